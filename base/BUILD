@@ -1,0 +1,14 @@
+load("//bazel:rules.bzl", "doppio_library")
+
+doppio_library(
+    name = "base",
+    srcs = glob(["*.cpp"]),
+    hdrs = glob(["*.hpp"]),
+    copts = ["-fopenmp"],
+    hot = True,
+    visibility = ["//visibility:public"],
+    deps = [
+        "//bazel:fmt",
+        "//bazel:openmp",
+    ],
+)

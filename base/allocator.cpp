@@ -1,0 +1,44 @@
+#include "base/allocator.hpp"
+
+#include <cstdlib>
+
+#include <sys/sysinfo.h>
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+
+namespace caffe {
+namespace {
+
+class Heap : public Allocator {
+ public:
+  void* Allocate(size_t bytes) override {
+    RequireMemory(bytes);
+    void* memory = nullptr;
+    DOPPIO_REQUIRE(posix_memalign(&memory, kAlignment, std::max(bytes, kAlignment)) == 0,
+                   "out of memory: cannot allocate {}.", ByteSize(bytes));
+    return memory;
+  }
+
+  void Free(void* memory, size_t bytes) noexcept override { std::free(memory); }
+};
+
+size_t InstalledMemory() {
+  struct sysinfo info = {};
+  return sysinfo(&info) == 0 ? (info.totalram + info.totalswap) * info.mem_unit : SIZE_MAX;
+}
+
+}  // namespace
+
+const std::shared_ptr<Allocator>& HeapAllocator() {
+  static const std::shared_ptr<Allocator> heap = std::make_shared<Heap>();
+  return heap;
+}
+
+void RequireMemory(size_t bytes) {
+  static const size_t installed = InstalledMemory();
+  DOPPIO_REQUIRE(bytes <= installed, "out of memory: this needs {}, and the machine has {}.",
+                 ByteSize(bytes), ByteSize(installed));
+}
+
+}  // namespace caffe

@@ -1,0 +1,94 @@
+#include "base/arena.hpp"
+
+#include <algorithm>
+
+#include <sys/mman.h>
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+
+namespace caffe {
+namespace {
+
+// Regions are address space: only the pages that get used cost memory.
+constexpr size_t kSmallestRegion = size_t{256} << 20;
+// Huge pages pay off for large nets; a small one stays within this much of ordinary pages.
+constexpr size_t kOrdinaryPages = size_t{4} << 20;
+
+size_t Padded(size_t bytes) { return (bytes / Allocator::kAlignment + 1) * Allocator::kAlignment; }
+
+}  // namespace
+
+Arena::~Arena() {
+  for (const Range& region : regions_) {
+    munmap(region.start, region.size);
+  }
+}
+
+void* Arena::Allocate(size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  RequireMemory(std::max(bytes, in_use_ + bytes));
+  const size_t size = Padded(bytes);
+  auto best = free_.end();
+  for (auto range = free_.begin(); range != free_.end(); ++range) {
+    if (range->size >= size && (best == free_.end() || range->size < best->size)) {
+      best = range;
+    }
+  }
+  if (best == free_.end()) {
+    best = Grow(size);
+  }
+  char* const memory = best->start;
+  *best = {memory + size, best->size - size};
+  if (best->size == 0) {
+    free_.erase(best);
+  }
+  in_use_ += size;
+  peak_ = std::max(peak_, in_use_);
+  return memory;
+}
+
+void Arena::Free(void* memory, size_t bytes) noexcept {
+  const std::lock_guard lock(mutex_);
+  Range freed = {static_cast<char*>(memory), Padded(bytes)};
+  in_use_ -= freed.size;
+  auto next = FreeRangeAfter(freed.start);
+  if (next != free_.end() && freed.start + freed.size == next->start) {
+    freed.size += next->size;
+    next = free_.erase(next);
+  }
+  if (next != free_.begin() && next[-1].start + next[-1].size == freed.start) {
+    next[-1].size += freed.size;
+  } else {
+    free_.insert(next, freed);
+  }
+}
+
+size_t Arena::bytes_in_use() const {
+  const std::lock_guard lock(mutex_);
+  return in_use_;
+}
+
+size_t Arena::peak_bytes() const {
+  const std::lock_guard lock(mutex_);
+  return peak_;
+}
+
+std::vector<Arena::Range>::iterator Arena::Grow(size_t bytes) {
+  const size_t size = std::max({kSmallestRegion, 2 * bytes, 2 * in_use_});
+  void* const mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  DOPPIO_REQUIRE(mapped != MAP_FAILED, "out of memory: cannot allocate {}, with {} in use.",
+                 ByteSize(bytes), ByteSize(in_use_));
+  const Range region = {static_cast<char*>(mapped), size};
+  madvise(region.start + kOrdinaryPages, size - kOrdinaryPages, MADV_HUGEPAGE);
+  regions_.push_back(region);
+  return free_.insert(FreeRangeAfter(region.start), region);
+}
+
+std::vector<Arena::Range>::iterator Arena::FreeRangeAfter(const char* address) {
+  return std::partition_point(free_.begin(), free_.end(),
+                              [&](const Range& range) { return range.start < address; });
+}
+
+}  // namespace caffe

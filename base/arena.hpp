@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <vector>
+
+#include "base/allocator.hpp"
+
+namespace caffe {
+
+// The memory of a running net. A request takes the smallest free range that holds it, and freed
+// ranges merge. Nothing goes back to the system until the arena dies, so once a step has run, the
+// same step makes no system call and faults in no page.
+class Arena : public Allocator {
+ public:
+  Arena() = default;
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena() override;
+
+  void* Allocate(size_t bytes) override;
+  void Free(void* memory, size_t bytes) noexcept override;
+
+  size_t bytes_in_use() const;
+  // The most that was ever in use at once.
+  size_t peak_bytes() const;
+
+ private:
+  struct Range {
+    char* start;
+    size_t size;
+  };
+
+  // Maps a region with room for `bytes`, and returns its place in `free_`.
+  std::vector<Range>::iterator Grow(size_t bytes);
+  std::vector<Range>::iterator FreeRangeAfter(const char* address);
+
+  mutable std::mutex mutex_;
+  std::vector<Range> regions_;
+  std::vector<Range> free_;  // By address.
+  size_t in_use_ = 0;
+  size_t peak_ = 0;
+};
+
+}  // namespace caffe

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace caffe {
+
+enum class ElementType { kFloat32, kFloat64, kInt8, kUint8, kInt32, kUint32, kInt64 };
+
+size_t SizeOf(ElementType type);
+// NumPy's name for the type, such as "float32".
+const char* NameOf(ElementType type);
+
+template <typename T>
+constexpr ElementType ElementTypeOf();
+
+#define DOPPIO_ELEMENT_TYPE(T, value)        \
+  template <>                                \
+  constexpr ElementType ElementTypeOf<T>() { \
+    return ElementType::value;               \
+  }
+DOPPIO_ELEMENT_TYPE(float, kFloat32)
+DOPPIO_ELEMENT_TYPE(double, kFloat64)
+DOPPIO_ELEMENT_TYPE(int8_t, kInt8)
+DOPPIO_ELEMENT_TYPE(uint8_t, kUint8)
+DOPPIO_ELEMENT_TYPE(int32_t, kInt32)
+DOPPIO_ELEMENT_TYPE(uint32_t, kUint32)
+DOPPIO_ELEMENT_TYPE(int64_t, kInt64)
+#undef DOPPIO_ELEMENT_TYPE
+
+}  // namespace caffe

@@ -1,0 +1,41 @@
+#include "base/processor.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <fstream>
+
+#include <omp.h>
+#include <sys/utsname.h>
+
+namespace caffe {
+namespace {
+
+// The cores that the control group pays for, in either version of the interface.
+int QuotaCores() {
+  double quota = 0;
+  double period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period)) : INT_MAX;
+}
+
+}  // namespace
+
+std::string ProcessorName() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    const size_t colon = line.find(": ");
+    if (line.rfind("model name", 0) == 0 && colon != std::string::npos) {
+      return line.substr(colon + 2);
+    }
+  }
+  utsname system = {};
+  return uname(&system) == 0 ? system.machine : "unknown";
+}
+
+int UsableCores() { return std::min(omp_get_num_procs(), QuotaCores()); }
+
+}  // namespace caffe

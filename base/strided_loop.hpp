@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+
+#include "base/function_ref.hpp"
+#include "base/tensor.hpp"
+
+namespace caffe {
+
+// Walks up to three tensors of one shape together, in the memory order of the first, as runs that
+// are as long as their strides allow.
+class StridedLoop {
+ public:
+  // One entry for each tensor, in elements.
+  using Offsets = std::array<int64_t, 3>;
+  using Body = FunctionRef<void(const Offsets& start, int64_t length)>;
+
+  StridedLoop(std::initializer_list<const Tensor*> tensors);
+
+  // The distance between neighbours within a run.
+  const Offsets& steps() const { return axes_[0].strides; }
+
+  void Run(Body body) const { RunRange(0, count_, body); }
+  // For bodies whose runs write to different places.
+  void RunInParallel(Body body) const;
+
+ private:
+  struct Axis {
+    int64_t size;
+    Offsets strides;
+  };
+
+  void RunRange(int64_t begin, int64_t end, Body body) const;
+
+  std::array<Axis, kMaxBlobAxes> axes_;  // Innermost first.
+  int rank_ = 0;
+  int64_t count_;
+};
+
+}  // namespace caffe

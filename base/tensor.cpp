@@ -1,0 +1,147 @@
+#include "base/tensor.hpp"
+
+#include <utility>
+
+#include "base/check.hpp"
+
+namespace caffe {
+namespace {
+
+Shape DenseStrides(const Shape& shape, Layout layout) {
+  const bool channels_last = layout == Layout::kChannelsLast && shape.rank() > 2;
+  Shape strides = Shape::Filled(shape.rank(), 1);
+  int64_t stride = channels_last ? shape[1] : 1;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    if (axis != 1 || !channels_last) {
+      strides[axis] = stride;
+      stride *= shape[axis];
+    }
+  }
+  return strides;
+}
+
+}  // namespace
+
+Tensor Tensor::Empty(const Shape& shape, ElementType type, Layout layout,
+                     const std::shared_ptr<Allocator>& allocator) {
+  size_t bytes = 0;
+  DOPPIO_REQUIRE(!__builtin_mul_overflow(shape.count(), SizeOf(type), &bytes),
+                 "out of memory: a tensor of {} is too large to address.", shape);
+  void* const memory = allocator->Allocate(bytes);
+  const auto free = [allocator, bytes](void* block) { allocator->Free(block, bytes); };
+  Tensor tensor = Borrow(memory, shape, type, std::shared_ptr<void>(memory, free));
+  tensor.strides_ = DenseStrides(shape, layout);
+  return tensor;
+}
+
+Tensor Tensor::Full(const Shape& shape, ElementType type, double value) {
+  Tensor tensor = Empty(shape, type);
+  tensor.Fill(value);
+  return tensor;
+}
+
+Tensor Tensor::Borrow(void* memory, const Shape& shape, ElementType type,
+                      std::shared_ptr<void> owner) {
+  Tensor tensor;
+  tensor.owner_ = std::move(owner);
+  tensor.data_ = memory;
+  tensor.defined_ = true;
+  tensor.type_ = type;
+  tensor.shape_ = shape;
+  tensor.strides_ = DenseStrides(shape, Layout::kPlain);
+  return tensor;
+}
+
+bool Tensor::Is(Layout layout) const {
+  const Shape dense = DenseStrides(shape_, layout);
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (shape_[axis] != 1 && strides_[axis] != dense[axis]) {
+      return count() == 0;
+    }
+  }
+  return true;
+}
+
+Layout Tensor::layout() const {
+  const bool channels_last = rank() > 2 && shape_[1] > 1 && strides_[1] == 1 && shape_.count(2) > 1;
+  return channels_last ? Layout::kChannelsLast : Layout::kPlain;
+}
+
+Tensor Tensor::Reshape(const Shape& shape) const {
+  if (shape == shape_) {
+    return *this;
+  }
+  DOPPIO_REQUIRE(shape.count() == count(), "cannot view {} as {}: the element counts differ.",
+                 shape_, shape);
+  DOPPIO_REQUIRE(Is(Layout::kPlain), "cannot view {} as {}: it is not plain.", shape_, shape);
+  return Strided(shape, DenseStrides(shape, Layout::kPlain));
+}
+
+Tensor Tensor::Slice(int axis, int64_t start, int64_t length) const {
+  axis = shape_.Axis(axis);
+  DOPPIO_REQUIRE(start >= 0 && length >= 0 && length <= shape_[axis] - start,
+                 "cannot take {} from position {} of axis {} of {}.", length, start, axis, shape_);
+  Tensor view = Strided(shape_.With(axis, length), strides_);
+  view.data_ = static_cast<char*>(data_) + start * strides_[axis] * SizeOf(type_);
+  return view;
+}
+
+Tensor Tensor::Permute(const Shape& order) const {
+  Shape shape;
+  Shape strides;
+  for (int axis = 0; axis < rank(); ++axis) {
+    DOPPIO_REQUIRE(order.rank() == rank() && std::count(order.begin(), order.end(), axis) == 1,
+                   "({}) is not an order of the axes of {}.", fmt::join(order, ", "), shape_);
+  }
+  for (const int64_t axis : order) {
+    shape.Append(shape_[static_cast<int>(axis)]);
+    strides.Append(strides_[static_cast<int>(axis)]);
+  }
+  return Strided(shape, strides);
+}
+
+Tensor Tensor::Broadcast(const Shape& shape) const {
+  DOPPIO_REQUIRE(BroadcastShapes(shape_, shape) == shape, "cannot broadcast {} to {}.", shape_,
+                 shape);
+  Shape strides = Shape::Filled(shape.rank() - rank(), 0);
+  for (int axis = 0; axis < rank(); ++axis) {
+    strides.Append(shape_[axis] == 1 ? 0 : strides_[axis]);
+  }
+  return Strided(shape, strides);
+}
+
+Tensor Tensor::Strided(const Shape& shape, const Shape& strides) const {
+  Tensor view = *this;
+  view.shape_ = shape;
+  view.strides_ = strides;
+  return view;
+}
+
+Tensor Tensor::Clone(Layout layout, const std::shared_ptr<Allocator>& allocator) const {
+  Tensor copy = Empty(shape_, type_, layout, allocator);
+  copy.CopyFrom(*this);
+  return copy;
+}
+
+Tensor Tensor::To(ElementType type) const {
+  if (type == type_ && Is(Layout::kPlain)) {
+    return *this;
+  }
+  Tensor converted = Empty(shape_, type);
+  converted.CopyFrom(*this);
+  return converted;
+}
+
+double Tensor::Item() const {
+  double value = 0;
+  DOPPIO_REQUIRE(count() == 1, "expected one number, not {}.", shape_);
+  Borrow(&value, shape_, ElementType::kFloat64).CopyFrom(*this);
+  return value;
+}
+
+void Tensor::RequireType(ElementType type) const {
+  DOPPIO_REQUIRE(defined_, "the tensor is not defined.");
+  DOPPIO_REQUIRE(type == type_, "the tensor holds {}, not {}.", NameOf(type_), NameOf(type));
+}
+
+}  // namespace caffe

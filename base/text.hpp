@@ -1,0 +1,19 @@
+// Pieces of messages for people.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace caffe {
+
+// "512 B", "1.5 MiB".
+std::string ByteSize(size_t bytes);
+
+// "1 layer", "3 layers".
+std::string Counted(size_t count, const std::string& noun);
+
+// ` Did you mean "NAME"?` for the candidate nearest to `typed`, or nothing if none is near.
+std::string DidYouMean(const std::string& typed, const std::vector<std::string>& candidates);
+
+}  // namespace caffe

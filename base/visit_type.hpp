@@ -1,0 +1,40 @@
+// From an element type known at run time to a C++ type:
+//   VisitReal(x.type(), [&](auto zero) { using T = decltype(zero); ... });
+#pragma once
+
+#include "base/check.hpp"
+#include "base/element_type.hpp"
+
+namespace caffe {
+
+// Calls `visitor` with a float or a double zero. Throws for any other type.
+template <typename Visitor>
+decltype(auto) VisitReal(ElementType type, Visitor&& visitor) {
+  if (type == ElementType::kFloat64) {
+    return visitor(double{});
+  }
+  DOPPIO_REQUIRE(type == ElementType::kFloat32, "expected float32 or float64, not {}.",
+                 NameOf(type));
+  return visitor(float{});
+}
+
+// Calls `visitor` with a zero of any element type.
+template <typename Visitor>
+decltype(auto) VisitType(ElementType type, Visitor&& visitor) {
+  switch (type) {
+    case ElementType::kInt8:
+      return visitor(int8_t{});
+    case ElementType::kUint8:
+      return visitor(uint8_t{});
+    case ElementType::kInt32:
+      return visitor(int32_t{});
+    case ElementType::kUint32:
+      return visitor(uint32_t{});
+    case ElementType::kInt64:
+      return visitor(int64_t{});
+    default:
+      return VisitReal(type, visitor);
+  }
+}
+
+}  // namespace caffe
