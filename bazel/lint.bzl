@@ -14,12 +14,9 @@ _FLAGS = [
     "-DHWY_COMPILE_ONLY_STATIC",
 ]
 
-# Quiet unless it fails: a clean run still counts aloud what it ignored in the system's headers.
-_COMMAND = """
-log=$1
-shift
-clang-tidy "$@" >"$log" 2>&1 || { grep -v ' generated.$' "$log"; exit 1; }
-"""
+# Prints the log only on failure, without the count of ignored warnings or the sandbox's path.
+_COMMAND = """clang-tidy "${@:2}" >"$1" 2>&1 ||
+  { sed -E "/ generated.$/d; s,$PWD/([.]/)?,," "$1"; exit 1; }"""
 
 def _compiler_arguments(target, ctx):
     context = target[CcInfo].compilation_context

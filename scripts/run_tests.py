@@ -45,13 +45,17 @@ def count_run(result: Event) -> Counter[str]:
     return counts
 
 
+def is_unbuilt_target(event: Event) -> bool:
+    return "targetCompleted" in event["id"] and not event.get("completed", {}).get("success")
+
+
 def count_events(events: list[Event]) -> Counter[str]:
     """Counts the cases in a stream of Bazel's Build Event Protocol."""
     counts: Counter[str] = Counter()
     for event in events:
         if "testResult" in event:
             counts += count_run(event["testResult"])
-        elif "completed" in event and not event["completed"].get("success"):
+        elif is_unbuilt_target(event):
             counts["failed"] += 1
     return counts
 
