@@ -1,0 +1,5 @@
+filegroup(
+    name = "nets",
+    srcs = glob(["nets/*.prototxt"]),
+    visibility = ["//test:__subpackages__"],
+)
