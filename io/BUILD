@@ -1,0 +1,111 @@
+load("//bazel:rules.bzl", "doppio_library")
+
+package(default_visibility = ["//visibility:public"])
+
+doppio_library(
+    name = "files",
+    srcs = [
+        "atomic_file.cpp",
+        "file.cpp",
+        "file_kind.cpp",
+    ],
+    hdrs = [
+        "file.hpp",
+        "file_kind.hpp",
+    ],
+    deps = ["//base"],
+)
+
+doppio_library(
+    name = "upgrade",
+    srcs = [
+        "source_location.cpp",
+        "upgrade.cpp",
+        "upgrade_v0.cpp",
+        "upgrade_v1.cpp",
+    ],
+    hdrs = [
+        "source_location.hpp",
+        "upgrade.hpp",
+    ],
+    deps = [
+        "//base",
+        "//bazel:glog",
+        "//proto",
+    ],
+)
+
+doppio_library(
+    name = "prototxt",
+    srcs = [
+        "prototxt.cpp",
+        "prototxt_error.cpp",
+        "prototxt_error.hpp",
+        "typography.cpp",
+        "typography.hpp",
+    ],
+    hdrs = ["prototxt.hpp"],
+    deps = [
+        ":files",
+        ":upgrade",
+        "//base",
+        "//proto",
+    ],
+)
+
+doppio_library(
+    name = "arrays",
+    srcs = [
+        "npy.cpp",
+        "npz.cpp",
+    ],
+    hdrs = [
+        "npy.hpp",
+        "npz.hpp",
+    ],
+    deps = [
+        ":files",
+        "//base",
+        "//bazel:zip",
+    ],
+)
+
+doppio_library(
+    name = "hdf5",
+    srcs = [
+        "hdf5_library.cpp",
+        "hdf5_library.hpp",
+        "hdf5_reader.cpp",
+        "hdf5_writer.cpp",
+    ],
+    hdrs = ["hdf5.hpp"],
+    deps = [
+        ":files",
+        "//base",
+        "//bazel:hdf5",
+    ],
+)
+
+doppio_library(
+    name = "weights",
+    srcs = [
+        "binary_proto.cpp",
+        "blob_proto.cpp",
+        "caffemodel.cpp",
+        "caffemodel.hpp",
+        "weights.cpp",
+    ],
+    hdrs = [
+        "binary_proto.hpp",
+        "blob_proto.hpp",
+        "weights.hpp",
+    ],
+    deps = [
+        ":arrays",
+        ":files",
+        ":hdf5",
+        ":upgrade",
+        "//base",
+        "//proto",
+    ],
+)

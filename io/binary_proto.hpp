@@ -1,0 +1,16 @@
+// Protocol buffers in their binary form.
+#pragma once
+
+#include <string>
+
+#include <google/protobuf/message.h>
+
+namespace caffe {
+
+// An Error says what the file is instead: empty, cut short, a Git LFS pointer, a web page, text.
+void ReadBinaryProto(const std::string& path, google::protobuf::Message* message);
+
+// Atomic. Leaves out every `source_location`; a message that has any is copied for that.
+void WriteBinaryProto(const google::protobuf::Message& message, const std::string& path);
+
+}  // namespace caffe

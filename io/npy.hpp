@@ -1,0 +1,20 @@
+// NumPy's file of one array.
+#pragma once
+
+#include <string>
+
+#include "base/tensor.hpp"
+
+namespace caffe {
+
+// A plain tensor, whatever the order of the file's axes and bytes. A type that tensors lack is
+// converted: bool to uint8, int16 and uint16 to int32, uint64 to int64, float16 to float32.
+Tensor ReadNpy(const std::string& path);
+void WriteNpy(const std::string& path, const Tensor& tensor);
+
+// The array in the bytes of such a file.
+Tensor DecodeNpy(const std::string& bytes);
+// What comes before the elements of `tensor`, in row-major order, in such a file.
+std::string NpyHeader(const Tensor& tensor);
+
+}  // namespace caffe

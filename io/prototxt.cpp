@@ -1,0 +1,178 @@
+#include "io/prototxt.hpp"
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/text_format.h>
+
+#include "base/check.hpp"
+#include "io/file.hpp"
+#include "io/prototxt_error.hpp"
+#include "io/typography.hpp"
+#include "io/upgrade.hpp"
+
+namespace caffe {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using google::protobuf::TextFormat;
+
+// Keeps the first error, since the rest follow from it, and keeps protobuf from logging.
+struct FirstError : google::protobuf::io::ErrorCollector {
+  void AddError(int line, int column, const std::string& message) override {
+    if (!error) {
+      error = SyntaxError{line + 1, message};
+    }
+  }
+
+  std::optional<SyntaxError> error;
+};
+
+std::optional<SyntaxError> TryParse(const std::string& text, Message* message,
+                                    TextFormat::ParseInfoTree* lines) {
+  DOPPIO_REQUIRE(text.size() <= INT_MAX, "a prototxt may be at most 2 GiB.");
+  FirstError collector;
+  TextFormat::Parser parser;
+  parser.RecordErrorsTo(&collector);
+  parser.WriteLocationsTo(lines);
+  parser.AllowPartialMessage(true);  // Annotate reports these, with a line.
+  parser.ParseFromString(text, message);
+  return collector.error;
+}
+
+template <typename Other>
+bool IsReally(const std::string& text, const Message& wanted) {
+  Other other;
+  return wanted.GetDescriptor() != Other::descriptor() && !TryParse(text, &other, nullptr);
+}
+
+[[noreturn]] void FailToParse(const std::string& text, const std::string& name,
+                              const Message& wanted, const SyntaxError& error) {
+  if (wanted.GetDescriptor() == SolverParameter::descriptor()) {
+    DOPPIO_REQUIRE(!IsReally<NetParameter>(text, wanted),
+                   "{}: this is a net, not a solver. A net goes to --model, or in the `net` field "
+                   "of the file that goes to --solver.",
+                   name);
+  } else if (wanted.GetDescriptor() == NetParameter::descriptor()) {
+    DOPPIO_REQUIRE(!IsReally<SolverParameter>(text, wanted),
+                   "{}: this is a solver, not a net. A solver goes to --solver, and the file in "
+                   "its `net` field to --model.",
+                   name);
+  }
+  const SyntaxError clear = Explain(error, text);
+  Fail("{}:{}: {}", name, clear.line, clear.message);
+}
+
+// `location` moved to the line of a field, if the parser noted one.
+SourceLocation AtField(SourceLocation location, const TextFormat::ParseInfoTree& lines,
+                       const FieldDescriptor* field, int index) {
+  const int line = lines.GetLocation(field, index).line;
+  if (line >= 0) {
+    location.set_line(line + 1);
+  }
+  return location;
+}
+
+// Sets `source_location` wherever there is one, and checks the required fields.
+void Annotate(const SourceLocation& location, const TextFormat::ParseInfoTree& lines,
+              Message* message) {
+  const auto* reflection = message->GetReflection();
+  const auto* type = message->GetDescriptor();
+  std::vector<const FieldDescriptor*> fields;
+  reflection->ListFields(*message, &fields);
+  for (const FieldDescriptor* field : fields) {
+    if (field->message_type() == nullptr) {
+      continue;
+    }
+    if (!field->is_repeated()) {
+      Annotate(AtField(location, lines, field, -1), *lines.GetTreeForNested(field, -1),
+               reflection->MutableMessage(message, field));
+      continue;
+    }
+    for (int i = 0; i < reflection->FieldSize(*message, field); ++i) {
+      Annotate(AtField(location, lines, field, i), *lines.GetTreeForNested(field, i),
+               reflection->MutableRepeatedMessage(message, field, i));
+    }
+  }
+  if (!message->IsInitialized()) {
+    FailAt(location, fmt::format("{} needs a value for {}.", type->name(),
+                                 message->InitializationErrorString()));
+  }
+  if (const FieldDescriptor* own = type->FindFieldByName("source_location")) {
+    const FieldDescriptor* input = type->FindFieldByName("input");
+    reflection->MutableMessage(message, own)
+        ->CopyFrom(input == nullptr ? location : AtField(location, lines, input, 0));
+  }
+}
+
+void ParseWithLocations(const std::string& typed, const std::string& name, Message* message) {
+  const std::string text = StraightenTypography(typed);
+  TextFormat::ParseInfoTree lines;
+  if (const std::optional<SyntaxError> error = TryParse(text, message, &lines)) {
+    FailToParse(text, name, *message, *error);
+  }
+  SourceLocation file;
+  file.set_file(name);
+  Annotate(file, lines, message);
+}
+
+void NameSnapshotsAfter(std::filesystem::path file, SolverParameter* solver) {
+  std::error_code ignored;
+  if (!solver->has_snapshot_prefix()) {
+    solver->set_snapshot_prefix(file.replace_extension().string());
+  } else if (std::filesystem::is_directory(solver->snapshot_prefix(), ignored)) {
+    solver->set_snapshot_prefix((solver->snapshot_prefix() / file.stem()).string());
+  }
+}
+
+}  // namespace
+
+NetParameter ReadNet(const std::string& path) { return ParseNet(ReadText(path), path); }
+
+NetParameter ParseNet(const std::string& text, const std::string& name) {
+  NetParameter net;
+  ParseWithLocations(text, name, &net);
+  UpgradeNet(&net);
+  return net;
+}
+
+SolverParameter ReadSolver(const std::string& path) {
+  SolverParameter solver = ParseSolver(ReadText(path), path);
+  NameSnapshotsAfter(path, &solver);
+  return solver;
+}
+
+SolverParameter ParseSolver(const std::string& text, const std::string& name) {
+  SolverParameter solver;
+  ParseWithLocations(text, name, &solver);
+  UpgradeSolver(&solver);
+  return solver;
+}
+
+void ReadPrototxt(const std::string& path, Message* message) {
+  ParsePrototxt(ReadText(path), message, path);
+}
+
+void ParsePrototxt(const std::string& text, Message* message, const std::string& name) {
+  ParseWithLocations(text, name, message);
+  StripSourceLocations(message);
+}
+
+std::string ToPrototxt(const Message& message) {
+  const std::unique_ptr<Message> copy(message.New());
+  copy->CopyFrom(message);
+  StripSourceLocations(copy.get());
+  std::string text;
+  TextFormat::PrintToString(*copy, &text);
+  return text;
+}
+
+void WritePrototxt(const Message& message, const std::string& path) {
+  WriteFileAtomically(path, ToPrototxt(message));
+}
+
+}  // namespace caffe

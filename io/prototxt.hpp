@@ -1,0 +1,28 @@
+// Protocol buffers as text. Errors are "FILE:LINE: cause"; `name` stands for the file of a text.
+#pragma once
+
+#include <string>
+
+#include "io/source_location.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// These four upgrade what they read, and set the `source_location` of each layer, net and solver.
+// That of a whole file has no line, unless it is a net with `input` fields: then it is theirs.
+NetParameter ReadNet(const std::string& path);
+NetParameter ParseNet(const std::string& text, const std::string& name = "<text>");
+// As in Caffe, a `snapshot_prefix` that is unset, or is a folder, takes the name of the file.
+SolverParameter ReadSolver(const std::string& path);
+SolverParameter ParseSolver(const std::string& text, const std::string& name = "<text>");
+
+// Any message, just as it is written.
+void ReadPrototxt(const std::string& path, google::protobuf::Message* message);
+void ParsePrototxt(const std::string& text, google::protobuf::Message* message,
+                   const std::string& name = "<text>");
+
+// These leave out every `source_location`.
+std::string ToPrototxt(const google::protobuf::Message& message);
+void WritePrototxt(const google::protobuf::Message& message, const std::string& path);
+
+}  // namespace caffe

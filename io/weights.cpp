@@ -1,0 +1,158 @@
+#include "io/weights.hpp"
+
+#include <charconv>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "base/check.hpp"
+#include "io/caffemodel.hpp"
+#include "io/file_kind.hpp"
+#include "io/hdf5.hpp"
+#include "io/npy.hpp"
+#include "io/npz.hpp"
+
+namespace caffe {
+namespace {
+
+// Bounds on what a file's names can make a reader do.
+constexpr size_t kMostBlobsOfALayer = 1024;
+constexpr size_t kLongestLayerName = 1024;
+
+std::optional<size_t> ParseBlobIndex(std::string_view text) {
+  size_t index = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
+  if (error != std::errc() || end != text.data() + text.size() || index >= kMostBlobsOfALayer) {
+    return std::nullopt;
+  }
+  return index;
+}
+
+void PlaceBlob(size_t index, const Tensor& blob, std::vector<Tensor>* blobs) {
+  blobs->resize(std::max(blobs->size(), index + 1));
+  (*blobs)[index] = blob;
+}
+
+std::vector<LayerWeights> GroupByLayer(const std::map<std::string, Tensor>& arrays,
+                                       const std::string& path) {
+  std::map<std::string, std::vector<Tensor>> blobs_by_layer;
+  for (const auto& [key, array] : arrays) {
+    const size_t dot = key.rfind('.');
+    const std::optional<size_t> index = ParseBlobIndex(key.substr(dot + 1));
+    DOPPIO_REQUIRE(dot != std::string::npos && index,
+                   "{}: the array \"{}\" is not named LAYER.INDEX, as \"conv1.0\" is.", path, key);
+    PlaceBlob(*index, array, &blobs_by_layer[key.substr(0, dot)]);
+  }
+  std::vector<LayerWeights> layers;
+  layers.reserve(blobs_by_layer.size());
+  for (auto& [name, blobs] : blobs_by_layer) {
+    layers.push_back({name, "", std::move(blobs), {}});
+  }
+  return layers;
+}
+
+// A layer with a slash in its name has its files in a subfolder.
+std::map<std::string, Tensor> ReadNpyFolder(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::map<std::string, Tensor> arrays;
+  std::error_code error;
+  for (fs::recursive_directory_iterator file(folder, error), end; !error && file != end;
+       file.increment(error)) {
+    if (file->path().extension() == ".npy") {
+      arrays[file->path().lexically_relative(folder).replace_extension()] = ReadNpy(file->path());
+    }
+  }
+  DOPPIO_REQUIRE(!error, "{}: cannot list the folder: {}.", folder, error.message());
+  DOPPIO_REQUIRE(!arrays.empty(), "{}: this folder has no files named LAYER.INDEX.npy.", folder);
+  return arrays;
+}
+
+// Adds the layer `name`, and those below it: a slash in a layer's name makes a nested group.
+void ReadHdf5Group(const Hdf5Reader& file, const std::string& name,
+                   std::vector<LayerWeights>* layers) {
+  const std::string prefix = name.empty() ? "" : name + "/";
+  LayerWeights layer = {name, "", {}, {}};
+  std::vector<std::string> nested;
+  for (const std::string& member : file.List("data/" + prefix)) {
+    const std::string key = prefix + member;
+    if (file.HasGroup("data/" + key) && key.size() <= kLongestLayerName) {
+      nested.push_back(key);
+    } else if (const std::optional<size_t> index = ParseBlobIndex(member)) {
+      PlaceBlob(*index, file.Dataset("data/" + key).Read(), &layer.blobs);
+      if (file.HasDataset("diff/" + key)) {
+        PlaceBlob(*index, file.Dataset("diff/" + key).Read(), &layer.diffs);
+      }
+    }
+  }
+  if (!layer.diffs.empty()) {
+    layer.diffs.resize(layer.blobs.size());
+  }
+  if (!layer.blobs.empty() || (nested.empty() && !name.empty())) {
+    layers->push_back(std::move(layer));
+  }
+  for (const std::string& group : nested) {
+    ReadHdf5Group(file, group, layers);
+  }
+}
+
+std::vector<LayerWeights> ReadHdf5Weights(const std::string& path) {
+  const Hdf5Reader file(path);
+  if (file.HasGroup("history")) {
+    At(path, FailOnSolverState);
+  }
+  DOPPIO_REQUIRE(file.HasGroup("data"),
+                 "{}: this HDF5 file has no group \"data\", where Caffe keeps weights.", path);
+  std::vector<LayerWeights> layers;
+  ReadHdf5Group(file, "", &layers);
+  return layers;
+}
+
+std::vector<LayerWeights> ReadAnyFormat(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) {
+    return GroupByLayer(ReadNpyFolder(path), path);
+  }
+  switch (const FileKind kind = KindOfFile(path)) {
+    case FileKind::kBinary:
+      return ReadCaffemodel(path);
+    case FileKind::kHdf5:
+      return ReadHdf5Weights(path);
+    case FileKind::kZip:
+      return GroupByLayer(ReadNpz(path), path);
+    default:
+      FailOnKind(path, kind, "a file of weights");
+  }
+}
+
+void WriteHdf5Blobs(const std::string& group, const std::vector<Tensor>& blobs, Hdf5Writer* file) {
+  file->MakeGroup(group);
+  for (size_t i = 0; i < blobs.size(); ++i) {
+    if (blobs[i].defined()) {
+      file->Write(fmt::format("{}/{}", group, i), blobs[i]);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<LayerWeights> ReadWeights(const std::string& path) {
+  std::vector<LayerWeights> layers = ReadAnyFormat(path);
+  DOPPIO_REQUIRE(!layers.empty(), "{}: this file has no layers, so it is not a net's weights.",
+                 path);
+  return layers;
+}
+
+void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers) {
+  Hdf5Writer file(path);
+  file.MakeGroup("data");
+  for (const LayerWeights& layer : layers) {
+    WriteHdf5Blobs("data/" + layer.name, layer.blobs, &file);
+    if (!layer.diffs.empty()) {
+      WriteHdf5Blobs("diff/" + layer.name, layer.diffs, &file);
+    }
+  }
+  file.Commit();
+}
+
+}  // namespace caffe

@@ -1,0 +1,38 @@
+// Files of trained weights.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/tensor.hpp"
+
+namespace caffe {
+
+class NetParameter;
+
+// What a file holds for one layer, which may be no blobs at all.
+struct LayerWeights {
+  std::string name;
+  std::string type;  // In today's spelling; empty where the format has none.
+  // Undefined where the file skips an index, as Caffe's HDF5 does for a blob that another layer
+  // owns. Skipped indices at the end leave the list shorter.
+  std::vector<Tensor> blobs;
+  // Empty, or one for each blob and undefined where that has none.
+  std::vector<Tensor> diffs;
+};
+
+// Reads any of these, told apart by content:
+//   - a .caffemodel of any age or fork: only its layers' names, types and blobs are read;
+//   - Caffe's HDF5 layout, with the datasets data/LAYER/I;
+//   - an .npz archive with the keys LAYER.I;
+//   - a folder of the files LAYER.I.npy.
+// The layers of a .caffemodel keep their order. Those of the others are sorted by name.
+std::vector<LayerWeights> ReadWeights(const std::string& path);
+
+// Copies of the blobs in a net of any age.
+std::vector<LayerWeights> WeightsOf(const NetParameter& net);
+
+// Atomic. Undefined tensors are skipped, and diffs go under diff/.
+void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers);
+
+}  // namespace caffe
