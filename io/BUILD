@@ -54,6 +54,13 @@ doppio_library(
 )
 
 doppio_library(
+    name = "elements",
+    srcs = ["elements.cpp"],
+    hdrs = ["elements.hpp"],
+    deps = ["//base"],
+)
+
+doppio_library(
     name = "arrays",
     srcs = [
         "npy.cpp",
@@ -64,6 +71,7 @@ doppio_library(
         "npz.hpp",
     ],
     deps = [
+        ":elements",
         ":files",
         "//base",
         "//bazel:zip",
@@ -106,6 +114,69 @@ doppio_library(
         ":hdf5",
         ":upgrade",
         "//base",
+        "//proto",
+    ],
+)
+
+doppio_library(
+    name = "idx",
+    srcs = ["idx.cpp"],
+    hdrs = ["idx.hpp"],
+    deps = [
+        ":elements",
+        ":files",
+        "//base",
+        "//bazel:zlib",
+    ],
+)
+
+doppio_library(
+    name = "lists",
+    srcs = ["lists.cpp"],
+    hdrs = ["lists.hpp"],
+    deps = [
+        ":files",
+        "//base",
+    ],
+)
+
+doppio_library(
+    name = "database",
+    srcs = [
+        "database.cpp",
+        "database_backends.hpp",
+        "database_leveldb.cpp",
+        "database_lmdb.cpp",
+    ],
+    hdrs = ["database.hpp"],
+    deps = [
+        "//base",
+        "//bazel:leveldb",
+        "//bazel:lmdb",
+        "//proto",
+    ],
+)
+
+doppio_library(
+    name = "images",
+    srcs = [
+        "image.cpp",
+        "image_bmp.cpp",
+        "image_codecs.hpp",
+        "image_datum.cpp",
+        "image_jpeg.cpp",
+        "image_orientation.cpp",
+        "image_png.cpp",
+        "image_pnm.cpp",
+        "image_resize.cpp",
+    ],
+    hdrs = ["image.hpp"],
+    hot = True,
+    deps = [
+        ":files",
+        "//base",
+        "//bazel:png",
+        "//bazel:turbojpeg",
         "//proto",
     ],
 )

@@ -1,86 +1,20 @@
 #include "io/npy.hpp"
 
-#include <algorithm>
-#include <array>
 #include <charconv>
-#include <cmath>
 #include <cstring>
+#include <iterator>
 #include <string_view>
 
 #include "base/check.hpp"
+#include "io/elements.hpp"
 #include "io/file.hpp"
 #include "io/file_kind.hpp"
 
 namespace caffe {
 namespace {
 
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 constexpr size_t kNpyAlignment = 64;
-
-struct Half {
-  uint16_t bits;
-
-  explicit operator float() const {
-    const int exponent = (bits >> 10) & 0x1F;
-    const auto fraction = static_cast<float>(bits & 0x3FF);
-    float size =
-        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
-    if (exponent == 0x1F) {
-      size = fraction == 0 ? INFINITY : NAN;
-    }
-    return (bits >> 15) != 0 ? -size : size;
-  }
-};
-
-// Fills `tensor` from elements that need not be aligned.
-template <typename Stored, typename Held>
-void ConvertElements(const char* bytes, bool big_endian, const Tensor& tensor) {
-  Held* out = tensor.data<Held>();
-  if (std::is_same_v<Stored, Held> && !big_endian) {
-    std::memcpy(out, bytes, tensor.bytes());
-    return;
-  }
-  for (int64_t i = 0, count = tensor.count(); i < count; ++i) {
-    std::array<char, sizeof(Stored)> element;
-    std::memcpy(element.data(), bytes + i * sizeof(Stored), sizeof(Stored));
-    if (big_endian) {
-      std::reverse(element.begin(), element.end());
-    }
-    Stored value;
-    std::memcpy(&value, element.data(), sizeof(Stored));
-    out[i] = static_cast<Held>(value);
-  }
-}
-
-struct NpyType {
-  std::string_view code;
-  size_t size;
-  ElementType held_as;
-  void (*convert)(const char*, bool, const Tensor&);
-};
-
-template <typename Stored, typename Held = Stored>
-constexpr NpyType TypeRow(std::string_view code) {
-  return {code, sizeof(Stored), ElementTypeOf<Held>(), ConvertElements<Stored, Held>};
-}
-
-// Writing takes the first row that is held as the tensor's type.
-constexpr std::array kNpyTypes = {
-    TypeRow<float>("f4"),
-    TypeRow<double>("f8"),
-    TypeRow<int8_t>("i1"),
-    TypeRow<uint8_t>("u1"),
-    TypeRow<int32_t>("i4"),
-    TypeRow<uint32_t>("u4"),
-    TypeRow<int64_t>("i8"),
-    TypeRow<uint8_t>("b1"),
-    TypeRow<int16_t, int32_t>("i2"),
-    TypeRow<uint16_t, int32_t>("u2"),
-    TypeRow<uint64_t, int64_t>("u8"),
-    TypeRow<Half, float>("f2"),
-};
 
 // Removes the first `size` bytes, and returns them.
 std::string_view TakeBytes(size_t size, std::string_view* bytes) {
@@ -126,16 +60,6 @@ Shape ParseTuple(std::string_view text) {
   return shape;
 }
 
-// `descr` is such as "<f4".
-const NpyType& FindNpyType(std::string_view descr) {
-  for (const NpyType& type : kNpyTypes) {
-    if (!descr.empty() && descr.substr(1) == type.code) {
-      return type;
-    }
-  }
-  Fail("the array's type is \"{}\", not a plain number. Save it with .astype(np.float32).", descr);
-}
-
 Shape Reversed(const Shape& shape) {
   return {std::make_reverse_iterator(shape.end()), std::make_reverse_iterator(shape.begin())};
 }
@@ -151,26 +75,17 @@ Tensor DecodeNpy(const std::string& bytes) {
   const std::string_view dictionary = TakeDictionary(&elements);
   const std::string_view quoted = ValueOfKey(dictionary, "descr").substr(1);
   const std::string_view descr = quoted.substr(0, quoted.find_first_of("'\""));
-  const NpyType& type = FindNpyType(descr);
   const bool fortran = ValueOfKey(dictionary, "fortran_order")[0] == 'T';
   const Shape shape = ParseTuple(ValueOfKey(dictionary, "shape"));
-  const auto present = static_cast<int64_t>(elements.size() / type.size);
-  DOPPIO_REQUIRE(shape.count() <= present,
-                 "the array is cut short: its shape {} has {} elements, and {} are there.", shape,
-                 shape.count(), present);
-  const Tensor tensor = Tensor::Empty(fortran ? Reversed(shape) : shape, type.held_as);
-  type.convert(elements.data(), descr[0] == '>', tensor);
+  const Tensor tensor = DecodeElements(elements, descr, fortran ? Reversed(shape) : shape);
   return fortran ? ReverseAxes(tensor) : tensor;
 }
 
 std::string NpyHeader(const Tensor& tensor) {
   DOPPIO_REQUIRE(tensor.defined(), "there is no array to write.");
-  const NpyType& type = *std::find_if(kNpyTypes.begin(), kNpyTypes.end(), [&](const NpyType& row) {
-    return row.held_as == tensor.type();
-  });
   std::string dictionary = fmt::format(
-      "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", type.size == 1 ? '|' : '<',
-      type.code, fmt::join(tensor.shape(), ", "), tensor.rank() == 1 ? "," : "");
+      "{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", TypeCodeOf(tensor.type()),
+      fmt::join(tensor.shape(), ", "), tensor.rank() == 1 ? "," : "");
   const size_t before = kNpyMagic.size() + 4;
   dictionary.append(kNpyAlignment - 1 - (before + dictionary.size()) % kNpyAlignment, ' ');
   dictionary += '\n';

@@ -1,0 +1,107 @@
+#include "io/elements.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "base/check.hpp"
+
+namespace caffe {
+namespace {
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+
+struct Half {
+  uint16_t bits;
+
+  explicit operator float() const {
+    const int exponent = (bits >> 10) & 0x1F;
+    const auto fraction = static_cast<float>(bits & 0x3FF);
+    float size =
+        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
+    if (exponent == 0x1F) {
+      size = fraction == 0 ? INFINITY : NAN;
+    }
+    return (bits >> 15) != 0 ? -size : size;
+  }
+};
+
+// Fills `tensor` from elements that need not be aligned.
+template <typename Stored, typename Held>
+void ConvertElements(const char* bytes, bool big_endian, const Tensor& tensor) {
+  Held* out = tensor.data<Held>();
+  if (std::is_same_v<Stored, Held> && !big_endian) {
+    std::memcpy(out, bytes, tensor.bytes());
+    return;
+  }
+  for (int64_t i = 0, count = tensor.count(); i < count; ++i) {
+    std::array<char, sizeof(Stored)> element;
+    std::memcpy(element.data(), bytes + i * sizeof(Stored), sizeof(Stored));
+    if (big_endian) {
+      std::reverse(element.begin(), element.end());
+    }
+    Stored value;
+    std::memcpy(&value, element.data(), sizeof(Stored));
+    out[i] = static_cast<Held>(value);
+  }
+}
+
+struct StoredType {
+  std::string_view code;
+  size_t size;
+  ElementType held_as;
+  void (*convert)(const char*, bool, const Tensor&);
+};
+
+template <typename Stored, typename Held = Stored>
+constexpr StoredType TypeRow(std::string_view code) {
+  return {code, sizeof(Stored), ElementTypeOf<Held>(), ConvertElements<Stored, Held>};
+}
+
+// The first row that is held as a type is that type itself.
+constexpr std::array kStoredTypes = {
+    TypeRow<float>("f4"),
+    TypeRow<double>("f8"),
+    TypeRow<int8_t>("i1"),
+    TypeRow<uint8_t>("u1"),
+    TypeRow<int32_t>("i4"),
+    TypeRow<uint32_t>("u4"),
+    TypeRow<int64_t>("i8"),
+    TypeRow<uint8_t>("b1"),
+    TypeRow<int16_t, int32_t>("i2"),
+    TypeRow<uint16_t, int32_t>("u2"),
+    TypeRow<uint64_t, int64_t>("u8"),
+    TypeRow<Half, float>("f2"),
+};
+
+const StoredType& FindStoredType(std::string_view code) {
+  for (const StoredType& type : kStoredTypes) {
+    if (!code.empty() && code.substr(1) == type.code) {
+      return type;
+    }
+  }
+  Fail("the array's type is \"{}\", not a plain number. Save it with .astype(np.float32).", code);
+}
+
+}  // namespace
+
+Tensor DecodeElements(std::string_view bytes, std::string_view type_code, const Shape& shape) {
+  const StoredType& type = FindStoredType(type_code);
+  const auto present = static_cast<int64_t>(bytes.size() / type.size);
+  DOPPIO_REQUIRE(shape.count() <= present,
+                 "the array is cut short: {} of its {} elements are there.", present,
+                 shape.count());
+  Tensor tensor = Tensor::Empty(shape, type.held_as);
+  type.convert(bytes.data(), type_code[0] == '>', tensor);
+  return tensor;
+}
+
+std::string TypeCodeOf(ElementType type) {
+  const StoredType& stored =
+      *std::find_if(kStoredTypes.begin(), kStoredTypes.end(),
+                    [&](const StoredType& row) { return row.held_as == type; });
+  return fmt::format("{}{}", stored.size == 1 ? '|' : '<', stored.code);
+}
+
+}  // namespace caffe

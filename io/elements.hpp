@@ -1,0 +1,17 @@
+// Numbers as files store them. A type code is NumPy's: byte order, kind and size, such as "<f4".
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/tensor.hpp"
+
+namespace caffe {
+
+// The first elements of `bytes`, in the nearest type that tensors have. Throws, before it
+// allocates, if there are too few for `shape`.
+Tensor DecodeElements(std::string_view bytes, std::string_view type_code, const Shape& shape);
+
+std::string TypeCodeOf(ElementType type);
+
+}  // namespace caffe

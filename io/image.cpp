@@ -1,0 +1,113 @@
+#include "io/image.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <string_view>
+
+#include "base/allocator.hpp"
+#include "base/check.hpp"
+#include "io/file.hpp"
+#include "io/file_kind.hpp"
+#include "io/image_codecs.hpp"
+
+namespace caffe {
+namespace {
+
+using Decoder = Image (*)(std::string_view, ColorMode);
+
+template <Image (*kDecode)(std::string_view)>
+Image DecodeAndConvert(std::string_view bytes, ColorMode mode) {
+  return ConvertColor(kDecode(bytes), mode);
+}
+
+// Null for a format that is not known.
+Decoder FindDecoder(std::string_view bytes) {
+  const std::string_view magic = bytes.substr(0, 2);
+  if (magic == "\xFF\xD8") {
+    return DecodeJpeg;
+  }
+  if (magic == "\x89P") {
+    return DecodePng;
+  }
+  if (magic == "BM") {
+    return DecodeAndConvert<DecodeBmp>;
+  }
+  return "P1" <= magic && magic <= "P6" ? DecodeAndConvert<DecodePnm> : nullptr;
+}
+
+// ITU-R BT.601, in OpenCV's fixed point.
+uint8_t Luma(const uint8_t* bgr) {
+  return (1868 * bgr[0] + 9617 * bgr[1] + 4899 * bgr[2] + (1 << 13)) >> 14;
+}
+
+}  // namespace
+
+Image::Image(int height, int width, int channels)
+    : height(height), width(width), channels(channels) {
+  const int64_t size = Shape{height, width, channels}.count();
+  RequireMemory(size);
+  pixels.resize(size);
+}
+
+Image ReadImage(const std::string& path, ColorMode mode) {
+  const std::string bytes = ReadFile(path);
+  if (FindDecoder(bytes) == nullptr) {
+    FailOnKind(path, KindOf(bytes), "a JPEG, PNG, BMP or PNM image");
+  }
+  return At(path, [&] { return DecodeImage(bytes, mode); });
+}
+
+Image DecodeImage(const std::string& bytes, ColorMode mode) {
+  const Decoder decode = FindDecoder(bytes);
+  DOPPIO_REQUIRE(decode != nullptr, "this is not a JPEG, PNG, BMP or PNM image.");
+  return decode(bytes, mode);
+}
+
+std::string EncodeImage(const Image& image, const std::string& format) {
+  DOPPIO_REQUIRE(image.channels == 1 || image.channels == 3 || image.channels == 4,
+                 "an image file holds 1, 3 or 4 channels, not {}.", image.channels);
+  std::string name = format.substr(format.rfind('.') + 1);
+  std::transform(name.begin(), name.end(), name.begin(),
+                 [](unsigned char letter) { return std::tolower(letter); });
+  DOPPIO_REQUIRE(name == "png" || name == "jpg" || name == "jpeg",
+                 "cannot write an image as \"{}\". Use png or jpg.", format);
+  return name == "png" ? EncodePng(image) : EncodeJpeg(image);
+}
+
+void WriteImage(const std::string& path, const Image& image) {
+  const std::string format = std::filesystem::path(path).extension();
+  WriteFileAtomically(path, At(path, [&] { return EncodeImage(image, format); }));
+}
+
+void RequirePlausibleSize(int64_t height, int64_t width, size_t file_size) {
+  constexpr int64_t kMostPixels = int64_t{1} << 30;
+  constexpr int64_t kMostPixelsInAByte = 1 << 14;  // Twice what a blank 1-bit PNG reaches.
+  const int64_t most = std::min(kMostPixels, static_cast<int64_t>(file_size) * kMostPixelsInAByte);
+  DOPPIO_REQUIRE(height > 0 && width > 0 && height <= most / width,
+                 "the image is damaged or too large: it claims {} x {} pixels in {} bytes.", height,
+                 width, file_size);
+}
+
+Image ConvertColor(Image image, ColorMode mode) {
+  const int channels = mode == ColorMode::kGray ? 1 : 3;
+  if (mode == ColorMode::kUnchanged || image.channels == channels) {
+    return image;
+  }
+  Image converted(image.height, image.width, channels);
+  for (size_t i = 0; i < converted.pixels.size(); ++i) {
+    converted.pixels[i] = channels == 1 ? Luma(&image.pixels[3 * i]) : image.pixels[i / 3];
+  }
+  return converted;
+}
+
+uint32_t NumberAt(std::string_view bytes, size_t offset, int size, bool big_endian) {
+  DOPPIO_REQUIRE(offset + size <= bytes.size(), "the image is cut short.");
+  uint32_t number = 0;
+  for (int i = 0; i < size; ++i) {
+    number = number << 8 | static_cast<uint8_t>(bytes[offset + (big_endian ? i : size - 1 - i)]);
+  }
+  return number;
+}
+
+}  // namespace caffe

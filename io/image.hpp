@@ -1,0 +1,53 @@
+// Pictures, read and resized as OpenCV does it, since that is what Caffe's models were trained on.
+// Any thread may call these functions, and each runs on the caller's alone.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace caffe {
+
+class Datum;
+
+// 8-bit pixels in (row, column, channel) order. The channels are gray; or BGR; or BGR and alpha.
+struct Image {
+  Image() = default;
+  // Black.
+  Image(int height, int width, int channels);
+
+  size_t row_size() const { return static_cast<size_t>(width) * channels; }
+  uint8_t* row(int y) { return pixels.data() + y * row_size(); }
+  const uint8_t* row(int y) const { return pixels.data() + y * row_size(); }
+
+  int height = 0;
+  int width = 0;
+  int channels = 0;
+  std::vector<uint8_t> pixels;
+};
+
+enum class ColorMode {
+  kGray,       // One channel, upright by the EXIF orientation.
+  kColor,      // Three channels, upright by the EXIF orientation.
+  kUnchanged,  // One, three or (a PNG with alpha) four channels, in the stored orientation.
+};
+
+// JPEG, PNG, BMP or PNM, told by content. Throws on a file that is damaged or cut short.
+Image ReadImage(const std::string& path, ColorMode mode = ColorMode::kColor);
+Image DecodeImage(const std::string& bytes, ColorMode mode = ColorMode::kColor);
+
+// `format` is "png", "jpg" or "jpeg", in any case, with or without a dot before it.
+std::string EncodeImage(const Image& image, const std::string& format);
+// Atomic, in the format of the path's extension.
+void WriteImage(const std::string& path, const Image& image);
+
+// Bilinear, as cv::resize with INTER_LINEAR.
+Image Resize(const Image& image, int height, int width);
+
+// The picture in a record of bytes. `mode` applies only if the record is encoded.
+Image ImageOf(const Datum& datum, ColorMode mode = ColorMode::kUnchanged);
+// Stores the pixels, not encoded. The record's label stays.
+void ToDatum(const Image& image, Datum* datum);
+
+}  // namespace caffe

@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <utility>
+
+#include <turbojpeg.h>
+
+#include "base/check.hpp"
+#include "io/image_codecs.hpp"
+
+namespace caffe {
+namespace {
+
+using TurboJpeg = std::unique_ptr<void, decltype(&tjDestroy)>;
+
+constexpr int kJpegQuality = 95;  // OpenCV's.
+constexpr std::string_view kEndOfImage = "\xFF\xD9";
+
+// Flaws that cameras and editors leave, and that cost no pixel.
+bool IsHarmless(std::string_view warning) {
+  constexpr std::array kHarmless = {"extraneous bytes", "JFIF revision", "Adobe color transform",
+                                    "Invalid SOS parameters", "Inconsistent progression"};
+  return std::any_of(kHarmless.begin(), kHarmless.end(), [&](const char* words) {
+    return warning.find(words) != std::string_view::npos;
+  });
+}
+
+void CheckDecoding(const TurboJpeg& codec, int status) {
+  if (status != 0) {
+    const std::string_view cause = tjGetErrorStr2(codec.get());
+    DOPPIO_REQUIRE(IsHarmless(cause), "the JPEG image is cut short or damaged: {}.", cause);
+  }
+}
+
+// Walks the segments before the pixels: each is 0xFF, a marker, and a length.
+std::string_view ExifOfJpeg(std::string_view bytes) {
+  constexpr std::string_view kSignature("Exif\0\0", 6);
+  size_t at = 2;
+  while (at + 4 <= bytes.size() && bytes[at] == '\xFF' && bytes[at + 1] != '\xDA') {
+    const size_t length = NumberAt(bytes, at + 2, 2, /*big_endian=*/true);
+    const std::string_view segment = bytes.substr(at + 4, length - 2);
+    if (bytes[at + 1] == '\xE1' && segment.substr(0, kSignature.size()) == kSignature) {
+      return segment.substr(kSignature.size());
+    }
+    at += 2 + length;
+  }
+  return {};
+}
+
+// JPEG stores the inks inverted: 255 is none.
+Image FromCmyk(const Image& inks) {
+  Image image(inks.height, inks.width, 3);
+  for (size_t i = 0; i < inks.pixels.size() / 4; ++i) {
+    const uint8_t* cmyk = &inks.pixels[4 * i];
+    for (int c = 0; c < 3; ++c) {
+      image.pixels[3 * i + c] = cmyk[3] - ((255 - cmyk[2 - c]) * cmyk[3] >> 8);
+    }
+  }
+  return image;
+}
+
+Image DecodeJpegPixels(std::string_view bytes, ColorMode mode) {
+  const TurboJpeg codec(tjInitDecompress(), tjDestroy);
+  const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
+  int width = 0;
+  int height = 0;
+  int sampling = 0;
+  int space = -1;
+  const int status =
+      tjDecompressHeader3(codec.get(), data, bytes.size(), &width, &height, &sampling, &space);
+  // A rare chroma sampling fails only after the rest is filled in, and decodes all the same.
+  CheckDecoding(codec, space < 0 ? status : 0);
+  RequirePlausibleSize(height, width, bytes.size());
+  const bool inks = space == TJCS_CMYK || space == TJCS_YCCK;
+  const bool gray = mode == ColorMode::kUnchanged ? space == TJCS_GRAY : mode == ColorMode::kGray;
+  const int format = inks ? TJPF_CMYK : (gray ? TJPF_GRAY : TJPF_BGR);
+  Image image(height, width, tjPixelSize[format]);
+  CheckDecoding(codec, tjDecompress2(codec.get(), data, bytes.size(), image.pixels.data(), width,
+                                     /*pitch=*/0, height, format, TJFLAG_LIMITSCANS));
+  if (inks) {
+    return ConvertColor(FromCmyk(image), mode);
+  }
+  return image;
+}
+
+}  // namespace
+
+Image DecodeJpeg(std::string_view bytes, ColorMode mode) {
+  // With an end marker, a file that lacks only that is whole, and one that lacks pixels still
+  // fails.
+  if (bytes.substr(bytes.size() - kEndOfImage.size()) != kEndOfImage) {
+    return DecodeJpeg(std::string(bytes).append(kEndOfImage), mode);
+  }
+  return TurnUpright(DecodeJpegPixels(bytes, mode),
+                     mode == ColorMode::kUnchanged ? "" : ExifOfJpeg(bytes));
+}
+
+std::string EncodeJpeg(const Image& image) {
+  const TurboJpeg codec(tjInitCompress(), tjDestroy);
+  const bool gray = image.channels == 1;
+  const int format = gray ? TJPF_GRAY : (image.channels == 3 ? TJPF_BGR : TJPF_BGRX);
+  unsigned char* bytes = nullptr;
+  size_t size = 0;
+  const int status =
+      tjCompress2(codec.get(), image.pixels.data(), image.width, /*pitch=*/0, image.height, format,
+                  &bytes, &size, gray ? TJSAMP_GRAY : TJSAMP_420, kJpegQuality, TJFLAG_ACCURATEDCT);
+  const std::unique_ptr<unsigned char, decltype(&tjFree)> owner(bytes, tjFree);
+  DOPPIO_REQUIRE(status == 0, "cannot make a JPEG image: {}.", tjGetErrorStr2(codec.get()));
+  return {bytes, bytes + size};
+}
+
+}  // namespace caffe

@@ -1,0 +1,176 @@
+#include "io/lists.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <iterator>
+#include <optional>
+#include <sstream>
+#include <string_view>
+
+#include "base/check.hpp"
+#include "base/function_ref.hpp"
+#include "base/text.hpp"
+#include "io/file.hpp"
+
+namespace caffe {
+namespace {
+
+constexpr std::string_view kSeparators = " \t,;\"";
+constexpr std::string_view kNoBreakSpace = "\u00A0";
+
+// The length of the separator that `text` ends in, or 0.
+size_t LastSeparator(std::string_view text) {
+  if (text.size() >= 2 && text.substr(text.size() - 2) == kNoBreakSpace) {
+    return kNoBreakSpace.size();
+  }
+  return !text.empty() && kSeparators.find(text.back()) != std::string_view::npos ? 1 : 0;
+}
+
+std::string_view TrimEnd(std::string_view text) {
+  while (const size_t length = LastSeparator(text)) {
+    text.remove_suffix(length);
+  }
+  return text;
+}
+
+std::string_view LastWord(std::string_view text) {
+  std::string_view before = text;
+  while (!before.empty() && LastSeparator(before) == 0) {
+    before.remove_suffix(1);
+  }
+  return text.substr(before.size());
+}
+
+// Calls visit(line, number) on each line that says something, trimmed.
+void ForEachLine(const std::string& path, FunctionRef<void(std::string_view, int)> visit) {
+  std::istringstream text(ReadText(path));
+  std::string whole;
+  for (int number = 1; std::getline(text, whole); ++number) {
+    std::string_view line = TrimEnd(whole);
+    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    if (!line.empty() && line != "#" && line.substr(0, 2) != "# ") {
+      visit(line, number);
+    }
+  }
+}
+
+std::string CleanPath(std::string_view typed) {
+  std::string path(typed.substr(typed[0] == '"' ? 1 : 0));
+  std::replace(path.begin(), path.end(), '\\', '/');
+  return path;
+}
+
+// ".jpg", or nothing.
+std::string_view ExtensionOf(std::string_view path) {
+  const size_t dot = path.find_last_of("./");
+  const bool found =
+      dot < path.size() - 1 && path[dot] == '.' && std::isalpha(path[dot + 1] & 0xFF) != 0;
+  return found ? path.substr(dot) : "";
+}
+
+std::optional<double> ParseLabel(std::string_view word) {
+  word.remove_prefix(word.substr(0, 1) == "+" ? 1 : 0);
+  double label = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), label);
+  if (error != std::errc() || end != word.data() + word.size() || !std::isfinite(label)) {
+    return std::nullopt;
+  }
+  return label;
+}
+
+// `labels` is the part of a line after the path. In "a.jpg 0,5" there may be one label or two.
+void RequireOneReading(std::string_view labels) {
+  const size_t first = labels.find_first_of("0123456789");
+  const size_t comma = labels.find(',');
+  const bool commas_separate = comma < first && labels.find_first_of("\",", comma + 1) != comma + 1;
+  const size_t inner = labels.find(',', first);
+  const bool in_a_number = inner < labels.size() - 1 && std::isdigit(labels[inner + 1] & 0xFF) != 0;
+  DOPPIO_REQUIRE(commas_separate || !in_a_number,
+                 "the comma in \"{}\" may be a decimal one, or may separate labels. Write a "
+                 "fraction as 0.5, and separate the labels as the path is from them.",
+                 labels.substr(first));
+}
+
+// The labels are the numbers at the end of the line. The path is all that comes before them.
+ListedImage ParseEntry(std::string_view line, int number) {
+  std::vector<double> labels;
+  std::string_view path = line;
+  while (true) {
+    const std::string_view word = LastWord(path);
+    const std::string_view before = TrimEnd(path.substr(0, path.size() - word.size()));
+    const bool in_quotes = line[0] == '"' && before.size() < line.find('"', 1);
+    const std::optional<double> label = ParseLabel(word);
+    if (!label || before.empty() || in_quotes) {
+      break;
+    }
+    labels.insert(labels.begin(), *label);
+    path = before;
+  }
+  if (!labels.empty()) {
+    RequireOneReading(line.substr(path.size()));
+  }
+  return {CleanPath(path), labels, number};
+}
+
+void RequireNoWordAsLabel(const ListedImage& image) {
+  const std::string_view word = LastWord(image.path);
+  const std::string_view before =
+      TrimEnd(std::string_view(image.path).substr(0, image.path.size() - word.size()));
+  DOPPIO_REQUIRE(!image.labels.empty() || !ExtensionOf(word).empty() || ExtensionOf(before).empty(),
+                 "the label \"{}\" is not a number. Number the classes from 0.", word);
+}
+
+void DropTitleRows(std::vector<ListedImage>* images) {
+  const auto first = std::find_if(images->begin(), images->end(), [](const ListedImage& image) {
+    return !image.labels.empty() || !ExtensionOf(image.path).empty();
+  });
+  if (first != images->end()) {
+    images->erase(images->begin(), first);
+  }
+}
+
+}  // namespace
+
+std::vector<ListedImage> ReadImageList(const std::string& path) {
+  std::vector<ListedImage> images;
+  const auto place = [&](int line) { return fmt::format("{}:{}", path, line); };
+  ForEachLine(path, [&](std::string_view line, int number) {
+    images.push_back(At(place(number), [&] { return ParseEntry(line, number); }));
+  });
+  DOPPIO_REQUIRE(!images.empty(), "{}: the list is empty.", path);
+  DropTitleRows(&images);
+  for (const ListedImage& image : images) {
+    At(place(image.line), [&] {
+      RequireNoWordAsLabel(image);
+      DOPPIO_REQUIRE(image.labels.size() == images[0].labels.size(),
+                     "\"{}\" has {}, but the image on line {} has {}. Give each as many, and put "
+                     "quotes around a path that ends in a number.",
+                     image.path, Counted(image.labels.size(), "label"), images[0].line,
+                     images[0].labels.size());
+    });
+  }
+  return images;
+}
+
+std::vector<std::string> ReadPathList(const std::string& path) {
+  std::vector<std::string> paths;
+  ForEachLine(path, [&](std::string_view line, int number) {
+    const std::string whole = CleanPath(line);
+    std::istringstream stream(whole);
+    const std::vector<std::string> words(std::istream_iterator<std::string>{stream}, {});
+    const auto is_a_path = [&](const std::string& word) {
+      return !ExtensionOf(word).empty() && ExtensionOf(word) == ExtensionOf(whole);
+    };
+    if (line[0] != '"' && std::all_of(words.begin(), words.end(), is_a_path)) {
+      paths.insert(paths.end(), words.begin(), words.end());
+    } else {
+      paths.push_back(whole);
+    }
+  });
+  DOPPIO_REQUIRE(!paths.empty(), "{}: the list is empty.", path);
+  return paths;
+}
+
+}  // namespace caffe

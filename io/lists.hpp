@@ -1,0 +1,26 @@
+// Text files that list other files, one on each line.
+//
+// They are read as people and spreadsheets write them: in any of ReadText's encodings, with blank
+// lines and "# " comments, and with paths that have spaces, backslashes or quotes around them.
+// Errors name the line. A list with no entries is an error.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace caffe {
+
+struct ListedImage {
+  std::string path;
+  std::vector<double> labels;  // As many for each image of a list; perhaps none.
+  int line;                    // From 1.
+};
+
+// A line is a path, then numbers, with spaces, tabs, commas or semicolons between. Rows of titles
+// before the first image are skipped.
+std::vector<ListedImage> ReadImageList(const std::string& path);
+
+// Paths that have one extension may also share a line, as Caffe allows.
+std::vector<std::string> ReadPathList(const std::string& path);
+
+}  // namespace caffe
