@@ -80,13 +80,15 @@ void WriteImage(const std::string& path, const Image& image) {
   WriteFileAtomically(path, At(path, [&] { return EncodeImage(image, format); }));
 }
 
-void RequirePlausibleSize(int64_t height, int64_t width, size_t file_size) {
+void RequirePlausibleSize(int64_t height, int64_t width, size_t file_size, bool compressed) {
   constexpr int64_t kMostPixels = int64_t{1} << 30;
-  constexpr int64_t kMostPixelsInAByte = 1 << 14;  // Twice what a blank 1-bit PNG reaches.
-  const int64_t most = std::min(kMostPixels, static_cast<int64_t>(file_size) * kMostPixelsInAByte);
-  DOPPIO_REQUIRE(height > 0 && width > 0 && height <= most / width,
-                 "the image is damaged or too large: it claims {} x {} pixels in {} bytes.", height,
-                 width, file_size);
+  // A blank 1-bit PNG reaches half of the first.
+  const int64_t pixels_in_a_byte = compressed ? 1 << 14 : 8;
+  const int64_t most = std::min(kMostPixels, static_cast<int64_t>(file_size) * pixels_in_a_byte);
+  DOPPIO_REQUIRE(
+      height > 0 && width > 0 && height <= most / width,
+      "the image is cut short, damaged or too large: it claims {} x {} pixels in {} bytes.", height,
+      width, file_size);
 }
 
 Image ConvertColor(Image image, ColorMode mode) {

@@ -25,7 +25,7 @@ class BmpDecoder {
     compression_ = os2 ? kNone : Number(30, 4);
     DOPPIO_REQUIRE(IsKnownKind(), "a BMP image of {} bits with compression {} cannot be read.",
                    bits_, compression_);
-    RequirePlausibleSize(std::abs(height), width, bytes.size());
+    RequirePlausibleSize(std::abs(height), width, bytes.size(), HasRuns());
     if (bits_ <= 8) {
       ReadPalette(kBmpInfoOffset + info_size, os2 ? 3 : 4, os2 ? 0 : Number(46, 4));
     } else if (compression_ == kBitFields) {
@@ -38,7 +38,7 @@ class BmpDecoder {
 
   Image Decode() && {
     const size_t start = Number(10, 4);
-    if (compression_ == kRunsOf8Bits || compression_ == kRunsOf4Bits) {
+    if (HasRuns()) {
       DecodeRuns(start);
     } else {
       const size_t stride = (static_cast<size_t>(image_.width) * bits_ + 31) / 32 * 4;
@@ -53,6 +53,8 @@ class BmpDecoder {
 
  private:
   uint32_t Number(size_t offset, int size) const { return NumberAt(bytes_, offset, size); }
+
+  bool HasRuns() const { return compression_ == kRunsOf8Bits || compression_ == kRunsOf4Bits; }
 
   bool IsKnownKind() const {
     constexpr std::array<std::pair<uint32_t, int>, 10> kKinds = {{{kNone, 1},

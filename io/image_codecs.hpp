@@ -19,7 +19,7 @@ std::string EncodeJpeg(const Image& image);
 std::string EncodePng(const Image& image);
 
 // Throws unless a file of `file_size` bytes could hold an image of the size that it claims.
-void RequirePlausibleSize(int64_t height, int64_t width, size_t file_size);
+void RequirePlausibleSize(int64_t height, int64_t width, size_t file_size, bool compressed);
 
 // From gray or BGR to what `mode` asks for.
 Image ConvertColor(Image image, ColorMode mode);

@@ -25,26 +25,36 @@ bool IsHarmless(std::string_view warning) {
   });
 }
 
-void CheckDecoding(const TurboJpeg& codec, int status) {
+// Only the first warning is reported, so in a file that may be cut short none is harmless.
+void CheckDecoding(const TurboJpeg& codec, int status, bool has_end) {
   if (status != 0) {
     const std::string_view cause = tjGetErrorStr2(codec.get());
-    DOPPIO_REQUIRE(IsHarmless(cause), "the JPEG image is cut short or damaged: {}.", cause);
+    DOPPIO_REQUIRE(has_end && IsHarmless(cause), "the JPEG image is cut short or damaged: {}.",
+                   cause);
   }
 }
 
+struct JpegOutline {
+  std::string_view exif;
+  bool has_end;
+};
+
 // Walks the segments before the pixels: each is 0xFF, a marker, and a length.
-std::string_view ExifOfJpeg(std::string_view bytes) {
+JpegOutline OutlineOf(std::string_view bytes) {
   constexpr std::string_view kSignature("Exif\0\0", 6);
+  std::string_view exif;
   size_t at = 2;
   while (at + 4 <= bytes.size() && bytes[at] == '\xFF' && bytes[at + 1] != '\xDA') {
     const size_t length = NumberAt(bytes, at + 2, 2, /*big_endian=*/true);
     const std::string_view segment = bytes.substr(at + 4, length - 2);
-    if (bytes[at + 1] == '\xE1' && segment.substr(0, kSignature.size()) == kSignature) {
-      return segment.substr(kSignature.size());
+    if (bytes[at + 1] == '\xE1' && exif.empty() &&
+        segment.substr(0, kSignature.size()) == kSignature) {
+      exif = segment.substr(kSignature.size());
     }
     at += 2 + length;
   }
-  return {};
+  const size_t end = bytes.rfind(kEndOfImage);
+  return {exif, end != std::string_view::npos && end >= at};
 }
 
 // JPEG stores the inks inverted: 255 is none.
@@ -59,7 +69,7 @@ Image FromCmyk(const Image& inks) {
   return image;
 }
 
-Image DecodeJpegPixels(std::string_view bytes, ColorMode mode) {
+Image DecodeJpegPixels(std::string_view bytes, ColorMode mode, bool has_end) {
   const TurboJpeg codec(tjInitDecompress(), tjDestroy);
   const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
   int width = 0;
@@ -69,14 +79,16 @@ Image DecodeJpegPixels(std::string_view bytes, ColorMode mode) {
   const int status =
       tjDecompressHeader3(codec.get(), data, bytes.size(), &width, &height, &sampling, &space);
   // A rare chroma sampling fails only after the rest is filled in, and decodes all the same.
-  CheckDecoding(codec, space < 0 ? status : 0);
-  RequirePlausibleSize(height, width, bytes.size());
+  CheckDecoding(codec, space < 0 ? status : 0, has_end);
+  RequirePlausibleSize(height, width, bytes.size(), /*compressed=*/true);
   const bool inks = space == TJCS_CMYK || space == TJCS_YCCK;
   const bool gray = mode == ColorMode::kUnchanged ? space == TJCS_GRAY : mode == ColorMode::kGray;
   const int format = inks ? TJPF_CMYK : (gray ? TJPF_GRAY : TJPF_BGR);
   Image image(height, width, tjPixelSize[format]);
-  CheckDecoding(codec, tjDecompress2(codec.get(), data, bytes.size(), image.pixels.data(), width,
-                                     /*pitch=*/0, height, format, TJFLAG_LIMITSCANS));
+  CheckDecoding(codec,
+                tjDecompress2(codec.get(), data, bytes.size(), image.pixels.data(), width,
+                              /*pitch=*/0, height, format, TJFLAG_LIMITSCANS),
+                has_end);
   if (inks) {
     return ConvertColor(FromCmyk(image), mode);
   }
@@ -86,13 +98,11 @@ Image DecodeJpegPixels(std::string_view bytes, ColorMode mode) {
 }  // namespace
 
 Image DecodeJpeg(std::string_view bytes, ColorMode mode) {
-  // With an end marker, a file that lacks only that is whole, and one that lacks pixels still
-  // fails.
-  if (bytes.substr(bytes.size() - kEndOfImage.size()) != kEndOfImage) {
-    return DecodeJpeg(std::string(bytes).append(kEndOfImage), mode);
-  }
-  return TurnUpright(DecodeJpegPixels(bytes, mode),
-                     mode == ColorMode::kUnchanged ? "" : ExifOfJpeg(bytes));
+  const JpegOutline outline = OutlineOf(bytes);
+  // A file that lacks only its end marker is whole once it has one.
+  const std::string ended = outline.has_end ? "" : std::string(bytes).append(kEndOfImage);
+  return TurnUpright(DecodeJpegPixels(outline.has_end ? bytes : ended, mode, outline.has_end),
+                     mode == ColorMode::kUnchanged ? "" : outline.exif);
 }
 
 std::string EncodeJpeg(const Image& image) {

@@ -29,7 +29,7 @@ class PngDecoder {
     Guarded([&] { png_read_info(png_, info_); });
     const auto height = static_cast<int>(png_get_image_height(png_, info_));
     const auto width = static_cast<int>(png_get_image_width(png_, info_));
-    RequirePlausibleSize(height, width, file_size);
+    RequirePlausibleSize(height, width, file_size, /*compressed=*/true);
     Guarded([&] { ConvertTo(ChannelsFor(mode)); });
     Image image(height, width, png_get_channels(png_, info_));
     std::vector<png_bytep> rows(height);

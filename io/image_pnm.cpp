@@ -20,7 +20,7 @@ class PnmDecoder {
     height_ = TakeNumber();
     white_ = bitmap_ ? 1 : TakeNumber();
     DOPPIO_REQUIRE(0 < white_ && white_ <= 0xFFFF, "the PNM image's largest value is {}.", white_);
-    RequirePlausibleSize(height_, width_, bytes.size());
+    RequirePlausibleSize(height_, width_, bytes.size(), /*compressed=*/false);
   }
 
   Image Decode() {

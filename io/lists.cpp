@@ -43,6 +43,10 @@ std::string_view LastWord(std::string_view text) {
   return text.substr(before.size());
 }
 
+std::string_view BeforeLastWord(std::string_view text) {
+  return TrimEnd(text.substr(0, text.size() - LastWord(text).size()));
+}
+
 // Calls visit(line, number) on each line that says something, trimmed.
 void ForEachLine(const std::string& path, FunctionRef<void(std::string_view, int)> visit) {
   std::istringstream text(ReadText(path));
@@ -99,7 +103,7 @@ ListedImage ParseEntry(std::string_view line, int number) {
   std::string_view path = line;
   while (true) {
     const std::string_view word = LastWord(path);
-    const std::string_view before = TrimEnd(path.substr(0, path.size() - word.size()));
+    const std::string_view before = BeforeLastWord(path);
     const bool in_quotes = line[0] == '"' && before.size() < line.find('"', 1);
     const std::optional<double> label = ParseLabel(word);
     if (!label || before.empty() || in_quotes) {
@@ -116,8 +120,7 @@ ListedImage ParseEntry(std::string_view line, int number) {
 
 void RequireNoWordAsLabel(const ListedImage& image) {
   const std::string_view word = LastWord(image.path);
-  const std::string_view before =
-      TrimEnd(std::string_view(image.path).substr(0, image.path.size() - word.size()));
+  const std::string_view before = BeforeLastWord(image.path);
   DOPPIO_REQUIRE(!image.labels.empty() || !ExtensionOf(word).empty() || ExtensionOf(before).empty(),
                  "the label \"{}\" is not a number. Number the classes from 0.", word);
 }

@@ -1,5 +1,6 @@
 #include "io/prototxt.hpp"
 
+#include <climits>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -131,7 +132,11 @@ void NameSnapshotsAfter(std::filesystem::path file, SolverParameter* solver) {
 
 }  // namespace
 
-NetParameter ReadNet(const std::string& path) { return ParseNet(ReadText(path), path); }
+NetParameter ReadNet(const std::string& path) {
+  const std::string text = ReadText(path);
+  DOPPIO_REQUIRE(!text.empty(), "{}: this is an empty file, not a net.", path);
+  return ParseNet(text, path);
+}
 
 NetParameter ParseNet(const std::string& text, const std::string& name) {
   NetParameter net;

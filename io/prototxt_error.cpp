@@ -142,6 +142,9 @@ SyntaxError Explain(const SyntaxError& error, const std::string& text) {
   if (is(R"(Expected integer or identifier, got: "*")")) {
     return {error.line, fmt::format("expected a word with no quotes, not \"{}\".", parts[0])};
   }
+  if (is("Interpreting non ascii codepoint *.")) {
+    return {error.line, "a letter that is not ASCII stands outside quotes and comments."};
+  }
   if (is("String literals cannot cross line boundaries.") || is("Unexpected end of string.")) {
     return {error.line, "a closing quote is missing."};
   }

@@ -1,0 +1,23 @@
+load("//bazel:rules.bzl", "doppio_test")
+
+doppio_test(
+    name = "io_test",
+    srcs = glob([
+        "*.cpp",
+        "*.hpp",
+    ]),
+    data = glob(["samples/**"]) + ["//test:reference"],
+    deps = [
+        "//base",
+        "//io:arrays",
+        "//io:database",
+        "//io:files",
+        "//io:hdf5",
+        "//io:idx",
+        "//io:images",
+        "//io:lists",
+        "//io:prototxt",
+        "//io:upgrade",
+        "//io:weights",
+    ],
+)

@@ -1,0 +1,99 @@
+#include "io/image.hpp"
+
+#include <map>
+
+#include "io/npz.hpp"
+#include "proto/caffe.pb.h"
+#include "test/io/scratch.hpp"
+#include "test/matchers.hpp"
+
+namespace caffe {
+namespace {
+
+Tensor PixelsOf(const Image& image) {
+  return Tensor::FromVector({image.height, image.width, image.channels}, image.pixels);
+}
+
+Image ImageFrom(const Tensor& pixels) {
+  Image image(pixels.size(0), pixels.size(1), pixels.size(2));
+  image.pixels = pixels.ToVector<uint8_t>();
+  return image;
+}
+
+TEST(Image, DecodesExactlyAsOpenCv) {
+  const std::map<std::string, ColorMode> modes = {{"gray", ColorMode::kGray},
+                                                  {"color", ColorMode::kColor},
+                                                  {"unchanged", ColorMode::kUnchanged}};
+  const std::map<std::string, Tensor> results = ReadNpz(kSamples + "decoded.npz");
+  ASSERT_GT(results.size(), 2 * NamesIn(kSamples + "images").size());
+  for (const auto& [key, want] : results) {
+    const size_t slash = key.find('/');
+    const Image image =
+        ReadImage(kSamples + "images" + key.substr(slash), modes.at(key.substr(0, slash)));
+    EXPECT_TRUE(Agree(PixelsOf(image), want, 0)) << key;
+  }
+}
+
+TEST(Image, ResizesExactlyAsOpenCv) {
+  const std::map<std::string, Tensor> results = ReadNpz(kSamples + "resized.npz");
+  for (const auto& [key, want] : results) {
+    const Image source = ImageFrom(results.at("source").Slice(2, 0, want.size(2)));
+    EXPECT_TRUE(Agree(PixelsOf(Resize(source, want.size(0), want.size(1))), want, 0)) << key;
+  }
+  EXPECT_THAT([] { Resize(Image(2, 2, 1), 0, 3); }, FailsWith("2 x 2 to 0 x 3"));
+}
+
+TEST(Image, BecomesTheRecordThatCaffeMakes) {
+  const Image image = ReadImage(kReferenceData + "images/1.jpg");
+  Datum datum;
+  ToDatum(image, &datum);
+  const Tensor stored =
+      Tensor::Borrow(datum.mutable_data()->data(),
+                     {1, datum.channels(), datum.height(), datum.width()}, ElementType::kUint8);
+  const Tensor batch = ReadNpz(kReferenceData + "image_list.npz").at("batch0.data");
+  EXPECT_TRUE(Agree(stored, batch.Slice(0, 1, 1), 0));
+  EXPECT_EQ(ImageOf(datum).pixels, image.pixels);
+  datum.set_height(1000);
+  EXPECT_THAT([&] { ImageOf(datum); }, FailsWith("3 x 1000 x"));
+  datum.set_encoded(true);
+  datum.set_data(ReadFile(kReferenceData + "images/1.jpg"));
+  EXPECT_EQ(ImageOf(datum).pixels, image.pixels);
+}
+
+TEST(Image, EncodesPngAndJpeg) {
+  for (const char* name : {"l.png", "rgb.png", "rgba.png"}) {
+    const Image image = ReadImage(kSamples + "images/" + name, ColorMode::kUnchanged);
+    WriteImage(ScratchPath("a.PNG"), image);
+    EXPECT_EQ(ReadImage(ScratchPath("a.PNG"), ColorMode::kUnchanged).pixels, image.pixels);
+  }
+  for (const int channels : {1, 3}) {
+    const Tensor flat = Tensor::FromVector<uint8_t>({1, 1, 3}, {200, 100, 30})
+                            .Slice(2, 0, channels)
+                            .Broadcast({9, 10, channels});
+    const Image decoded = DecodeImage(EncodeImage(ImageFrom(flat), "jpg"), ColorMode::kUnchanged);
+    EXPECT_TRUE(Agree(PixelsOf(decoded), flat, 0.01));
+  }
+  EXPECT_THAT([] { EncodeImage(Image(1, 1, 3), "gif"); }, FailsWith("Use png or jpg"));
+}
+
+TEST(Image, RefusesAFileThatIsCutShort) {
+  for (const char* name : {"rgb.jpg", "rgb.png", "rgb.bmp", "runs_8.bmp", "rgb.pnm"}) {
+    const std::string bytes = ReadFile(kSamples + "images/" + name);
+    for (size_t size = 0; size < bytes.size() - 8; ++size) {
+      EXPECT_THROW(DecodeImage(bytes.substr(0, size)), Error) << name << " cut to " << size;
+    }
+  }
+  EXPECT_THAT([] { ReadImage(ScratchFile("a.jpg", "<html>")); }, FailsWith("a.jpg: ", "HTML page"));
+  EXPECT_THAT([] { DecodeImage("P5 30000 30000 255\n"); }, FailsWith("claims 30000 x 30000"));
+}
+
+TEST(Image, ReadsAJpegWithAHarmlessFlaw) {
+  const std::string bytes = ReadFile(kSamples + "images/rgb.jpg");
+  const std::vector<uint8_t> want = DecodeImage(bytes).pixels;
+  EXPECT_EQ(DecodeImage(bytes.substr(0, bytes.size() - 2)).pixels, want);
+  EXPECT_EQ(DecodeImage(bytes + "trailer").pixels, want);
+  EXPECT_EQ(DecodeImage(std::string(bytes).insert(bytes.find("\xFF\xDB"), "stray")).pixels, want);
+}
+
+}  // namespace
+}  // namespace caffe

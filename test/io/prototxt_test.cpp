@@ -1,0 +1,96 @@
+#include "io/prototxt.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "test/io/scratch.hpp"
+#include "test/matchers.hpp"
+
+namespace caffe {
+namespace {
+
+TEST(Prototxt, GivesEachLayerItsLine) {
+  const NetParameter net = ParseNet(R"(name: "n"
+    input: "x" input_shape { dim: 1 }
+    layers { name: "a" }
+
+    layers {
+      name: "b"
+    })",
+                                    "net");
+  EXPECT_EQ(Where(net.layer(0).source_location()), "net:2");
+  EXPECT_EQ(Where(net.layer(1).source_location()), "net:3");
+  EXPECT_EQ(Where(net.layer(2).source_location()), "net:5");
+  EXPECT_EQ(Where(SourceLocation()), "");
+}
+
+TEST(Prototxt, LocatesTheNetsInsideASolver) {
+  const SolverParameter solver =
+      ParseSolver("base_lr: 1\nnet_param {\nlayer {} }\ntest_net_param {\nlayer: [{}, {}] }", "s");
+  EXPECT_EQ(Where(solver.source_location()), "s");
+  EXPECT_EQ(Where(solver.net_param().source_location()), "s:2");
+  EXPECT_EQ(Where(solver.net_param().layer(0).source_location()), "s:3");
+  EXPECT_EQ(solver.test_net_param(0).layer(1).source_location().file(), "s");
+}
+
+TEST(Prototxt, WritesNoLocations) {
+  const std::string path = ScratchPath("solver.prototxt");
+  WritePrototxt(ParseSolver("net_param { layer { name: 'a' } }"), path);
+  EXPECT_EQ(ReadFile(path), "net_param {\n  layer {\n    name: \"a\"\n  }\n}\n");
+}
+
+TEST(Prototxt, NamesTheLineAndTheCause) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"layer {\n botom: 'a' }",
+       R"(n:2: LayerParameter has no field "botom". Did you mean "bottom"?)"},
+      {"layer { pooling_parm\n\n{} }", "n:1: LayerParameter has no field"},
+      {"layer { slice_point: 3 }", "It belongs inside slice_param."},
+      {"layer {\nlayer { }", R"(n:2: LayerParameter has no field "layer". Is a } missing)"},
+      {"layer { pooling_param { pool: AVG\n# AVG\n} }",
+       R"(n:1: pool cannot be AVG. Did you mean "AVE"?)"},
+      {"layer { phase: DEPLOY }", "n:1: phase cannot be DEPLOY. Its values are TRAIN, TEST."},
+      {"force_backward: yes\n\nname: ''", "n:1: force_backward is true or false, not yes."},
+      {"name: 'a'\nname: 'b'", "n:2: name is given twice."},
+      {"layer {\n name: 'a'\n", "n:2: the file ends inside a block."},
+      {"layer {}\n}", "n:2: this } closes nothing."},
+      {"\nname: 'a\n", "n:2: a closing quote is missing."},
+      {"name: été", "n:1: a letter that is not ASCII"},
+      {"layer { type: RELU }", "n:1: expected text in quotes, not RELU."},
+      {"layers { type: \"ReLU\" }", R"(n:1: expected a word with no quotes, not "ReLU".)"},
+      {"layer { pooling_param { pad: -1 } }", "n:1: this value cannot be negative."},
+      {"layer { pooling_param { pad: 1.5 } }", "n:1: expected integer, got: 1.5."},
+      {"layer {\nclip_param { min: 0 } }", "n:2: ClipParameter needs a value for max."},
+      {"net: 'a' base_lr: 1", "n: this is a solver, not a net."},
+  };
+  for (const auto& row : cases) {
+    EXPECT_THAT([&] { ParseNet(row.first, "n"); }, FailsWith(row.second));
+  }
+  EXPECT_THAT([] { ReadSolver(kReferenceSolvers + "net.prototxt"); }, FailsWith("is a net, not"));
+  EXPECT_THAT([] { ReadNet(kReferenceSolvers + "start.caffemodel"); }, FailsWith("binary file"));
+  EXPECT_THAT([] { ReadNet(ScratchFile("a", "\n<!DOCTYPE html>")); }, FailsWith("HTML page"));
+  EXPECT_THAT([] { ReadNet(ScratchFile("a", "")); }, FailsWith("an empty file"));
+}
+
+TEST(Prototxt, ReadsPastedTextAsMeant) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"name: “a b”", "a b"},           {"name: ‘a’", "a"},
+      {"name:\u00A0”a“ # it’s “", "a"}, {"name: \"a”", "a"},
+      {"name: “it’s\"", "it’s"},        {"name: \"“a”\u00A0#\\\"\"", "“a”\u00A0#\""},
+  };
+  for (const auto& [text, name] : cases) {
+    EXPECT_EQ(ParseNet(text).name(), name);
+  }
+  EXPECT_EQ(ParseSolver("random_seed： −2").random_seed(), -2);
+}
+
+TEST(Prototxt, NamesSnapshotsAfterTheSolverFile) {
+  const auto prefix = [](const std::string& text) {
+    return ReadSolver(ScratchFile("lenet.prototxt", text)).snapshot_prefix();
+  };
+  EXPECT_EQ(prefix(""), ScratchPath("lenet"));
+  EXPECT_EQ(prefix("snapshot_prefix: 'test'"), "test/lenet");
+  EXPECT_EQ(prefix("snapshot_prefix: 'test/run'"), "test/run");
+}
+
+}  // namespace
+}  // namespace caffe
