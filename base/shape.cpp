@@ -1,5 +1,6 @@
 #include "base/shape.hpp"
 
+#include <climits>
 #include <ostream>
 
 #include "base/check.hpp"
@@ -49,6 +50,17 @@ Shape Shape::With(int axis, int64_t size) const {
   Shape changed = *this;
   changed[Axis(axis)] = size;
   return changed;
+}
+
+Shape Shape::Trimmed() const {
+  return {std::find_if(begin(), end(), [](int64_t size) { return size != 1; }), end()};
+}
+
+std::vector<int> Shape::ToInts() const {
+  for (const int64_t size : *this) {
+    DOPPIO_REQUIRE(size <= INT_MAX, "the shape {} has a size above {}.", *this, INT_MAX);
+  }
+  return {begin(), end()};
 }
 
 std::string Shape::ToString() const {

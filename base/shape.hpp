@@ -43,9 +43,13 @@ class Shape {
   Shape Sub(int first, int last) const { return {begin() + first, begin() + last}; }
   Shape Sub(int first) const { return Sub(first, rank_); }
   Shape With(int axis, int64_t size) const;
+  // Without the leading sizes of 1, which old files pad weights with.
+  Shape Trimmed() const;
   // (everything before `axis`, `axis`, everything after it).
   Shape Around(int axis) const { return {count(0, axis), sizes_[axis], count(axis + 1)}; }
 
+  // Throws if a size does not fit.
+  std::vector<int> ToInts() const;
   // "64 x 3 x 28 x 28", or "()" for a scalar.
   std::string ToString() const;
 

@@ -60,6 +60,8 @@ class Tensor {
     return static_cast<T*>(data_);
   }
   void* raw_data() const { return data_; }
+  // What keeps the memory alive; null for memory that was borrowed with no owner.
+  const std::shared_ptr<void>& owner() const { return owner_; }
 
   // Views, which copy nothing.
 
@@ -68,6 +70,8 @@ class Tensor {
   Tensor Slice(int axis, int64_t start, int64_t length) const;
   // Axis i of the view is axis order[i] of this tensor.
   Tensor Permute(const Shape& order) const;
+  // Of a matrix.
+  Tensor Transposed() const { return Permute({1, 0}); }
   // Repeats axes of size 1, and adds axes in front, as NumPy does.
   Tensor Broadcast(const Shape& shape) const;
   // The same first element under any other shape and strides, which the caller vouches for.

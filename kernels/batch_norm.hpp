@@ -1,0 +1,40 @@
+// Batch normalisation of x: (N, C, ...). Statistics have the shape (C).
+#pragma once
+
+#include "kernels/epilogue.hpp"
+#include "kernels/kernel.hpp"
+
+namespace caffe {
+namespace kernels {
+
+struct Moments {
+  Tensor mean;
+  Tensor variance;  // Biased: divided by the count.
+};
+extern Kernel<Moments(const Context&, const Tensor& x)> ChannelMoments;
+
+// x -> (x - mean) * inverse_deviation.
+struct Standardization {
+  Tensor mean;
+  Tensor inverse_deviation;
+  // Whether these are x's own statistics, so that the gradient also flows through them.
+  bool of_batch;
+};
+
+// epilogue(standardization(x)).
+extern Kernel<Tensor(const Context&, const Tensor& x, const Standardization&, const Epilogue&)>
+    BatchNorm;
+
+struct BatchNormGradients {
+  Tensor dx;
+  // Of the epilogue's scale and shift, whether or not it has them.
+  ChannelAffine affine;
+};
+
+// The gradients of BatchNorm and its epilogue together. What lay between them is recomputed.
+extern Kernel<BatchNormGradients(const Context&, const Tensor& x, const Standardization&,
+                                 const Epilogue&, const Tensor& dy)>
+    BatchNormGradient;
+
+}  // namespace kernels
+}  // namespace caffe

@@ -1,0 +1,44 @@
+// Scores for each class, held against labels. Every kernel here throws on a label that is not a
+// whole number within the classes, unless it is the ignored one.
+#pragma once
+
+#include "kernels/kernel.hpp"
+
+namespace caffe {
+namespace kernels {
+
+// The labels of scores: (outer..., classes, inner...).
+struct Labels {
+  Tensor values;  // Of any shape with outer * inner elements.
+  int axis;       // Of the classes in the scores.
+  bool has_ignored;
+  int ignored;
+};
+
+// Two scalars.
+struct SummedLoss {
+  Tensor sum;
+  Tensor count;  // Of the labels that are not ignored.
+};
+
+// The sum of -ln(max(probability of the label, floor)).
+extern Kernel<SummedLoss(const Context&, const Tensor& probabilities, const Labels&, double floor)>
+    LabelLogLoss;
+
+// factor * (probabilities - one-hot labels), and 0 for ignored labels: the gradient of
+// LabelLogLoss(Softmax(x)) in x. The factor is a scalar.
+extern Kernel<Tensor(const Context&, const Tensor& probabilities, const Labels&,
+                     const Tensor& factor)>
+    SoftmaxLossGradient;
+
+struct Accuracies {
+  Tensor overall;   // A scalar.
+  Tensor by_class;  // (classes); 0 for a class that no label names.
+};
+
+// The share of labels whose score fewer than `top_k` others reach. NaN is never right.
+extern Kernel<Accuracies(const Context&, const Tensor& scores, const Labels&, int64_t top_k)>
+    TopKAccuracy;
+
+}  // namespace kernels
+}  // namespace caffe

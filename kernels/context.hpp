@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "base/tensor.hpp"
+
+namespace caffe {
+
+enum class Backend {
+  kReference,  // Plain loops in float or double: the statement of each operation.
+  kCpu,        // Tuned, in float, with images channels-last.
+};
+constexpr int kBackendCount = 2;
+
+// "reference" or "cpu".
+const char* NameOf(Backend backend);
+
+// Where a kernel runs, and where its results get their memory.
+struct Context {
+  Backend backend;
+  std::shared_ptr<Allocator> allocator;
+
+  Tensor Empty(const Shape& shape, ElementType type, Layout layout = Layout::kPlain) const;
+  Tensor Full(const Shape& shape, ElementType type, double value,
+              Layout layout = Layout::kPlain) const;
+  Tensor Zeros(const Shape& shape, ElementType type, Layout layout = Layout::kPlain) const {
+    return Full(shape, type, 0, layout);
+  }
+  // With the shape, type and layout of `x`.
+  Tensor EmptyLike(const Tensor& x) const { return Empty(x.shape(), x.type(), x.layout()); }
+
+  // Each of these gives `x` itself where it already fits, and otherwise a copy.
+  Tensor In(Layout layout, const Tensor& x) const;
+  Tensor Plain(const Tensor& x) const { return In(Layout::kPlain, x); }
+  Tensor ChannelsLast(const Tensor& x) const { return In(Layout::kChannelsLast, x); }
+  Tensor Dense(const Tensor& x) const { return In(x.layout(), x); }
+  Tensor Reshaped(const Tensor& x, const Shape& shape) const {
+    return x.shape() == shape ? x : Plain(x).Reshape(shape);
+  }
+};
+
+}  // namespace caffe

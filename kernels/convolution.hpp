@@ -1,0 +1,59 @@
+// Convolution over any number of spatial axes. Its two gradients also make a deconvolution.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/epilogue.hpp"
+#include "kernels/kernel.hpp"
+
+namespace caffe {
+namespace kernels {
+
+// Each shape has one entry for each spatial axis.
+struct ConvolutionGeometry {
+  Shape kernel;
+  Shape stride;
+  Shape pad;
+  Shape dilation;
+  int64_t groups = 1;
+
+  // How many input positions the dilated kernel spans.
+  int64_t Span(int axis) const { return dilation[axis] * (kernel[axis] - 1) + 1; }
+  // The output's spatial sizes, which may be below 1. The division rounds towards zero, as
+  // Caffe's does: a kernel that overhangs by less than a stride still gives one output.
+  Shape OutputSize(const Shape& input) const;
+};
+
+struct Filters {
+  Tensor weights;  // (K, C / groups, kernel...).
+  Tensor bias;     // (K), or undefined.
+  // Differs whenever the values do, so that a back end may keep what it derives from them.
+  uint64_t version;
+};
+
+// x: (N, C, size...) -> y: (N, K, output size...).
+extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& x, const Filters&,
+                     const Epilogue&, KernelCache*)>
+    Convolve;
+
+// dy -> dx, of `x_shape`. The bias plays no part.
+extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& dy, const Filters&,
+                     const Shape& x_shape, KernelCache*)>
+    ConvolveInputGradient;
+
+// x, dy -> the gradient of the weights.
+extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& x, const Tensor& dy,
+                     KernelCache*)>
+    ConvolveWeightGradient;
+
+// x: (N, C, size...) -> columns: (N, C * kernel count, output size...), the patch under each
+// output position.
+extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& x)> Unfold;
+
+// The transpose of Unfold: adds each patch back into a tensor of `x_shape`.
+extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& columns,
+                     const Shape& x_shape)>
+    Fold;
+
+}  // namespace kernels
+}  // namespace caffe

@@ -1,0 +1,13 @@
+#include "kernels/elementwise.hpp"
+
+#include "kernels/scalar_functors.hpp"
+
+namespace caffe::kernels {
+
+bool Elementwise::DerivesFromOutput() const {
+  bool from_output = false;
+  scalar::VisitFunctor<double>(*this, [&](auto f) { from_output = f.kFromOutput; });
+  return from_output;
+}
+
+}  // namespace caffe::kernels

@@ -1,0 +1,48 @@
+// Functions of one element. Their formulas are in functors.inc.
+#pragma once
+
+#include "kernels/kernel.hpp"
+
+namespace caffe {
+namespace kernels {
+
+// A function, with its constants.
+struct Elementwise {
+  enum Kind {
+    kIdentity,
+    kAbs,
+    kClip,      // To [a, b].
+    kElu,       // a (e^x - 1) below zero.
+    kExp,       // e^(a x + b).
+    kLog,       // c ln(a x + b).
+    kPower,     // (a x + b)^c.
+    kRelu,      // a x below zero.
+    kSigmoid,   //
+    kSoftplus,  // ln(1 + e^x).
+    kStep,      // 1 above a, else 0.
+    kSwish,     // x sigmoid(a x).
+    kTanh,      //
+  };
+
+  Elementwise() : Elementwise(kIdentity) {}
+  explicit Elementwise(Kind kind, double a = 0, double b = 0, double c = 0)
+      : kind(kind), a(a), b(b), c(c) {}
+
+  // Whether the derivative is worked out from the function's result, rather than its argument.
+  bool DerivesFromOutput() const;
+
+  Kind kind;
+  double a;
+  double b;
+  double c;
+};
+
+// f(x).
+extern Kernel<Tensor(const Context&, const Elementwise& f, const Tensor& x)> Map;
+
+// dy f'(x). `at` is y if f.DerivesFromOutput(), else x.
+extern Kernel<Tensor(const Context&, const Elementwise& f, const Tensor& at, const Tensor& dy)>
+    MapGradient;
+
+}  // namespace kernels
+}  // namespace caffe

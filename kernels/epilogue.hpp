@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/elementwise.hpp"
+#include "kernels/kernel.hpp"
+
+namespace caffe {
+namespace kernels {
+
+// x -> scale * x + shift, with one number of each for every channel. An undefined scale is all
+// ones, an undefined shift all zeros.
+struct ChannelAffine {
+  Tensor scale;
+  Tensor shift;
+};
+
+// The map that applies `first`, then `second`.
+ChannelAffine Compose(const Context& context, const ChannelAffine& first,
+                      const ChannelAffine& second);
+
+// Work that a kernel does on its result before storing it: activation(affine(result)).
+struct Epilogue {
+  ChannelAffine affine;
+  Elementwise activation;
+  // Differs whenever the affine map's values do.
+  uint64_t version = 0;
+};
+
+// The shape (C, 1, ...) with which one number a channel broadcasts against x: (N, C, ...).
+Shape PerChannel(const Shape& x);
+
+// The epilogue as steps of their own, for kernels that have no faster way.
+Tensor ApplyEpilogue(const Context& context, const Epilogue& epilogue, Tensor x);
+
+}  // namespace kernels
+}  // namespace caffe

@@ -1,0 +1,159 @@
+// The value and the slope of each elementwise function, written once for every back end.
+//
+// T is a number or a vector of numbers. A back end includes this file in a namespace that has
+// Select, Exp, Log, Pow and Tanh for its T. Slope takes the function's result where kFromOutput
+// says so, which lets the argument be overwritten, and otherwise the argument.
+
+template <typename T>
+struct IdentityFunctor {
+  static constexpr bool kFromOutput = true;
+  T Value(T x) const { return x; }
+  T Slope(T y) const { return T(1); }
+};
+
+template <typename T>
+struct AbsFunctor {
+  static constexpr bool kFromOutput = false;
+  T Value(T x) const { return Select(x < T(0), T(0) - x, x); }
+  T Slope(T x) const { return Select(x < T(0), T(-1), Select(x > T(0), T(1), T(0))); }
+};
+
+template <typename T>
+struct ClipFunctor {
+  static constexpr bool kFromOutput = false;
+  T low;
+  T high;
+  T Value(T x) const { return Select(x < low, low, Select(x > high, high, x)); }
+  T Slope(T x) const { return Select(x < low, T(0), Select(x > high, T(0), T(1))); }
+};
+
+template <typename T>
+struct EluFunctor {
+  static constexpr bool kFromOutput = false;
+  T alpha;
+  T Value(T x) const { return Select(x > T(0), x, alpha * (Exp(x) - T(1))); }
+  T Slope(T x) const { return Select(x > T(0), T(1), alpha * Exp(x)); }
+};
+
+template <typename T>
+struct ExpFunctor {
+  static constexpr bool kFromOutput = true;
+  T scale;
+  T shift;
+  T Value(T x) const { return Exp(scale * x + shift); }
+  T Slope(T y) const { return scale * y; }
+};
+
+template <typename T>
+struct LogFunctor {
+  static constexpr bool kFromOutput = false;
+  T scale;
+  T shift;
+  T factor;
+  T Value(T x) const { return factor * Log(scale * x + shift); }
+  T Slope(T x) const { return factor * scale / (scale * x + shift); }
+};
+
+template <typename T>
+struct PowerFunctor {
+  static constexpr bool kFromOutput = false;
+  T scale;
+  T shift;
+  double power;
+  bool constant;  // The scale or the power is 0.
+  T Value(T x) const { return Raised(x, power); }
+  T Slope(T x) const { return constant ? T(0) : T(power) * scale * Raised(x, power - 1); }
+
+  T Raised(T x, double exponent) const {
+    const T base = scale * x + shift;
+    if (exponent == 0 || exponent == 1) {
+      return exponent == 0 ? T(1) : base;
+    }
+    return exponent == 2 ? base * base : Pow(base, exponent);
+  }
+};
+
+// With a slope that is not negative, the result has the sign of the argument.
+template <typename T, bool kKeepsSign>
+struct ReluFunctor {
+  static constexpr bool kFromOutput = kKeepsSign;
+  T negative_slope;
+  // Adding zero turns -0 into 0.
+  T Value(T x) const { return Select(x > T(0), x, negative_slope * x + T(0)); }
+  T Slope(T at) const { return Select(at > T(0), T(1), negative_slope); }
+};
+
+template <typename T>
+struct SigmoidFunctor {
+  static constexpr bool kFromOutput = true;
+  T Value(T x) const { return T(1) / (T(1) + Exp(T(0) - x)); }
+  T Slope(T y) const { return y * (T(1) - y); }
+};
+
+template <typename T>
+struct SoftplusFunctor {
+  static constexpr bool kFromOutput = false;
+  T Value(T x) const {
+    return Select(x > T(0), x, T(0)) + Log(T(1) + Exp(T(0) - AbsFunctor<T>().Value(x)));
+  }
+  T Slope(T x) const { return SigmoidFunctor<T>().Value(x); }
+};
+
+template <typename T>
+struct StepFunctor {
+  static constexpr bool kFromOutput = true;
+  T threshold;
+  T Value(T x) const { return Select(x > threshold, T(1), T(0)); }
+  T Slope(T y) const { return T(0); }
+};
+
+template <typename T>
+struct SwishFunctor {
+  static constexpr bool kFromOutput = false;
+  T beta;
+  T Value(T x) const { return x * SigmoidFunctor<T>().Value(beta * x); }
+  T Slope(T x) const {
+    const T gate = SigmoidFunctor<T>().Value(beta * x);
+    return gate * (T(1) + beta * x * (T(1) - gate));
+  }
+};
+
+template <typename T>
+struct TanhFunctor {
+  static constexpr bool kFromOutput = true;
+  T Value(T x) const { return Tanh(x); }
+  T Slope(T y) const { return T(1) - y * y; }
+};
+
+// Calls `visit` with the functor of `f`.
+template <typename T, typename Visitor>
+void VisitFunctor(const Elementwise& f, const Visitor& visit) {
+  switch (f.kind) {
+    case Elementwise::kIdentity:
+      return visit(IdentityFunctor<T>{});
+    case Elementwise::kAbs:
+      return visit(AbsFunctor<T>{});
+    case Elementwise::kClip:
+      return visit(ClipFunctor<T>{T(f.a), T(f.b)});
+    case Elementwise::kElu:
+      return visit(EluFunctor<T>{T(f.a)});
+    case Elementwise::kExp:
+      return visit(ExpFunctor<T>{T(f.a), T(f.b)});
+    case Elementwise::kLog:
+      return visit(LogFunctor<T>{T(f.a), T(f.b), T(f.c)});
+    case Elementwise::kPower:
+      return visit(PowerFunctor<T>{T(f.a), T(f.b), f.c, f.a * f.c == 0});
+    case Elementwise::kRelu:
+      return f.a >= 0 ? visit(ReluFunctor<T, true>{T(f.a)}) : visit(ReluFunctor<T, false>{T(f.a)});
+    case Elementwise::kSigmoid:
+      return visit(SigmoidFunctor<T>{});
+    case Elementwise::kSoftplus:
+      return visit(SoftplusFunctor<T>{});
+    case Elementwise::kStep:
+      return visit(StepFunctor<T>{T(f.a)});
+    case Elementwise::kSwish:
+      return visit(SwishFunctor<T>{T(f.a)});
+    case Elementwise::kTanh:
+      return visit(TanhFunctor<T>{});
+  }
+}

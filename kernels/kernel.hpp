@@ -1,0 +1,84 @@
+// How an operation is declared once and implemented by several back ends.
+//
+// A kernel takes tensors with any strides, leaves them unchanged unless it says otherwise, and
+// returns its results in whichever layout suits it. So callers never think about layouts: an
+// image stays channels-last from one tuned kernel to the next, and is converted where it meets
+// one that needs another order.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "kernels/context.hpp"
+
+namespace caffe {
+namespace kernels {
+
+template <typename Signature>
+class Kernel;
+
+// Called like a function. Runs the context's back end, or the reference where that has no
+// implementation of its own.
+template <typename Result, typename... Args>
+class Kernel<Result(const Context&, Args...)> {
+ public:
+  using Function = Result (*)(const Context&, Args...);
+
+  constexpr explicit Kernel(Function reference) : implementations_{reference} {}
+
+  Result operator()(const Context& context, Args... args) const {
+    const Function tuned = implementations_[static_cast<int>(context.backend)];
+    return (tuned != nullptr ? tuned : implementations_[0])(context, args...);
+  }
+
+  // For a back end to hand on the cases that it does not cover.
+  Result Reference(const Context& context, Args... args) const {
+    return implementations_[0](context, args...);
+  }
+
+  bool Implement(Backend backend, Function function) {
+    implementations_[static_cast<int>(backend)] = function;
+    return true;
+  }
+
+ private:
+  Function implementations_[kBackendCount];
+};
+
+// What a back end keeps for one layer between calls, such as generated code and packed weights.
+class KernelCache {
+ public:
+  // The State kept here, which is made anew unless it was made for an equal `key`.
+  template <typename State, typename Key>
+  State& Get(const Key& key) {
+    auto* entry = dynamic_cast<Entry<State, Key>*>(entry_.get());
+    if (entry == nullptr || !(entry->key == key)) {
+      entry = new Entry<State, Key>(key);
+      entry_.reset(entry);
+    }
+    return entry->state;
+  }
+
+ private:
+  struct AnyEntry {
+    virtual ~AnyEntry() = default;
+  };
+  template <typename State, typename Key>
+  struct Entry : AnyEntry {
+    explicit Entry(const Key& made_for) : key(made_for), state(made_for) {}
+    Key key;
+    State state;
+  };
+
+  std::unique_ptr<AnyEntry> entry_;
+};
+
+}  // namespace kernels
+}  // namespace caffe
+
+// In namespace caffe::kernels: defines the kernel `name`, with reference::name behind it.
+#define DOPPIO_REFERENCE_KERNEL(name) decltype(name) name(&reference::name)
+
+// In a back end's namespace: puts the function `name` behind the kernel of that name.
+#define DOPPIO_TUNED_KERNEL(backend, name) \
+  const bool k##name##IsTuned = ::caffe::kernels::name.Implement(Backend::backend, &(name))

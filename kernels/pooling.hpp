@@ -1,0 +1,65 @@
+// Pooling of images: x: (N, C, H, W) -> y: (N, C, H', W').
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "base/random.hpp"
+#include "kernels/arithmetic.hpp"
+#include "kernels/kernel.hpp"
+
+namespace caffe {
+namespace kernels {
+
+// The windows along one axis.
+struct PoolingAxis {
+  int64_t input;
+  int64_t output;
+  int64_t kernel;
+  int64_t stride;
+  int64_t pad;
+
+  // Window `i` covers [First(i), Last(i)) of the input. It may be empty.
+  int64_t First(int64_t i) const { return std::max<int64_t>(i * stride - pad, 0); }
+  int64_t Last(int64_t i) const { return std::min(i * stride - pad + kernel, input); }
+  // What an average divides by: the padding counts, and what overhangs the padding does not.
+  int64_t Divisor(int64_t i) const {
+    return std::max<int64_t>(std::min(kernel, input + 2 * pad - i * stride), 1);
+  }
+};
+
+struct PoolingGeometry {
+  PoolingAxis rows;
+  PoolingAxis columns;
+
+  // These take the batch size and the channels from `other`.
+  Shape InputShape(const Shape& other) const {
+    return {other[0], other[1], rows.input, columns.input};
+  }
+  Shape OutputShape(const Shape& other) const {
+    return {other[0], other[1], rows.output, columns.output};
+  }
+};
+
+// The choice, made only on request, is row * W + column of the first largest element. A window
+// that holds no number gives the lowest float, and the choice -1.
+extern Kernel<Maximum(const Context&, const PoolingGeometry&, const Tensor& x, bool with_choice)>
+    MaxPool;
+
+// Draws an element of each window, with a chance in proportion to its value.
+extern Kernel<Maximum(const Context&, const PoolingGeometry&, const Tensor& x, Random stream)>
+    StochasticPool;
+
+// What StochasticPool gives on average: sum(x^2) / sum(x).
+extern Kernel<Tensor(const Context&, const PoolingGeometry&, const Tensor& x)> ExpectedPool;
+
+// Adds each element of dy to the input position chosen for it.
+extern Kernel<Tensor(const Context&, const PoolingGeometry&, const Tensor& dy,
+                     const Tensor& choice)>
+    Unpool;
+
+extern Kernel<Tensor(const Context&, const PoolingGeometry&, const Tensor& x)> AveragePool;
+extern Kernel<Tensor(const Context&, const PoolingGeometry&, const Tensor& dy)> AveragePoolGradient;
+
+}  // namespace kernels
+}  // namespace caffe

@@ -1,0 +1,16 @@
+load("//bazel:rules.bzl", "doppio_library")
+
+doppio_library(
+    name = "reference",
+    srcs = glob([
+        "*.cpp",
+        "*.hpp",
+    ]),
+    hot = True,
+    visibility = ["//kernels:__subpackages__"],
+    deps = [
+        "//bazel:openblas",
+        "//kernels:declarations",
+    ],
+    alwayslink = True,
+)

@@ -1,0 +1,147 @@
+#include "kernels/arithmetic.hpp"
+
+#include <climits>
+#include <functional>
+
+#include <openblas-openmp/cblas.h>
+
+#include "base/threads.hpp"
+#include "kernels/blas.hpp"
+#include "kernels/reference/zip.hpp"
+
+namespace caffe::kernels {
+namespace reference {
+namespace {
+
+Tensor Add(const Context& context, const Tensor& a, const Tensor& b) {
+  return Zip(context, a, b, std::plus());
+}
+
+Tensor Subtract(const Context& context, const Tensor& a, const Tensor& b) {
+  return Zip(context, a, b, std::minus());
+}
+
+Tensor Multiply(const Context& context, const Tensor& a, const Tensor& b) {
+  return Zip(context, a, b, std::multiplies());
+}
+
+Tensor Divide(const Context& context, const Tensor& a, const Tensor& b) {
+  return Zip(context, a, b, std::divides());
+}
+
+Tensor Scaled(const Context& context, const Tensor& x, double factor) {
+  const auto scale = [=](auto value, auto) { return static_cast<decltype(value)>(factor) * value; };
+  return factor == 1 ? x : Zip(context, x, x, scale);
+}
+
+Tensor WeightedSum(const Context& context, double alpha, const Tensor& a, double beta,
+                   const Tensor& b) {
+  return Zip(context, a, b, [=](auto first, auto second) {
+    using T = decltype(first);
+    return static_cast<T>(alpha) * first + static_cast<T>(beta) * second;
+  });
+}
+
+Tensor SumTo(const Context& context, const Tensor& x, const Shape& shape) {
+  if (x.shape() == shape) {
+    return x;
+  }
+  const Tensor totals = context.Zeros(shape, ElementType::kFloat64);
+  const Tensor spread = totals.Broadcast(x.shape());
+  const StridedLoop loop = {&x, &spread};
+  const StridedLoop::Offsets steps = loop.steps();
+  VisitReal(x.type(), [&](auto zero) {
+    const auto* const terms = x.data<decltype(zero)>();
+    auto* const sums = totals.data<double>();
+    loop.Run([&](const StridedLoop::Offsets& at, int64_t length) {
+      for (int64_t i = 0; i < length; ++i) {
+        sums[at[1] + i * steps[1]] += terms[at[0] + i * steps[0]];
+      }
+    });
+  });
+  return totals.To(x.type());
+}
+
+Tensor MatMul(const Context& context, const Tensor& a, const Tensor& b) {
+  Tensor y = context.Zeros(ProductShape(a, b), a.type());
+  if (y.count() == 0 || a.size(1) == 0) {
+    return y;
+  }
+  const BlasMatrix left(context, a);
+  const BlasMatrix right(context, b);
+  DOPPIO_REQUIRE(
+      std::max({y.size(0), y.size(1), a.size(1), left.leading, right.leading}) <= INT_MAX,
+      "the matrices {} and {} are too large for BLAS.", a.shape(), b.shape());
+  const auto call = [&](auto gemm, auto zero) {
+    using T = decltype(zero);
+    gemm(CblasRowMajor, left.transposed ? CblasTrans : CblasNoTrans,
+         right.transposed ? CblasTrans : CblasNoTrans, y.size(0), y.size(1), a.size(1), 1,
+         left.tensor.data<T>(), left.leading, right.tensor.data<T>(), right.leading, 0, y.data<T>(),
+         y.size(1));
+  };
+  JoinThreadPool();
+  a.type() == ElementType::kFloat64 ? call(cblas_dgemm, double{}) : call(cblas_sgemm, float{});
+  return y;
+}
+
+Maximum Largest(const Context& context, const std::vector<Tensor>& candidates) {
+  const Tensor& second = candidates.at(1);
+  const Layout layout = second.layout();
+  Maximum best = {second.Clone(layout, context.allocator),
+                  context.Full(second.shape(), ElementType::kInt32, 1, layout)};
+  VisitReal(second.type(), [&](auto zero) {
+    auto* const value = best.value.data<decltype(zero)>();
+    auto* const choice = best.choice.data<int32_t>();
+    for (size_t index = 0; index < candidates.size(); index += index == 0 ? 2 : 1) {
+      const Tensor candidate = context.In(layout, candidates[index]);
+      const auto* const rival = candidate.data<decltype(zero)>();
+      ParallelFor(second.count(), 1, [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) {
+          choice[i] = rival[i] > value[i] ? index : choice[i];
+          value[i] = std::max(value[i], rival[i]);
+        }
+      });
+    }
+  });
+  return best;
+}
+
+Tensor WhereChosen(const Context& context, const Tensor& x, const Tensor& choice, int index) {
+  return VisitReal(x.type(), [&](auto zero) {
+    return ZipAs<decltype(zero), int32_t>(
+        context, x, choice, [=](auto value, int chosen) { return chosen == index ? value : zero; });
+  });
+}
+
+Tensor Concatenate(const Context& context, const std::vector<Tensor>& parts, int axis) {
+  int64_t length = 0;
+  Layout layout = Layout::kPlain;
+  for (const Tensor& part : parts) {
+    length += part.size(axis);
+    layout = std::max(layout, part.layout());
+  }
+  Tensor y = context.Empty(parts[0].shape().With(axis, length), parts[0].type(), layout);
+  int64_t start = 0;
+  for (const Tensor& part : parts) {
+    y.Slice(axis, start, part.size(axis)).CopyFrom(part);
+    start += part.size(axis);
+  }
+  return y;
+}
+
+}  // namespace
+}  // namespace reference
+
+DOPPIO_REFERENCE_KERNEL(Add);
+DOPPIO_REFERENCE_KERNEL(Subtract);
+DOPPIO_REFERENCE_KERNEL(Multiply);
+DOPPIO_REFERENCE_KERNEL(Divide);
+DOPPIO_REFERENCE_KERNEL(Scaled);
+DOPPIO_REFERENCE_KERNEL(WeightedSum);
+DOPPIO_REFERENCE_KERNEL(SumTo);
+DOPPIO_REFERENCE_KERNEL(MatMul);
+DOPPIO_REFERENCE_KERNEL(Largest);
+DOPPIO_REFERENCE_KERNEL(WhereChosen);
+DOPPIO_REFERENCE_KERNEL(Concatenate);
+
+}  // namespace caffe::kernels

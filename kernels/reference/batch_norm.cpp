@@ -1,0 +1,67 @@
+#include "kernels/batch_norm.hpp"
+
+#include "kernels/arithmetic.hpp"
+
+namespace caffe::kernels {
+namespace reference {
+namespace {
+
+Tensor ChannelSum(const Context& context, const Tensor& x) {
+  return kernels::SumTo(context, x, PerChannel(x.shape()));
+}
+
+// One over the number of elements in a channel.
+double ChannelShare(const Tensor& x) {
+  return 1 / static_cast<double>(x.size(0) * x.shape().count(2));
+}
+
+Moments ChannelMoments(const Context& context, const Tensor& x) {
+  const Tensor mean = kernels::Scaled(context, ChannelSum(context, x), ChannelShare(x));
+  const Tensor centred = kernels::Subtract(context, x, mean);
+  const Tensor squares = ChannelSum(context, kernels::Multiply(context, centred, centred));
+  const Tensor variance = kernels::Scaled(context, squares, ChannelShare(x));
+  return {mean.Reshape({x.size(1)}), variance.Reshape({x.size(1)})};
+}
+
+Tensor Standardized(const Context& context, const Tensor& x, const Standardization& by) {
+  const Shape channels = PerChannel(x.shape());
+  return kernels::Multiply(context, kernels::Subtract(context, x, by.mean.Reshape(channels)),
+                           by.inverse_deviation.Reshape(channels));
+}
+
+Tensor BatchNorm(const Context& context, const Tensor& x, const Standardization& by,
+                 const Epilogue& epilogue) {
+  return ApplyEpilogue(context, epilogue, Standardized(context, x, by));
+}
+
+BatchNormGradients BatchNormGradient(const Context& context, const Tensor& x,
+                                     const Standardization& by, const Epilogue& epilogue,
+                                     const Tensor& dy) {
+  const Tensor standard = Standardized(context, x, by);
+  Epilogue up_to_slope = epilogue;
+  if (!epilogue.activation.DerivesFromOutput()) {
+    up_to_slope.activation = Elementwise();
+  }
+  Tensor gradient = kernels::MapGradient(context, epilogue.activation,
+                                         ApplyEpilogue(context, up_to_slope, standard), dy);
+  const Tensor d_shift = ChannelSum(context, gradient);
+  const Tensor d_scale = ChannelSum(context, kernels::Multiply(context, gradient, standard));
+  if (by.of_batch) {
+    // Take out the parts that would only move the mean or the variance.
+    const Tensor absorbed =
+        kernels::Add(context, kernels::Multiply(context, standard, d_scale), d_shift);
+    gradient = kernels::WeightedSum(context, 1, gradient, -ChannelShare(x), absorbed);
+  }
+  const Tensor gain = Compose(context, {by.inverse_deviation, Tensor()}, epilogue.affine).scale;
+  return {kernels::Multiply(context, gradient, gain.Reshape(PerChannel(x.shape()))),
+          {d_scale.Reshape({x.size(1)}), d_shift.Reshape({x.size(1)})}};
+}
+
+}  // namespace
+}  // namespace reference
+
+DOPPIO_REFERENCE_KERNEL(ChannelMoments);
+DOPPIO_REFERENCE_KERNEL(BatchNorm);
+DOPPIO_REFERENCE_KERNEL(BatchNormGradient);
+
+}  // namespace caffe::kernels
