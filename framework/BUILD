@@ -1,0 +1,47 @@
+load("//bazel:rules.bzl", "doppio_library")
+
+package(default_visibility = ["//visibility:public"])
+
+NET = glob([
+    "net*",
+    "executor.*",
+])
+
+CHECKER = glob(["finite_differences.*"])
+
+# What a layer is written against.
+doppio_library(
+    name = "layer",
+    srcs = glob(["*.cpp"], exclude = NET + CHECKER),
+    hdrs = glob(["*.hpp"], exclude = NET + CHECKER),
+    deps = [
+        "//base",
+        "//bazel:glog",
+        "//io:weights",
+        "//kernels",
+        "//proto",
+    ],
+)
+
+doppio_library(
+    name = "net",
+    # net.cpp instantiates Net, so it comes after the other files that define members.
+    srcs = glob(["net_*.cpp"]) + [
+        "executor.cpp",
+        "net.cpp",
+    ],
+    hdrs = [file for file in NET if file.endswith(".hpp")],
+    deps = [
+        ":layer",
+        "//framework/graph",
+        "//io:prototxt",
+        "//io:upgrade",
+    ],
+)
+
+doppio_library(
+    name = "finite_differences",
+    srcs = ["finite_differences.cpp"],
+    hdrs = ["finite_differences.hpp"],
+    deps = [":layer"],
+)

@@ -1,0 +1,258 @@
+#include "framework/blob.hpp"
+
+#include <climits>
+#include <cmath>
+#include <numeric>
+
+#include <boost/make_shared.hpp>
+
+#include "base/check.hpp"
+#include "io/blob_proto.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+namespace {
+
+int AsInt(int64_t value, const Shape& dims) {
+  DOPPIO_REQUIRE(value <= INT_MAX, "the blob of {} needs a count of {}, which an int cannot hold.",
+                 dims, value);
+  return static_cast<int>(value);
+}
+
+template <typename Dtype, typename Term>
+Dtype SumOf(const Tensor& elements, Term term) {
+  const Dtype* const first = elements.data<Dtype>();
+  return static_cast<Dtype>(std::accumulate(first, first + elements.count(), 0.0,
+                                            [&](double sum, double x) { return sum + term(x); }));
+}
+
+double Magnitude(double x) { return std::abs(x); }
+double Square(double x) { return x * x; }
+
+template <typename Dtype>
+void ScaleInPlace(const Tensor& plain, Dtype factor) {
+  Dtype* const first = plain.data<Dtype>();
+  std::for_each(first, first + plain.count(), [=](Dtype& x) { x *= factor; });
+}
+
+}  // namespace
+
+template <typename Dtype>
+Blob<Dtype>::Blob() {
+  Reserve(0);
+}
+
+template <typename Dtype>
+Blob<Dtype>::Blob(const vector<int>& shape) : Blob() {
+  Reshape(shape);
+}
+
+template <typename Dtype>
+Blob<Dtype>::Blob(int num, int channels, int height, int width) : Blob() {
+  Reshape(num, channels, height, width);
+}
+
+template <typename Dtype>
+void Blob<Dtype>::Resize(const Shape& dims) {
+  const int64_t count = dims.count();
+  if (dims == dims_ && count == count_) {
+    return;
+  }
+  vector<int> shape = dims.ToInts();
+  DOPPIO_REQUIRE(count <= PTRDIFF_MAX / int64_t{sizeof(Dtype)},
+                 "a blob of {} is too large to address.", dims);
+  if (count * sizeof(Dtype) > std::min(data_->size(), diff_->size())) {
+    Reserve(count);
+  }
+  shape_ = std::move(shape);
+  dims_ = dims;
+  count_ = count;
+}
+
+template <typename Dtype>
+void Blob<Dtype>::Reshape(const BlobShape& shape) {
+  Resize({shape.dim().begin(), shape.dim().end()});
+}
+
+template <typename Dtype>
+string Blob<Dtype>::shape_string() const {
+  return fmt::format("{}{}({})", fmt::join(shape_, " "), shape_.empty() ? "" : " ", count_);
+}
+
+template <typename Dtype>
+bool Blob<Dtype>::ShapeEquals(const BlobProto& other) const {
+  if (HasLegacyShape(other)) {
+    return ShapeOf(other) == Shape::Filled(4 - num_axes(), 1).Append(dims_);
+  }
+  return ShapeOf(other) == dims_;
+}
+
+template <typename Dtype>
+int Blob<Dtype>::count() const {
+  return AsInt(count_, dims_);
+}
+
+template <typename Dtype>
+int Blob<Dtype>::count(int start_axis, int end_axis) const {
+  return AsInt(dims_.count(start_axis, end_axis), dims_);
+}
+
+template <typename Dtype>
+int Blob<Dtype>::offset(int n, int c, int h, int w) const {
+  const int index[] = {n, c, h, w};
+  int64_t offset = 0;
+  for (int axis = 0; axis < 4; ++axis) {
+    // One past the end is allowed, for the end of a range.
+    DOPPIO_REQUIRE(index[axis] >= 0 && index[axis] <= LegacyShape(axis),
+                   "the index ({}) is outside the blob of {}.", fmt::join(index, ", "), dims_);
+    offset = offset * LegacyShape(axis) + index[axis];
+  }
+  return AsInt(offset, dims_);
+}
+
+template <typename Dtype>
+int Blob<Dtype>::offset(const vector<int>& indices) const {
+  int64_t offset = 0;
+  for (size_t axis = 0; axis < std::max(shape_.size(), indices.size()); ++axis) {
+    const int index = axis < indices.size() ? indices[axis] : 0;
+    DOPPIO_REQUIRE(axis < shape_.size() && index >= 0 && index < shape_[axis],
+                   "the index ({}) is outside the blob of {}.", fmt::join(indices, ", "), dims_);
+    offset = offset * shape_[axis] + index;
+  }
+  return AsInt(offset, dims_);
+}
+
+template <typename Dtype>
+int Blob<Dtype>::LegacyShape(int axis) const {
+  DOPPIO_REQUIRE(num_axes() <= 4 && axis >= -4 && axis < 4,
+                 "num, channels, height and width describe up to four axes, not axis {} of {}.",
+                 axis, dims_);
+  return axis >= num_axes() || axis < -num_axes() ? 1 : shape(axis);
+}
+
+template <typename Dtype>
+void Blob<Dtype>::set_cpu_data(Dtype* data) {
+  if (data_->size() != count_ * sizeof(Dtype)) {
+    Reserve(count_);
+  }
+  data_->set_cpu_data(data);
+}
+
+template <typename Dtype>
+void Blob<Dtype>::ShareData(const Blob& other) {
+  DOPPIO_REQUIRE(count_ == other.count_, "a blob of {} cannot share with one of {}.", dims_,
+                 other.dims_);
+  data_ = other.data_;
+}
+
+template <typename Dtype>
+void Blob<Dtype>::ShareDiff(const Blob& other) {
+  DOPPIO_REQUIRE(count_ == other.count_, "a blob of {} cannot share with one of {}.", dims_,
+                 other.dims_);
+  diff_ = other.diff_;
+}
+
+template <typename Dtype>
+void Blob<Dtype>::CopyFrom(const Blob& source, bool copy_diff, bool reshape) {
+  DOPPIO_REQUIRE(reshape || (dims_ == source.dims_ && count_ == source.count_),
+                 "cannot copy a blob of {} into one of {}.", source.dims_, dims_);
+  ReshapeLike(source);
+  if (copy_diff) {
+    set_diff(source.diff_tensor().Clone());
+  } else {
+    set_data(source.data_tensor().Clone());
+  }
+}
+
+template <typename Dtype>
+void Blob<Dtype>::FromProto(const BlobProto& proto, bool reshape) {
+  DOPPIO_REQUIRE(reshape || ShapeEquals(proto), "cannot load a blob of {} into one of {}.",
+                 ShapeOf(proto), dims_);
+  const Tensor data = DataOf(proto);
+  const Tensor diff = DiffOf(proto);
+  if (reshape) {
+    Resize(data.shape());
+  }
+  set_data(data);
+  if (diff.defined()) {
+    set_diff(diff);
+  }
+}
+
+template <typename Dtype>
+void Blob<Dtype>::ToProto(BlobProto* proto, bool write_diff) const {
+  ToBlobProto(data_tensor(), write_diff ? diff_tensor() : Tensor(), proto);
+}
+
+template <typename Dtype>
+void Blob<Dtype>::Update() {
+  const Tensor diff = diff_tensor().To(ElementTypeOf<Dtype>());
+  Dtype* const data = mutable_data_tensor().template data<Dtype>();
+  std::transform(data, data + count_, diff.data<Dtype>(), data, std::minus<Dtype>());
+}
+
+template <typename Dtype>
+Dtype Blob<Dtype>::asum_data() const {
+  return SumOf<Dtype>(Elements(*data_), Magnitude);
+}
+
+template <typename Dtype>
+Dtype Blob<Dtype>::asum_diff() const {
+  return SumOf<Dtype>(Elements(*diff_), Magnitude);
+}
+
+template <typename Dtype>
+Dtype Blob<Dtype>::sumsq_data() const {
+  return SumOf<Dtype>(Elements(*data_), Square);
+}
+
+template <typename Dtype>
+Dtype Blob<Dtype>::sumsq_diff() const {
+  return SumOf<Dtype>(Elements(*diff_), Square);
+}
+
+template <typename Dtype>
+void Blob<Dtype>::scale_data(Dtype factor) {
+  if (!data_->known_zero()) {
+    ScaleInPlace(mutable_data_tensor(), factor);
+  }
+}
+
+template <typename Dtype>
+void Blob<Dtype>::scale_diff(Dtype factor) {
+  if (!diff_->known_zero()) {
+    ScaleInPlace(mutable_diff_tensor(), factor);
+  }
+}
+
+template <typename Dtype>
+Tensor Blob<Dtype>::Fitted(Tensor value) const {
+  DOPPIO_REQUIRE(value.defined() && value.count() == count_,
+                 "a tensor of {} does not fit a blob of {}.", value.shape(), dims_);
+  if (value.type() != ElementTypeOf<Dtype>()) {
+    return value.To(ElementTypeOf<Dtype>());
+  }
+  return value;
+}
+
+template <typename Dtype>
+void Blob<Dtype>::Reserve(int64_t count) {
+  data_ = boost::make_shared<SyncedMemory>(count * sizeof(Dtype));
+  diff_ = boost::make_shared<SyncedMemory>(count * sizeof(Dtype));
+}
+
+template <typename Dtype>
+Tensor Blob<Dtype>::Elements(SyncedMemory& memory) const {
+  if (memory.known_zero()) {
+    return Tensor::Empty({0}, ElementTypeOf<Dtype>());
+  }
+  const Tensor value = memory.Get(dims_, ElementTypeOf<Dtype>());
+  return Caffe::context(value.type()).Dense(value).Strided({count_}, {1});
+}
+
+template class Blob<float>;
+template class Blob<double>;
+template class Blob<int>;
+template class Blob<unsigned>;
+
+}  // namespace caffe

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "base/tensor.hpp"
+#include "framework/caffe.hpp"
+#include "framework/synced_memory.hpp"
+
+namespace caffe {
+
+class BlobProto;
+class BlobShape;
+
+// A value and its gradient, `data` and `diff`, under one shape. Neither takes memory until it is
+// used. Dtype is float, double, int or unsigned. A blob that was never given a shape has no axes
+// and no elements; one reshaped to no axes is a scalar.
+template <typename Dtype>
+class Blob {
+ public:
+  Blob();
+  explicit Blob(const vector<int>& shape);
+  Blob(int num, int channels, int height, int width);
+  Blob(const Blob&) = delete;
+  Blob& operator=(const Blob&) = delete;
+
+  // Shapes. Growing past every earlier size starts from zeros, in new memory that is shared with
+  // no other blob; any other change keeps the memory and its elements.
+
+  const Shape& dims() const { return dims_; }
+  void Resize(const Shape& dims);
+
+  void Reshape(const vector<int>& shape) { Resize(Shape(shape)); }
+  void Reshape(int num, int channels, int height, int width) {
+    Resize({num, channels, height, width});
+  }
+  void Reshape(const BlobShape& shape);
+  void ReshapeLike(const Blob& other) { Resize(other.dims_); }
+
+  const vector<int>& shape() const { return shape_; }
+  int shape(int axis) const { return shape_[CanonicalAxisIndex(axis)]; }
+  int num_axes() const { return dims_.rank(); }
+  int CanonicalAxisIndex(int axis) const { return dims_.Axis(axis); }
+  // "2 3 4 (24)".
+  string shape_string() const;
+  bool ShapeEquals(const BlobProto& other) const;
+
+  // These throw where the number does not fit an int. dims() counts in 64 bits.
+  int count() const;
+  int count(int start_axis, int end_axis) const;
+  int count(int start_axis) const { return count(start_axis, num_axes()); }
+  int offset(int n, int c = 0, int h = 0, int w = 0) const;
+  int offset(const vector<int>& indices) const;
+
+  // For blobs of up to four axes, where a missing axis has the size 1.
+  int LegacyShape(int axis) const;
+  int num() const { return LegacyShape(0); }
+  int channels() const { return LegacyShape(1); }
+  int height() const { return LegacyShape(2); }
+  int width() const { return LegacyShape(3); }
+
+  // Tensors, which copy nothing. They have any layout, and are written to only where they say so.
+
+  Tensor data_tensor() const { return data_->Get(dims_, ElementTypeOf<Dtype>()); }
+  Tensor diff_tensor() const { return diff_->Get(dims_, ElementTypeOf<Dtype>()); }
+  // Plain, and for writing to before the blob is next used.
+  Tensor mutable_data_tensor() { return data_->GetForUpdate(dims_, ElementTypeOf<Dtype>()); }
+  Tensor mutable_diff_tensor() { return diff_->GetForUpdate(dims_, ElementTypeOf<Dtype>()); }
+  // The tensor has this blob's number of elements; another shape is read in row-major order.
+  void set_data(Tensor value) { data_->Set(Fitted(std::move(value))); }
+  void set_diff(Tensor value) { diff_->Set(Fitted(std::move(value))); }
+  void add_diff(const Context& context, Tensor term) {
+    diff_->Add(context, Fitted(std::move(term)));
+  }
+
+  // Pointers to the elements in row-major order. They stay live, which costs the blob a copy
+  // wherever a layer would rather have had another layout: see SyncedMemory.
+
+  const Dtype* cpu_data() const { return static_cast<const Dtype*>(data_->cpu_data()); }
+  const Dtype* cpu_diff() const { return static_cast<const Dtype*>(diff_->cpu_data()); }
+  Dtype* mutable_cpu_data() { return static_cast<Dtype*>(data_->mutable_cpu_data()); }
+  Dtype* mutable_cpu_diff() { return static_cast<Dtype*>(diff_->mutable_cpu_data()); }
+  // The caller keeps `data`, of count() elements, alive.
+  void set_cpu_data(Dtype* data);
+
+  Dtype data_at(int n, int c, int h, int w) const { return cpu_data()[offset(n, c, h, w)]; }
+  Dtype diff_at(int n, int c, int h, int w) const { return cpu_diff()[offset(n, c, h, w)]; }
+  Dtype data_at(const vector<int>& index) const { return cpu_data()[offset(index)]; }
+  Dtype diff_at(const vector<int>& index) const { return cpu_diff()[offset(index)]; }
+
+  const shared_ptr<SyncedMemory>& data() const { return data_; }
+  const shared_ptr<SyncedMemory>& diff() const { return diff_; }
+  // From now on both blobs see each other's writes. They have the same number of elements.
+  void ShareData(const Blob& other);
+  void ShareDiff(const Blob& other);
+
+  // Copies the data, or else the diff. Without `reshape` the shapes must be equal.
+  void CopyFrom(const Blob& source, bool copy_diff = false, bool reshape = false);
+  void FromProto(const BlobProto& proto, bool reshape = true);
+  void ToProto(BlobProto* proto, bool write_diff = false) const;
+
+  // data -= diff.
+  void Update();
+  Dtype asum_data() const;
+  Dtype asum_diff() const;
+  Dtype sumsq_data() const;
+  Dtype sumsq_diff() const;
+  void scale_data(Dtype factor);
+  void scale_diff(Dtype factor);
+
+ private:
+  Tensor Fitted(Tensor value) const;
+  void Reserve(int64_t count);
+  // The elements of `memory`, on one axis, in no particular order.
+  Tensor Elements(SyncedMemory& memory) const;
+
+  shared_ptr<SyncedMemory> data_;
+  shared_ptr<SyncedMemory> diff_;
+  Shape dims_;
+  vector<int> shape_;
+  int64_t count_ = 0;
+};
+
+}  // namespace caffe

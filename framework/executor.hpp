@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "framework/graph/plan.hpp"
+#include "framework/layer.hpp"
+#include "kernels/epilogue.hpp"
+
+namespace caffe {
+
+// A net's layers and blobs, and how they are joined.
+template <typename Dtype>
+struct NetParts {
+  Wiring wiring;
+  vector<shared_ptr<Layer<Dtype>>> layers;
+  vector<shared_ptr<Blob<Dtype>>> blobs;
+  vector<Blobs<Dtype>> bottoms;
+  vector<Blobs<Dtype>> tops;
+  vector<string> places;  // How messages name each layer.
+  vector<LayerFacts> facts;
+};
+
+// Runs a plan. A range that cuts through a step runs that step's layers one by one.
+template <typename Dtype>
+class Executor {
+ public:
+  // `parts` outlives the executor.
+  Executor(const NetParts<Dtype>* parts, Plan plan);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor();
+
+  // Has `layer` use a net's back end, memory and random stream.
+  static void Adopt(Layer<Dtype>* layer, std::shared_ptr<Runtime> runtime);
+
+  const Plan& plan() const { return plan_; }
+
+  // Both ranges include their ends. Returns the range's share of the loss.
+  Dtype Forward(int first, int last);
+  void Backward(int last, int first);
+
+ private:
+  const Step& StepOf(int layer) const { return plan_.steps[step_of_[layer]]; }
+
+  Dtype ForwardLayer(int layer);
+  void ForwardFused(const Step& step);
+  void BackwardFused(const Step& step);
+  const kernels::Epilogue& CurrentEpilogue(const Step& step);
+  // Runs a fused step's layers again one by one, so that each can go backward alone.
+  void Unfuse(const Step& step);
+
+  void BeforeForward(int layer);
+  void AfterForward(int layer);
+  void BeforeBackward(int layer);
+  void AfterBackward(int layer);
+
+  const NetParts<Dtype>& parts_;
+  Plan plan_;
+  vector<int> step_of_;
+  map<int, kernels::Epilogue> epilogues_;  // By the first layer of their step.
+};
+
+}  // namespace caffe

@@ -1,0 +1,14 @@
+load("//bazel:rules.bzl", "doppio_library")
+
+# From a definition to a plan, as functions on values. Nothing here touches a layer or a tensor.
+doppio_library(
+    name = "graph",
+    srcs = glob(["*.cpp"]),
+    hdrs = glob(["*.hpp"]),
+    visibility = ["//visibility:public"],
+    deps = [
+        "//base",
+        "//io:prototxt",
+        "//proto",
+    ],
+)

@@ -1,0 +1,255 @@
+#include "framework/layer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <boost/make_shared.hpp>
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+#include "framework/filler.hpp"
+#include "kernels/arithmetic.hpp"
+
+namespace caffe {
+namespace {
+
+void CheckCount(size_t count, const char* noun, int exact, int least, int most) {
+  const auto given = static_cast<int>(count);
+  DOPPIO_REQUIRE(exact < 0 || given == exact, "it takes {}, not {}.", Counted(exact, noun), given);
+  DOPPIO_REQUIRE(given >= least, "it takes at least {}, not {}.", Counted(least, noun), given);
+  DOPPIO_REQUIRE(most < 0 || given <= most, "it takes at most {}, not {}.", Counted(most, noun),
+                 given);
+}
+
+template <typename Dtype>
+Tensor SnapshotOf(const Blob<Dtype>& blob) {
+  return blob.data()->Snapshot(blob.dims(), ElementTypeOf<Dtype>());
+}
+
+}  // namespace
+
+template <typename Dtype>
+Layer<Dtype>::Layer(const LayerParameter& param) : layer_param_(param), phase_(param.phase()) {
+  for (const BlobProto& proto : param.blobs()) {
+    blobs_.push_back(boost::make_shared<Blob<Dtype>>());
+    blobs_.back()->FromProto(proto);
+  }
+}
+
+template <typename Dtype>
+void Layer<Dtype>::SetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  CheckBlobCounts(bottom, top);
+  LayerSetUp(bottom, top);
+  Reshape(bottom, top);
+  const size_t weights = layer_param_.loss_weight_size();
+  DOPPIO_REQUIRE(weights == 0 || weights == top.size(),
+                 "it has {} and {}. Give one for each top, or none.",
+                 Counted(weights, "loss_weight"), Counted(top.size(), "top"));
+  for (size_t i = 0; i < weights; ++i) {
+    const Dtype weight = layer_param_.loss_weight(i);
+    if (weight != 0) {
+      set_loss(i, weight);
+      top[i]->diff()->SetLazily([dims = top[i]->dims(), weight] {
+        return Tensor::Full(dims, ElementTypeOf<Dtype>(), weight);
+      });
+    }
+  }
+}
+
+template <typename Dtype>
+Dtype Layer<Dtype>::Forward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  BeginForward(bottom, top, true);
+  Forward_cpu(bottom, top);
+  return EndForward(top);
+}
+
+template <typename Dtype>
+void Layer<Dtype>::Backward(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                            const Blobs<Dtype>& bottom) {
+  DOPPIO_REQUIRE(propagate_down.size() >= bottom.size(),
+                 "propagate_down has {} entries, but there are {}.", propagate_down.size(),
+                 Counted(bottom.size(), "bottom"));
+  if (unfuse_) {
+    std::exchange(unfuse_, nullptr)();
+  }
+  WithForwardValues(top, [&] { Backward_cpu(top, propagate_down, bottom); });
+}
+
+template <typename Dtype>
+void Layer<Dtype>::ToProto(LayerParameter* param, bool write_diff) {
+  *param = layer_param_;
+  param->clear_source_location();
+  param->clear_blobs();
+  for (const auto& blob : blobs_) {
+    blob->ToProto(param->add_blobs(), write_diff);
+  }
+}
+
+template <typename Dtype>
+Dtype Layer<Dtype>::loss(int top_index) const {
+  return static_cast<size_t>(top_index) < loss_.size() ? loss_[top_index] : 0;
+}
+
+template <typename Dtype>
+void Layer<Dtype>::set_loss(int top_index, Dtype value) {
+  loss_.resize(std::max<size_t>(loss_.size(), top_index + 1));
+  loss_[top_index] = value;
+}
+
+template <typename Dtype>
+bool Layer<Dtype>::param_propagate_down(int param_id) const {
+  return static_cast<size_t>(param_id) < param_propagate_down_.size() &&
+         param_propagate_down_[param_id];
+}
+
+template <typename Dtype>
+void Layer<Dtype>::set_param_propagate_down(int param_id, bool value) {
+  param_propagate_down_.resize(std::max<size_t>(param_propagate_down_.size(), param_id + 1), true);
+  param_propagate_down_[param_id] = value;
+}
+
+template <typename Dtype>
+double Layer<Dtype>::Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const {
+  double elements = 0;
+  for (const Blob<Dtype>* blob : top) {
+    elements += blob->dims().count();
+  }
+  return bottom.empty() ? 0 : elements;
+}
+
+template <typename Dtype>
+Random& Layer<Dtype>::random() const {
+  return runtime_ ? runtime_->random : Caffe::random();
+}
+
+template <typename Dtype>
+void Layer<Dtype>::CheckBlobCounts(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  CheckCount(bottom.size(), "bottom", ExactNumBottomBlobs(), MinBottomBlobs(), MaxBottomBlobs());
+  CheckCount(top.size(), "top", ExactNumTopBlobs(), MinTopBlobs(), MaxTopBlobs());
+  DOPPIO_REQUIRE(!EqualNumBottomTopBlobs() || bottom.size() == top.size(),
+                 "it takes one top for each bottom, not {} for {}.", top.size(), bottom.size());
+}
+
+template <typename Dtype>
+const Context& Layer<Dtype>::context() const {
+  return runtime_ ? runtime_->context : Caffe::context(ElementTypeOf<Dtype>());
+}
+
+template <typename Dtype>
+void Layer<Dtype>::DeclareWeights(const vector<WeightSpec>& weights) {
+  const bool given = !blobs_.empty();
+  DOPPIO_REQUIRE(!given || blobs_.size() == weights.size(), "it was given {}, but needs {}.",
+                 Counted(blobs_.size(), "weight blob"), weights.size());
+  blobs_.resize(weights.size());
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const WeightSpec& spec = weights[i];
+    if (given) {
+      DOPPIO_REQUIRE(blobs_[i]->dims().Trimmed() == spec.shape.Trimmed(),
+                     "its weight blob {} is {}, but it needs {}.", i, blobs_[i]->dims(),
+                     spec.shape);
+      blobs_[i]->Resize(spec.shape);
+      continue;
+    }
+    CheckFiller(spec.filler, spec.shape);
+    blobs_[i] = boost::make_shared<Blob<Dtype>>();
+    blobs_[i]->Resize(spec.shape);
+    blobs_[i]->data()->SetLazily([spec, stream = random().Fork()] {
+      const ElementType type = ElementTypeOf<Dtype>();
+      return DrawFiller(Caffe::context(type), spec.filler, spec.shape, type, stream);
+    });
+  }
+  param_propagate_down_.resize(weights.size(), true);
+}
+
+template <typename Dtype>
+uint64_t Layer<Dtype>::weights_version() const {
+  uint64_t version = 0;
+  for (const auto& blob : blobs_) {
+    version = Random(version + blob->data()->version()).Next();
+  }
+  return version;
+}
+
+template <typename Dtype>
+void Layer<Dtype>::Save(vector<Tensor> tensors) {
+  if (for_backward_) {
+    saved_ = std::move(tensors);
+  }
+}
+
+template <typename Dtype>
+const Tensor& Layer<Dtype>::saved(int index) const {
+  DOPPIO_REQUIRE(static_cast<size_t>(index) < saved_.size(),
+                 "Backward needs a forward pass before it. In a net, that pass keeps what Backward "
+                 "needs only for layers under a loss, or with force_backward: true.");
+  return saved_[index];
+}
+
+template <typename Dtype>
+void Layer<Dtype>::BeginForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top,
+                                bool for_backward) {
+  Forget();
+  Reshape(bottom, top);
+  for_backward_ = for_backward;
+  overwritten_.resize(top.size());
+  if (for_backward && backward_reads() == Reads::kInputs) {
+    for (size_t i = 0; i < top.size(); ++i) {
+      if (std::count(bottom.begin(), bottom.end(), top[i]) > 0) {
+        overwritten_[i] = SnapshotOf(*top[i]);
+      }
+    }
+  }
+}
+
+template <typename Dtype>
+Dtype Layer<Dtype>::EndForward(const Blobs<Dtype>& top) {
+  Dtype total = 0;
+  for (size_t i = 0; i < top.size(); ++i) {
+    if (for_backward_ && i < overwritten_later_.size() && overwritten_later_[i] &&
+        !overwritten_[i].defined()) {
+      overwritten_[i] = SnapshotOf(*top[i]);
+    }
+    if (loss(i) != 0) {
+      total += loss(i) * kernels::SumTo(context(), top[i]->data_tensor(), {}).Item();
+      top[i]->set_diff(context().Full(top[i]->dims(), ElementTypeOf<Dtype>(), loss(i)));
+    }
+  }
+  return total;
+}
+
+template <typename Dtype>
+void Layer<Dtype>::WithForwardValues(const Blobs<Dtype>& top,
+                                     const std::function<void()>& compute) {
+  // Undefined stands for a blob that was released.
+  const auto exchange = [&](size_t i) {
+    Tensor shown = top[i]->data()->released() ? Tensor() : SnapshotOf(*top[i]);
+    overwritten_[i].defined() ? top[i]->set_data(overwritten_[i]) : top[i]->data()->Release();
+    overwritten_[i] = std::move(shown);
+  };
+  vector<size_t> exchanged;
+  for (size_t i = 0; i < std::min(top.size(), overwritten_.size()); ++i) {
+    if (overwritten_[i].defined()) {
+      exchange(i);
+      exchanged.push_back(i);
+    }
+  }
+  try {
+    compute();
+  } catch (...) {
+    std::for_each(exchanged.begin(), exchanged.end(), exchange);
+    throw;
+  }
+  std::for_each(exchanged.begin(), exchanged.end(), exchange);
+}
+
+template <typename Dtype>
+void Layer<Dtype>::Forget() {
+  saved_.clear();
+  overwritten_.clear();
+  unfuse_ = nullptr;
+}
+
+template class Layer<float>;
+template class Layer<double>;
+
+}  // namespace caffe

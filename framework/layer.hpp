@@ -1,0 +1,160 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "framework/blob.hpp"
+#include "framework/caffe.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+template <typename Dtype>
+using Blobs = vector<Blob<Dtype>*>;
+
+// The data of each of `blobs`.
+template <typename Dtype>
+vector<Tensor> DataTensors(const Blobs<Dtype>& blobs) {
+  vector<Tensor> tensors;
+  for (const Blob<Dtype>* blob : blobs) {
+    tensors.push_back(blob->data_tensor());
+  }
+  return tensors;
+}
+
+// A weight that a layer needs, and where its first values come from.
+struct WeightSpec {
+  Shape shape;
+  FillerParameter filler;
+};
+
+// Which blobs' data a layer's backward pass reads. The rest may be overwritten or freed.
+enum class Reads { kNothing, kInputs, kOutputs, kBoth };
+
+// A function from bottom blobs to top blobs, with its gradient and its weights. A layer works in
+// a net or on its own: SetUp once, then Forward and Backward. Dtype is float or double.
+//
+// A subclass implements Reshape, Forward_cpu and Backward_cpu. Built-in layers call kernels there,
+// on tensors, and so serve every back end; users' layers may as well take the blobs' pointers.
+template <typename Dtype>
+class Layer {
+ public:
+  // Takes its weights from `param`, if that has any.
+  explicit Layer(const LayerParameter& param);
+  Layer(const Layer&) = delete;
+  Layer& operator=(const Layer&) = delete;
+  virtual ~Layer() = default;
+
+  // Checks the numbers of blobs, calls LayerSetUp and Reshape, and reads the loss weights.
+  void SetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top);
+  // Once: reads and checks the options, and declares the weights.
+  virtual void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {}
+  // Before each forward pass: checks the bottoms' shapes, and sets the tops'.
+  virtual void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) = 0;
+
+  // Computes the tops. Returns their weighted sum, and leaves each loss weight in its top's diff.
+  Dtype Forward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top);
+  // From the tops' diffs: sets the diffs of the bottoms named by `propagate_down`, and adds to
+  // those of the weights.
+  void Backward(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                const Blobs<Dtype>& bottom);
+
+  vector<shared_ptr<Blob<Dtype>>>& blobs() { return blobs_; }
+  const LayerParameter& layer_param() const { return layer_param_; }
+  // The definition with the current weights.
+  virtual void ToProto(LayerParameter* param, bool write_diff = false);
+
+  Dtype loss(int top_index) const;
+  void set_loss(int top_index, Dtype value);
+  // Whether Backward works out the gradient of this weight.
+  bool param_propagate_down(int param_id) const;
+  void set_param_propagate_down(int param_id, bool value);
+
+  // What the layer is. A count of -1 is no limit.
+
+  virtual const char* type() const { return ""; }
+  virtual int ExactNumBottomBlobs() const { return -1; }
+  virtual int MinBottomBlobs() const { return -1; }
+  virtual int MaxBottomBlobs() const { return -1; }
+  virtual int ExactNumTopBlobs() const { return -1; }
+  virtual int MinTopBlobs() const { return -1; }
+  virtual int MaxTopBlobs() const { return -1; }
+  virtual bool EqualNumBottomTopBlobs() const { return false; }
+  // Whether a net makes up the tops that the definition leaves out.
+  virtual bool AutoTopBlobs() const { return false; }
+  // False for a bottom that has no gradient, such as labels.
+  virtual bool AllowForceBackward(int bottom_index) const { return true; }
+  // The blobs that this names hold, during Backward_cpu, what they held in the forward pass, even
+  // if this layer or the next has run in place since. kBoth in place means the outputs.
+  virtual Reads backward_reads() const { return Reads::kBoth; }
+  // Of one forward pass, a multiply-add being two. By default, one for each element of the tops.
+  virtual double Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const;
+
+  // Forgets what one forward pass carries into the next, such as a recurrent state.
+  virtual void ClearState() {}
+
+  // The stream that the layer draws from: its net's, or else the calling thread's.
+  Random& random() const;
+
+ protected:
+  // NOLINTBEGIN(readability-identifier-naming): Caffe's names.
+  virtual void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) = 0;
+  virtual void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                            const Blobs<Dtype>& bottom) = 0;
+  virtual void Forward_gpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+    Forward_cpu(bottom, top);
+  }
+  virtual void Backward_gpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                            const Blobs<Dtype>& bottom) {
+    Backward_cpu(top, propagate_down, bottom);
+  }
+  // NOLINTEND(readability-identifier-naming)
+
+  virtual void CheckBlobCounts(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top);
+
+  // What to call kernels with.
+  const Context& context() const;
+
+  // Makes `blobs_`, each to be filled when first read; or checks the blobs that are there.
+  void DeclareWeights(const vector<WeightSpec>& weights);
+  Tensor weight(int index) const { return blobs_[index]->data_tensor(); }
+  void AddWeightGradient(int index, Tensor gradient) {
+    blobs_[index]->add_diff(context(), std::move(gradient));
+  }
+  // Differs whenever any of the weights does.
+  uint64_t weights_version() const;
+
+  // False when no backward pass will follow this forward pass.
+  bool for_backward() const { return for_backward_; }
+  // Keeps what Forward_cpu has computed, such as a mask, until the backward pass is done with it.
+  void Save(vector<Tensor> tensors);
+  const Tensor& saved(int index) const;
+
+  LayerParameter layer_param_;
+  Phase phase_;
+  vector<shared_ptr<Blob<Dtype>>> blobs_;
+  vector<bool> param_propagate_down_;
+  vector<Dtype> loss_;
+
+ private:
+  template <typename>
+  friend class Executor;
+
+  // The two halves of a forward pass, around Forward_cpu or a fused step.
+  void BeginForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top, bool for_backward);
+  Dtype EndForward(const Blobs<Dtype>& top);
+  // Runs `compute` with the tops showing what backward_reads() promises.
+  void WithForwardValues(const Blobs<Dtype>& top, const std::function<void()>& compute);
+  // Frees what was kept for the backward pass.
+  void Forget();
+
+  std::shared_ptr<Runtime> runtime_;  // Null outside a net.
+  bool for_backward_ = true;
+  vector<Tensor> saved_;
+  vector<bool> overwritten_later_;  // For each top: Backward reads it, and a later layer writes it.
+  vector<Tensor> overwritten_;      // For each top: what it shows in Backward_cpu, or undefined.
+  std::function<void()> unfuse_;    // Set while the last forward pass was part of a fused step.
+};
+
+}  // namespace caffe

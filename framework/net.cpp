@@ -1,0 +1,132 @@
+// Running a net, and finding its parts.
+#include "framework/net.hpp"
+
+#include <utility>
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+#include "framework/net_debug_info.hpp"
+#include "framework/registry.hpp"
+
+namespace caffe {
+
+template <typename Dtype>
+Net<Dtype>::~Net() = default;
+
+template <typename Dtype>
+const Blobs<Dtype>& Net<Dtype>::Forward(Dtype* loss) {
+  const Dtype total = ForwardFromTo(0, last_layer());
+  if (loss != nullptr) {
+    *loss = total;
+  }
+  return outputs_;
+}
+
+template <typename Dtype>
+Dtype Net<Dtype>::ForwardFromTo(int start, int end) {
+  CheckRange(start, end);
+  FollowThreadSeed();
+  if (!watched()) {
+    return executor_->Forward(start, end);
+  }
+  Dtype loss = 0;
+  for (int layer = start; layer <= end; ++layer) {
+    Notify(before_forward_, layer);
+    loss += executor_->Forward(layer, layer);
+    if (debug_info_) {
+      LogForward(*this, layer);
+    }
+    Notify(after_forward_, layer);
+  }
+  return loss;
+}
+
+template <typename Dtype>
+void Net<Dtype>::BackwardFromTo(int start, int end) {
+  CheckRange(end, start);
+  DOPPIO_REQUIRE(passes_ == kForwardAndBackward, "this net was told that it only runs forward.");
+  if (!watched()) {
+    executor_->Backward(start, end);
+    return;
+  }
+  for (int layer = start; layer >= end; --layer) {
+    Notify(before_backward_, layer);
+    executor_->Backward(layer, layer);
+    if (debug_info_ && backward_.layers[layer]) {
+      LogBackward(*this, layer);
+    }
+    Notify(after_backward_, layer);
+  }
+  if (debug_info_ && start == last_layer() && end == 0) {
+    LogNorms(*this);
+  }
+}
+
+template <typename Dtype>
+Dtype Net<Dtype>::ForwardBackward() {
+  const Dtype loss = ForwardFromTo(0, last_layer());
+  Backward();
+  return loss;
+}
+
+template <typename Dtype>
+void Net<Dtype>::Reshape() {
+  for (int layer = 0; layer <= last_layer(); ++layer) {
+    At(parts_.places[layer],
+       [&] { parts_.layers[layer]->Reshape(parts_.bottoms[layer], parts_.tops[layer]); });
+  }
+}
+
+template <typename Dtype>
+void Net<Dtype>::set_allocator(std::shared_ptr<Allocator> allocator) {
+  runtime_->context.allocator = std::move(allocator);
+}
+
+template <typename Dtype>
+shared_ptr<Layer<Dtype>> Net<Dtype>::layer_by_name(const string& layer_name) const {
+  return has_layer(layer_name) ? parts_.layers[layer_ids_.at(layer_name)] : nullptr;
+}
+
+template <typename Dtype>
+shared_ptr<Blob<Dtype>> Net<Dtype>::blob_by_name(const string& blob_name) const {
+  return has_blob(blob_name) ? parts_.blobs[BlobId(blob_name)] : nullptr;
+}
+
+template <typename Dtype>
+int Net<Dtype>::BlobId(const string& blob_name) const {
+  DOPPIO_REQUIRE(has_blob(blob_name), "the net has no blob \"{}\".{}", blob_name,
+                 DidYouMean(blob_name, blob_names()));
+  return parts_.wiring.blob_ids.at(blob_name);
+}
+
+template <typename Dtype>
+void Net<Dtype>::CheckRange(int first, int last) const {
+  DOPPIO_REQUIRE(first >= 0 && last <= last_layer(),
+                 "layers {} to {} are not within the net, which has {}.", first, last,
+                 Counted(parts_.layers.size(), "layer"));
+}
+
+template <typename Dtype>
+bool Net<Dtype>::watched() const {
+  return debug_info_ || !before_forward_.empty() || !after_forward_.empty() ||
+         !before_backward_.empty() || !after_backward_.empty();
+}
+
+template <typename Dtype>
+void Net<Dtype>::Notify(const vector<Callback*>& callbacks, int layer) const {
+  for (Callback* callback : callbacks) {
+    callback->run(layer);
+  }
+}
+
+template <typename Dtype>
+void Net<Dtype>::FollowThreadSeed() {
+  if (Caffe::seeding() != 0 && Caffe::seeding() != seeding_) {
+    seeding_ = Caffe::seeding();
+    runtime_->random = Caffe::random().Fork();
+  }
+}
+
+DOPPIO_INSTANTIATE(Net);
+
+}  // namespace caffe

@@ -1,0 +1,198 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "framework/blob.hpp"
+#include "framework/executor.hpp"
+#include "framework/graph/sharing.hpp"
+#include "framework/layer.hpp"
+#include "io/weights.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// The names of layers, by what loading weights did with them.
+struct LoadReport {
+  vector<string> loaded;
+  vector<string> fresh;   // In the net with weights, and not in the source.
+  vector<string> unused;  // In the source with weights, and not in the net.
+};
+
+// The layers of a definition, joined by blobs. Building one works out every shape and allocates
+// no tensor. One thread at a time uses a net; errors name the layer and its place in the file.
+template <typename Dtype>
+class Net {
+ public:
+  // Its `state` chooses the layers. Old formats are upgraded.
+  explicit Net(const NetParameter& param);
+  Net(const string& param_file, Phase phase, int level = 0, const vector<string>* stages = nullptr);
+  Net(const Net&) = delete;
+  Net& operator=(const Net&) = delete;
+  virtual ~Net();
+
+  // Running. Ranges are of layers, and include both ends. Each forward pass reshapes as it goes.
+
+  // Returns the output blobs.
+  const Blobs<Dtype>& Forward(Dtype* loss = nullptr);
+  Dtype ForwardFromTo(int start, int end);
+  Dtype ForwardFrom(int start) { return ForwardFromTo(start, last_layer()); }
+  Dtype ForwardTo(int end) { return ForwardFromTo(0, end); }
+  // Adds to the weights' diffs.
+  void Backward() { BackwardFromTo(last_layer(), 0); }
+  void BackwardFromTo(int start, int end);
+  void BackwardFrom(int start) { BackwardFromTo(start, 0); }
+  void BackwardTo(int end) { BackwardFromTo(last_layer(), end); }
+  // Returns the loss.
+  Dtype ForwardBackward();
+  // Carries a change of an input's shape through the net without running it.
+  void Reshape();
+
+  // The plan.
+
+  enum Passes { kForwardOnly, kForwardAndBackward };
+  // Promises that the caller reads only these blobs and the net's inputs, and runs only these
+  // passes. The memory of the other blobs is then reused, and reading one throws.
+  void KeepOnly(const vector<string>& blob_names, Passes passes);
+  // The same for the output blobs.
+  void KeepOnlyOutputs(Passes passes);
+  const vector<Step>& steps() const { return executor_->plan().steps; }
+  // The most that the blobs hold at once under the plan, at their present shapes.
+  size_t planned_bytes() const;
+  // The back end and the memory that the layers run with.
+  const Context& context() const { return runtime_->context; }
+  // For nets that take turns, such as a solver's, to share their working memory.
+  void set_allocator(std::shared_ptr<Allocator> allocator);
+  Random& random() { return runtime_->random; }
+
+  // Weights. Layers are matched by name; those that the source lacks keep what they have.
+
+  // Throws, with nothing changed, if a matched layer's weights do not fit.
+  LoadReport LoadWeights(const vector<LayerWeights>& weights, const string& source_name);
+  // From any file that ReadWeights reads.
+  LoadReport CopyTrainedLayersFrom(const string& trained_filename);
+  LoadReport CopyTrainedLayersFrom(const NetParameter& param);
+  // From now on this net uses the other's weights, with no copy.
+  void ShareTrainedLayersWith(const Net* other);
+  void ToProto(NetParameter* param, bool write_diff = false) const;
+  void ToHDF5(const string& filename, bool write_diff = false) const;
+  // Makes the layers that name one weight use its owner's memory, as the constructor does.
+  void ShareWeights();
+  void ClearParamDiffs();
+  // Subtracts each weight's diff from it.
+  void Update();
+
+  // Every layer's weights in turn, and the same without those that another layer owns.
+  const vector<shared_ptr<Blob<Dtype>>>& params() const { return params_; }
+  const Blobs<Dtype>& learnable_params() const { return learnable_params_; }
+  // For each of params().
+  const vector<int>& param_owners() const { return sharing_.owners; }
+  const vector<string>& param_display_names() const { return sharing_.display_names; }
+  const map<string, int>& param_names_index() const { return sharing_.owners_by_name; }
+  // For each of learnable_params().
+  const vector<float>& params_lr() const { return sharing_.lr_mults; }
+  const vector<bool>& has_params_lr() const { return sharing_.has_lr_mult; }
+  const vector<float>& params_weight_decay() const { return sharing_.decay_mults; }
+  const vector<bool>& has_params_decay() const { return sharing_.has_decay_mult; }
+
+  // Structure, with the splits that were inserted.
+
+  const string& name() const { return name_; }
+  Phase phase() const { return phase_; }
+
+  const vector<shared_ptr<Layer<Dtype>>>& layers() const { return parts_.layers; }
+  const vector<string>& layer_names() const { return layer_names_; }
+  bool has_layer(const string& layer_name) const { return layer_ids_.count(layer_name) > 0; }
+  // The last of that name, or null.
+  shared_ptr<Layer<Dtype>> layer_by_name(const string& layer_name) const;
+
+  const vector<shared_ptr<Blob<Dtype>>>& blobs() const { return parts_.blobs; }
+  const vector<string>& blob_names() const { return parts_.wiring.blob_names; }
+  bool has_blob(const string& blob_name) const {
+    return parts_.wiring.blob_ids.count(blob_name) > 0;
+  }
+  // Null if there is none.
+  shared_ptr<Blob<Dtype>> blob_by_name(const string& blob_name) const;
+  // Throws if there is none, and names the nearest.
+  Blob<Dtype>& blob(const string& blob_name) const { return *parts_.blobs[BlobId(blob_name)]; }
+  const vector<Dtype>& blob_loss_weights() const { return blob_loss_weights_; }
+
+  const vector<Blobs<Dtype>>& bottom_vecs() const { return parts_.bottoms; }
+  const vector<Blobs<Dtype>>& top_vecs() const { return parts_.tops; }
+  const vector<int>& bottom_ids(int layer) const { return parts_.wiring.bottoms.at(layer); }
+  const vector<int>& top_ids(int layer) const { return parts_.wiring.tops.at(layer); }
+  const vector<bool>& layer_need_backward() const { return backward_.layers; }
+  const vector<vector<bool>>& bottom_need_backward() const { return backward_.bottoms; }
+
+  // The inputs are the tops of Input layers; the outputs, by name, the blobs that nothing reads.
+  int num_inputs() const { return static_cast<int>(inputs_.size()); }
+  int num_outputs() const { return static_cast<int>(outputs_.size()); }
+  const Blobs<Dtype>& input_blobs() const { return inputs_; }
+  const Blobs<Dtype>& output_blobs() const { return outputs_; }
+  const vector<int>& input_blob_indices() const { return parts_.wiring.inputs; }
+  const vector<int>& output_blob_indices() const { return parts_.wiring.outputs; }
+
+  // Watching. A net that is watched runs layer by layer, so that each result can be seen.
+
+  class Callback {
+   public:
+    virtual ~Callback() = default;
+
+   protected:
+    virtual void run(int layer) = 0;  // NOLINT(readability-identifier-naming): Caffe's name.
+    friend class Net;
+  };
+  // The caller keeps a callback alive.
+  void add_before_forward(Callback* callback) { before_forward_.push_back(callback); }
+  void add_after_forward(Callback* callback) { after_forward_.push_back(callback); }
+  void add_before_backward(Callback* callback) { before_backward_.push_back(callback); }
+  void add_after_backward(Callback* callback) { after_backward_.push_back(callback); }
+  // Logs the mean magnitude of every blob and weight as the passes go.
+  void set_debug_info(bool value) { debug_info_ = value; }
+
+ private:
+  // Building, in net_building.cpp.
+  void Init(NetParameter param);
+  void CreateLayers(const NetParameter& param);
+  void CreateBlobs();
+  void SetUpLayer(int layer);
+  void CollectWeights();
+  void Replan(BackwardWork backward, vector<Releases> releases);
+
+  int last_layer() const { return parts_.wiring.layer_count() - 1; }
+  int BlobId(const string& blob_name) const;
+  void CheckRange(int first, int last) const;
+  bool watched() const;
+  void Notify(const vector<Callback*>& callbacks, int layer) const;
+  void FollowThreadSeed();
+
+  string name_;
+  Phase phase_ = TEST;
+  bool planned_ = Caffe::plan_enabled();
+  std::shared_ptr<Runtime> runtime_;
+  uint64_t seeding_ = Caffe::seeding();
+
+  NetParts<Dtype> parts_;
+  vector<string> layer_names_;
+  map<string, int> layer_ids_;
+  vector<Dtype> blob_loss_weights_;
+  Blobs<Dtype> inputs_;
+  Blobs<Dtype> outputs_;
+
+  vector<shared_ptr<Blob<Dtype>>> params_;
+  Blobs<Dtype> learnable_params_;
+  Sharing sharing_;
+
+  BackwardWork backward_;
+  Passes passes_ = kForwardAndBackward;
+  std::unique_ptr<Executor<Dtype>> executor_;
+
+  vector<Callback*> before_forward_;
+  vector<Callback*> after_forward_;
+  vector<Callback*> before_backward_;
+  vector<Callback*> after_backward_;
+  bool debug_info_ = false;
+};
+
+}  // namespace caffe

@@ -1,0 +1,229 @@
+// From a definition to a net: upgrade, filter, split, wire, infer shapes, share, prune, plan.
+#include <algorithm>
+#include <utility>
+
+#include <boost/make_shared.hpp>
+
+#include "base/arena.hpp"
+#include "base/check.hpp"
+#include "base/text.hpp"
+#include "framework/fusion.hpp"
+#include "framework/graph/describe.hpp"
+#include "framework/graph/filter.hpp"
+#include "framework/graph/splits.hpp"
+#include "framework/net.hpp"
+#include "framework/registry.hpp"
+#include "io/prototxt.hpp"
+#include "io/upgrade.hpp"
+
+namespace caffe {
+namespace {
+
+template <typename Dtype>
+bool Learns(const Layer<Dtype>& layer, int weight) {
+  return WeightUse{&layer.layer_param(), weight, {}}.spec().lr_mult() != 0;
+}
+
+template <typename Dtype>
+LayerFacts FactsOf(Layer<Dtype>* layer, size_t bottoms, size_t tops) {
+  const LayerParameter& param = layer->layer_param();
+  LayerFacts facts;
+  facts.propagate_down.assign(param.propagate_down().begin(), param.propagate_down().end());
+  for (size_t i = 0; i < bottoms; ++i) {
+    facts.allows_gradient.push_back(layer->AllowForceBackward(i));
+  }
+  for (size_t i = 0; i < tops; ++i) {
+    facts.is_loss.push_back(layer->loss(i) != 0);
+  }
+  for (size_t i = 0; i < layer->blobs().size(); ++i) {
+    facts.learns = facts.learns || Learns(*layer, i);
+  }
+  if (!LayerRegistry<Dtype>::Has(param.type(), kBuiltIn)) {
+    return facts;
+  }
+  const Reads reads = layer->backward_reads();
+  const auto* const host = dynamic_cast<TakesEpilogue<Dtype>*>(layer);
+  const auto* const affine = dynamic_cast<ActsAsAffine*>(layer);
+  facts.backward_reads_inputs = reads == Reads::kInputs || reads == Reads::kBoth;
+  facts.backward_reads_outputs = reads == Reads::kOutputs || reads == Reads::kBoth;
+  facts.view = LayerRegistry<Dtype>::Has(param.type(), kView);
+  facts.takes_epilogue = host != nullptr && host->AcceptsEpilogue();
+  facts.trains_epilogue = dynamic_cast<TrainsEpilogue<Dtype>*>(layer) != nullptr;
+  facts.channel_affine = affine != nullptr && affine->IsChannelAffine();
+  facts.elementwise = dynamic_cast<ActsElementwise*>(layer) != nullptr;
+  return facts;
+}
+
+}  // namespace
+
+template <typename Dtype>
+Net<Dtype>::Net(const NetParameter& param) {
+  Init(param);
+}
+
+template <typename Dtype>
+Net<Dtype>::Net(const string& param_file, Phase phase, int level, const vector<string>* stages) {
+  NetParameter param = ReadNet(param_file);
+  param.mutable_state()->set_phase(phase);
+  param.mutable_state()->set_level(level);
+  for (const string& stage : stages != nullptr ? *stages : vector<string>()) {
+    param.mutable_state()->add_stage(stage);
+  }
+  Init(std::move(param));
+}
+
+template <typename Dtype>
+void Net<Dtype>::Init(NetParameter param) {
+  UpgradeNet(&param);
+  param = WithSplits(FilterByState(std::move(param)));
+  name_ = param.name();
+  phase_ = param.state().phase();
+  debug_info_ = param.debug_info();
+  const Context context = {Caffe::context(ElementTypeOf<Dtype>()).backend,
+                           std::make_shared<Arena>()};
+  runtime_ = std::make_shared<Runtime>(Runtime{context, Caffe::random().Fork()});
+
+  CreateLayers(param);
+  CreateBlobs();
+  for (int layer = 0; layer <= last_layer(); ++layer) {
+    At(parts_.places[layer], [&] { SetUpLayer(layer); });
+    const size_t weights = parts_.layers[layer]->blobs().size();
+    for (size_t i = 0; i < weights; ++i) {
+      parts_.layers[layer]->set_param_propagate_down(
+          i, param.force_backward() || Learns(*parts_.layers[layer], i));
+    }
+  }
+  CollectWeights();
+  backward_ = PruneBackward(parts_.wiring, parts_.facts, param.force_backward());
+  Replan(backward_, {});
+}
+
+template <typename Dtype>
+void Net<Dtype>::CreateLayers(const NetParameter& param) {
+  vector<int> least_tops;
+  for (LayerParameter definition : param.layer()) {
+    if (!definition.has_phase()) {
+      definition.set_phase(phase_);
+    }
+    parts_.places.push_back(Describe(definition));
+    const shared_ptr<Layer<Dtype>> layer =
+        At(parts_.places.back(), [&] { return LayerRegistry<Dtype>::CreateLayer(definition); });
+    Executor<Dtype>::Adopt(layer.get(), runtime_);
+    least_tops.push_back(
+        layer->AutoTopBlobs() ? std::max(layer->MinTopBlobs(), layer->ExactNumTopBlobs()) : 0);
+    layer_ids_[definition.name()] = parts_.layers.size();
+    layer_names_.push_back(definition.name());
+    parts_.layers.push_back(layer);
+  }
+  parts_.wiring = Wire(param, least_tops);
+}
+
+template <typename Dtype>
+void Net<Dtype>::CreateBlobs() {
+  const Wiring& wiring = parts_.wiring;
+  std::generate_n(std::back_inserter(parts_.blobs), wiring.blob_names.size(),
+                  [] { return boost::make_shared<Blob<Dtype>>(); });
+  const auto blobs_of = [&](const vector<int>& ids) {
+    Blobs<Dtype> blobs;
+    for (const int id : ids) {
+      blobs.push_back(parts_.blobs[id].get());
+    }
+    return blobs;
+  };
+  for (int layer = 0; layer <= last_layer(); ++layer) {
+    parts_.bottoms.push_back(blobs_of(wiring.bottoms[layer]));
+    parts_.tops.push_back(blobs_of(wiring.tops[layer]));
+  }
+  inputs_ = blobs_of(wiring.inputs);
+  outputs_ = blobs_of(wiring.outputs);
+  blob_loss_weights_.resize(parts_.blobs.size());
+}
+
+template <typename Dtype>
+void Net<Dtype>::SetUpLayer(int layer) {
+  Layer<Dtype>& built = *parts_.layers[layer];
+  const LayerParameter& param = built.layer_param();
+  const Blobs<Dtype>& bottom = parts_.bottoms[layer];
+  const Blobs<Dtype>& top = parts_.tops[layer];
+  DOPPIO_REQUIRE(
+      param.propagate_down().empty() || param.propagate_down_size() == param.bottom_size(),
+      "it has {} and {}. Give one for each bottom, or none.",
+      Counted(param.propagate_down_size(), "propagate_down"), Counted(bottom.size(), "bottom"));
+  vector<Shape> inputs;
+  for (const Blob<Dtype>* blob : bottom) {
+    inputs.push_back(blob->dims());
+  }
+  built.SetUp(bottom, top);
+  for (size_t i = 0; i < bottom.size(); ++i) {
+    DOPPIO_REQUIRE(
+        !parts_.wiring.InPlace(layer, bottom_ids(layer)[i]) || bottom[i]->dims() == inputs[i],
+        "it cannot run in place, as it turns {} into {}. Give its top a new name.", inputs[i],
+        bottom[i]->dims());
+  }
+  DOPPIO_REQUIRE(static_cast<size_t>(param.param_size()) <= built.blobs().size(),
+                 "it has {} `param` entries, but only {}.", param.param_size(),
+                 Counted(built.blobs().size(), "weight blob"));
+  for (size_t i = 0; i < top.size(); ++i) {
+    blob_loss_weights_[top_ids(layer)[i]] = built.loss(i);
+  }
+  parts_.facts.push_back(FactsOf(&built, bottom.size(), top.size()));
+}
+
+template <typename Dtype>
+void Net<Dtype>::CollectWeights() {
+  vector<WeightUse> uses;
+  for (const auto& layer : parts_.layers) {
+    for (size_t i = 0; i < layer->blobs().size(); ++i) {
+      params_.push_back(layer->blobs()[i]);
+      uses.push_back({&layer->layer_param(), static_cast<int>(i), params_.back()->dims()});
+    }
+  }
+  sharing_ = ShareByName(uses);
+  for (size_t i = 0; i < params_.size(); ++i) {
+    if (sharing_.owners[i] < 0) {
+      learnable_params_.push_back(params_[i].get());
+    }
+  }
+  ShareWeights();
+}
+
+template <typename Dtype>
+void Net<Dtype>::Replan(BackwardWork backward, vector<Releases> releases) {
+  vector<Step> steps =
+      planned_ ? FusedSteps(parts_.wiring, parts_.facts, backward) : SeparateSteps(parts_.wiring);
+  executor_ = std::make_unique<Executor<Dtype>>(
+      &parts_, Plan{std::move(backward), std::move(steps), std::move(releases)});
+}
+
+template <typename Dtype>
+void Net<Dtype>::KeepOnly(const vector<string>& blob_names, Passes passes) {
+  vector<int> kept;
+  kept.reserve(blob_names.size());
+  for (const string& name : blob_names) {
+    kept.push_back(BlobId(name));
+  }
+  const BackwardWork backward = passes == kForwardOnly ? NoBackward(parts_.wiring) : backward_;
+  passes_ = passes;
+  Replan(backward,
+         planned_ ? PlanReleases(parts_.wiring, parts_.facts, backward, kept) : vector<Releases>());
+}
+
+template <typename Dtype>
+void Net<Dtype>::KeepOnlyOutputs(Passes passes) {
+  vector<string> names;
+  for (const int id : parts_.wiring.outputs) {
+    names.push_back(blob_names()[id]);
+  }
+  KeepOnly(names, passes);
+}
+
+template <typename Dtype>
+size_t Net<Dtype>::planned_bytes() const {
+  vector<size_t> bytes;
+  for (const auto& blob : parts_.blobs) {
+    bytes.push_back(blob->dims().count() * sizeof(Dtype));
+  }
+  return PeakBlobBytes(parts_.wiring, parts_.facts, executor_->plan(), bytes);
+}
+
+}  // namespace caffe

@@ -1,0 +1,183 @@
+// Loading, sharing and saving a net's weights.
+#include <deque>
+#include <set>
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+#include "framework/net.hpp"
+
+namespace caffe {
+namespace {
+
+// For each layer, the source with its name, or -1. Layers without weights take no part, and where
+// several have one name, they pair up in order.
+template <typename Dtype>
+vector<int> MatchByName(const Net<Dtype>& net, const vector<LayerWeights>& sources) {
+  map<string, std::deque<int>> waiting;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (!sources[i].blobs.empty()) {
+      waiting[sources[i].name].push_back(i);
+    }
+  }
+  vector<int> matches(net.layers().size(), -1);
+  for (size_t layer = 0; layer < matches.size(); ++layer) {
+    std::deque<int>& named = waiting[net.layer_names()[layer]];
+    if (!named.empty() && !net.layers()[layer]->blobs().empty()) {
+      matches[layer] = named.front();
+      named.pop_front();
+    }
+  }
+  return matches;
+}
+
+// A source may leave out weights that another layer owns.
+template <typename Dtype>
+void CheckFit(const Net<Dtype>& net, int layer, const LayerWeights& source,
+              const string& source_name) {
+  const auto& weights = net.layers()[layer]->blobs();
+  const LayerParameter& param = net.layers()[layer]->layer_param();
+  for (size_t i = 0; i < std::max(weights.size(), source.blobs.size()); ++i) {
+    const bool stored = i < source.blobs.size() && source.blobs[i].defined();
+    const bool named = !WeightUse{&param, static_cast<int>(i), {}}.spec().name().empty();
+    DOPPIO_REQUIRE(i < weights.size() && (stored || named),
+                   "{} has {} for it, but the layer has {}. Compare options such as bias_term.",
+                   source_name, Counted(source.blobs.size(), "weight blob"), weights.size());
+    if (stored && source.blobs[i].shape().Trimmed() != weights[i]->dims().Trimmed()) {
+      const string input = param.bottom().empty()
+                               ? ""
+                               : fmt::format(" Its input \"{}\" is {}.", param.bottom(0),
+                                             net.bottom_vecs()[layer][0]->dims());
+      Fail(
+          "weights in {} are {}, but the layer needs {}.{} Use the sizes that the model was "
+          "trained with, or rename the layer to train it afresh.",
+          source_name, source.blobs[i].shape(), weights[i]->dims(), input);
+    }
+  }
+}
+
+}  // namespace
+
+template <typename Dtype>
+LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const string& source_name) {
+  const vector<int> matches = MatchByName(*this, weights);
+  for (int layer = 0; layer <= last_layer(); ++layer) {
+    if (matches[layer] >= 0) {
+      At(parts_.places[layer],
+         [&] { CheckFit(*this, layer, weights[matches[layer]], source_name); });
+    }
+  }
+  LoadReport report;
+  std::set<const SyncedMemory*> written;
+  for (int layer = 0; layer <= last_layer(); ++layer) {
+    for (size_t i = 0; matches[layer] >= 0 && i < weights[matches[layer]].blobs.size(); ++i) {
+      const Tensor& stored = weights[matches[layer]].blobs[i];
+      Blob<Dtype>& weight = *parts_.layers[layer]->blobs()[i];
+      if (stored.defined()) {
+        weight.set_data(stored.To(ElementTypeOf<Dtype>()).Reshape(weight.dims()));
+        written.insert(weight.data().get());
+      }
+    }
+  }
+  for (int layer = 0; layer <= last_layer(); ++layer) {
+    const auto& blobs = parts_.layers[layer]->blobs();
+    const bool loaded = std::all_of(blobs.begin(), blobs.end(), [&](const auto& blob) {
+      return written.count(blob->data().get()) > 0;
+    });
+    if (!blobs.empty()) {
+      (loaded ? report.loaded : report.fresh).push_back(layer_names_[layer]);
+    }
+  }
+  const std::set<int> used(matches.begin(), matches.end());
+  for (size_t i = 0; i < weights.size(); ++i) {
+    if (!weights[i].blobs.empty() && used.count(i) == 0) {
+      report.unused.push_back(weights[i].name);
+    }
+  }
+  return report;
+}
+
+template <typename Dtype>
+LoadReport Net<Dtype>::CopyTrainedLayersFrom(const string& trained_filename) {
+  return LoadWeights(ReadWeights(trained_filename), trained_filename);
+}
+
+template <typename Dtype>
+LoadReport Net<Dtype>::CopyTrainedLayersFrom(const NetParameter& param) {
+  return LoadWeights(WeightsOf(param), "the trained net");
+}
+
+template <typename Dtype>
+void Net<Dtype>::ShareTrainedLayersWith(const Net* other) {
+  // Only the shapes are compared, so no weight is read, or filled.
+  vector<LayerWeights> outlines(other->layers().size());
+  for (size_t i = 0; i < outlines.size(); ++i) {
+    outlines[i].name = other->layer_names_[i];
+    for (const auto& blob : other->layers()[i]->blobs()) {
+      outlines[i].blobs.push_back(Tensor::Borrow(nullptr, blob->dims(), ElementTypeOf<Dtype>()));
+    }
+  }
+  const vector<int> matches = MatchByName(*this, outlines);
+  for (int layer = 0; layer <= last_layer(); ++layer) {
+    if (matches[layer] < 0) {
+      continue;
+    }
+    const string source = fmt::format("the {} net", Phase_Name(other->phase()));
+    At(parts_.places[layer], [&] { CheckFit(*this, layer, outlines[matches[layer]], source); });
+    const auto& theirs = other->layers()[matches[layer]]->blobs();
+    for (size_t i = 0; i < theirs.size(); ++i) {
+      parts_.layers[layer]->blobs()[i]->ShareData(*theirs[i]);
+    }
+  }
+}
+
+template <typename Dtype>
+void Net<Dtype>::ToProto(NetParameter* param, bool write_diff) const {
+  param->Clear();
+  param->set_name(name_);
+  for (const auto& layer : parts_.layers) {
+    layer->ToProto(param->add_layer(), write_diff);
+  }
+}
+
+template <typename Dtype>
+void Net<Dtype>::ToHDF5(const string& filename, bool write_diff) const {
+  vector<LayerWeights> layers;
+  auto owner = sharing_.owners.begin();
+  for (const auto& layer : parts_.layers) {
+    LayerWeights& stored = layers.emplace_back();
+    stored.name = layer->layer_param().name();
+    for (const auto& blob : layer->blobs()) {
+      stored.blobs.push_back(*owner++ < 0 ? blob->data_tensor() : Tensor());
+      if (write_diff) {
+        stored.diffs.push_back(blob->diff_tensor());
+      }
+    }
+  }
+  WriteHdf5Weights(filename, layers);
+}
+
+template <typename Dtype>
+void Net<Dtype>::ShareWeights() {
+  for (size_t i = 0; i < params_.size(); ++i) {
+    if (sharing_.owners[i] >= 0) {
+      params_[i]->ShareData(*params_[sharing_.owners[i]]);
+      params_[i]->ShareDiff(*params_[sharing_.owners[i]]);
+    }
+  }
+}
+
+template <typename Dtype>
+void Net<Dtype>::ClearParamDiffs() {
+  for (Blob<Dtype>* weight : learnable_params_) {
+    weight->diff()->Clear();
+  }
+}
+
+template <typename Dtype>
+void Net<Dtype>::Update() {
+  for (Blob<Dtype>* weight : learnable_params_) {
+    weight->Update();
+  }
+}
+
+}  // namespace caffe

@@ -1,0 +1,186 @@
+#include "framework/synced_memory.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "base/check.hpp"
+#include "kernels/arithmetic.hpp"
+
+namespace caffe {
+namespace {
+
+uint64_t NewVersion() {
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
+}
+
+// The first bytes of a plain tensor, under another shape and type.
+Tensor Reinterpreted(const Tensor& plain, const Shape& shape, ElementType type) {
+  return Tensor::Borrow(plain.raw_data(), shape, type, plain.owner());
+}
+
+// The deleter that marks memory as handed out, in every view of it.
+struct HandedOut {
+  std::shared_ptr<void> owner;
+  void operator()(void* /*memory*/) const {}
+};
+
+Tensor MarkedHandedOut(const Tensor& bytes) {
+  return Tensor::Borrow(bytes.raw_data(), bytes.shape(), bytes.type(),
+                        std::shared_ptr<void>(bytes.raw_data(), HandedOut{bytes.owner()}));
+}
+
+// The same values, where no write through a pointer can reach them.
+Tensor Settled(Tensor value) {
+  return std::get_deleter<HandedOut>(value.owner()) != nullptr ? value.Clone() : std::move(value);
+}
+
+// `bytes` bytes on the heap: those of `value` in row-major order, if it is defined, then zeros.
+Tensor Padded(const Tensor& value, size_t bytes) {
+  Tensor memory = Tensor::Empty({static_cast<int64_t>(bytes)}, ElementType::kUint8);
+  const size_t used = value.defined() ? value.bytes() : 0;
+  if (value.defined()) {
+    Reinterpreted(memory, value.shape(), value.type()).CopyFrom(value);
+  }
+  std::memset(memory.data<uint8_t>() + used, 0, bytes - used);
+  return memory;
+}
+
+}  // namespace
+
+SyncedMemory::SyncedMemory(size_t size) : size_(size), version_(NewVersion()) {}
+
+void* SyncedMemory::mutable_cpu_data() {
+  const std::lock_guard lock(mutex_);
+  if (!handed_out_.defined()) {
+    Materialize();
+    handed_out_ = MarkedHandedOut(Padded(value_, size_));
+    value_ = Tensor();
+  }
+  return handed_out_.raw_data();
+}
+
+void SyncedMemory::set_cpu_data(void* data) {
+  DOPPIO_REQUIRE(data != nullptr, "set_cpu_data needs memory, not a null pointer.");
+  const std::lock_guard lock(mutex_);
+  Replace(Tensor());
+  if (data != handed_out_.raw_data()) {
+    handed_out_ =
+        MarkedHandedOut(Tensor::Borrow(data, {static_cast<int64_t>(size_)}, ElementType::kUint8));
+  }
+}
+
+Tensor SyncedMemory::Get(const Shape& shape, ElementType type) {
+  const std::lock_guard lock(mutex_);
+  return View(shape, type);
+}
+
+Tensor SyncedMemory::Snapshot(const Shape& shape, ElementType type) {
+  return Settled(Get(shape, type));
+}
+
+Tensor SyncedMemory::GetForUpdate(const Shape& shape, ElementType type) {
+  const std::lock_guard lock(mutex_);
+  View(shape, type);
+  if (value_.defined() && !(value_.unique() && value_.Is(Layout::kPlain))) {
+    value_ = value_.Clone();
+  }
+  version_ = NewVersion();
+  return View(shape, type);
+}
+
+void SyncedMemory::Set(Tensor value) {
+  DOPPIO_REQUIRE(value.bytes() <= size_, "a tensor of {} does not fit in {} bytes.", value.shape(),
+                 size_);
+  const std::lock_guard lock(mutex_);
+  if (!handed_out_.defined()) {
+    Replace(Settled(std::move(value)));
+    return;
+  }
+  const Tensor target = View(value.shape(), value.type());
+  if (value.raw_data() != target.raw_data()) {
+    target.CopyFrom(value);
+  } else if (!value.Is(Layout::kPlain)) {
+    target.CopyFrom(value.Clone());
+  }
+}
+
+void SyncedMemory::SetLazily(std::function<Tensor()> make) {
+  if (handed_out_.defined()) {
+    Set(make());
+    return;
+  }
+  const std::lock_guard lock(mutex_);
+  Replace(Tensor());
+  make_ = std::move(make);
+}
+
+void SyncedMemory::Add(const Context& context, Tensor term) {
+  Set(known_zero() ? std::move(term) : kernels::Add(context, Get(term.shape(), term.type()), term));
+}
+
+void SyncedMemory::Clear() {
+  if (handed_out_.defined()) {
+    std::memset(handed_out_.raw_data(), 0, size_);
+  }
+  Discard();
+}
+
+void SyncedMemory::Discard() {
+  const std::lock_guard lock(mutex_);
+  Replace(Tensor());
+}
+
+void SyncedMemory::Release() {
+  Discard();
+  released_ = !handed_out_.defined();
+}
+
+bool SyncedMemory::known_zero() const {
+  const std::lock_guard lock(mutex_);
+  return !value_.defined() && !handed_out_.defined() && !make_ && !released_;
+}
+
+uint64_t SyncedMemory::version() const {
+  const std::lock_guard lock(mutex_);
+  return handed_out_.defined() ? NewVersion() : version_;
+}
+
+Tensor SyncedMemory::View(const Shape& shape, ElementType type) {
+  if (value_.defined() && value_.shape() == shape && value_.type() == type) {
+    return value_;
+  }
+  const size_t bytes = shape.count() * SizeOf(type);
+  DOPPIO_REQUIRE(bytes <= size_, "cannot read {} from {} bytes.", shape, size_);
+  if (handed_out_.defined()) {
+    return Reinterpreted(handed_out_, shape, type);
+  }
+  Materialize();
+  if (!value_.defined() || value_.bytes() < bytes) {
+    value_ = Reinterpreted(Padded(value_, bytes), shape, type);
+  } else if (!value_.Is(Layout::kPlain)) {
+    value_ = value_.Clone();
+  }
+  return Reinterpreted(value_, shape, type);
+}
+
+void SyncedMemory::Materialize() {
+  DOPPIO_REQUIRE(!released_,
+                 "this blob's memory has been reused, because it is not among the outputs that "
+                 "were asked for. List it with them.");
+  if (make_) {
+    value_ = make_();
+    make_ = nullptr;
+  }
+}
+
+void SyncedMemory::Replace(Tensor value) {
+  value_ = std::move(value);
+  make_ = nullptr;
+  released_ = false;
+  version_ = NewVersion();
+}
+
+}  // namespace caffe

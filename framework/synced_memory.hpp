@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+
+#include "base/tensor.hpp"
+#include "kernels/context.hpp"
+
+namespace caffe {
+
+// The data or the diff of a blob. It reads as zeros until it is written, and allocates on demand.
+//
+// Built-in code passes tensors in and out: Set keeps the handle, in whatever layout, and copies
+// nothing. That changes for good once a pointer is handed out, or in. From then on the value lives
+// at that address in row-major order, Set copies into it, and Get shows whatever was written there.
+//
+// Several threads may read at once. A write needs the memory to itself.
+class SyncedMemory {
+ public:
+  explicit SyncedMemory(size_t size = 0);
+  SyncedMemory(const SyncedMemory&) = delete;
+  SyncedMemory& operator=(const SyncedMemory&) = delete;
+
+  // In bytes.
+  size_t size() const { return size_; }
+
+  // Caffe's pointers, which stay valid and current for as long as this object lives.
+  const void* cpu_data() { return mutable_cpu_data(); }
+  void* mutable_cpu_data();
+  // The caller keeps `data` alive, and frees it.
+  void set_cpu_data(void* data);
+
+  // The first elements in row-major order, under `shape`. Not for writing to.
+  Tensor Get(const Shape& shape, ElementType type);
+  // Like Get, but later writes to this memory never show in the result.
+  Tensor Snapshot(const Shape& shape, ElementType type);
+  // Like Get, but plain, and for the caller to write to before it next uses this object.
+  Tensor GetForUpdate(const Shape& shape, ElementType type);
+
+  // The caller does not write to `value` afterwards.
+  void Set(Tensor value);
+  // Like Set, but calls `make` only when the value is first read.
+  void SetLazily(std::function<Tensor()> make);
+  // Adds `term`. Memory that is known to be zero takes it over, with no arithmetic.
+  void Add(const Context& context, Tensor term);
+  void Clear();
+
+  // For a value that nobody will read: gives up its memory, unless that was handed out.
+  void Discard();
+  // Like Discard, but reading is then an error until the next write.
+  void Release();
+
+  bool released() const { return released_; }
+  // True only when the value is zeros; it may be false for zeros that were written.
+  bool known_zero() const;
+  // A number that no other value has had. Memory that was handed out gives a new one each time.
+  uint64_t version() const;
+
+ private:
+  // These need the lock.
+  Tensor View(const Shape& shape, ElementType type);
+  void Materialize();
+  void Replace(Tensor value);
+
+  mutable std::mutex mutex_;
+  size_t size_;
+  Tensor value_;       // Undefined while zero, lazy, released or handed out.
+  Tensor handed_out_;  // size_ bytes.
+  std::function<Tensor()> make_;
+  bool released_ = false;
+  uint64_t version_;
+};
+
+}  // namespace caffe
