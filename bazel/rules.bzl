@@ -54,3 +54,14 @@ def doppio_test(name, srcs, deps = [], copts = [], **kwargs):
         copts = ["-O0", "-U_FORTIFY_SOURCE"] + copts,
         **kwargs
     )
+
+def doppio_layers(name, deps = []):
+    """A folder of layers. They register themselves, so the linker has to keep them all."""
+    doppio_library(
+        name = name,
+        srcs = native.glob(["*.cpp"]),
+        hdrs = native.glob(["*.hpp"]),
+        deps = deps + ["//framework:layer"],
+        visibility = ["//visibility:public"],
+        alwayslink = True,
+    )

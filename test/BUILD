@@ -17,3 +17,16 @@ filegroup(
     name = "reference",
     srcs = glob(["reference/**"]),
 )
+
+# Nets and blobs for tests.
+doppio_library(
+    name = "nets",
+    srcs = ["nets.cpp"],
+    hdrs = ["nets.hpp"],
+    deps = [
+        ":main",
+        "//framework:net",
+        "//io:prototxt",
+        "//layers",
+    ],
+)

@@ -1,0 +1,16 @@
+load("//bazel:rules.bzl", "doppio_library")
+
+# Every built-in layer.
+doppio_library(
+    name = "layers",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//layers/activation",
+        "//layers/data",
+        "//layers/linear",
+        "//layers/loss",
+        "//layers/normalization",
+        "//layers/shape",
+        "//layers/vision",
+    ],
+)

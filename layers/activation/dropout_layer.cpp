@@ -1,0 +1,39 @@
+#include "layers/activation/dropout_layer.hpp"
+
+#include "base/check.hpp"
+#include "framework/registry.hpp"
+#include "kernels/sampling.hpp"
+
+namespace caffe {
+
+template <typename Dtype>
+void DropoutLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const float ratio = this->layer_param_.dropout_param().dropout_ratio();
+  DOPPIO_REQUIRE(this->phase_ == TEST || (ratio >= 0 && ratio < 1),
+                 "dropout_ratio is {}, but must be at least 0 and below 1.", ratio);
+}
+
+template <typename Dtype>
+void DropoutLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  mask_ = this->random().Fork();
+  top[0]->set_data(Dropped(bottom[0]->data_tensor()));
+}
+
+template <typename Dtype>
+void DropoutLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                                       const Blobs<Dtype>& bottom) {
+  if (propagate_down[0]) {
+    bottom[0]->set_diff(Dropped(top[0]->diff_tensor()));
+  }
+}
+
+template <typename Dtype>
+Tensor DropoutLayer<Dtype>::Dropped(const Tensor& x) const {
+  const double ratio = this->layer_param_.dropout_param().dropout_ratio();
+  return this->phase_ == TRAIN ? kernels::Drop(this->context(), x, ratio, 1 / (1 - ratio), mask_)
+                               : x;
+}
+
+DOPPIO_LAYER(Dropout, kInPlace);
+
+}  // namespace caffe

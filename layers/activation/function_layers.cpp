@@ -1,0 +1,102 @@
+#include "layers/activation/function_layers.hpp"
+
+#include <cmath>
+
+#include "base/check.hpp"
+#include "framework/registry.hpp"
+
+namespace caffe {
+namespace {
+
+using kernels::Elementwise;
+
+// The natural logarithm of a `base` option, in which -1 stands for e.
+double LogOfBase(float base) {
+  DOPPIO_REQUIRE(base > 0 || base == -1, "base is {}, but must be above 0, or -1 for e.", base);
+  return base == -1 ? 1 : std::log(double{base});
+}
+
+}  // namespace
+
+template <typename Dtype>
+Elementwise AbsValLayer<Dtype>::function() const {
+  return Elementwise(Elementwise::kAbs);
+}
+DOPPIO_LAYER(AbsVal, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise BNLLLayer<Dtype>::function() const {
+  return Elementwise(Elementwise::kSoftplus);
+}
+DOPPIO_LAYER(BNLL, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise ClipLayer<Dtype>::function() const {
+  const ClipParameter& param = this->layer_param_.clip_param();
+  DOPPIO_REQUIRE(param.has_min() && param.has_max(), "it needs clip_param with min and max.");
+  DOPPIO_REQUIRE(param.min() <= param.max(), "min, {}, is above max, {}.", param.min(),
+                 param.max());
+  return Elementwise(Elementwise::kClip, param.min(), param.max());
+}
+DOPPIO_LAYER(Clip, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise ELULayer<Dtype>::function() const {
+  return Elementwise(Elementwise::kElu, this->layer_param_.elu_param().alpha());
+}
+DOPPIO_LAYER(ELU, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise ExpLayer<Dtype>::function() const {
+  const ExpParameter& param = this->layer_param_.exp_param();
+  const double log_base = LogOfBase(param.base());
+  return Elementwise(Elementwise::kExp, log_base * param.scale(), log_base * param.shift());
+}
+DOPPIO_LAYER(Exp, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise LogLayer<Dtype>::function() const {
+  const LogParameter& param = this->layer_param_.log_param();
+  DOPPIO_REQUIRE(param.base() != 1, "base is 1, which has no logarithms.");
+  return Elementwise(Elementwise::kLog, param.scale(), param.shift(), 1 / LogOfBase(param.base()));
+}
+DOPPIO_LAYER(Log, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise PowerLayer<Dtype>::function() const {
+  const PowerParameter& param = this->layer_param_.power_param();
+  return Elementwise(Elementwise::kPower, param.scale(), param.shift(), param.power());
+}
+DOPPIO_LAYER(Power, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise ReLULayer<Dtype>::function() const {
+  return Elementwise(Elementwise::kRelu, this->layer_param_.relu_param().negative_slope());
+}
+DOPPIO_LAYER(ReLU, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise SigmoidLayer<Dtype>::function() const {
+  return Elementwise(Elementwise::kSigmoid);
+}
+DOPPIO_LAYER(Sigmoid, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise SwishLayer<Dtype>::function() const {
+  return Elementwise(Elementwise::kSwish, this->layer_param_.swish_param().beta());
+}
+DOPPIO_LAYER(Swish, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise TanHLayer<Dtype>::function() const {
+  return Elementwise(Elementwise::kTanh);
+}
+DOPPIO_LAYER(TanH, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise ThresholdLayer<Dtype>::function() const {
+  return Elementwise(Elementwise::kStep, this->layer_param_.threshold_param().threshold());
+}
+DOPPIO_LAYER(Threshold, kInPlace | kTuned | kNoGradient);
+
+}  // namespace caffe

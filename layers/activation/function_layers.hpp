@@ -1,0 +1,30 @@
+#pragma once
+
+#include "layers/activation/elementwise_layer.hpp"
+
+namespace caffe {
+
+// The layers that are one function of each element.
+#define DOPPIO_FUNCTION_LAYER(Name)                     \
+  template <typename Dtype>                             \
+  class Name##Layer : public ElementwiseLayer<Dtype> {  \
+   public:                                              \
+    using ElementwiseLayer<Dtype>::ElementwiseLayer;    \
+    const char* type() const override { return #Name; } \
+    kernels::Elementwise function() const override;     \
+  }
+DOPPIO_FUNCTION_LAYER(AbsVal);
+DOPPIO_FUNCTION_LAYER(BNLL);
+DOPPIO_FUNCTION_LAYER(Clip);
+DOPPIO_FUNCTION_LAYER(ELU);
+DOPPIO_FUNCTION_LAYER(Exp);
+DOPPIO_FUNCTION_LAYER(Log);
+DOPPIO_FUNCTION_LAYER(Power);
+DOPPIO_FUNCTION_LAYER(ReLU);
+DOPPIO_FUNCTION_LAYER(Sigmoid);
+DOPPIO_FUNCTION_LAYER(Swish);
+DOPPIO_FUNCTION_LAYER(TanH);
+DOPPIO_FUNCTION_LAYER(Threshold);
+#undef DOPPIO_FUNCTION_LAYER
+
+}  // namespace caffe

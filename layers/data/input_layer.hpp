@@ -1,0 +1,20 @@
+#pragma once
+
+#include "layers/data/source_layer.hpp"
+
+namespace caffe {
+
+// Makes blobs for the caller to fill, and to reshape.
+template <typename Dtype>
+class InputLayer : public SourceLayer<Dtype> {
+ public:
+  using SourceLayer<Dtype>::SourceLayer;
+
+  const char* type() const override { return "Input"; }
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+ protected:
+  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override {}
+};
+
+}  // namespace caffe

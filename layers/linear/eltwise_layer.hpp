@@ -1,0 +1,35 @@
+#pragma once
+
+#include "framework/layer.hpp"
+
+namespace caffe {
+
+// The product, the weighted sum or the maximum of two or more bottoms of one shape.
+template <typename Dtype>
+class EltwiseLayer : public Layer<Dtype> {
+ public:
+  using Layer<Dtype>::Layer;
+
+  const char* type() const override { return "Eltwise"; }
+  int MinBottomBlobs() const override { return 2; }
+  int ExactNumTopBlobs() const override { return 1; }
+  Reads backward_reads() const override {
+    return operation() == EltwiseParameter::PROD ? Reads::kInputs : Reads::kNothing;
+  }
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+ protected:
+  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                    const Blobs<Dtype>& bottom) override;
+
+ private:
+  EltwiseParameter::EltwiseOp operation() const {
+    return this->layer_param_.eltwise_param().operation();
+  }
+  double coefficient(int bottom_index) const;
+  Tensor Gradient(const Blobs<Dtype>& bottom, int index, Tensor dy) const;
+};
+
+}  // namespace caffe

@@ -1,0 +1,49 @@
+#include "layers/loss/labels.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/check.hpp"
+#include "kernels/elementwise.hpp"
+
+namespace caffe {
+
+int ClassAxis(const Shape& scores, int axis, const Shape& labels) {
+  axis = scores.Axis(axis);
+  const int64_t needed = scores.With(axis, 1).count();
+  DOPPIO_REQUIRE(labels.count() == needed,
+                 "scores of {}, with classes along axis {}, need {} labels, but the labels are {}.",
+                 scores, axis, needed, labels);
+  return axis;
+}
+
+LossParameter::NormalizationMode NormalizationOf(const LossParameter& param,
+                                                 LossParameter::NormalizationMode fallback) {
+  if (param.has_normalization()) {
+    return param.normalization();
+  }
+  if (param.has_normalize()) {
+    return param.normalize() ? LossParameter::VALID : LossParameter::BATCH_SIZE;
+  }
+  return fallback;
+}
+
+Tensor LossDivisor(const Context& context, LossParameter::NormalizationMode mode, int64_t batch,
+                   int64_t per_item, const Tensor& valid) {
+  const auto fixed = [&](int64_t count) {
+    return context.Full({}, valid.type(), std::max<int64_t>(count, 1));
+  };
+  switch (mode) {
+    case LossParameter::VALID:
+      return kernels::Map(context, kernels::Elementwise(kernels::Elementwise::kClip, 1, HUGE_VAL),
+                          valid);
+    case LossParameter::FULL:
+      return fixed(batch * per_item);
+    case LossParameter::BATCH_SIZE:
+      return fixed(batch);
+    default:
+      return fixed(1);
+  }
+}
+
+}  // namespace caffe

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kernels/classification.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// The axis of the classes in `scores`. Throws unless there is one label for each place along the
+// other axes.
+int ClassAxis(const Shape& scores, int axis, const Shape& labels);
+
+// The labels, with the ignore_label of a LossParameter or an AccuracyParameter.
+template <typename Options>
+kernels::Labels LabelsOf(const Tensor& values, int axis, const Options& options) {
+  return {values, axis, options.has_ignore_label(), options.ignore_label()};
+}
+
+// The mode that `param` asks for, by `normalization` or the older `normalize`.
+LossParameter::NormalizationMode NormalizationOf(const LossParameter& param,
+                                                 LossParameter::NormalizationMode fallback);
+
+// The scalar, at least 1, that a summed loss is divided by. `valid` counts the targets that are
+// not ignored, of `batch` times `per_item` in all.
+Tensor LossDivisor(const Context& context, LossParameter::NormalizationMode mode, int64_t batch,
+                   int64_t per_item, const Tensor& valid);
+
+}  // namespace caffe

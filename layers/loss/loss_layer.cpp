@@ -1,0 +1,37 @@
+#include "layers/loss/loss_layer.hpp"
+
+#include "base/check.hpp"
+#include "framework/registry.hpp"
+
+namespace caffe {
+
+template <typename Dtype>
+void LossLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  if (this->layer_param_.loss_weight().empty()) {
+    for (size_t i = 0; i < top.size(); ++i) {
+      this->layer_param_.add_loss_weight(i == 0 ? 1 : 0);
+    }
+  }
+}
+
+template <typename Dtype>
+void LossLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  DOPPIO_REQUIRE(bottom[0]->shape(0) == bottom[1]->shape(0),
+                 "its first two bottoms must have one batch size, but they are {} and {}.",
+                 bottom[0]->dims(), bottom[1]->dims());
+  top[0]->Resize({});
+}
+
+template <typename Dtype>
+void LossLayer<Dtype>::RefuseTargetGradients(const vector<bool>& propagate_down) const {
+  for (size_t i = 0; i < propagate_down.size(); ++i) {
+    DOPPIO_REQUIRE(!propagate_down[i] || AllowForceBackward(i),
+                   "its bottom number {} comes from a layer that learns, but has no gradient. Give "
+                   "one propagate_down for each bottom, with false for that one.",
+                   i + 1);
+  }
+}
+
+DOPPIO_INSTANTIATE(LossLayer);
+
+}  // namespace caffe

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "framework/layer.hpp"
+
+namespace caffe {
+
+// Compares predictions, its first bottom, with targets, its second. Its top is a scalar, whose
+// loss weight is 1 unless the definition gives another.
+template <typename Dtype>
+class LossLayer : public Layer<Dtype> {
+ public:
+  using Layer<Dtype>::Layer;
+
+  int ExactNumBottomBlobs() const override { return 2; }
+  int ExactNumTopBlobs() const override { return 1; }
+  bool AutoTopBlobs() const override { return true; }
+  bool AllowForceBackward(int bottom_index) const override { return bottom_index != 1; }
+  Reads backward_reads() const override { return Reads::kInputs; }
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+ protected:
+  // Throws if a bottom that has no gradient is asked for one.
+  void RefuseTargetGradients(const vector<bool>& propagate_down) const;
+};
+
+}  // namespace caffe

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "framework/layer.hpp"
+
+namespace caffe {
+
+// Joins its bottoms along one axis.
+template <typename Dtype>
+class ConcatLayer : public Layer<Dtype> {
+ public:
+  using Layer<Dtype>::Layer;
+
+  const char* type() const override { return "Concat"; }
+  int MinBottomBlobs() const override { return 1; }
+  int ExactNumTopBlobs() const override { return 1; }
+  Reads backward_reads() const override { return Reads::kNothing; }
+  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+ protected:
+  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                    const Blobs<Dtype>& bottom) override;
+
+ private:
+  int axis_ = 0;
+};
+
+}  // namespace caffe

@@ -1,0 +1,118 @@
+#include "layers/vision/pooling_layer.hpp"
+
+#include <climits>
+
+#include "base/check.hpp"
+#include "framework/registry.hpp"
+
+namespace caffe {
+namespace {
+
+// An option is one size for both axes, or a height and a width.
+Shape HeightAndWidth(const char* name, const char* stem, bool has_size, int64_t size,
+                     bool has_height, bool has_width, const Shape& pair) {
+  DOPPIO_REQUIRE(has_height == has_width, "it needs both {0}_h and {0}_w, or neither.", stem);
+  DOPPIO_REQUIRE(!has_size || !has_height, "it has both {0} and {1}_h and {1}_w. Use one form.",
+                 name, stem);
+  return has_height ? pair : Shape{size, size};
+}
+
+// Rounding up lets the last window overhang, but never lets it start in the padding.
+int64_t WindowCount(const kernels::PoolingAxis& axis, bool round_up, bool padded) {
+  const int64_t room = axis.input + 2 * axis.pad - axis.kernel + (round_up ? axis.stride - 1 : 0);
+  const int64_t count = room < 0 ? 0 : room / axis.stride + 1;
+  return padded && (count - 1) * axis.stride >= axis.input + axis.pad ? count - 1 : count;
+}
+
+}  // namespace
+
+template <typename Dtype>
+void PoolingLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const PoolingParameter& p = this->layer_param_.pooling_param();
+  const Shape kernel =
+      HeightAndWidth("kernel_size", "kernel", p.has_kernel_size(), p.kernel_size(),
+                     p.has_kernel_h(), p.has_kernel_w(), {p.kernel_h(), p.kernel_w()});
+  const Shape stride =
+      HeightAndWidth("stride", "stride", p.has_stride(), p.stride(), p.has_stride_h(),
+                     p.has_stride_w(), {p.stride_h(), p.stride_w()});
+  const Shape pad = HeightAndWidth("pad", "pad", p.has_pad(), p.pad(), p.has_pad_h(), p.has_pad_w(),
+                                   {p.pad_h(), p.pad_w()});
+  const bool padded = pad != Shape{0, 0};
+  if (p.global_pooling()) {
+    DOPPIO_REQUIRE(kernel == Shape({0, 0}) && stride == Shape({1, 1}) && !padded,
+                   "global_pooling takes no kernel size, stride or pad.");
+  } else {
+    DOPPIO_REQUIRE(kernel[0] >= 1 && kernel[1] >= 1,
+                   "kernel_size is {}, but must be at least 1. Set it, or global_pooling.", kernel);
+    DOPPIO_REQUIRE(stride[0] >= 1 && stride[1] >= 1, "stride is {}, but must be at least 1.",
+                   stride);
+    DOPPIO_REQUIRE(pad[0] < kernel[0] && pad[1] < kernel[1],
+                   "pad is {}, but must be less than the kernel, {}.", pad, kernel);
+    DOPPIO_REQUIRE(!padded || method() != PoolingParameter::STOCHASTIC,
+                   "STOCHASTIC pooling takes no pad.");
+  }
+  geometry_ = {{0, 0, kernel[0], stride[0], pad[0]}, {0, 0, kernel[1], stride[1], pad[1]}};
+}
+
+template <typename Dtype>
+void PoolingLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const PoolingParameter& param = this->layer_param_.pooling_param();
+  const Shape& input = bottom[0]->dims();
+  DOPPIO_REQUIRE(input.rank() == 4 && input.count(2) <= INT_MAX,
+                 "its bottom must be images, N x C x H x W, not {}.", input);
+  const bool round_up = param.round_mode() == PoolingParameter::CEIL && param.ceil_mode();
+  const bool padded = geometry_.rows.pad > 0 || geometry_.columns.pad > 0;
+  geometry_.rows.input = input[2];
+  geometry_.columns.input = input[3];
+  for (kernels::PoolingAxis* axis : {&geometry_.rows, &geometry_.columns}) {
+    axis->kernel = param.global_pooling() ? axis->input : axis->kernel;
+    axis->output = WindowCount(*axis, round_up, padded);
+    DOPPIO_REQUIRE(
+        axis->output >= 1,
+        "its input of {} is too small for a kernel of {} x {}: the output size would be below 1.",
+        input.Sub(2), geometry_.rows.kernel, geometry_.columns.kernel);
+  }
+  const Shape output = geometry_.OutputShape(input);
+  for (Blob<Dtype>* blob : top) {
+    blob->Resize(output);
+  }
+}
+
+template <typename Dtype>
+void PoolingLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const Context& context = this->context();
+  const Tensor x = bottom[0]->data_tensor();
+  kernels::Maximum pooled;
+  if (method() == PoolingParameter::MAX) {
+    pooled = kernels::MaxPool(context, geometry_, x, this->for_backward() || top.size() > 1);
+  } else if (method() == PoolingParameter::AVE) {
+    pooled.value = kernels::AveragePool(context, geometry_, x);
+  } else if (this->phase_ == TRAIN) {
+    pooled = kernels::StochasticPool(context, geometry_, x, this->random().Fork());
+  } else {
+    pooled.value = kernels::ExpectedPool(context, geometry_, x);
+  }
+  top[0]->set_data(pooled.value);
+  if (top.size() > 1) {
+    top[1]->set_data(pooled.choice);
+  }
+  this->Save({pooled.choice});
+}
+
+template <typename Dtype>
+void PoolingLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                                       const Blobs<Dtype>& bottom) {
+  if (!propagate_down[0]) {
+    return;
+  }
+  DOPPIO_REQUIRE(method() != PoolingParameter::STOCHASTIC || this->phase_ == TRAIN,
+                 "STOCHASTIC pooling has a gradient only in the TRAIN phase.");
+  const Tensor dy = top[0]->diff_tensor();
+  bottom[0]->set_diff(method() == PoolingParameter::AVE
+                          ? kernels::AveragePoolGradient(this->context(), geometry_, dy)
+                          : kernels::Unpool(this->context(), geometry_, dy, this->saved(0)));
+}
+
+DOPPIO_LAYER(Pooling, kTuned);
+
+}  // namespace caffe

@@ -1,0 +1,39 @@
+#include "test/layers/cases.hpp"
+
+namespace caffe {
+namespace {
+
+const bool kLinearCases = AddLayerCases({
+    {"Bias", "", {Real({2, 3, 4, 2})}},
+    {"Bias", "bias_param { axis: 0 num_axes: -1 }", {Real({2, 3, 4})}},
+    {"Bias", "bias_param { axis: 2 }", {Real({2, 3, 4, 2}), Real({4, 2})}},
+    {"Eltwise",
+     "eltwise_param { coeff: [2, 1, -0.5] }",
+     {Real({2, 3, 4}), Real({2, 3, 4}), Real({2, 3, 4})}},
+    {"Eltwise",
+     "eltwise_param { operation: PROD }",
+     {Real({2, 3, 4}), Real({2, 3, 4}), Real({2, 3, 4})}},
+    {"Eltwise",
+     "eltwise_param { operation: MAX }",
+     {Real({2, 3, 4}), Real({2, 3, 4}), Real({2, 3, 4})}},
+    {"InnerProduct", "inner_product_param { num_output: 7 }", {Real({3, 2, 3, 4})}},
+    {"InnerProduct", "inner_product_param { num_output: 1 }", {Real({1, 5})}},
+    {"InnerProduct",
+     "inner_product_param { num_output: 3 axis: 2 transpose: true }",
+     {Real({2, 3, 4})}},
+    {"Scale", "scale_param { bias_term: true }", {Real({2, 19, 4, 2})}},
+    {"Scale", "scale_param { num_axes: 0 }", {Real({2, 3, 4})}},
+    {"Scale", "scale_param { axis: 0 bias_term: true }", {Real({2, 3, 4, 2}), Real({2, 3})}},
+});
+
+const bool kLinearRefusals = AddRefusedCases({
+    {"Bias", "bias_param { num_axes: 3 }", {{2, 3, 4}}, "num_axes is 3"},
+    {"Eltwise", "", {{2, 3}, {3, 2}}, "the first is 2 x 3 and number 2 is 3 x 2"},
+    {"Eltwise", "eltwise_param { coeff: 1 }", {{2}, {2}}, "1 coeff for 2 bottoms"},
+    {"InnerProduct", "", {{2, 3}}, "num_output is 0"},
+    {"InnerProduct", "inner_product_param { num_output: 1 axis: 2 }", {{2, 3}}, "no axis 2"},
+    {"Scale", "", {{2, 3, 4}, {4}}, "4 does not match its bottom of 2 x 3 x 4"},
+});
+
+}  // namespace
+}  // namespace caffe
