@@ -1,0 +1,38 @@
+load("//bazel:rules.bzl", "doppio_binary", "doppio_library")
+
+COMMAND_LINE = glob([
+    "command.*",
+    "command_line.*",
+    "help.*",
+    "progress_bar.*",
+    "table.*",
+])
+
+# What every command is written against.
+doppio_library(
+    name = "command_line",
+    srcs = [file for file in COMMAND_LINE if file.endswith(".cpp")],
+    hdrs = [file for file in COMMAND_LINE if file.endswith(".hpp")],
+    visibility = ["//test/tools:__pkg__"],
+    deps = [
+        "//base",
+        "//bazel:gflags",
+    ],
+)
+
+# Commands register themselves, so a new one is a new file here.
+doppio_binary(
+    name = "doppio",
+    srcs = glob(
+        [
+            "*.cpp",
+            "*.hpp",
+        ],
+        exclude = COMMAND_LINE,
+    ),
+    visibility = ["//visibility:public"],
+    deps = [
+        ":command_line",
+        "//bazel:glog",
+    ],
+)

@@ -1,0 +1,186 @@
+#include "tools/command_line.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <sstream>
+
+#include <gflags/gflags.h>
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+#include "tools/help.hpp"
+
+namespace caffe {
+namespace {
+
+struct Setting {
+  std::string name;
+  std::optional<std::string> value;
+};
+
+// Empty if the program has no such flag.
+std::string TypeOfFlag(const std::string& name) {
+  gflags::CommandLineFlagInfo flag;
+  return gflags::GetCommandLineFlagInfo(name.c_str(), &flag) ? flag.type : "";
+}
+
+bool IsFlag(const std::string& word) {
+  return word.size() > 1 && word[0] == '-' && std::isdigit(static_cast<uint8_t>(word[1])) == 0;
+}
+
+// From "-name", "--name", "--noname" or "--name=value".
+Setting ParseSetting(const std::string& word) {
+  const size_t start = word[1] == '-' ? 2 : 1;
+  const size_t equals = word.find('=');
+  std::string name = word.substr(start, equals - start);
+  std::replace(name.begin(), name.end(), '-', '_');
+  if (equals != std::string::npos) {
+    return {name, word.substr(equals + 1)};
+  }
+  if (name == "h" || TypeOfFlag(name) == "bool") {
+    return {name, "true"};
+  }
+  if (name.rfind("no", 0) == 0 && TypeOfFlag(name.substr(2)) == "bool") {
+    return {name.substr(2), "false"};
+  }
+  return {name, std::nullopt};
+}
+
+void SortWords(const std::vector<std::string>& words, std::vector<Setting>* settings,
+               Operands* operands) {
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    if (*word == "--") {
+      operands->insert(operands->end(), word + 1, words.end());
+      return;
+    }
+    if (!IsFlag(*word)) {
+      operands->push_back(*word);
+      continue;
+    }
+    Setting& setting = settings->emplace_back(ParseSetting(*word));
+    if (!setting.value && word + 1 != words.end() && !IsFlag(word[1])) {
+      setting.value = *++word;
+    }
+  }
+}
+
+// The command that the program is named for, or else that of the first operand, which it removes.
+const Command* TakeCommand(const std::string& program, Operands* operands) {
+  const auto named = Commands().find(std::filesystem::path(program).stem());
+  if (named != Commands().end()) {
+    return &named->second;
+  }
+  if (operands->empty()) {
+    return nullptr;
+  }
+  const Command& command = FindCommand(operands->front());
+  operands->erase(operands->begin());
+  return &command;
+}
+
+bool Takes(const Command& command, const std::string& flag) {
+  return std::count(command.flags.begin(), command.flags.end(), flag) > 0;
+}
+
+// Flags that no command claims are the libraries', glog's above all, and go with any.
+void RequireTaken(const Command& command, const std::string& flag) {
+  std::vector<std::string> owners;
+  for (const auto& [name, other] : Commands()) {
+    if (Takes(other, flag)) {
+      owners.push_back(name);
+    }
+  }
+  DOPPIO_REQUIRE(!TypeOfFlag(flag).empty(),
+                 "{0} has no flag --{1}.{2} `doppio help {0}` lists its flags.", command.name, flag,
+                 DidYouMean(flag, command.flags));
+  DOPPIO_REQUIRE(owners.empty() || Takes(command, flag),
+                 "--{1} is a flag of {2}, not of {0}. `doppio help {0}` lists its flags.",
+                 command.name, flag, fmt::join(owners, ", "));
+}
+
+void Apply(const Setting& setting) {
+  DOPPIO_REQUIRE(setting.value.has_value(), "--{} needs a value.", setting.name);
+  if (gflags::SetCommandLineOption(setting.name.c_str(), setting.value->c_str()).empty()) {
+    const std::map<std::string, const char*> wanted = {
+        {"bool", "true or false"},
+        {"double", "a number"},
+        {"int32", "a whole number"},
+        {"int64", "a whole number"},
+    };
+    const auto found = wanted.find(TypeOfFlag(setting.name));
+    Fail("--{} takes {}, not \"{}\".", setting.name,
+         found == wanted.end() ? "a whole number from 0 up" : found->second, *setting.value);
+  }
+}
+
+void RequireUsage(const Command& command, const Operands& operands) {
+  size_t least = 0;
+  size_t most = 0;
+  bool unlimited = false;
+  for (const std::string& word : SplitList(command.usage, ' ')) {
+    if (IsFlag(word)) {
+      const std::string name = ParseSetting(word).name;
+      DOPPIO_REQUIRE(!gflags::GetCommandLineFlagInfoOrDie(name.c_str()).current_value.empty(),
+                     "{} needs {}.\nusage: {}", command.name, word, UsageLine(command));
+    } else {
+      least += word[0] == '[' ? 0 : 1;
+      ++most;
+      unlimited = unlimited || word.find("...") != std::string::npos;
+    }
+  }
+  DOPPIO_REQUIRE(operands.size() >= least, "{} needs {}, but has {}.\nusage: {}", command.name,
+                 Counted(least, "argument"), operands.size(), UsageLine(command));
+  DOPPIO_REQUIRE(unlimited || operands.size() <= most, "{} has no use for \"{}\".\nusage: {}",
+                 command.name, operands[most], UsageLine(command));
+}
+
+}  // namespace
+
+Invocation ParseCommandLine(const std::vector<std::string>& words) {
+  Invocation invocation;
+  std::vector<Setting> settings;
+  Operands& operands = invocation.operands;
+  SortWords(words, &settings, &operands);
+  if (!operands.empty() && operands.front() == "help") {
+    invocation.action = Invocation::kShowHelp;
+    operands.erase(operands.begin());
+  }
+  for (const Setting& setting : settings) {
+    if (setting.name == "version") {
+      return {Invocation::kShowVersion, nullptr, {}};
+    }
+    if (setting.name == "h" || setting.name.rfind("help", 0) == 0) {
+      invocation.action = Invocation::kShowHelp;
+    }
+  }
+  invocation.command = TakeCommand(words.front(), &operands);
+  if (invocation.action == Invocation::kShowHelp ||
+      (invocation.command == nullptr && settings.empty())) {
+    return {Invocation::kShowHelp, invocation.command, {}};
+  }
+  DOPPIO_REQUIRE(invocation.command != nullptr, "no command is given. `doppio help` lists them.");
+  for (const Setting& setting : settings) {
+    RequireTaken(*invocation.command, setting.name);
+    Apply(setting);
+  }
+  RequireUsage(*invocation.command, operands);
+  return invocation;
+}
+
+bool FlagIsGiven(const char* name) { return !gflags::GetCommandLineFlagInfoOrDie(name).is_default; }
+
+std::vector<std::string> SplitList(const std::string& text, char separator) {
+  std::vector<std::string> pieces;
+  std::istringstream stream(text);
+  for (std::string piece; std::getline(stream, piece, separator);) {
+    if (!piece.empty()) {
+      pieces.push_back(piece);
+    }
+  }
+  return pieces;
+}
+
+}  // namespace caffe

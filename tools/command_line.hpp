@@ -1,0 +1,32 @@
+// Reading a command line. The syntax and the flags are gflags', but its parser is not used: that
+// one exits by itself, and does not know that a flag belongs to a command.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/command.hpp"
+
+namespace caffe {
+
+struct Invocation {
+  enum Action { kRun, kShowHelp, kShowVersion };
+
+  Action action = kRun;
+  // Null only for the version, and for the help of the whole program.
+  const Command* command = nullptr;
+  Operands operands;
+};
+
+// Sets the flags that `words` name. The first word is the program: if that has the name of a
+// command, with or without ".bin", it is that command. Throws on whatever the command does not
+// take.
+Invocation ParseCommandLine(const std::vector<std::string>& words);
+
+// Whether the command line set this flag, even to its default.
+bool FlagIsGiven(const char* name);
+
+// The pieces of `text` between separators, without the empty ones.
+std::vector<std::string> SplitList(const std::string& text, char separator = ',');
+
+}  // namespace caffe

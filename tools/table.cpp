@@ -1,0 +1,28 @@
+#include "tools/table.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace caffe {
+
+std::string Table::ToString() const {
+  std::vector<size_t> widths(alignments_.size());
+  for (const auto& row : rows_) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      widths.at(i) = std::max(widths.at(i), row[i].size());
+    }
+  }
+  std::string text;
+  for (const auto& row : rows_) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      line += alignments_[i] == '<' ? fmt::format("{:<{}}  ", row[i], widths[i])
+                                    : fmt::format("{:>{}}  ", row[i], widths[i]);
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+}  // namespace caffe

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace caffe {
+
+// Rows of text in columns that line up.
+class Table {
+ public:
+  // For each column, '<' to align it left or '>' to align it right.
+  explicit Table(std::string alignments) : alignments_(std::move(alignments)) {}
+
+  // A row may leave out its last cells.
+  void Add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  std::string ToString() const;
+
+ private:
+  std::string alignments_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace caffe
