@@ -1,0 +1,59 @@
+// Sums for each channel of a channels-last tensor. Include it in place of lanes.inc.
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "base/threads.hpp"
+#include "kernels/cpu/lanes.inc"
+
+HWY_BEFORE_NAMESPACE();
+namespace caffe::kernels::cpu::HWY_NAMESPACE {
+
+// For a row-major matrix, kSums sums down each column, as (kSums, columns) in float64.
+// terms(zero, column) is called for each run of columns, and returns the function that gives the
+// kSums terms at an offset into the matrix.
+template <int kSums, typename Terms>
+Tensor ColumnSums(const Context& context, int64_t rows, int64_t columns, const Terms& terms) {
+  constexpr int64_t kRowsInRegisters = 8;
+  constexpr int64_t kRowsInFloat = 512;
+  const int parts = PartCount(rows, columns);
+  // Padded, so that no two threads write to one cache line.
+  const int64_t pitch = (kSums * columns / 16 + 1) * 16;
+  const Tensor partials = context.Empty({parts, pitch}, ElementType::kFloat32);
+  const Tensor totals = context.Zeros({parts, pitch}, ElementType::kFloat64);
+  ParallelParts(parts, rows, [&](int part, int64_t begin, int64_t end) HWY_ATTR {
+    float* const partial = partials.data<float>() + part * pitch;
+    double* const total = totals.data<double>() + part * pitch;
+    for (int64_t block = begin; block < end; block += kRowsInFloat) {
+      const int64_t block_end = std::min(block + kRowsInFloat, end);
+      std::fill_n(partial, kSums * columns, 0.0F);
+      for (int64_t row = block; row < block_end; row += kRowsInRegisters) {
+        const int64_t last = std::min(row + kRowsInRegisters, block_end) * columns;
+        ForLanes(columns, [&](auto zero, int64_t column) HWY_ATTR {
+          using V = decltype(zero);
+          const auto terms_at = terms(zero, column);
+          V sums[kSums];
+          for (int64_t offset = row * columns + column; offset < last; offset += columns) {
+            const std::array<V, kSums> added = terms_at(offset);
+            for (int k = 0; k < kSums; ++k) {
+              sums[k] = sums[k] + added[k];
+            }
+          }
+          for (int k = 0; k < kSums; ++k) {
+            float* const sum = partial + k * columns + column;
+            (V::Load(sum) + sums[k]).Store(sum);
+          }
+        });
+      }
+      std::transform(total, total + kSums * columns, partial, total, std::plus());
+    }
+  });
+  double* const total = totals.data<double>();
+  for (int part = 1; part < parts; ++part) {
+    std::transform(total, total + kSums * columns, total + part * pitch, total, std::plus());
+  }
+  return totals.Strided({kSums, columns}, {columns, 1});
+}
+
+}  // namespace caffe::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

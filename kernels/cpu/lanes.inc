@@ -1,0 +1,153 @@
+// Vectors of floats, for code that Highway compiles once for each instruction set and chooses
+// among when the program starts. A source file looks like this:
+//
+//   #define HWY_TARGET_INCLUDE "kernels/cpu/THIS_FILE.cpp"
+//   #include "kernels/cpu/lanes.inc"
+//
+//   HWY_BEFORE_NAMESPACE();
+//   namespace caffe::kernels::cpu::HWY_NAMESPACE { Tensor Name(const Context&, ...) {...} }
+//   HWY_AFTER_NAMESPACE();
+//
+//   DOPPIO_VECTOR_KERNEL(Name)
+
+// SVE's vectors have no size, so a struct cannot hold one. Arm uses NEON.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#include "kernels/cpu/instruction_set.hpp"
+#include "kernels/elementwise.hpp"
+
+// clang-format off
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+#include <hwy/contrib/math/math-inl.h>
+// clang-format on
+
+// After the last target's code: puts the best version of `name` behind the kernel of that name.
+#undef DOPPIO_VECTOR_KERNEL
+#if HWY_ONCE
+#define DOPPIO_VECTOR_KERNEL(name)                                           \
+  namespace caffe::kernels::cpu {                                            \
+  HWY_EXPORT(name);                                                          \
+  const bool k##name##IsTuned = kernels::name.Implement(                     \
+      Backend::kCpu, (ChooseInstructionSet(), &HWY_DYNAMIC_DISPATCH(name))); \
+  }
+#else
+#define DOPPIO_VECTOR_KERNEL(name)
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace caffe::kernels::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Up to kMost floats, with the operators of one.
+template <size_t kMost>
+struct Floats {
+  using Tag = hn::CappedTag<float, kMost>;
+  static constexpr int64_t kLanes = hn::MaxLanes(Tag());
+
+  static HWY_INLINE Floats Load(const float* from) { return Floats(hn::LoadU(Tag(), from)); }
+  // Carries an integer's bits through Select and Store.
+  static HWY_INLINE Floats Bits(int32_t value) {
+    return Floats(hn::BitCast(Tag(), hn::Set(hn::RebindToSigned<Tag>(), value)));
+  }
+
+  HWY_INLINE Floats() : raw(hn::Zero(Tag())) {}
+  HWY_INLINE explicit Floats(float value) : raw(hn::Set(Tag(), value)) {}
+  HWY_INLINE explicit Floats(hn::Vec<Tag> lanes) : raw(lanes) {}
+
+  HWY_INLINE void Store(float* to) const { hn::StoreU(raw, Tag(), to); }
+  HWY_INLINE float Sum() const { return hn::GetLane(hn::SumOfLanes(Tag(), raw)); }
+
+  HWY_INLINE Floats operator+(Floats other) const { return Floats(hn::Add(raw, other.raw)); }
+  HWY_INLINE Floats operator-(Floats other) const { return Floats(hn::Sub(raw, other.raw)); }
+  HWY_INLINE Floats operator*(Floats other) const { return Floats(hn::Mul(raw, other.raw)); }
+  HWY_INLINE Floats operator/(Floats other) const { return Floats(hn::Div(raw, other.raw)); }
+  HWY_INLINE auto operator<(Floats other) const { return hn::Lt(raw, other.raw); }
+  HWY_INLINE auto operator>(Floats other) const { return hn::Gt(raw, other.raw); }
+  HWY_INLINE auto operator==(Floats other) const { return hn::Eq(raw, other.raw); }
+
+  hn::Vec<Tag> raw;
+};
+
+// As many as the instruction set holds.
+using Wide = Floats<16>;
+
+// Covers [0, count) with calls of body(zero, start), where `zero` is a Floats whose type says how
+// many elements that call takes: the widest first, then narrower ones for what is left.
+template <typename Body>
+HWY_INLINE void ForLanes(int64_t count, const Body& body) {
+  int64_t i = 0;
+  for (; i + Wide::kLanes <= count; i += Wide::kLanes) {
+    body(Wide(), i);
+  }
+  for (; i + Floats<4>::kLanes <= count; i += Floats<4>::kLanes) {
+    body(Floats<4>(), i);
+  }
+  for (; i < count; ++i) {
+    body(Floats<1>(), i);
+  }
+}
+
+template <typename Mask, size_t N>
+HWY_INLINE Floats<N> Select(Mask condition, Floats<N> yes, Floats<N> no) {
+  return Floats<N>(hn::IfThenElse(condition, yes.raw, no.raw));
+}
+
+// a * b + c, rounded the same way wherever it is written.
+template <size_t N>
+HWY_INLINE Floats<N> MulAdd(Floats<N> a, Floats<N> b, Floats<N> c) {
+  return Floats<N>(hn::MulAdd(a.raw, b.raw, c.raw));
+}
+
+template <size_t N>
+HWY_INLINE Floats<N> Sqrt(Floats<N> x) {
+  return Floats<N>(hn::Sqrt(x.raw));
+}
+
+// Highway's functions hold only inside their domains. These give infinities and NaN as <cmath>
+// does, so that a net that diverges shows it.
+
+template <size_t N>
+HWY_INLINE Floats<N> Exp(Floats<N> x) {
+  const Floats<N> limit(100);
+  const Floats<N> inside(hn::Exp(typename Floats<N>::Tag(), x.raw));
+  return Select(x < limit, inside, x * Floats<N>(INFINITY));
+}
+
+template <size_t N>
+HWY_INLINE Floats<N> Log(Floats<N> x) {
+  const Floats<N> zero;
+  const Floats<N> inside(hn::Log(typename Floats<N>::Tag(), x.raw));
+  const Floats<N> outside = Select(x == zero, Floats<N>(-INFINITY), Floats<N>(NAN));
+  return Select(x > zero, Select(x < Floats<N>(INFINITY), inside, x), outside);
+}
+
+template <size_t N>
+HWY_INLINE Floats<N> Tanh(Floats<N> x) {
+  const Floats<N> inside(hn::Tanh(typename Floats<N>::Tag(), x.raw));
+  return Select(hn::IsNaN(x.raw), x, inside);
+}
+
+template <size_t N>
+HWY_INLINE Floats<N> Pow(Floats<N> x, double exponent) {
+  if (hn::AllTrue(typename Floats<N>::Tag(), x > Floats<N>())) {
+    return Exp(Floats<N>(exponent) * Log(x));
+  }
+  float lanes[Floats<N>::kLanes];
+  x.Store(lanes);
+  for (float& lane : lanes) {
+    lane = std::pow(lane, static_cast<float>(exponent));
+  }
+  return Floats<N>::Load(lanes);
+}
+
+#include "kernels/functors.inc"
+
+}  // namespace caffe::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

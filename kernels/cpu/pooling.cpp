@@ -1,0 +1,176 @@
+#include "kernels/pooling.hpp"
+
+#include <algorithm>
+#include <cfloat>
+
+#include "base/threads.hpp"
+
+#define HWY_TARGET_INCLUDE "kernels/cpu/pooling.cpp"
+#include "kernels/cpu/lanes.inc"
+
+HWY_BEFORE_NAMESPACE();
+namespace caffe::kernels::cpu::HWY_NAMESPACE {
+namespace {
+
+// One window of a channels-last image, over all channels.
+struct Window {
+  int64_t image;   // The offset of its image in the input.
+  int64_t output;  // The offset of its pixel in the output.
+  int64_t first_row;
+  int64_t last_row;
+  int64_t first_column;
+  int64_t last_column;
+  int64_t width;
+  float divisor;
+
+  // Calls visit(position in the plane) in row-major order.
+  template <typename Visitor>
+  HWY_INLINE void ForEach(const Visitor& visit) const {
+    for (int64_t row = first_row; row < last_row; ++row) {
+      for (int64_t column = first_column; column < last_column; ++column) {
+        visit(row * width + column);
+      }
+    }
+  }
+};
+
+// Calls body(window, zero, channel) for rows [begin, end) of the outputs of the whole batch.
+template <typename Body>
+void ForWindowsOfRows(PoolingGeometry geometry, int64_t channels, int64_t begin, int64_t end,
+                      Body body) {
+  const PoolingAxis& rows = geometry.rows;
+  const PoolingAxis& columns = geometry.columns;
+  for (int64_t line = begin; line < end; ++line) {
+    const int64_t image = line / rows.output * rows.input * columns.input * channels;
+    const int64_t row = line % rows.output;
+    for (int64_t column = 0; column < columns.output; ++column) {
+      const Window window = {image,
+                             (line * columns.output + column) * channels,
+                             rows.First(row),
+                             rows.Last(row),
+                             columns.First(column),
+                             columns.Last(column),
+                             columns.input,
+                             static_cast<float>(rows.Divisor(row) * columns.Divisor(column))};
+      ForLanes(channels, [&](auto zero, int64_t c) HWY_ATTR { body(window, zero, c); });
+    }
+  }
+}
+
+template <typename Body>
+void ForEachWindow(const PoolingGeometry& geometry, const Tensor& x, const Body& body) {
+  const int64_t cost = x.size(1) * geometry.columns.output * geometry.rows.kernel;
+  ParallelFor(x.size(0) * geometry.rows.output, cost, [&](int64_t begin, int64_t end) {
+    ForWindowsOfRows(geometry, x.size(1), begin, end, body);
+  });
+}
+
+// Zeroes each image of a new input gradient, and calls add(image number, its first element) while
+// the image is in the cache. Windows overlap, so no two threads share an image.
+template <typename Add>
+Tensor GatherByImage(const Context& context, const PoolingGeometry& geometry, const Tensor& dy,
+                     const Add& add) {
+  Tensor dx = context.Empty(geometry.InputShape(dy.shape()), dy.type(), Layout::kChannelsLast);
+  const int64_t size = dx.shape().count(1);
+  ParallelFor(dx.size(0), size, [&](int64_t begin, int64_t end) {
+    for (int64_t n = begin; n < end; ++n) {
+      std::fill_n(dx.data<float>() + n * size, size, 0.0F);
+      add(n, dx.data<float>() + n * size);
+    }
+  });
+  return dx;
+}
+
+Maximum MaxPool(const Context& context, const PoolingGeometry& geometry, const Tensor& any_x,
+                bool with_choice) {
+  const Tensor x = context.ChannelsLast(any_x);
+  const Shape shape = geometry.OutputShape(x.shape());
+  Maximum result = {context.Empty(shape, x.type(), Layout::kChannelsLast), Tensor()};
+  const auto pool = [&](auto choose, float* choices) HWY_ATTR {
+    ForEachWindow(geometry, x,
+                  [choices, from = x.data<float>(), to = result.value.data<float>(),
+                   channels = x.size(1)](const Window& window, auto zero, int64_t c) HWY_ATTR {
+                    using V = decltype(zero);
+                    V best(-FLT_MAX);
+                    V choice = V::Bits(-1);
+                    window.ForEach([&](int64_t position) HWY_ATTR {
+                      const V value = V::Load(from + window.image + position * channels + c);
+                      choice = Select(value > best, V::Bits(position), choice);
+                      best = Select(value > best, value, best);
+                    });
+                    best.Store(to + window.output + c);
+                    if constexpr (decltype(choose)::value) {
+                      choice.Store(choices + window.output + c);
+                    }
+                  });
+  };
+  if (with_choice) {
+    result.choice = context.Empty(shape, ElementType::kInt32, Layout::kChannelsLast);
+    pool(std::true_type(), static_cast<float*>(result.choice.raw_data()));
+  } else {
+    pool(std::false_type(), nullptr);
+  }
+  return result;
+}
+
+Tensor Unpool(const Context& context, const PoolingGeometry& geometry, const Tensor& any_dy,
+              const Tensor& any_choice) {
+  const Tensor dy = context.ChannelsLast(any_dy);
+  const Tensor choice = context.ChannelsLast(any_choice);
+  return GatherByImage(context, geometry, dy, [&](int64_t n, float* image) {
+    const int64_t channels = dy.size(1);
+    const int64_t size = dy.shape().count(1);
+    const float* const gradients = dy.data<float>() + n * size;
+    const int32_t* const positions = choice.data<int32_t>() + n * size;
+    for (int64_t pixel = 0; pixel < size; pixel += channels) {
+      for (int64_t c = 0; c < channels; ++c) {
+        if (positions[pixel + c] >= 0) {
+          image[positions[pixel + c] * channels + c] += gradients[pixel + c];
+        }
+      }
+    }
+  });
+}
+
+Tensor AveragePool(const Context& context, const PoolingGeometry& geometry, const Tensor& any_x) {
+  const Tensor x = context.ChannelsLast(any_x);
+  Tensor y = context.Empty(geometry.OutputShape(x.shape()), x.type(), Layout::kChannelsLast);
+  ForEachWindow(geometry, x,
+                [from = x.data<float>(), to = y.data<float>(), channels = x.size(1)](
+                    const Window& window, auto sum, int64_t c) HWY_ATTR {
+                  using V = decltype(sum);
+                  window.ForEach([&](int64_t position) HWY_ATTR {
+                    sum = sum + V::Load(from + window.image + position * channels + c);
+                  });
+                  (sum / V(window.divisor)).Store(to + window.output + c);
+                });
+  return y;
+}
+
+Tensor AveragePoolGradient(const Context& context, const PoolingGeometry& geometry,
+                           const Tensor& any_dy) {
+  const Tensor dy = context.ChannelsLast(any_dy);
+  const int64_t channels = dy.size(1);
+  const int64_t rows = geometry.rows.output;
+  return GatherByImage(context, geometry, dy, [&](int64_t n, float* image) HWY_ATTR {
+    ForWindowsOfRows(geometry, channels, n * rows, (n + 1) * rows,
+                     [=, from = dy.data<float>()](const Window& window, auto zero, int64_t c)
+                         HWY_ATTR {
+                           using V = decltype(zero);
+                           const V share = V::Load(from + window.output + c) / V(window.divisor);
+                           window.ForEach([&](int64_t position) HWY_ATTR {
+                             float* const to = image + position * channels + c;
+                             (V::Load(to) + share).Store(to);
+                           });
+                         });
+  });
+}
+
+}  // namespace
+}  // namespace caffe::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+DOPPIO_VECTOR_KERNEL(MaxPool)
+DOPPIO_VECTOR_KERNEL(Unpool)
+DOPPIO_VECTOR_KERNEL(AveragePool)
+DOPPIO_VECTOR_KERNEL(AveragePoolGradient)
