@@ -27,7 +27,7 @@ struct Runtime {
 // The settings of the calling thread. A new thread starts from the defaults.
 class Caffe {
  public:
-  enum Brew { CPU, GPU };  // NOLINT(readability-identifier-naming)
+  enum Brew { CPU, GPU };
 
   Caffe() = delete;
 

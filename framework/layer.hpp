@@ -98,7 +98,6 @@ class Layer {
   Random& random() const;
 
  protected:
-  // NOLINTBEGIN(readability-identifier-naming): Caffe's names.
   virtual void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) = 0;
   virtual void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
                             const Blobs<Dtype>& bottom) = 0;
@@ -109,7 +108,6 @@ class Layer {
                             const Blobs<Dtype>& bottom) {
     Backward_cpu(top, propagate_down, bottom);
   }
-  // NOLINTEND(readability-identifier-naming)
 
   virtual void CheckBlobCounts(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top);
 

@@ -140,7 +140,7 @@ class Net {
     virtual ~Callback() = default;
 
    protected:
-    virtual void run(int layer) = 0;  // NOLINT(readability-identifier-naming): Caffe's name.
+    virtual void run(int layer) = 0;
     friend class Net;
   };
   // The caller keeps a callback alive.

@@ -88,7 +88,7 @@ Maximum MaxPool(const Context& context, const PoolingGeometry& geometry, const T
   Maximum result = {context.Empty(shape, x.type(), Layout::kChannelsLast), Tensor()};
   const auto pool = [&](auto choose, float* choices) HWY_ATTR {
     ForEachWindow(geometry, x,
-                  [choices, from = x.data<float>(), to = result.value.data<float>(),
+                  [=, from = x.data<float>(), to = result.value.data<float>(),
                    channels = x.size(1)](const Window& window, auto zero, int64_t c) HWY_ATTR {
                     using V = decltype(zero);
                     V best(-FLT_MAX);
