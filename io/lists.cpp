@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 #include <iterator>
 #include <optional>
 #include <sstream>
@@ -174,6 +175,21 @@ std::vector<std::string> ReadPathList(const std::string& path) {
   });
   DOPPIO_REQUIRE(!paths.empty(), "{}: the list is empty.", path);
   return paths;
+}
+
+std::string FindListedFile(const std::string& path, const ListOrigin& origin) {
+  namespace fs = std::filesystem;
+  const std::string& root = origin.root_folder;
+  const std::string in_root = root.empty() || root.back() == '/' ? root + path : root + "/" + path;
+  for (const std::string& beside : {std::string(), origin.list, origin.definition}) {
+    for (const std::string& name : {root + path, in_root}) {
+      const fs::path candidate = fs::path(beside).parent_path() / name;
+      if (std::error_code ignored; fs::exists(candidate, ignored)) {
+        return candidate;
+      }
+    }
+  }
+  return FindFile(in_root, origin.list);
 }
 
 }  // namespace caffe

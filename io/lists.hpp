@@ -23,4 +23,15 @@ std::vector<ListedImage> ReadImageList(const std::string& path);
 // Paths that have one extension may also share a line, as Caffe allows.
 std::vector<std::string> ReadPathList(const std::string& path);
 
+// What the paths in a list are relative to.
+struct ListOrigin {
+  std::string list;
+  std::string root_folder;  // Goes before each path, with a slash between if that is needed.
+  std::string definition;   // The file that names the list, if any.
+};
+
+// Looks from the working directory, then beside the list, then beside the definition. Throws if
+// the file is in none of them.
+std::string FindListedFile(const std::string& path, const ListOrigin& origin);
+
 }  // namespace caffe

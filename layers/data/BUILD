@@ -1,3 +1,6 @@
 load("//bazel:rules.bzl", "doppio_layers")
 
-doppio_layers(name = "data")
+doppio_layers(
+    name = "data",
+    deps = ["//layers/data/pipeline"],
+)

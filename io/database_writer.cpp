@@ -1,0 +1,64 @@
+#include "io/database_writer.hpp"
+
+#include <filesystem>
+#include <random>
+
+#include "base/check.hpp"
+
+namespace caffe::db {
+namespace {
+
+constexpr size_t kTransactionBytes = size_t{32} << 20;
+
+}  // namespace
+
+Writer::Writer(const std::string& path, const std::string& backend)
+    : path_(path), database_(GetDB(backend)) {
+  namespace fs = std::filesystem;
+  DOPPIO_REQUIRE(!path.empty(), "the path of the database to write is empty.");
+  std::error_code error;
+  const fs::path folder = fs::weakly_canonical(fs::absolute(path, error), error);
+  DOPPIO_REQUIRE(!error, "{}: cannot write the database: {}.", path, error.message());
+  const fs::path target = folder.has_filename() ? folder : folder.parent_path();
+  DOPPIO_REQUIRE(
+      !fs::exists(target, error) || (fs::is_directory(target, error) && fs::is_empty(target, error)),
+      "{} already exists. Remove it, or choose another name.", path);
+  target_ = target;
+  temporary_path_ =
+      target.parent_path() / fmt::format(".doppio-{:08x}.partial", std::random_device()());
+  try {
+    At(path, [&] { database_->Open(temporary_path_, NEW); });
+    transaction_.reset(database_->NewTransaction());
+  } catch (...) {
+    Abandon();
+    throw;
+  }
+}
+
+void Writer::Put(const std::string& key, const Datum& datum) {
+  const std::string value = datum.SerializeAsString();
+  transaction_->Put(key, value);
+  pending_bytes_ += key.size() + value.size();
+  if (pending_bytes_ >= kTransactionBytes) {
+    At(path_, [&] { transaction_->Commit(); });
+    pending_bytes_ = 0;
+  }
+}
+
+void Writer::Commit() {
+  At(path_, [&] { transaction_->Commit(); });
+  transaction_.reset();
+  database_.reset();
+  std::error_code error;
+  std::filesystem::rename(temporary_path_, target_, error);
+  DOPPIO_REQUIRE(!error, "{}: cannot write the database: {}.", path_, error.message());
+}
+
+void Writer::Abandon() {
+  transaction_.reset();
+  database_.reset();
+  std::error_code ignored;
+  std::filesystem::remove_all(temporary_path_, ignored);
+}
+
+}  // namespace caffe::db

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <memory>
+#include <mutex>
+
+#include "layers/data/data_transformer.hpp"
+#include "layers/data/internal_thread.hpp"
+#include "layers/data/source_layer.hpp"
+
+namespace caffe {
+
+// A source with a `transform_param`. Its tops are data and, perhaps, labels.
+template <typename Dtype>
+class BaseDataLayer : public SourceLayer<Dtype> {
+ public:
+  explicit BaseDataLayer(const LayerParameter& param)
+      : SourceLayer<Dtype>(param), transform_param_(param.transform_param()) {}
+
+  // Makes the transformer, then calls DataLayerSetUp.
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  // Opens the data, and shapes the tops.
+  virtual void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {}
+
+ protected:
+  // The file that defines the layer, if any. Relative paths may start from its folder.
+  const string& definition_file() const { return this->layer_param_.source_location().file(); }
+
+  TransformationParameter transform_param_;
+  shared_ptr<DataTransformer<Dtype>> data_transformer_;
+  bool output_labels_ = false;
+};
+
+template <typename Dtype>
+class Batch {
+ public:
+  // `data_`, `label_`, and then as many more as are asked for.
+  Blob<Dtype>& for_top(size_t index) {
+    return index == 0 ? data_ : index == 1 ? label_ : more_[index];
+  }
+
+  Blob<Dtype> data_;
+  Blob<Dtype> label_;
+
+ private:
+  map<size_t, Blob<Dtype>> more_;
+};
+
+// A source that loads batches ahead on a thread of its own, which the first Forward starts. What
+// loading a batch throws, the Forward that needs the batch throws.
+//
+// A subclass shapes the tops and each of `prefetch_` in DataLayerSetUp, implements load_batch, and
+// calls StopInternalThread in its destructor.
+template <typename Dtype>
+class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThread {
+ public:
+  explicit BasePrefetchingDataLayer(const LayerParameter& param);
+  ~BasePrefetchingDataLayer() override { StopInternalThread(); }
+
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+ protected:
+  // Fills `batch`, which it may reshape, on the loading thread. A tensor given to set_data reaches
+  // the top as it is; what is written through pointers is copied.
+  virtual void load_batch(Batch<Dtype>* batch) = 0;
+  // Memory for batches. Apart from the net's, whose layout then does not depend on timing.
+  const std::shared_ptr<Allocator>& batch_allocator() const { return batch_allocator_; }
+
+  void InternalThreadEntry() override;
+  void WakeInternalThread() override;
+
+  // As many as may be loaded ahead. They take no memory unless load_batch writes to them.
+  vector<shared_ptr<Batch<Dtype>>> prefetch_;
+  // For load_batch to point at one item of a batch.
+  Blob<Dtype> transformed_data_;
+
+ private:
+  bool WaitForRoom();
+  vector<Tensor> LoadTensors();
+  vector<Tensor> TakeBatch();
+
+  std::shared_ptr<Allocator> batch_allocator_;
+  size_t top_count_ = 0;
+  uint64_t thread_seed_ = 0;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::future<vector<Tensor>>> loaded_;
+};
+
+}  // namespace caffe

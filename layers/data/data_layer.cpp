@@ -1,0 +1,20 @@
+#include "layers/data/data_layer.hpp"
+
+#include "framework/registry.hpp"
+#include "layers/data/pipeline/database_source.hpp"
+#include "layers/data/pipeline/transformation.hpp"
+
+namespace caffe {
+
+template <typename Dtype>
+void DataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const DataParameter& param = this->layer_param_.data_param();
+  const ColorMode mode = this->data_transformer_->transformation()->color_mode();
+  this->ReadFrom(
+      std::make_unique<DatabaseSource>(param, this->definition_file(), mode, this->random().Fork()),
+      param.batch_size(), top);
+}
+
+DOPPIO_LAYER(Data, kNoGradient);
+
+}  // namespace caffe

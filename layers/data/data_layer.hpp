@@ -1,0 +1,17 @@
+#pragma once
+
+#include "layers/data/record_layer.hpp"
+
+namespace caffe {
+
+// Reads pictures (N, C, H, W) and labels (N) from an LMDB or a LevelDB.
+template <typename Dtype>
+class DataLayer : public RecordLayer<Dtype> {
+ public:
+  using RecordLayer<Dtype>::RecordLayer;
+
+  const char* type() const override { return "Data"; }
+  void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+};
+
+}  // namespace caffe

@@ -1,0 +1,23 @@
+#include "layers/data/hdf5_data_layer.hpp"
+
+#include "base/check.hpp"
+#include "framework/registry.hpp"
+#include "layers/data/pipeline/hdf5_source.hpp"
+
+namespace caffe {
+
+template <typename Dtype>
+void HDF5DataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const HDF5DataParameter& param = this->layer_param_.hdf5_data_param();
+  const vector<string> datasets(this->layer_param_.top().begin(), this->layer_param_.top().end());
+  DOPPIO_REQUIRE(datasets.size() == top.size(),
+                 "it names {} of its {} tops. Name each after its dataset.", datasets.size(),
+                 top.size());
+  this->ReadFrom(std::make_unique<Hdf5Source>(param, this->definition_file(), datasets,
+                                              ElementTypeOf<Dtype>(), this->random().Fork()),
+                 param.batch_size(), top);
+}
+
+DOPPIO_LAYER(HDF5Data, kNoGradient);
+
+}  // namespace caffe

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "layers/data/record_layer.hpp"
+
+namespace caffe {
+
+// Reads rows from a list of HDF5 files. Each top takes the dataset of its own name.
+template <typename Dtype>
+class HDF5DataLayer : public RecordLayer<Dtype> {
+ public:
+  using RecordLayer<Dtype>::RecordLayer;
+
+  const char* type() const override { return "HDF5Data"; }
+  int MaxTopBlobs() const override { return -1; }
+  void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+};
+
+}  // namespace caffe

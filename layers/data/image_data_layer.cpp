@@ -1,0 +1,24 @@
+#include "layers/data/image_data_layer.hpp"
+
+#include <utility>
+
+#include <glog/logging.h>
+
+#include "framework/registry.hpp"
+#include "layers/data/pipeline/image_list_source.hpp"
+
+namespace caffe {
+
+template <typename Dtype>
+void ImageDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const ImageDataParameter& param = this->layer_param_.image_data_param();
+  auto source =
+      std::make_unique<ImageListSource>(param, this->definition_file(), this->random().Fork());
+  LOG_IF(WARNING, this->output_labels_ && !source->has_labels())
+      << param.source() << " has no labels, so every label is 0.";
+  this->ReadFrom(std::move(source), param.batch_size(), top);
+}
+
+DOPPIO_LAYER(ImageData, kNoGradient);
+
+}  // namespace caffe

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "layers/data/record_layer.hpp"
+
+namespace caffe {
+
+// Reads pictures (N, C, H, W) from a list of image files. The labels are (N), or (N, K) if the list
+// gives each image several.
+template <typename Dtype>
+class ImageDataLayer : public RecordLayer<Dtype> {
+ public:
+  using RecordLayer<Dtype>::RecordLayer;
+
+  const char* type() const override { return "ImageData"; }
+  void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+};
+
+}  // namespace caffe

@@ -1,0 +1,148 @@
+#include "layers/data/pipeline/batch_loader.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <future>
+#include <mutex>
+#include <utility>
+
+#include "base/check.hpp"
+#include "base/function_ref.hpp"
+#include "base/threads.hpp"
+
+namespace caffe {
+namespace {
+
+// Runs `work` on the calling thread and on `threads` - 1 more. They are not the compute pool's,
+// which is busy with the batch before, and whose idle threads spin.
+void RunOnThreads(int64_t threads, FunctionRef<void()> work) {
+  const auto serially = [&] {
+    const SerialScope serial;
+    work();
+  };
+  std::vector<std::future<void>> others;
+  for (int64_t i = 1; i < threads; ++i) {
+    others.push_back(std::async(std::launch::async, serially));
+  }
+  serially();
+}
+
+Tensor RowOf(const Tensor& batch, int64_t row) {
+  char* const start = static_cast<char*>(batch.raw_data()) + row * (batch.bytes() / batch.size(0));
+  return Tensor::Borrow(start, batch.shape().Sub(1), batch.type());
+}
+
+// Moves the kept rows from `first_row` on together. Returns the first row that is then free.
+int64_t CloseGaps(const std::vector<Tensor>& batch, int64_t first_row,
+                  const std::vector<char>& kept) {
+  int64_t free_row = first_row;
+  int64_t row = first_row;
+  for (const char keep : kept) {
+    if (keep != 0 && row != free_row) {
+      for (const Tensor& top : batch) {
+        RowOf(top, free_row).CopyFrom(RowOf(top, row));
+      }
+    }
+    free_row += keep;
+    ++row;
+  }
+  return free_row;
+}
+
+}  // namespace
+
+BatchLoader::BatchLoader(std::unique_ptr<Source> source, Options options)
+    : source_(std::move(source)), options_(std::move(options)) {
+  DOPPIO_REQUIRE(options_.batch_size > 0, "batch_size is {}. Set it to 1 or more.",
+                 options_.batch_size);
+}
+
+std::vector<Shape> BatchLoader::PeekShapes() {
+  for (int64_t position = 0;; ++position) {
+    const Record record = source_->Peek(position);
+    const Example example = At(record.place, record.decode);
+    if (!example.empty()) {
+      return At(record.place, [&] { return BatchShapes(example); });
+    }
+  }
+}
+
+std::vector<Tensor> BatchLoader::Load(int64_t* position) {
+  Record record;
+  Example example;
+  while (example.empty()) {
+    record = source_->Fetch((*position)++);
+    example = At(record.place, record.decode);
+  }
+  std::vector<Tensor> batch;
+  At(record.place, [&] {
+    for (const Shape& shape : BatchShapes(example)) {
+      batch.push_back(Tensor::Empty(shape, options_.transformation->type(), Layout::kPlain,
+                                    options_.allocator));
+    }
+    Store(example, *position - 1, batch, 0);
+  });
+  for (int64_t row = 1; row < options_.batch_size;) {
+    const int64_t first = std::exchange(*position, *position + options_.batch_size - row);
+    row = CloseGaps(batch, row, FillRows(batch, row, first, record.costly ? options_.threads : 1));
+  }
+  return batch;
+}
+
+std::vector<Shape> BatchLoader::BatchShapes(const Example& example) const {
+  std::vector<Shape> shapes(options_.tops, {options_.batch_size});
+  shapes[0].Append(options_.transformation->ResultShape(example[0].shape()));
+  for (size_t top = 1; top < shapes.size(); ++top) {
+    shapes[top].Append(example[top].shape());
+  }
+  return shapes;
+}
+
+void BatchLoader::Store(const Example& example, int64_t position, const std::vector<Tensor>& batch,
+                        int64_t row) const {
+  options_.transformation->Apply(example[0], options_.stream.ForkAt(position),
+                                 RowOf(batch[0], row));
+  for (size_t top = 1; top < batch.size(); ++top) {
+    RowOf(batch[top], row).CopyFrom(example[top]);
+  }
+}
+
+std::vector<char> BatchLoader::FillRows(const std::vector<Tensor>& batch, int64_t first_row,
+                                        int64_t first_position, int threads) {
+  const int64_t count = options_.batch_size - first_row;
+  std::vector<char> kept(count);
+  std::vector<std::exception_ptr> errors(count);
+  std::mutex source_mutex;
+  int64_t next = 0;
+  const auto fill_next_row = [&] {
+    std::unique_lock lock(source_mutex);
+    const int64_t i = next++;
+    if (i >= count) {
+      return false;
+    }
+    try {
+      const Record record = source_->Fetch(first_position + i);
+      lock.unlock();
+      const Example example = At(record.place, record.decode);
+      if (!example.empty()) {
+        At(record.place, [&] { Store(example, first_position + i, batch, first_row + i); });
+        kept[i] = 1;
+      }
+    } catch (...) {
+      errors[i] = std::current_exception();
+    }
+    return true;
+  };
+  RunOnThreads(std::min<int64_t>(threads, count), [&] {
+    while (fill_next_row()) {
+    }
+  });
+  for (const std::exception_ptr& error : errors) {
+    if (error) {
+      std::rethrow_exception(error);
+    }
+  }
+  return kept;
+}
+
+}  // namespace caffe

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/database.hpp"
+#include "io/image.hpp"
+#include "layers/data/pipeline/epoch_order.hpp"
+#include "layers/data/pipeline/source.hpp"
+
+namespace caffe {
+
+// The Datum records of a database, as a picture and a label. In the order of their keys it streams;
+// to shuffle, it first reads every key into memory.
+class DatabaseSource final : public Source {
+ public:
+  DatabaseSource(const DataParameter& param, const std::string& definition, ColorMode mode,
+                 Random stream);
+
+  Record Fetch(int64_t position) override;
+  Record Peek(int64_t position) override;
+
+ private:
+  void WalkTo(int64_t position);
+  void SeekShuffled(int64_t position);
+  Record RecordAtCursor() const;
+
+  std::string path_;
+  bool shuffle_;
+  ColorMode mode_;
+  Random stream_;
+  std::unique_ptr<db::Cursor> cursor_;
+
+  // Without shuffling.
+  int64_t index_ = 0;  // Of the record at the cursor.
+  int64_t size_ = 0;   // 0 until the cursor has met the end: counting may mean reading it all.
+
+  // With shuffling.
+  std::vector<std::string> keys_;
+  std::optional<EpochOrder> order_;
+};
+
+}  // namespace caffe

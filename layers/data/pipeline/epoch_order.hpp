@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/random.hpp"
+
+namespace caffe {
+
+// Which of `size` items stands at each position of an endless sequence of epochs. A shuffled
+// epoch's order depends only on the stream and on the number of the epoch.
+class EpochOrder {
+ public:
+  EpochOrder(int64_t size, bool shuffle, Random stream)
+      : size_(size), shuffle_(shuffle), stream_(stream) {}
+
+  int64_t ItemAt(int64_t position);
+
+ private:
+  int64_t size_;
+  bool shuffle_;
+  Random stream_;
+  int64_t epoch_ = -1;  // That of `items_`.
+  std::vector<int64_t> items_;
+};
+
+}  // namespace caffe

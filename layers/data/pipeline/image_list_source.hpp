@@ -1,0 +1,38 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "io/lists.hpp"
+#include "layers/data/pipeline/epoch_order.hpp"
+#include "layers/data/pipeline/source.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// The images of a list, each with its label (a scalar) or labels (a vector).
+class ImageListSource final : public Source {
+ public:
+  ImageListSource(const ImageDataParameter& param, const std::string& definition, Random stream);
+
+  // If it has none, every label is 0.
+  bool has_labels() const { return !images_[0].labels.empty(); }
+  Record Fetch(int64_t position) override;
+
+ private:
+  Example Read(const ListedImage& image) const;
+  Example ReadOrSkip(const ListedImage& image);
+
+  ImageDataParameter param_;
+  ListOrigin origin_;
+  std::vector<ListedImage> images_;
+  EpochOrder order_;
+  int64_t start_;
+
+  std::mutex mutex_;
+  std::set<int> unreadable_lines_;
+};
+
+}  // namespace caffe

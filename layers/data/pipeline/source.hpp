@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/tensor.hpp"
+
+namespace caffe {
+
+// What one record gives to each top, in any type and layout. Empty for a record to skip.
+using Example = std::vector<Tensor>;
+
+// A record that has been found, and perhaps not yet decoded.
+struct Record {
+  // For errors: "train.txt:41".
+  std::string place;
+  // Any thread may call it, at the same time as anything else, while the source lives.
+  std::function<Example()> decode;
+  // Whether decoding takes long enough to be worth more threads.
+  bool costly = false;
+};
+
+// An endless sequence of records: one epoch after another. One thread at a time calls a source.
+class Source {
+ public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  // The result depends on `position` alone. It is quickest when positions ascend.
+  virtual Record Fetch(int64_t position) = 0;
+  // A record whose shapes are all that matter, if there is a cheaper way to one.
+  virtual Record Peek(int64_t position) { return Fetch(position); }
+};
+
+}  // namespace caffe

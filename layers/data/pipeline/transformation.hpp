@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "base/random.hpp"
+#include "base/tensor.hpp"
+#include "io/image.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// What `transform_param` does to one item: crop, subtract the mean, scale, mirror. It never
+// changes, so any number of threads may share one.
+//
+// An item is (C, H, W), or (H, W) with one channel. With any other number of axes the first is the
+// channels, and there is no cropping or mirroring.
+class Transformation {
+ public:
+  // Gives results of `type`. A relative mean_file may lie beside the file `definition`.
+  Transformation(const TransformationParameter& param, Phase phase, ElementType type,
+                 const std::string& definition = "");
+
+  ElementType type() const { return type_; }
+  // How to decode an encoded record.
+  ColorMode color_mode() const;
+  // (C, H, W) for a mean_file; (C, 1, 1) or (1, 1, 1) otherwise.
+  const Tensor& mean() const { return mean_; }
+
+  // Throws if the options do not fit an item of this shape.
+  Shape ResultShape(const Shape& item) const;
+  // `result` is plain. The same arguments give the same result.
+  void Apply(const Tensor& item, Random random, const Tensor& result) const;
+
+ private:
+  TransformationParameter param_;
+  Phase phase_;
+  ElementType type_;
+  Tensor mean_;
+};
+
+}  // namespace caffe

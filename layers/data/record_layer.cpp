@@ -1,0 +1,47 @@
+#include "layers/data/record_layer.hpp"
+
+#include <utility>
+
+#include "base/check.hpp"
+#include "base/threads.hpp"
+#include "framework/registry.hpp"
+#include "layers/data/pipeline/batch_loader.hpp"
+
+namespace caffe {
+
+template <typename Dtype>
+RecordLayer<Dtype>::RecordLayer(const LayerParameter& param)
+    : BasePrefetchingDataLayer<Dtype>(param) {}
+
+template <typename Dtype>
+RecordLayer<Dtype>::~RecordLayer() {
+  this->StopInternalThread();
+}
+
+template <typename Dtype>
+void RecordLayer<Dtype>::ReadFrom(std::unique_ptr<Source> source, int64_t batch_size,
+                                  const Blobs<Dtype>& top) {
+  loader_ = std::make_unique<BatchLoader>(
+      std::move(source),
+      BatchLoader::Options{batch_size, top.size(), this->data_transformer_->transformation(),
+                           this->random().Fork(), ThreadCount(), this->batch_allocator()});
+  position_ = 0;
+  const vector<Shape> shapes = loader_->PeekShapes();
+  for (size_t i = 0; i < top.size(); ++i) {
+    top[i]->Resize(shapes[i]);
+  }
+}
+
+template <typename Dtype>
+void RecordLayer<Dtype>::load_batch(Batch<Dtype>* batch) {
+  DOPPIO_REQUIRE(loader_, "Forward needs SetUp before it.");
+  vector<Tensor> tensors = loader_->Load(&position_);
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    batch->for_top(i).Resize(tensors[i].shape());
+    batch->for_top(i).set_data(std::move(tensors[i]));
+  }
+}
+
+DOPPIO_INSTANTIATE(RecordLayer);
+
+}  // namespace caffe

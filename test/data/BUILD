@@ -1,0 +1,14 @@
+load("//bazel:rules.bzl", "doppio_test")
+
+doppio_test(
+    name = "data_test",
+    srcs = glob([
+        "*.cpp",
+        "*.hpp",
+    ]),
+    data = ["//test:reference"],
+    deps = [
+        "//io:arrays",
+        "//test:nets",
+    ],
+)
