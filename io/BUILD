@@ -147,8 +147,12 @@ doppio_library(
         "database_backends.hpp",
         "database_leveldb.cpp",
         "database_lmdb.cpp",
+        "database_writer.cpp",
     ],
-    hdrs = ["database.hpp"],
+    hdrs = [
+        "database.hpp",
+        "database_writer.hpp",
+    ],
     deps = [
         "//base",
         "//bazel:leveldb",

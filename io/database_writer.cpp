@@ -20,9 +20,9 @@ Writer::Writer(const std::string& path, const std::string& backend)
   const fs::path folder = fs::weakly_canonical(fs::absolute(path, error), error);
   DOPPIO_REQUIRE(!error, "{}: cannot write the database: {}.", path, error.message());
   const fs::path target = folder.has_filename() ? folder : folder.parent_path();
-  DOPPIO_REQUIRE(
-      !fs::exists(target, error) || (fs::is_directory(target, error) && fs::is_empty(target, error)),
-      "{} already exists. Remove it, or choose another name.", path);
+  DOPPIO_REQUIRE(!fs::exists(target, error) ||
+                     (fs::is_directory(target, error) && fs::is_empty(target, error)),
+                 "{} already exists. Remove it, or choose another name.", path);
   target_ = target;
   temporary_path_ =
       target.parent_path() / fmt::format(".doppio-{:08x}.partial", std::random_device()());

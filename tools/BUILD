@@ -34,5 +34,7 @@ doppio_binary(
     deps = [
         ":command_line",
         "//bazel:glog",
+        "//io:idx",
+        "//layers/data/pipeline",
     ],
 )

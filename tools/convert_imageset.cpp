@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <cctype>
+#include <climits>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include <glog/logging.h>
+
+#include "base/check.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
+#include "base/threads.hpp"
+#include "io/file.hpp"
+#include "io/image.hpp"
+#include "io/lists.hpp"
+#include "tools/command.hpp"
+#include "tools/conversion.hpp"
+#include "tools/progress_bar.hpp"
+
+DEFINE_bool(gray, false, "Read the images as one channel");
+DEFINE_bool(shuffle, false, "Store the images in a random order, the same on every run");
+DEFINE_int32(resize_width, 0, "Resize every image to this width");
+DEFINE_int32(resize_height, 0, "Resize every image to this height");
+DEFINE_bool(check_size, false, "Fail unless all images have one size");
+DEFINE_bool(encoded, false, "Store image files rather than pixels");
+DEFINE_string(encode_type, "", "Store image files of this format: png or jpg");
+
+namespace caffe {
+namespace {
+
+// "jpg" for "a.JPEG", ".jpg" or "jpg".
+std::string ImageFormatOf(const std::string& name) {
+  std::string format = name.substr(name.rfind('.') + 1);
+  std::transform(format.begin(), format.end(), format.begin(),
+                 [](unsigned char letter) { return std::tolower(letter); });
+  return format == "jpeg" ? "jpg" : format;
+}
+
+void CheckImagesetFlags() {
+  DOPPIO_REQUIRE(std::min(FLAGS_resize_height, FLAGS_resize_width) > 0 ||
+                     std::max(FLAGS_resize_height, FLAGS_resize_width) <= 0,
+                 "--resize_height is {} and --resize_width is {}. Give both, or neither.",
+                 FLAGS_resize_height, FLAGS_resize_width);
+  const std::string format = ImageFormatOf(FLAGS_encode_type);
+  DOPPIO_REQUIRE(format.empty() || format == "png" || format == "jpg",
+                 "--encode_type is \"{}\". Use png or jpg.", FLAGS_encode_type);
+}
+
+void RequireClassNumber(const ListedImage& image) {
+  DOPPIO_REQUIRE(!image.labels.empty(), "\"{}\" has no label. Put a number after each path.",
+                 image.path);
+  const double label = image.labels[0];
+  DOPPIO_REQUIRE(
+      image.labels.size() == 1 && label == std::floor(label) && std::abs(label) <= INT_MAX,
+      "a record holds one whole number as its label, not {}. The ImageData layer reads such a "
+      "list as it is.",
+      fmt::join(image.labels, " "));
+}
+
+// As in Caffe, the file itself where that needs neither resizing nor another format.
+std::string EncodedFile(const std::string& path, const Image& image) {
+  const std::string format = ImageFormatOf(FLAGS_encode_type.empty() ? path : FLAGS_encode_type);
+  if (FLAGS_resize_height <= 0 && format == ImageFormatOf(path)) {
+    return ReadFile(path);
+  }
+  return EncodeImage(image, format == "jpg" ? "jpg" : "png");
+}
+
+struct ConvertedImage {
+  Datum datum;
+  Shape size;
+  std::string failure;  // Empty if the image could be read.
+};
+
+ConvertedImage ConvertImage(const ListedImage& listed, const ListOrigin& origin) {
+  ConvertedImage converted;
+  try {
+    const std::string path = FindListedFile(listed.path, origin);
+    Image image = ReadImage(path, FLAGS_gray ? ColorMode::kGray : ColorMode::kColor);
+    if (FLAGS_resize_height > 0) {
+      image = Resize(image, FLAGS_resize_height, FLAGS_resize_width);
+    }
+    if (FLAGS_encoded || !FLAGS_encode_type.empty()) {
+      converted.datum.set_data(EncodedFile(path, image));
+      converted.datum.set_encoded(true);
+    } else {
+      ToDatum(image, &converted.datum);
+    }
+    converted.datum.set_label(static_cast<int>(listed.labels[0]));
+    converted.size = {image.height, image.width};
+  } catch (const Error& error) {
+    converted.failure = error.what();
+  }
+  return converted;
+}
+
+// Returns how many could be read.
+int64_t PutImages(const std::vector<ListedImage>& images, const ListOrigin& origin,
+                  db::Writer* writer) {
+  ProgressBar progress("Converting", images.size());
+  const size_t group_size = 16 * ThreadCount();
+  Shape first_size;
+  int64_t written = 0;
+  for (size_t first = 0; first < images.size(); first += group_size) {
+    std::vector<ConvertedImage> group(std::min(group_size, images.size() - first));
+    ParallelParts(ThreadCount(), group.size(), [&](int part, int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        group[i] = ConvertImage(images[first + i], origin);
+      }
+    });
+    for (size_t i = 0; i < group.size(); ++i) {
+      const ListedImage& image = images[first + i];
+      if (!group[i].failure.empty()) {
+        progress.Clear();
+        LOG(WARNING) << origin.list << ":" << image.line << ": " << group[i].failure;
+        continue;
+      }
+      first_size = written == 0 ? group[i].size : first_size;
+      DOPPIO_REQUIRE(!FLAGS_check_size || group[i].size == first_size,
+                     "{}:{}: {} is {}, but the first image is {}. Give --resize_height and "
+                     "--resize_width.",
+                     origin.list, image.line, image.path, group[i].size, first_size);
+      writer->Put(fmt::format("{:08}_{}", first + i, image.path), group[i].datum);
+      ++written;
+    }
+    progress.Update(first + group.size());
+  }
+  return written;
+}
+
+void ConvertImageset(const Operands& operands) {
+  CheckImagesetFlags();
+  const ListOrigin origin = {operands[1], operands[0], ""};
+  std::vector<ListedImage> images = ReadImageList(origin.list);
+  for (const ListedImage& image : images) {
+    At(fmt::format("{}:{}", origin.list, image.line), [&] { RequireClassNumber(image); });
+  }
+  if (FLAGS_shuffle) {
+    Random(0).Shuffle(&images);
+  }
+  db::Writer writer(operands[2], FLAGS_backend);
+  const size_t written = PutImages(images, origin, &writer);
+  DOPPIO_REQUIRE(written > 0, "{}: no image could be read. Is \"{}\" the folder that they are in?",
+                 origin.list, origin.root_folder);
+  FinishDatabase(&writer, operands[2], written);
+  if (written < images.size()) {
+    fmt::print("Skipped {} that could not be read.\n", Counted(images.size() - written, "image"));
+  }
+}
+
+const CommandRegistration kConvertImagesetCommand({
+    "convert_imageset",
+    "Make a database from a list of images and their labels",
+    "ROOT_FOLDER LIST DATABASE",
+    {"resize_height", "resize_width", "shuffle", "gray", "encoded", "encode_type", "check_size",
+     "backend"},
+    "--resize_height=256 --resize_width=256 --shuffle photos/ train.txt train_lmdb",
+    ConvertImageset,
+    "tools",
+});
+
+}  // namespace
+}  // namespace caffe
