@@ -15,6 +15,9 @@ struct Labels {
   int ignored;
 };
 
+// Of the scores' `shape`: 1 at each label and 0 elsewhere, so all 0 for an ignored one.
+extern Kernel<Tensor(const Context&, const Labels&, const Shape& shape)> OneHot;
+
 // Two scalars.
 struct SummedLoss {
   Tensor sum;

@@ -30,6 +30,16 @@ void ForEachLabel(const Tensor& scores, const Labels& labels, Body body) {
   });
 }
 
+Tensor OneHot(const Context& context, const Labels& labels, const Shape& shape) {
+  Tensor y = context.Zeros(shape, labels.values.type());
+  ForEachLabel(y, labels, [](auto element, int64_t label) {
+    if (label >= 0) {
+      element(label) = 1;
+    }
+  });
+  return y;
+}
+
 SummedLoss LabelLogLoss(const Context& context, const Tensor& probabilities, const Labels& labels,
                         double floor) {
   double sum = 0;
@@ -86,6 +96,7 @@ Accuracies TopKAccuracy(const Context& context, const Tensor& scores, const Labe
 }  // namespace
 }  // namespace reference
 
+DOPPIO_REFERENCE_KERNEL(OneHot);
 DOPPIO_REFERENCE_KERNEL(LabelLogLoss);
 DOPPIO_REFERENCE_KERNEL(SoftmaxLossGradient);
 DOPPIO_REFERENCE_KERNEL(TopKAccuracy);

@@ -17,6 +17,14 @@ int ClassAxis(const Shape& scores, int axis, const Shape& labels) {
   return axis;
 }
 
+Shape ScoreMatrixShape(const Shape& scores, const Shape& labels) {
+  const Shape matrix = {scores[scores.Axis(0)], scores.count(1)};
+  DOPPIO_REQUIRE(labels.count() == matrix[0],
+                 "scores of {} need {} labels, one for each item, but the labels are {}.", scores,
+                 matrix[0], labels);
+  return matrix;
+}
+
 LossParameter::NormalizationMode NormalizationOf(const LossParameter& param,
                                                  LossParameter::NormalizationMode fallback) {
   if (param.has_normalization()) {

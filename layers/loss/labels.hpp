@@ -9,6 +9,13 @@ namespace caffe {
 // other axes.
 int ClassAxis(const Shape& scores, int axis, const Shape& labels);
 
+// (batch, classes), for a loss that takes each item of `scores` whole. Throws unless there is one
+// label for each item.
+Shape ScoreMatrixShape(const Shape& scores, const Shape& labels);
+
+// The labels of such a matrix, with none ignored.
+inline kernels::Labels LabelsOfRows(const Tensor& values) { return {values, 1, false, 0}; }
+
 // The labels, with the ignore_label of a LossParameter or an AccuracyParameter.
 template <typename Options>
 kernels::Labels LabelsOf(const Tensor& values, int axis, const Options& options) {

@@ -4,6 +4,9 @@
 
 namespace caffe {
 
+// The least probability that a loss takes the logarithm of.
+const float kLOG_THRESHOLD = 1e-20;  // NOLINT(readability-identifier-naming): Caffe's name.
+
 // Compares predictions, its first bottom, with targets, its second. Its top is a scalar, whose
 // loss weight is 1 unless the definition gives another.
 template <typename Dtype>

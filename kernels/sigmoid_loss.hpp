@@ -1,0 +1,23 @@
+// The cross-entropy of sigmoid(x) and a target for each element of x.
+#pragma once
+
+#include "kernels/classification.hpp"
+
+namespace caffe {
+namespace kernels {
+
+struct Targets {
+  Tensor values;  // Probabilities, in the shape of x.
+  bool has_ignored;
+  int ignored;  // Matches the whole part of a value.
+};
+
+// The sum over the targets that are not ignored. It stays finite for any finite x.
+extern Kernel<SummedLoss(const Context&, const Tensor& x, const Targets&)> SigmoidLoss;
+
+// factor * (sigmoid(x) - target), and 0 for ignored targets. The factor is a scalar.
+extern Kernel<Tensor(const Context&, const Tensor& x, const Targets&, const Tensor& factor)>
+    SigmoidLossGradient;
+
+}  // namespace kernels
+}  // namespace caffe
