@@ -34,7 +34,15 @@ doppio_binary(
     deps = [
         ":command_line",
         "//bazel:glog",
+        "//bazel:highway",
+        "//framework:finite_differences",
+        "//framework:net",
+        "//io:arrays",
+        "//io:database",
         "//io:idx",
+        "//io:images",
+        "//io:prototxt",
+        "//layers",
         "//layers/data/pipeline",
     ],
 )

@@ -1,0 +1,145 @@
+#include "base/check.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <gflags/gflags.h>
+
+#include "base/text.hpp"
+#include "framework/finite_differences.hpp"
+#include "framework/graph/describe.hpp"
+#include "framework/net.hpp"
+#include "framework/registry.hpp"
+#include "kernels/arithmetic.hpp"
+#include "kernels/sampling.hpp"
+#include "tools/command.hpp"
+#include "tools/net_flags.hpp"
+#include "tools/progress_bar.hpp"
+#include "tools/random_inputs.hpp"
+#include "tools/table.hpp"
+#include "tools/weight_files.hpp"
+
+DEFINE_int32(samples, 10, "How many elements of each input and weight to check");
+DEFINE_double(tolerance, 1e-4, "The relative error that a gradient may have");
+
+namespace caffe {
+namespace {
+
+// Beyond this, losses clip their logarithms but not their gradients, on purpose.
+constexpr double kLargestScore = 10;
+
+// Infinity if any element is not finite.
+double LargestMagnitude(const Blob<double>& blob) {
+  double largest = 0;
+  for (const double value : blob.data_tensor().ToVector<double>()) {
+    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : INFINITY;
+  }
+  return largest;
+}
+
+// Zeros would hide wrong gradients. A vector may be a variance, so its values are positive.
+void RandomizeZeroWeights(Net<double>* net) {
+  for (Blob<double>* weight : net->learnable_params()) {
+    const Shape& shape = weight->dims();
+    if (shape.count() > 0 && LargestMagnitude(*weight) == 0) {
+      const bool matrix = shape.rank() > 1;
+      const double high = matrix ? std::sqrt(3.0 / shape.count(1)) : 0.3;
+      weight->set_data(kernels::SampleUniform(net->context(), shape, ElementType::kFloat64,
+                                              matrix ? -high : 0.1, high, net->random().Fork()));
+    }
+  }
+}
+
+void ShrinkScores(const Context& context, Blob<double>* scores) {
+  const double largest = LargestMagnitude(*scores);
+  if (largest > kLargestScore) {
+    scores->set_data(kernels::Scaled(context, scores->data_tensor(), kLargestScore / largest));
+  }
+}
+
+// Runs a layer forward, and returns why it cannot be checked: nothing if it can. Its bottoms stay
+// as they were in the second case, even if it runs in place.
+string ForwardUnlessCheckable(Net<double>* net, int index) {
+  Layer<double>& layer = *net->layers()[index];
+  const Blobs<double>& bottom = net->bottom_vecs()[index];
+  if (LayerRegistry<double>::Has(layer.layer_param().type(), kNoGradient) ||
+      (bottom.empty() && layer.blobs().empty())) {
+    net->ForwardFromTo(index, index);
+    return "no gradient";
+  }
+  const vector<Tensor> inputs = DataTensors(bottom);
+  net->ForwardFromTo(index, index);
+  for (const Blob<double>* top : net->top_vecs()[index]) {
+    if (std::isinf(LargestMagnitude(*top))) {
+      return "not checked: its output is not finite";
+    }
+  }
+  for (size_t i = 0; i < bottom.size(); ++i) {
+    bottom[i]->set_data(inputs[i]);
+  }
+  return "";
+}
+
+GradientReport CheckLayer(const Net<double>& net, int index) {
+  Layer<double>& layer = *net.layers()[index];
+  const Blobs<double>& bottom = net.bottom_vecs()[index];
+  if (layer.AutoTopBlobs() && !bottom.empty()) {  // A loss, whatever its weight.
+    ShrinkScores(net.context(), bottom[0]);
+  }
+  GradientCheck options;
+  options.tolerance = FLAGS_tolerance;
+  options.elements_per_blob = FLAGS_samples;
+  return At(Describe(layer.layer_param()),
+            [&] { return CheckGradients(&layer, bottom, net.top_vecs()[index], options); });
+}
+
+void RunCheck(const Operands&) {
+  Caffe::set_random_seed(0);  // Unless --seed says otherwise, a verdict repeats.
+  ApplyRunFlags();
+  DOPPIO_REQUIRE(FLAGS_samples > 0, "--samples is {}, but must be at least 1.", FLAGS_samples);
+  Caffe::set_plan_enabled(false);
+  Net<double> net(ReadModel(TRAIN));
+  if (!FLAGS_weights.empty()) {
+    LoadWeightFiles(FLAGS_weights, FreshLayers::kWarn, &net);
+  }
+  RandomizeZeroWeights(&net);
+  FillInputsAtRandom(&net);
+
+  Table table("<<>><");
+  table.Add({"Layer", "Type", "Compared", "At kinks", "Gradient"});
+  vector<string> failures;
+  int checked = 0;
+  ProgressBar bar("Checking", net.layers().size());
+  for (size_t i = 0; i < net.layers().size(); ++i) {
+    const LayerParameter& param = net.layers()[i]->layer_param();
+    bar.Update(i, param.name());
+    const string obstacle = ForwardUnlessCheckable(&net, i);
+    if (!obstacle.empty()) {
+      table.Add({param.name(), param.type(), "", "", obstacle});
+      continue;
+    }
+    const GradientReport report = CheckLayer(net, i);
+    ++checked;
+    table.Add({param.name(), param.type(), std::to_string(report.compared),
+               std::to_string(report.at_kinks), report.failures.empty() ? "ok" : "WRONG"});
+    for (const string& failure : report.failures) {
+      failures.push_back(Describe(param) + ": " + failure);
+    }
+  }
+  bar.Clear();
+  fmt::print("{}", table.ToString());
+  DOPPIO_REQUIRE(failures.empty(), "{}", fmt::join(failures, "\n"));
+  fmt::print("\nChecked {}, and found no wrong gradient.\n", Counted(checked, "layer"));
+}
+
+const CommandRegistration kCheckCommand({
+    "check",
+    "Hold each layer's gradient to finite differences",
+    "--model=NET",
+    {"model", "weights", "samples", "tolerance", "phase", "stage", "level", "seed", "threads"},
+    "--model=lenet.prototxt --samples=50",
+    RunCheck,
+});
+
+}  // namespace
+}  // namespace caffe

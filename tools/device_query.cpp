@@ -1,0 +1,54 @@
+#include <string>
+#include <vector>
+
+#include <fmt/format.h>
+#include <hwy/targets.h>
+#include <unistd.h>
+
+#include "base/processor.hpp"
+#include "base/text.hpp"
+#include "base/threads.hpp"
+#include "tools/command.hpp"
+#include "tools/net_flags.hpp"
+#include "tools/table.hpp"
+
+namespace caffe {
+namespace {
+
+// The best first.
+std::vector<std::string> InstructionSets() {
+  std::vector<std::string> names;
+  for (int64_t left = hwy::SupportedTargets() & ~(HWY_SCALAR | HWY_EMU128); left != 0;
+       left &= left - 1) {
+    std::string name = hwy::TargetName(left & -left);
+    if (name.rfind("AVX3", 0) == 0) {  // Highway's name for it.
+      name.replace(0, 4, "AVX-512");
+    }
+    names.push_back(name);
+  }
+  return names;
+}
+
+void RunDeviceQuery(const Operands&) {
+  ApplyRunFlags();
+  Table table("<<");
+  table.Add({"Processor:", ProcessorName()});
+  table.Add({"Instruction sets:", fmt::format("{}", fmt::join(InstructionSets(), ", "))});
+  table.Add({"Usable cores:", std::to_string(UsableCores())});
+  table.Add({"Threads:", std::to_string(ThreadCount())});
+  table.Add({"Memory:", ByteSize(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))});
+  table.Add({"GPUs:", "none, since this build has no GPU back end"});
+  fmt::print("{}", table.ToString());
+}
+
+const CommandRegistration kDeviceQueryCommand({
+    "device_query",
+    "Show the processor, its instruction sets and threads",
+    "",
+    {"threads", "gpu"},
+    "",
+    RunDeviceQuery,
+});
+
+}  // namespace
+}  // namespace caffe

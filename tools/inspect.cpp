@@ -1,0 +1,153 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+#include "framework/net.hpp"
+#include "framework/registry.hpp"
+#include "tools/command.hpp"
+#include "tools/json.hpp"
+#include "tools/net_flags.hpp"
+#include "tools/table.hpp"
+#include "tools/weight_files.hpp"
+
+namespace caffe {
+namespace {
+
+struct LayerSummary {
+  string name;
+  string type;
+  Backend backend;
+  int64_t parameters;
+  double flops;
+  int step;
+};
+
+struct NetSummary {
+  vector<LayerSummary> layers;
+  int64_t parameters = 0;  // Shared weights count once.
+  double flops = 0;
+};
+
+LayerSummary SummarizeLayer(const Net<float>& net, int index, int step) {
+  Layer<float>& layer = *net.layers()[index];
+  const LayerParameter& param = layer.layer_param();
+  int64_t parameters = 0;
+  for (const auto& weight : layer.blobs()) {
+    parameters += weight->dims().count();
+  }
+  const bool tuned = LayerRegistry<float>::Has(param.type(), kTuned);
+  return {param.name(),
+          param.type(),
+          tuned ? net.context().backend : Backend::kReference,
+          parameters,
+          layer.Flops(net.bottom_vecs()[index], net.top_vecs()[index]),
+          step};
+}
+
+NetSummary SummarizeNet(const Net<float>& net) {
+  NetSummary summary;
+  for (size_t step = 0; step < net.steps().size(); ++step) {
+    for (int layer = net.steps()[step].first; layer <= net.steps()[step].last; ++layer) {
+      summary.layers.push_back(SummarizeLayer(net, layer, step));
+      summary.flops += summary.layers.back().flops;
+    }
+  }
+  for (const Blob<float>* weight : net.learnable_params()) {
+    summary.parameters += weight->dims().count();
+  }
+  return summary;
+}
+
+// A whole number where one holds it.
+Json FlopsJson(double flops) { return flops < 1e18 ? Json(std::llround(flops)) : Json(flops); }
+
+Json NetJson(const Net<float>& net, const NetSummary& summary) {
+  Json blobs = Json::object();
+  for (size_t i = 0; i < net.blobs().size(); ++i) {
+    blobs[net.blob_names()[i]] = net.blobs()[i]->shape();
+  }
+  Json layers = Json::array();
+  for (const LayerSummary& layer : summary.layers) {
+    layers.push_back({{"name", layer.name},
+                      {"type", layer.type},
+                      {"backend", NameOf(layer.backend)},
+                      {"parameters", layer.parameters},
+                      {"flops", FlopsJson(layer.flops)},
+                      {"step", layer.step}});
+  }
+  return {{"name", net.name()},
+          {"phase", Phase_Name(net.phase())},
+          {"blobs", blobs},
+          {"layers", layers},
+          {"parameters", summary.parameters},
+          {"flops", FlopsJson(summary.flops)},
+          {"planned_bytes", net.planned_bytes()},
+          {"weight_bytes", summary.parameters * sizeof(float)}};
+}
+
+// "431", "25.6 M"; nothing for 0.
+string Abbreviated(double count) {
+  for (const char* unit : {"", " k", " M", " G", " T"}) {
+    if (count < 999.5) {
+      return count == 0 ? "" : fmt::format("{:.3g}{}", count, unit);
+    }
+    count /= 1000;
+  }
+  return fmt::format("{:.0f} P", count);
+}
+
+string TopShapes(const Net<float>& net, int layer) {
+  vector<Shape> shapes;
+  for (const Blob<float>* top : net.top_vecs()[layer]) {
+    shapes.push_back(top->dims());
+  }
+  if (shapes.size() > 1 && std::equal(shapes.begin() + 1, shapes.end(), shapes.begin())) {
+    return fmt::format("{} ({} tops)", shapes[0], shapes.size());
+  }
+  return fmt::format("{}", fmt::join(shapes, ", "));
+}
+
+void PrintNet(const Net<float>& net, const NetSummary& summary) {
+  Table table("><<<>><");
+  table.Add({"Step", "Layer", "Type", "Output", "Parameters", "FLOPs", "Back end"});
+  for (size_t i = 0; i < summary.layers.size(); ++i) {
+    const LayerSummary& layer = summary.layers[i];
+    const bool fused = i > 0 && summary.layers[i - 1].step == layer.step;
+    table.Add({fused ? "+" : std::to_string(layer.step), layer.name, layer.type, TopShapes(net, i),
+               Abbreviated(layer.parameters), Abbreviated(layer.flops), NameOf(layer.backend)});
+  }
+  table.Add({"", "Total", "", "", Abbreviated(summary.parameters), Abbreviated(summary.flops)});
+  fmt::print("{}, {} phase: {} in {}\n\n{}\n", net.name().empty() ? FLAGS_model : net.name(),
+             Phase_Name(net.phase()), Counted(summary.layers.size(), "layer"),
+             Counted(net.steps().size(), "step"), table.ToString());
+  fmt::print("Planned memory: {} for blobs, and {} for weights\n", ByteSize(net.planned_bytes()),
+             ByteSize(summary.parameters * sizeof(float)));
+}
+
+void RunInspect(const Operands&) {
+  Net<float> net(ReadModel(TEST));
+  if (!FLAGS_weights.empty()) {
+    LoadWeightFiles(FLAGS_weights, FreshLayers::kWarn, &net);
+  }
+  net.KeepOnlyOutputs(net.phase() == TRAIN ? Net<float>::kForwardAndBackward
+                                           : Net<float>::kForwardOnly);
+  const NetSummary summary = SummarizeNet(net);
+  if (FLAGS_json) {
+    PrintJson(NetJson(net, summary));
+  } else {
+    PrintNet(net, summary);
+  }
+}
+
+const CommandRegistration kInspectCommand({
+    "inspect",
+    "Show a net's shapes, parameters, FLOPs and memory",
+    "--model=NET",
+    {"model", "weights", "json", "phase", "stage", "level"},
+    "--model=lenet.prototxt --phase=TRAIN",
+    RunInspect,
+});
+
+}  // namespace
+}  // namespace caffe

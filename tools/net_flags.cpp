@@ -1,0 +1,74 @@
+#include "tools/net_flags.hpp"
+
+#include <strings.h>
+
+#include "base/check.hpp"
+#include "base/threads.hpp"
+#include "framework/caffe.hpp"
+#include "io/prototxt.hpp"
+#include "tools/command_line.hpp"
+#include "tools/file_roles.hpp"
+
+DEFINE_string(model, "", "The net's definition, a prototxt file");
+DEFINE_string(weights, "", "Trained weights; several files with commas, of which the last wins");
+DEFINE_int32(iterations, 50, "How many batches to run");
+DEFINE_int64(seed, -1, "Fixes every random number, so that a run repeats bit for bit");
+DEFINE_bool(json, false, "Print one JSON object, for programs to read");
+DEFINE_string(phase, "", "TRAIN or TEST (default: TRAIN for time and check, else TEST)");
+DEFINE_string(stage, "", "The stages that choose the net's layers, with commas");
+DEFINE_int32(level, 0, "The level that chooses the net's layers");
+DEFINE_string(gpu, "", "Caffe's choice of GPUs; an error, since this build has no GPU back end");
+DEFINE_int32(threads, 0, "How many threads compute (default: OMP_NUM_THREADS, or every core)");
+
+namespace caffe {
+namespace {
+
+constexpr int kMostThreads = 1024;
+
+Phase ParsePhase(const std::string& name) {
+  const bool train = strcasecmp(name.c_str(), "TRAIN") == 0;
+  DOPPIO_REQUIRE(train || strcasecmp(name.c_str(), "TEST") == 0,
+                 "--phase takes TRAIN or TEST, not \"{}\".", name);
+  return train ? TRAIN : TEST;
+}
+
+}  // namespace
+
+void ApplyRunFlags() {
+  if (!FLAGS_gpu.empty()) {
+    RefuseGpu("--gpu");
+  }
+  DOPPIO_REQUIRE(FLAGS_threads >= 0 && FLAGS_threads <= kMostThreads,
+                 "--threads takes 1 to {}, not {}.", kMostThreads, FLAGS_threads);
+  if (FLAGS_threads > 0) {
+    SetThreadCount(FLAGS_threads);
+  }
+  if (FLAGS_seed >= 0) {
+    Caffe::set_random_seed(FLAGS_seed);
+  }
+}
+
+void RefuseGpu(const std::string& request) {
+  Fail("this build has no GPU back end. Leave out {} to run on the CPU.", request);
+}
+
+void ApplyStateFlags(NetState* state) {
+  if (FlagIsGiven("level")) {
+    state->set_level(FLAGS_level);
+  }
+  for (const std::string& stage : SplitList(FLAGS_stage)) {
+    state->add_stage(stage);
+  }
+}
+
+NetParameter ReadModel(Phase default_phase) {
+  const Phase phase = FLAGS_phase.empty() ? default_phase : ParsePhase(FLAGS_phase);
+  RequireRole(FLAGS_model, FileRole::kNet);
+  NetParameter net = ReadNet(FLAGS_model);
+  DOPPIO_REQUIRE(net.layer_size() > 0, "{}: the net has no layers.", FLAGS_model);
+  net.mutable_state()->set_phase(phase);
+  ApplyStateFlags(net.mutable_state());
+  return net;
+}
+
+}  // namespace caffe

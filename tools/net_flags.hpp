@@ -1,0 +1,30 @@
+// The flags that the commands which build a net share.
+#pragma once
+
+#include <string>
+
+#include <gflags/gflags.h>
+
+#include "proto/caffe.pb.h"
+
+DECLARE_string(model);
+DECLARE_string(weights);
+DECLARE_int32(iterations);
+DECLARE_int64(seed);
+DECLARE_bool(json);
+
+namespace caffe {
+
+// Acts on --gpu, --threads and --seed. Call it before building a net.
+void ApplyRunFlags();
+
+// Throws, since this build has no GPU back end. `request` is how the user asked for one.
+[[noreturn]] void RefuseGpu(const std::string& request);
+
+// Adds --stage and --level to `state`.
+void ApplyStateFlags(NetState* state);
+
+// The definition in --model, in the state that --phase, --stage and --level give.
+NetParameter ReadModel(Phase default_phase);
+
+}  // namespace caffe

@@ -1,0 +1,55 @@
+#include "tools/random_inputs.hpp"
+
+#include "kernels/sampling.hpp"
+
+namespace caffe {
+namespace {
+
+// What a blob's values end up as, perhaps through layers that have no weights.
+struct BlobUses {
+  bool as_index = false;  // A bottom that allows no gradient.
+  bool as_real = false;   // Any other bottom of a layer with weights.
+};
+
+template <typename Dtype>
+vector<BlobUses> FindUses(const Net<Dtype>& net) {
+  vector<BlobUses> uses(net.blobs().size());
+  for (int i = net.layers().size() - 1; i >= 0; --i) {
+    Layer<Dtype>& layer = *net.layers()[i];
+    BlobUses passed;
+    for (const int top : net.top_ids(i)) {
+      passed.as_index |= uses[top].as_index;
+      passed.as_real |= uses[top].as_real;
+    }
+    if (!layer.blobs().empty()) {
+      passed = {false, true};
+    }
+    for (size_t j = 0; j < net.bottom_ids(i).size(); ++j) {
+      uses[net.bottom_ids(i)[j]] = layer.AllowForceBackward(j) ? passed : BlobUses{true, false};
+    }
+  }
+  return uses;
+}
+
+}  // namespace
+
+template <typename Dtype>
+void FillInputsAtRandom(Net<Dtype>* net) {
+  const vector<BlobUses> uses = FindUses(*net);
+  constexpr ElementType kType = ElementTypeOf<Dtype>();
+  const Context& context = Caffe::context(kType);
+  for (const int id : net->input_blob_indices()) {
+    Blob<Dtype>& blob = *net->blobs()[id];
+    const Random stream = net->random().Fork();
+    if (!uses[id].as_index) {
+      blob.set_data(kernels::SampleUniform(context, blob.dims(), kType, 0, 1, stream));
+    } else if (uses[id].as_real) {
+      blob.set_data(kernels::Drop(context, context.Full(blob.dims(), kType, 1), 0.5, 1, stream));
+    }
+  }
+}
+
+template void FillInputsAtRandom(Net<float>*);
+template void FillInputsAtRandom(Net<double>*);
+
+}  // namespace caffe

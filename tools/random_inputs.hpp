@@ -1,0 +1,13 @@
+// Made-up values for a net's Input layers, for the commands that run a net with no data.
+#pragma once
+
+#include "framework/net.hpp"
+
+namespace caffe {
+
+// Real inputs are drawn from (0, 1), where every layer is defined. Labels, indices and sequence
+// markers are 0. An input that serves as both, such as an autoencoder's, is 0 or 1.
+template <typename Dtype>
+void FillInputsAtRandom(Net<Dtype>* net);
+
+}  // namespace caffe

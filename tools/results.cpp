@@ -1,0 +1,17 @@
+#include "tools/results.hpp"
+
+#include <fmt/format.h>
+#include <glog/logging.h>
+
+#include "tools/progress_bar.hpp"
+
+namespace caffe {
+
+bool LogsCaffeLines() { return !OnTerminal() || !FLAGS_log_dir.empty(); }
+
+void PrintAndLog(const std::string& line, const std::string& log_suffix) {
+  LOG_IF(INFO, LogsCaffeLines()) << line << log_suffix;
+  fmt::print("{}\n", line);
+}
+
+}  // namespace caffe

@@ -1,0 +1,18 @@
+// Loading the weights that a command line names.
+#pragma once
+
+#include <string>
+
+#include "framework/net.hpp"
+
+namespace caffe {
+
+// What becomes of a layer that the files have no weights for.
+enum class FreshLayers { kWarn, kRefuse };
+
+// Loads `paths`, which commas part, in turn, and logs the layers that were loaded, skipped and
+// left fresh. --allow_fresh turns a refusal into a warning.
+template <typename Dtype>
+void LoadWeightFiles(const std::string& paths, FreshLayers policy, Net<Dtype>* net);
+
+}  // namespace caffe
