@@ -1,0 +1,22 @@
+load("//bazel:rules.bzl", "doppio_library")
+
+doppio_library(
+    name = "solvers",
+    # solver.cpp instantiates Solver, so it comes after the other files that define members.
+    srcs = glob(["*.cpp"], exclude = ["solver.cpp"]) + ["solver.cpp"],
+    hdrs = glob(["*.hpp"]),
+    visibility = ["//visibility:public"],
+    deps = [
+        "//base",
+        "//bazel:glog",
+        "//framework:net",
+        "//framework/graph",
+        "//io:files",
+        "//io:hdf5",
+        "//io:prototxt",
+        "//io:upgrade",
+        "//io:weights",
+        "//kernels",
+        "//proto",
+    ],
+)

@@ -1,0 +1,70 @@
+#include "solvers/divergence.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/check.hpp"
+#include "framework/graph/describe.hpp"
+#include "kernels/update.hpp"
+
+namespace caffe {
+namespace {
+
+constexpr const char* kDivergenceAdvice =
+    "Lower base_lr, set clip_gradients, or scale the input down.";
+
+template <typename Dtype>
+bool HasFiniteWeights(const Net<Dtype>& net, int layer) {
+  const auto& weights = net.layers()[layer]->blobs();
+  return std::all_of(weights.begin(), weights.end(), [&](const auto& weight) {
+    return kernels::AllFinite(net.context(), weight->data_tensor());
+  });
+}
+
+// A sentence on the first layer whose weights or output are not finite, or else only advice.
+template <typename Dtype>
+string FirstFault(Net<Dtype>* net) {
+  for (int layer = 0; layer < static_cast<int>(net->layers().size()); ++layer) {
+    const string place = Describe(net->layers()[layer]->layer_param());
+    if (!HasFiniteWeights(*net, layer)) {
+      return fmt::format("It starts in the weights of {}. {}", place, kDivergenceAdvice);
+    }
+    // A source still holds the batch, and would move on to the next.
+    const bool is_source = net->bottom_ids(layer).empty();
+    if (!is_source && !net->top_ids(layer).empty()) {
+      net->ForwardFromTo(layer, layer);
+    }
+    for (const int id : net->top_ids(layer)) {
+      const Blob<Dtype>& top = *net->blobs()[id];
+      if (!top.data()->released() && !kernels::AllFinite(net->context(), top.data_tensor())) {
+        return fmt::format("It starts in \"{}\", the output of {}. {}", net->blob_names()[id],
+                           place, is_source ? "Check the data." : kDivergenceAdvice);
+      }
+    }
+  }
+  return kDivergenceAdvice;
+}
+
+}  // namespace
+
+template <typename Dtype>
+void RequireFiniteLoss(Dtype loss, int iteration, Net<Dtype>* net) {
+  DOPPIO_REQUIRE(std::isfinite(loss), "training diverged at iteration {}: the loss is {}. {}",
+                 iteration, std::isnan(loss) ? "NaN" : "infinite", FirstFault(net));
+}
+
+template <typename Dtype>
+void RequireFiniteWeights(const Net<Dtype>& net, int iteration) {
+  for (size_t layer = 0; layer < net.layers().size(); ++layer) {
+    DOPPIO_REQUIRE(HasFiniteWeights(net, layer),
+                   "training diverged by iteration {}: the weights of {} are not finite. {}",
+                   iteration, Describe(net.layers()[layer]->layer_param()), kDivergenceAdvice);
+  }
+}
+
+template void RequireFiniteLoss(float, int, Net<float>*);
+template void RequireFiniteLoss(double, int, Net<double>*);
+template void RequireFiniteWeights(const Net<float>&, int);
+template void RequireFiniteWeights(const Net<double>&, int);
+
+}  // namespace caffe

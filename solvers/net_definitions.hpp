@@ -1,0 +1,16 @@
+// The nets that a solver's options describe, once CheckSolverOptions has passed them. The state of
+// each is its phase, then its own `state`, then the solver's train_state or test_state.
+#pragma once
+
+#include <vector>
+
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+NetParameter TrainNetDefinition(const SolverParameter& solver);
+
+// One for each test_iter: every test_net_param, every test_net, then copies of net or net_param.
+std::vector<NetParameter> TestNetDefinitions(const SolverParameter& solver);
+
+}  // namespace caffe

@@ -1,0 +1,89 @@
+// How a solver reports what it does.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace caffe {
+
+// One element of one of a net's output blobs.
+struct OutputValue {
+  std::string name;
+  double value;
+  double loss_weight;
+};
+
+struct TrainingStart {
+  std::string net_name;
+  std::string lr_policy;
+  std::string resumed_from;  // Empty unless Solve was given a snapshot.
+  int first_iteration;
+  int max_iter;
+  int64_t batch_size;  // The samples of one iteration: the net's batch times iter_size.
+};
+
+struct TrainingProgress {
+  int iteration;  // From 0: the number of updates before this one.
+  double loss;    // The mean over the last `average_loss` iterations.
+  double rate;
+};
+
+struct TrainingDisplay {
+  TrainingProgress progress;
+  int interval;    // The `display` option.
+  double seconds;  // Since the last display, or since Step began.
+  double iterations_per_second;
+  std::vector<OutputValue> outputs;  // Of the training net's last batch.
+};
+
+struct TestResults {
+  int iteration;
+  int net;                           // An index of test_nets().
+  std::vector<OutputValue> outputs;  // Means over the batches.
+  bool has_loss;                     // The `test_compute_loss` option.
+  double loss;
+};
+
+struct SnapshotFiles {
+  int iteration;
+  std::string model;
+  std::string state;
+  bool hdf5;
+};
+
+// Each call comes on the thread that trains, which waits for it. Solve makes these calls, and Step
+// those of the loop:
+//
+//   OnStart
+//   for each iteration:
+//     if a test is due, for each test net: OnTestStart, then OnTestResults or OnTestInterrupted
+//     OnScheduleStep, if "multistep" has reached a stepvalue
+//     every `display` iterations: OnDisplay, and OnClipping if the gradient was too long
+//     OnIteration, with the weights updated
+//     OnSnapshot, if one was due or asked for (which may also happen during a test)
+//   OnSnapshot, for snapshot_after_train
+//   unless stopped early: OnFinalLoss if a display is due, and the tests if they are
+//   OnEnd
+//
+// When training fails, it throws and makes no further call.
+class TrainingObserver {
+ public:
+  virtual ~TrainingObserver() = default;
+
+  virtual void OnStart(const TrainingStart& start) {}
+  virtual void OnIteration(const TrainingProgress& progress) {}
+  virtual void OnDisplay(const TrainingDisplay& display) {}
+  virtual void OnScheduleStep(int iteration, int step) {}
+  virtual void OnClipping(double norm, double limit) {}
+  virtual void OnTestStart(int iteration, int net) {}
+  virtual void OnTestResults(const TestResults& results) {}
+  virtual void OnTestInterrupted() {}
+  // Both files are whole.
+  virtual void OnSnapshot(const SnapshotFiles& files) {}
+  // From one more forward pass, with the final weights.
+  virtual void OnFinalLoss(int iteration, double loss) {}
+  virtual void OnEnd(int iteration, bool stopped_early) {}
+};
+
+}  // namespace caffe

@@ -1,0 +1,23 @@
+// Where a solver's option is written, for messages. For sources only.
+#pragma once
+
+#include <string>
+
+#include "base/check.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// "solver.prototxt:7"; with no line if the file lacks the option; "solver" if there is no file.
+// `index` counts the uses of a repeated option. This reads the file again.
+std::string PlaceOf(const SolverParameter& solver, const std::string& option, int index = 0);
+
+// FindFile, for a path that `option` gives.
+std::string FindFileOf(const SolverParameter& solver, const std::string& option, int index,
+                       const std::string& path);
+
+}  // namespace caffe
+
+// Like DOPPIO_REQUIRE, with the place of `option` before the message.
+#define DOPPIO_REQUIRE_OPTION(solver, option, condition, ...) \
+  DOPPIO_REQUIRE(condition, "{}: {}", ::caffe::PlaceOf(solver, option), fmt::format(__VA_ARGS__))

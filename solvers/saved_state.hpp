@@ -1,0 +1,32 @@
+// The .solverstate file of a snapshot, in both of Caffe's formats. Every Error names the file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/tensor.hpp"
+
+namespace caffe {
+
+struct SavedState {
+  int iteration = 0;
+  int schedule_step = 0;
+  std::string model;  // The path of the weights, as it was when they were written. May be empty.
+  std::vector<Tensor> history;
+};
+
+// Atomic.
+void WriteBinaryState(const SavedState& state, const std::string& path);
+void WriteHdf5State(const SavedState& state, const std::string& path);
+
+SavedState ReadBinaryState(const std::string& path);
+SavedState ReadHdf5State(const std::string& path);
+
+// `path`, or `path` with ".h5" if only that exists.
+std::string FindState(const std::string& path);
+
+// The weights that the state at `state_path` calls `model`. A snapshot may have been moved, copied
+// or renamed, so this looks beside the state, then at `model` itself, then for the state's name.
+std::string FindModel(const std::string& model, const std::string& state_path);
+
+}  // namespace caffe

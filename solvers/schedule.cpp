@@ -1,0 +1,116 @@
+#include "solvers/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include <glog/logging.h>
+
+#include "base/text.hpp"
+#include "solvers/option_place.hpp"
+
+namespace caffe {
+namespace {
+
+struct RatePolicy {
+  const char* name;
+  // The multiple of base_lr at iteration t.
+  double (*factor)(const SolverParameter& solver, int t);
+};
+
+double SteppedFactor(const SolverParameter& solver, int t) {
+  return std::pow(solver.gamma(), ScheduleStep(solver, t));
+}
+
+constexpr RatePolicy kRatePolicies[] = {
+    {"fixed", [](const SolverParameter& solver, int t) { return 1.0; }},
+    {"step", &SteppedFactor},
+    {"multistep", &SteppedFactor},
+    {"exp", [](const SolverParameter& solver, int t) { return std::pow(solver.gamma(), t); }},
+    {"inv", [](const SolverParameter& solver,
+               int t) { return std::pow(1 + double{solver.gamma()} * t, -solver.power()); }},
+    {"poly",
+     [](const SolverParameter& solver, int t) {
+       return std::pow(1 - static_cast<double>(t) / solver.max_iter(), solver.power());
+     }},
+    {"sigmoid",
+     [](const SolverParameter& solver, int t) {
+       return 1 / (1 + std::exp(-double{solver.gamma()} * (t - solver.stepsize())));
+     }},
+};
+
+const RatePolicy& PolicyOf(const SolverParameter& solver) {
+  for (const RatePolicy& policy : kRatePolicies) {
+    if (solver.lr_policy() == policy.name) {
+      return policy;
+    }
+  }
+  std::vector<std::string> names;
+  for (const RatePolicy& policy : kRatePolicies) {
+    names.emplace_back(policy.name);
+  }
+  const std::string problem = solver.has_lr_policy()
+                                  ? fmt::format("unknown lr_policy \"{}\".{}", solver.lr_policy(),
+                                                DidYouMean(solver.lr_policy(), names))
+                                  : "there is no lr_policy.";
+  Fail("{}: {} The policies are {}.", PlaceOf(solver, "lr_policy"), problem,
+       fmt::join(names, ", "));
+}
+
+// Caffe takes at most one step an iteration, so a repeated stepvalue takes effect one later.
+int StepValuesReached(const SolverParameter& solver, int iteration) {
+  int64_t taken_at = -1;
+  for (int step = 0; step < solver.stepvalue_size(); ++step) {
+    taken_at = std::max<int64_t>(taken_at + 1, solver.stepvalue(step));
+    if (taken_at > iteration) {
+      return step;
+    }
+  }
+  return solver.stepvalue_size();
+}
+
+}  // namespace
+
+void CheckSchedule(const SolverParameter& solver) {
+  const std::string policy = PolicyOf(solver).name;
+  if (policy == "step" || policy == "sigmoid") {
+    DOPPIO_REQUIRE_OPTION(
+        solver, solver.has_stepsize() ? "stepsize" : "lr_policy", solver.stepsize() > 0,
+        "stepsize is {}, but lr_policy \"{}\" needs at least 1.", solver.stepsize(), policy);
+  }
+  if (policy == "step" || policy == "multistep" || policy == "exp" || policy == "inv") {
+    DOPPIO_REQUIRE_OPTION(solver, "gamma", solver.gamma() >= 0,
+                          "gamma is {}, but must not be negative with lr_policy \"{}\".",
+                          solver.gamma(), policy);
+  }
+}
+
+void WarnOfZeroRate(const SolverParameter& solver) {
+  const std::string& policy = solver.lr_policy();
+  LOG_IF(WARNING, !solver.has_base_lr())
+      << PlaceOf(solver, "base_lr") << ": there is no base_lr, so the learning rate is 0.";
+  LOG_IF(WARNING,
+         !solver.has_gamma() && (policy == "step" || policy == "multistep" || policy == "exp"))
+      << PlaceOf(solver, "lr_policy") << ": there is no gamma, so lr_policy \"" << policy
+      << "\" drops the learning rate to 0.";
+}
+
+int ScheduleStep(const SolverParameter& solver, int iteration) {
+  if (solver.lr_policy() == "step") {
+    return iteration / std::max(solver.stepsize(), 1);
+  }
+  return solver.lr_policy() == "multistep" ? StepValuesReached(solver, iteration) : 0;
+}
+
+double LearningRate(const SolverParameter& solver, int iteration) {
+  const double rate = solver.base_lr() * PolicyOf(solver).factor(solver, iteration);
+  DOPPIO_REQUIRE_OPTION(solver, "lr_policy", std::isfinite(rate),
+                        "lr_policy \"{}\" has no finite rate at iteration {}, with gamma {}, power "
+                        "{} and max_iter {}.",
+                        solver.lr_policy(), iteration, solver.gamma(), solver.power(),
+                        solver.max_iter());
+  return rate;
+}
+
+}  // namespace caffe

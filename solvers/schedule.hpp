@@ -1,0 +1,20 @@
+// The learning rate, as a function of the options and the iteration alone.
+#pragma once
+
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// Throws unless `lr_policy` is known and has the options that it needs.
+void CheckSchedule(const SolverParameter& solver);
+
+// Warns of a schedule that Caffe accepts, though an option left out of it makes the rate 0.
+void WarnOfZeroRate(const SolverParameter& solver);
+
+// How many times "step" or "multistep" has multiplied the rate by gamma; 0 for other policies.
+int ScheduleStep(const SolverParameter& solver, int iteration);
+
+// Throws if it is not finite.
+double LearningRate(const SolverParameter& solver, int iteration);
+
+}  // namespace caffe

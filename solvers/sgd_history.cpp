@@ -1,0 +1,89 @@
+// Saving and restoring the history of an update rule.
+#include "base/check.hpp"
+#include "base/text.hpp"
+#include "solvers/initial_weights.hpp"
+#include "solvers/saved_state.hpp"
+#include "solvers/sgd_solvers.hpp"
+
+namespace caffe {
+namespace {
+
+template <typename Dtype>
+void CheckHistoryFits(const vector<Tensor>& stored, const vector<shared_ptr<Blob<Dtype>>>& history,
+                      const char* type) {
+  constexpr const char* kAdvice =
+      "Resume with the net and the solver type that wrote it, or start from its .caffemodel with "
+      "--weights.";
+  DOPPIO_REQUIRE(stored.size() == history.size(), "it has {}, but {} on this net has {}. {}",
+                 Counted(stored.size(), "history blob"), type, history.size(), kAdvice);
+  for (size_t i = 0; i < stored.size(); ++i) {
+    DOPPIO_REQUIRE(stored[i].shape().Trimmed() == history[i]->dims().Trimmed(),
+                   "its history blob {} is {}, but the net's weight is {}. {}", i,
+                   stored[i].shape(), history[i]->dims(), kAdvice);
+  }
+}
+
+}  // namespace
+
+template <typename Dtype>
+void SGDSolver<Dtype>::SnapshotSolverState(const string& model_filename) {
+  if (this->param_.snapshot_format() == SolverParameter::HDF5) {
+    SnapshotSolverStateToHDF5(model_filename);
+  } else {
+    SnapshotSolverStateToBinaryProto(model_filename);
+  }
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::SnapshotSolverStateToBinaryProto(const string& model_filename) {
+  WriteBinaryState(CurrentState(model_filename), this->SnapshotFilename(".solverstate"));
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::SnapshotSolverStateToHDF5(const string& model_filename) {
+  WriteHdf5State(CurrentState(model_filename), this->SnapshotFilename(".solverstate.h5"));
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::RestoreSolverStateFromBinaryProto(const string& state_file) {
+  Resume(ReadBinaryState(state_file), state_file);
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::RestoreSolverStateFromHDF5(const string& state_file) {
+  Resume(ReadHdf5State(state_file), state_file);
+}
+
+template <typename Dtype>
+SavedState SGDSolver<Dtype>::CurrentState(const string& model_filename) const {
+  SavedState state = {this->iter_, this->current_step_, model_filename, {}};
+  const Tensor zero = Tensor::Full({}, ElementTypeOf<Dtype>(), 0);
+  for (const auto& blob : history_) {
+    state.history.push_back(blob->data()->known_zero() ? zero.Broadcast(blob->dims())
+                                                       : blob->data_tensor());
+  }
+  return state;
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::Resume(const SavedState& state, const string& state_file) {
+  DOPPIO_REQUIRE(state.iteration >= 0, "{}: its iteration is {}, so the file is damaged.",
+                 state_file, state.iteration);
+  At(state_file, [&] { CheckHistoryFits(state.history, history_, this->type()); });
+  if (!state.model.empty()) {
+    const string model = FindModel(state.model, state_file);
+    LogLoadReport(this->net_->CopyTrainedLayersFrom(model), model);
+  }
+  this->iter_ = state.iteration;
+  this->current_step_ = state.schedule_step;
+  for (size_t i = 0; i < history_.size(); ++i) {
+    const Tensor stored = state.history[i].To(ElementTypeOf<Dtype>());
+    if (kernels::SumOfSquares(this->net_->context(), stored) == 0) {
+      history_[i]->data()->Clear();  // So that a frozen weight is still skipped.
+    } else {
+      history_[i]->set_data(stored.Reshape(history_[i]->dims()));
+    }
+  }
+}
+
+}  // namespace caffe

@@ -1,0 +1,208 @@
+// Updating the weights.
+#include "solvers/sgd_solvers.hpp"
+
+#include <cmath>
+#include <typeinfo>
+
+#include <boost/make_shared.hpp>
+
+#include "framework/registry.hpp"
+#include "io/prototxt.hpp"
+#include "solvers/options.hpp"
+
+namespace caffe {
+namespace {
+
+// For checking before the base class builds the nets.
+const SolverParameter& CheckedForRule(const SolverParameter& solver, kernels::UpdateRule rule) {
+  CheckRuleOptions(solver, rule);
+  return solver;
+}
+
+template <typename Dtype>
+vector<shared_ptr<Blob<Dtype>>> ZerosLike(const Blobs<Dtype>& weights, int copies) {
+  vector<shared_ptr<Blob<Dtype>>> blobs;
+  for (int copy = 0; copy < copies; ++copy) {
+    for (const Blob<Dtype>* weight : weights) {
+      blobs.push_back(boost::make_shared<Blob<Dtype>>(weight->shape()));
+    }
+  }
+  return blobs;
+}
+
+}  // namespace
+
+template <typename Dtype>
+SGDSolver<Dtype>::SGDSolver(const SolverParameter& param)
+    : SGDSolver(param, kernels::UpdateRule::kSgd) {}
+
+template <typename Dtype>
+SGDSolver<Dtype>::SGDSolver(const string& param_file) : SGDSolver(ReadSolver(param_file)) {}
+
+template <typename Dtype>
+SGDSolver<Dtype>::SGDSolver(const SolverParameter& param, kernels::UpdateRule rule)
+    : Solver<Dtype>(CheckedForRule(param, rule)), rule_(rule) {
+  PreSolve();
+}
+
+template <typename Dtype>
+SGDSolver<Dtype>::SGDSolver(const string& param_file, kernels::UpdateRule rule)
+    : SGDSolver(ReadSolver(param_file), rule) {}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::PreSolve() {
+  const Blobs<Dtype>& weights = this->net_->learnable_params();
+  history_ = ZerosLike(weights, kernels::HistoryCount(rule_));
+  update_ = ZerosLike(weights, 1);
+  temp_ = ZerosLike(weights, 1);
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::ApplyUpdate() {
+  const Dtype rate = this->GetLearningRate();
+  if (IsBuiltIn()) {
+    UpdateInOnePass(rate);
+  } else {
+    UpdateInStages(rate);
+  }
+  ++this->iter_;
+}
+
+template <typename Dtype>
+bool SGDSolver<Dtype>::IsBuiltIn() const {
+  const std::type_info& actual = typeid(*this);
+  return actual == typeid(SGDSolver) || actual == typeid(NesterovSolver<Dtype>) ||
+         actual == typeid(AdaGradSolver<Dtype>) || actual == typeid(RMSPropSolver<Dtype>) ||
+         actual == typeid(AdaDeltaSolver<Dtype>) || actual == typeid(AdamSolver<Dtype>);
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::UpdateInOnePass(Dtype rate) {
+  const Blobs<Dtype>& weights = this->net_->learnable_params();
+  const double gradient_scale = ClipFactor() / this->param_.iter_size();
+  for (size_t i = 0; i < weights.size(); ++i) {
+    if (IsFrozen(i)) {
+      weights[i]->diff()->Clear();
+      continue;
+    }
+    kernels::UpdateSettings settings = RuleSettings(i, rate);
+    settings.gradient_scale = gradient_scale;
+    settings.decay = DecayOf(i);
+    settings.return_update = this->keeps_updates();
+    RunRule(i, settings, weights[i]->mutable_data_tensor());
+  }
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::UpdateInStages(Dtype rate) {
+  ClipGradients();
+  for (size_t i = 0; i < this->net_->learnable_params().size(); ++i) {
+    Normalize(i);
+    Regularize(i);
+    ComputeUpdateValue(i, rate);
+  }
+  this->net_->Update();
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::ClipGradients() {
+  const double factor = ClipFactor();
+  for (Blob<Dtype>* weight : this->net_->learnable_params()) {
+    weight->scale_diff(factor);
+  }
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::Normalize(int param_id) {
+  this->net_->learnable_params()[param_id]->scale_diff(Dtype{1} / this->param_.iter_size());
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::Regularize(int param_id) {
+  Blob<Dtype>& weight = *this->net_->learnable_params()[param_id];
+  weight.set_diff(kernels::WithDecay(this->net_->context(), DecayOf(param_id), weight.diff_tensor(),
+                                     weight.data_tensor()));
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::ComputeUpdateValue(int param_id, Dtype rate) {
+  const Shape& shape = this->net_->learnable_params()[param_id]->dims();
+  const Tensor scratch = this->net_->context().Zeros(shape, ElementTypeOf<Dtype>());
+  RunRule(param_id, RuleSettings(param_id, rate), scratch);
+}
+
+// As in Caffe, the limit is on the sum over iter_size batches, not on their mean.
+template <typename Dtype>
+double SGDSolver<Dtype>::ClipFactor() {
+  const double limit = this->param_.clip_gradients();
+  if (limit < 0) {
+    return 1;
+  }
+  double squares = 0;
+  for (const Blob<Dtype>* weight : this->net_->learnable_params()) {
+    if (!weight->diff()->known_zero()) {
+      squares += kernels::SumOfSquares(this->net_->context(), weight->diff_tensor());
+    }
+  }
+  const double norm = std::sqrt(squares);
+  if (norm > limit && this->display_due()) {
+    this->observer().OnClipping(norm, limit);
+  }
+  return norm > limit ? limit / norm : 1;
+}
+
+template <typename Dtype>
+bool SGDSolver<Dtype>::IsFrozen(int param_id) const {
+  return this->net_->params_lr()[param_id] == 0 && history_[param_id]->data()->known_zero();
+}
+
+template <typename Dtype>
+kernels::WeightDecay SGDSolver<Dtype>::DecayOf(int param_id) const {
+  return {double{this->param_.weight_decay()} * this->net_->params_weight_decay()[param_id],
+          this->param_.regularization_type() == "L1"};
+}
+
+template <typename Dtype>
+kernels::UpdateSettings SGDSolver<Dtype>::RuleSettings(int param_id, Dtype rate) const {
+  const SolverParameter& param = this->param_;
+  kernels::UpdateSettings settings = {};
+  settings.rule = rule_;
+  settings.gradient_scale = 1;
+  settings.rate = rate * this->net_->params_lr()[param_id];
+  settings.momentum = param.momentum();
+  settings.delta = param.delta();
+  settings.return_update = true;
+  if (rule_ == kernels::UpdateRule::kRmsProp) {
+    settings.square_decay = param.rms_decay();
+  } else if (rule_ == kernels::UpdateRule::kAdaDelta) {
+    settings.square_decay = param.momentum();
+  } else if (rule_ == kernels::UpdateRule::kAdam) {
+    const int updates = this->iter_ + 1;
+    settings.square_decay = param.momentum2();
+    settings.rate *= std::sqrt(1 - std::pow(settings.square_decay, updates)) /
+                     (1 - std::pow(settings.momentum, updates));
+  }
+  return settings;
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::RunRule(int param_id, const kernels::UpdateSettings& settings,
+                               const Tensor& weight) {
+  const Blobs<Dtype>& weights = this->net_->learnable_params();
+  Blob<Dtype>& blob = *weights[param_id];
+  kernels::UpdateTarget target = {weight, history_[param_id]->mutable_data_tensor(), Tensor()};
+  if (kernels::HistoryCount(rule_) == 2) {
+    target.second_history = history_[weights.size() + param_id]->mutable_data_tensor();
+  }
+  const Tensor gradient = blob.diff()->known_zero() ? Tensor() : blob.diff_tensor();
+  const Tensor update = kernels::UpdateWeight(this->net_->context(), settings, gradient, target);
+  if (update.defined()) {
+    blob.set_diff(update);
+  } else {
+    blob.diff()->Clear();
+  }
+}
+
+DOPPIO_INSTANTIATE(SGDSolver);
+
+}  // namespace caffe

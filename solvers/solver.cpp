@@ -1,0 +1,111 @@
+// Setting a solver up.
+#include "solvers/solver.hpp"
+
+#include <utility>
+
+#include <boost/make_shared.hpp>
+#include <glog/logging.h>
+
+#include "framework/registry.hpp"
+#include "io/prototxt.hpp"
+#include "io/upgrade.hpp"
+#include "solvers/initial_weights.hpp"
+#include "solvers/log_observer.hpp"
+#include "solvers/net_definitions.hpp"
+#include "solvers/option_place.hpp"
+#include "solvers/options.hpp"
+
+namespace caffe {
+namespace {
+
+// A thread that is in GPU mode has been warned already.
+void WarnOfGpuMode(const SolverParameter& solver) {
+  if (solver.has_solver_mode() && solver.solver_mode() == SolverParameter::GPU &&
+      Caffe::mode() != Caffe::GPU) {
+    LOG_FIRST_N(WARNING, 1) << PlaceOf(solver, "solver_mode")
+                            << ": solver_mode is GPU, but this build has no GPU back end. Using "
+                               "the CPU.";
+  }
+}
+
+}  // namespace
+
+template <typename Dtype>
+Solver<Dtype>::Solver(const SolverParameter& param) : observer_(std::make_shared<LogObserver>()) {
+  Init(param);
+}
+
+template <typename Dtype>
+Solver<Dtype>::Solver(const string& param_file) : Solver(ReadSolver(param_file)) {}
+
+template <typename Dtype>
+Solver<Dtype>::~Solver() = default;
+
+template <typename Dtype>
+void Solver<Dtype>::Init(const SolverParameter& param) {
+  param_ = param;
+  UpgradeSolver(&param_);
+  CheckSolverOptions(param_);
+  WarnOfGpuMode(param_);
+  if (param_.random_seed() >= 0) {
+    Caffe::set_random_seed(param_.random_seed());
+  }
+  InitTrainNet();
+  InitTestNets();
+  LoadInitialWeights();
+  CheckSnapshotWritePermissions();
+  iter_ = 0;
+  current_step_ = 0;
+}
+
+template <typename Dtype>
+void Solver<Dtype>::InitTrainNet() {
+  net_ = boost::make_shared<Net<Dtype>>(TrainNetDefinition(param_));
+}
+
+template <typename Dtype>
+void Solver<Dtype>::InitTestNets() {
+  test_nets_.clear();
+  for (const NetParameter& definition : TestNetDefinitions(param_)) {
+    const auto test_net = boost::make_shared<Net<Dtype>>(definition);
+    test_net->set_allocator(net_->context().allocator);
+    test_net->ShareTrainedLayersWith(net_.get());
+    test_nets_.push_back(test_net);
+  }
+}
+
+template <typename Dtype>
+void Solver<Dtype>::LoadInitialWeights() {
+  vector<string> files;
+  for (int i = 0; i < param_.weights_size(); ++i) {
+    for (const string& file : SplitWeightFiles(param_.weights(i))) {
+      files.push_back(FindFileOf(param_, "weights", i, file));
+    }
+  }
+  if (files.empty()) {
+    return;
+  }
+  vector<Net<Dtype>*> nets = {net_.get()};
+  for (const auto& test_net : test_nets_) {
+    nets.push_back(test_net.get());
+  }
+  LogLoadReport(LoadWeightFiles(files, nets), fmt::format("{}", fmt::join(files, ", ")));
+}
+
+template <typename Dtype>
+void Solver<Dtype>::KeepOnlyOutputs() {
+  outputs_only_ = true;
+  net_->KeepOnlyOutputs(Net<Dtype>::kForwardAndBackward);
+  for (const auto& test_net : test_nets_) {
+    test_net->KeepOnlyOutputs(Net<Dtype>::kForwardOnly);
+  }
+}
+
+template <typename Dtype>
+void Solver<Dtype>::set_observer(std::shared_ptr<TrainingObserver> observer) {
+  observer_ = observer != nullptr ? std::move(observer) : std::make_shared<TrainingObserver>();
+}
+
+DOPPIO_INSTANTIATE(Solver);
+
+}  // namespace caffe

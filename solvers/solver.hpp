@@ -1,0 +1,151 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+#include "framework/net.hpp"
+#include "solvers/observer.hpp"
+
+namespace caffe {
+
+// What a program can ask of a solver that is running, on a signal for example.
+namespace SolverAction {  // NOLINT(readability-identifier-naming): Caffe's name.
+enum Enum {
+  NONE = 0,
+  STOP = 1,      // Solve still takes the snapshot of `snapshot_after_train`.
+  SNAPSHOT = 2,  // And go on.
+};
+}  // namespace SolverAction
+
+using ActionCallback = std::function<SolverAction::Enum()>;
+
+// Trains a net, tests it and takes snapshots. A subclass says how gradients change the weights.
+//
+// Making one checks the options, builds the nets and loads `weights`. The test nets share the
+// training net's weights and working memory. One thread at a time uses a solver. A loss or weight
+// that is not finite throws Error, and such weights are never saved.
+template <typename Dtype>
+class Solver {
+ public:
+  explicit Solver(const SolverParameter& param);
+  explicit Solver(const string& param_file);
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+  virtual ~Solver();
+
+  // The parts of the constructor.
+  void Init(const SolverParameter& param);
+  void InitTrainNet();
+  void InitTestNets();
+
+  // Training.
+
+  // Trains up to max_iter, from the snapshot `resume_file` if that is not null.
+  virtual void Solve(const char* resume_file = nullptr);
+  void Solve(const string& resume_file) { Solve(resume_file.c_str()); }
+  // Takes this many steps, with the tests and snapshots that fall due. Afterwards each weight's
+  // diff holds what the last step subtracted from it.
+  void Step(int iters);
+  // Updates the weights from their diffs, and counts one iteration.
+  virtual void ApplyUpdate() = 0;
+  // The rate of the next update.
+  virtual Dtype GetLearningRate();
+  // Promises that the caller reads only the nets' inputs, outputs and weights, and no diff. The
+  // memory of all else is then reused, and steps are faster.
+  void KeepOnlyOutputs();
+
+  // Snapshots.
+
+  // Writes PREFIX_iter_N.caffemodel and then PREFIX_iter_N.solverstate, each atomically.
+  void Snapshot();
+  // Takes the iteration, the history and the weights from a .solverstate of either format.
+  void Restore(const char* resume_file);
+  // If `snapshot` is set: makes the folder of the snapshots, and throws unless it can write there.
+  void CheckSnapshotWritePermissions();
+
+  const SolverParameter& param() const { return param_; }
+  shared_ptr<Net<Dtype>> net() { return net_; }
+  const vector<shared_ptr<Net<Dtype>>>& test_nets() { return test_nets_; }
+  // The number of updates so far.
+  int iter() const { return iter_; }
+  virtual const char* type() const { return ""; }
+
+  // Watching and steering.
+
+  // Replaces the LogObserver that a solver starts with. Null reports nothing.
+  void set_observer(std::shared_ptr<TrainingObserver> observer);
+
+  // The function is asked after each iteration, and before each batch of a test.
+  void SetActionFunction(ActionCallback func) { action_request_function_ = std::move(func); }
+  SolverAction::Enum GetRequestedAction();
+
+  class Callback {
+   public:
+    virtual ~Callback() = default;
+
+   protected:
+    // Before an iteration's forward pass.
+    virtual void on_start() = 0;
+    // Between its last backward pass and the update.
+    virtual void on_gradients_ready() = 0;
+    friend class Solver;
+  };
+  // The caller keeps a callback alive.
+  void add_callback(Callback* value) { callbacks_.push_back(value); }
+  const vector<Callback*>& callbacks() const { return callbacks_; }
+
+ protected:
+  void TestAll();
+  void Test(int test_net_id = 0);
+  void UpdateSmoothedLoss(Dtype loss, int start_iter, int average_loss);
+
+  string SnapshotFilename(const string& extension) const;
+  // These write the weights, and return the path.
+  string SnapshotToBinaryProto();
+  string SnapshotToHDF5();
+  virtual void SnapshotSolverState(const string& model_filename) = 0;
+  virtual void RestoreSolverStateFromHDF5(const string& state_file) = 0;
+  virtual void RestoreSolverStateFromBinaryProto(const string& state_file) = 0;
+
+  TrainingObserver& observer() const { return *observer_; }
+  bool display_due() const { return IsDue(param_.display()); }
+  // Whether anyone may read the weights' diffs after an update.
+  bool keeps_updates() const { return !outputs_only_ || param_.snapshot_diff(); }
+
+  SolverParameter param_;
+  int iter_ = 0;
+  int current_step_ = 0;  // Of the "step" and "multistep" policies.
+  shared_ptr<Net<Dtype>> net_;
+  vector<shared_ptr<Net<Dtype>>> test_nets_;
+  vector<Callback*> callbacks_;
+  vector<Dtype> losses_;
+  Dtype smoothed_loss_ = 0;
+  ActionCallback action_request_function_;
+  bool requested_early_exit_ = false;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void LoadInitialWeights();
+  void PrepareSnapshotFolder() const;
+
+  // The loop, in solver_loop.cpp.
+  bool IsDue(int interval) const { return interval != 0 && iter_ % interval == 0; }
+  void CheckBeforeStepping();
+  void Iterate(int start_iter);
+  // Runs iter_size batches forward and backward, and returns their mean loss.
+  Dtype AccumulateGradients();
+  Dtype ForwardTrainNet();
+  void Display(const TrainingProgress& progress);
+  // Takes at most one snapshot, and notes a request to stop.
+  void ObeyRequest(bool snapshot_due);
+
+  std::shared_ptr<TrainingObserver> observer_;
+  bool outputs_only_ = false;
+  bool has_stepped_ = false;
+  Clock::time_point last_display_time_;
+  int last_display_iter_ = 0;
+};
+
+}  // namespace caffe

@@ -1,0 +1,222 @@
+// Training and testing.
+#include <algorithm>
+#include <climits>
+#include <numeric>
+
+#include "base/check.hpp"
+#include "solvers/divergence.hpp"
+#include "solvers/initial_weights.hpp"
+#include "solvers/schedule.hpp"
+#include "solvers/solver.hpp"
+
+namespace caffe {
+namespace {
+
+// A ReLU or a max can hide broken weights from the loss, so they are looked at this often.
+constexpr int kWeightCheckInterval = 100;
+
+// The first axis of the first blob that a source of data gives.
+template <typename Dtype>
+int64_t BatchSizeOf(const Net<Dtype>& net) {
+  for (size_t layer = 0; layer < net.layers().size(); ++layer) {
+    const Blobs<Dtype>& tops = net.top_vecs()[layer];
+    const bool is_source = net.bottom_ids(layer).empty() && net.layers()[layer]->blobs().empty();
+    if (is_source && !tops.empty() && tops[0]->num_axes() > 0) {
+      return tops[0]->dims()[0];
+    }
+  }
+  return 1;
+}
+
+// Adds `share` of each element of the net's outputs to its entry, which it makes if need be.
+template <typename Dtype>
+void AddOutputs(const Net<Dtype>& net, double share, vector<OutputValue>* sums) {
+  size_t entry = 0;
+  for (const int id : net.output_blob_indices()) {
+    for (const double value : net.blobs()[id]->data_tensor().template ToVector<double>()) {
+      if (entry == sums->size()) {
+        sums->push_back({net.blob_names()[id], 0, net.blob_loss_weights()[id]});
+      }
+      (*sums)[entry++].value += share * value;
+    }
+  }
+}
+
+}  // namespace
+
+template <typename Dtype>
+void Solver<Dtype>::Solve(const char* resume_file) {
+  if (param_.snapshot_after_train()) {
+    PrepareSnapshotFolder();
+  }
+  if (resume_file != nullptr) {
+    Restore(resume_file);
+  }
+  const int start_iter = iter_;
+  observer_->OnStart({net_->name(), param_.lr_policy(), resume_file != nullptr ? resume_file : "",
+                      start_iter, param_.max_iter(), BatchSizeOf(*net_) * param_.iter_size()});
+  Step(std::max(param_.max_iter(), iter_) - iter_);
+  if (param_.snapshot_after_train() && !IsDue(param_.snapshot())) {
+    Snapshot();
+  }
+  if (!requested_early_exit_ && display_due()) {
+    UpdateSmoothedLoss(ForwardTrainNet(), start_iter, param_.average_loss());
+    observer_->OnFinalLoss(iter_, smoothed_loss_);
+  }
+  if (IsDue(param_.test_interval())) {
+    TestAll();
+  }
+  observer_->OnEnd(iter_, requested_early_exit_);
+}
+
+template <typename Dtype>
+void Solver<Dtype>::Step(int iters) {
+  const int start_iter = iter_;
+  const int64_t stop_iter = std::min<int64_t>(int64_t{iter_} + iters, INT_MAX);
+  if (iters > 0 && !has_stepped_) {
+    CheckBeforeStepping();
+  }
+  requested_early_exit_ = false;
+  losses_.clear();
+  smoothed_loss_ = 0;
+  last_display_time_ = Clock::now();
+  last_display_iter_ = iter_;
+  while (iter_ < stop_iter && !requested_early_exit_) {
+    net_->ClearParamDiffs();
+    if (IsDue(param_.test_interval()) && (iter_ > 0 || param_.test_initialization())) {
+      TestAll();
+    }
+    if (!requested_early_exit_) {
+      Iterate(start_iter);
+      ObeyRequest(IsDue(param_.snapshot()));
+    }
+  }
+}
+
+template <typename Dtype>
+void Solver<Dtype>::CheckBeforeStepping() {
+  GetLearningRate();
+  WarnOfZeroRate(param_);
+  WarnOfZeroWeights(*net_);
+  has_stepped_ = true;
+}
+
+template <typename Dtype>
+void Solver<Dtype>::Iterate(int start_iter) {
+  for (Callback* callback : callbacks_) {
+    callback->on_start();
+  }
+  UpdateSmoothedLoss(AccumulateGradients(), start_iter, param_.average_loss());
+  const TrainingProgress progress = {iter_, smoothed_loss_, GetLearningRate()};
+  if (display_due()) {
+    Display(progress);
+  }
+  for (Callback* callback : callbacks_) {
+    callback->on_gradients_ready();
+  }
+  ApplyUpdate();
+  iter_ = progress.iteration + 1;  // An ApplyUpdate written for Caffe 1.0 does not count.
+  if (IsDue(kWeightCheckInterval)) {
+    RequireFiniteWeights(*net_, iter_);
+  }
+  observer_->OnIteration(progress);
+}
+
+template <typename Dtype>
+Dtype Solver<Dtype>::AccumulateGradients() {
+  Dtype sum = 0;
+  for (int batch = 0; batch < param_.iter_size(); ++batch) {
+    sum += ForwardTrainNet();
+    net_->Backward();
+  }
+  return sum / param_.iter_size();
+}
+
+template <typename Dtype>
+Dtype Solver<Dtype>::ForwardTrainNet() {
+  net_->set_debug_info(param_.debug_info() && display_due());
+  Dtype loss = 0;
+  net_->Forward(&loss);
+  RequireFiniteLoss(loss, iter_, net_.get());
+  return loss;
+}
+
+template <typename Dtype>
+void Solver<Dtype>::UpdateSmoothedLoss(Dtype loss, int start_iter, int average_loss) {
+  if (static_cast<int>(losses_.size()) < average_loss) {
+    losses_.push_back(loss);
+  } else {
+    losses_[(iter_ - start_iter) % average_loss] = loss;
+  }
+  // Summed afresh, as a running sum would keep the rounding error of one huge loss for good.
+  smoothed_loss_ = std::accumulate(losses_.begin(), losses_.end(), 0.0) / losses_.size();
+}
+
+template <typename Dtype>
+Dtype Solver<Dtype>::GetLearningRate() {
+  const int step = ScheduleStep(param_, iter_);
+  if (step > current_step_ && param_.lr_policy() == "multistep") {
+    observer_->OnScheduleStep(iter_, step);
+  }
+  current_step_ = step;
+  return LearningRate(param_, iter_);
+}
+
+template <typename Dtype>
+void Solver<Dtype>::Display(const TrainingProgress& progress) {
+  const Clock::time_point now = Clock::now();
+  const double seconds = std::chrono::duration<double>(now - last_display_time_).count();
+  const double speed = seconds > 0 ? (iter_ - last_display_iter_) / seconds : 0;
+  TrainingDisplay display = {progress, param_.display(), seconds, speed, {}};
+  AddOutputs(*net_, 1, &display.outputs);
+  observer_->OnDisplay(display);
+  last_display_time_ = now;
+  last_display_iter_ = iter_;
+}
+
+template <typename Dtype>
+void Solver<Dtype>::TestAll() {
+  for (size_t i = 0; i < test_nets_.size() && !requested_early_exit_; ++i) {
+    Test(i);
+  }
+}
+
+template <typename Dtype>
+void Solver<Dtype>::Test(int test_net_id) {
+  Net<Dtype>& test_net = *test_nets_.at(test_net_id);
+  observer_->OnTestStart(iter_, test_net_id);
+  test_net.ShareTrainedLayersWith(net_.get());  // The caller may have replaced a weight's blob.
+  test_net.set_debug_info(param_.debug_info() && display_due());
+  TestResults results = {iter_, test_net_id, {}, param_.test_compute_loss(), 0};
+  const int batches = param_.test_iter(test_net_id);
+  for (int batch = 0; batch < batches; ++batch) {
+    ObeyRequest(/*snapshot_due=*/false);
+    if (requested_early_exit_) {
+      observer_->OnTestInterrupted();
+      return;
+    }
+    Dtype loss = 0;
+    test_net.Forward(&loss);
+    results.loss += static_cast<double>(loss) / batches;
+    AddOutputs(test_net, 1.0 / batches, &results.outputs);
+  }
+  observer_->OnTestResults(results);
+}
+
+template <typename Dtype>
+SolverAction::Enum Solver<Dtype>::GetRequestedAction() {
+  return action_request_function_ ? action_request_function_() : SolverAction::NONE;
+}
+
+template <typename Dtype>
+void Solver<Dtype>::ObeyRequest(bool snapshot_due) {
+  const SolverAction::Enum request = GetRequestedAction();
+  if (snapshot_due || request == SolverAction::SNAPSHOT) {
+    Snapshot();
+  }
+  if (request == SolverAction::STOP) {
+    requested_early_exit_ = true;
+  }
+}
+
+}  // namespace caffe
