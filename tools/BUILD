@@ -44,5 +44,6 @@ doppio_binary(
         "//io:prototxt",
         "//layers",
         "//layers/data/pipeline",
+        "//solvers",
     ],
 )

@@ -100,7 +100,7 @@ void RunCheck(const Operands&) {
   Caffe::set_plan_enabled(false);
   Net<double> net(ReadModel(TRAIN));
   if (!FLAGS_weights.empty()) {
-    LoadWeightFiles(FLAGS_weights, FreshLayers::kWarn, &net);
+    LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, &net);
   }
   RandomizeZeroWeights(&net);
   FillInputsAtRandom(&net);

@@ -69,7 +69,7 @@ void RunExtractFeatures(const Operands& operands) {
   }
   ApplyRunFlags();
   Net<float> net(operands[1], TEST);
-  LoadWeightFiles(operands[0], FreshLayers::kWarn, &net);
+  LoadNamedWeights(operands[0], FreshLayers::kWarn, &net);
   net.KeepOnly(blobs, Net<float>::kForwardOnly);
 
   vector<FeatureDatabase> databases;

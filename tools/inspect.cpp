@@ -128,7 +128,7 @@ void PrintNet(const Net<float>& net, const NetSummary& summary) {
 void RunInspect(const Operands&) {
   Net<float> net(ReadModel(TEST));
   if (!FLAGS_weights.empty()) {
-    LoadWeightFiles(FLAGS_weights, FreshLayers::kWarn, &net);
+    LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, &net);
   }
   net.KeepOnlyOutputs(net.phase() == TRAIN ? Net<float>::kForwardAndBackward
                                            : Net<float>::kForwardOnly);

@@ -93,8 +93,8 @@ void RunPredict(const Operands& files) {
   Net<float> net(definition);
   const vector<string> wanted = WantedBlobs(net);
   net.KeepOnly(wanted, Net<float>::kForwardOnly);
-  LoadWeightFiles(FLAGS_weights, FLAGS_weights.empty() ? FreshLayers::kWarn : FreshLayers::kRefuse,
-                  &net);
+  LoadNamedWeights(FLAGS_weights, FLAGS_weights.empty() ? FreshLayers::kWarn : FreshLayers::kRefuse,
+                   &net);
   vector<string> pictures;
   for (const auto& [name, input] : inputs) {
     net.blob(name).set_data(input.value);

@@ -38,7 +38,7 @@ void RunTest(const Operands&) {
   DOPPIO_REQUIRE(FLAGS_iterations > 0, "--iterations is {}, but must be at least 1.",
                  FLAGS_iterations);
   Net<float> net(ReadModel(TEST));
-  LoadWeightFiles(FLAGS_weights, FreshLayers::kRefuse, &net);
+  LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
   net.KeepOnlyOutputs(Net<float>::kForwardOnly);
   LOG_IF(WARNING, net.num_inputs() > 0)
       << "The net's Input layers hold zeros. `doppio predict` runs a net on your own data.";

@@ -7,7 +7,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "tools/command_line.hpp"
+#include "solvers/initial_weights.hpp"
 #include "tools/file_roles.hpp"
 
 DEFINE_bool(allow_fresh, false, "Run layers that --weights leaves out, on their fillers' values");
@@ -15,72 +15,39 @@ DEFINE_bool(allow_fresh, false, "Run layers that --weights leaves out, on their 
 namespace caffe {
 namespace {
 
-constexpr size_t kListedLayers = 8;
-
-// `2 layers ("a", "b")`.
-string ListLayers(const vector<string>& names) {
-  const auto end = names.begin() + std::min(names.size(), kListedLayers);
-  return fmt::format("{} (\"{}\"{})", Counted(names.size(), "layer"),
-                     fmt::join(names.begin(), end, "\", \""), end == names.end() ? "" : ", ...");
-}
-
-// Those that have weights, unless the definition itself spells these out.
-template <typename Dtype>
-vector<string> LayersWithoutValues(const Net<Dtype>& net) {
-  vector<string> names;
-  for (const auto& layer : net.layers()) {
-    if (!layer->blobs().empty() && layer->layer_param().blobs().empty()) {
-      names.push_back(layer->layer_param().name());
-    }
-  }
-  return names;
-}
-
-string NearestUnused(const vector<string>& fresh, const vector<string>& unused) {
-  for (const string& name : fresh) {
-    const string hint = DidYouMean(name, unused);
-    if (!hint.empty()) {
-      return fmt::format(" Layers are matched by name, and \"{}\" has no match.{}", name, hint);
-    }
-  }
-  return unused.empty() ? "" : fmt::format(" The weights of {} went unused.", ListLayers(unused));
-}
-
-void ReportFresh(const string& paths, const vector<string>& fresh, const vector<string>& unused,
-                 FreshLayers policy) {
-  const string problem = fmt::format(
-      "{} for {}.{}", paths.empty() ? "no --weights are given" : "there are no weights in " + paths,
-      ListLayers(fresh), NearestUnused(fresh, unused));
-  DOPPIO_REQUIRE(policy == FreshLayers::kWarn || FLAGS_allow_fresh,
-                 "{} To run on the fillers' untrained values, add --allow_fresh.", problem);
-  LOG(WARNING) << "Running on the fillers' untrained values: " << problem;
+string DescribeFresh(const string& paths, const LoadReport& report) {
+  const size_t others = report.fresh.size() - 1;
+  return fmt::format("{} for layer \"{}\"{}.{}",
+                     paths.empty() ? "no --weights are given" : "there are no weights in " + paths,
+                     report.fresh[0], others == 0 ? "" : " and " + Counted(others, "other"),
+                     DidYouMean(report.fresh[0], report.unused));
 }
 
 }  // namespace
 
 template <typename Dtype>
-void LoadWeightFiles(const string& paths, FreshLayers policy, Net<Dtype>* net) {
-  vector<string> fresh = LayersWithoutValues(*net);
-  vector<string> unused;
-  for (const string& path : SplitList(paths)) {
-    RequireRole(path, FileRole::kWeights);
-    const LoadReport report = net->CopyTrainedLayersFrom(path);
-    LOG_IF(INFO, !report.loaded.empty())
-        << "Loaded " << ListLayers(report.loaded) << " from " << path;
-    LOG_IF(INFO, !report.unused.empty())
-        << "Skipped " << ListLayers(report.unused) << " of " << path << ": not in the net";
-    const auto is_loaded = [&](const string& name) {
-      return std::count(report.fresh.begin(), report.fresh.end(), name) == 0;
-    };
-    fresh.erase(std::remove_if(fresh.begin(), fresh.end(), is_loaded), fresh.end());
-    unused.insert(unused.end(), report.unused.begin(), report.unused.end());
+void LoadNamedWeights(const string& paths, FreshLayers policy, Net<Dtype>* net) {
+  const vector<string> files = SplitWeightFiles(paths);
+  for (const string& file : files) {
+    RequireRole(file, FileRole::kWeights);
   }
-  if (!fresh.empty()) {
-    ReportFresh(paths, fresh, unused, policy);
+  LoadReport report = LoadWeightFiles<Dtype>(files, {net});
+  vector<string>& fresh = report.fresh;
+  const auto spelt_out_in_definition = [&](const string& name) {
+    return !net->layer_by_name(name)->layer_param().blobs().empty();
+  };
+  fresh.erase(std::remove_if(fresh.begin(), fresh.end(), spelt_out_in_definition), fresh.end());
+  DOPPIO_REQUIRE(fresh.empty() || policy == FreshLayers::kWarn || FLAGS_allow_fresh,
+                 "{} To run on the fillers' untrained values, add --allow_fresh.",
+                 DescribeFresh(paths, report));
+  if (!files.empty()) {
+    LogLoadReport(report, paths);
+  } else if (!fresh.empty()) {
+    LOG(WARNING) << "Running on the fillers' untrained values: " << DescribeFresh(paths, report);
   }
 }
 
-template void LoadWeightFiles(const string&, FreshLayers, Net<float>*);
-template void LoadWeightFiles(const string&, FreshLayers, Net<double>*);
+template void LoadNamedWeights(const string&, FreshLayers, Net<float>*);
+template void LoadNamedWeights(const string&, FreshLayers, Net<double>*);
 
 }  // namespace caffe

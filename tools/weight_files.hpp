@@ -13,6 +13,6 @@ enum class FreshLayers { kWarn, kRefuse };
 // Loads `paths`, which commas part, in turn, and logs the layers that were loaded, skipped and
 // left fresh. --allow_fresh turns a refusal into a warning.
 template <typename Dtype>
-void LoadWeightFiles(const std::string& paths, FreshLayers policy, Net<Dtype>* net);
+void LoadNamedWeights(const std::string& paths, FreshLayers policy, Net<Dtype>* net);
 
 }  // namespace caffe

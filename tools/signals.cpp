@@ -1,0 +1,57 @@
+#include "tools/signals.hpp"
+
+#include <atomic>
+#include <csignal>
+
+namespace caffe {
+namespace {
+
+// Any thread may run a handler.
+std::atomic<bool> stop_signalled = false;
+std::atomic<bool> snapshot_signalled = false;
+std::atomic<bool> terminated = false;
+
+void SignalStop(int number) {
+  stop_signalled = true;
+  if (number == SIGTERM) {
+    terminated = true;
+  }
+}
+
+void SignalSnapshot(int) { snapshot_signalled = true; }
+
+void Catch(int number, SolverAction::Enum action) {
+  struct sigaction handling = {};
+  handling.sa_flags = SA_RESTART;
+  switch (action) {
+    case SolverAction::NONE:
+      handling.sa_handler = SIG_IGN;
+      break;
+    case SolverAction::SNAPSHOT:
+      handling.sa_handler = SignalSnapshot;
+      break;
+    case SolverAction::STOP:
+      handling.sa_handler = SignalStop;
+      break;
+  }
+  sigaction(number, &handling, nullptr);
+}
+
+}  // namespace
+
+void CatchSignals(SolverAction::Enum on_sigint, SolverAction::Enum on_sighup) {
+  Catch(SIGINT, on_sigint);
+  Catch(SIGHUP, on_sighup);
+  Catch(SIGTERM, SolverAction::STOP);
+}
+
+SolverAction::Enum TakeSignalledAction() {
+  if (snapshot_signalled.exchange(false)) {
+    return SolverAction::SNAPSHOT;
+  }
+  return stop_signalled ? SolverAction::STOP : SolverAction::NONE;
+}
+
+bool WasTerminated() { return terminated; }
+
+}  // namespace caffe

@@ -1,0 +1,95 @@
+#include <memory>
+
+#include <gflags/gflags.h>
+
+#include "base/check.hpp"
+#include "io/file.hpp"
+#include "io/prototxt.hpp"
+#include "solvers/initial_weights.hpp"
+#include "solvers/registry.hpp"
+#include "solvers/solver.hpp"
+#include "tools/command.hpp"
+#include "tools/file_roles.hpp"
+#include "tools/net_flags.hpp"
+#include "tools/signals.hpp"
+#include "tools/training_report.hpp"
+
+DEFINE_string(solver, "", "The solver's settings, a prototxt file that names the net");
+DEFINE_string(snapshot, "", "A .solverstate file to resume from");
+DEFINE_string(sigint_effect, "stop", "What Ctrl-C does: stop, snapshot or none");
+DEFINE_string(sighup_effect, "snapshot", "What SIGHUP does: stop, snapshot or none");
+
+namespace caffe {
+namespace {
+
+SolverAction::Enum ParseEffect(const char* flag, const string& effect) {
+  const map<string, SolverAction::Enum> actions = {
+      {"stop", SolverAction::STOP},
+      {"snapshot", SolverAction::SNAPSHOT},
+      {"none", SolverAction::NONE},
+  };
+  DOPPIO_REQUIRE(actions.count(effect) > 0, "--{} takes stop, snapshot or none, not \"{}\".", flag,
+                 effect);
+  return actions.at(effect);
+}
+
+// The file of --solver, with the flags that override it.
+SolverParameter ReadSolverSettings() {
+  DOPPIO_REQUIRE(FLAGS_snapshot.empty() || FLAGS_weights.empty(),
+                 "give --snapshot to resume a run, or --weights to fine-tune, not both.");
+  RequireRole(FLAGS_solver, FileRole::kSolver);
+  RequireRole(FLAGS_snapshot, FileRole::kSolverState);
+  SolverParameter settings = ReadSolver(FLAGS_solver);
+  ApplyStateFlags(settings.mutable_train_state());
+  if (FLAGS_seed >= 0) {
+    settings.set_random_seed(FLAGS_seed);
+  }
+  if (!FLAGS_snapshot.empty() || !FLAGS_weights.empty()) {
+    settings.clear_weights();
+  }
+  for (const string& path : SplitWeightFiles(FLAGS_weights)) {
+    RequireRole(path, FileRole::kWeights);
+    settings.add_weights(FindFile(path, ""));
+  }
+  return settings;
+}
+
+void PrintTests(const LatestTests& tests) {
+  for (const auto& [net, results] : tests) {
+    fmt::print("Test net #{} at iteration {}:\n", net, results.iteration);
+    for (const OutputValue& output : results.outputs) {
+      fmt::print("{} = {:g}\n", output.name, output.value);
+    }
+  }
+}
+
+void RunTrain(const Operands&) {
+  ApplyRunFlags();
+  const SolverAction::Enum on_sigint = ParseEffect("sigint_effect", FLAGS_sigint_effect);
+  const SolverAction::Enum on_sighup = ParseEffect("sighup_effect", FLAGS_sighup_effect);
+  const SolverParameter settings = ReadSolverSettings();
+  LatestTests tests;
+  const std::unique_ptr<Solver<float>> solver(SolverRegistry<float>::CreateSolver(settings));
+  solver->KeepOnlyOutputs();
+  solver->set_observer(MakeTrainingReport(&tests));
+  CatchSignals(on_sigint, on_sighup);
+  solver->SetActionFunction(TakeSignalledAction);
+  solver->Solve(FLAGS_snapshot.empty() ? nullptr : FLAGS_snapshot.c_str());
+  if (WasTerminated() && !settings.snapshot_after_train()) {
+    solver->Snapshot();
+  }
+  PrintTests(tests);
+}
+
+const CommandRegistration kTrainCommand({
+    "train",
+    "Train a net, fine-tune it, or resume from a snapshot",
+    "--solver=SOLVER",
+    {"solver", "weights", "snapshot", "stage", "level", "seed", "threads", "sigint_effect",
+     "sighup_effect", "gpu"},
+    "--solver=solver.prototxt --weights=pretrained.caffemodel",
+    RunTrain,
+});
+
+}  // namespace
+}  // namespace caffe

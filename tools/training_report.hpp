@@ -1,0 +1,17 @@
+// How `doppio train` shows a run: as Caffe's log, or on a terminal as a progress bar.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "solvers/observer.hpp"
+
+namespace caffe {
+
+// The latest results of each test net.
+using LatestTests = std::map<int, TestResults>;
+
+// The observer that suits standard error. It keeps `latest` current, which must outlive it.
+std::shared_ptr<TrainingObserver> MakeTrainingReport(LatestTests* latest);
+
+}  // namespace caffe
