@@ -33,5 +33,6 @@ T Tanh(T x) {
 }
 
 #include "kernels/functors.inc"
+#include "kernels/lstm_cell.inc"
 
 }  // namespace caffe::kernels::scalar

@@ -10,6 +10,7 @@ doppio_library(
         "//layers/linear",
         "//layers/loss",
         "//layers/normalization",
+        "//layers/recurrent",
         "//layers/shape",
         "//layers/vision",
     ],

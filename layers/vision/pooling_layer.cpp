@@ -4,6 +4,7 @@
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
+#include "layers/vision/pooling_method.hpp"
 
 namespace caffe {
 namespace {
@@ -80,18 +81,9 @@ void PoolingLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>
 
 template <typename Dtype>
 void PoolingLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  const Tensor x = bottom[0]->data_tensor();
-  kernels::Maximum pooled;
-  if (method() == PoolingParameter::MAX) {
-    pooled = kernels::MaxPool(context, geometry_, x, this->for_backward() || top.size() > 1);
-  } else if (method() == PoolingParameter::AVE) {
-    pooled.value = kernels::AveragePool(context, geometry_, x);
-  } else if (this->phase_ == TRAIN) {
-    pooled = kernels::StochasticPool(context, geometry_, x, this->random().Fork());
-  } else {
-    pooled.value = kernels::ExpectedPool(context, geometry_, x);
-  }
+  const bool with_choice = this->for_backward() || top.size() > 1;
+  const kernels::Maximum pooled = PoolingMethod{method(), this->phase_}.Pool(
+      this->context(), geometry_, bottom[0]->data_tensor(), with_choice, &this->random());
   top[0]->set_data(pooled.value);
   if (top.size() > 1) {
     top[1]->set_data(pooled.choice);
@@ -102,15 +94,10 @@ void PoolingLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dt
 template <typename Dtype>
 void PoolingLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
                                        const Blobs<Dtype>& bottom) {
-  if (!propagate_down[0]) {
-    return;
+  if (propagate_down[0]) {
+    bottom[0]->set_diff(PoolingMethod{method(), this->phase_}.Gradient(
+        this->context(), geometry_, top[0]->diff_tensor(), this->saved(0)));
   }
-  DOPPIO_REQUIRE(method() != PoolingParameter::STOCHASTIC || this->phase_ == TRAIN,
-                 "STOCHASTIC pooling has a gradient only in the TRAIN phase.");
-  const Tensor dy = top[0]->diff_tensor();
-  bottom[0]->set_diff(method() == PoolingParameter::AVE
-                          ? kernels::AveragePoolGradient(this->context(), geometry_, dy)
-                          : kernels::Unpool(this->context(), geometry_, dy, this->saved(0)));
 }
 
 DOPPIO_LAYER(Pooling, kTuned);

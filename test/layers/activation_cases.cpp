@@ -22,6 +22,9 @@ const bool kActivationCases = AddLayerCases({
     {"Swish", "swish_param { beta: 1.5 }", {Real({2, 3, 7}, -4, 4)}},
     {"TanH", "", {Real({2, 3, 7}, -3, 3)}},
     {"Threshold", "threshold_param { threshold: 0.2 }", {Real({2, 3, 7})}},
+    {"PReLU", "", {Real({2, 19, 3, 2})}},
+    {"PReLU", "", {Real({3, 4})}},
+    {"PReLU", "prelu_param { channel_shared: true }", {Real({2, 3, 21})}},
 });
 
 const bool kActivationRefusals = AddRefusedCases({
@@ -32,6 +35,7 @@ const bool kActivationRefusals = AddRefusedCases({
     {"ReLU", "", {{4}, {4}}, "takes 1 bottom, not 2"},
     {"ReLU", "param {}", {{4}}, "only 0 weight blobs"},
     {"ReLU", "loss_weight: [1, 2]", {{4}}, "2 loss_weights and 1 top"},
+    {"PReLU", "", {{4}}, "a batch and channels, but is 4"},
 });
 
 }  // namespace

@@ -27,6 +27,8 @@ const bool kConvolutionCases = AddLayerCases({
      Conv("num_output: 4 kernel_size: 2 stride: 3 dilation: 2 group: 2"),
      {Real({2, 2, 3, 2})}},
     {"Deconvolution", Conv("num_output: 2 kernel_size: 2"), {Real({1, 2, 2, 3, 2})}},
+    {"Im2col", "convolution_param { kernel_size: 3 stride: 2 pad: 1 }", {Real({2, 3, 5, 4})}},
+    {"Im2col", "convolution_param { axis: 2 kernel_size: 2 dilation: 2 }", {Real({2, 2, 3, 5})}},
 });
 
 const bool kConvolutionRefusals = AddRefusedCases({
@@ -45,6 +47,7 @@ const bool kConvolutionRefusals = AddRefusedCases({
      {{1, 3, 8, 8}},
      "Did you mean \"xavier\"?"},
     {"Deconvolution", Conv("num_output: 4 kernel_size: 1 pad: 3"), {{1, 3, 2, 2}}, "size of -4"},
+    {"Im2col", "convolution_param { kernel_size: 5 }", {{2, 3, 3, 3}}, "too small"},
 });
 
 }  // namespace

@@ -24,6 +24,13 @@ const bool kLinearCases = AddLayerCases({
     {"Scale", "scale_param { bias_term: true }", {Real({2, 19, 4, 2})}},
     {"Scale", "scale_param { num_axes: 0 }", {Real({2, 3, 4})}},
     {"Scale", "scale_param { axis: 0 bias_term: true }", {Real({2, 3, 4, 2}), Real({2, 3})}},
+    {"Embed", "embed_param { input_dim: 4 num_output: 3 }", {Whole({3, 2, 2}, 4)}},
+    {"Embed", "embed_param { input_dim: 4 num_output: 3 bias_term: false }", {Whole({}, 4)}},
+    {"Parameter", "parameter_param { shape { dim: [2, 3] } }", {}},
+    {"Reduction", "", {Real({2, 3, 4})}},
+    {"Reduction", "reduction_param { operation: MEAN axis: 2 coeff: 2 }", {Real({2, 3, 4, 2})}},
+    {"Reduction", "reduction_param { operation: ASUM axis: -1 }", {Real({2, 3, 4, 2})}},
+    {"Reduction", "reduction_param { operation: SUMSQ axis: 1 coeff: -3 }", {Real({2, 3, 4})}},
 });
 
 const bool kLinearRefusals = AddRefusedCases({
@@ -33,6 +40,9 @@ const bool kLinearRefusals = AddRefusedCases({
     {"InnerProduct", "", {{2, 3}}, "num_output is 0"},
     {"InnerProduct", "inner_product_param { num_output: 1 axis: 2 }", {{2, 3}}, "no axis 2"},
     {"Scale", "", {{2, 3, 4}, {4}}, "4 does not match its bottom of 2 x 3 x 4"},
+    {"Embed", "embed_param { num_output: 3 }", {{4}}, "input_dim is 0"},
+    {"Parameter", "parameter_param { shape { dim: -2 } }", {}, "-2"},
+    {"Reduction", "reduction_param { axis: 2 }", {{2, 3}}, "axis 2"},
 });
 
 }  // namespace

@@ -13,6 +13,9 @@ const bool kPoolingCases = AddLayerCases({
     {"Pooling", Pool("pool: AVE kernel_size: 3 stride: 2 pad: 1"), {Real({2, 21, 6, 7})}},
     {"Pooling", Pool("pool: AVE global_pooling: true"), {Real({2, 9, 3, 4})}},
     {"Pooling", Pool("pool: STOCHASTIC kernel_size: 3 stride: 2"), {Real({2, 3, 6, 5}, 0.1, 1)}},
+    {"SPP", "spp_param { pyramid_height: 3 }", {Real({2, 3, 7, 8})}},
+    {"SPP", "spp_param { pyramid_height: 2 pool: AVE }", {Real({2, 3, 5, 3})}},
+    {"SPP", "spp_param { pyramid_height: 1 pool: STOCHASTIC }", {Real({2, 3, 3, 3}, 0.1, 1)}},
 });
 
 const bool kPoolingRefusals = AddRefusedCases({
@@ -22,6 +25,8 @@ const bool kPoolingRefusals = AddRefusedCases({
     {"Pooling", Pool("kernel_size: 9"), {{1, 3, 8, 8}}, "8 x 8 is too small"},
     {"Pooling", Pool("kernel_size: 2"), {{3, 8}}, "not 3 x 8"},
     {"Pooling", Pool("kernel_size: 2 global_pooling: true"), {{1, 3, 8, 8}}, "takes no kernel"},
+    {"SPP", "", {{2, 3, 4, 4}}, "pyramid_height is 0"},
+    {"SPP", "spp_param { pyramid_height: 99 }", {{2, 3, 4, 4}}, "a side of 4 cannot be cut into 8"},
 });
 
 }  // namespace

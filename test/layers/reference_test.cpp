@@ -3,7 +3,6 @@
 #include <string>
 #include <tuple>
 
-#include "framework/registry.hpp"
 #include "io/npz.hpp"
 #include "io/prototxt.hpp"
 #include "test/nets.hpp"
@@ -73,12 +72,6 @@ class CaffesNumbers : public testing::TestWithParam<std::tuple<std::string, std:
 TEST_P(CaffesNumbers, ForwardAndBackward) {
   const auto& [folder, name, mode] = GetParam();
   const std::string stem = folder + "/" + name;
-  const NetParameter pending = ReadNet(stem + ".prototxt");
-  for (const LayerParameter& layer : pending.layer()) {
-    if (LayerRegistry<float>::Registry().count(layer.type()) == 0) {
-      GTEST_SKIP() << "There is no layer " << layer.type();
-    }
-  }
   const PlanScope scope(mode != Mode::kPlanOff);
   if (mode == Mode::kDouble) {
     ReferenceRun<double>(stem).Check(false);

@@ -1,0 +1,60 @@
+#include "layers/shape/crop_layer.hpp"
+
+#include "base/check.hpp"
+#include "framework/registry.hpp"
+
+namespace caffe {
+
+template <typename Dtype>
+void CropLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const CropParameter& param = this->layer_param_.crop_param();
+  const Shape& input = bottom[0]->dims();
+  const Shape& model = bottom[1]->dims();
+  const int first = input.Axis(param.axis());
+  const int given = param.offset_size();
+  DOPPIO_REQUIRE(model.rank() >= input.rank(),
+                 "its second bottom of {} has fewer axes than its first, of {}.", model, input);
+  DOPPIO_REQUIRE(
+      given <= 1 || given == input.rank() - first,
+      "offset has {} values, but {} axes are cropped. Give one for each, or one for all.", given,
+      input.rank() - first);
+  offsets_ = Shape::Filled(input.rank(), 0);
+  for (int axis = first; axis < input.rank(); ++axis) {
+    offsets_[axis] = given == 0 ? 0 : param.offset(given == 1 ? 0 : axis - first);
+    DOPPIO_REQUIRE(offsets_[axis] + model[axis] <= input[axis],
+                   "cannot crop {} from offset {} of axis {} of {}.", model[axis], offsets_[axis],
+                   axis, input);
+  }
+  top[0]->Resize(input.Sub(0, first).Append(model.Sub(first, input.rank())));
+}
+
+template <typename Dtype>
+void CropLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  top[0]->set_data(Window(bottom[0]->data_tensor(), top[0]->dims()));
+}
+
+template <typename Dtype>
+void CropLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                                    const Blobs<Dtype>& bottom) {
+  if (propagate_down[0]) {
+    const Tensor dy = top[0]->diff_tensor();
+    const Tensor dx = this->context().Zeros(bottom[0]->dims(), dy.type(), dy.layout());
+    Window(dx, dy.shape()).CopyFrom(dy);
+    bottom[0]->set_diff(dx);
+  }
+  if (propagate_down[1]) {
+    bottom[1]->diff()->Clear();
+  }
+}
+
+template <typename Dtype>
+Tensor CropLayer<Dtype>::Window(Tensor whole, const Shape& sizes) const {
+  for (int axis = 0; axis < sizes.rank(); ++axis) {
+    whole = whole.Slice(axis, offsets_[axis], sizes[axis]);
+  }
+  return whole;
+}
+
+DOPPIO_LAYER(Crop, kView);
+
+}  // namespace caffe

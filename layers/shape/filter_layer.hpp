@@ -1,0 +1,34 @@
+#pragma once
+
+#include "framework/layer.hpp"
+
+namespace caffe {
+
+// Passes on those items of each bottom whose entry in the last bottom, the selector, is not 0.
+// Until the selector has a value, the tops are shaped for the whole batch.
+template <typename Dtype>
+class FilterLayer : public Layer<Dtype> {
+ public:
+  using Layer<Dtype>::Layer;
+
+  const char* type() const override { return "Filter"; }
+  int MinBottomBlobs() const override { return 2; }
+  int MinTopBlobs() const override { return 1; }
+  bool AllowForceBackward(int bottom_index) const override {
+    return bottom_index != selector_index_;
+  }
+  Reads backward_reads() const override { return Reads::kNothing; }
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+ protected:
+  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                    const Blobs<Dtype>& bottom) override;
+
+ private:
+  int selector_index_ = -1;
+  bool reshaped_before_ = false;
+};
+
+}  // namespace caffe

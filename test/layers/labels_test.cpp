@@ -1,0 +1,86 @@
+// Labels and indices: out of range, ignored, and without a gradient.
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "io/binary_proto.hpp"
+#include "io/blob_proto.hpp"
+#include "io/file.hpp"
+#include "test/layers/lone_layer.hpp"
+#include "test/nets.hpp"
+
+namespace caffe {
+namespace {
+
+Tensor TwoScoresEach() { return Floats({2, 2}, {0.3, 0.7, 0.6, 0.4}); }
+
+TEST(Labels, OutsideTheRangeAreErrors) {
+  const Tensor scores = TwoScoresEach();
+  for (const auto& [wrong, shown] :
+       {std::pair(2.0F, "is 2,"), {-1, "is -1,"}, {0.5, "is 0.5,"}, {NAN, "is nan,"}}) {
+    const Tensor labels = Floats({2}, {1, wrong});
+    const std::vector<std::pair<std::string, std::vector<Tensor>>> rows = {
+        {"type: 'BatchReindex'", {scores, labels}},
+        {"type: 'ContrastiveLoss'", {scores, scores, labels}},
+        {"type: 'Embed' embed_param { input_dim: 2 num_output: 3 }", {labels}},
+        {"type: 'HingeLoss'", {scores, labels}},
+        {"type: 'InfogainLoss'", {scores, labels, scores}},
+        {"type: 'MultinomialLogisticLoss'", {scores, labels}},
+    };
+    for (const auto& [definition, inputs] : rows) {
+      LoneLayer lone(definition, inputs);
+      EXPECT_THAT([&] { lone.Forward(); }, FailsWith("at position 1", shown, "from 0 to 1"))
+          << definition;
+    }
+  }
+}
+
+TEST(Labels, AllIgnoredGiveNoLossAndNoGradient) {
+  const std::string ignoring = " loss_param { ignore_label: -1 normalization: VALID }";
+  const Tensor scores = TwoScoresEach();
+  LoneLayer infogain("type: 'InfogainLoss'" + ignoring, {scores, Floats({2}, {-1, -1}), scores});
+  LoneLayer sigmoid("type: 'SigmoidCrossEntropyLoss'" + ignoring,
+                    {scores, Floats({2, 2}, {-1, -1, -1, -1})});
+  for (LoneLayer* lone : {&infogain, &sigmoid}) {
+    EXPECT_EQ(lone->Forward().Item(), 0);
+    EXPECT_THAT(lone->Backward().ToVector<float>(), testing::Each(0));
+  }
+}
+
+TEST(Labels, AreLeftOutOfForceBackward) {
+  const auto net = MakeNet(R"(force_backward: true
+    layer { type: 'Input' top: ['x', 'label', 'gain']
+            input_param { shape { dim: [2, 2] } shape { dim: 2 } shape { dim: [2, 2] } } }
+    layer { type: 'ContrastiveLoss' bottom: ['x', 'x', 'label'] }
+    layer { type: 'InfogainLoss' bottom: ['x', 'label', 'gain'] }
+    layer { type: 'Filter' bottom: ['x', 'label'] top: 'kept' }
+    layer { type: 'BatchReindex' bottom: ['x', 'label'] top: 'picked' }
+    layer { type: 'Embed' bottom: 'label' top: 'vectors'
+            embed_param { input_dim: 2 num_output: 3 } })");
+  net->blob("gain").set_data(TwoScoresEach());
+  net->Forward();
+  net->Backward();
+  EXPECT_GT(net->blob("x").asum_diff(), 0);
+  EXPECT_EQ(net->blob("label").asum_diff() + net->blob("gain").asum_diff(), 0);
+}
+
+TEST(InfogainLoss, WithTheIdentityFromAFileBesideTheNetIsSoftmaxWithLoss) {
+  BlobProto identity;
+  ToBlobProto(Floats({1, 1, 2, 2}, {1, 0, 0, 1}), Tensor(), &identity);
+  WriteBinaryProto(identity, testing::TempDir() + "/identity.binaryproto");
+  WriteFileAtomically(testing::TempDir() + "/infogain.prototxt", R"(
+    layer { type: 'Input' top: ['x', 'label']
+            input_param { shape { dim: [2, 2] } shape { dim: 2 } } }
+    layer { type: 'InfogainLoss' bottom: ['x', 'label'] top: ['loss', 'prob']
+            infogain_loss_param { source: 'identity.binaryproto' } })");
+  Net<float> net(ReadNet(testing::TempDir() + "/infogain.prototxt"));
+  LoneLayer softmax("type: 'SoftmaxWithLoss'", {TwoScoresEach(), Floats({2}, {1, 1})}, 2);
+  net.blob("x").set_data(softmax.bottom[0]->data_tensor());
+  net.blob("label").set_data(softmax.bottom[1]->data_tensor());
+  net.Forward();
+  EXPECT_TRUE(Agree(net.blob("loss").data_tensor(), softmax.Forward(), 1e-5));
+  EXPECT_TRUE(Agree(net.blob("prob").data_tensor(), softmax.top[1]->data_tensor(), 1e-5));
+}
+
+}  // namespace
+}  // namespace caffe
