@@ -132,8 +132,14 @@ doppio_library(
 
 doppio_library(
     name = "lists",
-    srcs = ["lists.cpp"],
-    hdrs = ["lists.hpp"],
+    srcs = [
+        "lists.cpp",
+        "window_file.cpp",
+    ],
+    hdrs = [
+        "lists.hpp",
+        "window_file.hpp",
+    ],
     deps = [
         ":files",
         "//base",

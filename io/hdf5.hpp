@@ -66,6 +66,8 @@ class Hdf5Writer {
   // Does nothing if the group is there.
   void MakeGroup(const std::string& name);
   void Write(const std::string& name, const Tensor& tensor);
+  // Adds rows to a dataset, which the first call makes. All rows have one shape.
+  void Append(const std::string& name, const Tensor& rows);
   void WriteInt(const std::string& name, int value);
   void WriteString(const std::string& name, const std::string& text);
   // The last call.

@@ -1,3 +1,5 @@
+#include <vector>
+
 #include "base/check.hpp"
 #include "io/file.hpp"
 #include "io/hdf5.hpp"
@@ -17,6 +19,42 @@ Hdf5Handle WithoutTimes(hid_t kind) {
   const hid_t properties = H5Pcreate(kind);
   H5Pset_obj_track_times(properties, false);
   return Hdf5Handle(properties);
+}
+
+// A dataset with no rows, and room for any number that are like `rows`.
+hid_t MakeGrowingDataset(const Hdf5Handle& file, const std::string& name, const Tensor& rows) {
+  constexpr int64_t kChunkElements = 1 << 14;
+  std::vector<hsize_t> sizes(rows.shape().begin(), rows.shape().end());
+  std::vector<hsize_t> limits = sizes;
+  std::vector<hsize_t> chunk = sizes;
+  sizes[0] = 0;
+  limits[0] = H5S_UNLIMITED;
+  chunk[0] = 1 + kChunkElements / (1 + rows.shape().count(1));
+  const Hdf5Handle space(H5Screate_simple(rows.rank(), sizes.data(), limits.data()));
+  const Hdf5Handle links = MakingParentGroups();
+  const Hdf5Handle creation = WithoutTimes(H5P_DATASET_CREATE);
+  H5Pset_chunk(creation.id(), rows.rank(), chunk.data());
+  return H5Dcreate2(file.id(), name.c_str(), Hdf5TypeOf(rows.type()), space.id(), links.id(),
+                    creation.id(), H5P_DEFAULT);
+}
+
+// Returns whether that succeeded.
+bool AppendRows(const Hdf5Handle& dataset, const Tensor& rows) {
+  std::vector<hsize_t> sizes(H5S_MAX_RANK);
+  H5Sget_simple_extent_dims(Hdf5Handle(H5Dget_space(dataset.id())).id(), sizes.data(), nullptr);
+  const std::vector<hsize_t> counts(rows.shape().begin(), rows.shape().end());
+  std::vector<hsize_t> start(H5S_MAX_RANK);
+  start[0] = sizes[0];
+  sizes[0] += counts[0];
+  if (H5Dset_extent(dataset.id(), sizes.data()) < 0) {
+    return false;
+  }
+  const Hdf5Handle in_memory = Hdf5SpaceOf(rows.shape());
+  const Hdf5Handle in_file(H5Dget_space(dataset.id()));
+  H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start.data(), nullptr, counts.data(), nullptr);
+  return H5Dwrite(dataset.id(), Hdf5TypeOf(rows.type()), in_memory.id(), in_file.id(), H5P_DEFAULT,
+                  rows.raw_data()) >= 0 &&
+         H5Dflush(dataset.id()) >= 0;
 }
 
 }  // namespace
@@ -47,6 +85,17 @@ void Hdf5Writer::Write(const std::string& name, const Tensor& tensor) {
   const Tensor plain = tensor.To(tensor.type());
   const Hdf5Lock lock;
   WriteDataset(name, Hdf5TypeOf(plain.type()), plain.shape(), plain.raw_data());
+}
+
+void Hdf5Writer::Append(const std::string& name, const Tensor& rows) {
+  DOPPIO_REQUIRE(rows.rank() > 0, "{}: a scalar has no rows to add to \"{}\".", path_, name);
+  const Tensor plain = rows.To(rows.type());
+  const Hdf5Lock lock;
+  const Hdf5Handle dataset(Hdf5KindOf(*file_, name) == H5I_DATASET
+                               ? H5Dopen2(file_->id(), name.c_str(), H5P_DEFAULT)
+                               : MakeGrowingDataset(*file_, name, plain));
+  DOPPIO_REQUIRE(dataset.valid() && AppendRows(dataset, plain),
+                 "{}: cannot add to the dataset \"{}\": {}.", path_, name, Hdf5Failure());
 }
 
 void Hdf5Writer::WriteInt(const std::string& name, int value) {

@@ -35,7 +35,6 @@ void BasePrefetchingDataLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom,
                                                  const Blobs<Dtype>& top) {
   StopInternalThread();
   loaded_.clear();
-  top_count_ = top.size();
   thread_seed_ = this->random().Next();
   BaseDataLayer<Dtype>::LayerSetUp(bottom, top);
 }
@@ -58,11 +57,11 @@ vector<Tensor> BasePrefetchingDataLayer<Dtype>::LoadTensors() {
   Batch<Dtype>& batch = *prefetch_.front();
   load_batch(&batch);
   vector<Tensor> tensors;
-  for (size_t i = 0; i < top_count_; ++i) {
-    Blob<Dtype>& blob = batch.for_top(i);
-    DOPPIO_REQUIRE(blob.num_axes() > 0, "load_batch gave no shape to the batch for top {}.", i);
+  for (size_t i = 0; batch.for_top(i).num_axes() > 0; ++i) {
+    const Blob<Dtype>& blob = batch.for_top(i);
     tensors.push_back(blob.data()->Snapshot(blob.dims(), ElementTypeOf<Dtype>()));
   }
+  DOPPIO_REQUIRE(!tensors.empty(), "load_batch left the batch's data_ with no shape.");
   return tensors;
 }
 

@@ -72,7 +72,7 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
   void InternalThreadEntry() override;
   void WakeInternalThread() override;
 
-  // As many as may be loaded ahead. They take no memory unless load_batch writes to them.
+  // As many as may be loaded ahead. Only the first is ever given to load_batch.
   vector<shared_ptr<Batch<Dtype>>> prefetch_;
   // For load_batch to point at one item of a batch.
   Blob<Dtype> transformed_data_;
@@ -83,7 +83,6 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
   vector<Tensor> TakeBatch();
 
   std::shared_ptr<Allocator> batch_allocator_;
-  size_t top_count_ = 0;
   uint64_t thread_seed_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -6,9 +6,13 @@ doppio_test(
         "*.cpp",
         "*.hpp",
     ]),
-    data = ["//test:reference"],
+    data = [
+        "//test:reference",
+        "//tools:doppio",
+    ],
     deps = [
         "//io:arrays",
         "//test:nets",
+        "//test/io:scratch",
     ],
 )

@@ -1,4 +1,11 @@
-load("//bazel:rules.bzl", "doppio_test")
+load("//bazel:rules.bzl", "doppio_library", "doppio_test")
+
+doppio_library(
+    name = "scratch",
+    hdrs = ["scratch.hpp"],
+    visibility = ["//test:__subpackages__"],
+    deps = ["//io:files"],
+)
 
 doppio_test(
     name = "io_test",

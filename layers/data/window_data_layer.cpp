@@ -1,0 +1,25 @@
+#include "layers/data/window_data_layer.hpp"
+
+#include <glog/logging.h>
+
+#include "framework/registry.hpp"
+#include "layers/data/pipeline/window_source.hpp"
+
+namespace caffe {
+
+template <typename Dtype>
+void WindowDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const LayerParameter& layer = this->layer_param_;
+  LOG_IF(WARNING, this->transform_param_.scale() != 1)
+      << layer.name() << ": as in Caffe, WindowData ignores the scale in transform_param. "
+      << "Put it in window_data_param.";
+  const Tensor mean = this->data_transformer_->transformation()->mean();
+  // The source applies the transform_param itself.
+  this->data_transformer_.reset(new DataTransformer<Dtype>({}, this->phase_));
+  this->ReadFrom(std::make_unique<WindowSource>(layer, mean, this->random().Fork()),
+                 layer.window_data_param().batch_size(), top);
+}
+
+DOPPIO_LAYER(WindowData, kNoGradient);
+
+}  // namespace caffe
