@@ -54,6 +54,6 @@ void PReLULayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>
   }
 }
 
-DOPPIO_LAYER(PReLU, kInPlace);
+DOPPIO_LAYER(PReLU, kInPlace | kTuned);
 
 }  // namespace caffe

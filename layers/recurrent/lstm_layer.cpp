@@ -18,6 +18,6 @@ Tensor LSTMLayer<Dtype>::BackwardCell(const kernels::Recurrence& recurrence, con
                                        {this->saved(0), this->saved(1), this->saved(2)}, dy);
 }
 
-DOPPIO_LAYER(LSTM, 0);
+DOPPIO_LAYER(LSTM, kTuned);
 
 }  // namespace caffe

@@ -64,6 +64,6 @@ void LSTMUnitLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bo
   }
 }
 
-DOPPIO_LAYER(LSTMUnit, 0);
+DOPPIO_LAYER(LSTMUnit, kTuned);
 
 }  // namespace caffe

@@ -36,6 +36,6 @@ Tensor RNNLayer<Dtype>::BackwardCell(const kernels::Recurrence& recurrence, cons
   return kernels::RnnSequenceGradient(context, recurrence, this->saved(0), dh);
 }
 
-DOPPIO_LAYER(RNN, 0);
+DOPPIO_LAYER(RNN, kTuned);
 
 }  // namespace caffe

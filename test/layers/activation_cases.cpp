@@ -22,7 +22,7 @@ const bool kActivationCases = AddLayerCases({
     {"Swish", "swish_param { beta: 1.5 }", {Real({2, 3, 7}, -4, 4)}},
     {"TanH", "", {Real({2, 3, 7}, -3, 3)}},
     {"Threshold", "threshold_param { threshold: 0.2 }", {Real({2, 3, 7})}},
-    {"PReLU", "", {Real({2, 19, 3, 2})}},
+    {"PReLU", "", {Real({2, 21, 3, 2})}},
     {"PReLU", "", {Real({3, 4})}},
     {"PReLU", "prelu_param { channel_shared: true }", {Real({2, 3, 21})}},
 });

@@ -7,11 +7,11 @@ const char* const kThreeUnits = "recurrent_param { num_output: 3 }";
 const char* const kThreeExposed = "recurrent_param { num_output: 3 expose_hidden: true }";
 
 const bool kRecurrentCases = AddLayerCases({
-    {"LSTM", "recurrent_param { num_output: 19 }", {Real({5, 3, 4}), Whole({5, 3}, 2)}},
+    {"LSTM", "recurrent_param { num_output: 21 }", {Real({5, 3, 4}), Whole({5, 3}, 2)}},
     {"LSTM", kThreeUnits, {Real({4, 3, 2, 2}), Whole({4, 3}, 2), Real({3, 2, 3})}},
     {"LSTM", "recurrent_param { num_output: 1 }", {Real({3, 2}), Whole({3, 2}, 2)}},
     {"LSTMUnit", "", {Real({1, 6, 3}), Real({1, 6, 12}), Whole({1, 6}, 2)}, 2},
-    {"RNN", "recurrent_param { num_output: 19 }", {Real({5, 3, 4}), Whole({5, 3}, 2)}},
+    {"RNN", "recurrent_param { num_output: 21 }", {Real({5, 3, 4}), Whole({5, 3}, 2)}},
     {"RNN", kThreeUnits, {Real({4, 3, 2, 2}), Whole({4, 3}, 2), Real({3})}},
 });
 
