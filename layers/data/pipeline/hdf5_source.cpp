@@ -71,15 +71,20 @@ Record Hdf5Source::Fetch(int64_t position) {
   }
   const int64_t step = position - visit_->start;
   const int64_t row = visit_->rows.ItemAt(step);
-  const std::vector<int64_t>& held = block_.rows;
-  if (block_.file != visit_->file || !std::binary_search(held.begin(), held.end(), row)) {
-    ReadBlock(step);
+  const std::vector<int64_t>& held = blocks_[visit_->file].rows;
+  if (!std::binary_search(held.begin(), held.end(), row)) {
+    if (epoch_rows_ > block_rows_) {
+      blocks_.clear();
+    }
+    blocks_[visit_->file] = ReadBlock(step);
   }
-  const int64_t index = std::lower_bound(held.begin(), held.end(), row) - held.begin();
+  const Block& block = blocks_[visit_->file];
+  const auto index =
+      std::lower_bound(block.rows.begin(), block.rows.end(), row) - block.rows.begin();
   Example example;
   example.reserve(datasets_.size());
   for (size_t i = 0; i < datasets_.size(); ++i) {
-    example.push_back(block_.values[i].Slice(0, index, 1).Reshape(row_shapes_[i]));
+    example.push_back(block.values[i].Slice(0, index, 1).Reshape(row_shapes_[i]));
   }
   return {files_[visit_->file].path, [example = std::move(example)] { return example; }};
 }
@@ -106,10 +111,9 @@ void Hdf5Source::VisitFileAt(int64_t position) {
   }
 }
 
-void Hdf5Source::ReadBlock(int64_t step) {
-  block_ = {};
+Hdf5Source::Block Hdf5Source::ReadBlock(int64_t step) {
   const File& file = files_[visit_->file];
-  Block block = {visit_->file, {}, {}};
+  Block block;
   const int64_t first = step - step % block_rows_;
   for (int64_t i = first; i < std::min(first + block_rows_, file.rows); ++i) {
     block.rows.push_back(visit_->rows.ItemAt(i));
@@ -121,7 +125,7 @@ void Hdf5Source::ReadBlock(int64_t step) {
     block.values.push_back(Tensor::Empty(shape, type_));
     ReadRuns(reader.Dataset(datasets_[i]), block.rows, block.values.back());
   }
-  block_ = std::move(block);
+  return block;
 }
 
 }  // namespace caffe

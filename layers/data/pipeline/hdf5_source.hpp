@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,7 +15,8 @@ namespace caffe {
 // within each.
 //
 // It holds one block of rows at a time: those that come next, up to `block_bytes` of them. They are
-// read in the order of the file, so that a compressed chunk is unpacked once for each block.
+// read in the order of the file, so that a compressed chunk is unpacked once for each block. Files
+// that together fit in a block are read only once.
 class Hdf5Source final : public Source {
  public:
   // Checks the shapes in every file. The rows come as `type`.
@@ -37,15 +39,14 @@ class Hdf5Source final : public Source {
     EpochOrder rows;
   };
   struct Block {
-    size_t file;
     std::vector<int64_t> rows;   // Ascending.
     std::vector<Tensor> values;  // For each dataset, one row for each of `rows`.
   };
 
   void AddFile(const std::string& path);
   void VisitFileAt(int64_t position);
-  // Reads the block that holds the `step`th row of the visit.
-  void ReadBlock(int64_t step);
+  // The block that holds the `step`th row of the visit.
+  Block ReadBlock(int64_t step);
 
   std::vector<std::string> datasets_;
   ElementType type_;
@@ -58,7 +59,7 @@ class Hdf5Source final : public Source {
 
   std::optional<EpochOrder> file_order_;
   std::optional<Visit> visit_;
-  Block block_ = {};
+  std::map<size_t, Block> blocks_;  // By file.
 };
 
 }  // namespace caffe
