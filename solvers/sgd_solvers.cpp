@@ -1,8 +1,9 @@
 // Updating the weights.
 #include "solvers/sgd_solvers.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <typeinfo>
+#include <typeindex>
 
 #include <boost/make_shared.hpp>
 
@@ -70,10 +71,13 @@ void SGDSolver<Dtype>::ApplyUpdate() {
 
 template <typename Dtype>
 bool SGDSolver<Dtype>::IsBuiltIn() const {
-  const std::type_info& actual = typeid(*this);
-  return actual == typeid(SGDSolver) || actual == typeid(NesterovSolver<Dtype>) ||
-         actual == typeid(AdaGradSolver<Dtype>) || actual == typeid(RMSPropSolver<Dtype>) ||
-         actual == typeid(AdaDeltaSolver<Dtype>) || actual == typeid(AdamSolver<Dtype>);
+  const std::type_index built_in[] = {typeid(SGDSolver),
+                                      typeid(NesterovSolver<Dtype>),
+                                      typeid(AdaGradSolver<Dtype>),
+                                      typeid(RMSPropSolver<Dtype>),
+                                      typeid(AdaDeltaSolver<Dtype>),
+                                      typeid(AdamSolver<Dtype>)};
+  return std::count(std::begin(built_in), std::end(built_in), std::type_index(typeid(*this))) > 0;
 }
 
 template <typename Dtype>
