@@ -27,6 +27,10 @@ namespace {
 
 // Beyond this, losses clip their logarithms but not their gradients, on purpose.
 constexpr double kLargestScore = 10;
+// As in Caffe, this loss's gradient divides by the distance plus 1e-4, and so is not exact.
+constexpr double kContrastiveTolerance = 1e-2;
+// Far more than the step of the finite differences.
+constexpr double kJitter = 1e-3;
 
 // Infinity if any element is not finite.
 double LargestMagnitude(const Blob<double>& blob) {
@@ -80,17 +84,41 @@ string ForwardUnlessCheckable(Net<double>* net, int index) {
   return "";
 }
 
-GradientReport CheckLayer(const Net<double>& net, int index) {
-  Layer<double>& layer = *net.layers()[index];
-  const Blobs<double>& bottom = net.bottom_vecs()[index];
+// Equal inputs, such as a ReLU's zeros under overlapping maxima, can put one element on several
+// corners at once, which passes for a wrong gradient. One that is really wrong stays so off them.
+GradientReport CheckOffTies(Net<double>* net, int index, const vector<Tensor>& inputs,
+                            const GradientCheck& options) {
+  Layer<double>& layer = *net->layers()[index];
+  const Blobs<double>& bottom = net->bottom_vecs()[index];
+  for (size_t i = 0; i < bottom.size(); ++i) {
+    const Tensor jitter =
+        kernels::SampleUniform(net->context(), inputs[i].shape(), ElementType::kFloat64, 0,
+                               layer.AllowForceBackward(i) ? kJitter : 0, net->random().Fork());
+    bottom[i]->set_data(kernels::Add(net->context(), inputs[i], jitter));
+  }
+  GradientReport report = CheckGradients(&layer, bottom, net->top_vecs()[index], options);
+  for (size_t i = 0; i < bottom.size(); ++i) {
+    bottom[i]->set_data(inputs[i]);  // They may be labels on their way to a later layer.
+  }
+  net->ForwardFromTo(index, index);
+  return report;
+}
+
+GradientReport CheckLayer(Net<double>* net, int index) {
+  Layer<double>& layer = *net->layers()[index];
+  const Blobs<double>& bottom = net->bottom_vecs()[index];
   if (layer.AutoTopBlobs() && !bottom.empty()) {  // A loss, whatever its weight.
-    ShrinkScores(net.context(), bottom[0]);
+    ShrinkScores(net->context(), bottom[0]);
   }
   GradientCheck options;
   options.tolerance = FLAGS_tolerance;
+  if (layer.layer_param().type() == "ContrastiveLoss") {
+    options.tolerance = std::max(options.tolerance, kContrastiveTolerance);
+  }
   options.elements_per_blob = FLAGS_samples;
-  return At(Describe(layer.layer_param()),
-            [&] { return CheckGradients(&layer, bottom, net.top_vecs()[index], options); });
+  const vector<Tensor> inputs = DataTensors(bottom);
+  const GradientReport report = CheckGradients(&layer, bottom, net->top_vecs()[index], options);
+  return report.failures.empty() ? report : CheckOffTies(net, index, inputs, options);
 }
 
 void RunCheck(const Operands&) {
@@ -118,7 +146,7 @@ void RunCheck(const Operands&) {
       table.Add({param.name(), param.type(), "", "", obstacle});
       continue;
     }
-    const GradientReport report = CheckLayer(net, i);
+    const GradientReport report = At(Describe(param), [&] { return CheckLayer(&net, i); });
     ++checked;
     table.Add({param.name(), param.type(), std::to_string(report.compared),
                std::to_string(report.at_kinks), report.failures.empty() ? "ok" : "WRONG"});

@@ -61,6 +61,15 @@ TEST_F(CommandTest, CheckPassesRightGradients) {
   }
 }
 
+TEST_F(CommandTest, CheckRaisesNoFalseAlarm) {
+  for (const char* net : {"nets/net_08", "nets/net_15", "layers/contrastive_loss", "layers/embed",
+                          "layers/rnn", "layers/batch_norm_test_phase"}) {
+    EXPECT_THAT(
+        Output(std::string("doppio check --phase=TEST --model=reference/") + net + ".prototxt"),
+        HasAll("no wrong gradient"));
+  }
+}
+
 // No built-in layer has a wrong gradient, so this asks for a tolerance that none can meet.
 TEST_F(CommandTest, CheckFailsWhereGradientsDisagree) {
   const Outcome outcome = Shell("doppio check --model=train.prototxt --tolerance=-1");
