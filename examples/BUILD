@@ -1,0 +1,41 @@
+load("//bazel:rules.bzl", "doppio_binary")
+
+filegroup(
+    name = "definitions",
+    srcs = glob(["*/*.prototxt"]),
+    visibility = ["//test/examples:__pkg__"],
+)
+
+# Each example's run.sh builds the programs that it needs.
+
+NETS = [
+    "//framework:net",
+    "//layers",
+]
+
+doppio_binary(
+    name = "autoencoder/draw",
+    srcs = ["autoencoder/draw.cpp"],
+    deps = NETS + ["//io:images"],
+)
+
+doppio_binary(
+    name = "char_lstm/make_sequences",
+    srcs = ["char_lstm/make_sequences.cpp"],
+    deps = [
+        "//io:files",
+        "//io:hdf5",
+    ],
+)
+
+doppio_binary(
+    name = "char_lstm/write_text",
+    srcs = ["char_lstm/write_text.cpp"],
+    deps = NETS,
+)
+
+doppio_binary(
+    name = "siamese/distances",
+    srcs = ["siamese/distances.cpp"],
+    deps = NETS + ["//bazel:fmt"],
+)
