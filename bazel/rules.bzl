@@ -65,3 +65,8 @@ def doppio_layers(name, deps = []):
         visibility = ["//visibility:public"],
         alwayslink = True,
     )
+    native.filegroup(
+        name = "headers",
+        srcs = native.glob(["*.hpp"]),
+        visibility = ["//layers:__pkg__"],
+    )

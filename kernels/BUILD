@@ -20,3 +20,9 @@ doppio_library(
         "//kernels/reference",
     ],
 )
+
+# "Add a layer" quotes these.
+exports_files([
+    "elementwise.hpp",
+    "functors.inc",
+])

@@ -1,17 +1,26 @@
 load("//bazel:rules.bzl", "doppio_library")
 
+FAMILIES = [
+    "//layers/activation",
+    "//layers/data",
+    "//layers/linear",
+    "//layers/loss",
+    "//layers/normalization",
+    "//layers/recurrent",
+    "//layers/shape",
+    "//layers/vision",
+]
+
 # Every built-in layer.
 doppio_library(
     name = "layers",
     visibility = ["//visibility:public"],
-    deps = [
-        "//layers/activation",
-        "//layers/data",
-        "//layers/linear",
-        "//layers/loss",
-        "//layers/normalization",
-        "//layers/recurrent",
-        "//layers/shape",
-        "//layers/vision",
-    ],
+    deps = FAMILIES,
+)
+
+# The reference quotes their comments.
+filegroup(
+    name = "headers",
+    srcs = [family + ":headers" for family in FAMILIES],
+    visibility = ["//docs/generator:__pkg__"],
 )

@@ -13,8 +13,12 @@ namespace caffe {
     const char* type() const override { return #Name; } \
     kernels::Elementwise function() const override;     \
   }
+// The absolute value of each element.
 DOPPIO_FUNCTION_LAYER(AbsVal);
+// The softplus, ln(1 + exp(x)).
 DOPPIO_FUNCTION_LAYER(BNLL);
+// The rest are described above their options, in the schema.
+
 DOPPIO_FUNCTION_LAYER(Clip);
 DOPPIO_FUNCTION_LAYER(ELU);
 DOPPIO_FUNCTION_LAYER(Exp);

@@ -5,8 +5,9 @@
 
 namespace caffe {
 
-// Local response normalisation: damps each element of (N, C, H, W) by the mean square of its
-// neighbours, in the channels around it or in a square of its own channel.
+// Local response normalisation: divides each element of (N, C, H, W) by (k + alpha * m) ^ beta,
+// where m is the mean square of its neighbours: in the channels around it, or in a square of its
+// own channel.
 template <typename Dtype>
 class LRNLayer : public Layer<Dtype> {
  public:

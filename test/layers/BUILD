@@ -1,15 +1,38 @@
-load("//bazel:rules.bzl", "doppio_test")
+load("//bazel:rules.bzl", "doppio_library", "doppio_test")
+
+# Turns rows into tests.
+doppio_library(
+    name = "cases",
+    srcs = ["cases.cpp"],
+    hdrs = ["cases.hpp"],
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    visibility = ["//test/docs:__pkg__"],
+    deps = [
+        "//framework:finite_differences",
+        "//test:nets",
+    ],
+)
 
 doppio_test(
     name = "layers_test",
-    srcs = glob([
-        "*.cpp",
-        "*.hpp",
-    ]),
+    srcs = glob(
+        [
+            "*.cpp",
+            "*.hpp",
+        ],
+        exclude = ["cases.*"],
+    ),
     data = ["//test:reference"],
     deps = [
+        ":cases",
         "//framework:finite_differences",
         "//io:arrays",
         "//test:nets",
     ],
 )
+
+# "Add a layer" quotes this.
+exports_files(["activation_cases.cpp"])

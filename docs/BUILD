@@ -1,0 +1,4 @@
+exports_files([
+    "adding_a_layer.md",
+    "reference.md",
+])

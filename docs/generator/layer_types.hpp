@@ -1,0 +1,32 @@
+// What the registry, the layers' headers and the schema say of each type of layer.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "docs/generator/schema.hpp"
+
+namespace caffe::docs {
+
+struct LayerType {
+  std::string name;
+  // The folder under layers/ that declares its class.
+  std::string family;
+  // The comment above its class; failing that, the one above its options.
+  std::string description;
+  // The field of LayerParameter whose comment is "Options of ... layers." and names it, or null.
+  const FieldDescriptor* options = nullptr;
+  // Such as "1", "1 to 2" or "2 or more".
+  std::string bottoms;
+  std::string tops;
+  bool in_place = false;
+  bool gradient = false;
+};
+
+// Every registered type, by family and then by name.
+std::vector<LayerType> LayerTypes();
+
+// The types of layer that a field of LayerParameter is for. None, if it is not for certain types.
+std::vector<std::string> OwnersOf(const FieldDescriptor& field);
+
+}  // namespace caffe::docs

@@ -1,0 +1,101 @@
+#include "docs/generator/reference.hpp"
+
+#include <cctype>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "docs/generator/layer_types.hpp"
+#include "docs/generator/schema.hpp"
+
+namespace caffe::docs {
+namespace {
+
+constexpr char kIntroduction[] =
+    R"(<!-- Written by ./dev docs from the comments in proto/caffe.proto and layers/. Edit those. -->
+# Reference of layers and options
+
+Every type of layer, then the options of [nets](#netparameter), of [all layers](#layerparameter), of
+[fillers](#fillerparameter), of [data transformation](#transformationparameter), of
+[losses](#lossparameter) and of [the solver](#solverparameter).
+
+The numbers of bottoms and tops are those under the default options. A layer that runs in place may
+be given one blob as its first bottom and its top.
+)";
+
+// The messages that belong to no one type of layer.
+const std::vector<std::string> kSharedMessages = {
+    "NetParameter",  "LayerParameter", "ParamSpec",    "FillerParameter", "TransformationParameter",
+    "LossParameter", "NetState",       "NetStateRule", "BlobShape",       "SolverParameter",
+};
+
+std::string OptionsName(const LayerType& type) {
+  return type.options != nullptr ? "`" + type.options->name() + "`" : "";
+}
+
+std::string Overview(const std::vector<LayerType>& types) {
+  std::string table =
+      "\n| Type | Family | Bottoms | Tops | In place | Gradient | Options |\n"
+      "| --- | --- | --- | --- | --- | --- | --- |\n";
+  for (const LayerType& type : types) {
+    table += fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", Link(type.name), type.family,
+                         type.bottoms, type.tops, type.in_place ? "yes" : "no",
+                         type.gradient ? "yes" : "no", OptionsName(type));
+  }
+  return table;
+}
+
+// What the comment above a layer's options adds to its description. The first sentence only sums
+// up the layer again.
+std::string Remarks(const LayerType& type) {
+  const std::string comment = Comment(*type.options->message_type());
+  const size_t stop = comment.find(". ");
+  return comment == type.description || stop == std::string::npos ? "" : comment.substr(stop + 1);
+}
+
+std::string LayerSection(const LayerType& type) {
+  std::string section = fmt::format("\n### {}\n\n{}", type.name, type.description);
+  if (type.options == nullptr) {
+    return section + "\n";
+  }
+  return fmt::format("{}{}\n\nIn {}:\n\n{}", section, Remarks(type), OptionsName(type),
+                     OptionTable(Fields(*type.options->message_type()), kSharedMessages));
+}
+
+std::string FamilyHeading(std::string family) {
+  family[0] = static_cast<char>(std::toupper(family[0]));
+  return fmt::format("\n## {} layers\n", family);
+}
+
+std::string SharedSection(const Descriptor& message) {
+  std::vector<const FieldDescriptor*> fields;
+  for (const FieldDescriptor* field : Fields(message)) {
+    if (OwnersOf(*field).empty()) {
+      fields.push_back(field);
+    }
+  }
+  return fmt::format("\n### {}\n\n{}\n\n{}", message.name(), Comment(message),
+                     OptionTable(fields, kSharedMessages));
+}
+
+}  // namespace
+
+std::string ReferencePage() {
+  const std::vector<LayerType> types = LayerTypes();
+  std::string page = kIntroduction + Overview(types);
+  std::string family;
+  for (const LayerType& type : types) {
+    if (type.family != family) {
+      family = type.family;
+      page += FamilyHeading(family);
+    }
+    page += LayerSection(type);
+  }
+  page += "\n## Nets, shared options and the solver\n";
+  for (const std::string& name : kSharedMessages) {
+    page += SharedSection(Message(name));
+  }
+  return page;
+}
+
+}  // namespace caffe::docs
