@@ -6,7 +6,7 @@ doppio_library(
     hdrs = glob(["*.hpp"]),
     copts = ["-fopenmp"],
     hot = True,
-    visibility = ["//visibility:public"],
+    visibility = ["//bazel:base_and_below"],
     deps = [
         "//bazel:fmt",
         "//bazel:openmp",

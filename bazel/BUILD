@@ -1,6 +1,34 @@
-# The system's libraries. Their headers are on the compiler's own search path.
 package(default_visibility = ["//visibility:public"])
 
+# A folder uses only those above it in this list.
+FOLDERS = [
+    "base",
+    "kernels",
+    "proto",  # Below those two, which do without protobuf.
+    "io",
+    "framework",
+    "layers",
+    "solvers",
+    "exchange",
+    "compat",
+    "tools",
+    "python",
+    "examples",
+    "bench",
+    "docs",
+    "test",
+]
+
+# For `visibility`: ":io_and_below" is io/ with every folder that may use it.
+[
+    package_group(
+        name = folder + "_and_below",
+        packages = ["//{}/...".format(user) for user in FOLDERS[index:]],
+    )
+    for index, folder in enumerate(FOLDERS)
+]
+
+# The system's libraries. Their headers are on the compiler's own search path.
 [
     cc_library(
         name = name,
@@ -28,12 +56,17 @@ package(default_visibility = ["//visibility:public"])
             "pthread",
         ],
         "png": ["png"],
-        "protobuf": ["protobuf"],
         "turbojpeg": ["turbojpeg"],
         "zip": ["zip"],
         "zlib": ["z"],
     }.items()
 ]
+
+cc_library(
+    name = "protobuf",
+    linkopts = ["-lprotobuf"],
+    visibility = [":proto_and_below"],
+)
 
 config_setting(
     name = "arm",

@@ -62,7 +62,7 @@ def doppio_layers(name, deps = []):
         srcs = native.glob(["*.cpp"]),
         hdrs = native.glob(["*.hpp"]),
         deps = deps + ["//framework:layer"],
-        visibility = ["//visibility:public"],
+        visibility = ["//bazel:layers_and_below"],
         alwayslink = True,
     )
     native.filegroup(

@@ -1,6 +1,6 @@
 load("//bazel:rules.bzl", "doppio_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//bazel:framework_and_below"])
 
 NET = glob([
     "net*",

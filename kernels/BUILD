@@ -13,7 +13,7 @@ doppio_library(
 # The declarations, with every back end of this build behind them.
 doppio_library(
     name = "kernels",
-    visibility = ["//visibility:public"],
+    visibility = ["//bazel:kernels_and_below"],
     deps = [
         ":declarations",
         "//kernels/cpu",

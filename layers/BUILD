@@ -14,7 +14,7 @@ FAMILIES = [
 # Every built-in layer.
 doppio_library(
     name = "layers",
-    visibility = ["//visibility:public"],
+    visibility = ["//bazel:layers_and_below"],
     deps = FAMILIES,
 )
 

@@ -5,7 +5,7 @@ doppio_library(
     # solver.cpp instantiates Solver, so it comes after the other files that define members.
     srcs = glob(["*.cpp"], exclude = ["solver.cpp"]) + ["solver.cpp"],
     hdrs = glob(["*.hpp"]),
-    visibility = ["//visibility:public"],
+    visibility = ["//bazel:solvers_and_below"],
     deps = [
         "//base",
         "//bazel:glog",

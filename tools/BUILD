@@ -30,7 +30,7 @@ doppio_binary(
         ],
         exclude = COMMAND_LINE,
     ),
-    visibility = ["//visibility:public"],
+    visibility = ["//bazel:tools_and_below"],
     deps = [
         ":command_line",
         "//bazel:glog",

@@ -5,7 +5,7 @@ doppio_library(
     name = "graph",
     srcs = glob(["*.cpp"]),
     hdrs = glob(["*.hpp"]),
-    visibility = ["//visibility:public"],
+    visibility = ["//bazel:framework_and_below"],
     deps = [
         "//base",
         "//io:prototxt",

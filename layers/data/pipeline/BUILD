@@ -1,6 +1,6 @@
 load("//bazel:rules.bzl", "doppio_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//bazel:layers_and_below"])
 
 doppio_library(
     name = "normalize",
