@@ -1,6 +1,7 @@
 #include "layers/activation/prelu_layer.hpp"
 
 #include "base/check.hpp"
+#include "framework/filler.hpp"
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
 #include "kernels/prelu.hpp"
@@ -17,11 +18,9 @@ int64_t PreluChannels(const Shape& input) {
 
 template <typename Dtype>
 void PReLULayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  FillerParameter quarter;
-  quarter.set_value(0.25);
   const Shape channels = {PreluChannels(bottom[0]->dims())};
   this->DeclareWeights({{options().channel_shared() ? Shape() : channels,
-                         options().has_filler() ? options().filler() : quarter}});
+                         options().has_filler() ? options().filler() : ConstantFill(0.25)}});
 }
 
 template <typename Dtype>

@@ -3,6 +3,7 @@
 #include "base/check.hpp"
 #include "framework/filler.hpp"
 #include "framework/registry.hpp"
+#include "io/blob_proto.hpp"
 
 namespace caffe {
 namespace {
@@ -20,8 +21,7 @@ auto EntryFor(const List& list, const char* name, size_t top, size_t tops) {
 Shape DummyShape(const DummyDataParameter& param, size_t top, size_t tops) {
   if (param.num().empty() && param.channels().empty() && param.height().empty() &&
       param.width().empty()) {
-    const BlobShape shape = EntryFor(param.shape(), "shape", top, tops);
-    return {shape.dim().begin(), shape.dim().end()};
+    return ShapeOf(EntryFor(param.shape(), "shape", top, tops));
   }
   DOPPIO_REQUIRE(param.shape().empty(),
                  "it has both shape and num, channels, height or width. Use shape.");

@@ -11,8 +11,9 @@ template <typename Dtype>
 void WindowDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   const LayerParameter& layer = this->layer_param_;
   LOG_IF(WARNING, this->transform_param_.scale() != 1)
-      << layer.name() << ": as in Caffe, WindowData ignores the scale in transform_param. "
-      << "Put it in window_data_param.";
+      << layer.name() << ": as in Caffe, WindowData ignores the scale in transform_param, and any "
+      << "scale in an old `layers` block. To apply it, put it in the window_data_param of a "
+      << "`layer` block; upgrade_net_proto_text rewrites an old file.";
   const Tensor mean = this->data_transformer_->transformation()->mean();
   // The source applies the transform_param itself.
   this->data_transformer_.reset(new DataTransformer<Dtype>({}, this->phase_));

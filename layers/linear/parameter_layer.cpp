@@ -1,13 +1,14 @@
 #include "layers/linear/parameter_layer.hpp"
 
 #include "framework/registry.hpp"
+#include "io/blob_proto.hpp"
 
 namespace caffe {
 
 template <typename Dtype>
 void ParameterLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   const BlobShape& shape = this->layer_param_.parameter_param().shape();
-  this->DeclareWeights({{Shape(shape.dim().begin(), shape.dim().end()), FillerParameter()}});
+  this->DeclareWeights({{ShapeOf(shape), FillerParameter()}});
 }
 
 template <typename Dtype>

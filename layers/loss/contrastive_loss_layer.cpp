@@ -7,7 +7,6 @@
 #include "kernels/arithmetic.hpp"
 #include "kernels/elementwise.hpp"
 #include "layers/loss/batch_mean.hpp"
-#include "layers/loss/labels.hpp"
 
 namespace caffe {
 namespace {
@@ -42,6 +41,14 @@ Repulsion RepulsionAt(const Context& context, const ContrastiveLossParameter& pa
       kernels::Divide(context, gaps, kernels::Add(context, distances, constant(kDistanceGuard)))};
 }
 
+// 1 for each label whose whole part is 0, and 0 for the others.
+Tensor IsDissimilar(const Context& context, const Tensor& labels) {
+  using kernels::Elementwise;
+  const Tensor sizes = kernels::Map(context, Elementwise(Elementwise::kAbs), labels);
+  return kernels::Map(context, Elementwise(Elementwise::kStep, -1),
+                      kernels::Scaled(context, sizes, -1));
+}
+
 }  // namespace
 
 template <typename Dtype>
@@ -69,10 +76,10 @@ void ContrastiveLossLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const 
       kernels::SumTo(context, kernels::Multiply(context, offsets, offsets), {pairs, 1});
   const Repulsion apart =
       RepulsionAt(context, this->layer_param_.contrastive_loss_param(), squares);
-  const Tensor by_label =
-      kernels::OneHot(context, LabelsOfRows(bottom[2]->data_tensor()), {pairs, 2});
-  const Tensor dissimilar = by_label.Slice(1, 0, 1);
-  const Tensor similar = by_label.Slice(1, 1, 1);
+  const Tensor dissimilar =
+      IsDissimilar(context, context.Reshaped(bottom[2]->data_tensor(), {pairs, 1}));
+  const Tensor similar =
+      kernels::Subtract(context, context.Full({}, dissimilar.type(), 1), dissimilar);
   const Tensor costs = kernels::Add(context, kernels::Multiply(context, similar, squares),
                                     kernels::Multiply(context, dissimilar, apart.cost));
   top[0]->set_data(BatchMean(context, costs, pairs, 0.5));

@@ -5,7 +5,8 @@
 namespace caffe {
 
 // The loss of Siamese nets. Its bottoms are two batches of features, and for each pair a label:
-// 1 draws the two together, and 0 pushes them a margin apart.
+// 0 pushes the two a margin apart, and any other integer draws them together. A fraction counts as
+// its whole part.
 template <typename Dtype>
 class ContrastiveLossLayer : public LossLayer<Dtype> {
  public:

@@ -10,18 +10,21 @@ namespace caffe {
 
 template <typename Dtype>
 void MVNLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Shape& input = bottom[0]->dims();
-  const int kept = std::min(options().across_channels() ? 1 : 2, input.rank());
-  groups_ = input.Sub(0, kept).Append(Shape::Filled(input.rank() - kept, 1));
-  group_size_ = std::max<int64_t>(input.count(kept), 1);
-  top[0]->Resize(input);
+  Shape shape = bottom[0]->dims();
+  if (top[0] != bottom[0] && shape.rank() < 4) {
+    shape.Append(Shape::Filled(4 - shape.rank(), 1));
+  }
+  const int kept = std::min(options().across_channels() ? 1 : 2, shape.rank());
+  groups_ = shape.Sub(0, kept).Append(Shape::Filled(shape.rank() - kept, 1));
+  group_size_ = std::max<int64_t>(shape.count(kept), 1);
+  top[0]->Resize(shape);
 }
 
 template <typename Dtype>
 void MVNLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   using kernels::Elementwise;
   const Context& context = this->context();
-  const Tensor centred = Centred(bottom[0]->data_tensor());
+  const Tensor centred = Centred(context.Reshaped(bottom[0]->data_tensor(), top[0]->dims()));
   if (!options().normalize_variance()) {
     top[0]->set_data(centred);
     return;

@@ -5,6 +5,7 @@
 namespace caffe {
 
 // Gives each channel of each item, or each item as a whole, a mean of 0 and a variance of 1.
+// Unless it runs in place, its top has at least four axes: N x C gives N x C x 1 x 1.
 template <typename Dtype>
 class MVNLayer : public Layer<Dtype> {
  public:
@@ -29,7 +30,7 @@ class MVNLayer : public Layer<Dtype> {
   Tensor Mean(const Tensor& x) const;
   Tensor Centred(const Tensor& x) const;
 
-  Shape groups_;  // The bottom's shape, with 1 for each axis within a group.
+  Shape groups_;  // The top's shape, with 1 for each axis within a group.
   int64_t group_size_ = 1;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
+#include "io/blob_proto.hpp"
 
 namespace caffe {
 namespace {
@@ -56,7 +57,7 @@ void ReshapeLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>
                  "num_axes is {}, but must be from -1 to {} for axis {} of its bottom of {}.",
                  param.num_axes(), rest.rank(), param.axis(), input);
   const int replaced = param.num_axes() == -1 ? rest.rank() : param.num_axes();
-  const Shape wanted(param.shape().dim().begin(), param.shape().dim().end());
+  const Shape wanted = ShapeOf(param.shape());
   const Shape output =
       input.Sub(0, first).Append(ResolvedSizes(wanted, rest, replaced)).Append(rest.Sub(replaced));
   DOPPIO_REQUIRE(output.count() == input.count(),

@@ -21,7 +21,6 @@ TEST(Labels, OutsideTheRangeAreErrors) {
     const Tensor labels = Floats({2}, {1, wrong});
     const std::vector<std::pair<std::string, std::vector<Tensor>>> rows = {
         {"type: 'BatchReindex'", {scores, labels}},
-        {"type: 'ContrastiveLoss'", {scores, scores, labels}},
         {"type: 'Embed' embed_param { input_dim: 2 num_output: 3 }", {labels}},
         {"type: 'HingeLoss'", {scores, labels}},
         {"type: 'InfogainLoss'", {scores, labels, scores}},
@@ -80,6 +79,17 @@ TEST(InfogainLoss, WithTheIdentityFromAFileBesideTheNetIsSoftmaxWithLoss) {
   net.Forward();
   EXPECT_TRUE(Agree(net.blob("loss").data_tensor(), softmax.Forward(), 1e-5));
   EXPECT_TRUE(Agree(net.blob("prob").data_tensor(), softmax.top[1]->data_tensor(), 1e-5));
+}
+
+TEST(ContrastiveLoss, TakesAnyIntegerButZeroAsSimilar) {
+  const auto loss = [](float label) {
+    const std::vector<Tensor> pair = {Floats({1, 1}, {0}), Floats({1, 1}, {2}),
+                                      Floats({1}, {label})};
+    return LoneLayer("type: 'ContrastiveLoss'", pair).Forward().Item();
+  };
+  for (const auto& [label, want] : {std::pair(1.0F, 2), {7, 2}, {-1, 2}, {0, 0}, {0.5, 0}}) {
+    EXPECT_EQ(loss(label), want) << label;
+  }
 }
 
 }  // namespace
