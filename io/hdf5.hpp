@@ -57,7 +57,7 @@ class Hdf5Reader {
   std::shared_ptr<Hdf5Handle> file_;
 };
 
-// Makes a file, which gets its name at Commit. Groups are made as names need them.
+// Makes a file, which gets its name at Publish or Commit. Groups are made as names need them.
 class Hdf5Writer {
  public:
   explicit Hdf5Writer(const std::string& path);
@@ -70,14 +70,17 @@ class Hdf5Writer {
   void Append(const std::string& name, const Tensor& rows);
   void WriteInt(const std::string& name, int value);
   void WriteString(const std::string& name, const std::string& text);
+  // Makes all that has been written readable under the file's name. More may be written after it.
+  void Publish();
   // The last call.
   void Commit();
 
  private:
+  void NameFile();
   void WriteDataset(const std::string& name, int64_t type, const Shape& shape, const void* data);
 
   std::string path_;
-  std::unique_ptr<AtomicFile> atomic_file_;
+  std::unique_ptr<AtomicFile> atomic_file_;  // Null once the file has its name.
   std::unique_ptr<Hdf5Handle> file_;
 };
 

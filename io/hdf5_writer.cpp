@@ -122,13 +122,29 @@ void Hdf5Writer::WriteDataset(const std::string& name, int64_t type, const Shape
                  "{}: cannot write the dataset \"{}\": {}.", path_, name, Hdf5Failure());
 }
 
+void Hdf5Writer::Publish() {
+  {
+    const Hdf5Lock lock;
+    DOPPIO_REQUIRE(H5Fflush(file_->id(), H5F_SCOPE_LOCAL) >= 0, "{}: cannot write the file: {}.",
+                   path_, Hdf5Failure());
+  }
+  NameFile();
+}
+
 void Hdf5Writer::Commit() {
   {
     const Hdf5Lock lock;
     DOPPIO_REQUIRE(H5Fflush(file_->id(), H5F_SCOPE_LOCAL) >= 0 && file_->Close(),
                    "{}: cannot write the file: {}.", path_, Hdf5Failure());
   }
-  atomic_file_->Commit();
+  NameFile();
+}
+
+void Hdf5Writer::NameFile() {
+  if (atomic_file_) {
+    atomic_file_->Commit();
+    atomic_file_.reset();
+  }
 }
 
 }  // namespace caffe

@@ -7,35 +7,24 @@
 #include "base/threads.hpp"
 #include "io/binary_proto.hpp"
 #include "io/database.hpp"
-#include "layers/data/pipeline/picture.hpp"
+#include "layers/data/pipeline/database_source.hpp"
 #include "tools/command.hpp"
 #include "tools/progress_bar.hpp"
 
 namespace caffe {
 namespace {
 
-struct StoredRecord {
-  std::string place;
-  std::string bytes;
-};
-
-std::vector<StoredRecord> NextRecords(const std::string& path, db::Cursor* cursor, size_t most) {
-  std::vector<StoredRecord> records;
+std::vector<Record> NextRecords(const std::string& path, db::Cursor* cursor, size_t most) {
+  std::vector<Record> records;
   for (; cursor->valid() && records.size() < most; cursor->Next()) {
-    records.push_back({fmt::format("{}: record {:?}", path, cursor->key()), cursor->value()});
+    records.push_back(RecordAt(cursor, path, ColorMode::kUnchanged));
   }
   return records;
 }
 
-Tensor StoredPicture(const StoredRecord& record) {
-  return At(record.place, [&] {
-    const auto datum = std::make_shared<Datum>();
-    DOPPIO_REQUIRE(datum->ParseFromString(record.bytes), "it is damaged, or is not a Datum.");
-    return PictureOf(*datum, ColorMode::kUnchanged, datum);
-  });
-}
+Tensor StoredPicture(const Record& record) { return At(record.place, record.decode)[0]; }
 
-void AddPicture(const StoredRecord& record, const Shape& shape, std::vector<double>* sum) {
+void AddPicture(const Record& record, const Shape& shape, std::vector<double>* sum) {
   const Tensor picture = StoredPicture(record);
   DOPPIO_REQUIRE(picture.shape() == shape,
                  "{}: it is {}, but the first is {}. Resize the pictures, or use mean_value.",
@@ -58,7 +47,7 @@ BlobProto MeanPicture(const std::string& path) {
   std::vector<std::vector<double>> sums(threads, std::vector<double>(shape.count()));
   int64_t count = 0;
   for (ProgressBar progress("Averaging", 0); cursor->valid(); progress.Update(count)) {
-    const std::vector<StoredRecord> records = NextRecords(path, cursor.get(), 64 * threads);
+    const std::vector<Record> records = NextRecords(path, cursor.get(), 64 * threads);
     ParallelParts(threads, records.size(), [&](int part, int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         AddPicture(records[i], shape, &sums[part]);

@@ -1,10 +1,10 @@
 #include <charconv>
-#include <memory>
+#include <deque>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/net.hpp"
-#include "io/database.hpp"
+#include "io/database_writer.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/net_flags.hpp"
@@ -14,15 +14,10 @@
 namespace caffe {
 namespace {
 
-constexpr int kFeaturesPerCommit = 1000;
-
 // A new database with one Datum of floats for each item of each batch, under Caffe's keys.
 class FeatureDatabase {
  public:
-  FeatureDatabase(const string& path, const string& backend) : database_(db::GetDB(backend)) {
-    database_->Open(path, db::NEW);
-    transaction_.reset(database_->NewTransaction());
-  }
+  FeatureDatabase(const string& path, const string& backend) : writer_(path, backend) {}
 
   void AddBatch(const Blob<float>& blob) {
     Datum datum;
@@ -34,19 +29,15 @@ class FeatureDatabase {
       const size_t size = values.size() / blob.num();
       const auto first = values.begin() + item * size;
       datum.mutable_float_data()->Assign(first, first + size);
-      transaction_->Put(fmt::format("{:010}", count_), datum.SerializeAsString());
-      if (++count_ % kFeaturesPerCommit == 0) {
-        Commit();
-      }
+      writer_.Put(fmt::format("{:010}", count_++), datum);
     }
   }
 
-  void Commit() { transaction_->Commit(); }
+  void Commit() { writer_.Commit(); }
   int64_t count() const { return count_; }
 
  private:
-  std::unique_ptr<db::DB> database_;
-  std::unique_ptr<db::Transaction> transaction_;
+  db::Writer writer_;
   int64_t count_ = 0;
 };
 
@@ -72,8 +63,7 @@ void RunExtractFeatures(const Operands& operands) {
   LoadNamedWeights(operands[0], FreshLayers::kWarn, &net);
   net.KeepOnly(blobs, Net<float>::kForwardOnly);
 
-  vector<FeatureDatabase> databases;
-  databases.reserve(paths.size());
+  std::deque<FeatureDatabase> databases;
   for (const string& path : paths) {
     databases.emplace_back(path, operands[5]);
   }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <glog/logging.h>
-
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "io/hdf5.hpp"
@@ -21,15 +19,7 @@ template <typename Dtype>
 HDF5OutputLayer<Dtype>::HDF5OutputLayer(const LayerParameter& param) : Layer<Dtype>(param) {}
 
 template <typename Dtype>
-HDF5OutputLayer<Dtype>::~HDF5OutputLayer() {
-  try {
-    if (!row_shapes_.empty() && !failed_) {
-      writer_->Commit();
-    }
-  } catch (const Error& error) {
-    LOG(ERROR) << error.what();
-  }
-}
+HDF5OutputLayer<Dtype>::~HDF5OutputLayer() = default;
 
 template <typename Dtype>
 void HDF5OutputLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
@@ -57,6 +47,7 @@ void HDF5OutputLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs
   failed_ = true;
   writer_->Append("data", this->context().Reshaped(bottom[0]->data_tensor(), data));
   writer_->Append("label", this->context().Reshaped(bottom[1]->data_tensor(), labels));
+  writer_->Publish();
   failed_ = false;
   row_shapes_ = rows;
 }

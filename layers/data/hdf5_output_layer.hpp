@@ -9,8 +9,8 @@ namespace caffe {
 class Hdf5Writer;
 
 // Appends each batch of its two bottoms to the datasets "data" and "label" of an HDF5 file. They
-// have at least four axes, as in Caffe. The file gets its name when the layer is destroyed, unless
-// no batch was written, or writing one failed.
+// have at least four axes, as in Caffe. The file gets its name at the first Forward. Each Forward
+// returns with its batch in the file, or throws.
 template <typename Dtype>
 class HDF5OutputLayer : public Layer<Dtype> {
  public:

@@ -103,5 +103,27 @@ TEST(Hdf5OutputLayer, AppendsEveryBatch) {
   EXPECT_THAT(reader.Dataset("label").Read().ToVector<float>(), ElementsAre(0, 1, 2, 3));
 }
 
+std::unique_ptr<Net<float>> NetThatWrites(const std::string& path) {
+  return MakeNet(R"(
+    layer { type: 'Input' top: ['x', 'y'] input_param { shape { dim: [1, 20000] } } }
+    layer { type: 'HDF5Output' bottom: ['x', 'y'] hdf5_output_param { file_name: ')" +
+                 path + "' } }");
+}
+
+TEST(Hdf5OutputLayer, HasEachBatchInTheFileWhileTheNetLives) {
+  const auto net = NetThatWrites(ScratchPath("out.h5"));
+  for (const int64_t batches : {1, 2}) {
+    net->Forward();
+    const Hdf5Reader copy(ScratchFile("copy.h5", ReadFile(ScratchPath("out.h5"))));
+    EXPECT_EQ(copy.Dataset("label").Read().shape(), (Shape{batches, 20000, 1, 1}));
+  }
+}
+
+TEST(Hdf5OutputLayer, FailsInForwardWhenTheDiskFills) {
+  const auto net = NetThatWrites(ScratchPath("out.h5"));
+  net->Forward();
+  EXPECT_THAT([&] { WithRoomFor(200000, [&] { net->Forward(); }); }, FailsWith("out.h5: cannot"));
+}
+
 }  // namespace
 }  // namespace caffe

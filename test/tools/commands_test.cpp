@@ -1,4 +1,5 @@
 // test, time, inspect, check, and the commands that rewrite files.
+#include <filesystem>
 #include <memory>
 
 #include <nlohmann/json.hpp>
@@ -92,6 +93,13 @@ TEST_F(CommandTest, ExtractFeaturesStoresOneRecordAnItem) {
     EXPECT_THAT(datum.float_data(), testing::ElementsAre(1, 2));
   }
   EXPECT_EQ(count, 6);
+}
+
+TEST_F(CommandTest, ExtractFeaturesLeavesNoDatabaseWhenItFails) {
+  const Outcome outcome =
+      Shell("doppio extract_features weights.npz train.prototxt fc,data first,weights.npz 2 lmdb");
+  EXPECT_THAT(outcome.err, HasAll("weights.npz already exists"));
+  EXPECT_FALSE(std::filesystem::exists("first"));
 }
 
 TEST_F(CommandTest, ExtractImagesWritesTheRecordsPixels) {

@@ -2,30 +2,13 @@
 
 #include <algorithm>
 #include <exception>
-#include <future>
 #include <mutex>
 #include <utility>
 
 #include "base/check.hpp"
-#include "base/function_ref.hpp"
-#include "base/threads.hpp"
 
 namespace caffe {
 namespace {
-
-// Runs `work` on the calling thread and on `threads` - 1 more. They are not the compute pool's,
-// which is busy with the batch before, and whose idle threads spin.
-void RunOnThreads(int64_t threads, FunctionRef<void()> work) {
-  const auto serially = [&] {
-    const SerialScope serial;
-    work();
-  };
-  std::vector<std::future<void>> others;
-  for (int64_t i = 1; i < threads; ++i) {
-    others.push_back(std::async(std::launch::async, serially));
-  }
-  serially();
-}
 
 Tensor RowOf(const Tensor& batch, int64_t row) {
   char* const start = static_cast<char*>(batch.raw_data()) + row * (batch.bytes() / batch.size(0));
@@ -133,7 +116,7 @@ std::vector<char> BatchLoader::FillRows(const std::vector<Tensor>& batch, int64_
     }
     return true;
   };
-  RunOnThreads(std::min<int64_t>(threads, count), [&] {
+  workers_.Run(std::min<int64_t>(threads, count), [&] {
     while (fill_next_row()) {
     }
   });

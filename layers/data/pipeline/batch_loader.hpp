@@ -7,6 +7,7 @@
 #include "base/random.hpp"
 #include "layers/data/pipeline/source.hpp"
 #include "layers/data/pipeline/transformation.hpp"
+#include "layers/data/pipeline/workers.hpp"
 
 namespace caffe {
 
@@ -44,6 +45,7 @@ class BatchLoader {
 
   std::unique_ptr<Source> source_;
   Options options_;
+  Workers workers_;
 };
 
 }  // namespace caffe

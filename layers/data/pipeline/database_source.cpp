@@ -8,6 +8,21 @@
 
 namespace caffe {
 
+Record RecordAt(db::Cursor* cursor, const std::string& path, ColorMode mode) {
+  Record record;
+  record.place = fmt::format("{}: record {:?}", path, cursor->key());
+  const db::View bytes = cursor->value_view();
+  const auto datum = std::make_shared<Datum>();
+  DOPPIO_REQUIRE(bytes.size <= INT_MAX && datum->ParseFromArray(bytes.data, bytes.size),
+                 "{}: it is damaged, or is not a Datum.", record.place);
+  record.costly = datum->encoded();
+  record.decode = [datum, mode] {
+    return Example{PictureOf(*datum, mode, datum),
+                   Tensor::Full({}, ElementType::kInt32, datum->label())};
+  };
+  return record;
+}
+
 DatabaseSource::DatabaseSource(const DataParameter& param, const std::string& definition,
                                ColorMode mode, Random stream)
     : path_(FindFile(param.source(), definition)),
@@ -27,12 +42,12 @@ Record DatabaseSource::Fetch(int64_t position) {
   } else {
     WalkTo(position);
   }
-  return RecordAtCursor();
+  return RecordAt(cursor_.get(), path_, mode_);
 }
 
 Record DatabaseSource::Peek(int64_t position) {
   WalkTo(position);
-  return RecordAtCursor();
+  return RecordAt(cursor_.get(), path_, mode_);
 }
 
 void DatabaseSource::WalkTo(int64_t position) {
@@ -61,21 +76,6 @@ void DatabaseSource::SeekShuffled(int64_t position) {
     order_.emplace(keys_.size(), true, stream_);
   }
   cursor_->Seek(keys_[order_->ItemAt(position)]);
-}
-
-Record DatabaseSource::RecordAtCursor() const {
-  Record record;
-  record.place = fmt::format("{}: record {:?}", path_, cursor_->key());
-  const db::View bytes = cursor_->value_view();
-  const auto datum = std::make_shared<Datum>();
-  DOPPIO_REQUIRE(bytes.size <= INT_MAX && datum->ParseFromArray(bytes.data, bytes.size),
-                 "{}: it is damaged, or is not a Datum.", record.place);
-  record.costly = datum->encoded();
-  record.decode = [datum, mode = mode_] {
-    return Example{PictureOf(*datum, mode, datum),
-                   Tensor::Full({}, ElementType::kInt32, datum->label())};
-  };
-  return record;
 }
 
 }  // namespace caffe

@@ -12,6 +12,10 @@
 
 namespace caffe {
 
+// The Datum at the cursor of the database `path`, which decodes to a picture and a label. It
+// outlasts the cursor's next move.
+Record RecordAt(db::Cursor* cursor, const std::string& path, ColorMode mode);
+
 // The Datum records of a database, as a picture and a label. In the order of their keys it streams;
 // to shuffle, it first reads every key into memory.
 class DatabaseSource final : public Source {
@@ -25,7 +29,6 @@ class DatabaseSource final : public Source {
  private:
   void WalkTo(int64_t position);
   void SeekShuffled(int64_t position);
-  Record RecordAtCursor() const;
 
   std::string path_;
   bool shuffle_;
