@@ -56,7 +56,9 @@ FOLDERS = [
             "pthread",
         ],
         "png": ["png"],
+        "tiff": ["tiff"],
         "turbojpeg": ["turbojpeg"],
+        "webp": ["webp"],
         "zip": ["zip"],
         "zlib": ["z"],
     }.items()

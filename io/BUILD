@@ -153,6 +153,8 @@ doppio_library(
         "database_backends.hpp",
         "database_leveldb.cpp",
         "database_lmdb.cpp",
+        "database_lmdb_pages.cpp",
+        "database_lmdb_pages.hpp",
         "database_writer.cpp",
     ],
     hdrs = [
@@ -179,6 +181,8 @@ doppio_library(
         "image_png.cpp",
         "image_pnm.cpp",
         "image_resize.cpp",
+        "image_tiff.cpp",
+        "image_webp.cpp",
     ],
     hdrs = ["image.hpp"],
     hot = True,
@@ -186,7 +190,9 @@ doppio_library(
         ":files",
         "//base",
         "//bazel:png",
+        "//bazel:tiff",
         "//bazel:turbojpeg",
+        "//bazel:webp",
         "//proto",
     ],
 )

@@ -13,6 +13,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "io/database_backends.hpp"
+#include "io/database_lmdb_pages.hpp"
 
 namespace caffe::db {
 namespace {
@@ -77,16 +78,19 @@ class Environment {
     return info;
   }
 
-  // The file is mapped, so to read past its end would kill the process.
+  // The file is mapped, so to read past its end would kill the process. But LMDB never writes
+  // pages that one transaction both took and freed, so a whole file may lack some at its end.
   void RequireWholeFile() const {
     MDB_stat pages = {};
     Check(mdb_env_stat(env_.get(), &pages));
-    const size_t needed = (Info().me_last_pgno + 1) * pages.ms_psize;
+    const std::string path = source_ + "/data.mdb";
     struct stat file = {};
-    stat((source_ + "/data.mdb").c_str(), &file);
-    DOPPIO_REQUIRE(static_cast<size_t>(file.st_size) >= needed,
+    stat(path.c_str(), &file);
+    const size_t present = file.st_size / pages.ms_psize;
+    const size_t last = Info().me_last_pgno;
+    DOPPIO_REQUIRE(present > last || LmdbPagesAreFree(path, pages.ms_psize, present, last),
                    "{}: data.mdb is cut short: it has {} of {}.", source_, ByteSize(file.st_size),
-                   ByteSize(needed));
+                   ByteSize((last + 1) * pages.ms_psize));
   }
 
   int TryStore(const Records& records) const {

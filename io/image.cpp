@@ -14,6 +14,8 @@
 namespace caffe {
 namespace {
 
+constexpr const char* kKnownImages = "a JPEG, PNG, BMP, PNM, TIFF or WebP image";
+
 using Decoder = Image (*)(std::string_view, ColorMode);
 
 template <Image (*kDecode)(std::string_view)>
@@ -32,6 +34,12 @@ Decoder FindDecoder(std::string_view bytes) {
   }
   if (magic == "BM") {
     return DecodeAndConvert<DecodeBmp>;
+  }
+  if (magic == "II" || magic == "MM") {
+    return DecodeTiff;
+  }
+  if (bytes.size() >= 12 && bytes.substr(0, 4) == "RIFF" && bytes.substr(8, 4) == "WEBP") {
+    return DecodeWebp;
   }
   return "P1" <= magic && magic <= "P6" ? DecodeAndConvert<DecodePnm> : nullptr;
 }
@@ -53,14 +61,14 @@ Image::Image(int height, int width, int channels)
 Image ReadImage(const std::string& path, ColorMode mode) {
   const std::string bytes = ReadFile(path);
   if (FindDecoder(bytes) == nullptr) {
-    FailOnKind(path, KindOf(bytes), "a JPEG, PNG, BMP or PNM image");
+    FailOnKind(path, KindOf(bytes), kKnownImages);
   }
   return At(path, [&] { return DecodeImage(bytes, mode); });
 }
 
 Image DecodeImage(const std::string& bytes, ColorMode mode) {
   const Decoder decode = FindDecoder(bytes);
-  DOPPIO_REQUIRE(decode != nullptr, "this is not a JPEG, PNG, BMP or PNM image.");
+  DOPPIO_REQUIRE(decode != nullptr, "this is not {}.", kKnownImages);
   return decode(bytes, mode);
 }
 
@@ -70,8 +78,11 @@ std::string EncodeImage(const Image& image, const std::string& format) {
   std::string name = format.substr(format.rfind('.') + 1);
   std::transform(name.begin(), name.end(), name.begin(),
                  [](unsigned char letter) { return std::tolower(letter); });
+  if (name == "bmp") {
+    return EncodeBmp(image);
+  }
   DOPPIO_REQUIRE(name == "png" || name == "jpg" || name == "jpeg",
-                 "cannot write an image as \"{}\". Use png or jpg.", format);
+                 "cannot write an image as \"{}\". Use png, jpg or bmp.", format);
   return name == "png" ? EncodePng(image) : EncodeJpeg(image);
 }
 
@@ -89,6 +100,13 @@ void RequirePlausibleSize(int64_t height, int64_t width, size_t file_size, bool 
       height > 0 && width > 0 && height <= most / width,
       "the image is cut short, damaged or too large: it claims {} x {} pixels in {} bytes.", height,
       width, file_size);
+}
+
+void RequirePlausibleScanSize(int64_t height, int64_t width, size_t file_size) {
+  constexpr int64_t kPagePixels = int64_t{1} << 26;  // More than A4 at 600 dpi.
+  if (height <= 0 || width <= 0 || height > kPagePixels / width) {
+    RequirePlausibleSize(height, width, file_size, /*compressed=*/true);
+  }
 }
 
 Image ConvertColor(Image image, ColorMode mode) {

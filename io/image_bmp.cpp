@@ -145,4 +145,32 @@ class BmpDecoder {
 
 Image DecodeBmp(std::string_view bytes) { return BmpDecoder(bytes).Decode(); }
 
+std::string EncodeBmp(const Image& image) {
+  constexpr size_t kInfoSize = 40;
+  const size_t colors = image.channels == 1 ? 256 : 0;
+  const size_t start = kBmpInfoOffset + kInfoSize + 4 * colors;
+  const size_t stride = (image.row_size() + 3) / 4 * 4;
+  std::string bytes = "BM";
+  bytes.resize(start + stride * image.height);
+  const auto set = [&](size_t offset, int size, size_t number) {
+    for (int i = 0; i < size; ++i) {
+      bytes[offset + i] = static_cast<char>(number >> 8 * i);
+    }
+  };
+  set(2, 4, bytes.size());
+  set(10, 4, start);
+  set(kBmpInfoOffset, 4, kInfoSize);
+  set(18, 4, image.width);
+  set(22, 4, image.height);
+  set(26, 2, 1);  // Planes.
+  set(28, 2, size_t{8} * image.channels);
+  for (size_t gray = 0; gray < colors; ++gray) {
+    set(kBmpInfoOffset + kInfoSize + 4 * gray, 3, gray * 0x010101);
+  }
+  for (int y = 0; y < image.height; ++y) {
+    std::copy_n(image.row(image.height - 1 - y), image.row_size(), &bytes[start + y * stride]);
+  }
+  return bytes;
+}
+
 }  // namespace caffe

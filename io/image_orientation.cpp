@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "io/image_codecs.hpp"
 
@@ -27,7 +28,10 @@ uint32_t OrientationIn(std::string_view exif) {
 }  // namespace
 
 Image TurnUpright(Image image, std::string_view exif) {
-  const uint32_t orientation = OrientationIn(exif);
+  return TurnUpright(std::move(image), OrientationIn(exif));
+}
+
+Image TurnUpright(Image image, uint32_t orientation) {
   if (orientation <= kUpright || orientation > 8) {
     return image;
   }

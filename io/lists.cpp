@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <filesystem>
 #include <iterator>
 #include <optional>
@@ -98,11 +99,11 @@ void RequireOneReading(std::string_view labels) {
                  labels.substr(first));
 }
 
-// The labels are the numbers at the end of the line. The path is all that comes before them.
-ListedImage ParseEntry(std::string_view line, int number) {
+// The labels are the numbers at the end of the line, up to `most`. The path is all before them.
+ListedImage ParseEntry(std::string_view line, int number, size_t most = SIZE_MAX) {
   std::vector<double> labels;
   std::string_view path = line;
-  while (true) {
+  while (labels.size() < most) {
     const std::string_view word = LastWord(path);
     const std::string_view before = BeforeLastWord(path);
     const bool in_quotes = line[0] == '"' && before.size() < line.find('"', 1);
@@ -117,6 +118,37 @@ ListedImage ParseEntry(std::string_view line, int number) {
     RequireOneReading(line.substr(path.size()));
   }
   return {CleanPath(path), labels, number};
+}
+
+std::string InRootFolder(const std::string& path, const std::string& root) {
+  return root.empty() || root.back() == '/' ? root + path : root + "/" + path;
+}
+
+std::optional<std::string> LookForListedFile(const std::string& path, const ListOrigin& origin) {
+  namespace fs = std::filesystem;
+  const std::string& root = origin.root_folder;
+  for (const std::string& beside : {std::string(), origin.list, origin.definition}) {
+    for (const std::string& name : {root + path, InRootFolder(path, root)}) {
+      const fs::path candidate = fs::path(beside).parent_path() / name;
+      if (std::error_code ignored; fs::exists(candidate, ignored)) {
+        return candidate;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// "page 12 3" has one label if there is a file "page 12". Once a line has had several, all must,
+// so the disk is asked no more.
+ListedImage ReadEntry(std::string_view line, int number, const ListOrigin& origin,
+                      const std::vector<ListedImage>& earlier) {
+  if (earlier.empty() || earlier.back().labels.size() <= 1) {
+    ListedImage image = ParseEntry(line, number, 1);
+    if (ParseLabel(LastWord(image.path)) && LookForListedFile(image.path, origin)) {
+      return image;
+    }
+  }
+  return ParseEntry(line, number);
 }
 
 void RequireNoWordAsLabel(const ListedImage& image) {
@@ -137,11 +169,12 @@ void DropTitleRows(std::vector<ListedImage>* images) {
 
 }  // namespace
 
-std::vector<ListedImage> ReadImageList(const std::string& path) {
+std::vector<ListedImage> ReadImageList(const ListOrigin& origin) {
+  const std::string& path = origin.list;
   std::vector<ListedImage> images;
   const auto place = [&](int line) { return fmt::format("{}:{}", path, line); };
   ForEachLine(path, [&](std::string_view line, int number) {
-    images.push_back(At(place(number), [&] { return ParseEntry(line, number); }));
+    images.push_back(At(place(number), [&] { return ReadEntry(line, number, origin, images); }));
   });
   DOPPIO_REQUIRE(!images.empty(), "{}: the list is empty.", path);
   DropTitleRows(&images);
@@ -178,18 +211,8 @@ std::vector<std::string> ReadPathList(const std::string& path) {
 }
 
 std::string FindListedFile(const std::string& path, const ListOrigin& origin) {
-  namespace fs = std::filesystem;
-  const std::string& root = origin.root_folder;
-  const std::string in_root = root.empty() || root.back() == '/' ? root + path : root + "/" + path;
-  for (const std::string& beside : {std::string(), origin.list, origin.definition}) {
-    for (const std::string& name : {root + path, in_root}) {
-      const fs::path candidate = fs::path(beside).parent_path() / name;
-      if (std::error_code ignored; fs::exists(candidate, ignored)) {
-        return candidate;
-      }
-    }
-  }
-  return FindFile(in_root, origin.list);
+  const std::optional<std::string> found = LookForListedFile(path, origin);
+  return found ? *found : FindFile(InRootFolder(path, origin.root_folder), origin.list);
 }
 
 }  // namespace caffe

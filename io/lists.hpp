@@ -10,6 +10,13 @@
 
 namespace caffe {
 
+// What the paths in a list are relative to.
+struct ListOrigin {
+  std::string list;
+  std::string root_folder;  // Goes before each path, with a slash between if that is needed.
+  std::string definition;   // The file that names the list, if any.
+};
+
 struct ListedImage {
   std::string path;
   std::vector<double> labels;  // As many for each image of a list; perhaps none.
@@ -17,18 +24,12 @@ struct ListedImage {
 };
 
 // A line is a path, then numbers, with spaces, tabs, commas or semicolons between. Rows of titles
-// before the first image are skipped.
-std::vector<ListedImage> ReadImageList(const std::string& path);
+// before the first image are skipped. Where a line ends in several numbers, it has one label if
+// all that comes before the last names a file, as in Caffe.
+std::vector<ListedImage> ReadImageList(const ListOrigin& origin);
 
 // Paths that have one extension may also share a line, as Caffe allows.
 std::vector<std::string> ReadPathList(const std::string& path);
-
-// What the paths in a list are relative to.
-struct ListOrigin {
-  std::string list;
-  std::string root_folder;  // Goes before each path, with a slash between if that is needed.
-  std::string definition;   // The file that names the list, if any.
-};
 
 // Looks from the working directory, then beside the list, then beside the definition. Throws if
 // the file is in none of them.

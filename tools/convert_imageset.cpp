@@ -24,7 +24,7 @@ DEFINE_int32(resize_width, 0, "Resize every image to this width");
 DEFINE_int32(resize_height, 0, "Resize every image to this height");
 DEFINE_bool(check_size, false, "Fail unless all images have one size");
 DEFINE_bool(encoded, false, "Store image files rather than pixels");
-DEFINE_string(encode_type, "", "Store image files of this format: png or jpg");
+DEFINE_string(encode_type, "", "Store image files of this format: png, jpg or bmp");
 
 namespace caffe {
 namespace {
@@ -43,8 +43,8 @@ void CheckImagesetFlags() {
                  "--resize_height is {} and --resize_width is {}. Give both, or neither.",
                  FLAGS_resize_height, FLAGS_resize_width);
   const std::string format = ImageFormatOf(FLAGS_encode_type);
-  DOPPIO_REQUIRE(format.empty() || format == "png" || format == "jpg",
-                 "--encode_type is \"{}\". Use png or jpg.", FLAGS_encode_type);
+  DOPPIO_REQUIRE(format.empty() || format == "png" || format == "jpg" || format == "bmp",
+                 "--encode_type is \"{}\". Use png, jpg or bmp.", FLAGS_encode_type);
 }
 
 void RequireClassNumber(const ListedImage& image) {
@@ -64,7 +64,7 @@ std::string EncodedFile(const std::string& path, const Image& image) {
   if (FLAGS_resize_height <= 0 && format == ImageFormatOf(path)) {
     return ReadFile(path);
   }
-  return EncodeImage(image, format == "jpg" ? "jpg" : "png");
+  return EncodeImage(image, format == "jpg" || format == "bmp" ? format : "png");
 }
 
 struct ConvertedImage {
@@ -132,7 +132,7 @@ int64_t PutImages(const std::vector<ListedImage>& images, const ListOrigin& orig
 void ConvertImageset(const Operands& operands) {
   CheckImagesetFlags();
   const ListOrigin origin = {operands[1], operands[0], ""};
-  std::vector<ListedImage> images = ReadImageList(origin.list);
+  std::vector<ListedImage> images = ReadImageList(origin);
   for (const ListedImage& image : images) {
     At(fmt::format("{}:{}", origin.list, image.line), [&] { RequireClassNumber(image); });
   }

@@ -89,7 +89,7 @@ TEST(ConvertImageset, AFailureLeavesNothing) {
       {"c.png 0", "", "no image could be read"},
       {"a.png 0.5", "", "list.txt:1: a record holds one whole number"},
       {"a.png 0", "--resize_width=4", "Give both"},
-      {"a.png 0", "--encode_type=gif", "Use png or jpg"},
+      {"a.png 0", "--encode_type=gif", "Use png, jpg or bmp"},
       {"a.png 0", "--backend=mysql", "Use lmdb or leveldb"},
   };
   for (const auto& [list, flags, message] : cases) {

@@ -16,6 +16,7 @@ doppio_test(
     data = glob(["samples/**"]) + ["//test:reference"],
     deps = [
         "//base",
+        "//bazel:lmdb",
         "//io:arrays",
         "//io:database",
         "//io:files",

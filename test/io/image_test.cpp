@@ -73,11 +73,20 @@ TEST(Image, EncodesPngAndJpeg) {
     const Image decoded = DecodeImage(EncodeImage(ImageFrom(flat), "jpg"), ColorMode::kUnchanged);
     EXPECT_TRUE(Agree(PixelsOf(decoded), flat, 0.01));
   }
-  EXPECT_THAT([] { EncodeImage(Image(1, 1, 3), "gif"); }, FailsWith("Use png or jpg"));
+  EXPECT_THAT([] { EncodeImage(Image(1, 1, 3), "gif"); }, FailsWith("Use png, jpg or bmp"));
+}
+
+TEST(Image, EncodesBmp) {
+  for (const char* name : {"l.png", "rgb.png"}) {
+    const Image image = ReadImage(kSamples + "images/" + name, ColorMode::kUnchanged);
+    const Image decoded = DecodeImage(EncodeImage(image, "bmp"), ColorMode::kUnchanged);
+    EXPECT_TRUE(Agree(PixelsOf(decoded), PixelsOf(image), 0)) << name;
+  }
 }
 
 TEST(Image, RefusesAFileThatIsCutShort) {
-  for (const char* name : {"rgb.jpg", "rgb.png", "rgb.bmp", "runs_8.bmp", "rgb.pnm"}) {
+  for (const char* name :
+       {"rgb.jpg", "rgb.png", "rgb.bmp", "runs_8.bmp", "rgb.pnm", "rgb.tif", "rgb.webp"}) {
     const std::string bytes = ReadFile(kSamples + "images/" + name);
     for (size_t size = 0; size < bytes.size() - 8; ++size) {
       EXPECT_THROW(DecodeImage(bytes.substr(0, size)), Error) << name << " cut to " << size;

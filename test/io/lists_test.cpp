@@ -14,7 +14,7 @@ using ListCases = std::vector<std::pair<std::string, std::string>>;
 // "LINE[PATH]LABEL LABEL " for each image.
 std::string ReadListText(const std::string& text) {
   std::ostringstream out;
-  for (const ListedImage& image : ReadImageList(ScratchFile("list", text))) {
+  for (const ListedImage& image : ReadImageList({ScratchFile("list", text), "", ""})) {
     out << image.line << '[' << image.path << ']';
     for (const double label : image.labels) {
       out << label << ' ';
@@ -40,6 +40,13 @@ TEST(ImageList, ReadsAsMeant) {
   for (const auto& [text, want] : cases) {
     EXPECT_EQ(ReadListText(text), want);
   }
+}
+
+TEST(ImageList, TakesANumberAsPartOfAPathThatExists) {
+  EXPECT_EQ(ReadListText("page 12 3"), "1[page]12 3 ");
+  ScratchFile("page 12", "");
+  ScratchFile("page 1,5", "");
+  EXPECT_EQ(ReadListText("page 12 3\ncover 4\npage 1,5 0"), "1[page 12]3 2[cover]4 3[page 1,5]0 ");
 }
 
 TEST(ImageList, NamesTheLineThatItCannotRead) {

@@ -30,6 +30,8 @@ def write_with_libraries():
         "jpg": ["L", "RGB", "CMYK"],
         "bmp": ["1", "L", "P", "RGB", "RGBA"],
         "pnm": ["1", "L", "RGB"],
+        "tif": ["1", "L", "RGB", "RGBA"],
+        "webp": ["RGB"],
     }.items():
         for mode in modes:
             image = rgb.quantize(12) if mode == "P" else rgba.convert(mode)
@@ -41,6 +43,9 @@ def write_with_libraries():
         exif[0x112] = orientation
         rgb.save(IMAGES / f"turned_{orientation}.jpg", exif=exif, optimize=True)
     rgb.save(IMAGES / "turned_8.png", exif=exif)
+    rgb.save(IMAGES / "turned_3.tif", tiffinfo={0x112: 3})
+    rgb.save(IMAGES / "lzw.tif", compression="tiff_lzw")
+    rgba.save(IMAGES / "lossless.webp", lossless=True)
     for name in ["16_bits.png", "16_bits.ppm"]:
         cv2.imwrite(str(IMAGES / name), noise(HEIGHT, WIDTH, 3, top=65536))
 
@@ -73,7 +78,7 @@ def write_opencv_results():
         for mode, flag in {"gray": cv2.IMREAD_GRAYSCALE, "color": cv2.IMREAD_COLOR}.items():
             results[f"{mode}/{path.name}"] = np.atleast_3d(cv2.imread(str(path), flag))
     pngs = ["l.png", "la.png", "p.png", "p_transparent.png", "rgba.png"]
-    for name in [*pngs, "l.jpg", "cmyk.jpg", "turned_6.jpg", "l.bmp"]:
+    for name in [*pngs, "l.jpg", "cmyk.jpg", "turned_6.jpg", "l.bmp", "l.tif", "rgb.tif"]:
         image = cv2.imread(str(IMAGES / name), cv2.IMREAD_UNCHANGED)
         results[f"unchanged/{name}"] = np.atleast_3d(image)
     np.savez_compressed(SAMPLES / "decoded.npz", **results)

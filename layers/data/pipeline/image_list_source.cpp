@@ -14,7 +14,7 @@ ImageListSource::ImageListSource(const ImageDataParameter& param, const std::str
                                  Random stream)
     : param_(param),
       origin_{FindFile(param.source(), definition), param.root_folder(), definition},
-      images_(ReadImageList(origin_.list)),
+      images_(ReadImageList(origin_)),
       order_(images_.size(), param.shuffle(), stream.ForkAt(0)),
       start_(param.rand_skip() > 0 ? stream.ForkAt(1).Below(param.rand_skip()) : 0) {
   DOPPIO_REQUIRE((param.new_height() == 0) == (param.new_width() == 0),
