@@ -16,7 +16,7 @@ namespace caffe {
 // The names of layers, by what loading weights did with them.
 struct LoadReport {
   vector<string> loaded;
-  vector<string> fresh;   // In the net with weights, and not in the source.
+  vector<string> fresh;   // In the net with weights, and in neither the source nor the definition.
   vector<string> unused;  // In the source with weights, and not in the net.
 };
 
@@ -70,7 +70,7 @@ class Net {
 
   // Throws, with nothing changed, if a matched layer's weights do not fit.
   LoadReport LoadWeights(const vector<LayerWeights>& weights, const string& source_name);
-  // From any file that ReadWeights reads.
+  // From any file that ReadWeights reads. These two also log the report.
   LoadReport CopyTrainedLayersFrom(const string& trained_filename);
   LoadReport CopyTrainedLayersFrom(const NetParameter& param);
   // From now on this net uses the other's weights, with no copy.

@@ -5,6 +5,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/net.hpp"
+#include "framework/net_load_report.hpp"
 
 namespace caffe {
 namespace {
@@ -55,6 +56,13 @@ void CheckFit(const Net<Dtype>& net, int layer, const LayerWeights& source,
   }
 }
 
+template <typename Dtype>
+LoadReport LoadAndLog(const vector<LayerWeights>& weights, const string& source, Net<Dtype>* net) {
+  LoadReport report = net->LoadWeights(weights, source);
+  LogLoadReport(report, source);
+  return report;
+}
+
 }  // namespace
 
 template <typename Dtype>
@@ -83,7 +91,8 @@ LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const st
     const bool loaded = std::all_of(blobs.begin(), blobs.end(), [&](const auto& blob) {
       return written.count(blob->data().get()) > 0;
     });
-    if (!blobs.empty()) {
+    const bool in_definition = !parts_.layers[layer]->layer_param().blobs().empty();
+    if (!blobs.empty() && (loaded || !in_definition)) {
       (loaded ? report.loaded : report.fresh).push_back(layer_names_[layer]);
     }
   }
@@ -98,12 +107,12 @@ LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const st
 
 template <typename Dtype>
 LoadReport Net<Dtype>::CopyTrainedLayersFrom(const string& trained_filename) {
-  return LoadWeights(ReadWeights(trained_filename), trained_filename);
+  return LoadAndLog(ReadWeights(trained_filename), trained_filename, this);
 }
 
 template <typename Dtype>
 LoadReport Net<Dtype>::CopyTrainedLayersFrom(const NetParameter& param) {
-  return LoadWeights(WeightsOf(param), "the trained net");
+  return LoadAndLog(WeightsOf(param), "the trained net", this);
 }
 
 template <typename Dtype>

@@ -3,14 +3,17 @@
 #include <fmt/format.h>
 #include <glog/logging.h>
 
+#include "solvers/outputs.hpp"
+
 namespace caffe {
 namespace {
 
 void LogOutputs(const char* phase, const std::vector<OutputValue>& outputs) {
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const auto& [name, value, weight] = outputs[i];
-    LOG(INFO) << fmt::format("    {} net output #{}: {} = {:g}", phase, i, name, value)
-              << (weight == 0 ? "" : fmt::format(" (* {:g} = {:g} loss)", weight, weight * value));
+    const OutputValue& output = outputs[i];
+    LOG(INFO) << fmt::format("    {} net output #{}: {} = {:g}", phase, i, output.name,
+                             output.value)
+              << LossShareOf(output);
   }
 }
 

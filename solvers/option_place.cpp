@@ -49,8 +49,11 @@ std::string PlaceOf(const SolverParameter& solver, const std::string& option, in
 
 std::string FindFileOf(const SolverParameter& solver, const std::string& option, int index,
                        const std::string& path) {
-  return At(PlaceOf(solver, option, index),
-            [&] { return FindFile(path, solver.source_location().file()); });
+  try {
+    return FindFile(path, solver.source_location().file());
+  } catch (const Error& error) {
+    Fail("{}: {}", PlaceOf(solver, option, index), error.what());
+  }
 }
 
 }  // namespace caffe

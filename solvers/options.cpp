@@ -102,7 +102,9 @@ void CheckRuleOptions(const SolverParameter& solver, kernels::UpdateRule rule) {
     CheckNoMomentum(solver, "RMSProp");
     CheckFraction(solver, "rms_decay", solver.rms_decay());
   } else if (rule == kernels::UpdateRule::kAdam) {
-    CheckFraction(solver, "momentum", solver.momentum());
+    DOPPIO_REQUIRE_OPTION(solver, "momentum", std::abs(solver.momentum()) < 1,
+                          "momentum is {}, but for Adam must be more than -1 and less than 1.",
+                          solver.momentum());
     CheckFraction(solver, "momentum2", solver.momentum2());
   }
 }

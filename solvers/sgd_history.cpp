@@ -1,7 +1,6 @@
 // Saving and restoring the history of an update rule.
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "solvers/initial_weights.hpp"
 #include "solvers/saved_state.hpp"
 #include "solvers/sgd_solvers.hpp"
 
@@ -55,6 +54,15 @@ void SGDSolver<Dtype>::RestoreSolverStateFromHDF5(const string& state_file) {
 }
 
 template <typename Dtype>
+int64_t SGDSolver<Dtype>::HistoryElements() const {
+  int64_t elements = 0;
+  for (const auto& blob : history_) {
+    elements += blob->dims().count();
+  }
+  return elements;
+}
+
+template <typename Dtype>
 SavedState SGDSolver<Dtype>::CurrentState(const string& model_filename) const {
   SavedState state = {this->iter_, this->current_step_, model_filename, {}};
   const Tensor zero = Tensor::Full({}, ElementTypeOf<Dtype>(), 0);
@@ -71,8 +79,7 @@ void SGDSolver<Dtype>::Resume(const SavedState& state, const string& state_file)
                  state_file, state.iteration);
   At(state_file, [&] { CheckHistoryFits(state.history, history_, this->type()); });
   if (!state.model.empty()) {
-    const string model = FindModel(state.model, state_file);
-    LogLoadReport(this->net_->CopyTrainedLayersFrom(model), model);
+    this->net_->CopyTrainedLayersFrom(FindModel(state.model, state_file));
   }
   this->iter_ = state.iteration;
   this->current_step_ = state.schedule_step;

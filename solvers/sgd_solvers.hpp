@@ -43,6 +43,7 @@ class SGDSolver : public Solver<Dtype> {
   virtual void SnapshotSolverStateToHDF5(const string& model_filename);
   void RestoreSolverStateFromHDF5(const string& state_file) override;
   void RestoreSolverStateFromBinaryProto(const string& state_file) override;
+  int64_t HistoryElements() const override;
 
   vector<shared_ptr<Blob<Dtype>>> history_;
   // Scratch space for subclasses, in the shapes of the weights.

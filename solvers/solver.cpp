@@ -6,10 +6,11 @@
 #include <boost/make_shared.hpp>
 #include <glog/logging.h>
 
+#include "framework/net_load_report.hpp"
+#include "framework/net_weight_files.hpp"
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
 #include "io/upgrade.hpp"
-#include "solvers/initial_weights.hpp"
 #include "solvers/log_observer.hpp"
 #include "solvers/net_definitions.hpp"
 #include "solvers/option_place.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 
@@ -107,6 +108,8 @@ class Solver {
   virtual void SnapshotSolverState(const string& model_filename) = 0;
   virtual void RestoreSolverStateFromHDF5(const string& state_file) = 0;
   virtual void RestoreSolverStateFromBinaryProto(const string& state_file) = 0;
+  // How many numbers SnapshotSolverState writes.
+  virtual int64_t HistoryElements() const { return 0; }
 
   TrainingObserver& observer() const { return *observer_; }
   bool display_due() const { return IsDue(param_.display()); }
@@ -129,6 +132,8 @@ class Solver {
 
   void LoadInitialWeights();
   void PrepareSnapshotFolder() const;
+  // Throws if `snapshot_format` cannot hold this net or its history.
+  void CheckSnapshotFormat() const;
 
   // The loop, in solver_loop.cpp.
   bool IsDue(int interval) const { return interval != 0 && iter_ % interval == 0; }

@@ -5,9 +5,10 @@
 
 #include "base/check.hpp"
 #include "solvers/divergence.hpp"
-#include "solvers/initial_weights.hpp"
+#include "solvers/outputs.hpp"
 #include "solvers/schedule.hpp"
 #include "solvers/solver.hpp"
+#include "solvers/zero_weights.hpp"
 
 namespace caffe {
 namespace {
@@ -28,26 +29,13 @@ int64_t BatchSizeOf(const Net<Dtype>& net) {
   return 1;
 }
 
-// Adds `share` of each element of the net's outputs to its entry, which it makes if need be.
-template <typename Dtype>
-void AddOutputs(const Net<Dtype>& net, double share, vector<OutputValue>* sums) {
-  size_t entry = 0;
-  for (const int id : net.output_blob_indices()) {
-    for (const double value : net.blobs()[id]->data_tensor().template ToVector<double>()) {
-      if (entry == sums->size()) {
-        sums->push_back({net.blob_names()[id], 0, net.blob_loss_weights()[id]});
-      }
-      (*sums)[entry++].value += share * value;
-    }
-  }
-}
-
 }  // namespace
 
 template <typename Dtype>
 void Solver<Dtype>::Solve(const char* resume_file) {
   if (param_.snapshot_after_train()) {
     PrepareSnapshotFolder();
+    CheckSnapshotFormat();
   }
   if (resume_file != nullptr) {
     Restore(resume_file);
@@ -95,6 +83,9 @@ void Solver<Dtype>::Step(int iters) {
 
 template <typename Dtype>
 void Solver<Dtype>::CheckBeforeStepping() {
+  if (param_.snapshot() != 0) {
+    CheckSnapshotFormat();
+  }
   GetLearningRate();
   WarnOfZeroRate(param_);
   WarnOfZeroWeights(*net_);
@@ -167,9 +158,7 @@ void Solver<Dtype>::Display(const TrainingProgress& progress) {
   const Clock::time_point now = Clock::now();
   const double seconds = std::chrono::duration<double>(now - last_display_time_).count();
   const double speed = seconds > 0 ? (iter_ - last_display_iter_) / seconds : 0;
-  TrainingDisplay display = {progress, param_.display(), seconds, speed, {}};
-  AddOutputs(*net_, 1, &display.outputs);
-  observer_->OnDisplay(display);
+  observer_->OnDisplay({progress, param_.display(), seconds, speed, OutputValuesOf(*net_)});
   last_display_time_ = now;
   last_display_iter_ = iter_;
 }
@@ -188,6 +177,7 @@ void Solver<Dtype>::Test(int test_net_id) {
   test_net.ShareTrainedLayersWith(net_.get());  // The caller may have replaced a weight's blob.
   test_net.set_debug_info(param_.debug_info() && display_due());
   TestResults results = {iter_, test_net_id, {}, param_.test_compute_loss(), 0};
+  OutputMeans outputs;
   const int batches = param_.test_iter(test_net_id);
   for (int batch = 0; batch < batches; ++batch) {
     ObeyRequest(/*snapshot_due=*/false);
@@ -198,8 +188,9 @@ void Solver<Dtype>::Test(int test_net_id) {
     Dtype loss = 0;
     test_net.Forward(&loss);
     results.loss += static_cast<double>(loss) / batches;
-    AddOutputs(test_net, 1.0 / batches, &results.outputs);
+    outputs.Add(test_net);
   }
+  results.outputs = outputs.Means();
   observer_->OnTestResults(results);
 }
 

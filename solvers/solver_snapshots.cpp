@@ -1,6 +1,10 @@
 // Taking snapshots, and resuming from them.
+#include <climits>
 #include <filesystem>
+#include <set>
+#include <utility>
 
+#include "base/text.hpp"
 #include "io/binary_proto.hpp"
 #include "io/file.hpp"
 #include "io/file_kind.hpp"
@@ -11,6 +15,49 @@
 #include "solvers/solver.hpp"
 
 namespace caffe {
+namespace {
+
+void RequireRoomInProto(const SolverParameter& solver, const char* what, int64_t bytes) {
+  constexpr int64_t kRoomForNamesAndShapes = 1 << 20;
+  DOPPIO_REQUIRE_OPTION(solver, "snapshot_format", bytes <= INT_MAX - kRoomForNamesAndShapes,
+                        "a snapshot would have {} of {}, but a BINARYPROTO file can hold 2 GiB. "
+                        "Set snapshot_format: HDF5.",
+                        ByteSize(bytes), what);
+}
+
+// HDF5 files a weight under its layer's name and its index. Of a shared one it has only the diff.
+template <typename Dtype>
+void RequireDistinctDatasets(const SolverParameter& solver, const Net<Dtype>& net) {
+  std::set<std::pair<string, size_t>> datasets;
+  auto owner = net.param_owners().begin();
+  for (const auto& layer : net.layers()) {
+    const string& name = layer->layer_param().name();
+    for (size_t i = 0; i < layer->blobs().size(); ++i, ++owner) {
+      const bool stored = *owner < 0 || solver.snapshot_diff();
+      const bool repeated = stored && !datasets.emplace(name, i).second;
+      DOPPIO_REQUIRE_OPTION(solver, "snapshot_format", !repeated,
+                            "two layers with weights are named \"{}\", and an HDF5 snapshot can "
+                            "hold only one. Rename the other.",
+                            name);
+    }
+  }
+}
+
+}  // namespace
+
+template <typename Dtype>
+void Solver<Dtype>::CheckSnapshotFormat() const {
+  if (param_.snapshot_format() == SolverParameter::HDF5) {
+    RequireDistinctDatasets(param_, *net_);
+    return;
+  }
+  int64_t elements = 0;
+  for (const auto& weight : net_->params()) {
+    elements += weight->dims().count() * (param_.snapshot_diff() ? 2 : 1);
+  }
+  RequireRoomInProto(param_, "weights", elements * sizeof(Dtype));
+  RequireRoomInProto(param_, "history", HistoryElements() * sizeof(Dtype));
+}
 
 template <typename Dtype>
 void Solver<Dtype>::CheckSnapshotWritePermissions() {

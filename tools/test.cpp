@@ -2,6 +2,7 @@
 
 #include "base/check.hpp"
 #include "framework/net.hpp"
+#include "solvers/outputs.hpp"
 #include "tools/command.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/progress_bar.hpp"
@@ -11,25 +12,9 @@
 namespace caffe {
 namespace {
 
-// One element of one output, summed over the batches.
-struct OutputSum {
-  int blob;
-  double sum = 0;
-};
-
-void AddBatch(const Net<float>& net, int batch, vector<OutputSum>* sums) {
-  size_t index = 0;
-  for (const int blob : net.output_blob_indices()) {
-    const string& name = net.blob_names()[blob];
-    for (const double value : net.blobs()[blob]->data_tensor().ToVector<double>()) {
-      if (batch == 0) {
-        sums->push_back({blob});
-      }
-      DOPPIO_REQUIRE(index < sums->size() && (*sums)[index].blob == blob,
-                     "the outputs change size in batch {}, so they have no mean.", batch);
-      (*sums)[index++].sum += value;
-      LOG_IF(INFO, LogsCaffeLines()) << "Batch " << batch << ", " << name << " = " << value;
-    }
+void LogBatch(const Net<float>& net, int batch) {
+  for (const OutputValue& output : OutputValuesOf(net)) {
+    LOG(INFO) << "Batch " << batch << ", " << output.name << " = " << output.value;
   }
 }
 
@@ -44,24 +29,23 @@ void RunTest(const Operands&) {
       << "The net's Input layers hold zeros. `doppio predict` runs a net on your own data.";
 
   LOG_IF(INFO, LogsCaffeLines()) << "Running for " << FLAGS_iterations << " iterations.";
-  vector<OutputSum> sums;
+  OutputMeans outputs;
   double loss = 0;
   ProgressBar bar("Testing", FLAGS_iterations);
   for (int batch = 0; batch < FLAGS_iterations; ++batch) {
     loss += net.ForwardFrom(0);
-    AddBatch(net, batch, &sums);
-    if (!LogsCaffeLines()) {
+    outputs.Add(net);
+    if (LogsCaffeLines()) {
+      LogBatch(net, batch);
+    } else {
       bar.Update(batch + 1);
     }
   }
   bar.Clear();
 
   LOG_IF(INFO, LogsCaffeLines()) << "Loss: " << loss / FLAGS_iterations;
-  for (const auto& [blob, sum] : sums) {
-    const double mean = sum / FLAGS_iterations;
-    const float weight = net.blob_loss_weights()[blob];
-    PrintAndLog(fmt::format("{} = {:g}", net.blob_names()[blob], mean),
-                weight == 0 ? "" : fmt::format(" (* {:g} = {:g} loss)", weight, weight * mean));
+  for (const OutputValue& mean : outputs.Means()) {
+    PrintAndLog(fmt::format("{} = {:g}", mean.name, mean.value), LossShareOf(mean));
   }
 }
 

@@ -3,9 +3,9 @@
 #include <gflags/gflags.h>
 
 #include "base/check.hpp"
+#include "framework/net_weight_files.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
-#include "solvers/initial_weights.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/solver.hpp"
 #include "tools/command.hpp"

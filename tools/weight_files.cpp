@@ -1,13 +1,11 @@
 #include "tools/weight_files.hpp"
 
-#include <algorithm>
-
 #include <gflags/gflags.h>
-#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "solvers/initial_weights.hpp"
+#include "framework/net_load_report.hpp"
+#include "framework/net_weight_files.hpp"
 #include "tools/file_roles.hpp"
 
 DEFINE_bool(allow_fresh, false, "Run layers that --weights leaves out, on their fillers' values");
@@ -31,20 +29,11 @@ void LoadNamedWeights(const string& paths, FreshLayers policy, Net<Dtype>* net) 
   for (const string& file : files) {
     RequireRole(file, FileRole::kWeights);
   }
-  LoadReport report = LoadWeightFiles<Dtype>(files, {net});
-  vector<string>& fresh = report.fresh;
-  const auto spelt_out_in_definition = [&](const string& name) {
-    return !net->layer_by_name(name)->layer_param().blobs().empty();
-  };
-  fresh.erase(std::remove_if(fresh.begin(), fresh.end(), spelt_out_in_definition), fresh.end());
-  DOPPIO_REQUIRE(fresh.empty() || policy == FreshLayers::kWarn || FLAGS_allow_fresh,
+  const LoadReport report = LoadWeightFiles<Dtype>(files, {net});
+  DOPPIO_REQUIRE(report.fresh.empty() || policy == FreshLayers::kWarn || FLAGS_allow_fresh,
                  "{} To run on the fillers' untrained values, add --allow_fresh.",
                  DescribeFresh(paths, report));
-  if (!files.empty()) {
-    LogLoadReport(report, paths);
-  } else if (!fresh.empty()) {
-    LOG(WARNING) << "Running on the fillers' untrained values: " << DescribeFresh(paths, report);
-  }
+  LogLoadReport(report, paths);
 }
 
 template void LoadNamedWeights(const string&, FreshLayers, Net<float>*);

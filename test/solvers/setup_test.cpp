@@ -1,6 +1,6 @@
 // Checking options, making the nets, and the weights that they start from.
+#include "framework/net_weight_files.hpp"
 #include "io/npz.hpp"
-#include "solvers/initial_weights.hpp"
 #include "test/solvers/solvers.hpp"
 
 namespace caffe {
@@ -22,6 +22,7 @@ TEST(SolverOptions, MistakesAreNamedWithTheirLine) {
       {"type: 'AdaGrad'\nmomentum: 0.9", ":2: momentum is 0.9, but AdaGrad has no momentum"},
       {"solver_type: RMSPROP\nmomentum: 0.5", ":2: momentum is 0.5, but RMSProp"},
       {"type: 'RMSProp' rms_decay: 1", ":1: rms_decay is 1"},
+      {"type: 'Adam' momentum: -1", ":1: momentum is -1"},
       {"type: 'Adam' momentum2: 1.5", ":1: momentum2 is 1.5"},
       {"weight_decay: 1\nregularization_type: 'l2'", ":2: regularization_type is \"l2\""},
       {"iter_size: 0", ":1: iter_size is 0"},
@@ -47,6 +48,12 @@ TEST(SolverOptions, APolicyIsNeededOnlyToStep) {
   const auto seen = RecordingObserver::Of(solver.get());
   EXPECT_THAT([&] { solver->Step(1); }, FailsWith("there is no lr_policy", "fixed, step"));
   EXPECT_TRUE(seen->tests.empty());
+}
+
+TEST(SolverOptions, AdamTakesANegativeMomentum) {
+  const auto solver = MakeSolver(kSlopeNet + kFixedRate + "type: 'Adam' momentum: -0.5");
+  solver->Step(2);
+  EXPECT_NEAR(WeightValues(solver.get())[0], 0.75, 1e-5);
 }
 
 TEST(SolverOptions, WarnsOfARateOfZero) {
@@ -134,6 +141,28 @@ TEST(InitialWeights, WarnsOfZerosUnlessTheyWereLoadedOver) {
   EXPECT_THAT(log.lines, Not(warning));
   MakeSolver(net + kFixedRate)->Step(1);
   EXPECT_THAT(log.lines, warning);
+}
+
+TEST(InitialWeights, WarnsOfZerosInEveryLayerThatTakesAFiller) {
+  for (const char* layer : {"type: 'Embed' embed_param { input_dim: 2 num_output: 2 }",
+                            "type: 'LSTM' bottom: 'x' recurrent_param { num_output: 2 }",
+                            "type: 'RNN' bottom: 'x' recurrent_param { num_output: 2 }"}) {
+    const LoggedLines log;
+    MakeSolver(kFixedRate + R"(net_param {
+      layer { type: 'Input' top: 'x' input_param { shape { dim: [1, 1] } } }
+      layer { bottom: 'x' top: 'y' loss_weight: 1 )" +
+               layer + "} }")
+        ->Step(1);
+    EXPECT_THAT(log.lines, Contains(HasSubstr("all zeros"))) << layer;
+  }
+}
+
+TEST(InitialWeights, ANetLogsWhatItCopies) {
+  WriteOneWeight("a.npz", "line1", 2);
+  const LoggedLines log;
+  MakeSolver(kSlopeNet)->net()->CopyTrainedLayersFrom(ScratchPath("a.npz"));
+  EXPECT_THAT(log.lines,
+              ElementsAre(HasSubstr("Loaded 0"), HasSubstr("Skipped 1"), HasSubstr("left fresh")));
 }
 
 }  // namespace

@@ -1,0 +1,61 @@
+#include "framework/net_weight_files.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+
+namespace caffe {
+namespace {
+
+bool Lists(const vector<string>& names, const string& name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+void KeepThoseIn(const vector<string>& others, vector<string>* names) {
+  const auto absent = [&](const string& name) { return !Lists(others, name); };
+  names->erase(std::remove_if(names->begin(), names->end(), absent), names->end());
+}
+
+void AddNewNames(const vector<string>& more, vector<string>* names) {
+  const vector<string> before = *names;
+  std::copy_if(more.begin(), more.end(), std::back_inserter(*names),
+               [&](const string& name) { return !Lists(before, name); });
+}
+
+}  // namespace
+
+vector<string> SplitWeightFiles(const string& list) {
+  std::error_code ignored;
+  if (std::filesystem::exists(list, ignored)) {
+    return {list};
+  }
+  vector<string> files;
+  std::istringstream stream(list);
+  for (string file; std::getline(stream >> std::ws, file, ',');) {
+    if (!file.empty()) {
+      files.push_back(file.substr(0, file.find_last_not_of(" \t\r\n") + 1));
+    }
+  }
+  return files;
+}
+
+template <typename Dtype>
+LoadReport LoadWeightFiles(const vector<string>& files, const vector<Net<Dtype>*>& nets) {
+  LoadReport total = nets.at(0)->LoadWeights({}, "");
+  for (const string& file : files) {
+    const vector<LayerWeights> weights = ReadWeights(file);
+    LoadReport report = nets[0]->LoadWeights(weights, file);
+    for (size_t i = 1; i < nets.size(); ++i) {
+      KeepThoseIn(nets[i]->LoadWeights(weights, file).unused, &report.unused);
+    }
+    AddNewNames(report.loaded, &total.loaded);
+    AddNewNames(report.unused, &total.unused);
+    KeepThoseIn(report.fresh, &total.fresh);
+  }
+  return total;
+}
+
+template LoadReport LoadWeightFiles(const vector<string>&, const vector<Net<float>*>&);
+template LoadReport LoadWeightFiles(const vector<string>&, const vector<Net<double>*>&);
+
+}  // namespace caffe

@@ -1,0 +1,55 @@
+#include "solvers/outputs.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+#include <glog/logging.h>
+
+namespace caffe {
+
+template <typename Dtype>
+void OutputMeans::Add(const Net<Dtype>& net) {
+  for (int output = 0; output < net.num_outputs(); ++output) {
+    const int id = net.output_blob_indices()[output];
+    const vector<double> values = net.blobs()[id]->data_tensor().template ToVector<double>();
+    Sums& sums = by_output_[output];
+    sums.name = net.blob_names()[id];
+    sums.loss_weight = net.blob_loss_weights()[id];
+    sums.size_varies |= batches_ > 0 && values.size() != sums.by_element.size();
+    sums.by_element.resize(std::max(values.size(), sums.by_element.size()));
+    for (size_t i = 0; i < values.size(); ++i) {
+      sums.by_element[i] += values[i];
+    }
+    sums.values += values.size();
+  }
+  ++batches_;
+}
+
+vector<OutputValue> OutputMeans::Means() const {
+  vector<OutputValue> means;
+  for (const auto& [output, sums] : by_output_) {
+    if (sums.size_varies) {
+      LOG(WARNING) << "The output \"" << sums.name
+                   << "\" changes size between batches. Reporting one mean of its " << sums.values
+                   << " values.";
+      const double total = std::accumulate(sums.by_element.begin(), sums.by_element.end(), 0.0);
+      means.push_back({sums.name, total / sums.values, sums.loss_weight});
+      continue;
+    }
+    for (const double sum : sums.by_element) {
+      means.push_back({sums.name, sum / batches_, sums.loss_weight});
+    }
+  }
+  return means;
+}
+
+string LossShareOf(const OutputValue& output) {
+  const double weight = output.loss_weight;
+  return weight == 0 ? "" : fmt::format(" (* {:g} = {:g} loss)", weight, weight * output.value);
+}
+
+template void OutputMeans::Add(const Net<float>&);
+template void OutputMeans::Add(const Net<double>&);
+
+}  // namespace caffe

@@ -1,0 +1,46 @@
+// The values of a net's output blobs, as training and testing report them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "framework/net.hpp"
+#include "solvers/observer.hpp"
+
+namespace caffe {
+
+// The mean of each element of a net's outputs, over batches. An output whose size changes, such as
+// a Filter's, has no elements to pair up, so it gives one mean of all its values, with a warning.
+class OutputMeans {
+ public:
+  // Counts what the net's last forward pass gave.
+  template <typename Dtype>
+  void Add(const Net<Dtype>& net);
+  // In the order of the net's outputs.
+  vector<OutputValue> Means() const;
+
+ private:
+  struct Sums {
+    string name;
+    double loss_weight = 0;
+    vector<double> by_element;
+    int64_t values = 0;  // Added, over all the batches.
+    bool size_varies = false;
+  };
+
+  std::map<int, Sums> by_output_;
+  int batches_ = 0;
+};
+
+// Each element of each output of the net's last forward pass.
+template <typename Dtype>
+vector<OutputValue> OutputValuesOf(const Net<Dtype>& net) {
+  OutputMeans one_batch;
+  one_batch.Add(net);
+  return one_batch.Means();
+}
+
+// " (* 2 = 0.5 loss)", or nothing for an output that is no part of the loss.
+string LossShareOf(const OutputValue& output);
+
+}  // namespace caffe

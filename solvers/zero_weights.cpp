@@ -1,0 +1,45 @@
+#include "solvers/zero_weights.hpp"
+
+#include <algorithm>
+
+#include <glog/logging.h>
+
+#include "framework/graph/describe.hpp"
+#include "kernels/update.hpp"
+
+namespace caffe {
+namespace {
+
+// Whether one of the layer's blocks of options could have a weight_filler, and has none.
+bool LacksWeightFiller(const LayerParameter& layer) {
+  vector<const google::protobuf::FieldDescriptor*> fields;
+  LayerParameter::GetReflection()->ListFields(layer, &fields);
+  return std::any_of(fields.begin(), fields.end(), [&](const auto* field) {
+    if (field->is_repeated() || field->message_type() == nullptr) {
+      return false;
+    }
+    const auto& options = LayerParameter::GetReflection()->GetMessage(layer, field);
+    const auto* filler = field->message_type()->FindFieldByName("weight_filler");
+    return filler != nullptr && !options.GetReflection()->HasField(options, filler);
+  });
+}
+
+}  // namespace
+
+template <typename Dtype>
+void WarnOfZeroWeights(const Net<Dtype>& net) {
+  for (const auto& layer : net.layers()) {
+    const bool zero = !layer->blobs().empty() && LacksWeightFiller(layer->layer_param()) &&
+                      layer->param_propagate_down(0) &&
+                      kernels::SumOfSquares(net.context(), layer->blobs()[0]->data_tensor()) == 0;
+    LOG_IF(WARNING, zero)
+        << Describe(layer->layer_param())
+        << ": it has no weight_filler and no loaded weights, so it starts from "
+           "all zeros and may never learn. Add weight_filler { type: \"xavier\" }.";
+  }
+}
+
+template void WarnOfZeroWeights(const Net<float>&);
+template void WarnOfZeroWeights(const Net<double>&);
+
+}  // namespace caffe
