@@ -47,7 +47,8 @@ class Checker {
   GradientReport Run() {
     Forward();
     for (const Blob<double>* blob : top_) {
-      top_weights_.push_back(Noise(blob->dims()));
+      const bool counts = top_weights_.size() < options_.tops;
+      top_weights_.push_back(counts ? Noise(blob->dims()) : Tensor::Full(blob->dims(), kDouble, 0));
       outputs_.push_back(blob->data_tensor().ToVector<double>());
     }
     Backward();

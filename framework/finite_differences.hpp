@@ -1,6 +1,7 @@
 // Holds a layer's Backward to central differences of its Forward.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "framework/layer.hpp"
@@ -10,6 +11,8 @@ namespace caffe {
 struct GradientCheck {
   // The bottoms to check. If empty, all that allow a gradient.
   vector<bool> propagate_down;
+  // How many of the tops, from the first, pass a gradient back.
+  size_t tops = SIZE_MAX;
   // Of each element's own gradient, so a small wrong gradient fails as a large one does.
   double tolerance = 1e-5;
   // In a larger blob, this many are drawn at random.

@@ -115,6 +115,9 @@ GradientReport CheckLayer(Net<double>* net, int index) {
   if (layer.layer_param().type() == "ContrastiveLoss") {
     options.tolerance = std::max(options.tolerance, kContrastiveTolerance);
   }
+  if (layer.layer_param().recurrent_param().expose_hidden()) {
+    options.tops = 1;  // As in Caffe, no gradient flows through the state.
+  }
   options.elements_per_blob = FLAGS_samples;
   const vector<Tensor> inputs = DataTensors(bottom);
   const GradientReport report = CheckGradients(&layer, bottom, net->top_vecs()[index], options);

@@ -71,6 +71,16 @@ TEST_F(CommandTest, CheckRaisesNoFalseAlarm) {
   }
 }
 
+TEST_F(CommandTest, CheckLeavesOutAnExposedState) {
+  WriteFileAtomically("state.prototxt", R"(
+    layer { type: 'Input' top: ['x', 'cont', 'h0'] input_param {
+            shape { dim: [3, 2, 4] } shape { dim: [3, 2] } shape { dim: [1, 2, 5] } } }
+    layer { type: 'RNN' bottom: ['x', 'cont', 'h0'] top: ['y', 'h']
+            recurrent_param { num_output: 5 expose_hidden: true } })");
+  EXPECT_THAT(Output("doppio check --model=state.prototxt"),
+              testing::ContainsRegex("RNN +[1-9][0-9]* +0 +ok"));
+}
+
 // No built-in layer has a wrong gradient, so this asks for a tolerance that none can meet.
 TEST_F(CommandTest, CheckFailsWhereGradientsDisagree) {
   const Outcome outcome = Shell("doppio check --model=train.prototxt --tolerance=-1");
