@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include <sys/mman.h>
 #include <sys/sysinfo.h>
 
 #include "base/check.hpp"
@@ -10,13 +11,21 @@
 namespace caffe {
 namespace {
 
+constexpr size_t kHugePage = size_t{2} << 20;
+
 class Heap : public Allocator {
  public:
   void* Allocate(size_t bytes) override {
     RequireMemory(bytes);
     void* memory = nullptr;
-    DOPPIO_REQUIRE(posix_memalign(&memory, kAlignment, std::max(bytes, kAlignment)) == 0,
-                   "out of memory: cannot allocate {}.", ByteSize(bytes));
+    // Weights are read once a pass, end to end, which huge pages make markedly faster.
+    const bool huge = bytes >= kHugePage;
+    DOPPIO_REQUIRE(
+        posix_memalign(&memory, huge ? kHugePage : kAlignment, std::max(bytes, kAlignment)) == 0,
+        "out of memory: cannot allocate {}.", ByteSize(bytes));
+    if (huge) {
+      madvise(memory, bytes, MADV_HUGEPAGE);
+    }
     return memory;
   }
 

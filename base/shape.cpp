@@ -28,8 +28,8 @@ int64_t Shape::count(int first, int last) const {
 }
 
 int Shape::Axis(int axis) const {
-  DOPPIO_REQUIRE(-rank_ <= axis && axis < rank_, "there is no axis {} in the shape {} ({} axes).",
-                 axis, *this, rank_);
+  DOPPIO_REQUIRE(-rank_ <= axis && axis < rank_, "there is no axis {} in the shape {}.", axis,
+                 *this);
   return axis < 0 ? axis + rank_ : axis;
 }
 

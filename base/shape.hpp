@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <iosfwd>
 #include <string>
@@ -14,11 +15,20 @@ constexpr int kMaxBlobAxes = 32;
 // One 64-bit number for each axis: sizes, and by extension strides and indices. Never allocates.
 class Shape {
  public:
-  Shape() = default;
+  Shape() { std::fill_n(sizes_, kUsualAxes, 0); }
+  Shape(const Shape& other) { *this = other; }
+  Shape& operator=(const Shape& other) {
+    rank_ = other.rank_;
+    std::memmove(sizes_, other.sizes_, kUsualAxes * sizeof(int64_t));
+    if (rank_ > kUsualAxes) {
+      std::memmove(sizes_, other.sizes_, rank_ * sizeof(int64_t));
+    }
+    return *this;
+  }
   Shape(std::initializer_list<int64_t> sizes) : Shape(sizes.begin(), sizes.end()) {}
   explicit Shape(const std::vector<int>& sizes) : Shape(sizes.begin(), sizes.end()) {}
   template <typename Iterator, typename = decltype(*std::declval<Iterator>())>
-  Shape(Iterator first, Iterator last) {
+  Shape(Iterator first, Iterator last) : Shape() {
     for (; first != last; ++first) {
       Append(*first);
     }
@@ -54,8 +64,11 @@ class Shape {
   std::string ToString() const;
 
  private:
+  // Shapes are copied all the time, so the entries past these are touched only when in use.
+  static constexpr int kUsualAxes = 4;
+
   int rank_ = 0;
-  int64_t sizes_[kMaxBlobAxes] = {};
+  int64_t sizes_[kMaxBlobAxes];
 };
 
 inline bool operator==(const Shape& a, const Shape& b) {

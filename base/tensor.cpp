@@ -86,6 +86,23 @@ Tensor Tensor::Slice(int axis, int64_t start, int64_t length) const {
   return view;
 }
 
+Tensor Tensor::Every(int axis, int64_t first, int64_t step, int64_t count) const {
+  axis = shape_.Axis(axis);
+  const int64_t last = first + (count - 1) * step;
+  DOPPIO_REQUIRE(count >= 1 && last >= 0 && last < shape_[axis],
+                 "cannot take {} positions, {} apart, from position {} of axis {} of {}.", count,
+                 step, first, axis, shape_);
+  return Slice(axis, first, 1)
+      .Strided(shape_.With(axis, count), strides_.With(axis, strides_[axis] * step));
+}
+
+Tensor Tensor::SwapAxes(int a, int b) const {
+  Tensor view = *this;
+  std::swap(view.shape_[shape_.Axis(a)], view.shape_[shape_.Axis(b)]);
+  std::swap(view.strides_[shape_.Axis(a)], view.strides_[shape_.Axis(b)]);
+  return view;
+}
+
 Tensor Tensor::Permute(const Shape& order) const {
   Shape shape;
   Shape strides;

@@ -59,6 +59,10 @@ class Tensor {
     RequireType(ElementTypeOf<T>());
     return static_cast<T*>(data_);
   }
+  template <typename T>
+  T* data_or_null() const {
+    return defined_ ? data<T>() : nullptr;
+  }
   void* raw_data() const { return data_; }
   // What keeps the memory alive; null for memory that was borrowed with no owner.
   const std::shared_ptr<void>& owner() const { return owner_; }
@@ -68,10 +72,12 @@ class Tensor {
   // Needs a plain tensor, unless the shape stays the same.
   Tensor Reshape(const Shape& shape) const;
   Tensor Slice(int axis, int64_t start, int64_t length) const;
+  // `count` positions along `axis`, `step` apart, from `first`. The step may be negative.
+  Tensor Every(int axis, int64_t first, int64_t step, int64_t count) const;
   // Axis i of the view is axis order[i] of this tensor.
   Tensor Permute(const Shape& order) const;
-  // Of a matrix.
-  Tensor Transposed() const { return Permute({1, 0}); }
+  Tensor SwapAxes(int a, int b) const;
+  Tensor Transposed() const { return SwapAxes(-2, -1); }
   // Repeats axes of size 1, and adds axes in front, as NumPy does.
   Tensor Broadcast(const Shape& shape) const;
   // The same first element under any other shape and strides, which the caller vouches for.
