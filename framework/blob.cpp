@@ -71,7 +71,7 @@ void Blob<Dtype>::Resize(const Shape& dims) {
 
 template <typename Dtype>
 void Blob<Dtype>::Reshape(const BlobShape& shape) {
-  Resize({shape.dim().begin(), shape.dim().end()});
+  Resize(ShapeOf(shape));
 }
 
 template <typename Dtype>
@@ -233,6 +233,17 @@ Tensor Blob<Dtype>::Fitted(Tensor value) const {
     return value.To(ElementTypeOf<Dtype>());
   }
   return value;
+}
+
+template <typename Dtype>
+Dtype Blob<Dtype>::ElementAt(SyncedMemory& memory, int64_t position) const {
+  DOPPIO_REQUIRE(position < count_, "position {} is outside the blob of {}.", position, dims_);
+  const Tensor value = memory.Get(dims_, ElementTypeOf<Dtype>());
+  const Dtype* element = value.data<Dtype>();
+  for (int axis = dims_.rank() - 1; axis >= 0; position /= dims_[axis--]) {
+    element += position % dims_[axis] * value.strides()[axis];
+  }
+  return *element;
 }
 
 template <typename Dtype>

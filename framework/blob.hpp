@@ -83,10 +83,11 @@ class Blob {
   // The caller keeps `data`, of count() elements, alive.
   void set_cpu_data(Dtype* data);
 
-  Dtype data_at(int n, int c, int h, int w) const { return cpu_data()[offset(n, c, h, w)]; }
-  Dtype diff_at(int n, int c, int h, int w) const { return cpu_diff()[offset(n, c, h, w)]; }
-  Dtype data_at(const vector<int>& index) const { return cpu_data()[offset(index)]; }
-  Dtype diff_at(const vector<int>& index) const { return cpu_diff()[offset(index)]; }
+  // Single elements, which hand nothing out.
+  Dtype data_at(int n, int c, int h, int w) const { return ElementAt(*data_, offset(n, c, h, w)); }
+  Dtype diff_at(int n, int c, int h, int w) const { return ElementAt(*diff_, offset(n, c, h, w)); }
+  Dtype data_at(const vector<int>& index) const { return ElementAt(*data_, offset(index)); }
+  Dtype diff_at(const vector<int>& index) const { return ElementAt(*diff_, offset(index)); }
 
   const shared_ptr<SyncedMemory>& data() const { return data_; }
   const shared_ptr<SyncedMemory>& diff() const { return diff_; }
@@ -110,6 +111,7 @@ class Blob {
 
  private:
   Tensor Fitted(Tensor value) const;
+  Dtype ElementAt(SyncedMemory& memory, int64_t position) const;
   void Reserve(int64_t count);
   // The elements of `memory`, on one axis, in no particular order.
   Tensor Elements(SyncedMemory& memory) const;

@@ -36,6 +36,7 @@ class Caffe {
   static void set_mode(Brew mode);
 
   // Restarts this thread's random stream, and that of each net when this thread next runs it.
+  // The order of a data layer's records is fixed when its net is built.
   static void set_random_seed(uint64_t seed);
   // Seeded by the system until set_random_seed is called.
   static Random& random();

@@ -1,5 +1,6 @@
 #include "framework/executor.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/check.hpp"
@@ -26,15 +27,19 @@ void ReleaseUnshared(const shared_ptr<SyncedMemory>& memory) {
 
 template <typename Dtype>
 Executor<Dtype>::Executor(const NetParts<Dtype>* parts, Plan plan)
-    : parts_(*parts), plan_(std::move(plan)) {
+    : parts_(*parts), plan_(std::move(plan)), shares_(parts->layers.size()) {
   for (size_t i = 0; i < plan_.steps.size(); ++i) {
     step_of_.resize(plan_.steps[i].last + 1, i);
   }
   vector<bool> written_later(parts_.blobs.size());
   for (int layer = parts_.wiring.layer_count() - 1; layer >= 0; --layer) {
     vector<bool>& overwritten = parts_.layers[layer]->overwritten_later_;
+    const vector<int>& tops = parts_.wiring.tops[layer];
+    shares_[layer] =
+        plan_.releases.empty() && parts_.facts[layer].view &&
+        std::none_of(tops.begin(), tops.end(), [&](int top) { return written_later[top]; });
     overwritten.clear();
-    for (const int top : parts_.wiring.tops[layer]) {
+    for (const int top : tops) {
       overwritten.push_back(written_later[top] && parts_.facts[layer].backward_reads_outputs);
       written_later[top] = true;
     }
@@ -58,15 +63,16 @@ Dtype Executor<Dtype>::Forward(int first, int last) {
   Dtype loss = 0;
   for (int layer = first; layer <= last;) {
     const Step& step = StepOf(layer);
-    const int end = step.first == layer && step.last <= last ? step.last : layer;
-    At(parts_.places[layer], [&] {
-      BeforeForward(layer);
-      if (end > layer) {
-        ForwardFused(step);
-      } else {
-        loss += ForwardLayer(layer);
-      }
-    });
+    const bool whole = step.first == layer && step.last <= last;
+    const int end = whole ? step.last : layer;
+    for (int each = layer; each <= end; ++each) {
+      BeforeForward(each);
+    }
+    if (whole && (step.last > step.first || step.join >= 0)) {
+      ForwardFused(step);
+    } else {
+      loss += At(parts_.places[layer], [&] { return ForwardLayer(layer); });
+    }
     for (; layer <= end; ++layer) {
       AfterForward(layer);
     }
@@ -81,7 +87,9 @@ void Executor<Dtype>::Backward(int last, int first) {
     const bool fused = step.last == layer && step.first >= first && parts_.layers[layer]->unfuse_;
     const int end = fused ? step.first : layer;
     At(parts_.places[end], [&] {
-      BeforeBackward(end);
+      for (int each = layer; each >= end; --each) {
+        BeforeBackward(each);
+      }
       if (fused) {
         BackwardFused(step);
       } else if (plan_.backward.layers[layer]) {
@@ -99,21 +107,46 @@ template <typename Dtype>
 Dtype Executor<Dtype>::ForwardLayer(int layer) {
   Layer<Dtype>& running = *parts_.layers[layer];
   running.BeginForward(parts_.bottoms[layer], parts_.tops[layer], plan_.backward.layers[layer]);
+  if (shares_[layer]) {
+    ShareWithTops(layer);
+  }
   running.Forward_cpu(parts_.bottoms[layer], parts_.tops[layer]);
   return running.EndForward(parts_.tops[layer]);
 }
 
+// As in Caffe, a write to a view's bottom then shows in its tops without running it again. A top
+// whose own memory was handed out keeps that, and gets copies.
+template <typename Dtype>
+void Executor<Dtype>::ShareWithTops(int layer) {
+  for (const int top : parts_.wiring.tops[layer]) {
+    if (!parts_.blobs[top]->data()->handed_out() || sharing_blobs_.count(top) > 0) {
+      parts_.blobs[top]->ShareData(*parts_.bottoms[layer][0]);
+      sharing_blobs_.insert(top);
+    }
+  }
+}
+
 template <typename Dtype>
 void Executor<Dtype>::ForwardFused(const Step& step) {
-  const Blobs<Dtype>& top = parts_.tops[step.first];
   for (int layer = step.first; layer <= step.last; ++layer) {
     const bool by_itself = layer == step.first || !step.fuses_backward;
-    parts_.layers[layer]->BeginForward(parts_.bottoms[layer], top,
-                                       by_itself && plan_.backward.layers[layer]);
+    At(parts_.places[layer], [&] {
+      parts_.layers[layer]->BeginForward(parts_.bottoms[layer], parts_.tops[layer],
+                                         by_itself && plan_.backward.layers[layer]);
+    });
   }
-  dynamic_cast<TakesEpilogue<Dtype>&>(*parts_.layers[step.first])
-      .ForwardFused(parts_.bottoms[step.first], top, CurrentEpilogue(step));
-  parts_.layers[step.last]->EndForward(top);
+  At(parts_.places[step.first], [&] {
+    kernels::Epilogue epilogue = EpilogueOf(step);
+    if (step.sum >= 0) {
+      epilogue.addend = parts_.bottoms[step.sum][step.addend]->data_tensor();
+    }
+    if (step.join >= 0) {
+      epilogue.destination = PlaceInJoin(step);
+    }
+    dynamic_cast<TakesEpilogue<Dtype>&>(*parts_.layers[step.first])
+        .ForwardFused(parts_.bottoms[step.first], parts_.tops[step.last], epilogue);
+  });
+  parts_.layers[step.last]->EndForward(parts_.tops[step.last]);
   for (int layer = step.first; layer <= step.last && step.fuses_backward; ++layer) {
     parts_.layers[layer]->unfuse_ = [this, &step] { Unfuse(step); };
   }
@@ -122,45 +155,74 @@ void Executor<Dtype>::ForwardFused(const Step& step) {
 template <typename Dtype>
 void Executor<Dtype>::BackwardFused(const Step& step) {
   Layer<Dtype>& head = *parts_.layers[step.first];
-  const Blobs<Dtype>& top = parts_.tops[step.first];
-  kernels::ChannelAffine gradient;
-  head.WithForwardValues(top, [&] {
-    gradient = dynamic_cast<TrainsEpilogue<Dtype>&>(head).BackwardFused(
-        top, plan_.backward.bottoms[step.first], parts_.bottoms[step.first], CurrentEpilogue(step));
+  kernels::EpilogueGradients gradients;
+  head.WithForwardValues(parts_.tops[step.first], [&] {
+    gradients = dynamic_cast<TrainsEpilogue<Dtype>&>(head).BackwardFused(
+        parts_.tops[step.last], plan_.backward.bottoms[step.first], parts_.bottoms[step.first],
+        EpilogueOf(step));
   });
   if (parts_.facts[step.first + 1].channel_affine) {
-    dynamic_cast<ActsAsAffine&>(*parts_.layers[step.first + 1]).AddAffineGradient(gradient);
+    dynamic_cast<ActsAsAffine&>(*parts_.layers[step.first + 1]).AddAffineGradient(gradients.affine);
+  }
+  if (step.sum >= 0 && plan_.backward.bottoms[step.sum][step.addend]) {
+    parts_.bottoms[step.sum][step.addend]->set_diff(gradients.addend);
   }
 }
 
 template <typename Dtype>
-const kernels::Epilogue& Executor<Dtype>::CurrentEpilogue(const Step& step) {
+kernels::Epilogue Executor<Dtype>::EpilogueOf(const Step& step) {
   uint64_t version = 1;
-  for (int layer = step.first + 1; layer <= step.last; ++layer) {
-    version = Random(version + parts_.layers[layer]->weights_version()).Next();
+  int end = step.first + 1;
+  for (; end <= step.last && parts_.facts[end].channel_affine; ++end) {
+    version = Random(version + parts_.layers[end]->weights_version()).Next();
   }
-  kernels::Epilogue& epilogue = epilogues_[step.first];
-  if (epilogue.version == version) {
-    return epilogue;
-  }
-  kernels::Epilogue fresh;
-  for (int layer = step.first + 1; layer <= step.last; ++layer) {
-    const Layer<Dtype>& follower = *parts_.layers[layer];
-    if (parts_.facts[layer].channel_affine) {
-      fresh.affine = Compose(follower.context(), fresh.affine,
-                             dynamic_cast<const ActsAsAffine&>(follower).channel_affine());
-    } else {
-      fresh.activation = dynamic_cast<const ActsElementwise&>(follower).function();
+  ComposedAffine& composed = affines_[step.first];
+  if (composed.version != version) {
+    kernels::ChannelAffine affine;
+    for (int layer = step.first + 1; layer < end; ++layer) {
+      const Layer<Dtype>& follower = *parts_.layers[layer];
+      affine = Compose(follower.context(), affine,
+                       dynamic_cast<const ActsAsAffine&>(follower).channel_affine());
     }
+    composed = {version, affine};
   }
-  fresh.version = version;
-  return epilogue = fresh;
+  kernels::Epilogue epilogue;
+  epilogue.affine = composed.affine;
+  if (parts_.facts[step.last].elementwise) {
+    epilogue.activation =
+        dynamic_cast<const ActsElementwise&>(*parts_.layers[step.last]).function();
+  }
+  return epilogue;
+}
+
+template <typename Dtype>
+Tensor Executor<Dtype>::PlaceInJoin(const Step& step) {
+  const Blob<Dtype>* const result = parts_.tops[step.last][0];
+  int64_t start = 0;
+  int64_t channels = 0;
+  for (const Blob<Dtype>* part : parts_.bottoms[step.join]) {
+    start = part == result ? channels : start;
+    channels += part->shape(1);
+  }
+  const Shape shape = result->dims().With(1, channels);
+  Join& join = joined_[step.join];
+  // A part that was written is some blob's value, which must not change under it.
+  if (!join.whole.defined() || join.whole.shape() != shape || step.first <= join.last_writer) {
+    join.whole = parts_.layers[step.first]->context().Empty(shape, ElementTypeOf<Dtype>(),
+                                                            Layout::kChannelsLast);
+  }
+  join.last_writer = step.first;
+  return join.whole.Slice(1, start, result->shape(1));
 }
 
 template <typename Dtype>
 void Executor<Dtype>::Unfuse(const Step& step) {
+  DOPPIO_REQUIRE(step.sum < 0 || !parts_.bottoms[step.sum][step.addend]->data()->released(),
+                 "with its outputs listed, the net runs this layer backward only together with "
+                 "layers {} to {}.",
+                 step.first, step.last);
   Layer<Dtype>& head = *parts_.layers[step.first];
-  Blob<Dtype>& top = *parts_.tops[step.first][0];
+  Blob<Dtype>& top = *parts_.tops[step.last][0];
   // The second pass must not show: not in running statistics, nor in a top overwritten since.
   vector<std::pair<Blob<Dtype>*, Tensor>> unchanged;
   const auto keep = [&](Blob<Dtype>* blob) {
@@ -173,7 +235,7 @@ void Executor<Dtype>::Unfuse(const Step& step) {
     keep(&top);
   }
   if (head.overwritten_[0].defined()) {
-    top.set_data(head.overwritten_[0]);
+    parts_.tops[step.first][0]->set_data(head.overwritten_[0]);
   }
   for (int layer = step.first; layer <= step.last; ++layer) {
     ForwardLayer(layer);
@@ -187,7 +249,8 @@ void Executor<Dtype>::Unfuse(const Step& step) {
 template <typename Dtype>
 void Executor<Dtype>::BeforeForward(int layer) {
   for (const int top : parts_.wiring.tops[layer]) {
-    if (!parts_.bottoms[layer].empty() && !parts_.wiring.InPlace(layer, top)) {
+    if (parts_.facts[layer].built_in && !parts_.bottoms[layer].empty() &&
+        !parts_.wiring.InPlace(layer, top)) {
       DiscardUnshared(parts_.blobs[top]->data());
     }
   }
@@ -195,6 +258,7 @@ void Executor<Dtype>::BeforeForward(int layer) {
 
 template <typename Dtype>
 void Executor<Dtype>::AfterForward(int layer) {
+  joined_.erase(layer);
   if (plan_.releases.empty()) {
     return;
   }

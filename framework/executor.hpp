@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 
 #include "framework/graph/plan.hpp"
 #include "framework/layer.hpp"
@@ -44,9 +45,12 @@ class Executor {
   const Step& StepOf(int layer) const { return plan_.steps[step_of_[layer]]; }
 
   Dtype ForwardLayer(int layer);
+  void ShareWithTops(int layer);
   void ForwardFused(const Step& step);
   void BackwardFused(const Step& step);
-  const kernels::Epilogue& CurrentEpilogue(const Step& step);
+  kernels::Epilogue EpilogueOf(const Step& step);
+  // The part of its join's result that a step writes.
+  Tensor PlaceInJoin(const Step& step);
   // Runs a fused step's layers again one by one, so that each can go backward alone.
   void Unfuse(const Step& step);
 
@@ -58,7 +62,19 @@ class Executor {
   const NetParts<Dtype>& parts_;
   Plan plan_;
   vector<int> step_of_;
-  map<int, kernels::Epilogue> epilogues_;  // By the first layer of their step.
+
+  struct ComposedAffine {
+    uint64_t version = 0;  // Of the weights that it was made from.
+    kernels::ChannelAffine affine;
+  };
+  map<int, ComposedAffine> affines_;  // By the first layer of their step.
+  struct Join {
+    Tensor whole;
+    int last_writer = 0;
+  };
+  map<int, Join> joined_;  // By their layer, while its bottoms are being written.
+  vector<bool> shares_;    // For each layer: its tops use its bottom's memory itself.
+  std::set<int> sharing_blobs_;
 };
 
 }  // namespace caffe

@@ -27,7 +27,22 @@ class ActsAsAffine {
   virtual void AddAffineGradient(const kernels::ChannelAffine& gradient) = 0;
 };
 
-// Can apply the layers that follow it in place while it writes its one top.
+// The sum of its bottoms.
+class ActsAsSum {
+ public:
+  virtual ~ActsAsSum() = default;
+  // Whether, with its options, it only adds.
+  virtual bool IsPlainSum() const = 0;
+};
+
+// Its bottoms side by side. It copies nothing if they were written that way.
+class ActsAsJoin {
+ public:
+  virtual ~ActsAsJoin() = default;
+  virtual bool JoinsChannels() const = 0;
+};
+
+// Can apply the layers that follow it while it writes its one top.
 template <typename Dtype>
 class TakesEpilogue {
  public:
@@ -42,11 +57,11 @@ class TakesEpilogue {
 template <typename Dtype>
 class TrainsEpilogue : public TakesEpilogue<Dtype> {
  public:
-  // Returns the gradients of the epilogue's scale and shift.
-  virtual kernels::ChannelAffine BackwardFused(const Blobs<Dtype>& top,
-                                               const vector<bool>& propagate_down,
-                                               const Blobs<Dtype>& bottom,
-                                               const kernels::Epilogue& epilogue) = 0;
+  // `top` is that of the step's last layer, as it was for ForwardFused.
+  virtual kernels::EpilogueGradients BackwardFused(const Blobs<Dtype>& top,
+                                                   const vector<bool>& propagate_down,
+                                                   const Blobs<Dtype>& bottom,
+                                                   const kernels::Epilogue& epilogue) = 0;
 };
 
 }  // namespace caffe

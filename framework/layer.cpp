@@ -210,8 +210,13 @@ Dtype Layer<Dtype>::EndForward(const Blobs<Dtype>& top) {
       overwritten_[i] = SnapshotOf(*top[i]);
     }
     if (loss(i) != 0) {
-      total += loss(i) * kernels::SumTo(context(), top[i]->data_tensor(), {}).Item();
-      top[i]->set_diff(context().Full(top[i]->dims(), ElementTypeOf<Dtype>(), loss(i)));
+      // A caller who holds the diff may change the loss weight there.
+      if (!top[i]->diff()->handed_out()) {
+        top[i]->set_diff(context().Full(top[i]->dims(), ElementTypeOf<Dtype>(), loss(i)));
+      }
+      const Tensor terms =
+          kernels::Multiply(context(), top[i]->data_tensor(), top[i]->diff_tensor());
+      total += kernels::SumTo(context(), terms, {}).Item();
     }
   }
   return total;

@@ -158,7 +158,7 @@ class Net {
   void CreateBlobs();
   void SetUpLayer(int layer);
   void CollectWeights();
-  void Replan(BackwardWork backward, vector<Releases> releases);
+  void Replan(const BackwardWork& backward, const vector<int>* kept);
 
   int last_layer() const { return parts_.wiring.layer_count() - 1; }
   int BlobId(const string& blob_name) const;

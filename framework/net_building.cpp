@@ -44,12 +44,17 @@ LayerFacts FactsOf(Layer<Dtype>* layer, size_t bottoms, size_t tops) {
   const Reads reads = layer->backward_reads();
   const auto* const host = dynamic_cast<TakesEpilogue<Dtype>*>(layer);
   const auto* const affine = dynamic_cast<ActsAsAffine*>(layer);
+  const auto* const sum = dynamic_cast<ActsAsSum*>(layer);
+  const auto* const join = dynamic_cast<ActsAsJoin*>(layer);
   facts.backward_reads_inputs = reads == Reads::kInputs || reads == Reads::kBoth;
   facts.backward_reads_outputs = reads == Reads::kOutputs || reads == Reads::kBoth;
+  facts.built_in = true;
   facts.view = LayerRegistry<Dtype>::Has(param.type(), kView);
   facts.takes_epilogue = host != nullptr && host->AcceptsEpilogue();
   facts.trains_epilogue = dynamic_cast<TrainsEpilogue<Dtype>*>(layer) != nullptr;
   facts.channel_affine = affine != nullptr && affine->IsChannelAffine();
+  facts.sum_of_two = sum != nullptr && sum->IsPlainSum() && bottoms == 2;
+  facts.joins_channels = join != nullptr && join->JoinsChannels();
   facts.elementwise = dynamic_cast<ActsElementwise*>(layer) != nullptr;
   return facts;
 }
@@ -95,7 +100,7 @@ void Net<Dtype>::Init(NetParameter param) {
   }
   CollectWeights();
   backward_ = PruneBackward(parts_.wiring, parts_.facts, param.force_backward());
-  Replan(backward_, {});
+  Replan(backward_, nullptr);
 }
 
 template <typename Dtype>
@@ -188,11 +193,10 @@ void Net<Dtype>::CollectWeights() {
 }
 
 template <typename Dtype>
-void Net<Dtype>::Replan(BackwardWork backward, vector<Releases> releases) {
-  vector<Step> steps =
-      planned_ ? FusedSteps(parts_.wiring, parts_.facts, backward) : SeparateSteps(parts_.wiring);
+void Net<Dtype>::Replan(const BackwardWork& backward, const vector<int>* kept) {
   executor_ = std::make_unique<Executor<Dtype>>(
-      &parts_, Plan{std::move(backward), std::move(steps), std::move(releases)});
+      &parts_,
+      planned_ ? MakePlan(parts_.wiring, parts_.facts, backward, kept) : LayerByLayer(backward));
 }
 
 template <typename Dtype>
@@ -202,10 +206,8 @@ void Net<Dtype>::KeepOnly(const vector<string>& blob_names, Passes passes) {
   for (const string& name : blob_names) {
     kept.push_back(BlobId(name));
   }
-  const BackwardWork backward = passes == kForwardOnly ? NoBackward(parts_.wiring) : backward_;
   passes_ = passes;
-  Replan(backward,
-         planned_ ? PlanReleases(parts_.wiring, parts_.facts, backward, kept) : vector<Releases>());
+  Replan(passes == kForwardOnly ? NoBackward(parts_.wiring) : backward_, &kept);
 }
 
 template <typename Dtype>

@@ -9,7 +9,8 @@ namespace caffe {
 enum LayerTrait : unsigned {
   // Its declarations (backward_reads, and those of fusion.hpp) describe all that it does.
   kBuiltIn = 1U << 0,
-  // It is meant to be given one blob as its first bottom and its top.
+  // It is documented and tested as running in place. A net lets any layer do so that keeps the
+  // shape.
   kInPlace = 1U << 1,
   // Its tops show its bottom's memory, and take none of their own.
   kView = 1U << 2,

@@ -26,7 +26,7 @@ class SyncedMemory {
   // In bytes.
   size_t size() const { return size_; }
 
-  // Caffe's pointers, which stay valid and current for as long as this object lives.
+  // Caffe's pointers, which stay valid and current until set_cpu_data or this object's end.
   const void* cpu_data() { return mutable_cpu_data(); }
   void* mutable_cpu_data();
   // The caller keeps `data` alive, and frees it.
@@ -52,6 +52,7 @@ class SyncedMemory {
   // Like Discard, but reading is then an error until the next write.
   void Release();
 
+  bool handed_out() const { return handed_out_.defined(); }
   bool released() const { return released_; }
   // True only when the value is zeros; it may be false for zeros that were written.
   bool known_zero() const;

@@ -24,6 +24,9 @@ extern Kernel<Tensor(const Context&, double alpha, const Tensor& a, double beta,
 // Sums x over the axes along which `shape` broadcasts to it: the gradient of a broadcast.
 extern Kernel<Tensor(const Context&, const Tensor& x, const Shape& shape)> SumTo;
 
+// The shape of a b. Throws if there is no such product.
+Shape ProductShape(const Tensor& a, const Tensor& b);
+
 // a: (M, K), b: (K, N) -> (M, N). Transposed views cost nothing.
 extern Kernel<Tensor(const Context&, const Tensor& a, const Tensor& b)> MatMul;
 
@@ -40,7 +43,7 @@ extern Kernel<Maximum(const Context&, const std::vector<Tensor>& candidates)> La
 // x where choice == index, and 0 elsewhere.
 extern Kernel<Tensor(const Context&, const Tensor& x, const Tensor& choice, int index)> WhereChosen;
 
-// Joins tensors that differ only along `axis`.
+// Joins tensors that differ only along `axis`. Consecutive slices of one tensor need no copy.
 extern Kernel<Tensor(const Context&, const std::vector<Tensor>& parts, int axis)> Concatenate;
 
 }  // namespace kernels

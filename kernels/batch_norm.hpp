@@ -27,13 +27,13 @@ extern Kernel<Tensor(const Context&, const Tensor& x, const Standardization&, co
 
 struct BatchNormGradients {
   Tensor dx;
-  // Of the epilogue's scale and shift, whether or not it has them.
-  ChannelAffine affine;
+  EpilogueGradients epilogue;
 };
 
-// The gradients of BatchNorm and its epilogue together. What lay between them is recomputed.
+// The gradients of BatchNorm and its epilogue together. What lay between them is recomputed from
+// x. Where there was an addend, `y` takes its place, and the activation derives from its output.
 extern Kernel<BatchNormGradients(const Context&, const Tensor& x, const Standardization&,
-                                 const Epilogue&, const Tensor& dy)>
+                                 const Epilogue&, const Tensor& y, const Tensor& dy)>
     BatchNormGradient;
 
 }  // namespace kernels

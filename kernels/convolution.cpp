@@ -10,4 +10,9 @@ Shape ConvolutionGeometry::OutputSize(const Shape& input) const {
   return output;
 }
 
+Tensor GroupOf(const Tensor& tensor, int axis, int64_t group, int64_t groups) {
+  const int64_t count = tensor.size(axis) / groups;
+  return tensor.Slice(axis, group * count, count);
+}
+
 }  // namespace caffe::kernels

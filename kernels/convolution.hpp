@@ -27,18 +27,19 @@ struct ConvolutionGeometry {
 struct Filters {
   Tensor weights;  // (K, C / groups, kernel...).
   Tensor bias;     // (K), or undefined.
-  // Differs whenever the values do, so that a back end may keep what it derives from them.
-  uint64_t version;
 };
+
+// The part of `tensor`, along `axis`, that belongs to one group.
+Tensor GroupOf(const Tensor& tensor, int axis, int64_t group, int64_t groups);
 
 // x: (N, C, size...) -> y: (N, K, output size...).
 extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& x, const Filters&,
                      const Epilogue&, KernelCache*)>
     Convolve;
 
-// dy -> dx, of `x_shape`. The bias plays no part.
-extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& dy, const Filters&,
-                     const Shape& x_shape, KernelCache*)>
+// dy -> dx, of `x_shape`.
+extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& dy,
+                     const Tensor& weights, const Shape& x_shape, KernelCache*)>
     ConvolveInputGradient;
 
 // x, dy -> the gradient of the weights.

@@ -26,6 +26,9 @@ Tensor ApplyEpilogue(const Context& context, const Epilogue& epilogue, Tensor x)
   if (epilogue.affine.shift.defined()) {
     x = Add(context, x, epilogue.affine.shift.Reshape(PerChannel(x.shape())));
   }
+  if (epilogue.addend.defined()) {
+    x = Add(context, x, epilogue.addend);
+  }
   return epilogue.activation.kind == Elementwise::kIdentity ? x
                                                             : Map(context, epilogue.activation, x);
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "kernels/elementwise.hpp"
 #include "kernels/kernel.hpp"
 
@@ -19,12 +17,21 @@ struct ChannelAffine {
 ChannelAffine Compose(const Context& context, const ChannelAffine& first,
                       const ChannelAffine& second);
 
-// Work that a kernel does on its result before storing it: activation(affine(result)).
+// Work that a kernel does on its result before storing it: activation(affine(result) + addend).
 struct Epilogue {
   ChannelAffine affine;
   Elementwise activation;
-  // Differs whenever the affine map's values do.
-  uint64_t version = 0;
+  Tensor addend;  // Of the result's shape, or undefined.
+  // A view, with adjacent channels, that the kernel may write its result to and return.
+  Tensor destination;
+
+  // Only what comes before the activation.
+  Epilogue Linear() const { return {affine, Elementwise(), addend, Tensor()}; }
+};
+
+struct EpilogueGradients {
+  ChannelAffine affine;  // Whether or not the epilogue has a scale and a shift.
+  Tensor addend;         // If it has one.
 };
 
 // The shape (C, 1, ...) with which one number a channel broadcasts against x: (N, C, ...).

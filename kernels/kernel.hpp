@@ -36,8 +36,9 @@ class Kernel<Result(const Context&, Args...)> {
     return implementations_[0](context, args...);
   }
 
-  bool Implement(Backend backend, Function function) {
-    implementations_[static_cast<int>(backend)] = function;
+  template <Backend kBackend>
+  bool Implement(Function function) {
+    implementations_[static_cast<int>(kBackend)] = function;
     return true;
   }
 
@@ -45,7 +46,7 @@ class Kernel<Result(const Context&, Args...)> {
   Function implementations_[kBackendCount];
 };
 
-// What a back end keeps for one layer between calls, such as generated code and packed weights.
+// What a back end keeps for one layer between calls, such as generated code.
 class KernelCache {
  public:
   // The State kept here, which is made anew unless it was made for an equal `key`.
@@ -81,4 +82,4 @@ class KernelCache {
 
 // In a back end's namespace: puts the function `name` behind the kernel of that name.
 #define DOPPIO_TUNED_KERNEL(backend, name) \
-  const bool k##name##IsTuned = ::caffe::kernels::name.Implement(Backend::backend, &(name))
+  const bool k##name##IsTuned = ::caffe::kernels::name.Implement<Backend::backend>(&(name))

@@ -16,12 +16,15 @@ struct LayerFacts {
   bool backward_reads_inputs = true;
   bool backward_reads_outputs = true;
   bool view = false;
+  bool built_in = false;  // So it writes all its tops at each pass.
 
   // The parts that it can play in a fused step.
   bool takes_epilogue = false;
   bool trains_epilogue = false;
   bool channel_affine = false;
+  bool sum_of_two = false;
   bool elementwise = false;
+  bool joins_channels = false;
 };
 
 }  // namespace caffe

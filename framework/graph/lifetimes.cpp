@@ -48,13 +48,13 @@ class MemoryLedger {
 }  // namespace
 
 std::vector<Releases> PlanReleases(const Wiring& wiring, const std::vector<LayerFacts>& facts,
-                                   const BackwardWork& backward, const std::vector<int>& kept) {
+                                   const BackwardWork& backward, const std::vector<bool>& visible) {
   std::vector<Releases> releases(wiring.layer_count());
   const std::vector<BlobUse> uses = FindUses(wiring);
   for (int blob = 0; blob < static_cast<int>(uses.size()); ++blob) {
     const BlobUse& use = uses[blob];
-    if (wiring.bottoms[use.first_writer].empty() ||
-        std::count(kept.begin(), kept.end(), blob) > 0) {
+    if (wiring.bottoms[use.first_writer].empty() || !facts[use.first_writer].built_in ||
+        visible[blob]) {
       continue;
     }
     if (backward.layers[use.last_writer] && facts[use.last_writer].backward_reads_outputs) {
@@ -89,6 +89,8 @@ size_t PeakBlobBytes(const Wiring& wiring, const std::vector<LayerFacts>& facts,
       if (plan.backward.layers[step.first] && head.backward_reads_inputs) {
         overwritten[step.first] = data[top];
       }
+    }
+    for (const int top : wiring.tops[step.last]) {
       data[top] =
           head.view ? data[wiring.bottoms[step.first][0]] : ledger.Allocate(blob_bytes[top]);
     }

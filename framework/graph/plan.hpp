@@ -13,10 +13,17 @@ namespace caffe {
 
 // The layers from `first` to `last`, run as one: the first applies the rest as its epilogue.
 struct Step {
+  Step(int first, int last) : first(first), last(last) {}
+
   int first;
   int last;
   // Whether its backward pass is one kernel too, rather than each layer's own.
-  bool fuses_backward;
+  bool fuses_backward = false;
+  // The layer in it that adds another blob, and which of that layer's bottoms this is; or -1.
+  int sum = -1;
+  int addend = -1;
+  // The layer that joins its result to other steps', which it can spare the copy; or -1.
+  int join = -1;
 };
 
 // The blobs whose memory is given up after one layer has run.
@@ -33,17 +40,22 @@ struct Plan {
   std::vector<Releases> releases;
 };
 
-// One step for each layer.
-std::vector<Step> SeparateSteps(const Wiring& wiring);
+// One step for each layer, and nothing released.
+Plan LayerByLayer(const BackwardWork& backward);
 
-// Joins a layer that takes an epilogue with the affine maps and the activation that follow it in
-// place. Nobody can see what lies between those, so this is always allowed.
+// `kept` lists the blobs that the caller reads, or is null for all of them.
+Plan MakePlan(const Wiring& wiring, const std::vector<LayerFacts>& facts,
+              const BackwardWork& backward, const std::vector<int>* kept);
+
+// Joins a layer that takes an epilogue with the affine maps, the sum and the activation after it,
+// as far as no `visible` blob lies between them. What runs in place leaves nothing between.
 std::vector<Step> FusedSteps(const Wiring& wiring, const std::vector<LayerFacts>& facts,
-                             const BackwardWork& backward);
+                             const BackwardWork& backward, const std::vector<bool>& visible);
 
-// Releases each blob after its last reader, except the `kept` ones and those of the net's sources.
+// Releases each blob after its last reader, unless it is `visible` or was made by a source or a
+// user's layer, which may fill it only once.
 std::vector<Releases> PlanReleases(const Wiring& wiring, const std::vector<LayerFacts>& facts,
-                                   const BackwardWork& backward, const std::vector<int>& kept);
+                                   const BackwardWork& backward, const std::vector<bool>& visible);
 
 // The most that the blobs' data and diffs hold at once in one pass of `plan`. Weights, masks and
 // kernels' scratch space come on top.

@@ -7,13 +7,12 @@ HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {
 namespace {
 
-// y = relu((x - mean) * gain + shift), for each run of channels. The backward pass evaluates the
-// very same expression to learn which elements the ReLU let through.
+// y = relu((x - mean) * gain + shift + addend), for each run of channels. With no addend, the
+// backward pass evaluates the very same expression to learn which elements the ReLU let through.
 class Normalizer {
  public:
-  static bool Covers(const Tensor& x, const Epilogue& epilogue) {
-    const Elementwise::Kind kind = epilogue.activation.kind;
-    return x.count() > 0 && (kind == Elementwise::kIdentity || kind == Elementwise::kRelu);
+  static bool Covers(const Elementwise& f) {
+    return f.kind == Elementwise::kIdentity || f.kind == Elementwise::kRelu;
   }
 
   Normalizer(const Context& context, const Standardization& by, const Epilogue& epilogue)
@@ -33,8 +32,7 @@ class Normalizer {
     V shift;
     ReluFunctor<V, false> relu;
 
-    HWY_INLINE V Value(V x) const { return relu.Value(MulAdd(x - mean, gain, shift)); }
-    HWY_INLINE V Slope(V x) const { return relu.Slope(MulAdd(x - mean, gain, shift)); }
+    HWY_INLINE V Affine(V x) const { return MulAdd(x - mean, gain, shift); }
   };
 
   struct Channels {
@@ -99,40 +97,71 @@ Moments ChannelMoments(const Context& context, const Tensor& any_x) {
 
 Tensor BatchNorm(const Context& context, const Tensor& any_x, const Standardization& by,
                  const Epilogue& epilogue) {
-  if (!Normalizer::Covers(any_x, epilogue)) {
-    const Elementwise& activation = epilogue.activation;
-    return any_x.count() == 0 ? any_x
-                              : kernels::Map(context, activation,
-                                             BatchNorm(context, any_x, by, {epilogue.affine, {}}));
+  if (any_x.count() == 0) {
+    return any_x;
+  }
+  if (!Normalizer::Covers(epilogue.activation)) {
+    return kernels::Map(context, epilogue.activation,
+                        BatchNorm(context, any_x, by, epilogue.Linear()));
   }
   const Tensor x = context.ChannelsLast(any_x);
+  const Tensor addend =
+      epilogue.addend.defined() ? context.ChannelsLast(epilogue.addend) : Tensor();
   const Normalizer normalizer(context, by, epilogue);
   Tensor y = context.Empty(x.shape(), x.type(), Layout::kChannelsLast);
-  ForEachPixel(x, [from = x.data<float>(), to = y.data<float>(), channels = normalizer.channels()](
+  ForEachPixel(x, [from = x.data<float>(), to = y.data<float>(),
+                   added = addend.data_or_null<float>(), channels = normalizer.channels()](
                       auto zero, int64_t offset, int64_t c) HWY_ATTR {
-    channels.At(zero, c).Value(decltype(zero)::Load(from + offset)).Store(to + offset);
+    using V = decltype(zero);
+    const auto lanes = channels.At(zero, c);
+    const V value = lanes.Affine(V::Load(from + offset));
+    lanes.relu.Value(added != nullptr ? value + V::Load(added + offset) : value).Store(to + offset);
   });
   return y;
 }
 
 // dy through an activation that the fused loops do not have.
 Tensor BeforeActivation(const Context& context, const Tensor& x, const Standardization& by,
-                        const Epilogue& epilogue, const Tensor& dy) {
+                        const Epilogue& epilogue, const Tensor& y, const Tensor& dy) {
   const Elementwise& f = epilogue.activation;
   const Tensor at =
-      BatchNorm(context, x, by, {epilogue.affine, f.DerivesFromOutput() ? f : Elementwise()});
+      y.defined() ? y
+                  : BatchNorm(context, x, by, f.DerivesFromOutput() ? epilogue : epilogue.Linear());
   return kernels::MapGradient(context, f, at, dy);
+}
+
+// From the sums of the gradient g and of g (x - mean), sets the gradients of the scale and the
+// shift. Returns what the batch's statistics take out of g: a constant, and a multiple of x - mean.
+Tensor Absorbed(const Context& context, const Standardization& by, int64_t pixels,
+                const Tensor& sums, ChannelAffine* gradients) {
+  const int64_t width = sums.size(1);
+  *gradients = {context.Empty({width}, ElementType::kFloat32),
+                context.Empty({width}, ElementType::kFloat32)};
+  Tensor absorbed = context.Empty({2, width}, ElementType::kFloat32);
+  const double share = by.of_batch ? 1.0 / pixels : 0;
+  const double* const sum = sums.data<double>();
+  const float* const inverse_deviation = by.inverse_deviation.data<float>();
+  float* const d_scale = gradients->scale.data<float>();
+  float* const d_shift = gradients->shift.data<float>();
+  float* const parts = absorbed.data<float>();
+  for (int64_t c = 0; c < width; ++c) {
+    d_shift[c] = sum[c];
+    d_scale[c] = sum[width + c] * inverse_deviation[c];
+    parts[c] = share * d_shift[c];
+    parts[width + c] = share * d_scale[c] * inverse_deviation[c];
+  }
+  return absorbed;
 }
 
 BatchNormGradients BatchNormGradient(const Context& context, const Tensor& any_x,
                                      const Standardization& by, const Epilogue& epilogue,
-                                     const Tensor& any_dy) {
+                                     const Tensor& any_y, const Tensor& any_dy) {
   if (any_x.count() == 0) {
-    return kernels::BatchNormGradient.Reference(context, any_x, by, epilogue, any_dy);
+    return kernels::BatchNormGradient.Reference(context, any_x, by, epilogue, any_y, any_dy);
   }
-  if (!Normalizer::Covers(any_x, epilogue)) {
-    return BatchNormGradient(context, any_x, by, {epilogue.affine, {}},
-                             BeforeActivation(context, any_x, by, epilogue, any_dy));
+  if (!Normalizer::Covers(epilogue.activation)) {
+    return BatchNormGradient(context, any_x, by, epilogue.Linear(), Tensor(),
+                             BeforeActivation(context, any_x, by, epilogue, any_y, any_dy));
   }
   const Tensor x = context.ChannelsLast(any_x);
   const Tensor dy = context.ChannelsLast(any_dy);
@@ -143,37 +172,35 @@ BatchNormGradients BatchNormGradient(const Context& context, const Tensor& any_x
   const float* const inputs = x.data<float>();
   const float* const slopes = dy.data<float>();
 
+  // After an addend, the first pass stores the gradient that passes the ReLU, which is the
+  // addend's.
+  const bool stores = any_y.defined() && channels.negative_slope != 1;
+  const Tensor y = stores ? context.ChannelsLast(any_y) : Tensor();
+  BatchNormGradients result = {context.EmptyLike(x), {{}, stores ? context.EmptyLike(x) : dy}};
+  const float* const outputs = y.data_or_null<float>();
+  float* const passed = result.epilogue.addend.data<float>();
+
   const Tensor sums = ColumnSums<2>(context, pixels, width, [=](auto zero, int64_t c) HWY_ATTR {
     using V = decltype(zero);
     return [=, lanes = channels.At(zero, c)](int64_t offset) HWY_ATTR {
       const V input = V::Load(inputs + offset);
-      const V gradient = V::Load(slopes + offset) * lanes.Slope(input);
+      const V at = stores ? V::Load(outputs + offset) : lanes.Affine(input);
+      const V gradient = V::Load(slopes + offset) * lanes.relu.Slope(at);
+      if (stores) {
+        gradient.Store(passed + offset);
+      }
       return std::array{gradient, gradient * (input - lanes.mean)};
     };
   });
-  BatchNormGradients result = {
-      context.Empty(x.shape(), x.type(), Layout::kChannelsLast),
-      {context.Empty({width}, x.type()), context.Empty({width}, x.type())}};
-  // What the batch's statistics take out of the gradient: a constant, and a multiple of x - mean.
-  const Tensor absorbed = context.Empty({2, width}, x.type());
-  float* const constant = absorbed.data<float>();
-  float* const multiple = constant + width;
-  const double share = by.of_batch ? 1.0 / pixels : 0;
-  for (int64_t c = 0; c < width; ++c) {
-    const double inverse_deviation = by.inverse_deviation.data<float>()[c];
-    const double d_shift = sums.data<double>()[c];
-    const double d_scale = sums.data<double>()[width + c] * inverse_deviation;
-    result.affine.shift.data<float>()[c] = d_shift;
-    result.affine.scale.data<float>()[c] = d_scale;
-    constant[c] = share * d_shift;
-    multiple[c] = share * d_scale * inverse_deviation;
-  }
-  ForEachPixel(x, [=, to = result.dx.data<float>()](auto zero, int64_t offset, int64_t c) HWY_ATTR {
+  const Tensor absorbed = Absorbed(context, by, pixels, sums, &result.epilogue.affine);
+  ForEachPixel(x, [=, parts = absorbed.data<float>(), to = result.dx.data<float>()](
+                      auto zero, int64_t offset, int64_t c) HWY_ATTR {
     using V = decltype(zero);
     const auto lanes = channels.At(zero, c);
     const V input = V::Load(inputs + offset);
-    const V gradient = V::Load(slopes + offset) * lanes.Slope(input);
-    const V taken = MulAdd(input - lanes.mean, V::Load(multiple + c), V::Load(constant + c));
+    const V gradient =
+        V::Load(passed + offset) * (stores ? V(1) : lanes.relu.Slope(lanes.Affine(input)));
+    const V taken = MulAdd(input - lanes.mean, V::Load(parts + width + c), V::Load(parts + c));
     ((gradient - taken) * lanes.gain).Store(to + offset);
   });
   return result;

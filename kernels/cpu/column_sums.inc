@@ -32,7 +32,7 @@ Tensor ColumnSums(const Context& context, int64_t rows, int64_t columns, const T
         ForLanes(columns, [&](auto zero, int64_t column) HWY_ATTR {
           using V = decltype(zero);
           const auto terms_at = terms(zero, column);
-          V sums[kSums];
+          V sums[kSums] = {};
           for (int64_t offset = row * columns + column; offset < last; offset += columns) {
             const std::array<V, kSums> added = terms_at(offset);
             for (int k = 0; k < kSums; ++k) {

@@ -14,6 +14,7 @@
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -27,18 +28,21 @@
 #include <hwy/contrib/math/math-inl.h>
 // clang-format on
 
-// After the last target's code: puts the best version of `name` behind the kernel of that name.
-#undef DOPPIO_VECTOR_KERNEL
+// After the last target's code, these put the best version of `name` behind the kernel of that
+// name, or behind a function pointer that a header of this folder declares.
+#undef DOPPIO_BEST_VERSION
 #if HWY_ONCE
-#define DOPPIO_VECTOR_KERNEL(name)                                           \
-  namespace caffe::kernels::cpu {                                            \
-  HWY_EXPORT(name);                                                          \
-  const bool k##name##IsTuned = kernels::name.Implement(                     \
-      Backend::kCpu, (ChooseInstructionSet(), &HWY_DYNAMIC_DISPATCH(name))); \
+#define DOPPIO_BEST_VERSION(name, use)                        \
+  namespace caffe::kernels::cpu {                             \
+  HWY_EXPORT(name);                                           \
+  use((ChooseInstructionSet(), &HWY_DYNAMIC_DISPATCH(name))); \
   }
 #else
-#define DOPPIO_VECTOR_KERNEL(name)
+#define DOPPIO_BEST_VERSION(name, use)
 #endif
+#define DOPPIO_VECTOR_KERNEL(name) \
+  DOPPIO_BEST_VERSION(name, const bool k##name##IsTuned = kernels::name.Implement<Backend::kCpu>)
+#define DOPPIO_VECTOR_FUNCTION(name) DOPPIO_BEST_VERSION(name, decltype(name) name)
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {
@@ -57,7 +61,7 @@ struct Floats {
     return Floats(hn::BitCast(Tag(), hn::Set(hn::RebindToSigned<Tag>(), value)));
   }
 
-  HWY_INLINE Floats() : raw(hn::Zero(Tag())) {}
+  Floats() = default;  // As for a float, `Floats()` and `= {}` give zeros.
   HWY_INLINE explicit Floats(float value) : raw(hn::Set(Tag(), value)) {}
   HWY_INLINE explicit Floats(hn::Vec<Tag> lanes) : raw(lanes) {}
 
@@ -78,6 +82,10 @@ struct Floats {
 // As many as the instruction set holds.
 using Wide = Floats<16>;
 
+// Of a packed matrix: see block_product.hpp. Six rows of it make 12 sums on x86, and 24 on Arm.
+constexpr int64_t kPanelVectors = Wide::kLanes >= 8 ? 2 : 4;
+constexpr int64_t kPanelWidth = kPanelVectors * Wide::kLanes;
+
 // Covers [0, count) with calls of body(zero, start), where `zero` is a Floats whose type says how
 // many elements that call takes: the widest first, then narrower ones for what is left.
 template <typename Body>
@@ -92,6 +100,17 @@ HWY_INLINE void ForLanes(int64_t count, const Body& body) {
   for (; i < count; ++i) {
     body(Floats<1>(), i);
   }
+}
+
+// Like ForLanes, but first takes kVectors wide vectors at a time, for bodies that need several
+// sums in flight. Calls body(zeros, start) with an array of them.
+template <int kVectors, typename Body>
+HWY_INLINE void ForLaneGroups(int64_t count, const Body& body) {
+  int64_t done = 0;
+  for (; done + kVectors * Wide::kLanes <= count; done += kVectors * Wide::kLanes) {
+    body(std::array<Wide, kVectors>(), done);
+  }
+  ForLanes(count - done, [&](auto zero, int64_t i) HWY_ATTR { body(std::array{zero}, done + i); });
 }
 
 template <typename Mask, size_t N>
@@ -122,7 +141,7 @@ HWY_INLINE Floats<N> Exp(Floats<N> x) {
 
 template <size_t N>
 HWY_INLINE Floats<N> Log(Floats<N> x) {
-  const Floats<N> zero;
+  const Floats<N> zero(0.0F);
   const Floats<N> inside(hn::Log(typename Floats<N>::Tag(), x.raw));
   const Floats<N> outside = Select(x == zero, Floats<N>(-INFINITY), Floats<N>(NAN));
   return Select(x > zero, Select(x < Floats<N>(INFINITY), inside, x), outside);

@@ -7,16 +7,30 @@
 
 #include <oneapi/dnnl/dnnl.hpp>
 
-#include "base/check.hpp"
 #include "base/threads.hpp"
-#include "kernels/blas.hpp"
 
 namespace caffe::kernels::cpu {
 namespace {
 
 using Description = dnnl::memory::desc;
 using Dims = dnnl::memory::dims;
-using Problem = OneDnnConvolution::Problem;
+
+enum Pass { kForward, kInputGradient, kWeightGradient };
+
+// All that a primitive is made for.
+struct Problem {
+  Pass pass;
+  ConvolutionGeometry geometry;
+  Shape x;
+  Shape y;
+  int threads = ThreadCount();
+
+  auto Fields() const {
+    return std::tie(pass, x, y, threads, geometry.kernel, geometry.stride, geometry.pad,
+                    geometry.dilation, geometry.groups);
+  }
+  bool operator==(const Problem& other) const { return Fields() == other.Fields(); }
+};
 
 constexpr auto kFloat = dnnl::memory::data_type::f32;
 
@@ -52,34 +66,19 @@ Description PlainWeights(const Problem& problem) {
 }
 
 // Version 3 dropped the operation descriptor that stood between the arguments and the primitive's.
-template <typename Pass, typename... Arguments, typename... Hint>
-typename Pass::primitive_desc Describe(const std::tuple<Arguments...>& arguments,
-                                       const dnnl::primitive_attr& attributes,
-                                       const Hint&... hint) {
+template <typename Primitive, typename... Arguments, typename... Hint>
+typename Primitive::primitive_desc Describe(const std::tuple<Arguments...>& arguments,
+                                            const dnnl::primitive_attr& attributes,
+                                            const Hint&... hint) {
 #if DNNL_VERSION_MAJOR >= 3
   return std::apply(
       [&](const auto&... each) {
-        return typename Pass::primitive_desc(Engine(), each..., hint..., attributes);
+        return typename Primitive::primitive_desc(Engine(), each..., hint..., attributes);
       },
       arguments);
 #else
-  return {std::make_from_tuple<typename Pass::desc>(arguments), attributes, Engine(), hint...};
+  return {std::make_from_tuple<typename Primitive::desc>(arguments), attributes, Engine(), hint...};
 #endif
-}
-
-dnnl::primitive_attr AttributesOf(const Problem& problem) {
-  dnnl::primitive_attr attributes;
-  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
-  if (problem.negative_slope != 1) {
-    dnnl::post_ops relu;
-#if DNNL_VERSION_MAJOR >= 3
-    relu.append_eltwise(dnnl::algorithm::eltwise_relu, problem.negative_slope, 0);
-#else
-    relu.append_eltwise(1, dnnl::algorithm::eltwise_relu, problem.negative_slope, 0);
-#endif
-    attributes.set_post_ops(relu);
-  }
-  return attributes;
 }
 
 dnnl::primitive_desc DescriptionOf(const Problem& problem) {
@@ -97,19 +96,19 @@ dnnl::primitive_desc DescriptionOf(const Problem& problem) {
   const Description y = ImagesOf(problem.y);
   const Description weights(DimsOf(GroupedWeightShape(problem)), kFloat,
                             dnnl::memory::format_tag::any);
-  const Description bias =
-      problem.has_bias ? Description({problem.y[1]}, kFloat, Dims{1}) : Description();
   const auto window = std::tuple(DimsOf(geometry.stride), gaps, DimsOf(geometry.pad), pad_after);
-  const dnnl::primitive_attr attributes = AttributesOf(problem);
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
   const auto forward = Describe<dnnl::convolution_forward>(
-      std::tuple_cat(std::tuple(dnnl::prop_kind::forward_training, direct, x, weights, bias, y),
-                     window),
+      std::tuple_cat(
+          std::tuple(dnnl::prop_kind::forward_training, direct, x, weights, Description(), y),
+          window),
       attributes);
   const auto backward = std::tuple_cat(std::tuple(direct, x, weights, y), window);
   switch (problem.pass) {
-    case OneDnnConvolution::kInputGradient:
+    case kInputGradient:
       return Describe<dnnl::convolution_backward_data>(backward, attributes, forward);
-    case OneDnnConvolution::kWeightGradient:
+    case kWeightGradient:
       return Describe<dnnl::convolution_backward_weights>(backward, attributes, forward);
     default:
       return forward;
@@ -145,9 +144,6 @@ class Runnable {
 
  private:
   void Bind(const Argument& argument) {
-    if (!argument.tensor.defined()) {
-      return;
-    }
     dnnl::memory& memory = memories_[argument.role];
     if (!memory) {
       memory = {description_.query_md(dnnl::query::exec_arg_md, argument.role), Engine(), nullptr};
@@ -161,89 +157,84 @@ class Runnable {
   std::unordered_map<int, dnnl::memory> memories_;
 };
 
-}  // namespace
+// One pass of a convolution, and the reordering of its weights.
+struct Primitives {
+  explicit Primitives(const Problem& problem) {
+    if (problem.x.rank() < 3 || problem.x.rank() > 5) {
+      return;
+    }
+    JoinThreadPool();
+    try {
+      const dnnl::primitive_desc description = DescriptionOf(problem);
+      const bool unpacks = problem.pass == kWeightGradient;
+      const Description plain = PlainWeights(problem);
+      packed = unpacks ? description.diff_weights_desc(0) : description.weights_desc(0);
+      convolve = Runnable(description);
+      reorder = Runnable(dnnl::reorder::primitive_desc(Engine(), unpacks ? packed : plain, Engine(),
+                                                       unpacks ? plain : packed));
+      tuned = std::string_view(description.impl_info_str()).substr(0, 3) != "ref";
+    } catch (const dnnl::error&) {
+      // It has no code for these sizes.
+    }
+  }
 
-void OneDnnMatMul(const Context& context, const Tensor& a, const Tensor& b, const Tensor& y) {
-  const BlasMatrix left(context, a);
-  const BlasMatrix right(context, b);
-  JoinThreadPool();
-  const dnnl_status_t status =
-      dnnl_sgemm(left.transposed ? 'T' : 'N', right.transposed ? 'T' : 'N', y.size(0), y.size(1),
-                 a.size(1), 1, left.tensor.data<float>(), left.leading, right.tensor.data<float>(),
-                 right.leading, 0, y.data<float>(), y.size(1));
-  DOPPIO_REQUIRE(status == dnnl_success, "oneDNN cannot multiply {} by {} (status {}).", a.shape(),
-                 b.shape(), static_cast<int>(status));
-}
-
-bool Problem::operator==(const Problem& other) const {
-  const auto fields = [](const Problem& p) {
-    return std::tie(p.pass, p.x, p.y, p.threads, p.has_bias, p.negative_slope, p.geometry.kernel,
-                    p.geometry.stride, p.geometry.pad, p.geometry.dilation, p.geometry.groups);
-  };
-  return fields(*this) == fields(other);
-}
-
-struct OneDnnConvolution::Primitive {
+  bool tuned = false;
   Description packed;
   Runnable convolve;
   Runnable reorder;  // To the packed order; for the weight gradient, from it.
 };
 
-OneDnnConvolution::OneDnnConvolution(const Problem& problem) : problem_(problem) {
-  if (problem.x.rank() < 3 || problem.x.rank() > 5 || problem.x.count() == 0) {
-    return;
+Primitives& PrimitivesFor(const Problem& problem, KernelCache* cache) {
+  struct Passes {
+    explicit Passes(bool /*key*/) {}
+    KernelCache each[3];
+  };
+  return cache->Get<Passes>(true).each[problem.pass].Get<Primitives>(problem);
+}
+
+// The two passes that take images and weights to images.
+Tensor ApplyWeights(const Context& context, const Problem& problem, const Tensor& images,
+                    const Tensor& weights, KernelCache* cache) {
+  Primitives& primitives = PrimitivesFor(problem, cache);
+  if (!primitives.tuned) {
+    return {};
   }
-  JoinThreadPool();
-  try {
-    const dnnl::primitive_desc description = DescriptionOf(problem);
-    if (std::string_view(description.impl_info_str()).substr(0, 3) == "ref") {
-      return;
-    }
-    const bool unpacks = problem.pass == kWeightGradient;
-    const Description packed =
-        unpacks ? description.diff_weights_desc(0) : description.weights_desc(0);
-    const Description plain = PlainWeights(problem);
-    const dnnl::reorder::primitive_desc reorder(Engine(), unpacks ? packed : plain, Engine(),
-                                                unpacks ? plain : packed);
-    primitive_ =
-        std::make_unique<Primitive>(Primitive{packed, Runnable(description), Runnable(reorder)});
-  } catch (const dnnl::error&) {
-    // It has no code for these sizes.
+  const bool forward = problem.pass == kForward;
+  const Tensor packed = MemoryFor(context, primitives.packed);
+  Tensor result =
+      context.Empty(forward ? problem.y : problem.x, images.type(), Layout::kChannelsLast);
+  primitives.reorder.Run(context, {{DNNL_ARG_FROM, weights}, {DNNL_ARG_TO, packed}});
+  primitives.convolve.Run(context, {{forward ? DNNL_ARG_SRC : DNNL_ARG_DIFF_DST, images},
+                                    {DNNL_ARG_WEIGHTS, packed},
+                                    {forward ? DNNL_ARG_DST : DNNL_ARG_DIFF_SRC, result}});
+  return result;
+}
+
+}  // namespace
+
+Tensor OneDnnConvolve(const Context& context, const ConvolutionGeometry& geometry, const Tensor& x,
+                      const Tensor& weights, const Shape& y_shape, KernelCache* cache) {
+  return ApplyWeights(context, {kForward, geometry, x.shape(), y_shape}, x, weights, cache);
+}
+
+Tensor OneDnnInputGradient(const Context& context, const ConvolutionGeometry& geometry,
+                           const Tensor& dy, const Tensor& weights, const Shape& x_shape,
+                           KernelCache* cache) {
+  return ApplyWeights(context, {kInputGradient, geometry, x_shape, dy.shape()}, dy, weights, cache);
+}
+
+Tensor OneDnnWeightGradient(const Context& context, const ConvolutionGeometry& geometry,
+                            const Tensor& x, const Tensor& dy, KernelCache* cache) {
+  const Problem problem = {kWeightGradient, geometry, x.shape(), dy.shape()};
+  Primitives& primitives = PrimitivesFor(problem, cache);
+  if (!primitives.tuned) {
+    return {};
   }
-}
-
-OneDnnConvolution::~OneDnnConvolution() = default;
-
-Tensor OneDnnConvolution::Pack(const Context& context, const Tensor& weights) const {
-  Tensor packed = MemoryFor(context, primitive_->packed);
-  primitive_->reorder.Run(context, {{DNNL_ARG_FROM, weights}, {DNNL_ARG_TO, packed}});
-  return packed;
-}
-
-Tensor OneDnnConvolution::Forward(const Context& context, const Tensor& x, const Tensor& packed,
-                                  const Tensor& bias) const {
-  Tensor y = context.Empty(problem_.y, x.type(), Layout::kChannelsLast);
-  primitive_->convolve.Run(
-      context,
-      {{DNNL_ARG_SRC, x}, {DNNL_ARG_WEIGHTS, packed}, {DNNL_ARG_BIAS, bias}, {DNNL_ARG_DST, y}});
-  return y;
-}
-
-Tensor OneDnnConvolution::InputGradient(const Context& context, const Tensor& dy,
-                                        const Tensor& packed) const {
-  Tensor dx = context.Empty(problem_.x, dy.type(), Layout::kChannelsLast);
-  primitive_->convolve.Run(
-      context, {{DNNL_ARG_DIFF_DST, dy}, {DNNL_ARG_WEIGHTS, packed}, {DNNL_ARG_DIFF_SRC, dx}});
-  return dx;
-}
-
-Tensor OneDnnConvolution::WeightGradient(const Context& context, const Tensor& x,
-                                         const Tensor& dy) const {
-  Tensor dw = context.Empty(WeightShape(problem_), x.type());
-  const Tensor packed = MemoryFor(context, primitive_->packed);
-  primitive_->convolve.Run(
+  const Tensor packed = MemoryFor(context, primitives.packed);
+  Tensor dw = context.Empty(WeightShape(problem), x.type());
+  primitives.convolve.Run(
       context, {{DNNL_ARG_SRC, x}, {DNNL_ARG_DIFF_DST, dy}, {DNNL_ARG_DIFF_WEIGHTS, packed}});
-  primitive_->reorder.Run(context, {{DNNL_ARG_FROM, packed}, {DNNL_ARG_TO, dw}});
+  primitives.reorder.Run(context, {{DNNL_ARG_FROM, packed}, {DNNL_ARG_TO, dw}});
   return dw;
 }
 

@@ -6,7 +6,6 @@
 #include <openblas-openmp/cblas.h>
 
 #include "base/threads.hpp"
-#include "kernels/blas.hpp"
 #include "kernels/reference/zip.hpp"
 
 namespace caffe::kernels {
@@ -62,6 +61,21 @@ Tensor SumTo(const Context& context, const Tensor& x, const Shape& shape) {
   return totals.To(x.type());
 }
 
+// A two-axis tensor as a row-major matrix, or the transpose of one. Copies it if it is neither.
+struct BlasMatrix {
+  BlasMatrix(const Context& context, const Tensor& matrix) {
+    const Shape& strides = matrix.strides();
+    const bool by_rows = strides[1] == 1 && strides[0] >= matrix.size(1);
+    transposed = !by_rows && strides[0] == 1 && strides[1] >= matrix.size(0);
+    tensor = by_rows || transposed ? matrix : matrix.Clone(Layout::kPlain, context.allocator);
+    leading = std::max<int64_t>(tensor.strides()[transposed ? 1 : 0], 1);
+  }
+
+  Tensor tensor;
+  bool transposed;
+  int64_t leading;
+};
+
 Tensor MatMul(const Context& context, const Tensor& a, const Tensor& b) {
   Tensor y = context.Zeros(ProductShape(a, b), a.type());
   if (y.count() == 0 || a.size(1) == 0) {
@@ -113,6 +127,20 @@ Tensor WhereChosen(const Context& context, const Tensor& x, const Tensor& choice
   });
 }
 
+// Whether the parts are consecutive slices of one tensor.
+bool AreSideBySide(const std::vector<Tensor>& parts, int axis) {
+  const Tensor& first = parts[0];
+  const auto* next = static_cast<const char*>(first.raw_data());
+  for (const Tensor& part : parts) {
+    if (part.owner() != first.owner() || part.strides() != first.strides() ||
+        part.raw_data() != next) {
+      return false;
+    }
+    next += part.size(axis) * part.strides()[axis] * static_cast<int64_t>(SizeOf(part.type()));
+  }
+  return true;
+}
+
 Tensor Concatenate(const Context& context, const std::vector<Tensor>& parts, int axis) {
   int64_t length = 0;
   Layout layout = Layout::kPlain;
@@ -120,7 +148,11 @@ Tensor Concatenate(const Context& context, const std::vector<Tensor>& parts, int
     length += part.size(axis);
     layout = std::max(layout, part.layout());
   }
-  Tensor y = context.Empty(parts[0].shape().With(axis, length), parts[0].type(), layout);
+  const Shape shape = parts[0].shape().With(axis, length);
+  if (AreSideBySide(parts, axis)) {
+    return parts[0].Strided(shape, parts[0].strides());
+  }
+  Tensor y = context.Empty(shape, parts[0].type(), layout);
   int64_t start = 0;
   for (const Tensor& part : parts) {
     y.Slice(axis, start, part.size(axis)).CopyFrom(part);

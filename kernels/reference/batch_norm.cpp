@@ -36,14 +36,16 @@ Tensor BatchNorm(const Context& context, const Tensor& x, const Standardization&
 
 BatchNormGradients BatchNormGradient(const Context& context, const Tensor& x,
                                      const Standardization& by, const Epilogue& epilogue,
-                                     const Tensor& dy) {
+                                     const Tensor& y, const Tensor& dy) {
   const Tensor standard = Standardized(context, x, by);
-  Epilogue up_to_slope = epilogue;
-  if (!epilogue.activation.DerivesFromOutput()) {
-    up_to_slope.activation = Elementwise();
-  }
-  Tensor gradient = kernels::MapGradient(context, epilogue.activation,
-                                         ApplyEpilogue(context, up_to_slope, standard), dy);
+  const Elementwise& activation = epilogue.activation;
+  const Tensor at =
+      y.defined()
+          ? y
+          : ApplyEpilogue(context, activation.DerivesFromOutput() ? epilogue : epilogue.Linear(),
+                          standard);
+  const Tensor d_sum = kernels::MapGradient(context, activation, at, dy);
+  Tensor gradient = d_sum;
   const Tensor d_shift = ChannelSum(context, gradient);
   const Tensor d_scale = ChannelSum(context, kernels::Multiply(context, gradient, standard));
   if (by.of_batch) {
@@ -54,7 +56,7 @@ BatchNormGradients BatchNormGradient(const Context& context, const Tensor& x,
   }
   const Tensor gain = Compose(context, {by.inverse_deviation, Tensor()}, epilogue.affine).scale;
   return {kernels::Multiply(context, gradient, gain.Reshape(PerChannel(x.shape()))),
-          {d_scale.Reshape({x.size(1)}), d_shift.Reshape({x.size(1)})}};
+          {{d_scale.Reshape({x.size(1)}), d_shift.Reshape({x.size(1)})}, d_sum}};
 }
 
 }  // namespace

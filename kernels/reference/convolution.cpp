@@ -70,8 +70,7 @@ Tensor Fold(const Context& context, const ConvolutionGeometry& geometry, const T
 
 // Of a plain tensor, as a matrix: the rows, along axis 0, that belong to `group`.
 Tensor GroupRows(const Tensor& tensor, int64_t group, int64_t groups) {
-  const int64_t rows = tensor.size(0) / groups;
-  return tensor.Reshape({tensor.size(0), tensor.shape().count(1)}).Slice(0, group * rows, rows);
+  return GroupOf(tensor.Reshape({tensor.size(0), tensor.shape().count(1)}), 0, group, groups);
 }
 
 // Image `n` of a plain batch, without the batch axis.
@@ -99,9 +98,9 @@ Tensor Convolve(const Context& context, const ConvolutionGeometry& geometry, con
 }
 
 Tensor ConvolveInputGradient(const Context& context, const ConvolutionGeometry& geometry,
-                             const Tensor& dy, const Filters& filters, const Shape& x_shape,
+                             const Tensor& dy, const Tensor& any_weights, const Shape& x_shape,
                              KernelCache* /*cache*/) {
-  const Tensor weights = context.Plain(filters.weights);
+  const Tensor weights = context.Plain(any_weights);
   const Tensor plain_dy = context.Plain(dy);
   Tensor dx = context.Empty(x_shape, dy.type());
   const Tensor columns =

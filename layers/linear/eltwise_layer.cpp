@@ -1,5 +1,7 @@
 #include "layers/linear/eltwise_layer.hpp"
 
+#include <algorithm>
+
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
@@ -27,6 +29,13 @@ void EltwiseLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>
 }
 
 template <typename Dtype>
+bool EltwiseLayer<Dtype>::IsPlainSum() const {
+  const auto& coefficients = this->layer_param_.eltwise_param().coeff();
+  return operation() == EltwiseParameter::SUM &&
+         std::count(coefficients.begin(), coefficients.end(), 1) == coefficients.size();
+}
+
+template <typename Dtype>
 void EltwiseLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   const Context& context = this->context();
   const vector<Tensor> xs = DataTensors(bottom);
@@ -49,7 +58,7 @@ template <typename Dtype>
 void EltwiseLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
                                        const Blobs<Dtype>& bottom) {
   const Tensor dy = top[0]->diff_tensor();
-  // The first bottom last: in place, its diff is dy's memory.
+  // The first bottom last: in place, its diff may be dy's memory.
   for (int i = static_cast<int>(bottom.size()) - 1; i >= 0; --i) {
     if (propagate_down[i]) {
       bottom[i]->set_diff(Gradient(bottom, i, dy));

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "framework/layer.hpp"
+#include "framework/fusion.hpp"
 
 namespace caffe {
 
 // The product, the weighted sum or the maximum of two or more bottoms of one shape.
 template <typename Dtype>
-class EltwiseLayer : public Layer<Dtype> {
+class EltwiseLayer : public Layer<Dtype>, public ActsAsSum {
  public:
   using Layer<Dtype>::Layer;
 
@@ -18,6 +18,7 @@ class EltwiseLayer : public Layer<Dtype> {
   }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  bool IsPlainSum() const override;
 
  protected:
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;

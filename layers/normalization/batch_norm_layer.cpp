@@ -18,6 +18,7 @@ void BatchNormLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<D
   DOPPIO_REQUIRE(param.eps() >= 0, "eps is {}, but must not be negative.", param.eps());
   use_global_stats_ =
       param.has_use_global_stats() ? param.use_global_stats() : this->phase_ == TEST;
+  has_channel_axis_ = bottom[0]->num_axes() > 1;
   channels_ = ChannelsOf(bottom[0]->dims());
   const FillerParameter zero = ConstantFill(0);
   this->DeclareWeights({{{channels_}, zero}, {{channels_}, zero}, {{1}, zero}});
@@ -45,23 +46,24 @@ void BatchNormLayer<Dtype>::ForwardFused(const Blobs<Dtype>& bottom, const Blobs
     Accumulate(moments, x.count() / channels_);
   }
   const kernels::Standardization by = StandardizationBy(moments);
-  top[0]->set_data(kernels::BatchNorm(this->context(), x, by, epilogue));
-  this->Save({by.mean, by.inverse_deviation});
+  const Tensor y = kernels::BatchNorm(this->context(), x, by, epilogue);
+  top[0]->set_data(y);
+  this->Save({by.mean, by.inverse_deviation, epilogue.addend.defined() ? y : Tensor()});
 }
 
 template <typename Dtype>
-kernels::ChannelAffine BatchNormLayer<Dtype>::BackwardFused(const Blobs<Dtype>& top,
-                                                            const vector<bool>& propagate_down,
-                                                            const Blobs<Dtype>& bottom,
-                                                            const kernels::Epilogue& epilogue) {
+kernels::EpilogueGradients BatchNormLayer<Dtype>::BackwardFused(const Blobs<Dtype>& top,
+                                                                const vector<bool>& propagate_down,
+                                                                const Blobs<Dtype>& bottom,
+                                                                const kernels::Epilogue& epilogue) {
   const kernels::BatchNormGradients gradients =
       kernels::BatchNormGradient(this->context(), WithChannels(bottom[0]->data_tensor()),
                                  {this->saved(0), this->saved(1), !use_global_stats_}, epilogue,
-                                 WithChannels(top[0]->diff_tensor()));
+                                 this->saved(2), WithChannels(top[0]->diff_tensor()));
   if (propagate_down[0]) {
     bottom[0]->set_diff(gradients.dx);
   }
-  return gradients.affine;
+  return gradients.epilogue;
 }
 
 template <typename Dtype>

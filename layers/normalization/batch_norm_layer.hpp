@@ -20,12 +20,13 @@ class BatchNormLayer : public Layer<Dtype>, public TrainsEpilogue<Dtype>, public
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
-  bool AcceptsEpilogue() const override { return true; }
+  bool AcceptsEpilogue() const override { return has_channel_axis_; }
   void ForwardFused(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top,
                     const kernels::Epilogue& epilogue) override;
-  kernels::ChannelAffine BackwardFused(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                       const Blobs<Dtype>& bottom,
-                                       const kernels::Epilogue& epilogue) override;
+  kernels::EpilogueGradients BackwardFused(const Blobs<Dtype>& top,
+                                           const vector<bool>& propagate_down,
+                                           const Blobs<Dtype>& bottom,
+                                           const kernels::Epilogue& epilogue) override;
 
   bool IsChannelAffine() const override { return use_global_stats_; }
   kernels::ChannelAffine channel_affine() const override;
@@ -46,6 +47,7 @@ class BatchNormLayer : public Layer<Dtype>, public TrainsEpilogue<Dtype>, public
   void Accumulate(const kernels::Moments& moments, int64_t samples);
 
   bool use_global_stats_ = false;
+  bool has_channel_axis_ = false;
   int64_t channels_ = 0;
 };
 

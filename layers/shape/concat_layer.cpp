@@ -1,5 +1,8 @@
 #include "layers/shape/concat_layer.hpp"
 
+#include <algorithm>
+#include <climits>
+
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
@@ -12,7 +15,8 @@ void ConcatLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>&
   DOPPIO_REQUIRE(!param.has_axis() || !param.has_concat_dim(),
                  "it has both axis and concat_dim. Use axis.");
   const Shape& first = bottom[0]->dims();
-  axis_ = first.Axis(param.has_concat_dim() ? static_cast<int>(param.concat_dim()) : param.axis());
+  axis_ = first.Axis(param.has_concat_dim() ? std::min<int64_t>(param.concat_dim(), INT_MAX)
+                                            : param.axis());
   int64_t length = 0;
   for (size_t i = 0; i < bottom.size(); ++i) {
     const Shape& part = bottom[i]->dims();

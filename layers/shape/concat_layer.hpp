@@ -1,12 +1,12 @@
 #pragma once
 
-#include "framework/layer.hpp"
+#include "framework/fusion.hpp"
 
 namespace caffe {
 
 // Joins its bottoms along one axis.
 template <typename Dtype>
-class ConcatLayer : public Layer<Dtype> {
+class ConcatLayer : public Layer<Dtype>, public ActsAsJoin {
  public:
   using Layer<Dtype>::Layer;
 
@@ -15,6 +15,7 @@ class ConcatLayer : public Layer<Dtype> {
   int ExactNumTopBlobs() const override { return 1; }
   Reads backward_reads() const override { return Reads::kNothing; }
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  bool JoinsChannels() const override { return axis_ == 1; }
 
  protected:
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;

@@ -55,6 +55,6 @@ Tensor CropLayer<Dtype>::Window(Tensor whole, const Shape& sizes) const {
   return whole;
 }
 
-DOPPIO_LAYER(Crop, kView);
+DOPPIO_LAYER(Crop, 0);
 
 }  // namespace caffe

@@ -70,6 +70,6 @@ void SliceLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>
   }
 }
 
-DOPPIO_LAYER(Slice, kView);
+DOPPIO_LAYER(Slice, 0);
 
 }  // namespace caffe

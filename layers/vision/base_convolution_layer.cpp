@@ -85,7 +85,7 @@ Tensor BaseConvolutionLayer<Dtype>::Batched(const Tensor& tensor) const {
 
 template <typename Dtype>
 kernels::Filters BaseConvolutionLayer<Dtype>::filters() const {
-  return {this->weight(0), bias_term_ ? this->weight(1) : Tensor(), this->weights_version()};
+  return {this->weight(0), bias_term_ ? this->weight(1) : Tensor()};
 }
 
 template <typename Dtype>
@@ -101,7 +101,7 @@ void BaseConvolutionLayer<Dtype>::forward_cpu_gemm(const Dtype* input, const Dty
                                                    Dtype* output, bool skip_im2col) {
   Image(output, !transposed_)
       .CopyFrom(kernels::Convolve(this->context(), geometry_, Image(input, transposed_),
-                                  Borrowed(weights), {}, &image_cache_));
+                                  {Borrowed(weights), Tensor()}, {}, &image_cache_));
 }
 
 template <typename Dtype>
@@ -124,7 +124,7 @@ void BaseConvolutionLayer<Dtype>::backward_cpu_gemm(const Dtype* output_diff, co
 template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::weight_cpu_gemm(const Dtype* input, const Dtype* output_diff,
                                                   Dtype* weights_diff) {
-  const Tensor sum = Borrowed(weights_diff).weights;
+  const Tensor sum = Borrowed(weights_diff);
   const Tensor term =
       kernels::ConvolveWeightGradient(this->context(), geometry_, Image(input, transposed_),
                                       Image(output_diff, !transposed_), &image_cache_);
@@ -146,10 +146,9 @@ Tensor BaseConvolutionLayer<Dtype>::Image(const Dtype* memory, bool of_top) cons
 }
 
 template <typename Dtype>
-kernels::Filters BaseConvolutionLayer<Dtype>::Borrowed(const Dtype* weights) {
-  return {
-      Tensor::Borrow(const_cast<Dtype*>(weights), this->blobs_[0]->dims(), ElementTypeOf<Dtype>()),
-      Tensor(), ++borrowings_};
+Tensor BaseConvolutionLayer<Dtype>::Borrowed(const Dtype* weights) const {
+  return Tensor::Borrow(const_cast<Dtype*>(weights), this->blobs_[0]->dims(),
+                        ElementTypeOf<Dtype>());
 }
 
 DOPPIO_INSTANTIATE(BaseConvolutionLayer);

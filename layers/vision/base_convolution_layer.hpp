@@ -66,7 +66,7 @@ class BaseConvolutionLayer : public Layer<Dtype> {
  private:
   // One image of the bottom or of the top, over the caller's memory.
   Tensor Image(const Dtype* memory, bool of_top) const;
-  kernels::Filters Borrowed(const Dtype* weights);
+  Tensor Borrowed(const Dtype* weights) const;
 
   kernels::ConvolutionGeometry geometry_;
   Shape bottom_dims_;
@@ -74,7 +74,6 @@ class BaseConvolutionLayer : public Layer<Dtype> {
   bool transposed_ = false;
   kernels::KernelCache cache_;
   kernels::KernelCache image_cache_;
-  uint64_t borrowings_ = 0;
 };
 
 }  // namespace caffe

@@ -35,7 +35,7 @@ void ConvolutionLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
     }
     if (propagate_down[i]) {
       bottom[i]->set_diff(kernels::ConvolveInputGradient(
-          context, this->geometry(), dy, this->filters(), x.shape(), this->cache()));
+          context, this->geometry(), dy, this->weight(0), x.shape(), this->cache()));
     }
   }
 }

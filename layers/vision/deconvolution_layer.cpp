@@ -26,7 +26,7 @@ void DeconvolutionLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Bl
   add_bias.affine.shift = filters.bias;
   for (size_t i = 0; i < bottom.size(); ++i) {
     const Tensor y = kernels::ConvolveInputGradient(
-        this->context(), this->geometry(), this->Batched(bottom[i]->data_tensor()), filters,
+        this->context(), this->geometry(), this->Batched(bottom[i]->data_tensor()), filters.weights,
         this->Batched(top[i]->dims()), this->cache());
     top[i]->set_data(ApplyEpilogue(this->context(), add_bias, y));
   }
@@ -37,8 +37,7 @@ void DeconvolutionLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
                                              const vector<bool>& propagate_down,
                                              const Blobs<Dtype>& bottom) {
   const Context& context = this->context();
-  kernels::Filters unbiased = this->filters();
-  unbiased.bias = Tensor();
+  const kernels::Filters unbiased = {this->weight(0), Tensor()};
   for (size_t i = 0; i < bottom.size(); ++i) {
     const Tensor x = this->Batched(bottom[i]->data_tensor());
     const Tensor dy = context.Dense(this->Batched(top[i]->diff_tensor()));

@@ -167,7 +167,7 @@ TEST(Plan, KeptPointersStayLive) {
   const float* const output = net->blob("y").cpu_data();
   net->KeepOnlyOutputs(Net<float>::kForwardOnly);
   for (int round = 0; round < 3; ++round) {
-    net->Forward();  // Gives packed and folded weights the chance to be kept.
+    net->Forward();  // Gives what is derived from the weights the chance to be kept.
     net->Forward();
     written[round][1] = 3;
     (round == 0 ? &want->blob("x") : want->params()[2 * round - 2].get())->mutable_cpu_data()[1] =
@@ -273,6 +273,63 @@ TEST(Plan, AnInPlaceLayerDoesNotSpoilTheGradientOfTheOneBefore) {
   RunBothWays(in_place.get());
   RunBothWays(apart.get());
   ExpectSameResults(*in_place, *apart);
+}
+
+// A residual block with no layer in place, and two branches that are joined.
+std::string Block(const std::string& state) {
+  const std::string conv = "convolution_param { num_output: 3 kernel_size: 3 pad: 1 }";
+  return state + R"(
+      layer { type: "Input" top: "x" input_param { shape { dim: [2, 3, 8, 7] } } }
+      layer { type: "Convolution" bottom: "x" top: "a" )" +
+         conv + R"( }
+      layer { type: "BatchNorm" bottom: "a" top: "b" }
+      layer { type: "Eltwise" bottom: "x" bottom: "b" top: "sum" }
+      layer { type: "ReLU" bottom: "sum" top: "c" }
+      layer { type: "Convolution" bottom: "c" top: "left" )" +
+         conv + R"( }
+      layer { type: "Convolution" bottom: "c" top: "right" )" +
+         conv + R"( }
+      layer { type: "Concat" bottom: "right" bottom: "left" top: "y" })";
+}
+
+TEST(Plan, FusesThroughBlobsThatNobodyReads) {
+  const auto net = Filled(Block(""));
+  EXPECT_THAT(StepLengths(*net), testing::Each(1));
+  net->KeepOnly({"b", "y"}, Net<float>::kForwardOnly);
+  EXPECT_THAT(StepLengths(*net), ElementsAre(1, 1, 2, 1, 1, 1, 1, 1, 1));
+  net->KeepOnlyOutputs(Net<float>::kForwardOnly);
+  EXPECT_THAT(StepLengths(*net), ElementsAre(1, 1, 4, 1, 1, 1, 1));
+
+  const auto trained = Filled(Block(kTraining));
+  const auto want = Filled(Block(kTraining), false);
+  trained->KeepOnlyOutputs(Net<float>::kForwardAndBackward);
+  EXPECT_THAT(StepLengths(*trained), ElementsAre(1, 1, 1, 3, 1, 1, 1, 1));
+  RunBothWays(trained.get());
+  RunBothWays(want.get());
+  ExpectSameResults(*trained, *want);
+}
+
+TEST(Plan, WritesBranchesStraightIntoTheirConcat) {
+  const auto net = Filled(Block(""));
+  net->Forward();
+  EXPECT_EQ(net->blob("right").data_tensor().raw_data(), net->blob("y").data_tensor().raw_data());
+}
+
+TEST(Plan, AWriteToASplitBlobReachesTheLayersAfterIt) {
+  const auto net = Filled(Block(""));
+  net->Forward();
+  std::fill_n(net->blob("c").mutable_cpu_data(), net->blob("c").count(), 0.0F);
+  net->ForwardFrom(7);
+  EXPECT_EQ(net->blob("left").data_at(1, 2, 3, 4), net->layers()[7]->blobs()[1]->data_at({2}));
+}
+
+TEST(Plan, ALossWeightMayBeChangedThroughTheDiff) {
+  const auto net = Filled(kTraining +
+                          "layer { type: 'Input' top: 'x' input_param { shape { dim: 1 } } }"
+                          "layer { type: 'Power' bottom: 'x' top: 'y' loss_weight: 2 }");
+  net->blob("y").mutable_cpu_diff()[0] *= 3;
+  EXPECT_FLOAT_EQ(net->ForwardBackward(), 6 * net->blob("x").data_at({0}));
+  EXPECT_EQ(net->blob("x").diff_at({0}), 6);
 }
 
 TEST(Plan, ListingOutputsReusesMemory) {

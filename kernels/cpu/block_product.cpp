@@ -1,0 +1,317 @@
+#include "kernels/cpu/block_product.hpp"
+
+#include <algorithm>
+
+#include "kernels/cpu/partition.hpp"
+
+#define HWY_TARGET_INCLUDE "kernels/cpu/block_product.cpp"
+#include "kernels/cpu/finish.inc"
+
+HWY_BEFORE_NAMESPACE();
+namespace caffe::kernels::cpu::HWY_NAMESPACE {
+namespace {
+
+int64_t PanelWidth() { return kPanelWidth; }
+
+bool AreNeighbours(const int64_t* offsets, int64_t count) {
+  for (int64_t i = 1; i < count; ++i) {
+    if (offsets[i] != offsets[0] + i) {
+      return false;
+    }
+  }
+  return true;
+}
+
+#if HWY_TARGET == HWY_SCALAR
+HWY_INLINE void TransposeFourRows(const float* data, const int64_t* columns, float* to) {
+  for (int row = 0; row < 4; ++row) {
+    to[row * kPanelWidth] = data[columns[0] + row];
+  }
+}
+#else
+// Four floats from each of the columns 0, 4, 8... side by side.
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> LoadQuads(Tag tag, const float* data, const int64_t* columns) {
+  constexpr size_t kLanes = hn::MaxLanes(Tag());
+  if constexpr (kLanes == 4) {
+    return hn::LoadU(tag, data + columns[0]);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, LoadQuads(half, data, columns + kLanes / 2),
+                       LoadQuads(half, data, columns));
+  }
+}
+
+// Packs four rows of a vector's worth of columns, where each column's four are neighbours.
+HWY_INLINE void TransposeFourRows(const float* data, const int64_t* columns, float* to) {
+  const Wide::Tag tag;
+  const auto a = LoadQuads(tag, data, columns);
+  const auto b = LoadQuads(tag, data, columns + 1);
+  const auto c = LoadQuads(tag, data, columns + 2);
+  const auto d = LoadQuads(tag, data, columns + 3);
+  const auto ac_low = hn::InterleaveLower(tag, a, c);
+  const auto bd_low = hn::InterleaveLower(tag, b, d);
+  const auto ac_high = hn::InterleaveUpper(tag, a, c);
+  const auto bd_high = hn::InterleaveUpper(tag, b, d);
+  hn::StoreU(hn::InterleaveLower(tag, ac_low, bd_low), tag, to);
+  hn::StoreU(hn::InterleaveUpper(tag, ac_low, bd_low), tag, to + kPanelWidth);
+  hn::StoreU(hn::InterleaveLower(tag, ac_high, bd_high), tag, to + 2 * kPanelWidth);
+  hn::StoreU(hn::InterleaveUpper(tag, ac_high, bd_high), tag, to + 3 * kPanelWidth);
+}
+#endif
+
+// Packs the vector's worth of columns from `first`, for rows [begin, end).
+void PackStrip(const Gathered& matrix, int64_t first, int64_t begin, int64_t end, float* panels) {
+  const float* const data = matrix.data;
+  const int64_t* const rows = matrix.row_offsets;
+  const int64_t count = std::min(Wide::kLanes, matrix.columns - first);
+  float* const to = panels + first / kPanelWidth * matrix.rows * kPanelWidth + first % kPanelWidth;
+  if (count == Wide::kLanes && AreNeighbours(matrix.column_offsets + first, count)) {
+    const float* const from = data + matrix.column_offsets[first];
+    for (int64_t row = begin; row < end; ++row) {
+      Wide::Load(from + rows[row]).Store(to + row * kPanelWidth);
+    }
+    return;
+  }
+  int64_t columns[Wide::kLanes];
+  for (int64_t j = 0; j < Wide::kLanes; ++j) {
+    columns[j] = matrix.column_offsets[first + std::min(j, count - 1)];
+  }
+  for (int64_t row = begin; row < end;) {
+    if (row + 4 <= end && AreNeighbours(rows + row, 4)) {
+      TransposeFourRows(data + rows[row], columns, to + row * kPanelWidth);
+      row += 4;
+    } else {
+      for (int64_t j = 0; j < Wide::kLanes; ++j) {
+        to[row * kPanelWidth + j] = data[rows[row] + columns[j]];
+      }
+      ++row;
+    }
+  }
+}
+
+void PackPanels(const Gathered& matrix, float* panels) {
+  // Reads go along whichever way the memory runs.
+  const bool by_rows = matrix.rows > 1 && matrix.row_offsets[1] != matrix.row_offsets[0] + 1;
+  const int64_t band = by_rows ? 16 : matrix.rows;
+  for (int64_t row = 0; row < matrix.rows; row += band) {
+    for (int64_t first = 0; first < matrix.columns; first += Wide::kLanes) {
+      PackStrip(matrix, first, row, std::min(row + band, matrix.rows), panels);
+    }
+  }
+}
+
+template <typename V, size_t kRows, size_t kVectors>
+HWY_INLINE void StoreTile(std::array<std::array<V, kVectors>, kRows>& sums,
+                          const BlockProduct& block, const int64_t* rows, int64_t column) {
+  if (block.accumulate) {
+#pragma GCC unroll 6
+    for (size_t r = 0; r < kRows; ++r) {
+#pragma GCC unroll 4
+      for (size_t v = 0; v < kVectors; ++v) {
+        sums[r][v] = sums[r][v] + V::Load(block.result + rows[r] + column + v * V::kLanes);
+      }
+    }
+  }
+  StoreFinished(sums, block.finish, block.result, rows, column);
+}
+
+// Stores sums that end within a vector.
+template <size_t kRows>
+HWY_NOINLINE void StoreRaggedTile(const float* sums, const BlockProduct& block, const int64_t* rows,
+                                  int64_t column) {
+  ForLanes(block.columns - column, [&](auto zero, int64_t j) HWY_ATTR {
+    std::array<std::array<decltype(zero), 1>, kRows> part;
+    for (size_t r = 0; r < kRows; ++r) {
+      part[r][0] = decltype(zero)::Load(sums + r * kPanelWidth + j);
+    }
+    StoreTile(part, block, rows, column + j);
+  });
+}
+
+// A tile fetches one upcoming line for this many columns of `a`.
+constexpr int64_t kDepthPerFetch = 4;
+
+// Multiplies kRows rows of `a` by the panel at `column`, with all the sums in registers.
+template <size_t kRows, size_t kVectors>
+HWY_NOINLINE void MultiplyTile(const Gathered& a, const BlockProduct& block, const int64_t* rows,
+                               int64_t column, const float* const* fetch) {
+  const float* from[kRows];
+#pragma GCC unroll 6
+  for (size_t r = 0; r < kRows; ++r) {
+    from[r] = a.data + a.row_offsets[r];
+  }
+  std::array<std::array<Wide, kVectors>, kRows> sums = {};
+  const auto add_products = [&](int64_t offset, const float* panel_row) HWY_ATTR {
+    Wide b[kVectors];
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kVectors; ++v) {
+      b[v] = Wide::Load(panel_row + v * Wide::kLanes);
+    }
+#pragma GCC unroll 6
+    for (size_t r = 0; r < kRows; ++r) {
+      const Wide element(from[r][offset]);
+#pragma GCC unroll 4
+      for (size_t v = 0; v < kVectors; ++v) {
+        sums[r][v] = MulAdd(element, b[v], sums[r][v]);
+      }
+    }
+  };
+  const float* panel = block.panels + column * a.columns;
+  const int64_t* offset = a.column_offsets;
+  for (const auto* const end = fetch + a.columns / kDepthPerFetch; fetch != end; ++fetch) {
+    __builtin_prefetch(*fetch, 0, 2);
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < kDepthPerFetch; ++k, panel += kPanelWidth) {
+      add_products(*offset++, panel);
+    }
+  }
+#pragma GCC unroll 1
+  for (; offset != a.column_offsets + a.columns; panel += kPanelWidth) {
+    add_products(*offset++, panel);
+  }
+  if (column + int64_t{kVectors} * Wide::kLanes <= block.columns) {
+    StoreTile(sums, block, rows, column);
+    return;
+  }
+  float spilled[kRows * kPanelWidth];
+#pragma GCC unroll 6
+  for (size_t r = 0; r < kRows; ++r) {
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kVectors; ++v) {
+      sums[r][v].Store(spilled + r * kPanelWidth + v * Wide::kLanes);
+    }
+  }
+  StoreRaggedTile<kRows>(spilled, block, rows, column);
+}
+
+using TileFunction = decltype(&MultiplyTile<1, 1>);
+
+// The MultiplyTile that just covers these rows and columns.
+template <size_t kRows = kTileRows, size_t kVectors = kPanelVectors>
+HWY_INLINE TileFunction TileFor(int64_t rows, int64_t columns) {
+  if constexpr (kRows > 1) {
+    if (rows < int64_t{kRows}) {
+      return TileFor<kRows - 1, kVectors>(rows, columns);
+    }
+  }
+  if constexpr (kVectors > 1) {
+    if (columns <= int64_t{kVectors - 1} * Wide::kLanes) {
+      return TileFor<kRows, kVectors - 1>(rows, columns);
+    }
+  }
+  return &MultiplyTile<kRows, kVectors>;
+}
+
+// A tile of `a` with its columns side by side.
+class PackedTile {
+ public:
+  Gathered Pack(const Gathered& a) {
+    static constexpr auto kOffsets = [] {
+      std::array<int64_t, kMostDepth> offsets = {};
+      for (int64_t k = 0; k < kMostDepth; ++k) {
+        offsets[k] = k * kTileRows;
+      }
+      return offsets;
+    }();
+    static constexpr int64_t kRowOffsets[kTileRows] = {0, 1, 2, 3, 4, 5};
+    const float* const from = a.data + a.row_offsets[0];
+    const auto copy = [&](int64_t rows) {
+      for (int64_t k = 0; k < a.columns; ++k) {
+        __builtin_prefetch(from + a.column_offsets[k] + 16);
+        std::memcpy(values_ + k * kTileRows, from + a.column_offsets[k], rows * sizeof(float));
+      }
+    };
+    a.rows == kTileRows ? copy(kTileRows) : copy(a.rows);
+    return {values_, kRowOffsets, a.rows, kOffsets.data(), a.columns};
+  }
+
+ private:
+  float values_[kMostDepth * kTileRows];
+};
+
+// Lists, for each turn of MultiplyTile, the lines that it is to fetch.
+class FetchQueue {
+ public:
+  // The lines of the next block go to the last turns, so that they are still cached when needed.
+  FetchQueue(const BlockProduct& block, int64_t turns)
+      : block_(block),
+        each_(block.a.columns / kDepthPerFetch),
+        next_(block.upcoming_count - turns * ((each_ + 1) / 2)) {
+    next_ = std::min<int64_t>(next_, 0);
+    std::fill_n(lines_, each_, block.panels);
+  }
+
+  // Starts on the rows of `a` from `row`, which the next tile reads.
+  HWY_INLINE void SetNextRows(int64_t row) {
+    row_ = row;
+    rows_end_ = block_.pack_a ? row : std::min(row + kTileRows, block_.a.rows);
+  }
+
+  HWY_INLINE const float* const* Take(int64_t panels_left) {
+    const Gathered& a = block_.a;
+    int64_t count = 0;
+    for (int64_t rows = (rows_end_ - row_ + panels_left - 1) / panels_left; rows > 0; --rows) {
+      const float* const row = a.data + a.row_offsets[row_++];
+      for (int64_t k = 0; k < a.columns; k += kLineFloats) {
+        if (count < each_ / 2) {
+          lines_[2 * count++ + 1] = row + a.column_offsets[k];
+        } else {
+          __builtin_prefetch(row + a.column_offsets[k], 0, 2);
+        }
+      }
+    }
+    const int64_t half = (each_ + 1) / 2;
+    for (int64_t i = std::max<int64_t>(-next_, 0);
+         i < std::min(half, block_.upcoming_count - next_); ++i) {
+      lines_[2 * i] = block_.upcoming[next_ + i];
+    }
+    next_ += half;
+    return lines_;
+  }
+
+ private:
+  const BlockProduct& block_;
+  int64_t each_;
+  int64_t next_;
+  int64_t row_ = 0;
+  int64_t rows_end_ = 0;
+  // Of the next block at even places, and of `a` at odd ones. Stale entries fetch nothing new.
+  const float* lines_[kMostDepth / kDepthPerFetch];
+};
+
+void MultiplyBlock(const BlockProduct& block) {
+  const int64_t rows = block.a.rows;
+  const int64_t panels = CeilDivide(block.columns, kPanelWidth);
+  FetchQueue queue(block, CeilDivide(rows, kTileRows) * panels);
+  PackedTile packed;
+  for (int64_t row = 0; row < rows;) {
+    // A tile of one or two rows takes as long as one of four, so the last two share evenly.
+    const int64_t left = rows - row;
+    Gathered tile = block.a;
+    tile.row_offsets += row;
+    tile.rows = left <= kTileRows ? left : left < kTileRows + 4 ? (left + 1) / 2 : kTileRows;
+    if (block.pack_a) {
+      tile = packed.Pack(tile);
+    }
+    const int64_t* const results = block.result_offsets + row;
+    row += tile.rows;
+    queue.SetNextRows(row);
+    for (int64_t panel = 0; panel < panels; ++panel) {
+      const int64_t column = panel * kPanelWidth;
+      for (int64_t r = 0; r < tile.rows; ++r) {
+        __builtin_prefetch(block.result + results[r] + column + kPanelWidth, 1);
+      }
+      TileFor(tile.rows, block.columns - column)(tile, block, results, column,
+                                                 queue.Take(panels - panel));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace caffe::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+DOPPIO_VECTOR_FUNCTION(PanelWidth)
+DOPPIO_VECTOR_FUNCTION(PackPanels)
+DOPPIO_VECTOR_FUNCTION(MultiplyBlock)

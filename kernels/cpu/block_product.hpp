@@ -1,0 +1,48 @@
+// The innermost loops of every matrix product and dense convolution, on blocks that fit a cache.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cpu/finish.hpp"
+
+namespace caffe::kernels::cpu {
+
+// The rows of a product whose sums are in registers at once.
+constexpr int64_t kTileRows = 6;
+constexpr int64_t kLineFloats = 16;  // Of a cache line.
+// The greatest depth of a block.
+constexpr int64_t kMostDepth = 512;
+
+// The columns of a product whose sums are in registers at once.
+extern int64_t (*const PanelWidth)();
+
+// A matrix whose element (i, j) is data[row_offsets[i] + column_offsets[j]].
+struct Gathered {
+  const float* data;
+  const int64_t* row_offsets;
+  int64_t rows;
+  const int64_t* column_offsets;
+  int64_t columns;
+};
+
+// Copies `matrix` as (panels, rows, PanelWidth()). Its last column fills up its last vector.
+extern void (*const PackPanels)(const Gathered& matrix, float* panels);
+
+// result(i, j) = finish(a(i, :) . b(:, j)), at result[result_offsets[i] + j].
+struct BlockProduct {
+  Gathered a;
+  const float* panels;  // b, packed.
+  int64_t columns;
+  float* result;
+  const int64_t* result_offsets;
+  bool accumulate = false;  // Adds what the result holds, before finishing.
+  Finish finish = {};
+  // For an `a` whose rows are neighbours and whose columns lie far apart.
+  bool pack_a = false;
+  // Cache lines that the next block reads. They are fetched one by one, amid the arithmetic.
+  const float* const* upcoming = nullptr;
+  int64_t upcoming_count = 0;
+};
+extern void (*const MultiplyBlock)(const BlockProduct& block);
+
+}  // namespace caffe::kernels::cpu

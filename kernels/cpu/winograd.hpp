@@ -1,0 +1,23 @@
+// Winograd's convolution on tiles of 6 x 6, for kernels of 3 x 3 and 5 x 5 with stride 1. It needs
+// a quarter of the multiplications, or 36 in 100. Images are channels-last with any strides
+// between pixels, and there is one group.
+#pragma once
+
+#include "kernels/context.hpp"
+#include "kernels/cpu/finish.hpp"
+
+namespace caffe::kernels::cpu {
+
+constexpr int64_t kWinogradTile = 6;
+
+// y = finish(x * weights). `pad` is the rows and columns before x, and may be negative; the
+// weights, (K, C, size, size), have any strides.
+extern void (*const WinogradConvolve)(const Context& context, const Tensor& x,
+                                      const Tensor& weights, const Shape& pad, const Finish& finish,
+                                      const Tensor& y);
+
+// Into a channels-last dw: (K, C, size, size).
+extern void (*const WinogradWeightGradient)(const Context& context, const Tensor& x,
+                                            const Tensor& dy, const Shape& pad, const Tensor& dw);
+
+}  // namespace caffe::kernels::cpu

@@ -1,0 +1,24 @@
+load("//bazel:rules.bzl", "doppio_test")
+
+doppio_test(
+    name = "kernels_test",
+    srcs = glob(["*.cpp"]),
+    deps = ["//kernels"],
+)
+
+# The same on the narrower instruction sets, where the processor has a wider one.
+[
+    sh_test(
+        name = isa + "_test",
+        srcs = ["with_isa.sh"],
+        args = [
+            isa,
+            "$(rootpath :kernels_test)",
+        ],
+        data = [":kernels_test"],
+    )
+    for isa in [
+        "avx2",
+        "baseline",
+    ]
+]
