@@ -18,10 +18,13 @@ class Shape {
   Shape() { std::fill_n(sizes_, kUsualAxes, 0); }
   Shape(const Shape& other) { *this = other; }
   Shape& operator=(const Shape& other) {
+    if (this == &other) {
+      return *this;
+    }
     rank_ = other.rank_;
-    std::memmove(sizes_, other.sizes_, kUsualAxes * sizeof(int64_t));
+    std::memcpy(sizes_, other.sizes_, kUsualAxes * sizeof(int64_t));
     if (rank_ > kUsualAxes) {
-      std::memmove(sizes_, other.sizes_, rank_ * sizeof(int64_t));
+      std::memcpy(sizes_, other.sizes_, rank_ * sizeof(int64_t));
     }
     return *this;
   }

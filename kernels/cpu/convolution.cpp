@@ -38,7 +38,7 @@ Algorithm Choose(const ConvolutionGeometry& geometry, const Shape& from, const S
   constexpr double kTransformCost = 14;
   constexpr double kWeightCost = 5;
   const int64_t step = kWinogradTile + 1 - size;
-  const double inputs = from[1] / groups;
+  const int64_t inputs = from[1] / groups;
   const double outputs = RoundUp(to[1] / groups, PanelWidth() / 2);
   const double tiles = to[0] * CeilDivide(to[2], step) * CeilDivide(to[3], step);
   const double winograd =

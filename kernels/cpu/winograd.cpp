@@ -278,7 +278,7 @@ class ForwardPass {
           for (int64_t column = 0; column < kStep; ++column) {
             if (row < tile.rows.end && column < tile.columns.end) {
               const int64_t pixel = output_.Offset(tile, row, column);
-              std::array<std::array<V, 1>, 1> sum = {line[column]};
+              std::array<std::array<V, 1>, 1> sum = {{{line[column]}}};
               StoreFinished(sum, finish, output_.data(), &pixel, panel.begin + k);
             }
           }
