@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/threads.hpp"
+#include "base/strided_loop.hpp"
 
 #define HWY_TARGET_INCLUDE "kernels/cpu/elementwise.cpp"
 #include "kernels/cpu/lanes.inc"
@@ -11,27 +11,39 @@ HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {
 namespace {
 
+// `x` if it runs in `layout`'s order for at least a vector at a time, as a slice of channels does.
+Tensor InRuns(const Context& context, Layout layout, const Tensor& x) {
+  const bool sliced =
+      layout == Layout::kChannelsLast && x.strides()[1] == 1 && x.size(1) >= Wide::kLanes;
+  return sliced ? x : context.In(layout, x);
+}
+
 // f(a, b) at each position of two tensors of one shape.
 template <typename Function>
 Tensor ZipWide(const Context& context, const Tensor& a, const Tensor& b, const Function& f) {
-  const Tensor dense_a = context.Dense(a);
-  const Tensor dense_b = context.In(a.layout(), &a == &b ? dense_a : b);
-  Tensor y = context.EmptyLike(dense_a);
-  ParallelFor(y.count(), 1, [&](int64_t begin, int64_t end) HWY_ATTR {
-    const Function local = f;
-    const float* const first = dense_a.data<float>();
-    const float* const second = dense_b.data<float>();
-    float* const to = y.data<float>();
-    int64_t i = begin;
-    for (; i + Wide::kLanes <= end; i += Wide::kLanes) {
-      local(Wide::Load(first + i), Wide::Load(second + i)).Store(to + i);
-    }
-    float rest[2][Wide::kLanes] = {};
-    std::copy(first + i, first + end, rest[0]);
-    std::copy(second + i, second + end, rest[1]);
-    local(Wide::Load(rest[0]), Wide::Load(rest[1])).Store(rest[0]);
-    std::copy_n(rest[0], end - i, to + i);
-  });
+  const Tensor left = InRuns(context, a.layout(), a);
+  const Tensor right = &a == &b ? left : InRuns(context, a.layout(), b);
+  Tensor y = context.EmptyLike(a);
+  StridedLoop({&y, &left, &right})
+      .RunInParallel([f, lefts = left.data<float>(), rights = right.data<float>(),
+                      results = y.data<float>()](const StridedLoop::Offsets& at, int64_t length)
+                         HWY_ATTR {
+                           const Function local = f;
+                           const float* const first = lefts + at[1];
+                           const float* const second = rights + at[2];
+                           float* const to = results + at[0];
+                           int64_t i = 0;
+                           for (; i + Wide::kLanes <= length; i += Wide::kLanes) {
+                             local(Wide::Load(first + i), Wide::Load(second + i)).Store(to + i);
+                           }
+                           if (i < length) {
+                             float rest[2][Wide::kLanes] = {};
+                             std::copy(first + i, first + length, rest[0]);
+                             std::copy(second + i, second + length, rest[1]);
+                             local(Wide::Load(rest[0]), Wide::Load(rest[1])).Store(rest[0]);
+                             std::copy_n(rest[0], length - i, to + i);
+                           }
+                         });
   return y;
 }
 
