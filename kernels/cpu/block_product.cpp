@@ -203,10 +203,11 @@ HWY_INLINE TileFunction TileFor(int64_t rows, int64_t columns) {
   return &MultiplyTile<kRows, kVectors>;
 }
 
-// A tile of `a` with its columns side by side.
-class PackedTile {
+// A few tiles of a transposed `a`, each with its columns side by side.
+class PackedTiles {
  public:
-  Gathered Pack(const Gathered& a) {
+  // The `count` rows from `row`. The tiles before it were whole.
+  HWY_INLINE Gathered At(const Gathered& a, int64_t row, int64_t count) {
     static constexpr auto kOffsets = [] {
       std::array<int64_t, kMostDepth> offsets = {};
       for (int64_t k = 0; k < kMostDepth; ++k) {
@@ -215,19 +216,35 @@ class PackedTile {
       return offsets;
     }();
     static constexpr int64_t kRowOffsets[kTileRows] = {0, 1, 2, 3, 4, 5};
-    const float* const from = a.data + a.row_offsets[0];
-    const auto copy = [&](int64_t rows) {
-      for (int64_t k = 0; k < a.columns; ++k) {
-        __builtin_prefetch(from + a.column_offsets[k] + 16);
-        std::memcpy(values_ + k * kTileRows, from + a.column_offsets[k], rows * sizeof(float));
-      }
-    };
-    a.rows == kTileRows ? copy(kTileRows) : copy(a.rows);
-    return {values_, kRowOffsets, a.rows, kOffsets.data(), a.columns};
+    if (row >= end_) {
+      first_ = row;
+      // The last rows may be cut into uneven tiles, so those go one at a time.
+      a.rows - row >= (kTiles + 1) * kTileRows ? Pack(a, kTiles, kTileRows) : Pack(a, 1, count);
+    }
+    return {values_ + (row - first_) * a.columns, kRowOffsets, count, kOffsets.data(), a.columns};
   }
 
  private:
-  float values_[kMostDepth * kTileRows];
+  static constexpr int64_t kTiles = 4;
+
+  HWY_INLINE void Pack(const Gathered& a, int64_t tiles, int64_t rows) {
+    end_ = first_ + tiles * rows;
+    const float* const first = a.data + a.row_offsets[first_];
+    for (int64_t k = 0, depth = a.columns; k < depth; ++k) {
+      const float* const from = first + a.column_offsets[k];
+      for (int64_t tile = 0; tile < tiles; ++tile) {
+        float* const to = values_ + (tile * depth + k) * kTileRows;
+        rows == kTileRows ? std::memcpy(to, from + tile * kTileRows, kTileRows * sizeof(float))
+                          : std::memcpy(to, from, rows * sizeof(float));
+      }
+      __builtin_prefetch(from + 2 * kLineFloats, 0, 2);
+      __builtin_prefetch(from + 3 * kLineFloats, 0, 2);
+    }
+  }
+
+  int64_t first_ = 0;
+  int64_t end_ = 0;
+  float values_[kTiles * kTileRows * kMostDepth];
 };
 
 // Lists, for each turn of MultiplyTile, the lines that it is to fetch.
@@ -245,13 +262,14 @@ class FetchQueue {
   // Starts on the rows of `a` from `row`, which the next tile reads.
   HWY_INLINE void SetNextRows(int64_t row) {
     row_ = row;
-    rows_end_ = block_.pack_a ? row : std::min(row + kTileRows, block_.a.rows);
+    rows_end_ =
+        block_.source == BlockProduct::kRows ? std::min(row + kTileRows, block_.a.rows) : row;
   }
 
-  HWY_INLINE const float* const* Take(int64_t panels_left) {
+  HWY_INLINE const float* const* Take(int64_t panels) {
     const Gathered& a = block_.a;
     int64_t count = 0;
-    for (int64_t rows = (rows_end_ - row_ + panels_left - 1) / panels_left; rows > 0; --rows) {
+    for (int64_t turns = 0; row_ < rows_end_ && turns < kTileRows; turns += panels) {
       const float* const row = a.data + a.row_offsets[row_++];
       for (int64_t k = 0; k < a.columns; k += kLineFloats) {
         if (count < each_ / 2) {
@@ -284,26 +302,25 @@ void MultiplyBlock(const BlockProduct& block) {
   const int64_t rows = block.a.rows;
   const int64_t panels = CeilDivide(block.columns, kPanelWidth);
   FetchQueue queue(block, CeilDivide(rows, kTileRows) * panels);
-  PackedTile packed;
+  PackedTiles packed;
   for (int64_t row = 0; row < rows;) {
     // A tile of one or two rows takes as long as one of four, so the last two share evenly.
     const int64_t left = rows - row;
     Gathered tile = block.a;
     tile.row_offsets += row;
     tile.rows = left <= kTileRows ? left : left < kTileRows + 4 ? (left + 1) / 2 : kTileRows;
-    if (block.pack_a) {
-      tile = packed.Pack(tile);
+    if (block.source == BlockProduct::kTransposed) {
+      tile = packed.At(block.a, row, tile.rows);
     }
     const int64_t* const results = block.result_offsets + row;
     row += tile.rows;
     queue.SetNextRows(row);
     for (int64_t panel = 0; panel < panels; ++panel) {
       const int64_t column = panel * kPanelWidth;
-      for (int64_t r = 0; r < tile.rows; ++r) {
+      for (int64_t r = 0; r < tile.rows && block.source != BlockProduct::kCached; ++r) {
         __builtin_prefetch(block.result + results[r] + column + kPanelWidth, 1);
       }
-      TileFor(tile.rows, block.columns - column)(tile, block, results, column,
-                                                 queue.Take(panels - panel));
+      TileFor(tile.rows, block.columns - column)(tile, block, results, column, queue.Take(panels));
     }
   }
 }

@@ -11,7 +11,7 @@ namespace caffe::kernels::cpu {
 constexpr int64_t kTileRows = 6;
 constexpr int64_t kLineFloats = 16;  // Of a cache line.
 // The greatest depth of a block.
-constexpr int64_t kMostDepth = 512;
+constexpr int64_t kMostDepth = 256;
 
 // The columns of a product whose sums are in registers at once.
 extern int64_t (*const PanelWidth)();
@@ -37,8 +37,11 @@ struct BlockProduct {
   const int64_t* result_offsets;
   bool accumulate = false;  // Adds what the result holds, before finishing.
   Finish finish = {};
-  // For an `a` whose rows are neighbours and whose columns lie far apart.
-  bool pack_a = false;
+  enum Source {
+    kCached,      // `a` is in a near cache.
+    kRows,        // Its rows are fetched a tile ahead.
+    kTransposed,  // Its rows are neighbours and its columns far apart, so it is copied first.
+  } source = kCached;
   // Cache lines that the next block reads. They are fetched one by one, amid the arithmetic.
   const float* const* upcoming = nullptr;
   int64_t upcoming_count = 0;

@@ -14,7 +14,7 @@ namespace caffe::kernels::cpu::HWY_NAMESPACE {
 // kSums terms at an offset into the matrix.
 template <int kSums, typename Terms>
 Tensor ColumnSums(const Context& context, int64_t rows, int64_t columns, const Terms& terms) {
-  constexpr int64_t kRowsInRegisters = 8;
+  constexpr int64_t kRowsInRegisters = 2;  // With more, the reads are no longer seen as streams.
   constexpr int64_t kRowsInFloat = 512;
   const int parts = PartCount(rows, columns);
   // Padded, so that no two threads write to one cache line.

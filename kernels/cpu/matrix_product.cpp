@@ -13,7 +13,7 @@ namespace {
 
 // A packed block of b stays in the second-level cache, beside the next one, while rows of a pass.
 constexpr int64_t kBlockFloats = 32 * 1024;
-constexpr int64_t kBlockDepth = 256;
+constexpr int64_t kBlockDepth = kMostDepth;
 constexpr int64_t kMostBlockColumns = 1024;
 constexpr int64_t kBlockRows = 128 * kTileRows;
 
@@ -48,6 +48,15 @@ Grid ChooseGrid(int64_t rows, int64_t columns, int64_t depth, bool may_cut_depth
     }
   }
   return best;
+}
+
+BlockProduct::Source SourceOf(const MatrixView& a) {
+  if (a.rows.contiguous() && a.columns.step() > kLineFloats) {
+    return BlockProduct::kTransposed;
+  }
+  // The patches of a few planes overlap so much that they are always at hand.
+  return a.columns.step() == 1 && a.rows.step() >= kLineFloats ? BlockProduct::kRows
+                                                               : BlockProduct::kCached;
 }
 
 // One thread's share of a product.
@@ -105,7 +114,7 @@ class Share {
                    result_rows_,
                    block.depth.begin != whole_depth.begin,
                    block.depth.end == whole_depth.end ? finish_.From(column, column) : Finish(),
-                   a_.rows.contiguous() && a_.columns.step() > 16,
+                   SourceOf(a_),
                    lines_,
                    ListLines(next)});
   }

@@ -21,10 +21,12 @@ constexpr int64_t kPoints = kWinogradTile * kWinogradTile;
 // The tiles that are transformed at once. More of them share a transform of the weights.
 constexpr int64_t kFewTiles = 8 * kTileRows;
 constexpr int64_t kManyTiles = 24 * kTileRows;
-// The channels that one product goes over.
-constexpr int64_t kChannelBlock = 1024 / kPanelWidth;
+// The most channels that one product goes over.
+constexpr int64_t kChannelBlock = std::min<int64_t>(2048 / kPanelWidth, kMostDepth);
 // Transformed weights up to this size are made once for a call, and shared.
 constexpr int64_t kMostSharedFloats = 5 << 19;
+
+static_assert(kManyTiles <= kMostDepth);
 
 // 0, step, 2 * step...
 template <int64_t kCount>
@@ -202,7 +204,9 @@ class ForwardPass {
         std::min(shared_ ? kFewTiles : kManyTiles, RoundUp(all_tiles.size(), kTileRows));
     const PointMatrices spread(context_, most * channels_);
     const PointMatrices products(context_, most * kPanelWidth);
-    const PointMatrices own(context_, shared_ ? 0 : kChannelBlock * kPanelWidth);
+    // With few tiles, most of the work is on the weights, and a smaller block keeps them nearer.
+    const int64_t block = most < kFewTiles ? kChannelBlock / 2 : kChannelBlock;
+    const PointMatrices own(context_, shared_ ? 0 : block * kPanelWidth);
     const auto rows = Multiples<kManyTiles>(channels_);
     const auto depths = Multiples<kChannelBlock>(1);
     const auto product_rows = Multiples<kManyTiles>(kPanelWidth);
@@ -211,7 +215,7 @@ class ForwardPass {
           spread, tiles, {0, channels_}, Spread(),
           [&](int64_t t, int64_t c) { return t * channels_ + c; });
       columns.ForPieces(kPanelWidth, kPanelWidth, [&](Span panel) {
-        Span{0, channels_}.ForPieces(kChannelBlock, 1, [&](Span channels) {
+        Span{0, channels_}.ForPieces(block, 1, [&](Span channels) {
           if (!shared_) {
             TransformWeights(panel, channels, own, own.At(0));
           }
