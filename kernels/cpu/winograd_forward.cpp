@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <optional>
+
+#include "kernels/cpu/winograd.hpp"
+
+#define HWY_TARGET_INCLUDE "kernels/cpu/winograd_forward.cpp"
+#include "kernels/cpu/winograd_tiles.inc"
+
+HWY_BEFORE_NAMESPACE();
+namespace caffe::kernels::cpu::HWY_NAMESPACE {
+namespace {
+
+// Transformed weights up to this size are made once for a call, and shared.
+constexpr int64_t kMostSharedFloats = 5 << 19;
+
+// For each point, (tiles, channels) times (channels, outputs).
+template <int64_t kSize>
+class ForwardPass {
+ public:
+  static constexpr int64_t kStep = kWinogradTile + 1 - kSize;
+
+  ForwardPass(const Context& context, const Tensor& x, const Tensor& weights, const Shape& pad,
+              const Finish& finish, const Tensor& y)
+      : context_(context),
+        input_(x, y.shape(), pad),
+        output_(y, y.shape(), {0, 0}),
+        weights_(weights),
+        finish_(finish),
+        channels_(x.size(1)) {}
+
+  void Run() {
+    const int64_t outputs = weights_.size(0);
+    const int64_t panels = CeilDivide(outputs, kPanelWidth);
+    const int tile_parts = TileParts(input_.count(), std::min(kFewTiles, outputs / 4));
+    if (input_.count() > 2 * kFewTiles * tile_parts &&
+        kPoints * channels_ * outputs <= kMostSharedFloats) {
+      shared_.emplace(context_, channels_ * kPanelWidth, panels);
+      ParallelFor(panels, kPoints * channels_ * kPanelWidth, [&](int64_t begin, int64_t end) {
+        for (int64_t panel = begin; panel < end; ++panel) {
+          Span{0, channels_}.ForPieces(kChannelBlock, 1, [&](Span channels) {
+            TransformWeights(Span{0, outputs}.Piece(panel, panels, kPanelWidth), channels, *shared_,
+                             shared_->At(0, panel) + channels.begin * kPanelWidth);
+          });
+        }
+      });
+    }
+    ShareOut(tile_parts, input_.count(), outputs,
+             [&](int /*part*/, Span tiles, Span columns) { RunShare(tiles, columns); });
+  }
+
+ private:
+  void RunShare(Span all_tiles, Span columns) const {
+    const int64_t most =
+        std::min(shared_ ? kFewTiles : kManyTiles, RoundUp(all_tiles.size(), kTileRows));
+    const PointMatrices spread(context_, most * channels_);
+    const PointMatrices products(context_, most * kPanelWidth);
+    // With few tiles, most of the work is on the weights, and a smaller block keeps them nearer.
+    const int64_t block = most < kFewTiles ? kChannelBlock / 2 : kChannelBlock;
+    const PointMatrices own(context_, shared_ ? 0 : block * kPanelWidth);
+    const auto rows = Multiples<kManyTiles>(channels_);
+    const auto depths = Multiples<kChannelBlock>(1);
+    const auto product_rows = Multiples<kManyTiles>(kPanelWidth);
+    all_tiles.ForPieces(most, kTileRows, [&](Span tiles) {
+      input_.template TransformInto<kWinogradTile>(
+          spread, tiles, {0, channels_}, Spread(),
+          [&](int64_t t, int64_t c) { return t * channels_ + c; });
+      columns.ForPieces(kPanelWidth, kPanelWidth, [&](Span panel) {
+        Span{0, channels_}.ForPieces(block, 1, [&](Span channels) {
+          if (!shared_) {
+            TransformWeights(panel, channels, own, own.At(0));
+          }
+          for (int64_t point = 0; point < kPoints; ++point) {
+            const float* const b = shared_ ? shared_->At(point, panel.begin / kPanelWidth) +
+                                                 channels.begin * kPanelWidth
+                                           : own.At(point);
+            cpu::MultiplyBlock({{spread.At(point) + channels.begin, rows.data(), tiles.size(),
+                                 depths.data(), channels.size()},
+                                b,
+                                RoundUp(panel.size(), Wide::kLanes),
+                                products.At(point),
+                                product_rows.data(),
+                                channels.begin > 0});
+          }
+        });
+        StoreOutputs(products, tiles, panel);
+      });
+    });
+  }
+
+  // Makes one packed panel for each point, from `first` on.
+  void TransformWeights(Span panel, Span channels, const PointMatrices& points,
+                        float* first) const {
+    constexpr int64_t kAtOnce = 16;
+    const Shape& strides = weights_.strides();
+    int64_t rows[kAtOnce * kSize * kSize];
+    Axes(kAtOnce, strides[1])
+        .Then(kSize, strides[2])
+        .Then(kSize, strides[3])
+        .Offsets(0, std::size(rows), rows);
+    const auto columns = Multiples<kPanelWidth>(strides[0]);
+    alignas(64) float packed[kAtOnce][kSize][kSize][kPanelWidth];
+    const float* const filters = weights_.data<float>() + panel.begin * strides[0];
+    channels.ForPieces(kAtOnce, kAtOnce, [&](Span some) HWY_ATTR {
+      cpu::PackPanels({filters + some.begin * strides[1], rows, some.size() * kSize * kSize,
+                       columns.data(), panel.size()},
+                      &packed[0][0][0][0]);
+      for (int64_t c = 0; c < some.size(); ++c) {
+        // The channels after these, a few lines at a time.
+        for (int64_t i = c * kSize * kSize; i < (c + 1) * kSize * kSize; ++i) {
+          __builtin_prefetch(filters + some.end * strides[1] + columns[i % kPanelWidth] +
+                             rows[i / kPanelWidth * kPanelWidth]);
+        }
+        for (int64_t k = 0; k < panel.size(); k += Wide::kLanes) {
+          const auto load = [&](size_t row, size_t column)
+                                HWY_ATTR { return Wide::Load(packed[c][row][column] + k); };
+          TransformTile<kSize>(
+              Evaluate(), load,
+              points.Storer(first + (some.begin - channels.begin + c) * kPanelWidth + k));
+        }
+      }
+    });
+  }
+
+  void StoreOutputs(const PointMatrices& products, Span tiles, Span panel) const {
+    const Finish finish = finish_;
+    for (int64_t t = 0; t < tiles.size(); ++t) {
+      const auto tile = output_.At(tiles.begin + t);
+      ForLanes(panel.size(), [&](auto zero, int64_t k) HWY_ATTR {
+        using V = decltype(zero);
+        const auto store = [&](int64_t row, const std::array<V, kStep>& line) HWY_ATTR {
+#pragma GCC unroll 4
+          for (int64_t column = 0; column < kStep; ++column) {
+            if (row < tile.rows.end && column < tile.columns.end) {
+              const int64_t pixel = output_.Offset(tile, row, column);
+              std::array<std::array<V, 1>, 1> sum = {{{line[column]}}};
+              StoreFinished(sum, finish, output_.data(), &pixel, panel.begin + k);
+            }
+          }
+        };
+        TransformTile<kWinogradTile>(
+            Combine<kStep>(), products.Loader(zero, products.At(0) + t * kPanelWidth + k), store);
+      });
+    }
+  }
+
+  const Context& context_;
+  Tiling<kStep> input_;
+  Tiling<kStep> output_;
+  const Tensor& weights_;
+  Finish finish_;
+  int64_t channels_;
+  std::optional<PointMatrices> shared_;
+};
+
+void WinogradConvolve(const Context& context, const Tensor& x, const Tensor& weights,
+                      const Shape& pad, const Finish& finish, const Tensor& y) {
+  weights.size(2) == 3 ? ForwardPass<3>(context, x, weights, pad, finish, y).Run()
+                       : ForwardPass<5>(context, x, weights, pad, finish, y).Run();
+}
+
+}  // namespace
+}  // namespace caffe::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+DOPPIO_VECTOR_FUNCTION(WinogradConvolve)

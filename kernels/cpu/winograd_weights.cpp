@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "kernels/cpu/winograd.hpp"
+
+#define HWY_TARGET_INCLUDE "kernels/cpu/winograd_weights.cpp"
+#include "kernels/cpu/winograd_tiles.inc"
+
+HWY_BEFORE_NAMESPACE();
+namespace caffe::kernels::cpu::HWY_NAMESPACE {
+namespace {
+
+// For each point, (outputs, tiles) times (tiles, channels).
+template <int64_t kSize>
+class WeightPass {
+ public:
+  static constexpr int64_t kStep = kWinogradTile + 1 - kSize;
+
+  WeightPass(const Context& context, const Tensor& x, const Tensor& dy, const Shape& pad)
+      : context_(context),
+        input_(x, dy.shape(), pad),
+        output_(dy, dy.shape(), {0, 0}),
+        channels_(x.size(1)),
+        outputs_(dy.size(1)) {}
+
+  // Threads with different tiles sum into copies of their own.
+  void Run(const Tensor& dw) const {
+    const int tile_parts = TileParts(input_.count(), std::max(kFewTiles, channels_ / 4));
+    std::vector<Tensor> sums = {dw};
+    std::generate_n(std::back_inserter(sums), tile_parts - 1,
+                    [&] { return context_.Empty(dw.shape(), dw.type(), Layout::kChannelsLast); });
+    ShareOut(tile_parts, input_.count(), channels_, [&](int part, Span tiles, Span columns) {
+      RunShare(tiles, columns, sums[part].data<float>());
+    });
+    for (int part = 1; part < tile_parts; ++part) {
+      float* const total = dw.data<float>();
+      const float* const term = sums[part].data<float>();
+      ParallelFor(dw.count(), 1, [&](int64_t begin, int64_t end) {
+        std::transform(total + begin, total + end, term + begin, total + begin, std::plus());
+      });
+    }
+  }
+
+ private:
+  static constexpr int64_t kFilterBlock = 8 * kTileRows;
+
+  void RunShare(Span all_tiles, Span columns, float* dw) const {
+    const int64_t most = std::min(kManyTiles, all_tiles.size());
+    // Strips of 16 filters, so that a product reads each tile's from one cache line.
+    const int64_t strip = most * 16;
+    const auto place = [=](int64_t t, int64_t k) { return k / 16 * strip + t * 16 + k % 16; };
+    const PointMatrices evaluated(context_, CeilDivide(outputs_, 16) * strip);
+    const PointMatrices spread(context_, most * kPanelWidth);
+    const PointMatrices products(context_, kFilterBlock * kPanelWidth);
+    std::array<int64_t, kFilterBlock> rows;
+    std::generate(rows.begin(), rows.end(), [&, k = 0]() mutable { return place(0, k++); });
+    const auto depths = Multiples<kManyTiles>(16);
+    const auto product_rows = Multiples<kFilterBlock>(kPanelWidth);
+    std::fill(spread.At(0), spread.At(kPoints), 0.0F);  // Columns past the last channel.
+    all_tiles.ForPieces(most, 1, [&](Span tiles) {
+      output_.template TransformInto<kStep>(evaluated, tiles, {0, outputs_}, Evaluate(), place);
+      columns.ForPieces(kPanelWidth, kPanelWidth, [&](Span panel) {
+        input_.template TransformInto<kWinogradTile>(
+            spread, tiles, panel, Spread(),
+            [](int64_t t, int64_t c) { return t * kPanelWidth + c; });
+        Span{0, outputs_}.ForPieces(kFilterBlock, 16, [&](Span filters) {
+          for (int64_t point = 0; point < kPoints; ++point) {
+            cpu::MultiplyBlock({{evaluated.At(point) + place(0, filters.begin), rows.data(),
+                                 filters.size(), depths.data(), tiles.size()},
+                                spread.At(point),
+                                RoundUp(panel.size(), Wide::kLanes),
+                                products.At(point),
+                                product_rows.data()});
+          }
+          StoreGradients(products, filters, panel, tiles.begin > all_tiles.begin, dw);
+        });
+      });
+    });
+  }
+
+  void StoreGradients(const PointMatrices& products, Span filters, Span panel, bool accumulate,
+                      float* dw) const {
+    const int64_t channels = channels_;
+    for (int64_t k = 0; k < filters.size(); ++k) {
+      ForLanes(panel.size(), [&](auto zero, int64_t c) HWY_ATTR {
+        using V = decltype(zero);
+        float* const filter = dw + (filters.begin + k) * kSize * kSize * channels + panel.begin + c;
+        const auto store = [&](int64_t row, const std::array<V, kSize>& line) HWY_ATTR {
+#pragma GCC unroll 5
+          for (int64_t column = 0; column < kSize; ++column) {
+            float* const to = filter + (row * kSize + column) * channels;
+            (accumulate ? line[column] + V::Load(to) : line[column]).Store(to);
+          }
+        };
+        TransformTile<kWinogradTile>(
+            Combine<kSize>(), products.Loader(zero, products.At(0) + k * kPanelWidth + c), store);
+      });
+    }
+  }
+
+  const Context& context_;
+  Tiling<kStep> input_;
+  Tiling<kStep> output_;
+  int64_t channels_;
+  int64_t outputs_;
+};
+
+void WinogradWeightGradient(const Context& context, const Tensor& x, const Tensor& dy,
+                            const Shape& pad, const Tensor& dw) {
+  dw.size(2) == 3 ? WeightPass<3>(context, x, dy, pad).Run(dw)
+                  : WeightPass<5>(context, x, dy, pad).Run(dw);
+}
+
+}  // namespace
+}  // namespace caffe::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+DOPPIO_VECTOR_FUNCTION(WinogradWeightGradient)
