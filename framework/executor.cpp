@@ -63,7 +63,7 @@ Dtype Executor<Dtype>::Forward(int first, int last) {
   Dtype loss = 0;
   for (int layer = first; layer <= last;) {
     const Step& step = StepOf(layer);
-    const bool whole = step.first == layer && step.last <= last;
+    const bool whole = step.first == layer && step.last <= last && !IsWatched(step);
     const int end = whole ? step.last : layer;
     for (int each = layer; each <= end; ++each) {
       BeforeForward(each);
@@ -84,7 +84,10 @@ template <typename Dtype>
 void Executor<Dtype>::Backward(int last, int first) {
   for (int layer = last; layer >= first;) {
     const Step& step = StepOf(layer);
-    const bool fused = step.last == layer && step.first >= first && parts_.layers[layer]->unfuse_;
+    const auto layers = parts_.layers.begin();
+    const bool fused = step.last == layer && step.first >= first &&
+                       std::all_of(layers + step.first, layers + step.last + 1,
+                                   [](const auto& each) { return each->unfuse_ != nullptr; });
     const int end = fused ? step.first : layer;
     At(parts_.places[end], [&] {
       for (int each = layer; each >= end; --each) {
@@ -101,6 +104,17 @@ void Executor<Dtype>::Backward(int last, int first) {
       AfterBackward(layer);
     }
   }
+}
+
+template <typename Dtype>
+bool Executor<Dtype>::IsWatched(const Step& step) const {
+  for (int layer = step.first; layer < step.last; ++layer) {
+    const Blob<Dtype>* const between = parts_.tops[layer][0];
+    if (between != parts_.tops[step.last][0] && between->data()->handed_out()) {
+      return true;
+    }
+  }
+  return false;
 }
 
 template <typename Dtype>
@@ -147,6 +161,12 @@ void Executor<Dtype>::ForwardFused(const Step& step) {
         .ForwardFused(parts_.bottoms[step.first], parts_.tops[step.last], epilogue);
   });
   parts_.layers[step.last]->EndForward(parts_.tops[step.last]);
+  for (int layer = step.first; layer < step.last; ++layer) {
+    Blob<Dtype>* const between = parts_.tops[layer][0];
+    if (between != parts_.tops[step.last][0] && between != parts_.bottoms[step.first][0]) {
+      ReleaseUnshared(between->data());  // It was never written.
+    }
+  }
   for (int layer = step.first; layer <= step.last && step.fuses_backward; ++layer) {
     parts_.layers[layer]->unfuse_ = [this, &step] { Unfuse(step); };
   }

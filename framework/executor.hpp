@@ -44,6 +44,8 @@ class Executor {
  private:
   const Step& StepOf(int layer) const { return plan_.steps[step_of_[layer]]; }
 
+  // Whether someone holds a pointer into a blob that the step would skip.
+  bool IsWatched(const Step& step) const;
   Dtype ForwardLayer(int layer);
   void ShareWithTops(int layer);
   void ForwardFused(const Step& step);

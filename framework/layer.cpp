@@ -70,7 +70,8 @@ void Layer<Dtype>::Backward(const Blobs<Dtype>& top, const vector<bool>& propaga
                  "propagate_down has {} entries, but there are {}.", propagate_down.size(),
                  Counted(bottom.size(), "bottom"));
   if (unfuse_) {
-    std::exchange(unfuse_, nullptr)();
+    const std::function<void()> unfuse = unfuse_;  // It clears the member as it runs.
+    unfuse();
   }
   WithForwardValues(top, [&] { Backward_cpu(top, propagate_down, bottom); });
 }

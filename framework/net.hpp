@@ -53,7 +53,8 @@ class Net {
 
   enum Passes { kForwardOnly, kForwardAndBackward };
   // Promises that the caller reads only these blobs and the net's inputs, and runs only these
-  // passes. The memory of the other blobs is then reused, and reading one throws.
+  // passes. The memory of the other blobs is then reused, and reading one throws. It saves the
+  // most when called before the first pass.
   void KeepOnly(const vector<string>& blob_names, Passes passes);
   // The same for the output blobs.
   void KeepOnlyOutputs(Passes passes);

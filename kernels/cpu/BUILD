@@ -6,6 +6,11 @@ doppio_library(
         "*.cpp",
         "*.hpp",
     ]),
+    # NEON's vectors have an empty constructor, before which GCC would drop the zeros of `= {}`.
+    copts = select({
+        "//bazel:arm": ["-flifetime-dse=1"],
+        "//conditions:default": [],
+    }),
     hot = True,
     join = False,  # Highway includes a source again for each instruction set.
     textual_hdrs = glob([

@@ -31,7 +31,8 @@ class ForwardPass {
   void Run() {
     const int64_t outputs = weights_.size(0);
     const int64_t panels = CeilDivide(outputs, kPanelWidth);
-    const int tile_parts = TileParts(input_.count(), std::min(kFewTiles, outputs / 4));
+    const int tile_parts =
+        TileParts(input_.count(), std::clamp<int64_t>(outputs / 4, 1, kFewTiles));
     if (input_.count() > 2 * kFewTiles * tile_parts &&
         kPoints * channels_ * outputs <= kMostSharedFloats) {
       shared_.emplace(context_, channels_ * kPanelWidth, panels);

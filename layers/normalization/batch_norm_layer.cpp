@@ -56,10 +56,11 @@ kernels::EpilogueGradients BatchNormLayer<Dtype>::BackwardFused(const Blobs<Dtyp
                                                                 const vector<bool>& propagate_down,
                                                                 const Blobs<Dtype>& bottom,
                                                                 const kernels::Epilogue& epilogue) {
-  const kernels::BatchNormGradients gradients =
-      kernels::BatchNormGradient(this->context(), WithChannels(bottom[0]->data_tensor()),
-                                 {this->saved(0), this->saved(1), !use_global_stats_}, epilogue,
-                                 this->saved(2), WithChannels(top[0]->diff_tensor()));
+  // It may be returned as the addend's gradient, after the bottom's has been written over it.
+  const Tensor dy = WithChannels(top[0]->diff()->Snapshot(top[0]->dims(), ElementTypeOf<Dtype>()));
+  const kernels::BatchNormGradients gradients = kernels::BatchNormGradient(
+      this->context(), WithChannels(bottom[0]->data_tensor()),
+      {this->saved(0), this->saved(1), !use_global_stats_}, epilogue, this->saved(2), dy);
   if (propagate_down[0]) {
     bottom[0]->set_diff(gradients.dx);
   }

@@ -309,6 +309,34 @@ TEST(Plan, FusesThroughBlobsThatNobodyReads) {
   ExpectSameResults(*trained, *want);
 }
 
+TEST(Plan, ABlobThatAStepSkipsIsAnErrorToReadUnlessItWasHandedOut) {
+  const auto net = Filled(Block(kTraining));
+  const auto want = Filled(Block(kTraining), false);
+  net->KeepOnlyOutputs(Net<float>::kForwardAndBackward);
+  net->Forward();
+  EXPECT_THAT([&] { net->blob("sum").cpu_data(); }, FailsWith("not among the outputs"));
+
+  const auto watched = Filled(Block(kTraining));
+  const float* const sum = watched->blob("sum").cpu_data();
+  watched->KeepOnlyOutputs(Net<float>::kForwardAndBackward);
+  watched->Forward();
+  want->Forward();
+  EXPECT_NEAR(sum[5], want->blob("sum").cpu_data()[5], 1e-4);
+}
+
+TEST(Plan, ARefusedBackwardRangeLeavesThePassIntact) {
+  const auto net = Filled(Block(kTraining));
+  const auto want = Filled(Block(kTraining), false);
+  net->KeepOnlyOutputs(Net<float>::kForwardAndBackward);
+  net->Forward();
+  SeedGradient(net.get());
+  net->BackwardTo(6);
+  EXPECT_THAT([&] { net->BackwardFromTo(5, 5); }, FailsWith("only together with layers 3 to 5"));
+  net->BackwardFrom(5);
+  RunBothWays(want.get());
+  ExpectSameResults(*net, *want);
+}
+
 TEST(Plan, WritesBranchesStraightIntoTheirConcat) {
   const auto net = Filled(Block(""));
   net->Forward();

@@ -35,7 +35,7 @@ Tensor Exact(const Tensor& x) { return x.To(ElementType::kFloat64); }
 template <typename Check>
 void OnEachThreadCount(const Check& check) {
   const int before = ThreadCount();
-  for (const int threads : {1, 2, 5}) {
+  for (const int threads : {1, 2, 5, 16}) {
     SCOPED_TRACE(testing::Message() << threads << " threads");
     SetThreadCount(threads);
     check();
@@ -68,6 +68,7 @@ const ConvolutionCase kConvolutions[] = {
     {"Grouped", {2, 60, 9, 9}, 51, 3, 2, 1, 1, 3},
     {"NarrowGroups", {2, 24, 9, 9}, 16, 3, 1, 1, 1, 8},
     {"WinogradWithFewTiles", {1, 150, 13, 14}, 77, 3, 1, 1},
+    {"WinogradWithFewerTilesThanThreads", {1, 64, 12, 12}, 2, 3, 1, 1},
     {"WinogradWithSharedWeights", {3, 67, 53, 57}, 35, 3, 1, 1},
     {"WinogradWithNoPadding", {2, 40, 23, 18}, 100, 3, 1, 0},
     {"WinogradWithMuchPadding", {2, 33, 14, 15}, 49, 3, 1, 4},
