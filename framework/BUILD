@@ -17,6 +17,7 @@ doppio_library(
     deps = [
         "//base",
         "//bazel:glog",
+        "//io:misspelling",
         "//io:weights",
         "//kernels",
         "//proto",

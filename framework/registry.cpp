@@ -1,7 +1,7 @@
 #include "framework/registry.hpp"
 
 #include "base/check.hpp"
-#include "base/text.hpp"
+#include "io/misspelling.hpp"
 
 namespace caffe {
 namespace {
@@ -11,6 +11,14 @@ template <typename Dtype>
 map<typename LayerRegistry<Dtype>::Creator, unsigned>& TraitsByCreator() {
   static map<typename LayerRegistry<Dtype>::Creator, unsigned> traits;
   return traits;
+}
+
+string AdviceOnUnknownType(const string& type, const vector<string>& known) {
+  if (type == "Python") {
+    return " Layers written in Python are not supported. Write it in C++, or use built-in layers.";
+  }
+  const string suggestion = SuggestIfMisspelt(type, known);
+  return suggestion.empty() ? " It may belong to a fork of Caffe." : suggestion;
 }
 
 }  // namespace
@@ -29,7 +37,7 @@ shared_ptr<Layer<Dtype>> LayerRegistry<Dtype>::CreateLayer(const LayerParameter&
   DOPPIO_REQUIRE(!param.type().empty(), "it has no type.");
   const auto entry = Registry().find(param.type());
   DOPPIO_REQUIRE(entry != Registry().end(), "unknown layer type \"{}\".{}", param.type(),
-                 DidYouMean(param.type(), LayerTypeList()));
+                 AdviceOnUnknownType(param.type(), LayerTypeList()));
   return entry->second(param);
 }
 

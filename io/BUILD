@@ -36,6 +36,12 @@ doppio_library(
 )
 
 doppio_library(
+    name = "misspelling",
+    srcs = ["misspelling.cpp"],
+    hdrs = ["misspelling.hpp"],
+)
+
+doppio_library(
     name = "prototxt",
     srcs = [
         "prototxt.cpp",
@@ -47,6 +53,7 @@ doppio_library(
     hdrs = ["prototxt.hpp"],
     deps = [
         ":files",
+        ":misspelling",
         ":upgrade",
         "//base",
         "//proto",

@@ -26,7 +26,7 @@ using google::protobuf::TextFormat;
 struct FirstError : google::protobuf::io::ErrorCollector {
   void AddError(int line, int column, const std::string& message) override {
     if (!error) {
-      error = SyntaxError{line + 1, message};
+      error = SyntaxError{line + 1, message, column};
     }
   }
 

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "io/misspelling.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
@@ -66,11 +67,14 @@ std::string ExplainUnknownField(const std::string& type_name, const std::string&
       homes.push_back(field->name());
     }
   }
-  std::string advice = DidYouMean(typed, names);
+  std::string advice = SuggestIfMisspelt(typed, names);
+  std::vector<std::string> stem;
   if (type == LayerParameter::descriptor() && typed == "layer") {
     advice = " Is a } missing before it?";
   } else if (advice.empty() && !homes.empty()) {
     advice = fmt::format(" It belongs inside {}.", fmt::join(homes, " or "));
+  } else if (advice.empty() && Matches(typed, "*_param", &stem)) {
+    advice = " It may belong to a fork of Caffe.";
   }
   return fmt::format("{} has no field \"{}\".{}", type->name(), typed, advice);
 }
@@ -101,6 +105,31 @@ std::string ExplainUnknownValue(const std::string& typed, const std::string& fie
     advice = fmt::format(" Its values are {}.", fmt::join(values, ", "));
   }
   return fmt::format("{} cannot be {}.{}", field, typed, advice);
+}
+
+size_t OffsetOf(const SyntaxError& error, const std::string& text) {
+  int line = 1;
+  int column = 0;
+  size_t offset = 0;
+  for (; offset < text.size() && (line < error.line || column < error.column); ++offset) {
+    if (text[offset] == '\n') {
+      ++line;
+      column = 0;
+    } else {
+      column += text[offset] == '\t' ? 8 - column % 8 : 1;
+    }
+  }
+  return offset;
+}
+
+// The parser names neither the field nor the value, but points at the minus sign.
+std::string ExplainNegative(const SyntaxError& error, const std::string& text) {
+  const size_t sign = OffsetOf(error, text);
+  const std::string value = text.substr(sign, text.find_first_of(" \t\n,;]}>#", sign) - sign);
+  const size_t last = text.find_last_not_of(": \t\n", text.rfind(':', sign));
+  const size_t first = text.find_last_of(" \t\n,;{}<>\"'", last) + 1;
+  return fmt::format("{} is {}, but cannot be negative.", text.substr(first, last + 1 - first),
+                     value);
 }
 
 // Protobuf's own words, in the form of the project's messages.
@@ -134,7 +163,7 @@ SyntaxError Explain(const SyntaxError& error, const std::string& text) {
     return {error.line, "this } closes nothing."};
   }
   if (is("Expected integer, got: -")) {
-    return {error.line, "this value cannot be negative."};
+    return {error.line, ExplainNegative(error, text)};
   }
   if (is("Expected string, got: *")) {
     return {error.line, fmt::format("expected text in quotes, not {}.", parts[0])};

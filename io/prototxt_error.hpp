@@ -7,6 +7,7 @@ namespace caffe {
 struct SyntaxError {
   int line;  // From 1.
   std::string message;
+  int column = 0;  // From 0, with tab stops 8 apart, as protobuf counts.
 };
 
 // An error of protobuf's parser in `text`, put in the user's terms and on the line at fault.

@@ -8,6 +8,7 @@
 #include "solvers/outputs.hpp"
 #include "solvers/schedule.hpp"
 #include "solvers/solver.hpp"
+#include "solvers/warnings.hpp"
 #include "solvers/zero_weights.hpp"
 
 namespace caffe {
@@ -29,6 +30,14 @@ int64_t BatchSizeOf(const Net<Dtype>& net) {
   return 1;
 }
 
+template <typename Dtype>
+bool HasLoss(const Net<Dtype>& net) {
+  const vector<Dtype>& weights = net.blob_loss_weights();
+  return std::any_of(weights.begin(), weights.end(), [](Dtype weight) { return weight != 0; });
+}
+
+string IterationName(int iteration) { return fmt::format("iteration {}", iteration); }
+
 }  // namespace
 
 template <typename Dtype>
@@ -40,6 +49,7 @@ void Solver<Dtype>::Solve(const char* resume_file) {
   if (resume_file != nullptr) {
     Restore(resume_file);
   }
+  WarnOfEmptyRun(param_, iter_);
   const int start_iter = iter_;
   observer_->OnStart({net_->name(), param_.lr_policy(), resume_file != nullptr ? resume_file : "",
                       start_iter, param_.max_iter(), BatchSizeOf(*net_) * param_.iter_size()});
@@ -88,6 +98,7 @@ void Solver<Dtype>::CheckBeforeStepping() {
   }
   GetLearningRate();
   WarnOfZeroRate(param_);
+  WarnOfDoubtfulOptions(param_, HasLoss(*net_));
   WarnOfZeroWeights(*net_);
   has_stepped_ = true;
 }
@@ -118,7 +129,7 @@ Dtype Solver<Dtype>::AccumulateGradients() {
   Dtype sum = 0;
   for (int batch = 0; batch < param_.iter_size(); ++batch) {
     sum += ForwardTrainNet();
-    net_->Backward();
+    At(IterationName(iter_), [&] { net_->Backward(); });
   }
   return sum / param_.iter_size();
 }
@@ -127,7 +138,7 @@ template <typename Dtype>
 Dtype Solver<Dtype>::ForwardTrainNet() {
   net_->set_debug_info(param_.debug_info() && display_due());
   Dtype loss = 0;
-  net_->Forward(&loss);
+  At(IterationName(iter_), [&] { net_->Forward(&loss); });
   RequireFiniteLoss(loss, iter_, net_.get());
   return loss;
 }
@@ -186,7 +197,7 @@ void Solver<Dtype>::Test(int test_net_id) {
       return;
     }
     Dtype loss = 0;
-    test_net.Forward(&loss);
+    At("testing at " + IterationName(iter_), [&] { test_net.Forward(&loss); });
     results.loss += static_cast<double>(loss) / batches;
     outputs.Add(test_net);
   }

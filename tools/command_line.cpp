@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <sstream>
 
 #include <gflags/gflags.h>
@@ -85,6 +86,16 @@ bool Takes(const Command& command, const std::string& flag) {
   return std::count(command.flags.begin(), command.flags.end(), flag) > 0;
 }
 
+// Caffe's one program has all these flags, and each of its commands ignores those it has no use
+// for.
+bool CaffeIgnores(const Command& command, const std::string& flag) {
+  const std::set<std::string> commands = {"train", "test", "time", "device_query"};
+  const std::set<std::string> flags = {"gpu",    "iterations",    "level",         "model",
+                                       "phase",  "sighup_effect", "sigint_effect", "snapshot",
+                                       "solver", "stage",         "weights"};
+  return commands.count(command.name) > 0 && flags.count(flag) > 0 && !Takes(command, flag);
+}
+
 // Flags that no command claims are the libraries', glog's above all, and go with any.
 void RequireTaken(const Command& command, const std::string& flag) {
   std::vector<std::string> owners;
@@ -163,6 +174,10 @@ Invocation ParseCommandLine(const std::vector<std::string>& words) {
   }
   DOPPIO_REQUIRE(invocation.command != nullptr, "no command is given. `doppio help` lists them.");
   for (const Setting& setting : settings) {
+    if (CaffeIgnores(*invocation.command, setting.name)) {
+      invocation.ignored_flags.push_back(setting.name);
+      continue;
+    }
     RequireTaken(*invocation.command, setting.name);
     Apply(setting);
   }

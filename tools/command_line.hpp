@@ -16,11 +16,13 @@ struct Invocation {
   // Null only for the version, and for the help of the whole program.
   const Command* command = nullptr;
   Operands operands;
+  // Caffe's flags that were given to one of Caffe's commands which has no use for them.
+  std::vector<std::string> ignored_flags = {};
 };
 
 // Sets the flags that `words` name. The first word is the program: if that has the name of a
 // command, with or without ".bin", it is that command. Throws on whatever the command does not
-// take.
+// take, except for `ignored_flags`.
 Invocation ParseCommandLine(const std::vector<std::string>& words);
 
 // Whether the command line set this flag, even to its default.

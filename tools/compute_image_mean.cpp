@@ -9,6 +9,7 @@
 #include "io/database.hpp"
 #include "layers/data/pipeline/database_source.hpp"
 #include "tools/command.hpp"
+#include "tools/output_files.hpp"
 #include "tools/progress_bar.hpp"
 
 namespace caffe {
@@ -72,6 +73,7 @@ BlobProto MeanPicture(const std::string& path) {
 }
 
 void ComputeImageMean(const Operands& operands) {
+  RequireInputsSpared(operands.size() > 1 ? operands[1] : "", {operands[0]});
   const BlobProto mean = MeanPicture(operands[0]);
   if (operands.size() > 1) {
     WriteBinaryProto(mean, operands[1]);

@@ -29,6 +29,9 @@ DEFINE_string(encode_type, "", "Store image files of this format: png, jpg or bm
 namespace caffe {
 namespace {
 
+constexpr size_t kProbedImages = 100;
+constexpr int64_t kNamedFailures = 10;
+
 // "jpg" for "a.JPEG", ".jpg" or "jpg".
 std::string ImageFormatOf(const std::string& name) {
   std::string format = name.substr(name.rfind('.') + 1);
@@ -95,6 +98,22 @@ ConvertedImage ConvertImage(const ListedImage& listed, const ListOrigin& origin)
   return converted;
 }
 
+// Tries images from all over the list, so that one missing folder at its start is not taken for a
+// wrong root.
+void RequireSomeImageReadable(const std::vector<ListedImage>& images, const ListOrigin& origin) {
+  DOPPIO_REQUIRE(!images.empty(), "{}: the list has no images.", origin.list);
+  const size_t tries = std::min(images.size(), kProbedImages);
+  for (size_t i = 0; i < tries; ++i) {
+    if (ConvertImage(images[i * images.size() / tries], origin).failure.empty()) {
+      return;
+    }
+  }
+  Fail(
+      "{}: no image could be read, of {} tried. Is \"{}\" the folder that they are in? Line {}: {}",
+      origin.list, tries, origin.root_folder, images[0].line,
+      ConvertImage(images[0], origin).failure);
+}
+
 // Returns how many could be read.
 int64_t PutImages(const std::vector<ListedImage>& images, const ListOrigin& origin,
                   db::Writer* writer) {
@@ -102,6 +121,7 @@ int64_t PutImages(const std::vector<ListedImage>& images, const ListOrigin& orig
   const size_t group_size = 16 * ThreadCount();
   Shape first_size;
   int64_t written = 0;
+  int64_t failed = 0;
   for (size_t first = 0; first < images.size(); first += group_size) {
     std::vector<ConvertedImage> group(std::min(group_size, images.size() - first));
     ParallelParts(ThreadCount(), group.size(), [&](int part, int64_t begin, int64_t end) {
@@ -113,7 +133,11 @@ int64_t PutImages(const std::vector<ListedImage>& images, const ListOrigin& orig
       const ListedImage& image = images[first + i];
       if (!group[i].failure.empty()) {
         progress.Clear();
-        LOG(WARNING) << origin.list << ":" << image.line << ": " << group[i].failure;
+        ++failed;
+        LOG_IF(WARNING, failed <= kNamedFailures)
+            << origin.list << ":" << image.line << ": " << group[i].failure;
+        LOG_IF(WARNING, failed == kNamedFailures + 1)
+            << "More images cannot be read. They are counted, but not named.";
         continue;
       }
       first_size = written == 0 ? group[i].size : first_size;
@@ -136,13 +160,12 @@ void ConvertImageset(const Operands& operands) {
   for (const ListedImage& image : images) {
     At(fmt::format("{}:{}", origin.list, image.line), [&] { RequireClassNumber(image); });
   }
+  RequireSomeImageReadable(images, origin);
   if (FLAGS_shuffle) {
     Random(0).Shuffle(&images);
   }
   db::Writer writer(operands[2], FLAGS_backend);
   const size_t written = PutImages(images, origin, &writer);
-  DOPPIO_REQUIRE(written > 0, "{}: no image could be read. Is \"{}\" the folder that they are in?",
-                 origin.list, origin.root_folder);
   FinishDatabase(&writer, operands[2], written);
   if (written < images.size()) {
     fmt::print("Skipped {} that could not be read.\n", Counted(images.size() - written, "image"));

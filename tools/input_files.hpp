@@ -2,24 +2,55 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/tensor.hpp"
 #include "proto/caffe.pb.h"
+#include "tools/input_pictures.hpp"
 
 namespace caffe {
 
-struct FileInput {
-  Tensor value;  // float32.
-  // The file of each item of the batch; empty for an array.
+struct InputBatch {
+  std::map<std::string, Tensor> values;  // By blob, in float32.
+  // The file of each item; empty for arrays.
   std::vector<std::string> pictures;
 };
 
-// Reads `entries`, each "BLOB=FILE", or "FILE" if the net has one input. Several pictures for one
-// blob make a batch. Throws unless every input gets a value. `net` loses the layers that its state
-// leaves out, and its Input layers take the values' shapes.
-std::map<std::string, FileInput> ReadInputFiles(const std::vector<std::string>& entries,
-                                                NetParameter* net);
+class InputFiles {
+ public:
+  // Each entry is "BLOB=FILE", or "FILE" if the net has one input. FILE is an array, a picture or
+  // a folder of pictures. Throws unless every input gets a value. `net` loses the layers that its
+  // state leaves out, and its Input layers take the shapes of the first batch.
+  InputFiles(const std::vector<std::string>& entries, NetParameter* net);
+
+  // Pictures come --batch_size at a time if every input has the same number of them. Anything else
+  // is one batch.
+  int64_t batch_count() const { return (items_ + batch_size_ - 1) / batch_size_; }
+  // Of all batches, if there are several.
+  int64_t item_count() const { return items_; }
+  InputBatch Read(int64_t batch) const;
+
+  std::vector<std::string> paths() const;
+  // A sentence on the first array whose items lack the shape that the net declares, if any does.
+  const std::string& misfit() const { return misfit_; }
+
+ private:
+  struct Source {
+    std::vector<std::string> files;
+    Tensor array;                         // Either this,
+    std::optional<PictureReader> reader;  // or this.
+  };
+
+  // Returns the shape of all its items together.
+  Shape AddSource(const std::string& blob, const Shape& declared,
+                  const std::vector<std::string>& files);
+
+  std::map<std::string, Source> sources_;
+  int64_t items_ = 1;
+  int64_t batch_size_ = 1;
+  std::string misfit_;
+};
 
 }  // namespace caffe

@@ -3,9 +3,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <filesystem>
 #include <new>
 
 #include <glog/logging.h>
+#include <unistd.h>
 
 #include "base/check.hpp"
 #include "tools/command_line.hpp"
@@ -26,7 +28,20 @@ void SetLoggingDefaults() {
   }
 }
 
+// glog would go on without its files.
+void PrepareLogFolder() {
+  std::error_code error;
+  std::filesystem::create_directories(FLAGS_log_dir, error);
+  DOPPIO_REQUIRE(!error, "--log_dir: the folder {} cannot be made: {}.", FLAGS_log_dir,
+                 error.message());
+  DOPPIO_REQUIRE(access(FLAGS_log_dir.c_str(), W_OK | X_OK) == 0,
+                 "--log_dir: the folder {} cannot be written to.", FLAGS_log_dir);
+}
+
 void StartLogging(const char* program) {
+  if (!FLAGS_log_dir.empty() && !FLAGS_logtostderr) {
+    PrepareLogFolder();
+  }
   google::InitGoogleLogging(program);
   for (int severity = 0; FLAGS_log_dir.empty() && severity < google::NUM_SEVERITIES; ++severity) {
     google::SetLogDestination(severity, "");  // No file.
@@ -47,6 +62,9 @@ void RunProgram(int argc, char** argv) {
       break;
     case Invocation::kRun:
       StartLogging(argv[0]);
+      for (const std::string& flag : invocation.ignored_flags) {
+        LOG(WARNING) << "Ignoring --" << flag << ", which " << command->name << " has no use for.";
+      }
       command->run(invocation.operands);
       break;
   }

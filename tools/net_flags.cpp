@@ -1,10 +1,15 @@
 #include "tools/net_flags.hpp"
 
+#include <algorithm>
+
+#include <glog/logging.h>
 #include <strings.h>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "base/threads.hpp"
 #include "framework/caffe.hpp"
+#include "framework/graph/filter.hpp"
 #include "io/prototxt.hpp"
 #include "tools/command_line.hpp"
 #include "tools/file_roles.hpp"
@@ -61,6 +66,20 @@ void ApplyStateFlags(NetState* state) {
   }
 }
 
+void WarnOfUnknownStages(const NetParameter& net) {
+  const std::vector<std::string> known = StagesNamedIn(net);
+  for (const std::string& stage : SplitList(FLAGS_stage)) {
+    if (std::count(known.begin(), known.end(), stage) > 0) {
+      continue;
+    }
+    std::string advice = DidYouMean(stage, known);
+    if (advice.empty() && !known.empty()) {
+      advice = fmt::format(" Its stages are \"{}\".", fmt::join(known, "\", \""));
+    }
+    LOG(WARNING) << "No rule of the net names the stage \"" << stage << "\"." << advice;
+  }
+}
+
 NetParameter ReadModel(Phase default_phase) {
   const Phase phase = FLAGS_phase.empty() ? default_phase : ParsePhase(FLAGS_phase);
   RequireRole(FLAGS_model, FileRole::kNet);
@@ -68,6 +87,7 @@ NetParameter ReadModel(Phase default_phase) {
   DOPPIO_REQUIRE(net.layer_size() > 0, "{}: the net has no layers.", FLAGS_model);
   net.mutable_state()->set_phase(phase);
   ApplyStateFlags(net.mutable_state());
+  WarnOfUnknownStages(net);
   return net;
 }
 

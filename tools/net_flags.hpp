@@ -9,6 +9,7 @@
 
 DECLARE_string(model);
 DECLARE_string(weights);
+DECLARE_string(stage);
 DECLARE_int32(iterations);
 DECLARE_int64(seed);
 DECLARE_bool(json);
@@ -23,6 +24,9 @@ void ApplyRunFlags();
 
 // Adds --stage and --level to `state`.
 void ApplyStateFlags(NetState* state);
+
+// Warns of each --stage that no include or exclude rule of `net` names.
+void WarnOfUnknownStages(const NetParameter& net);
 
 // The definition in --model, in the state that --phase, --stage and --level give.
 NetParameter ReadModel(Phase default_phase);

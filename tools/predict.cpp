@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <memory>
 #include <numeric>
 
 #include <gflags/gflags.h>
@@ -7,17 +9,23 @@
 
 #include "base/check.hpp"
 #include "framework/net.hpp"
+#include "framework/net_weight_files.hpp"
+#include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "tools/class_names.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/input_files.hpp"
 #include "tools/net_flags.hpp"
+#include "tools/output_files.hpp"
 #include "tools/weight_files.hpp"
 
+DECLARE_string(labels);
+
 DEFINE_string(input, "",
-              "BLOB=FILE[,BLOB=FILE...], of .npy arrays or pictures; FILE for one input");
-DEFINE_string(output, "", "An .npz file for the results, which are otherwise summarised");
+              "BLOB=FILE[,BLOB=FILE...], of .npy arrays, pictures or folders; FILE for one input");
+DEFINE_string(output, "",
+              "An .npz file for the results, or .npy for one; else they are summarised");
 DEFINE_string(blobs, "", "The blobs to report, with commas (default: the net's outputs)");
 DEFINE_int32(top_k, 5, "How many classes to show for each item");
 
@@ -81,37 +89,122 @@ vector<string> WantedBlobs(const Net<float>& net) {
   return names;
 }
 
+std::unique_ptr<Net<float>> BuildPredictor(const NetParameter& definition) {
+  auto net = std::make_unique<Net<float>>(definition);
+  net->KeepOnly(WantedBlobs(*net), Net<float>::kForwardOnly);
+  LoadNamedWeights(FLAGS_weights, FLAGS_weights.empty() ? FreshLayers::kWarn : FreshLayers::kRefuse,
+                   net.get());
+  return net;
+}
+
+// Many nets take inputs of other sizes than they declare, so an array is to blame only if the net
+// works as declared, and does not once it is fitted to the array.
+std::unique_ptr<Net<float>> BuildOrBlameArray(const NetParameter& fitted,
+                                              const NetParameter& declared,
+                                              const InputFiles& inputs) {
+  try {
+    return BuildPredictor(fitted);
+  } catch (const Error&) {
+    if (inputs.misfit().empty()) {
+      throw;
+    }
+  }
+  BuildPredictor(declared);
+  Fail(
+      "{} The net does not work with the array's shape: reshape or transpose it so that only the "
+      "first axis differs.",
+      inputs.misfit());
+}
+
+bool WritesOneArray() { return std::filesystem::path(FLAGS_output).extension() == ".npy"; }
+
+void RequireOutputSparesInputs(const InputFiles& inputs) {
+  RequireInputsSpared(FLAGS_output, {FLAGS_model, FLAGS_labels});
+  RequireInputsSpared(FLAGS_output, SplitWeightFiles(FLAGS_weights));
+  RequireInputsSpared(FLAGS_output, inputs.paths());
+}
+
+void RunBatch(const InputBatch& batch, Net<float>* net) {
+  for (const auto& [name, value] : batch.values) {
+    net->blob(name).Resize(value.shape());
+    net->blob(name).set_data(value);
+  }
+  net->Forward();
+}
+
+void PrintPredictions(const InputFiles& inputs, Net<float>* net) {
+  const ClassNames names;
+  for (int64_t i = 0; i < inputs.batch_count(); ++i) {
+    const InputBatch batch = inputs.Read(i);
+    RunBatch(batch, net);
+    for (const string& name : WantedBlobs(*net)) {
+      PrintOutput(name, net->blob(name).data_tensor(), batch.pictures, names);
+    }
+  }
+}
+
+// Puts the value of the blob `name`, for `count` items from `first` on, into `whole`.
+void JoinBatch(const string& name, const Tensor& value, int64_t first, int64_t count, int64_t total,
+               Tensor* whole) {
+  DOPPIO_REQUIRE(value.rank() > 0 && value.size(0) == count,
+                 "\"{}\" is {} for a batch of {}, so its batches cannot be joined. Give "
+                 "--batch_size={} to run all pictures at once.",
+                 name, value.shape(), count, total);
+  if (first == 0) {
+    *whole = Tensor::Empty(value.shape().With(0, total), value.type());
+  }
+  whole->Slice(0, first, count).CopyFrom(value);
+}
+
+map<string, Tensor> GatherPredictions(const InputFiles& inputs, Net<float>* net) {
+  map<string, Tensor> outputs;
+  int64_t done = 0;
+  for (int64_t i = 0; i < inputs.batch_count(); ++i) {
+    const InputBatch batch = inputs.Read(i);
+    RunBatch(batch, net);
+    const int64_t count = batch.pictures.size() / std::max<size_t>(batch.values.size(), 1);
+    for (const string& name : WantedBlobs(*net)) {
+      const Tensor value = net->blob(name).data_tensor();
+      if (inputs.batch_count() == 1) {
+        outputs[name] = value;
+      } else {
+        JoinBatch(name, value, done, count, inputs.item_count(), &outputs[name]);
+      }
+    }
+    done += count;
+  }
+  return outputs;
+}
+
+void WritePredictions(const InputFiles& inputs, Net<float>* net) {
+  const vector<string> wanted = WantedBlobs(*net);
+  DOPPIO_REQUIRE(!WritesOneArray() || wanted.size() == 1,
+                 "an .npy file holds one array, but the results are \"{}\". Choose one with "
+                 "--blobs, or write an .npz file.",
+                 fmt::join(wanted, "\", \""));
+  const map<string, Tensor> outputs = GatherPredictions(inputs, net);
+  if (WritesOneArray()) {
+    WriteNpy(FLAGS_output, outputs.at(wanted[0]));
+  } else {
+    WriteNpz(FLAGS_output, outputs);
+  }
+  fmt::print("Wrote {} to {}\n", fmt::join(wanted, ", "), FLAGS_output);
+}
+
 void RunPredict(const Operands& files) {
   ApplyRunFlags();
   DOPPIO_REQUIRE(FLAGS_top_k > 0, "--top_k is {}, but must be at least 1.", FLAGS_top_k);
-  const ClassNames names;
-  NetParameter definition = ReadModel(TEST);
+  const NetParameter declared = ReadModel(TEST);
+  NetParameter fitted = declared;
   vector<string> entries = SplitList(FLAGS_input);
   entries.insert(entries.end(), files.begin(), files.end());
-  const map<string, FileInput> inputs = ReadInputFiles(entries, &definition);
-
-  Net<float> net(definition);
-  const vector<string> wanted = WantedBlobs(net);
-  net.KeepOnly(wanted, Net<float>::kForwardOnly);
-  LoadNamedWeights(FLAGS_weights, FLAGS_weights.empty() ? FreshLayers::kWarn : FreshLayers::kRefuse,
-                   &net);
-  vector<string> pictures;
-  for (const auto& [name, input] : inputs) {
-    net.blob(name).set_data(input.value);
-    pictures.insert(pictures.end(), input.pictures.begin(), input.pictures.end());
-  }
-  net.Forward();
-
-  map<string, Tensor> outputs;
-  for (const string& name : wanted) {
-    outputs[name] = net.blob(name).data_tensor();
-    if (FLAGS_output.empty()) {
-      PrintOutput(name, outputs[name], pictures, names);
-    }
-  }
-  if (!FLAGS_output.empty()) {
-    WriteNpz(FLAGS_output, outputs);
-    fmt::print("Wrote {} to {}\n", fmt::join(wanted, ", "), FLAGS_output);
+  const InputFiles inputs(entries, &fitted);
+  RequireOutputSparesInputs(inputs);
+  const std::unique_ptr<Net<float>> net = BuildOrBlameArray(fitted, declared, inputs);
+  if (FLAGS_output.empty()) {
+    PrintPredictions(inputs, net.get());
+  } else {
+    WritePredictions(inputs, net.get());
   }
 }
 
@@ -119,8 +212,8 @@ const CommandRegistration kPredictCommand({
     "predict",
     "Run a net on arrays or pictures",
     "--model=NET [FILE...]",
-    {"model", "weights", "input", "output", "blobs", "mean", "scale", "labels", "top_k",
-     "allow_fresh", "phase", "stage", "level", "seed", "threads", "gpu"},
+    {"model", "weights", "input", "output", "blobs", "mean", "scale", "channel_order", "batch_size",
+     "labels", "top_k", "allow_fresh", "phase", "stage", "level", "seed", "threads", "gpu"},
     "--model=deploy.prototxt --weights=net.caffemodel --input=data=x.npy --output=y.npz",
     RunPredict,
 });

@@ -1,5 +1,6 @@
 #include "tools/random_inputs.hpp"
 
+#include "base/check.hpp"
 #include "kernels/sampling.hpp"
 
 namespace caffe {
@@ -31,21 +32,31 @@ vector<BlobUses> FindUses(const Net<Dtype>& net) {
   return uses;
 }
 
+template <typename Dtype>
+void FillAtRandom(BlobUses uses, const Random& stream, Blob<Dtype>* blob) {
+  constexpr ElementType kType = ElementTypeOf<Dtype>();
+  const Context& context = Caffe::context(kType);
+  if (!uses.as_index) {
+    blob->set_data(kernels::SampleUniform(context, blob->dims(), kType, 0, 1, stream));
+  } else if (uses.as_real) {
+    blob->set_data(kernels::Drop(context, context.Full(blob->dims(), kType, 1), 0.5, 1, stream));
+  }
+}
+
+template <typename Dtype>
+void FillInput(int id, BlobUses uses, Net<Dtype>* net) {
+  Blob<Dtype>* const blob = net->blobs()[id].get();
+  At(fmt::format("the input \"{}\" of {}", net->blob_names()[id], blob->dims()),
+     [&] { FillAtRandom(uses, net->random().Fork(), blob); });
+}
+
 }  // namespace
 
 template <typename Dtype>
 void FillInputsAtRandom(Net<Dtype>* net) {
   const vector<BlobUses> uses = FindUses(*net);
-  constexpr ElementType kType = ElementTypeOf<Dtype>();
-  const Context& context = Caffe::context(kType);
   for (const int id : net->input_blob_indices()) {
-    Blob<Dtype>& blob = *net->blobs()[id];
-    const Random stream = net->random().Fork();
-    if (!uses[id].as_index) {
-      blob.set_data(kernels::SampleUniform(context, blob.dims(), kType, 0, 1, stream));
-    } else if (uses[id].as_real) {
-      blob.set_data(kernels::Drop(context, context.Full(blob.dims(), kType, 1), 0.5, 1, stream));
-    }
+    FillInput(id, uses[id], net);
   }
 }
 

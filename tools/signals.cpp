@@ -11,21 +11,29 @@ std::atomic<bool> stop_signalled = false;
 std::atomic<bool> snapshot_signalled = false;
 std::atomic<bool> terminated = false;
 
+// A signal from the terminal also ends the rest of a pipeline, such as `| tee log`. Logging to
+// that must not end this process before it has done what the signal asks.
+void OutliveReaders(int) { std::signal(SIGPIPE, SIG_IGN); }
+
 void SignalStop(int number) {
+  OutliveReaders(number);
   stop_signalled = true;
   if (number == SIGTERM) {
     terminated = true;
   }
 }
 
-void SignalSnapshot(int) { snapshot_signalled = true; }
+void SignalSnapshot(int number) {
+  OutliveReaders(number);
+  snapshot_signalled = true;
+}
 
 void Catch(int number, SolverAction::Enum action) {
   struct sigaction handling = {};
   handling.sa_flags = SA_RESTART;
   switch (action) {
     case SolverAction::NONE:
-      handling.sa_handler = SIG_IGN;
+      handling.sa_handler = OutliveReaders;
       break;
     case SolverAction::SNAPSHOT:
       handling.sa_handler = SignalSnapshot;

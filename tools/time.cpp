@@ -59,7 +59,19 @@ TimeBudget BudgetFromFlags() {
   return {kFewestTimedSteps, FLAGS_seconds};
 }
 
+void RequireNonEmptyBatch(const Net<float>& net) {
+  for (size_t layer = 0; layer < net.layers().size(); ++layer) {
+    for (const int top : net.top_ids(layer)) {
+      const Shape& shape = net.blobs()[top]->dims();
+      DOPPIO_REQUIRE(!net.bottom_ids(layer).empty() || shape.count() > 0,
+                     "{}: the input \"{}\" is {}, so there is nothing to time.", FLAGS_model,
+                     net.blob_names()[top], shape);
+    }
+  }
+}
+
 void PrepareForTiming(Net<float>* net) {
+  RequireNonEmptyBatch(*net);
   if (!FLAGS_weights.empty()) {
     LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, net);
   }

@@ -6,11 +6,13 @@
 #include "framework/net_weight_files.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
+#include "solvers/net_definitions.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/solver.hpp"
 #include "tools/command.hpp"
 #include "tools/file_roles.hpp"
 #include "tools/net_flags.hpp"
+#include "tools/output_files.hpp"
 #include "tools/signals.hpp"
 #include "tools/training_report.hpp"
 
@@ -68,6 +70,10 @@ void RunTrain(const Operands&) {
   const SolverAction::Enum on_sigint = ParseEffect("sigint_effect", FLAGS_sigint_effect);
   const SolverAction::Enum on_sighup = ParseEffect("sighup_effect", FLAGS_sighup_effect);
   const SolverParameter settings = ReadSolverSettings();
+  if (!FLAGS_stage.empty()) {
+    WarnOfUnknownStages(TrainNetDefinition(settings));
+  }
+  WarnOfOverwrittenWeights(settings);
   LatestTests tests;
   const std::unique_ptr<Solver<float>> solver(SolverRegistry<float>::CreateSolver(settings));
   solver->KeepOnlyOutputs();

@@ -105,6 +105,13 @@ class KeepingTests : public Observer {
     (*latest_)[results.net] = results;
   }
 
+  void OnEnd(int iteration, bool stopped_early) override {
+    Observer::OnEnd(iteration, stopped_early);
+    if (stopped_early) {
+      latest_->clear();
+    }
+  }
+
  private:
   LatestTests* latest_;
 };

@@ -8,7 +8,8 @@
 
 namespace caffe {
 
-// The latest results of each test net.
+// The latest results of each test net. A run that is stopped early has none, as they would be of
+// older weights.
 using LatestTests = std::map<int, TestResults>;
 
 // The observer that suits standard error. It keeps `latest` current, which must outlive it.

@@ -1,20 +1,31 @@
 // Every command reads the old formats; these three rewrite a file in today's.
 #include "io/upgrade.hpp"
 
+#include <glog/logging.h>
+
 #include "base/check.hpp"
 #include "io/binary_proto.hpp"
 #include "io/prototxt.hpp"
 #include "tools/command.hpp"
+#include "tools/output_files.hpp"
 
 namespace caffe {
 namespace {
 
+// Caffe's tools upgrade a file in place, so these do too.
+void WarnIfInPlace(const Operands& files) {
+  LOG_IF(WARNING, Overwrites(files[1], files[0]))
+      << "Rewriting " << files[0] << " in place. No copy of the old file is kept.";
+}
+
 void RunUpgradeNetText(const Operands& files) {
+  WarnIfInPlace(files);
   WritePrototxt(ReadNet(files[0]), files[1]);
   fmt::print("Wrote {}\n", files[1]);
 }
 
 void RunUpgradeNetBinary(const Operands& files) {
+  WarnIfInPlace(files);
   NetParameter net;
   ReadBinaryProto(files[0], &net);
   At(files[0], [&] { UpgradeNet(&net); });
@@ -24,6 +35,7 @@ void RunUpgradeNetBinary(const Operands& files) {
 }
 
 void RunUpgradeSolverText(const Operands& files) {
+  WarnIfInPlace(files);
   SolverParameter solver;
   ReadPrototxt(files[0], &solver);  // ReadSolver would add a snapshot_prefix.
   At(files[0], [&] { UpgradeSolver(&solver); });

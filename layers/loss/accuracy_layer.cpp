@@ -23,9 +23,10 @@ void AccuracyLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype
 template <typename Dtype>
 void AccuracyLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   const AccuracyParameter& param = this->layer_param_.accuracy_param();
-  const kernels::Accuracies accuracies =
-      kernels::TopKAccuracy(this->context(), bottom[0]->data_tensor(),
-                            LabelsOf(bottom[1]->data_tensor(), axis_, param), param.top_k());
+  const kernels::Accuracies accuracies = WithLabelAdvice("accuracy_param", [&] {
+    return kernels::TopKAccuracy(this->context(), bottom[0]->data_tensor(),
+                                 LabelsOf(bottom[1]->data_tensor(), axis_, param), param.top_k());
+  });
   top[0]->set_data(accuracies.overall);
   if (top.size() > 1) {
     top[1]->set_data(accuracies.by_class);

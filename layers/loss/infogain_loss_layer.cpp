@@ -49,8 +49,10 @@ void InfogainLossLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blo
   const Shape shape = bottom[0]->dims().Around(axis_);
   const Tensor probabilities =
       kernels::Softmax(context, context.Reshaped(bottom[0]->data_tensor(), shape), 1);
-  const Tensor is_label = kernels::OneHot(context, LabelsOf(bottom[1]->data_tensor(), 1, param),
-                                          {shape[0] * shape[2], shape[1]});
+  const Tensor is_label = WithLabelAdvice("loss_param", [&] {
+    return kernels::OneHot(context, LabelsOf(bottom[1]->data_tensor(), 1, param),
+                           {shape[0] * shape[2], shape[1]});
+  });
   const Tensor matrix = context.Reshaped(
       bottom.size() > 2 ? bottom[2]->data_tensor() : stored_matrix_, {shape[1], shape[1]});
   const Tensor gains = kernels::MatMul(context, is_label, matrix)

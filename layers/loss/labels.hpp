@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "kernels/classification.hpp"
 #include "proto/caffe.pb.h"
 
@@ -20,6 +21,19 @@ inline kernels::Labels LabelsOfRows(const Tensor& values) { return {values, 1, f
 template <typename Options>
 kernels::Labels LabelsOf(const Tensor& values, int axis, const Options& options) {
   return {values, axis, options.has_ignore_label(), options.ignore_label()};
+}
+
+// Throws `error`; if it is about a bad label, with advice on ignore_label in the block `options`.
+[[noreturn]] void FailWithLabelAdvice(const Error& error, const char* options);
+
+// Runs a kernel that checks labels, for a layer that has an ignore_label.
+template <typename Action>
+auto WithLabelAdvice(const char* options, Action action) -> decltype(action()) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    FailWithLabelAdvice(error, options);
+  }
 }
 
 // The mode that `param` asks for, by `normalization` or the older `normalize`.

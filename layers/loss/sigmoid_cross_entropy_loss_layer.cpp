@@ -1,5 +1,9 @@
 #include "layers/loss/sigmoid_cross_entropy_loss_layer.hpp"
 
+#include <cmath>
+
+#include <glog/logging.h>
+
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
@@ -21,6 +25,10 @@ void SigmoidCrossEntropyLossLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom
                                                       const Blobs<Dtype>& top) {
   const Context& context = this->context();
   const Shape& shape = bottom[0]->dims();
+  if (!targets_checked_) {
+    WarnOfImprobableTargets(TargetsIn(bottom));
+    targets_checked_ = true;
+  }
   const kernels::SummedLoss loss =
       kernels::SigmoidLoss(context, bottom[0]->data_tensor(), TargetsIn(bottom));
   const auto mode = NormalizationOf(this->layer_param_.loss_param(), LossParameter::BATCH_SIZE);
@@ -47,6 +55,22 @@ kernels::Targets SigmoidCrossEntropyLossLayer<Dtype>::TargetsIn(const Blobs<Dtyp
   const LossParameter& param = this->layer_param_.loss_param();
   return {this->context().Reshaped(bottom[1]->data_tensor(), bottom[0]->dims()),
           param.has_ignore_label(), param.ignore_label()};
+}
+
+template <typename Dtype>
+void SigmoidCrossEntropyLossLayer<Dtype>::WarnOfImprobableTargets(
+    const kernels::Targets& targets) const {
+  for (const double target : targets.values.ToVector<double>()) {
+    if ((target < 0 || target > 1) &&
+        !(targets.has_ignored && std::trunc(target) == targets.ignored)) {
+      LOG(WARNING) << fmt::format(
+          "Layer \"{}\" has the target {:g}, but SigmoidCrossEntropyLoss needs targets from 0 to "
+          "1, "
+          "or its loss falls without limit. Rescale them, or give it as ignore_label.",
+          this->layer_param_.name(), target);
+      return;
+    }
+  }
 }
 
 DOPPIO_LAYER(SigmoidCrossEntropyLoss, 0);

@@ -21,6 +21,10 @@ class SigmoidCrossEntropyLossLayer : public LossLayer<Dtype> {
 
  private:
   kernels::Targets TargetsIn(const Blobs<Dtype>& bottom) const;
+  void WarnOfImprobableTargets(const kernels::Targets& targets) const;
+
+  // Only the first batch is looked at, since that takes a copy.
+  bool targets_checked_ = false;
 };
 
 }  // namespace caffe

@@ -25,8 +25,10 @@ void SoftmaxWithLossLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const 
   const LossParameter& param = this->layer_param_.loss_param();
   const Shape& shape = bottom[0]->dims();
   const Tensor probabilities = kernels::Softmax(context, bottom[0]->data_tensor(), axis_);
-  const kernels::SummedLoss loss = kernels::LabelLogLoss(
-      context, probabilities, LabelsOf(bottom[1]->data_tensor(), axis_, param), FLT_MIN);
+  const kernels::SummedLoss loss = WithLabelAdvice("loss_param", [&] {
+    return kernels::LabelLogLoss(context, probabilities,
+                                 LabelsOf(bottom[1]->data_tensor(), axis_, param), FLT_MIN);
+  });
   const Tensor divisor = LossDivisor(context, NormalizationOf(param, LossParameter::VALID),
                                      shape.count(0, axis_), shape.count(axis_ + 1), loss.count);
   top[0]->set_data(kernels::Divide(context, loss.sum, divisor));

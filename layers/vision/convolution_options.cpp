@@ -27,6 +27,9 @@ Shape ReadSizes(const SizeOption& option, int axes) {
                    option.list_name, option.pair_name);
     DOPPIO_REQUIRE(axes == 2, "{0}_h and {0}_w are for 2 spatial axes, but its bottom has {1}.",
                    option.pair_name, axes);
+    DOPPIO_REQUIRE(std::min(sizes[0], sizes[1]) >= option.least,
+                   "{0}_{1} is missing or 0. Give both {0}_h and {0}_w, or else {2}.",
+                   option.pair_name, sizes[0] == 0 ? 'h' : 'w', option.list_name);
   } else if (option.list.size() > 1) {
     DOPPIO_REQUIRE(option.list.size() == axes,
                    "{} has {} values, but its bottom has {} spatial axes.", option.list_name,

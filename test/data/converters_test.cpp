@@ -81,6 +81,19 @@ TEST(ConvertImageset, NamesAndCountsWhatItCannotRead) {
               ElementsAre(Key("00000000_0.png"), Key("00000003_1.jpg")));
 }
 
+TEST(ConvertImageset, DoesNotWarnOfEveryImage) {
+  std::string missing;
+  for (int i = 0; i < 30; ++i) {
+    missing += "missing.png 1\n";
+  }
+  ScratchFile("list.txt", missing + "0.png 0\n");
+  EXPECT_THAT(Convert("convert_imageset wrong/ list.txt db", 1),
+              AllOf(HasSubstr("Is \"wrong/\" the folder"), testing::Not(HasSubstr("list.txt:2"))));
+  EXPECT_THAT(Convert("convert_imageset $DATA/images/ list.txt db"),
+              AllOf(HasSubstr("list.txt:10"), testing::Not(HasSubstr("list.txt:11")),
+                    HasSubstr("Skipped 30 images")));
+}
+
 TEST(ConvertImageset, AFailureLeavesNothing) {
   WriteImage(ScratchPath("a.png"), Image(2, 2, 3));
   WriteImage(ScratchPath("b.png"), Image(2, 3, 3));

@@ -77,6 +77,20 @@ TEST(NetBuilding, NamesTheFileTheLineAndTheCause) {
     EXPECT_THAT([&] { MakeNet(kImages + text); }, FailsWith("net.prototxt:" + place, cause));
   };
   fails("layer { name: 'r' type: 'Relu' }", "2: layer \"r\"", "Did you mean \"ReLU\"?");
+  fails("layer { type: 'Sotfmax' }", "2: ", "Did you mean \"Softmax\"?");
+  fails("layer { type: 'ROIPooling' }", "2: ", "\"ROIPooling\". It may belong to a fork");
+  fails("layer { type: 'ReLU6' }", "2: ", "\"ReLU6\". It may belong to a fork");
+  fails("layer { type: 'Python' }", "2: ", "Python are not supported");
+  fails(
+      "layer { name: 'a' top: 'a' include { stage: 's' min_level: 2 } include { not_stage: 't' "
+      "max_level: -1 } }" +
+          Dense("b", "a"),
+      "2: layer \"b\"",
+      "Layer \"a\" makes it, but only with stage \"s\" and a level of at least 2, or with no "
+      "stage");
+  fails("layer { name: 'a' top: 'a' exclude { phase: TEST } exclude { phase: TRAIN } }" +
+            Dense("b", "a"),
+        "2: layer \"b\"", "but not with phase TEST, or with phase TRAIN.");
   fails(Dense("pool1", "x") + Dense("b", "pool_1"), "3: layer \"b\"", "Did you mean \"pool1\"?");
   fails(Dense("a", "x") + Dense("a", "x"), "3:", "already made by layer \"a\"");
   fails(Dense("x", "x"), "2:", "cannot run in place");

@@ -35,7 +35,7 @@ const bool kConvolutionRefusals = AddRefusedCases({
     {"Convolution", Conv("kernel_size: 3"), {{1, 3, 8, 8}}, "num_output is 0"},
     {"Convolution", Conv("num_output: 4"), {{1, 3, 8, 8}}, "needs kernel_size"},
     {"Convolution", Conv("num_output: 4 kernel_size: 3 stride: 0"), {{1, 3, 8, 8}}, "stride is 0"},
-    {"Convolution", Conv("num_output: 4 kernel_h: 3"), {{1, 3, 8, 8}}, "is 3 x 0"},
+    {"Convolution", Conv("num_output: 4 kernel_h: 3"), {{1, 3, 8, 8}}, "kernel_w is missing"},
     {"Convolution", Conv("num_output: 4 kernel_size: [3, 3, 3]"), {{1, 3, 8, 8}}, "3 values"},
     {"Convolution", Conv("num_output: 4 kernel_size: 9"), {{1, 3, 8, 8}}, "would be 0 x 0"},
     {"Convolution",

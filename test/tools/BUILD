@@ -15,5 +15,6 @@ doppio_test(
         "//io:database",
         "//io:files",
         "//io:images",
+        "//io:weights",
     ],
 )

@@ -43,7 +43,7 @@ TEST_F(CommandTest, LogsAsCaffeDoes) {
   EXPECT_EQ(Shell(test + " --minloglevel=1").err, "");
   EXPECT_EQ(Shell("GLOG_minloglevel=1 " + test).err, "");
   EXPECT_EQ(Output("mkdir tmp; TMPDIR=tmp " + test + " >/dev/null; ls tmp"), "");
-  EXPECT_THAT(Output("mkdir logs; " + test + " -log_dir logs >/dev/null; cat logs/doppio.INFO"),
+  EXPECT_THAT(Output(test + " -log_dir new/logs >/dev/null; cat new/logs/doppio.INFO"),
               HasSubstr("] accuracy = 1\n"));
 }
 
@@ -65,7 +65,9 @@ struct Mistake {
 const std::vector<Mistake> kMistakes = {
     {"doppio trian", "Did you mean \"train\"?"},
     {"doppio test --modle=x", "Did you mean \"model\"?"},
-    {"doppio test --solver=x", "--solver is a flag of train, not of test"},
+    {"doppio inspect --solver=x", "--solver is a flag of train, not of inspect"},
+    {"doppio test --seconds=1", "--seconds is a flag of time, not of test"},
+    {"doppio device_query --log_dir=x.npy/logs", "x.npy/logs cannot be made"},
     {"doppio test", "test needs --model=NET"},
     {"doppio test --model", "--model needs a value"},
     {"doppio test --model=x --iterations=many", "--iterations takes a whole number"},
@@ -85,7 +87,23 @@ const std::vector<Mistake> kMistakes = {
     {"sed 's/dim: 3 /dim: 4 /' train.prototxt >n; doppio time --model=n", "n:9: layer \"loss\""},
     {"sed s/train/absent/ solver.prototxt >s; doppio train --solver=s", "absent.prototxt"},
     {"sed 's/1, 1, 2, 2/2000000000, 1, 200, 200/' deploy.prototxt >n; doppio time --model=n",
-     "memory"},
+     "the input \"data\" of 2000000000 x 1 x 200 x 200: out of memory"},
+    {"sed 's/1, 1, 2, 2/0, 1, 2, 2/' deploy.prototxt >n; doppio time --model=n",
+     "\"data\" is 0 x 1 x 2 x 2, so there is nothing to time"},
+    {"sed 's/\\(bottom: .fc.\\) \\(bottom: .label.\\)/\\2 \\1/' train.prototxt >n; doppio time "
+     "--model=n",
+     "Are its bottoms swapped?"},
+    {"sed 's/InnerProduct/Convolution/; s/inner_product_param {/convolution_param { kernel_h: 1/' "
+     "deploy.prototxt >n; doppio inspect --model=n",
+     "kernel_w is missing"},
+    {"sed 's/value: 1/value: 255/' train.prototxt >n; doppio time --model=n",
+     "ignore_label in loss_param"},
+    {"sed 's/value: 1/value: 255/' train.prototxt >n; sed s/train.prototxt/n/ solver.prototxt >s; "
+     "doppio train --solver=s",
+     "testing at iteration 0: n:7: layer \"accuracy\""},
+    {"sed 's/value: 1/value: 255/' train.prototxt >n; sed 's/train.prototxt/n/; s/test_iter: 2//' "
+     "solver.prototxt >s; doppio train --solver=s",
+     "iteration 0: n:9: layer \"loss\""},
 
     // Files under the wrong flag.
     {"doppio train --solver=train.prototxt", "Give it to --model"},
@@ -108,6 +126,13 @@ const std::vector<Mistake> kMistakes = {
     {"doppio predict --model=deploy.prototxt --input=dat=x.npy", "Did you mean \"data\"?"},
     {"doppio predict --model=deploy.prototxt x.npy --blobs=prop", "Did you mean \"prob\"?"},
     {"doppio predict --model=deploy.prototxt x.npy --scale=2", "apply to pictures"},
+    {"doppio predict --model=deploy.prototxt x.npy --output=./x.npy", "would overwrite x.npy"},
+    {"ln -s weights.npz w; doppio predict -model deploy.prototxt -weights weights.npz x.npy "
+     "-output w",
+     "would overwrite weights.npz"},
+    {"doppio predict --model=deploy.prototxt x.npy --blobs=fc,prob --output=y.npy", "one array"},
+    {"mkdir db; touch db/data.mdb; doppio compute_image_mean db db/data.mdb", "would overwrite db"},
+    {"mkdir bare; doppio predict --model=deploy.prototxt bare", "has no pictures"},
     {"doppio predict --model=train.prototxt x.npy", "no Input layer"},
     {"doppio extract_features weights.npz train.prototxt fc a,b 1 lmdb", "one for each"},
 };
@@ -120,6 +145,53 @@ TEST_F(CommandTest, AMistakeIsOneMessageAndStatusOne) {
     EXPECT_EQ(outcome.out, "");
     EXPECT_EQ(outcome.err.rfind("error: "), 0) << outcome.err;
     EXPECT_THAT(outcome.err, HasSubstr(mistake.message));
+  }
+}
+
+const std::vector<Mistake> kDoubtfulLines = {
+    {"doppio test -model train.prototxt -weights weights.npz -phase TRAIN | grep accuracy",
+     "Ignoring --phase"},
+    {"doppio train -solver solver.prototxt -model absent", "Ignoring --model"},
+    {"doppio device_query -iterations 3", "Ignoring --iterations"},
+    {"sed 's/phase: TEST/stage: \"val\"/' train.prototxt >n; doppio inspect -model n -stage vall",
+     "the stage \"vall\". Did you mean \"val\"?"},
+    {"doppio train -solver solver.prototxt -stage val", "names the stage \"val\""},
+    {"cp deploy.prototxt n; doppio upgrade_net_proto_text n ./n", "in place"},
+    {"doppio train -solver solver.prototxt -weights net_iter_20.caffemodel", "will overwrite"},
+    {"doppio train -solver solver.prototxt -snapshot net_iter_20.solverstate",
+     "already at iteration 20"},
+    {"sed 's/max_iter: 20//' solver.prototxt >s; doppio train -solver s", "no max_iter"},
+    {"sed 's/test_iter: 2//' solver.prototxt >s; doppio train -solver s",
+     "s:3: there is a test_interval but no test_iter"},
+    {"sed 's/momentum: 0.5/momentum: 1/' solver.prototxt >s; doppio train -solver s",
+     "s:2: momentum is 1,"},
+    {"sed 's/.fixed./\"multistep\" gamma: 0.1 stepvalue: [9, 3]/' solver.prototxt >s; doppio train "
+     "-solver s",
+     "stepvalue 3 comes after 9"},
+    {"sed /SoftmaxWithLoss/d train.prototxt >n; sed s/train.prototxt/n/ solver.prototxt >s; doppio "
+     "train -solver s",
+     "has no loss"},
+};
+
+TEST_F(CommandTest, WhatCaffeAcceptsRunsWithAWarning) {
+  EXPECT_EQ(Shell("doppio train -solver solver.prototxt -minloglevel 1").err, "");
+  for (const Mistake& doubtful : kDoubtfulLines) {
+    SCOPED_TRACE(doubtful.line);
+    const Outcome outcome = Shell(std::string("export GLOG_minloglevel=1; ") + doubtful.line);
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr(doubtful.message));
+  }
+}
+
+TEST_F(CommandTest, SigmoidLossWarnsOnceOfTargetsThatAreNoProbabilities) {
+  for (const std::string options : {"", "loss_param { ignore_label: -1 }"}) {
+    WriteFileAtomically("n", R"(
+      layer { type: "DummyData" top: "x" top: "y"
+              dummy_data_param { shape { dim: 2 } data_filler { value: -1 } } }
+      layer { type: "SigmoidCrossEntropyLoss" bottom: "x" bottom: "y" top: "loss" )" +
+                                 options + "}");
+    EXPECT_EQ(Shell("doppio test -model n -iterations 3 2>&1 | grep -c 'has the target -1'").out,
+              options.empty() ? "1\n" : "0\n");
   }
 }
 

@@ -1,6 +1,10 @@
+#include "io/binary_proto.hpp"
+#include "io/blob_proto.hpp"
 #include "io/file.hpp"
 #include "io/image.hpp"
+#include "io/npy.hpp"
 #include "io/npz.hpp"
+#include "proto/caffe.pb.h"
 #include "test/matchers.hpp"
 #include "test/tools/small_files.hpp"
 
@@ -44,6 +48,60 @@ TEST_F(CommandTest, PredictFitsPicturesToTheInput) {
                     Tensor::FromVector<float>({1, 3, 1, 2}, {4, 4, 8, 8, 12, 12})));
   EXPECT_THAT(Output("cp a.png b.png; " + kPredict + "--model=deploy.prototxt a.png b.png"),
               HasAll("prob: 2 x 2", "a.png\n    0.7311  class 1", "b.png\n"));
+}
+
+TEST_F(CommandTest, PredictRunsAFolderInBatches) {
+  Output("mkdir all; touch all/notes.txt all/.hidden.png");
+  for (int i = 0; i < 5; ++i) {
+    Image picture(2, 2, 1);
+    picture.pixels[0] = i;
+    WriteImage("all/" + std::to_string(i) + ".PNG", picture);
+  }
+  const std::string predict = kPredict + "--model=deploy.prototxt --batch_size=2 all ";
+  Output(predict + "--blobs=fc --output=y.npy");
+  EXPECT_TRUE(
+      Agree(ReadNpy("y.npy"), Tensor::FromVector<float>({5, 2}, {0, 1, 1, 1, 2, 1, 3, 1, 4, 1})));
+  EXPECT_THAT(Output(predict),
+              HasAll("all/0.PNG\n    0.7311  class 1", "all/4.PNG\n    0.9526  class 0"));
+}
+
+TEST_F(CommandTest, PredictTakesAChannelOrderAndMeanFiles) {
+  Image picture(1, 2, 3);
+  picture.pixels = {10, 20, 30, 10, 20, 30};
+  WriteImage("a.png", picture);
+  Output("sed 's/1, 1, 2, 2/1, 3, 1, 2/' deploy.prototxt >colour.prototxt");
+  WriteNpy("channels.npy", Tensor::FromVector<float>({3}, {1, 2, 3}));
+  WriteNpy("narrow.npy", Tensor::FromVector<float>({3, 2, 1}, {1, 3, 2, 4, 3, 5}));
+  BlobProto wide;
+  ToBlobProto(Tensor::FromVector<float>({1, 3, 1, 4}, {9, 1, 2, 9, 9, 3, 4, 9, 9, 5, 6, 9}), {},
+              &wide);
+  WriteBinaryProto(wide, "wide.binaryproto");
+  const struct {
+    std::string flags;
+    std::vector<float> data;
+    std::string logged;
+  } cases[] = {
+      {"--channel_order=RGB --mean=1,2,3", {29, 29, 18, 18, 7, 7}, ""},
+      {"--mean=channels.npy", {9, 9, 18, 18, 27, 27}, ""},
+      {"--mean=narrow.npy", {8, 8, 17, 17, 26, 26}, "averaged by channel"},
+      {"--mean=wide.binaryproto", {9, 8, 17, 16, 25, 24}, "cropped at its centre"},
+  };
+  for (const auto& [flags, data, logged] : cases) {
+    const Outcome outcome =
+        Shell("doppio predict --model=colour.prototxt a.png --blobs=data --output=y.npy " + flags);
+    EXPECT_THAT(outcome.err, HasAll(logged));
+    EXPECT_TRUE(Agree(ReadNpy("y.npy"), Tensor::FromVector({1, 3, 1, 2}, data))) << flags;
+  }
+}
+
+TEST_F(CommandTest, PredictBlamesAnArrayOnlyIfItIsAtFault) {
+  const std::string predict = kPredict + "--model=deploy.prototxt odd.npy";
+  WriteNpy("odd.npy", Tensor::Full({0, 1, 2, 2}, ElementType::kFloat32, 0));
+  EXPECT_THAT(Shell(predict).err, HasAll("error: odd.npy: ", "nothing to predict"));
+  WriteNpy("odd.npy", Tensor::Full({2, 3, 3}, ElementType::kFloat32, 0));
+  EXPECT_THAT(Shell(predict).err,
+              HasAll("error: odd.npy: the array is 2 x 3 x 3", "\"data\" is 1 x 1 x 2 x 2"));
+  EXPECT_THAT(Shell(predict + " --weights=absent.npz").err, HasAll("error: absent.npz"));
 }
 
 TEST_F(CommandTest, PredictWithoutWeightsWarns) {

@@ -50,5 +50,16 @@ TEST_F(CommandTest, SignalsLeaveASnapshot) {
   }
 }
 
+TEST_F(CommandTest, AnInterruptedRunOutlivesItsReaderAndPrintsNoResult) {
+  Output("sed -i 's/max_iter: 20/max_iter: 2000000000/; s/snapshot: 10//' solver.prototxt");
+  // It next logs once it is interrupted, and by then nobody reads.
+  Output(
+      "sed -i 's/display: 10//; s/test_interval: 10/test_interval: 2000000000/' solver.prototxt");
+  EXPECT_EQ(Output("mkfifo pipe\n" + kTrain + "2>pipe &\n" +
+                   "grep -q 'output #1' pipe; kill -INT $!; wait $!"),
+            "");
+  EXPECT_THAT(Output("ls net_iter_*"), HasAll(".caffemodel", ".solverstate"));
+}
+
 }  // namespace
 }  // namespace caffe
