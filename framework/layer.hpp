@@ -116,7 +116,8 @@ class Layer {
 
   // Makes `blobs_`, each to be filled when first read; or checks the blobs that are there.
   void DeclareWeights(const vector<WeightSpec>& weights);
-  Tensor weight(int index) const { return blobs_[index]->data_tensor(); }
+  // Plain, whatever the blob was given.
+  Tensor weight(int index) const { return context().Plain(blobs_[index]->data_tensor()); }
   void AddWeightGradient(int index, Tensor gradient) {
     blobs_[index]->add_diff(context(), std::move(gradient));
   }

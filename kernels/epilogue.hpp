@@ -6,8 +6,8 @@
 namespace caffe {
 namespace kernels {
 
-// x -> scale * x + shift, with one number of each for every channel. An undefined scale is all
-// ones, an undefined shift all zeros.
+// x -> scale * x + shift, with one number of each for every channel, both plain. An undefined scale
+// is all ones, an undefined shift all zeros.
 struct ChannelAffine {
   Tensor scale;
   Tensor shift;

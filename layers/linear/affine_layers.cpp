@@ -37,7 +37,7 @@ bool AffineLayer<Dtype>::IsChannelAffine() const {
 template <typename Dtype>
 kernels::ChannelAffine AffineLayer<Dtype>::channel_affine() const {
   return {options().scales ? this->weight(0) : Tensor(),
-          options().shifts ? this->blobs_.back()->data_tensor() : Tensor()};
+          options().shifts ? this->weight(this->blobs_.size() - 1) : Tensor()};
 }
 
 template <typename Dtype>

@@ -106,7 +106,8 @@ class NetDrawer {
   }
 
   void Activation() {
-    Follow(Pick({"ReLU", "ReLU", "ReLU", "TanH", "Sigmoid", "ELU", "Swish", "BNLL", "Dropout"}),
+    Follow(Pick({"ReLU", "ReLU", "ReLU", "TanH", "Sigmoid", "ELU", "Swish", "BNLL", "PReLU",
+                 "Dropout"}),
            fmt::format("relu_param {{ negative_slope: {} }}", Pick({0.0, 0.0, 0.1, -0.5})));
   }
 
@@ -151,13 +152,13 @@ class NetDrawer {
 
 // The output, then every gradient and weight, after two passes.
 template <typename Dtype>
-vector<Tensor> ResultsOf(const std::string& text, bool list_outputs) {
+vector<Tensor> ResultsOf(const std::string& text, bool list_outputs, uint64_t values) {
   Caffe::set_random_seed(1);
   Net<Dtype> net(ParseNet(text));
   if (list_outputs) {
     net.KeepOnlyOutputs(Net<Dtype>::kForwardAndBackward);
   }
-  Random random(2);
+  Random random(values);
   for (const auto& weight : net.params()) {
     const double limit = weight->num_axes() == 1 ? 1 : 2 / std::sqrt(weight->dims().count(1));
     weight->set_data(
@@ -193,21 +194,33 @@ class RandomNets : public testing::TestWithParam<int> {
     const int seed = GetParam();
     const std::string text = NetDrawer(1000 * blocks + seed).Draw(blocks);
     SCOPED_TRACE(text);
-    const PlanScope tuned(true);
-    SetThreadCount(1);
-    const vector<Tensor> want = [&] {
-      const PlanScope reference(false);
-      return ResultsOf<double>(text, false);
-    }();
-    const int thread_counts[] = {1, 2, 5};
-    SetThreadCount(thread_counts[seed % 3]);
-    const vector<Tensor> got = ResultsOf<float>(text, seed % 2 == 0);
-    for (size_t i = 0; i < want.size(); ++i) {
-      EXPECT_TRUE(Agree(got[i], want[i])) << "result " << i;
+    // An input within rounding of a corner, such as ReLU's, can fall on either side of it. That is
+    // rare and goes away with other values, which a wrong kernel does not.
+    if (!AgreeOnValues(text, 2)) {
+      EXPECT_TRUE(AgreeOnValues(text, 3));
+      EXPECT_TRUE(AgreeOnValues(text, 4));
     }
   }
 
  private:
+  static testing::AssertionResult AgreeOnValues(const std::string& text, uint64_t values) {
+    SetThreadCount(1);
+    const vector<Tensor> want = [&] {
+      const PlanScope reference(false);
+      return ResultsOf<double>(text, false, values);
+    }();
+    const PlanScope tuned(true);
+    const int thread_counts[] = {1, 2, 5};
+    SetThreadCount(thread_counts[GetParam() % 3]);
+    const vector<Tensor> got = ResultsOf<float>(text, GetParam() % 2 == 0, values);
+    for (size_t i = 0; i < want.size(); ++i) {
+      if (testing::AssertionResult agreed = Agree(got[i], want[i]); !agreed) {
+        return agreed << " in result " << i;
+      }
+    }
+    return testing::AssertionSuccess();
+  }
+
   int threads_ = ThreadCount();
 };
 
