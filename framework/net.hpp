@@ -58,6 +58,8 @@ class Net {
   void KeepOnly(const vector<string>& blob_names, Passes passes);
   // The same for the output blobs.
   void KeepOnlyOutputs(Passes passes);
+  // Takes that promise back. A blob that was given up can be read again after the next pass.
+  void KeepAll();
   const vector<Step>& steps() const { return executor_->plan().steps; }
   // The most that the blobs hold at once under the plan, at their present shapes.
   size_t planned_bytes() const;
@@ -151,6 +153,7 @@ class Net {
   void add_after_backward(Callback* callback) { after_backward_.push_back(callback); }
   // Logs the mean magnitude of every blob and weight as the passes go.
   void set_debug_info(bool value) { debug_info_ = value; }
+  bool debug_info() const { return debug_info_; }
 
  private:
   // Building, in net_building.cpp.

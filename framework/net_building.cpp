@@ -220,6 +220,12 @@ void Net<Dtype>::KeepOnlyOutputs(Passes passes) {
 }
 
 template <typename Dtype>
+void Net<Dtype>::KeepAll() {
+  passes_ = kForwardAndBackward;
+  Replan(backward_, nullptr);
+}
+
+template <typename Dtype>
 size_t Net<Dtype>::planned_bytes() const {
   vector<size_t> bytes;
   for (const auto& blob : parts_.blobs) {

@@ -15,7 +15,7 @@ map<typename LayerRegistry<Dtype>::Creator, unsigned>& TraitsByCreator() {
 
 string AdviceOnUnknownType(const string& type, const vector<string>& known) {
   if (type == "Python") {
-    return " Layers written in Python are not supported. Write it in C++, or use built-in layers.";
+    return " Layers written in Python need `import caffe`, or the `doppio` that pip installs.";
   }
   const string suggestion = SuggestIfMisspelt(type, known);
   return suggestion.empty() ? " It may belong to a fork of Caffe." : suggestion;

@@ -54,22 +54,31 @@ SyncedMemory::SyncedMemory(size_t size) : size_(size), version_(NewVersion()) {}
 
 void* SyncedMemory::mutable_cpu_data() {
   const std::lock_guard lock(mutex_);
-  if (!handed_out_.defined()) {
-    Materialize();
-    handed_out_ = MarkedHandedOut(Padded(value_, size_));
-    value_ = Tensor();
-  }
+  HandOut();
+  for_good_ = true;
   return handed_out_.raw_data();
 }
 
-void SyncedMemory::set_cpu_data(void* data) {
+void SyncedMemory::Adopt(void* data, std::shared_ptr<void> owner) {
   DOPPIO_REQUIRE(data != nullptr, "set_cpu_data needs memory, not a null pointer.");
   const std::lock_guard lock(mutex_);
   Replace(Tensor());
   if (data != handed_out_.raw_data()) {
-    handed_out_ =
-        MarkedHandedOut(Tensor::Borrow(data, {static_cast<int64_t>(size_)}, ElementType::kUint8));
+    handed_out_ = MarkedHandedOut(
+        Tensor::Borrow(data, {static_cast<int64_t>(size_)}, ElementType::kUint8, std::move(owner)));
+    pin_.reset();
   }
+  for_good_ = true;
+}
+
+std::shared_ptr<void> SyncedMemory::Pin() {
+  const std::lock_guard lock(mutex_);
+  HandOut();
+  std::shared_ptr<Tensor> pin = pin_.lock();
+  if (pin == nullptr) {
+    pin_ = pin = std::make_shared<Tensor>(handed_out_);
+  }
+  return {pin, pin->raw_data()};
 }
 
 Tensor SyncedMemory::Get(const Shape& shape, ElementType type) {
@@ -95,11 +104,12 @@ void SyncedMemory::Set(Tensor value) {
   DOPPIO_REQUIRE(value.bytes() <= size_, "a tensor of {} does not fit in {} bytes.", value.shape(),
                  size_);
   const std::lock_guard lock(mutex_);
+  TakeBackIfUnpinned();
   if (!handed_out_.defined()) {
     Replace(Settled(std::move(value)));
     return;
   }
-  const Tensor target = View(value.shape(), value.type());
+  const Tensor target = Reinterpreted(handed_out_, value.shape(), value.type());
   if (value.raw_data() != target.raw_data()) {
     target.CopyFrom(value);
   } else if (!value.Is(Layout::kPlain)) {
@@ -130,6 +140,7 @@ void SyncedMemory::Clear() {
 
 void SyncedMemory::Discard() {
   const std::lock_guard lock(mutex_);
+  TakeBackIfUnpinned();
   Replace(Tensor());
 }
 
@@ -149,6 +160,7 @@ uint64_t SyncedMemory::version() const {
 }
 
 Tensor SyncedMemory::View(const Shape& shape, ElementType type) {
+  TakeBackIfUnpinned();
   if (value_.defined() && value_.shape() == shape && value_.type() == type) {
     return value_;
   }
@@ -166,6 +178,24 @@ Tensor SyncedMemory::View(const Shape& shape, ElementType type) {
   return Reinterpreted(value_, shape, type);
 }
 
+void SyncedMemory::HandOut() {
+  if (!handed_out_.defined()) {
+    Materialize();
+    handed_out_ = MarkedHandedOut(taken_back_ && value_.unique() ? value_ : Padded(value_, size_));
+    Replace(Tensor());
+  }
+}
+
+// The last pin may go while a net runs, so its going changes nothing until this is called.
+void SyncedMemory::TakeBackIfUnpinned() {
+  if (handed_out_.defined() && !handed_out()) {
+    const Tensor bytes = std::exchange(handed_out_, Tensor());
+    Replace(Tensor::Borrow(bytes.raw_data(), bytes.shape(), bytes.type(),
+                           std::get_deleter<HandedOut>(bytes.owner())->owner));
+    taken_back_ = true;
+  }
+}
+
 void SyncedMemory::Materialize() {
   DOPPIO_REQUIRE(!released_,
                  "this blob's memory has been reused, because it is not among the outputs that "
@@ -180,6 +210,7 @@ void SyncedMemory::Replace(Tensor value) {
   value_ = std::move(value);
   make_ = nullptr;
   released_ = false;
+  taken_back_ = false;
   version_ = NewVersion();
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <mutex>
 
 #include "base/tensor.hpp"
@@ -13,8 +14,9 @@ namespace caffe {
 // The data or the diff of a blob. It reads as zeros until it is written, and allocates on demand.
 //
 // Built-in code passes tensors in and out: Set keeps the handle, in whatever layout, and copies
-// nothing. That changes for good once a pointer is handed out, or in. From then on the value lives
-// at that address in row-major order, Set copies into it, and Get shows whatever was written there.
+// nothing. That changes once a pointer is handed out, or in: for good, unless it is a pin. The
+// value then lives at that address in row-major order, Set copies into it, and Get shows whatever
+// was written there.
 //
 // Several threads may read at once. A write needs the memory to itself.
 class SyncedMemory {
@@ -30,7 +32,12 @@ class SyncedMemory {
   const void* cpu_data() { return mutable_cpu_data(); }
   void* mutable_cpu_data();
   // The caller keeps `data` alive, and frees it.
-  void set_cpu_data(void* data);
+  void set_cpu_data(void* data) { Adopt(data, nullptr); }
+  // Like set_cpu_data, but holds `owner` for as long as anything uses `data`.
+  void Adopt(void* data, std::shared_ptr<void> owner);
+  // Like mutable_cpu_data, but the memory is handed out only until the last pin is gone, which may
+  // happen on any thread. A pin keeps its memory alive, even beyond this object's end.
+  std::shared_ptr<void> Pin();
 
   // The first elements in row-major order, under `shape`. Not for writing to.
   Tensor Get(const Shape& shape, ElementType type);
@@ -52,7 +59,7 @@ class SyncedMemory {
   // Like Discard, but reading is then an error until the next write.
   void Release();
 
-  bool handed_out() const { return handed_out_.defined(); }
+  bool handed_out() const { return for_good_ || !pin_.expired(); }
   bool released() const { return released_; }
   // True only when the value is zeros; it may be false for zeros that were written.
   bool known_zero() const;
@@ -62,6 +69,8 @@ class SyncedMemory {
  private:
   // These need the lock.
   Tensor View(const Shape& shape, ElementType type);
+  void HandOut();
+  void TakeBackIfUnpinned();
   void Materialize();
   void Replace(Tensor value);
 
@@ -69,6 +78,9 @@ class SyncedMemory {
   size_t size_;
   Tensor value_;       // Undefined while zero, lazy, released or handed out.
   Tensor handed_out_;  // size_ bytes.
+  bool for_good_ = false;
+  std::weak_ptr<Tensor> pin_;
+  bool taken_back_ = false;  // value_ has size_ bytes of the heap, as the last pin left them.
   std::function<Tensor()> make_;
   bool released_ = false;
   uint64_t version_;

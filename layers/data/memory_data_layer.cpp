@@ -25,8 +25,18 @@ template <typename Dtype>
 void MemoryDataLayer<Dtype>::Reset(Dtype* data, Dtype* labels, int n) {
   DOPPIO_REQUIRE(data != nullptr && labels != nullptr, "Reset needs memory, not a null pointer.");
   RequireWholeBatches(n);
-  data_ = Tensor::Borrow(data, DataShape(n), ElementTypeOf<Dtype>());
-  labels_ = Tensor::Borrow(labels, {n}, ElementTypeOf<Dtype>());
+  Reset(Tensor::Borrow(data, DataShape(n), ElementTypeOf<Dtype>()),
+        Tensor::Borrow(labels, {n}, ElementTypeOf<Dtype>()));
+}
+
+template <typename Dtype>
+void MemoryDataLayer<Dtype>::Reset(const Tensor& data, const Tensor& labels) {
+  const int64_t items = labels.count();
+  DOPPIO_REQUIRE(data.shape() == DataShape(items), "the data is {}, but {} labels need {}.",
+                 data.shape(), items, DataShape(items));
+  RequireWholeBatches(items);
+  data_ = data;
+  labels_ = labels.Reshape({items});
   position_ = 0;
   has_new_data_ = false;
 }

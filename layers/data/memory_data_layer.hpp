@@ -18,6 +18,8 @@ class MemoryDataLayer : public BaseDataLayer<Dtype> {
   // Serves `n` items as they are at each Forward, with no copy and no transformation. The caller
   // keeps them alive for as long as the net's blobs are in use. They are never written to.
   void Reset(Dtype* data, Dtype* labels, int n);
+  // The same from plain tensors, which keep their memory alive.
+  void Reset(const Tensor& data, const Tensor& labels);
   // These serve transformed copies. They throw while some of the last that were added are unserved.
   virtual void AddDatumVector(const vector<Datum>& datum_vector);
   void AddImageVector(const vector<Image>& images, const vector<int>& labels);

@@ -53,6 +53,25 @@ TEST(Blob, WritesThroughToMemoryThatWasHandedIn) {
   EXPECT_THAT(memory, Each(3));
 }
 
+TEST(Blob, IsHandedOutOnlyWhilePinned) {
+  Blob<float> blob({2});
+  std::shared_ptr<void> pin = blob.data()->Pin();
+  auto* const elements = static_cast<float*>(pin.get());
+  blob.set_data(Tensor::FromVector<float>({2}, {1, 2}));
+  EXPECT_EQ(elements[1], 2);
+  elements[0] = 3;
+  pin.reset();
+  EXPECT_FALSE(blob.data()->handed_out());
+  EXPECT_EQ(blob.data_at({0}), 3);
+  EXPECT_EQ(blob.data()->version(), blob.data()->version());
+  EXPECT_EQ(blob.data()->Pin().get(), elements);
+
+  const Tensor passed_on = blob.data_tensor();
+  static_cast<float*>(blob.data()->Pin().get())[0] = 4;
+  EXPECT_EQ(passed_on.data<float>()[0], 3);
+  EXPECT_EQ(blob.data_at({0}), 4);
+}
+
 TEST(Blob, AValuePassedOnIsSafeFromLaterWrites) {
   Blob<float> first(vector<int>{2});
   Blob<float> second(vector<int>{2});
