@@ -21,15 +21,19 @@ doppio_library(
 )
 
 # Commands register themselves, so a new one is a new file here.
-doppio_binary(
-    name = "doppio",
+doppio_library(
+    name = "program",
     srcs = glob(
         [
             "*.cpp",
             "*.hpp",
         ],
-        exclude = COMMAND_LINE,
+        exclude = COMMAND_LINE + [
+            "main.cpp",
+            "program.hpp",
+        ],
     ),
+    hdrs = ["program.hpp"],
     visibility = ["//bazel:tools_and_below"],
     deps = [
         ":command_line",
@@ -46,4 +50,12 @@ doppio_binary(
         "//layers/data/pipeline",
         "//solvers",
     ],
+    alwayslink = True,
+)
+
+doppio_binary(
+    name = "doppio",
+    srcs = ["main.cpp"],
+    visibility = ["//bazel:tools_and_below"],
+    deps = [":program"],
 )

@@ -4,6 +4,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "tools/command.hpp"
+#include "tools/program.hpp"
 
 namespace caffe {
 namespace {
@@ -32,7 +33,7 @@ void ReplaceLink(const std::filesystem::path& link, const std::filesystem::path&
 
 void RunLinkBuild(const Operands& operands) {
   const std::string build = operands.empty() ? "build" : operands[0];
-  const std::filesystem::path program = std::filesystem::canonical("/proc/self/exe");
+  const std::filesystem::path program = std::filesystem::canonical(ProgramFile());
   const std::vector<std::filesystem::path> links = CaffePrograms(build);
   for (const std::filesystem::path& link : links) {
     DOPPIO_REQUIRE(is_symlink(link) || !exists(link),
