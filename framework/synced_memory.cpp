@@ -23,13 +23,13 @@ Tensor Reinterpreted(const Tensor& plain, const Shape& shape, ElementType type) 
 
 // The deleter that marks memory as handed out, in every view of it.
 struct HandedOut {
-  std::shared_ptr<void> owner;
+  Tensor unmarked;
   void operator()(void* /*memory*/) const {}
 };
 
 Tensor MarkedHandedOut(const Tensor& bytes) {
   return Tensor::Borrow(bytes.raw_data(), bytes.shape(), bytes.type(),
-                        std::shared_ptr<void>(bytes.raw_data(), HandedOut{bytes.owner()}));
+                        std::shared_ptr<void>(bytes.raw_data(), HandedOut{bytes}));
 }
 
 // The same values, where no write through a pointer can reach them.
@@ -189,9 +189,8 @@ void SyncedMemory::HandOut() {
 // The last pin may go while a net runs, so its going changes nothing until this is called.
 void SyncedMemory::TakeBackIfUnpinned() {
   if (handed_out_.defined() && !handed_out()) {
-    const Tensor bytes = std::exchange(handed_out_, Tensor());
-    Replace(Tensor::Borrow(bytes.raw_data(), bytes.shape(), bytes.type(),
-                           std::get_deleter<HandedOut>(bytes.owner())->owner));
+    Replace(std::get_deleter<HandedOut>(handed_out_.owner())->unmarked);
+    handed_out_ = Tensor();
     taken_back_ = true;
   }
 }
