@@ -1,5 +1,7 @@
 #include "base/element_type.hpp"
 
+#include <type_traits>
+
 #include "base/visit_type.hpp"
 
 namespace caffe {
@@ -24,8 +26,16 @@ const char* NameOf(ElementType type) {
       return "uint32";
     case ElementType::kInt64:
       return "int64";
+    case ElementType::kFloat16:
+      return "float16";
+    case ElementType::kBFloat16:
+      return "bfloat16";
   }
   return "unknown";
+}
+
+bool IsInteger(ElementType type) {
+  return VisitType(type, [](auto zero) { return std::is_integral_v<decltype(zero)>; });
 }
 
 }  // namespace caffe

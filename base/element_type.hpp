@@ -3,13 +3,26 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/short_float.hpp"
+
 namespace caffe {
 
-enum class ElementType { kFloat32, kFloat64, kInt8, kUint8, kInt32, kUint32, kInt64 };
+enum class ElementType {
+  kFloat32,
+  kFloat64,
+  kInt8,
+  kUint8,
+  kInt32,
+  kUint32,
+  kInt64,
+  kFloat16,
+  kBFloat16,
+};
 
 size_t SizeOf(ElementType type);
 // NumPy's name for the type, such as "float32".
 const char* NameOf(ElementType type);
+bool IsInteger(ElementType type);
 
 template <typename T>
 constexpr ElementType ElementTypeOf();
@@ -26,6 +39,8 @@ DOPPIO_ELEMENT_TYPE(uint8_t, kUint8)
 DOPPIO_ELEMENT_TYPE(int32_t, kInt32)
 DOPPIO_ELEMENT_TYPE(uint32_t, kUint32)
 DOPPIO_ELEMENT_TYPE(int64_t, kInt64)
+DOPPIO_ELEMENT_TYPE(Float16, kFloat16)
+DOPPIO_ELEMENT_TYPE(BFloat16, kBFloat16)
 #undef DOPPIO_ELEMENT_TYPE
 
 }  // namespace caffe

@@ -20,6 +20,17 @@ Shape DenseStrides(const Shape& shape, Layout layout) {
   return strides;
 }
 
+// The axis of `to` that `axis` of `from` becomes in a reshape.
+int ReshapedAxis(const Shape& from, int axis, const Shape& to) {
+  for (int candidate = 0; candidate < to.rank(); ++candidate) {
+    if (to.Around(candidate) == from.Around(axis)) {
+      return candidate;
+    }
+  }
+  Fail("cannot view {} as {}: axis {} has a scale for each position. Dequantize it first.", from,
+       to, axis);
+}
+
 }  // namespace
 
 Tensor Tensor::Empty(const Shape& shape, ElementType type, Layout layout,
@@ -29,8 +40,8 @@ Tensor Tensor::Empty(const Shape& shape, ElementType type, Layout layout,
                  "out of memory: a tensor of {} is too large to address.", shape);
   void* const memory = allocator->Allocate(bytes);
   const auto free = [allocator, bytes](void* block) { allocator->Free(block, bytes); };
-  Tensor tensor = Borrow(memory, shape, type, std::shared_ptr<void>(memory, free));
-  tensor.strides_ = DenseStrides(shape, layout);
+  Tensor tensor = Borrow(memory, shape, type, layout, std::shared_ptr<void>(memory, free));
+  tensor.allocated_ = true;
   return tensor;
 }
 
@@ -42,13 +53,18 @@ Tensor Tensor::Full(const Shape& shape, ElementType type, double value) {
 
 Tensor Tensor::Borrow(void* memory, const Shape& shape, ElementType type,
                       std::shared_ptr<void> owner) {
+  return Borrow(memory, shape, type, Layout::kPlain, std::move(owner));
+}
+
+Tensor Tensor::Borrow(void* memory, const Shape& shape, ElementType type, Layout layout,
+                      std::shared_ptr<void> owner) {
   Tensor tensor;
   tensor.owner_ = std::move(owner);
   tensor.data_ = memory;
   tensor.defined_ = true;
   tensor.type_ = type;
   tensor.shape_ = shape;
-  tensor.strides_ = DenseStrides(shape, Layout::kPlain);
+  tensor.strides_ = DenseStrides(shape, layout);
   return tensor;
 }
 
@@ -74,7 +90,11 @@ Tensor Tensor::Reshape(const Shape& shape) const {
   DOPPIO_REQUIRE(shape.count() == count(), "cannot view {} as {}: the element counts differ.",
                  shape_, shape);
   DOPPIO_REQUIRE(Is(Layout::kPlain), "cannot view {} as {}: it is not plain.", shape_, shape);
-  return Strided(shape, DenseStrides(shape, Layout::kPlain));
+  Tensor view = Strided(shape, DenseStrides(shape, Layout::kPlain));
+  if (const int scaled = scaled_axis(); scaled >= 0) {
+    view = view.WithScaledAxis(ReshapedAxis(shape_, scaled, shape));
+  }
+  return view;
 }
 
 Tensor Tensor::Slice(int axis, int64_t start, int64_t length) const {
@@ -83,6 +103,9 @@ Tensor Tensor::Slice(int axis, int64_t start, int64_t length) const {
                  "cannot take {} from position {} of axis {} of {}.", length, start, axis, shape_);
   Tensor view = Strided(shape_.With(axis, length), strides_);
   view.data_ = static_cast<char*>(data_) + start * strides_[axis] * SizeOf(type_);
+  if (axis == scaled_axis()) {
+    view = view.WithScalesAt(start, 1);
+  }
   return view;
 }
 
@@ -92,14 +115,20 @@ Tensor Tensor::Every(int axis, int64_t first, int64_t step, int64_t count) const
   DOPPIO_REQUIRE(count >= 1 && last >= 0 && last < shape_[axis],
                  "cannot take {} positions, {} apart, from position {} of axis {} of {}.", count,
                  step, first, axis, shape_);
-  return Slice(axis, first, 1)
-      .Strided(shape_.With(axis, count), strides_.With(axis, strides_[axis] * step));
+  Tensor view = Strided(shape_.With(axis, count), strides_.With(axis, strides_[axis] * step));
+  view.data_ = Slice(axis, first, 1).data_;
+  return axis == scaled_axis() ? view.WithScalesAt(first, step) : view;
 }
 
 Tensor Tensor::SwapAxes(int a, int b) const {
+  a = shape_.Axis(a);
+  b = shape_.Axis(b);
   Tensor view = *this;
-  std::swap(view.shape_[shape_.Axis(a)], view.shape_[shape_.Axis(b)]);
-  std::swap(view.strides_[shape_.Axis(a)], view.strides_[shape_.Axis(b)]);
+  std::swap(view.shape_[a], view.shape_[b]);
+  std::swap(view.strides_[a], view.strides_[b]);
+  if (const int scaled = scaled_axis(); scaled == a || scaled == b) {
+    view = view.WithScaledAxis(a + b - scaled);
+  }
   return view;
 }
 
@@ -114,7 +143,9 @@ Tensor Tensor::Permute(const Shape& order) const {
     shape.Append(shape_[static_cast<int>(axis)]);
     strides.Append(strides_[static_cast<int>(axis)]);
   }
-  return Strided(shape, strides);
+  const auto scaled =
+      static_cast<int>(std::find(order.begin(), order.end(), scaled_axis()) - order.begin());
+  return scaled < rank() ? Strided(shape, strides).WithScaledAxis(scaled) : Strided(shape, strides);
 }
 
 Tensor Tensor::Broadcast(const Shape& shape) const {
@@ -123,6 +154,9 @@ Tensor Tensor::Broadcast(const Shape& shape) const {
   Shape strides = Shape::Filled(shape.rank() - rank(), 0);
   for (int axis = 0; axis < rank(); ++axis) {
     strides.Append(shape_[axis] == 1 ? 0 : strides_[axis]);
+  }
+  if (const int scaled = scaled_axis(); scaled >= 0) {
+    return Strided(shape, strides).WithScaledAxis(scaled + shape.rank() - rank());
   }
   return Strided(shape, strides);
 }
@@ -136,13 +170,17 @@ Tensor Tensor::Strided(const Shape& shape, const Shape& strides) const {
 
 Tensor Tensor::Clone(Layout layout, const std::shared_ptr<Allocator>& allocator) const {
   Tensor copy = Empty(shape_, type_, layout, allocator);
+  copy.quantization_ = quantization_;
   copy.CopyFrom(*this);
   return copy;
 }
 
 Tensor Tensor::To(ElementType type) const {
-  if (type == type_ && Is(Layout::kPlain)) {
-    return *this;
+  if (type == type_) {
+    return Is(Layout::kPlain) ? *this : Clone();
+  }
+  if (quantization_ && !IsInteger(type)) {
+    return Dequantize().To(type);
   }
   Tensor converted = Empty(shape_, type);
   converted.CopyFrom(*this);

@@ -6,6 +6,7 @@
 
 #include "base/allocator.hpp"
 #include "base/element_type.hpp"
+#include "base/quantization.hpp"
 #include "base/shape.hpp"
 
 namespace caffe {
@@ -30,6 +31,9 @@ class Tensor {
   // A plain tensor over the caller's memory, which must outlive it or be kept alive by `owner`.
   static Tensor Borrow(void* memory, const Shape& shape, ElementType type,
                        std::shared_ptr<void> owner = nullptr);
+  // The same for memory in either layout.
+  static Tensor Borrow(void* memory, const Shape& shape, ElementType type, Layout layout,
+                       std::shared_ptr<void> owner = nullptr);
   // A copy of `values`.
   template <typename T>
   static Tensor FromVector(const Shape& shape, std::vector<T> values) {
@@ -45,13 +49,20 @@ class Tensor {
   int64_t size(int axis) const { return shape_[shape_.Axis(axis)]; }
   int64_t count() const { return shape_.count(); }
   size_t bytes() const { return count() * SizeOf(type_); }
+  // Of a batch of images, whatever its layout.
+  int64_t batch() const { return size(0); }
+  int64_t channels() const { return size(1); }
+  int64_t height() const { return size(2); }
+  int64_t width() const { return size(3); }
 
   // Whether the elements lie in `layout` with no gaps. Both hold when, say, there is one channel.
   bool Is(Layout layout) const;
   // The layout that the strides are nearest to, kPlain on a tie.
   Layout layout() const;
-  // Whether this is the only handle on memory that it owns.
-  bool unique() const { return owner_.use_count() == 1; }
+  // The number of handles that keep the memory alive: 0 if it was borrowed with no owner.
+  int64_t use_count() const { return owner_.use_count(); }
+  // Whether this is the only handle on memory that Empty allocated, so that nobody sees a write.
+  bool unique() const { return allocated_ && use_count() == 1; }
 
   // The first element. T must be the element type.
   template <typename T>
@@ -83,7 +94,9 @@ class Tensor {
   // The same first element under any other shape and strides, which the caller vouches for.
   Tensor Strided(const Shape& shape, const Shape& strides) const;
 
-  // Copies, between any layouts and element types.
+  // Copies, between any layouts and element types. A floating type gets the nearest number, and
+  // from a quantised tensor the real values. An integer type gets the stored value without its
+  // fraction, or the nearest end of its range. A quantised tensor quantises what it is given.
 
   void CopyFrom(const Tensor& source) const;
   void Fill(double value) const;
@@ -101,19 +114,42 @@ class Tensor {
   // The only element.
   double Item() const;
 
+  // Quantisation, of int8, uint8 or int32. Views and clones keep it.
+
+  // Null if the elements stand for themselves. Otherwise it has a zero point for each scale.
+  const Quantization* quantization() const { return quantization_.get(); }
+  // Views of the same integers, with another meaning.
+  Tensor WithQuantization(Quantization quantization) const;
+  Tensor WithoutQuantization() const;
+  // The integers that stand for the nearest values, the even one on a tie.
+  Tensor Quantize(ElementType type, Quantization quantization) const;
+  // The real values, plain and in float32.
+  Tensor Dequantize() const;
+
  private:
   template <typename T>
   static Tensor Over(std::vector<T>& values) {
     return Borrow(values.data(), {static_cast<int64_t>(values.size())}, ElementTypeOf<T>());
   }
   void RequireType(ElementType type) const;
+  // The axis that several scales run along, or -1. The next two carry those scales into a view.
+  int scaled_axis() const;
+  Tensor WithScaledAxis(int axis) const;
+  Tensor WithScalesAt(int64_t first, int64_t step) const;
 
   std::shared_ptr<void> owner_;
+  std::shared_ptr<const Quantization> quantization_;
   void* data_ = nullptr;
   bool defined_ = false;
+  bool allocated_ = false;
   ElementType type_ = ElementType::kFloat32;
   Shape shape_;
   Shape strides_;
 };
+
+// The scale that spreads `values` over int8, from -127 to 127 with the zero point 0, or over uint8,
+// with a zero point. With an axis, one for each position along it.
+Quantization FitQuantization(const Tensor& values, ElementType type);
+Quantization FitQuantization(const Tensor& values, ElementType type, int axis);
 
 }  // namespace caffe

@@ -1,6 +1,8 @@
 // Tensor::CopyFrom and Tensor::Fill.
 #include <algorithm>
+#include <type_traits>
 
+#include "base/convert_element.hpp"
 #include "base/strided_loop.hpp"
 #include "base/tensor.hpp"
 #include "base/threads.hpp"
@@ -31,6 +33,15 @@ void TransposeEach(const T* from, T* to, int64_t batch, int64_t rows, int64_t co
 }
 
 template <typename To, typename From>
+void CopyRun(const From* from, int64_t count, To* to) {
+  if constexpr (std::is_same_v<To, From>) {
+    std::copy_n(from, count, to);
+  } else {
+    std::transform(from, from + count, to, [](From value) { return ConvertElement<To>(value); });
+  }
+}
+
+template <typename To, typename From>
 void CopyStrided(const Tensor& target, const Tensor& source) {
   const StridedLoop loop = {&target, &source};
   const int64_t to_step = loop.steps()[0];
@@ -39,12 +50,12 @@ void CopyStrided(const Tensor& target, const Tensor& source) {
   const From* const from = source.data<From>();
   loop.RunInParallel([=](const auto& at, int64_t n) {
     if (to_step == 1 && from_step == 1) {
-      std::copy_n(from + at[1], n, to + at[0]);
+      CopyRun(from + at[1], n, to + at[0]);
     } else if (to_step == 1 && from_step == 0) {
-      std::fill_n(to + at[0], n, static_cast<To>(from[at[1]]));
+      std::fill_n(to + at[0], n, ConvertElement<To>(from[at[1]]));
     } else {
       for (int64_t i = 0; i < n; ++i) {
-        to[at[0] + i * to_step] = static_cast<To>(from[at[1] + i * from_step]);
+        to[at[0] + i * to_step] = ConvertElement<To>(from[at[1] + i * from_step]);
       }
     }
   });
@@ -54,6 +65,14 @@ void CopyStrided(const Tensor& target, const Tensor& source) {
 
 void Tensor::CopyFrom(const Tensor& source) const {
   DOPPIO_REQUIRE(source.shape_ == shape_, "cannot copy {} into {}.", source.shape_, shape_);
+  if (quantization_ && !(source.quantization_ && *source.quantization_ == *quantization_)) {
+    CopyFrom(source.Quantize(type_, *quantization_));
+    return;
+  }
+  if (source.quantization_ && !IsInteger(type_)) {
+    CopyFrom(source.Dequantize());
+    return;
+  }
   const bool transposes = type_ == source.type_ && layout() != source.layout() && Is(layout()) &&
                           source.Is(source.layout());
   VisitType(type_, [&](auto to) {

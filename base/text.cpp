@@ -10,17 +10,35 @@
 namespace caffe {
 namespace {
 
-// Levenshtein's distance, ignoring case.
-size_t EditDistance(const std::string& a, const std::string& b) {
-  std::vector<size_t> row(b.size() + 1);
+// In lower case, with no underscores.
+std::string Simplified(const std::string& name) {
+  std::string simple;
+  for (const unsigned char letter : name) {
+    if (letter != '_') {
+      simple += static_cast<char>(std::tolower(letter));
+    }
+  }
+  return simple;
+}
+
+// How many letters must be added, dropped, changed or swapped with the next to turn `typed` into
+// `name`. Dropping, changing or moving a digit of `typed` counts as `digit_cost`.
+size_t EditDistance(const std::string& typed, const std::string& name, size_t digit_cost) {
+  const auto cost = [&](size_t i) { return typed[i] >= '0' && typed[i] <= '9' ? digit_cost : 1; };
+  std::vector<size_t> row(name.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const unsigned char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 0; j < b.size(); ++j) {
-      const bool same = std::tolower(letter) == std::tolower(static_cast<unsigned char>(b[j]));
-      const size_t replaced = diagonal + (same ? 0 : 1);
-      diagonal = row[j + 1];
-      row[j + 1] = std::min({replaced, row[j] + 1, row[j + 1] + 1});
+  std::vector<size_t> last = row;
+  std::vector<size_t> before_last = row;
+  for (size_t i = 0; i < typed.size(); ++i) {
+    before_last.swap(last);
+    last.swap(row);
+    row[0] = last[0] + cost(i);
+    for (size_t j = 0; j < name.size(); ++j) {
+      const size_t changed = last[j] + (typed[i] == name[j] ? 0 : cost(i));
+      row[j + 1] = std::min({changed, row[j] + 1, last[j + 1] + cost(i)});
+      if (i > 0 && j > 0 && typed[i] == name[j - 1] && typed[i - 1] == name[j]) {
+        row[j + 1] = std::min(row[j + 1], before_last[j - 1] + std::max(cost(i - 1), cost(i)));
+      }
     }
   }
   return row.back();
@@ -42,11 +60,14 @@ std::string Counted(size_t count, const std::string& noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string DidYouMean(const std::string& typed, const std::vector<std::string>& candidates) {
+std::string DidYouMean(const std::string& typed, const std::vector<std::string>& candidates,
+                       Likeness likeness) {
+  const bool strict = likeness == Likeness::kOneSlip;
+  const std::string simple = Simplified(typed);
   const std::string* nearest = nullptr;
-  size_t shortest = std::max<size_t>(2, typed.size() / 3) + 1;
+  size_t shortest = (strict ? 1 : std::max<size_t>(2, typed.size() / 3)) + 1;
   for (const std::string& candidate : candidates) {
-    const size_t distance = EditDistance(typed, candidate);
+    const size_t distance = EditDistance(simple, Simplified(candidate), strict ? 2 : 1);
     if (distance < shortest && distance < typed.size()) {
       shortest = distance;
       nearest = &candidate;

@@ -13,7 +13,16 @@ std::string ByteSize(size_t bytes);
 // "1 layer", "3 layers".
 std::string Counted(size_t count, const std::string& noun);
 
+// How near a candidate must be. Case and underscores never count.
+enum class Likeness {
+  kSimilar,
+  // One letter added, dropped or changed, or two swapped. For the names of fields and layers:
+  // Caffe's forks have many that resemble its own and mean something else, as ReLU6 does.
+  kOneSlip,
+};
+
 // ` Did you mean "NAME"?` for the candidate nearest to `typed`, or nothing if none is near.
-std::string DidYouMean(const std::string& typed, const std::vector<std::string>& candidates);
+std::string DidYouMean(const std::string& typed, const std::vector<std::string>& candidates,
+                       Likeness likeness = Likeness::kSimilar);
 
 }  // namespace caffe

@@ -32,6 +32,10 @@ decltype(auto) VisitType(ElementType type, Visitor&& visitor) {
       return visitor(uint32_t{});
     case ElementType::kInt64:
       return visitor(int64_t{});
+    case ElementType::kFloat16:
+      return visitor(Float16{});
+    case ElementType::kBFloat16:
+      return visitor(BFloat16{});
     default:
       return VisitReal(type, visitor);
   }

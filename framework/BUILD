@@ -17,7 +17,6 @@ doppio_library(
     deps = [
         "//base",
         "//bazel:glog",
-        "//io:misspelling",
         "//io:weights",
         "//kernels",
         "//proto",

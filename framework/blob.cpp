@@ -131,6 +131,21 @@ int Blob<Dtype>::LegacyShape(int axis) const {
 }
 
 template <typename Dtype>
+void Blob<Dtype>::set_data(Tensor value) {
+  if (type_ == ElementTypeOf<Dtype>()) {
+    data_->Set(Fitted(std::move(value)));
+  } else {
+    data_->SetExact(Fitted(std::move(value), type_), ElementTypeOf<Dtype>());
+  }
+}
+
+template <typename Dtype>
+Tensor Blob<Dtype>::tensor() const {
+  return type_ == ElementTypeOf<Dtype>() ? data_tensor()
+                                         : data_->GetExact(dims_, type_, ElementTypeOf<Dtype>());
+}
+
+template <typename Dtype>
 void Blob<Dtype>::set_cpu_data(Dtype* data) {
   if (data_->size() != count_ * sizeof(Dtype)) {
     Reserve(count_);
@@ -160,7 +175,7 @@ void Blob<Dtype>::CopyFrom(const Blob& source, bool copy_diff, bool reshape) {
   if (copy_diff) {
     set_diff(source.diff_tensor().Clone());
   } else {
-    set_data(source.data_tensor().Clone());
+    set_data(source.tensor().Clone());
   }
 }
 
@@ -226,11 +241,15 @@ void Blob<Dtype>::scale_diff(Dtype factor) {
 }
 
 template <typename Dtype>
-Tensor Blob<Dtype>::Fitted(Tensor value) const {
+Tensor Blob<Dtype>::Fitted(Tensor value, ElementType type) const {
   DOPPIO_REQUIRE(value.defined() && value.count() == count_,
                  "a tensor of {} does not fit a blob of {}.", value.shape(), dims_);
-  if (value.type() != ElementTypeOf<Dtype>()) {
-    return value.To(ElementTypeOf<Dtype>());
+  DOPPIO_REQUIRE(
+      value.quantization() == nullptr || !IsInteger(type),
+      "a blob of {} cannot keep scales. Take the tensor's integers with WithoutQuantization.",
+      NameOf(type));
+  if (value.type() != type) {
+    return value.To(type);
   }
   return value;
 }

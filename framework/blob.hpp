@@ -67,11 +67,18 @@ class Blob {
   Tensor mutable_data_tensor() { return data_->GetForUpdate(dims_, ElementTypeOf<Dtype>()); }
   Tensor mutable_diff_tensor() { return diff_->GetForUpdate(dims_, ElementTypeOf<Dtype>()); }
   // The tensor has this blob's number of elements; another shape is read in row-major order.
-  void set_data(Tensor value) { data_->Set(Fitted(std::move(value))); }
+  void set_data(Tensor value);
   void set_diff(Tensor value) { diff_->Set(Fitted(std::move(value))); }
   void add_diff(const Context& context, Tensor term) {
     diff_->Add(context, Fitted(std::move(term)));
   }
+
+  // The data may be of another type than Dtype, as an Input layer's `dtype` asks. set_data then
+  // keeps that type, and tensor() reads it exactly. All other readers see it converted to Dtype.
+
+  ElementType type() const { return type_; }
+  void set_type(ElementType type) { type_ = type; }
+  Tensor tensor() const;
 
   // Pointers to the elements in row-major order. They stay live, which costs the blob a copy
   // wherever a layer would rather have had another layout: see SyncedMemory.
@@ -110,7 +117,7 @@ class Blob {
   void scale_diff(Dtype factor);
 
  private:
-  Tensor Fitted(Tensor value) const;
+  Tensor Fitted(Tensor value, ElementType type = ElementTypeOf<Dtype>()) const;
   Dtype ElementAt(SyncedMemory& memory, int64_t position) const;
   void Reserve(int64_t count);
   // The elements of `memory`, on one axis, in no particular order.
@@ -121,6 +128,7 @@ class Blob {
   Shape dims_;
   vector<int> shape_;
   int64_t count_ = 0;
+  ElementType type_ = ElementTypeOf<Dtype>();
 };
 
 }  // namespace caffe

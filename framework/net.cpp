@@ -93,6 +93,25 @@ shared_ptr<Blob<Dtype>> Net<Dtype>::blob_by_name(const string& blob_name) const 
 }
 
 template <typename Dtype>
+Tensor Net<Dtype>::tensor(const string& blob_name) const {
+  const Blob<Dtype>& source = blob(blob_name);
+  return At(fmt::format("blob \"{}\"", blob_name), [&] {
+    const Tensor value = source.tensor();
+    return source.data()->handed_out() ? value.Clone() : value.To(value.type());
+  });
+}
+
+template <typename Dtype>
+void Net<Dtype>::set_tensor(const string& blob_name, const Tensor& value) {
+  Blob<Dtype>& target = blob(blob_name);
+  At(fmt::format("blob \"{}\"", blob_name), [&] {
+    DOPPIO_REQUIRE(value.defined(), "the tensor is not defined.");
+    target.Resize(value.shape());
+    target.set_data(value);
+  });
+}
+
+template <typename Dtype>
 int Net<Dtype>::BlobId(const string& blob_name) const {
   DOPPIO_REQUIRE(has_blob(blob_name), "the net has no blob \"{}\".{}", blob_name,
                  DidYouMean(blob_name, blob_names()));

@@ -119,6 +119,12 @@ class Net {
   shared_ptr<Blob<Dtype>> blob_by_name(const string& blob_name) const;
   // Throws if there is none, and names the nearest.
   Blob<Dtype>& blob(const string& blob_name) const { return *parts_.blobs[BlobId(blob_name)]; }
+  // The blob's value, plain and in its own element type. Later passes leave it as it is. It may be
+  // the net's own memory: write only to a Clone().
+  Tensor tensor(const string& blob_name) const;
+  // Gives the blob the shape and the values of `value`, converted to its own element type. Where
+  // that is the same nothing is copied, so `value` must not change while the net may read it.
+  void set_tensor(const string& blob_name, const Tensor& value);
   const vector<Dtype>& blob_loss_weights() const { return blob_loss_weights_; }
 
   const vector<Blobs<Dtype>>& bottom_vecs() const { return parts_.bottoms; }

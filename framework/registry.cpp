@@ -1,7 +1,7 @@
 #include "framework/registry.hpp"
 
 #include "base/check.hpp"
-#include "io/misspelling.hpp"
+#include "base/text.hpp"
 
 namespace caffe {
 namespace {
@@ -17,7 +17,7 @@ string AdviceOnUnknownType(const string& type, const vector<string>& known) {
   if (type == "Python") {
     return " Layers written in Python need `import caffe`, or the `doppio` that pip installs.";
   }
-  const string suggestion = SuggestIfMisspelt(type, known);
+  const string suggestion = DidYouMean(type, known, Likeness::kOneSlip);
   return suggestion.empty() ? " It may belong to a fork of Caffe." : suggestion;
 }
 

@@ -18,6 +18,8 @@ enum LayerTrait : unsigned {
   kNoGradient = 1U << 3,
   // Its main kernels have tuned versions, rather than running on the reference back end.
   kTuned = 1U << 4,
+  // It only moves elements, so integers and halves pass through it unchanged.
+  kKeepsType = 1U << 5,
 };
 
 // Entries are added while a program or a plugin loads, and only read afterwards.

@@ -96,6 +96,7 @@ Tensor SyncedMemory::GetForUpdate(const Shape& shape, ElementType type) {
   if (value_.defined() && !(value_.unique() && value_.Is(Layout::kPlain))) {
     value_ = value_.Clone();
   }
+  exact_ = Tensor();
   version_ = NewVersion();
   return View(shape, type);
 }
@@ -109,6 +110,7 @@ void SyncedMemory::Set(Tensor value) {
     Replace(Settled(std::move(value)));
     return;
   }
+  exact_ = Tensor();
   const Tensor target = Reinterpreted(handed_out_, value.shape(), value.type());
   if (value.raw_data() != target.raw_data()) {
     target.CopyFrom(value);
@@ -136,6 +138,28 @@ void SyncedMemory::Clear() {
     std::memset(handed_out_.raw_data(), 0, size_);
   }
   Discard();
+}
+
+void SyncedMemory::SetExact(Tensor value, ElementType shown) {
+  value = Settled(std::move(value));
+  SetLazily([value, shown] { return value.To(shown); });
+  const std::lock_guard lock(mutex_);
+  exact_ = std::move(value);
+}
+
+Tensor SyncedMemory::GetExact(const Shape& shape, ElementType type, ElementType shown) {
+  const std::lock_guard lock(mutex_);
+  // Once converted, the value may have been written to through a pointer.
+  const auto overwritten = [&] {
+    const Tensor expected = exact_.To(shown);
+    const Tensor actual = View(shape, shown).To(shown);
+    return std::memcmp(expected.raw_data(), actual.raw_data(), expected.bytes()) != 0;
+  };
+  if (!exact_.defined() || exact_.type() != type || exact_.count() != shape.count() ||
+      (!make_ && overwritten())) {
+    return View(shape, shown).To(type);
+  }
+  return exact_.shape() == shape ? exact_ : exact_.To(type).Reshape(shape);
 }
 
 void SyncedMemory::Discard() {
@@ -170,7 +194,9 @@ Tensor SyncedMemory::View(const Shape& shape, ElementType type) {
     return Reinterpreted(handed_out_, shape, type);
   }
   Materialize();
-  if (!value_.defined() || value_.bytes() < bytes) {
+  if (!value_.defined()) {
+    value_ = Tensor::Full(shape, type, 0);
+  } else if (value_.bytes() < bytes) {
     value_ = Reinterpreted(Padded(value_, bytes), shape, type);
   } else if (!value_.Is(Layout::kPlain)) {
     value_ = value_.Clone();
@@ -182,14 +208,14 @@ void SyncedMemory::HandOut() {
   if (!handed_out_.defined()) {
     Materialize();
     handed_out_ = MarkedHandedOut(taken_back_ && value_.unique() ? value_ : Padded(value_, size_));
-    Replace(Tensor());
+    Replace(Tensor(), exact_);
   }
 }
 
 // The last pin may go while a net runs, so its going changes nothing until this is called.
 void SyncedMemory::TakeBackIfUnpinned() {
   if (handed_out_.defined() && !handed_out()) {
-    Replace(std::get_deleter<HandedOut>(handed_out_.owner())->unmarked);
+    Replace(std::get_deleter<HandedOut>(handed_out_.owner())->unmarked, exact_);
     handed_out_ = Tensor();
     taken_back_ = true;
   }
@@ -205,8 +231,9 @@ void SyncedMemory::Materialize() {
   }
 }
 
-void SyncedMemory::Replace(Tensor value) {
+void SyncedMemory::Replace(Tensor value, Tensor exact) {
   value_ = std::move(value);
+  exact_ = std::move(exact);
   make_ = nullptr;
   released_ = false;
   taken_back_ = false;

@@ -54,6 +54,11 @@ class SyncedMemory {
   void Add(const Context& context, Tensor term);
   void Clear();
 
+  // A value of any other type, such as int64. It reads as `shown`, converted on demand.
+  void SetExact(Tensor value, ElementType shown);
+  // That value under `shape` while the memory still shows it, else what it shows now, as `type`.
+  Tensor GetExact(const Shape& shape, ElementType type, ElementType shown);
+
   // For a value that nobody will read: gives up its memory, unless that was handed out.
   void Discard();
   // Like Discard, but reading is then an error until the next write.
@@ -72,12 +77,13 @@ class SyncedMemory {
   void HandOut();
   void TakeBackIfUnpinned();
   void Materialize();
-  void Replace(Tensor value);
+  void Replace(Tensor value, Tensor exact = Tensor());
 
   mutable std::mutex mutex_;
   size_t size_;
   Tensor value_;       // Undefined while zero, lazy, released or handed out.
   Tensor handed_out_;  // size_ bytes.
+  Tensor exact_;       // What SetExact was given, until the next value.
   bool for_good_ = false;
   std::weak_ptr<Tensor> pin_;
   bool taken_back_ = false;  // value_ has size_ bytes of the heap, as the last pin left them.

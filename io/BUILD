@@ -36,12 +36,6 @@ doppio_library(
 )
 
 doppio_library(
-    name = "misspelling",
-    srcs = ["misspelling.cpp"],
-    hdrs = ["misspelling.hpp"],
-)
-
-doppio_library(
     name = "prototxt",
     srcs = [
         "prototxt.cpp",
@@ -53,7 +47,6 @@ doppio_library(
     hdrs = ["prototxt.hpp"],
     deps = [
         ":files",
-        ":misspelling",
         ":upgrade",
         "//base",
         "//proto",

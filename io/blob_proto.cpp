@@ -1,7 +1,9 @@
 #include "io/blob_proto.hpp"
 
 #include <algorithm>
+#include <array>
 #include <climits>
+#include <cstring>
 
 #include "base/check.hpp"
 #include "proto/caffe.pb.h"
@@ -10,6 +12,13 @@ namespace caffe {
 namespace {
 
 using google::protobuf::RepeatedField;
+
+// By their numbers in the schema.
+constexpr std::array<ElementType, Element::Type_ARRAYSIZE> kElementTypes = {
+    ElementType::kFloat32,  ElementType::kFloat64, ElementType::kFloat16,
+    ElementType::kBFloat16, ElementType::kInt8,    ElementType::kUint8,
+    ElementType::kInt32,    ElementType::kUint32,  ElementType::kInt64,
+};
 
 template <typename T>
 Tensor LoadValues(const RepeatedField<T>& values, const Shape& shape) {
@@ -20,11 +29,59 @@ Tensor LoadValues(const RepeatedField<T>& values, const Shape& shape) {
   return tensor;
 }
 
+Tensor LoadBytes(const std::string& bytes, ElementType type, const Shape& shape) {
+  const size_t size = SizeOf(type);
+  DOPPIO_REQUIRE(
+      bytes.size() % size == 0 && static_cast<int64_t>(bytes.size() / size) == shape.count(),
+      "a blob of shape {} needs {} values of {}, but has {} bytes.", shape, shape.count(),
+      NameOf(type), bytes.size());
+  Tensor tensor = Tensor::Empty(shape, type);
+  std::memcpy(tensor.raw_data(), bytes.data(), bytes.size());
+  return tensor;
+}
+
+Tensor LoadElements(const BlobProto& blob) {
+  const Tensor stored = LoadBytes(blob.elements(), TypeOf(blob.element_type()), ShapeOf(blob));
+  return blob.has_quantization() ? stored.WithQuantization(QuantizationOf(blob.quantization()))
+                                 : stored;
+}
+
+ElementType RawType(NVCaffe::Type type) {
+  switch (type) {
+    case NVCaffe::DOUBLE:
+      return ElementType::kFloat64;
+    case NVCaffe::FLOAT:
+      return ElementType::kFloat32;
+    case NVCaffe::FLOAT16:
+      return ElementType::kFloat16;
+    case NVCaffe::INT:
+      return ElementType::kInt32;
+    case NVCaffe::UINT:
+      return ElementType::kUint32;
+    default:
+      Fail("a blob's raw values have the unknown type {}.", static_cast<int>(type));
+  }
+}
+
+void RequireRoom(const Shape& shape, size_t element_size) {
+  DOPPIO_REQUIRE(shape.count() <= static_cast<int64_t>(INT_MAX / element_size),
+                 "a blob of shape {} is over the 2 GiB that a protocol buffer can hold. Use HDF5.",
+                 shape);
+}
+
+void StoreElements(const Tensor& tensor, BlobProto* blob) {
+  RequireRoom(tensor.shape(), SizeOf(tensor.type()));
+  const Tensor plain = tensor.To(tensor.type());
+  blob->set_element_type(ToTypeProto(plain.type()));
+  blob->set_elements(plain.raw_data(), plain.bytes());
+  if (plain.quantization() != nullptr) {
+    ToQuantizationProto(*plain.quantization(), blob->mutable_quantization());
+  }
+}
+
 template <typename T>
 void StoreValues(const Tensor& tensor, RepeatedField<T>* values) {
-  DOPPIO_REQUIRE(tensor.count() <= static_cast<int64_t>(INT_MAX / sizeof(T)),
-                 "a blob of shape {} is over the 2 GiB that a protocol buffer can hold. Use HDF5.",
-                 tensor.shape());
+  RequireRoom(tensor.shape(), sizeof(T));
   values->Resize(static_cast<int>(tensor.count()), 0);
   if (!values->empty()) {
     Tensor::Borrow(values->mutable_data(), tensor.shape(), ElementTypeOf<T>()).CopyFrom(tensor);
@@ -46,12 +103,41 @@ bool HasLegacyShape(const BlobProto& blob) {
   return blob.has_num() || blob.has_channels() || blob.has_height() || blob.has_width();
 }
 
+ElementType TypeOf(Element::Type type) { return kElementTypes.at(type); }
+
+Element::Type ToTypeProto(ElementType type) {
+  return static_cast<Element::Type>(std::find(kElementTypes.begin(), kElementTypes.end(), type) -
+                                    kElementTypes.begin());
+}
+
+Quantization QuantizationOf(const QuantizationProto& stored) {
+  return {{stored.scale().begin(), stored.scale().end()},
+          {stored.zero_point().begin(), stored.zero_point().end()},
+          stored.axis()};
+}
+
+void ToQuantizationProto(const Quantization& quantization, QuantizationProto* stored) {
+  stored->mutable_scale()->Assign(quantization.scales.begin(), quantization.scales.end());
+  stored->mutable_zero_point()->Assign(quantization.zero_points.begin(),
+                                       quantization.zero_points.end());
+  stored->set_axis(quantization.axis);
+}
+
 Tensor DataOf(const BlobProto& blob) {
+  if (blob.has_elements()) {
+    return LoadElements(blob);
+  }
+  if (!blob.raw_data().empty()) {
+    return LoadBytes(blob.raw_data(), RawType(blob.raw_data_type()), ShapeOf(blob));
+  }
   return blob.double_data_size() > 0 ? LoadValues(blob.double_data(), ShapeOf(blob))
                                      : LoadValues(blob.data(), ShapeOf(blob));
 }
 
 Tensor DiffOf(const BlobProto& blob) {
+  if (!blob.raw_diff().empty()) {
+    return LoadBytes(blob.raw_diff(), RawType(blob.raw_diff_type()), ShapeOf(blob));
+  }
   if (blob.double_diff_size() > 0) {
     return LoadValues(blob.double_diff(), ShapeOf(blob));
   }
@@ -65,8 +151,10 @@ void ToBlobProto(const Tensor& data, const Tensor& diff, BlobProto* blob) {
   }
   if (data.type() == ElementType::kFloat64) {
     StoreValues(data, blob->mutable_double_data());
-  } else {
+  } else if (data.type() == ElementType::kFloat32) {
     StoreValues(data, blob->mutable_data());
+  } else {
+    StoreElements(data, blob);
   }
   if (diff.defined() && diff.type() == ElementType::kFloat64) {
     StoreValues(diff, blob->mutable_double_diff());

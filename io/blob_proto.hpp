@@ -8,6 +8,8 @@ namespace caffe {
 
 class BlobProto;
 class BlobShape;
+class QuantizationProto;
+enum Element_Type : int;  // NOLINT(readability-identifier-naming): protoc names it.
 
 Shape ShapeOf(const BlobShape& shape);
 // (num, channels, height, width), if the blob has a legacy shape.
@@ -15,12 +17,19 @@ Shape ShapeOf(const BlobProto& blob);
 // Whether the shape is given in the four old fields, which pad a shorter one with 1s in front.
 bool HasLegacyShape(const BlobProto& blob);
 
-// A copy of the values, as float32 or float64. Throws if they are too few or many for the shape.
+ElementType TypeOf(Element_Type type);
+Element_Type ToTypeProto(ElementType type);
+Quantization QuantizationOf(const QuantizationProto& stored);
+void ToQuantizationProto(const Quantization& quantization, QuantizationProto* stored);
+
+// A copy of the values, in their stored type and with their quantisation. Throws if they are too
+// few or many for the shape.
 Tensor DataOf(const BlobProto& blob);
 // The same for the gradient; undefined if the blob has none.
 Tensor DiffOf(const BlobProto& blob);
 
-// Replaces `blob`. `diff` may be undefined. float64 is stored as double, all else as float.
+// Replaces `blob`. `data` keeps its type, though Caffe reads only float32 and float64. `diff` may
+// be undefined, and is stored as one of those two.
 void ToBlobProto(const Tensor& data, const Tensor& diff, BlobProto* blob);
 
 }  // namespace caffe

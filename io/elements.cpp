@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstring>
 
 #include "base/check.hpp"
@@ -12,27 +11,12 @@ namespace {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 
-struct Half {
-  uint16_t bits;
-
-  explicit operator float() const {
-    const int exponent = (bits >> 10) & 0x1F;
-    const auto fraction = static_cast<float>(bits & 0x3FF);
-    float size =
-        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
-    if (exponent == 0x1F) {
-      size = fraction == 0 ? INFINITY : NAN;
-    }
-    return (bits >> 15) != 0 ? -size : size;
-  }
-};
-
 // Fills `tensor` from elements that need not be aligned.
 template <typename Stored, typename Held>
 void ConvertElements(const char* bytes, bool big_endian, const Tensor& tensor) {
   Held* out = tensor.data<Held>();
   if (std::is_same_v<Stored, Held> && !big_endian) {
-    std::memcpy(out, bytes, tensor.bytes());
+    std::memcpy(tensor.raw_data(), bytes, tensor.bytes());
     return;
   }
   for (int64_t i = 0, count = tensor.count(); i < count; ++i) {
@@ -42,7 +26,7 @@ void ConvertElements(const char* bytes, bool big_endian, const Tensor& tensor) {
       std::reverse(element.begin(), element.end());
     }
     Stored value;
-    std::memcpy(&value, element.data(), sizeof(Stored));
+    std::memcpy(static_cast<void*>(&value), element.data(), sizeof(Stored));
     out[i] = static_cast<Held>(value);
   }
 }
@@ -63,6 +47,7 @@ constexpr StoredType TypeRow(std::string_view code) {
 constexpr std::array kStoredTypes = {
     TypeRow<float>("f4"),
     TypeRow<double>("f8"),
+    TypeRow<Float16>("f2"),
     TypeRow<int8_t>("i1"),
     TypeRow<uint8_t>("u1"),
     TypeRow<int32_t>("i4"),
@@ -72,7 +57,6 @@ constexpr std::array kStoredTypes = {
     TypeRow<int16_t, int32_t>("i2"),
     TypeRow<uint16_t, int32_t>("u2"),
     TypeRow<uint64_t, int64_t>("u8"),
-    TypeRow<Half, float>("f2"),
 };
 
 const StoredType& FindStoredType(std::string_view code) {
@@ -97,7 +81,13 @@ Tensor DecodeElements(std::string_view bytes, std::string_view type_code, const 
   return tensor;
 }
 
+Tensor InNumPyType(const Tensor& tensor) {
+  const bool foreign = tensor.type() == ElementType::kBFloat16 || tensor.quantization() != nullptr;
+  return tensor.To(foreign ? ElementType::kFloat32 : tensor.type());
+}
+
 std::string TypeCodeOf(ElementType type) {
+  DOPPIO_REQUIRE(type != ElementType::kBFloat16, "NumPy has no bfloat16.");
   const StoredType& stored =
       *std::find_if(kStoredTypes.begin(), kStoredTypes.end(),
                     [&](const StoredType& row) { return row.held_as == type; });

@@ -55,8 +55,9 @@ hid_t Hdf5TypeOf(ElementType type) {
       return H5T_NATIVE_UINT32;
     case ElementType::kInt64:
       return H5T_NATIVE_INT64;
+    default:
+      return H5I_INVALID_HID;
   }
-  return H5I_INVALID_HID;
 }
 
 Hdf5Handle Hdf5SpaceOf(const Shape& shape) {

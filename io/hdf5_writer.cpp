@@ -57,6 +57,12 @@ bool AppendRows(const Hdf5Handle& dataset, const Tensor& rows) {
          H5Dflush(dataset.id()) >= 0;
 }
 
+// The same values, plain, and in float32 if they are halves or quantised.
+Tensor InHdf5Type(const Tensor& tensor) {
+  const bool foreign = SizeOf(tensor.type()) == 2 || tensor.quantization() != nullptr;
+  return tensor.To(foreign ? ElementType::kFloat32 : tensor.type());
+}
+
 }  // namespace
 
 Hdf5Writer::Hdf5Writer(const std::string& path)
@@ -82,14 +88,14 @@ void Hdf5Writer::MakeGroup(const std::string& name) {
 }
 
 void Hdf5Writer::Write(const std::string& name, const Tensor& tensor) {
-  const Tensor plain = tensor.To(tensor.type());
+  const Tensor plain = InHdf5Type(tensor);
   const Hdf5Lock lock;
   WriteDataset(name, Hdf5TypeOf(plain.type()), plain.shape(), plain.raw_data());
 }
 
 void Hdf5Writer::Append(const std::string& name, const Tensor& rows) {
   DOPPIO_REQUIRE(rows.rank() > 0, "{}: a scalar has no rows to add to \"{}\".", path_, name);
-  const Tensor plain = rows.To(rows.type());
+  const Tensor plain = InHdf5Type(rows);
   const Hdf5Lock lock;
   const Hdf5Handle dataset(Hdf5KindOf(*file_, name) == H5I_DATASET
                                ? H5Dopen2(file_->id(), name.c_str(), H5P_DEFAULT)

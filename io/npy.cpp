@@ -104,8 +104,8 @@ Tensor ReadNpy(const std::string& path) {
 
 void WriteNpy(const std::string& path, const Tensor& tensor) {
   AtomicFile file(path);
-  file.Append(At(path, [&] { return NpyHeader(tensor); }));
-  const Tensor plain = tensor.To(tensor.type());
+  const Tensor plain = InNumPyType(tensor);
+  file.Append(At(path, [&] { return NpyHeader(plain); }));
   file.Append(plain.raw_data(), plain.bytes());
   file.Commit();
 }

@@ -8,8 +8,9 @@
 namespace caffe {
 
 // A plain tensor, whatever the order of the file's axes and bytes. A type that tensors lack is
-// converted: bool to uint8, int16 and uint16 to int32, uint64 to int64, float16 to float32.
+// converted: bool to uint8, int16 and uint16 to int32, uint64 to int64.
 Tensor ReadNpy(const std::string& path);
+// bfloat16 and quantised tensors are written as float32.
 void WriteNpy(const std::string& path, const Tensor& tensor);
 
 // The array in the bytes of such a file.

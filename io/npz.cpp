@@ -8,6 +8,7 @@
 #include <zip.h>
 
 #include "base/check.hpp"
+#include "io/elements.hpp"
 #include "io/file.hpp"
 #include "io/file_kind.hpp"
 #include "io/npy.hpp"
@@ -65,7 +66,8 @@ void WriteArchive(const std::string& path, const std::map<std::string, Tensor>& 
   ZipArchive archive(zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
   DOPPIO_REQUIRE(archive, "cannot start the archive.");
   for (const auto& [name, tensor] : arrays) {
-    entries.push_back({NpyHeader(tensor), tensor.To(tensor.type())});
+    const Tensor plain = InNumPyType(tensor);
+    entries.push_back({NpyHeader(plain), plain});
     DOPPIO_REQUIRE(AddEntry(archive.get(), name + std::string(kEntrySuffix), &entries.back()),
                    "cannot add \"{}\": {}.", name, zip_strerror(archive.get()));
   }

@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "io/misspelling.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
@@ -67,7 +66,7 @@ std::string ExplainUnknownField(const std::string& type_name, const std::string&
       homes.push_back(field->name());
     }
   }
-  std::string advice = SuggestIfMisspelt(typed, names);
+  std::string advice = DidYouMean(typed, names, Likeness::kOneSlip);
   std::vector<std::string> stem;
   if (type == LayerParameter::descriptor() && typed == "layer") {
     advice = " Is a } missing before it?";

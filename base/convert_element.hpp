@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+namespace caffe {
+
+// A cast that is defined for every value. Into an integer type a fraction is dropped, a value
+// outside the range gives the nearest end of it, and NaN gives 0.
+template <typename To, typename From>
+To ConvertElement(From value) {
+  if constexpr (std::is_integral_v<To> && !std::is_same_v<To, From>) {
+    using Limits = std::numeric_limits<To>;
+    const auto real = static_cast<double>(value);
+    if (real >= static_cast<double>(Limits::max())) {
+      return Limits::max();
+    }
+    if (real <= static_cast<double>(Limits::min())) {
+      return Limits::min();
+    }
+    return std::isnan(real) ? To{0} : static_cast<To>(real);
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+}  // namespace caffe
