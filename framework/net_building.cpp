@@ -11,6 +11,7 @@
 #include "framework/graph/describe.hpp"
 #include "framework/graph/filter.hpp"
 #include "framework/graph/splits.hpp"
+#include "framework/graph/stand_ins.hpp"
 #include "framework/net.hpp"
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
@@ -80,7 +81,7 @@ Net<Dtype>::Net(const string& param_file, Phase phase, int level, const vector<s
 template <typename Dtype>
 void Net<Dtype>::Init(NetParameter param) {
   UpgradeNet(&param);
-  param = WithSplits(FilterByState(std::move(param)));
+  param = WithSplits(WithStandIns(FilterByState(std::move(param))));
   name_ = param.name();
   phase_ = param.state().phase();
   debug_info_ = param.debug_info();

@@ -3,6 +3,7 @@ load("//bazel:rules.bzl", "doppio_library")
 FAMILIES = [
     "//layers/activation",
     "//layers/data",
+    "//layers/detection",
     "//layers/linear",
     "//layers/loss",
     "//layers/normalization",

@@ -8,6 +8,7 @@ doppio_library(
     visibility = ["//bazel:framework_and_below"],
     deps = [
         "//base",
+        "//bazel:glog",
         "//io:prototxt",
         "//proto",
     ],

@@ -20,6 +20,7 @@ struct Rig {
     for (const Bottom& spec : row.bottoms) {
       Tensor values = RandomTensor(spec.shape, &random, spec.low, spec.high);
       values = spec.whole ? values.To(ElementType::kInt32) : values;
+      values = spec.given.empty() ? values : Tensor::FromVector(spec.shape, spec.given);
       bottom.push_back(NewBlob());
       bottom.back()->Resize(spec.shape);
       bottom.back()->set_data(values.To(ElementTypeOf<Dtype>()).Clone(layout));

@@ -9,12 +9,13 @@
 
 namespace caffe {
 
-// A random bottom: real numbers in [low, high), or whole ones.
+// A random bottom: real numbers in [low, high), or whole ones. Or else the `given` values.
 struct Bottom {
   Shape shape;
   double low = -1;
   double high = 1;
   bool whole = false;
+  std::vector<float> given = {};
 };
 
 inline Bottom Real(const Shape& shape, double low = -1, double high = 1) {
@@ -22,6 +23,10 @@ inline Bottom Real(const Shape& shape, double low = -1, double high = 1) {
 }
 // Labels, indices or flags below `bound`. They get no gradient.
 inline Bottom Whole(const Shape& shape, int bound) { return {shape, 0, 1.0 * bound, true}; }
+// For a bottom with a structure, such as boxes.
+inline Bottom Given(const Shape& shape, const std::vector<float>& values) {
+  return {shape, 0, 0, false, values};
+}
 
 // Each row is checked, in the TRAIN phase and with random weights: against finite differences; the
 // same in place, if its type may run so; and tuned against the reference, from either layout.

@@ -1,0 +1,13 @@
+load("//bazel:rules.bzl", "doppio_library")
+
+doppio_library(
+    name = "detection",
+    srcs = glob([
+        "*.cpp",
+        "*.hpp",
+    ]),
+    hot = True,
+    visibility = ["//kernels:__subpackages__"],
+    deps = ["//kernels/detection:declarations"],
+    alwayslink = True,
+)

@@ -1,0 +1,101 @@
+#include "kernels/detection/detections.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/threads.hpp"
+#include "kernels/reference/detection/box_coding.hpp"
+#include "kernels/reference/detection/rows.hpp"
+#include "kernels/reference/detection/suppression.hpp"
+
+namespace caffe::kernels {
+namespace reference {
+namespace {
+
+// A list for each class.
+using Findings = std::vector<std::vector<Survivor>>;
+
+std::vector<std::vector<Candidate>> CandidatesByClass(const PredictionReader& predictions,
+                                                      int64_t image, const DetectionRules& rules) {
+  std::vector<std::vector<Candidate>> candidates(predictions.class_count());
+  for (int64_t p = 0; p < predictions.prior_count(); ++p) {
+    const float* const scores = predictions.scores(image, p);
+    for (int64_t label = 0; label < predictions.class_count(); ++label) {
+      if (scores[label] > rules.least_score && label != rules.background) {
+        candidates[label].push_back({scores[label], p});
+      }
+    }
+  }
+  return candidates;
+}
+
+// Cuts each class's list, so that the best `count` of them all remain.
+void KeepBestFindings(int64_t count, Findings* findings) {
+  std::vector<Candidate> all;
+  for (size_t label = 0; label < findings->size(); ++label) {
+    for (const Survivor& survivor : (*findings)[label]) {
+      all.push_back({survivor.score, static_cast<int64_t>(label)});
+    }
+  }
+  KeepBest(count, &all);
+  std::vector<size_t> lengths(findings->size());
+  for (const Candidate& each : all) {
+    ++lengths[each.index];
+  }
+  for (size_t label = 0; label < findings->size(); ++label) {
+    (*findings)[label].resize(lengths[label]);
+  }
+}
+
+Findings FindInImage(const PredictionReader& predictions, int64_t image,
+                     const DetectionRules& rules) {
+  std::vector<std::vector<Candidate>> candidates = CandidatesByClass(predictions, image, rules);
+  Findings findings(predictions.class_count());
+  ParallelFor(
+      predictions.class_count(), predictions.prior_count(), [&](int64_t begin, int64_t end) {
+        for (int64_t label = begin; label < end; ++label) {
+          const auto box_of = [&](int64_t p) {
+            const Box box = predictions.PredictedBox(image, p, label);
+            return rules.clip ? Clipped(box, rules.bounds) : box;
+          };
+          findings[label] =
+              Suppress(std::move(candidates[label]), box_of, rules.suppression, rules.coding.unit);
+        }
+      });
+  KeepBestFindings(rules.suppression.kept, &findings);
+  return findings;
+}
+
+Tensor Detect(const Context& context, const PriorPredictions& predicted,
+              const DetectionRules& rules) {
+  const PredictionReader predictions(context, predicted, rules.coding);
+  std::vector<Findings> findings(predictions.image_count());
+  ParallelFor(predictions.image_count(), predicted.scores.shape().count(1),
+              [&](int64_t begin, int64_t end) {
+                for (int64_t image = begin; image < end; ++image) {
+                  findings[image] = FindInImage(predictions, image, rules);
+                }
+              });
+  std::vector<float> rows;
+  for (size_t image = 0; image < findings.size(); ++image) {
+    for (size_t label = 0; label < findings[image].size(); ++label) {
+      for (const auto& [score, prior, box] : findings[image][label]) {
+        rows.insert(rows.end(), {static_cast<float>(image), static_cast<float>(label), score,
+                                 box.xmin, box.ymin, box.xmax, box.ymax});
+      }
+    }
+  }
+  if (rows.empty()) {
+    for (size_t image = 0; image < findings.size(); ++image) {
+      rows.insert(rows.end(), {static_cast<float>(image), -1, -1, -1, -1, -1, -1});
+    }
+  }
+  return RowsOf(context, rows, 7, predicted.scores.type());
+}
+
+}  // namespace
+}  // namespace reference
+
+DOPPIO_REFERENCE_KERNEL(Detect);
+
+}  // namespace caffe::kernels

@@ -1,0 +1,9 @@
+load("//bazel:rules.bzl", "doppio_layers")
+
+doppio_layers(
+    name = "detection",
+    deps = [
+        "//kernels/detection",
+        "//layers/loss",
+    ],
+)

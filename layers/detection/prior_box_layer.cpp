@@ -1,0 +1,166 @@
+#include "layers/detection/prior_box_layer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/check.hpp"
+#include "framework/registry.hpp"
+
+namespace caffe {
+namespace {
+
+using FloatField = google::protobuf::RepeatedField<float>;
+// Along x, then along y.
+using FloatPairs = vector<std::pair<float, float>>;
+
+void RequirePositive(const char* name, const FloatField& values) {
+  for (const float value : values) {
+    DOPPIO_REQUIRE(value > 0, "{} is {}, but must be above 0.", name, value);
+  }
+}
+
+FloatPairs Paired(const char* names, const FloatField& xs, const FloatField& ys) {
+  DOPPIO_REQUIRE(xs.size() == ys.size(), "{} go in pairs, but there are {} and {}.", names,
+                 xs.size(), ys.size());
+  FloatPairs pairs;
+  for (int i = 0; i < xs.size(); ++i) {
+    pairs.emplace_back(xs[i], ys[i]);
+  }
+  return pairs;
+}
+
+// Each once, without 1, and with its inverse after it under `flip`.
+vector<float> OblongRatios(const PriorBoxParameter& param) {
+  RequirePositive("aspect_ratio", param.aspect_ratio());
+  vector<float> ratios;
+  for (const float ratio : param.aspect_ratio()) {
+    const auto same = [&](float other) { return std::abs(ratio - other) < 1e-6; };
+    if (same(1) || std::any_of(ratios.begin(), ratios.end(), same)) {
+      continue;
+    }
+    ratios.push_back(ratio);
+    if (param.flip()) {
+      ratios.push_back(1 / ratio);
+    }
+  }
+  return ratios;
+}
+
+FloatPairs SidesByRatio(const PriorBoxParameter& param) {
+  DOPPIO_REQUIRE(!param.min_size().empty(), "it needs a min_size, or a width and a height.");
+  DOPPIO_REQUIRE(param.max_size().empty() || param.max_size_size() == param.min_size_size(),
+                 "it has {} min_size and {} max_size. Give one max_size for each, or none.",
+                 param.min_size_size(), param.max_size_size());
+  RequirePositive("min_size", param.min_size());
+  const vector<float> ratios = OblongRatios(param);
+  FloatPairs sides;
+  for (int i = 0; i < param.min_size_size(); ++i) {
+    const float size = param.min_size(i);
+    sides.emplace_back(size, size);
+    if (!param.max_size().empty()) {
+      DOPPIO_REQUIRE(param.max_size(i) > size, "max_size is {}, but must be above min_size, {}.",
+                     param.max_size(i), size);
+      const float between = std::sqrt(size * param.max_size(i));
+      sides.emplace_back(between, between);
+    }
+    for (const float ratio : ratios) {
+      sides.emplace_back(size * std::sqrt(ratio), size / std::sqrt(ratio));
+    }
+  }
+  return sides;
+}
+
+FloatPairs PriorSides(const PriorBoxParameter& param) {
+  if (param.width().empty() && param.height().empty()) {
+    return SidesByRatio(param);
+  }
+  DOPPIO_REQUIRE(
+      param.min_size().empty() && param.max_size().empty() && param.aspect_ratio().empty(),
+      "width and height take the place of min_size, max_size and aspect_ratio. Keep one kind.");
+  RequirePositive("width", param.width());
+  RequirePositive("height", param.height());
+  return Paired("width and height", param.width(), param.height());
+}
+
+vector<kernels::CellPrior> PriorsOfACell(const PriorBoxParameter& param) {
+  FloatPairs offsets = Paired("offset_w and offset_h", param.offset_w(), param.offset_h());
+  DOPPIO_REQUIRE(offsets.empty() || !param.has_offset(),
+                 "it has both offset and offset_h with offset_w. Keep one.");
+  if (offsets.empty()) {
+    offsets.emplace_back(param.offset(), param.offset());
+  }
+  vector<kernels::CellPrior> priors;
+  for (const auto& [width, height] : PriorSides(param)) {
+    for (const auto& [x, y] : offsets) {
+      priors.push_back({width, height, x, y});
+    }
+  }
+  return priors;
+}
+
+std::array<float, 4> VariancesOf(const FloatField& given) {
+  RequirePositive("variance", given);
+  if (given.size() == 4) {
+    return {given[0], given[1], given[2], given[3]};
+  }
+  DOPPIO_REQUIRE(given.size() <= 1, "it has {} variances. Give one, or four.", given.size());
+  const float variance = given.empty() ? 0.1F : given[0];
+  return {variance, variance, variance, variance};
+}
+
+// The first of the two options that is above 0, or else `fallback`.
+float FirstGiven(double specific, double general, double fallback) {
+  return static_cast<float>(specific > 0 ? specific : general > 0 ? general : fallback);
+}
+
+}  // namespace
+
+template <typename Dtype>
+void PriorBoxLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const PriorBoxParameter& param = this->layer_param_.prior_box_param();
+  DOPPIO_REQUIRE(!param.has_img_size() || !(param.has_img_h() || param.has_img_w()),
+                 "it has both img_size and img_h or img_w. Keep one.");
+  DOPPIO_REQUIRE(!param.has_step() || !(param.has_step_h() || param.has_step_w()),
+                 "it has both step and step_h or step_w. Keep one.");
+  const float least_step = std::min({param.step(), param.step_h(), param.step_w()});
+  DOPPIO_REQUIRE(least_step >= 0, "a step is {}, but must be above 0.", least_step);
+  grid_.cell = PriorsOfACell(param);
+  grid_.variances = VariancesOf(param.variance());
+  grid_.clip = param.clip();
+  sizes_ = {};
+}
+
+template <typename Dtype>
+void PriorBoxLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const Shape& map = bottom[0]->dims();
+  const Shape& image = bottom[1]->dims();
+  DOPPIO_REQUIRE(
+      map.rank() == 4 && image.rank() == 4,
+      "its bottoms must be a feature map and an image, of 4 axes each, but are {} and {}.", map,
+      image);
+  const Shape sizes = map.Sub(2).Append(image.Sub(2));
+  if (sizes != std::exchange(sizes_, sizes)) {
+    const PriorBoxParameter& param = this->layer_param_.prior_box_param();
+    grid_.rows = map[2];
+    grid_.columns = map[3];
+    grid_.image_height = FirstGiven(param.img_h(), param.img_size(), image[2]);
+    grid_.image_width = FirstGiven(param.img_w(), param.img_size(), image[3]);
+    grid_.step_y = FirstGiven(param.step_h(), param.step(), grid_.image_height / map[2]);
+    grid_.step_x = FirstGiven(param.step_w(), param.step(), grid_.image_width / map[3]);
+    priors_ = Tensor();
+  }
+  top[0]->Resize({1, 2, map.Sub(2).Append(4 * grid_.cell.size()).count()});
+}
+
+template <typename Dtype>
+void PriorBoxLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  if (!priors_.defined()) {
+    priors_ = kernels::PriorBoxes(this->context(), grid_, ElementTypeOf<Dtype>());
+  }
+  top[0]->set_data(priors_);
+}
+
+DOPPIO_LAYER(PriorBox, kNoGradient);
+
+}  // namespace caffe

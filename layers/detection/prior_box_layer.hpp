@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kernels/detection/priors.hpp"
+#include "layers/detection/forward_only_layer.hpp"
+
+namespace caffe {
+
+// SSD's priors for each cell of a feature map, its first bottom, in fractions of the image, its
+// second. The top is (1, 2, 4 P): the corners of each prior, then its variances. Only the bottoms'
+// shapes matter.
+template <typename Dtype>
+class PriorBoxLayer : public ForwardOnlyLayer<Dtype> {
+ public:
+  using ForwardOnlyLayer<Dtype>::ForwardOnlyLayer;
+
+  const char* type() const override { return "PriorBox"; }
+  int ExactNumBottomBlobs() const override { return 2; }
+  int ExactNumTopBlobs() const override { return 1; }
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+ protected:
+  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+ private:
+  kernels::PriorGrid grid_ = {};
+  Shape sizes_;    // The heights and widths of the two bottoms.
+  Tensor priors_;  // For those sizes; undefined until a forward pass needs them.
+};
+
+}  // namespace caffe

@@ -1,0 +1,94 @@
+#include "layers/detection/roi_layers.hpp"
+
+#include "base/check.hpp"
+#include "framework/registry.hpp"
+
+namespace caffe {
+namespace {
+
+template <typename Options>
+kernels::RoiGrid PooledGrid(kernels::RoiGrid::Method method, const Options& options) {
+  DOPPIO_REQUIRE(options.pooled_h() > 0 && options.pooled_w() > 0,
+                 "pooled_h and pooled_w are {} and {}. Set both to 1 or more.", options.pooled_h(),
+                 options.pooled_w());
+  return {method, options.pooled_h(), options.pooled_w(), options.spatial_scale()};
+}
+
+template <typename Dtype>
+Tensor RegionRows(const Context& context, const Blob<Dtype>& regions) {
+  return context.Reshaped(regions.data_tensor(), {regions.dims().count() / 5, 5});
+}
+
+}  // namespace
+
+template <typename Dtype>
+void BaseRoiLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const Shape& map = bottom[0]->dims();
+  const Shape& regions = bottom[1]->dims();
+  DOPPIO_REQUIRE(grid_.scale > 0, "spatial_scale is {}, but must be above 0.", grid_.scale);
+  DOPPIO_REQUIRE(map.rank() == 4 && map.count(2) > 0,
+                 "its first bottom must be a feature map of 4 axes, but is {}.", map);
+  DOPPIO_REQUIRE(regions.rank() >= 1 && (regions.count(1) == 5 || regions[regions.Axis(-1)] == 5),
+                 "its second bottom is {}, but must have 5 numbers for each region: the image's "
+                 "index, xmin, ymin, xmax and ymax.",
+                 regions);
+  top[0]->Resize({regions.count() / 5, map[1] / grid_.fan_in(), grid_.height, grid_.width});
+}
+
+template <typename Dtype>
+void BaseRoiLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const Context& context = this->context();
+  top[0]->set_data(
+      kernels::RoiPool(context, bottom[0]->data_tensor(), RegionRows(context, *bottom[1]), grid_));
+}
+
+template <typename Dtype>
+void BaseRoiLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                                       const Blobs<Dtype>& bottom) {
+  const Context& context = this->context();
+  if (propagate_down[0]) {
+    bottom[0]->set_diff(kernels::RoiPoolGradient(context, bottom[0]->data_tensor(),
+                                                 RegionRows(context, *bottom[1]), grid_,
+                                                 top[0]->diff_tensor()));
+  }
+  if (propagate_down[1]) {
+    bottom[1]->diff()->Clear();
+  }
+}
+
+template <typename Dtype>
+void ROIPoolingLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  this->grid_ = PooledGrid(kernels::RoiGrid::kMax, this->layer_param_.roi_pooling_param());
+}
+
+template <typename Dtype>
+void ROIAlignLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  this->grid_ = PooledGrid(kernels::RoiGrid::kAlign, this->layer_param_.roi_align_param());
+}
+
+template <typename Dtype>
+void PSROIPoolingLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const PSROIPoolingParameter& param = this->layer_param_.psroi_pooling_param();
+  DOPPIO_REQUIRE(param.output_dim() > 0 && param.group_size() > 0,
+                 "output_dim and group_size are {} and {}. Set both to 1 or more.",
+                 param.output_dim(), param.group_size());
+  this->grid_ = {kernels::RoiGrid::kPositionSensitive, param.group_size(), param.group_size(),
+                 param.spatial_scale()};
+}
+
+template <typename Dtype>
+void PSROIPoolingLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  BaseRoiLayer<Dtype>::Reshape(bottom, top);
+  const PSROIPoolingParameter& param = this->layer_param_.psroi_pooling_param();
+  const int64_t needed = Shape{param.output_dim(), this->grid_.fan_in()}.count();
+  DOPPIO_REQUIRE(bottom[0]->dims()[1] == needed,
+                 "output_dim {} and group_size {} need {} channels, but its first bottom is {}.",
+                 param.output_dim(), param.group_size(), needed, bottom[0]->dims());
+}
+
+DOPPIO_INSTANTIATE(BaseRoiLayer);
+DOPPIO_LAYER(ROIPooling, 0);
+DOPPIO_LAYER(ROIAlign, 0);
+DOPPIO_LAYER(PSROIPooling, 0);
+
+}  // namespace caffe

@@ -1,0 +1,81 @@
+#include "test/layers/cases.hpp"
+
+namespace caffe {
+namespace {
+
+// Regions in two images of about 20 x 24: large, tiny, partly outside, outside, and inside out.
+const Bottom kRegions = Given({5, 5}, {0, 1,    2,   21,   17,    //
+                                       1, 6.3,  7.1, 6.9,  8.2,   //
+                                       1, -5.5, 9.4, 11.2, 30.1,  //
+                                       0, 40,   40,  50,   50,    //
+                                       0, 12,   12,  4,    4});
+
+const bool kDetectionCases = AddLayerCases({
+    {"DetectionOutput",
+     "detection_output_param { num_classes: 3 keep_top_k: 9 }",
+     {Real({2, 40}), Real({2, 30}), Real({1, 2, 40}, 0, 1)}},
+    {"PSROIPooling",
+     "psroi_pooling_param { spatial_scale: 0.25 output_dim: 2 group_size: 3 }",
+     {Real({2, 18, 5, 6}), kRegions}},
+    {"PriorBox", "prior_box_param { min_size: 4 }", {Real({2, 1, 2, 3}), Real({2, 3, 8, 9})}},
+    {"Proposal",
+     "proposal_param { ratio: 1 scale: [1, 2] min_size: 2 }",
+     {Real({2, 4, 3, 4}), Real({2, 8, 3, 4}), Given({1, 3}, {48, 64, 1})},
+     2},
+    {"ROIAlign",
+     "roi_align_param { pooled_h: 2 pooled_w: 3 spatial_scale: 0.25 }",
+     {Real({2, 3, 5, 6}), kRegions}},
+    {"ROIPooling",
+     "roi_pooling_param { pooled_h: 2 pooled_w: 3 spatial_scale: 0.25 }",
+     {Real({2, 3, 5, 6}), kRegions}},
+    {"SmoothL1Loss", "", {Real({3, 8}, -2, 2), Real({3, 8})}},
+    {"SmoothL1Loss", "", {Real({3, 8, 1, 1}, -2, 2), Real({3, 8}), Real({3, 8})}},
+    {"SmoothL1Loss",
+     "smooth_l1_loss_param { sigma: 3 }",
+     {Real({2, 4, 2, 3}), Real({2, 4, 2, 3}), Real({2, 4, 2, 3}), Real({2, 4, 2, 3})}},
+});
+
+const bool kDetectionRefusals = AddRefusedCases({
+    {"DetectionOutput", "", {{1, 8}, {1, 6}, {1, 2, 8}}, "it needs num_classes"},
+    {"DetectionOutput",
+     "detection_output_param { num_classes: 2 }",
+     {{1, 8}, {1, 6}, {1, 2, 8}},
+     "2 priors and 2 classes need 4 scores"},
+    {"DetectionOutput",
+     "detection_output_param { num_classes: 3 share_location: false }",
+     {{1, 8}, {1, 6}, {1, 2, 8}},
+     "2 priors need 24 offsets"},
+    {"DetectionOutput",
+     "detection_output_param { num_classes: 3 }",
+     {{1, 8}, {1, 6}, {1, 4, 4}},
+     "along axis 2"},
+    {"DetectionOutput",
+     "detection_output_param { num_classes: 3 nms_param { eta: 2 } }",
+     {{1, 8}, {1, 6}, {1, 2, 8}},
+     "eta is 2"},
+    {"PSROIPooling",
+     "psroi_pooling_param { spatial_scale: 1 output_dim: 2 group_size: 3 }",
+     {{1, 19, 4, 4}, {2, 5}},
+     "need 18 channels"},
+    {"PriorBox", "", {{1, 1, 2, 2}, {1, 3, 8, 8}}, "it needs a min_size"},
+    {"PriorBox",
+     "prior_box_param { min_size: 4 max_size: 3 }",
+     {{1, 1, 2, 2}, {1, 3, 8, 8}},
+     "max_size is 3"},
+    {"PriorBox",
+     "prior_box_param { min_size: 4 variance: [1, 2] }",
+     {{1, 1, 2, 2}, {1, 3, 8, 8}},
+     "it has 2 variances"},
+    {"PriorBox", "prior_box_param { width: 4 }", {{1, 1, 2, 2}, {1, 3, 8, 8}}, "go in pairs"},
+    {"Proposal", "", {{1, 24, 2, 2}, {1, 48, 2, 2}, {1, 3}}, "give 9 anchors"},
+    {"Proposal", "", {{1, 18, 2, 2}, {1, 36, 2, 2}, {1, 4}}, "height, width and scale"},
+    {"ROIAlign", "", {{1, 2, 4, 4}, {2, 5}}, "pooled_h and pooled_w are 0 and 0"},
+    {"ROIPooling",
+     "roi_pooling_param { pooled_h: 2 pooled_w: 2 }",
+     {{1, 2, 4, 4}, {5, 4}},
+     "5 numbers for each region"},
+    {"SmoothL1Loss", "", {{2, 4}, {2, 4}, {2, 1}}, "2 x 4 and 2 x 1"},
+});
+
+}  // namespace
+}  // namespace caffe
