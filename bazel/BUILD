@@ -12,6 +12,7 @@ FOLDERS = [
     "exchange",
     "compat",
     "tools",
+    "install",
     "python",
     "examples",
     "bench",

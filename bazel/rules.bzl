@@ -29,7 +29,12 @@ def _joined(name, srcs):
     return others + [name + "_joined.cpp"], [name + "_parts"]
 
 def doppio_library(name, srcs = [], deps = [], copts = [], hot = False, join = True, **kwargs):
-    """A library. `hot` marks inner loops; `join = False` compiles each source on its own."""
+    """A library. `hot` marks inner loops; `join = False` compiles each source on its own.
+
+    It is always linked whole: layers register themselves, and libcaffe.so and the command offer
+    users' code more than they call.
+    """
+    kwargs["alwayslink"] = True
     srcs, parts = _joined(name, srcs) if join else (srcs, [])
     native.cc_library(
         name = name,
@@ -56,14 +61,13 @@ def doppio_test(name, srcs, deps = [], copts = [], **kwargs):
     )
 
 def doppio_layers(name, deps = []):
-    """A folder of layers. They register themselves, so the linker has to keep them all."""
+    """A folder of layers."""
     doppio_library(
         name = name,
         srcs = native.glob(["*.cpp"]),
         hdrs = native.glob(["*.hpp"]),
         deps = deps + ["//framework:layer"],
         visibility = ["//bazel:layers_and_below"],
-        alwayslink = True,
     )
     native.filegroup(
         name = "headers",

@@ -39,6 +39,7 @@ doppio_library(
         ":command_line",
         "//bazel:glog",
         "//bazel:highway",
+        "//compat:caffe",
         "//framework:finite_differences",
         "//framework:net",
         "//io:arrays",
@@ -50,12 +51,18 @@ doppio_library(
         "//layers/data/pipeline",
         "//solvers",
     ],
-    alwayslink = True,
 )
 
 doppio_binary(
     name = "doppio",
     srcs = ["main.cpp"],
+    # The program holds the whole library, and goes by its name. So a plugin that needs libcaffe.so
+    # finds it loaded already, and shares its registry. Gold gives a program no soname.
+    linkopts = [
+        "-fuse-ld=bfd",
+        "-rdynamic",
+        "-Wl,-soname,libcaffe.so",
+    ],
     visibility = ["//bazel:tools_and_below"],
     deps = [":program"],
 )

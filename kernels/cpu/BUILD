@@ -24,5 +24,4 @@ doppio_library(
         "//kernels:declarations",
         "//kernels/reference",
     ],
-    alwayslink = True,
 )

@@ -12,5 +12,4 @@ doppio_library(
         "//bazel:openblas",
         "//kernels:declarations",
     ],
-    alwayslink = True,
 )

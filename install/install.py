@@ -1,0 +1,91 @@
+"""Installs what Bazel has built. Nothing that it writes names the prefix, so the result can move."""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from headers import installed_headers
+
+TEMPLATES = {
+    "caffe.pc": "lib/pkgconfig",
+    "caffe-test.pc": "lib/pkgconfig",
+    "CaffeConfig.cmake": "lib/cmake/Caffe",
+    "CaffeConfigVersion.cmake": "lib/cmake/Caffe",
+}
+# Caffe's own build gives its users these.
+DEFINITIONS = "-DCPU_ONLY -DUSE_HDF5 -DUSE_LEVELDB -DUSE_LMDB"
+# Caffe's headers include these libraries' headers, and so its users call them.
+PUBLIC_LIBRARIES = re.compile("protobuf|glog|gflags|hdf5|openblas|pthread")
+
+
+def vacate(path: Path) -> Path:
+    """Makes room for a new file, so that a running program keeps the old one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    return path
+
+
+def copy(source: Path, target: Path, mode: int = 0o644) -> None:
+    shutil.copyfile(source, vacate(target))
+    target.chmod(mode)
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def install_programs(program: Path, folder: Path) -> None:
+    copy(program, folder / "doppio", 0o755)
+    with tempfile.TemporaryDirectory() as build:
+        output_of(program, "link_build", build)
+        names = {link.stem for link in Path(build).rglob("*") if link.is_symlink()}
+    for name in names:
+        vacate(folder / name).symlink_to("doppio")
+
+
+def install_headers(paths: list[Path], table: Path, folder: Path) -> None:
+    sources = {str(path): path.read_text(encoding="utf-8") for path in paths}
+    for path, text in installed_headers(sources, table.read_text(encoding="utf-8")).items():
+        vacate(folder / path).write_text(text, encoding="utf-8")
+
+
+def install_build_files(program: Path, link_flags: list[str], prefix: Path) -> None:
+    values = {
+        "VERSION": output_of(program, "--version").split()[-1],
+        "DEFINITIONS": DEFINITIONS,
+        "PUBLIC_LIBRARIES": " ".join(filter(PUBLIC_LIBRARIES.search, link_flags)),
+        "ALL_LIBRARIES": " ".join(link_flags),
+    }
+    for name, folder in TEMPLATES.items():
+        text = (Path(__file__).parent / "templates" / name).read_text(encoding="utf-8")
+        text = re.sub(r"@(\w+)@", lambda key: values[key[1]], text)
+        vacate(prefix / folder / name).write_text(text, encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, fromfile_prefix_chars="@")
+    parser.add_argument("prefix", type=Path)
+    for part in ("program", "shared", "static", "link-flags", "test-main", "schema", "table"):
+        parser.add_argument(f"--{part}", type=Path, required=True)
+    parser.add_argument("--headers", type=Path, nargs="+", required=True)
+    parts = parser.parse_args()
+    prefix = parts.prefix
+    try:
+        install_programs(parts.program, prefix / "bin")
+        copy(parts.shared, prefix / "lib/libcaffe.so", 0o755)
+        copy(parts.static, prefix / "lib/libcaffe.a")
+        copy(parts.test_main, prefix / "lib/libcaffe_test_main.a")
+        copy(parts.schema, prefix / "include/caffe/proto/caffe.proto")
+        install_headers(parts.headers, parts.table, prefix / "include")
+        install_build_files(parts.program, parts.link_flags.read_text().split(), prefix)
+    except OSError as error:
+        sys.exit(f"error: cannot install {error.filename}: {error.strerror}.")
+    print(f"Installed in {prefix}")
+
+
+if __name__ == "__main__":
+    main()
