@@ -2,15 +2,18 @@
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
+#include "kernels/arithmetic.hpp"
 #include "kernels/sampling.hpp"
 
 namespace caffe {
 
 template <typename Dtype>
 void DropoutLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const float ratio = this->layer_param_.dropout_param().dropout_ratio();
-  DOPPIO_REQUIRE(this->phase_ == TEST || (ratio >= 0 && ratio < 1),
-                 "dropout_ratio is {}, but must be at least 0 and below 1.", ratio);
+  const DropoutParameter& param = this->layer_param_.dropout_param();
+  const float ratio = param.dropout_ratio();
+  DOPPIO_REQUIRE(
+      (this->phase_ == TEST && !param.sample_weights_test()) || (ratio >= 0 && ratio < 1),
+      "dropout_ratio is {}, but must be at least 0 and below 1.", ratio);
 }
 
 template <typename Dtype>
@@ -29,9 +32,12 @@ void DropoutLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<boo
 
 template <typename Dtype>
 Tensor DropoutLayer<Dtype>::Dropped(const Tensor& x) const {
-  const double ratio = this->layer_param_.dropout_param().dropout_ratio();
-  return this->phase_ == TRAIN ? kernels::Drop(this->context(), x, ratio, 1 / (1 - ratio), mask_)
-                               : x;
+  const DropoutParameter& param = this->layer_param_.dropout_param();
+  const double ratio = param.dropout_ratio();
+  if (this->phase_ == TEST && !param.sample_weights_test()) {
+    return kernels::Scaled(this->context(), x, param.scale_train() ? 1 : 1 - ratio);
+  }
+  return kernels::Drop(this->context(), x, ratio, param.scale_train() ? 1 / (1 - ratio) : 1, mask_);
 }
 
 DOPPIO_LAYER(Dropout, kInPlace);

@@ -76,6 +76,15 @@ Elementwise ReLULayer<Dtype>::function() const {
 DOPPIO_LAYER(ReLU, kInPlace | kTuned);
 
 template <typename Dtype>
+Elementwise ReLU6Layer<Dtype>::function() const {
+  DOPPIO_REQUIRE(this->layer_param_.relu6_param().negative_slope() == 0 &&
+                     this->layer_param_.relu_param().negative_slope() == 0,
+                 "negative_slope is not implemented. Use a leaky ReLU, then a Clip.");
+  return Elementwise(Elementwise::kClip, 0, 6);
+}
+DOPPIO_LAYER(ReLU6, kInPlace | kTuned);
+
+template <typename Dtype>
 Elementwise SigmoidLayer<Dtype>::function() const {
   return Elementwise(Elementwise::kSigmoid);
 }

@@ -78,8 +78,7 @@ TEST(NetBuilding, NamesTheFileTheLineAndTheCause) {
   };
   fails("layer { name: 'r' type: 'Relu' }", "2: layer \"r\"", "Did you mean \"ReLU\"?");
   fails("layer { type: 'Sotfmax' }", "2: ", "Did you mean \"Softmax\"?");
-  fails("layer { type: 'ROIPooling' }", "2: ", "\"ROIPooling\". It may belong to a fork");
-  fails("layer { type: 'ReLU6' }", "2: ", "\"ReLU6\". It may belong to a fork");
+  fails("layer { type: 'LeakyReLU' }", "2: ", "\"LeakyReLU\". It may belong to a fork");
   fails("layer { type: 'Python' }", "2: ", "that pip installs");
   fails(
       "layer { name: 'a' top: 'a' include { stage: 's' min_level: 2 } include { not_stage: 't' "

@@ -25,12 +25,16 @@ doppio_test(
         ],
         exclude = ["cases.*"],
     ),
-    data = ["//test:reference"],
+    data = [
+        "//test:reference",
+        "//test/solvers:run_in_opencv.py",
+    ],
     deps = [
         ":cases",
         "//framework:finite_differences",
         "//io:arrays",
         "//test:nets",
+        "//test/io:scratch",
     ],
 )
 

@@ -17,3 +17,5 @@ doppio_test(
         "//test/io:scratch",
     ],
 )
+
+exports_files(["run_in_opencv.py"])

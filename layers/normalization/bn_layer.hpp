@@ -1,0 +1,25 @@
+#pragma once
+
+#include "layers/normalization/base_batch_norm_layer.hpp"
+
+namespace caffe {
+
+// The batch normalization of SegNet, ENet, PSPNet and ICNet. Weights, each (1, C, 1, 1): a factor
+// and a bias; in PSPNet's, then the running averages of the mean and the variance.
+template <typename Dtype>
+class BNLayer : public BaseBatchNormLayer<Dtype> {
+ public:
+  using BaseBatchNormLayer<Dtype>::BaseBatchNormLayer;
+
+  const char* type() const override { return "BN"; }
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+ protected:
+  kernels::Moments StoredMoments() const override;
+  void Accumulate(const kernels::Moments& moments, int64_t samples) override;
+
+ private:
+  bool stores_statistics() const { return this->blobs_.size() == 4; }
+};
+
+}  // namespace caffe
