@@ -1,3 +1,6 @@
 load("//bazel:rules.bzl", "doppio_layers")
 
-doppio_layers(name = "recurrent")
+doppio_layers(
+    name = "recurrent",
+    deps = ["//framework:net"],
+)

@@ -1,21 +1,21 @@
 #pragma once
 
+#include "layers/recurrent/cell_layer.hpp"
 #include "layers/recurrent/lstm_unit_layer.hpp"  // Caffe's header declares both.
-#include "layers/recurrent/recurrent_layer.hpp"
 
 namespace caffe {
 
 // Long short-term memory. Its state is h, which is also its output, and then c. The rows of its
 // weights are those of the input, forget and output gates, then of the candidate.
 template <typename Dtype>
-class LSTMLayer : public RecurrentLayer<Dtype> {
+class LSTMLayer : public CellLayer<Dtype> {
  public:
-  using RecurrentLayer<Dtype>::RecurrentLayer;
+  using CellLayer<Dtype>::CellLayer;
 
   const char* type() const override { return "LSTM"; }
 
  protected:
-  using typename RecurrentLayer<Dtype>::Trace;
+  using typename CellLayer<Dtype>::Trace;
 
   int gate_count() const override { return 4; }
   int state_count() const override { return 2; }

@@ -1,207 +1,167 @@
 #include "layers/recurrent/recurrent_layer.hpp"
 
-#include <algorithm>
-#include <utility>
-
-#include <glog/logging.h>
+#include <boost/make_shared.hpp>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
+#include "framework/net.hpp"
 #include "framework/registry.hpp"
-#include "kernels/arithmetic.hpp"
-#include "kernels/elementwise.hpp"
 
 namespace caffe {
 namespace {
 
-// The size of one step of one stream.
-int64_t StepWidth(const Shape& x) {
-  DOPPIO_REQUIRE(x.rank() >= 2, "its first bottom must be steps x streams x ..., not {}.", x);
-  return x.count(2);
-}
-
-int64_t StaticWidth(const Shape& input, int64_t streams) {
-  DOPPIO_REQUIRE(
-      input.rank() >= 1 && input[0] == streams,
-      "its third bottom, the static input, must have one item for each of {} streams, but is {}.",
-      streams, input);
-  return input.count(1);
+vector<string> UnrolledInputs(bool with_static) {
+  return with_static ? vector<string>{"x", "cont", "x_static"} : vector<string>{"x", "cont"};
 }
 
 }  // namespace
 
 template <typename Dtype>
+int RecurrentLayer<Dtype>::ExactNumTopBlobs() const {
+  return Names(&RecurrentLayer::OutputBlobNames).size() + exposed_count();
+}
+
+template <typename Dtype>
+int RecurrentLayer<Dtype>::state_count() const {
+  return Names(&RecurrentLayer::RecurrentInputBlobNames).size();
+}
+
+template <typename Dtype>
 void RecurrentLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  DOPPIO_REQUIRE(units() >= 1, "num_output is 0, but must be at least 1.");
-  has_static_ = static_cast<int>(bottom.size()) > MinBottomBlobs();
-  const int64_t width = gate_count() * units();
-  const FillerParameter& filler = options().weight_filler();
-  vector<WeightSpec> weights = {{{width, StepWidth(bottom[0]->dims())}, filler},
-                                {{width}, options().bias_filler()}};
-  if (has_static_) {
-    weights.push_back({{width, StaticWidth(bottom[2]->dims(), bottom[0]->shape(1))}, filler});
+  DOPPIO_REQUIRE(bottom[0]->num_axes() >= 2,
+                 "its first bottom must be steps x streams x ..., not {}.", bottom[0]->dims());
+  T_ = bottom[0]->shape(0);
+  N_ = bottom[0]->shape(1);
+  expose_hidden_ = options().expose_hidden();
+  static_input_ = static_cast<int>(bottom.size()) > MinBottomBlobs();
+  unrolled_net_ = boost::make_shared<Net<Dtype>>(UnrolledDefinition(bottom));
+
+  recur_input_blobs_ = BlobsNamed(Names(&RecurrentLayer::RecurrentInputBlobNames));
+  recur_output_blobs_ = BlobsNamed(Names(&RecurrentLayer::RecurrentOutputBlobNames));
+  output_blobs_ = BlobsNamed(Names(&RecurrentLayer::OutputBlobNames));
+  DOPPIO_REQUIRE(recur_input_blobs_.size() == recur_output_blobs_.size(), "it names {}, but {}.",
+                 Counted(recur_input_blobs_.size(), "recurrent input"),
+                 Counted(recur_output_blobs_.size(), "recurrent output"));
+  inner_bottoms_ = BlobsNamed(UnrolledInputs(static_input_));
+  inner_tops_ = output_blobs_;
+  for (int i = 0; i < exposed_count(); ++i) {
+    inner_bottoms_.push_back(recur_input_blobs_[i]);
+    inner_tops_.push_back(recur_output_blobs_[i]);
   }
-  weights.push_back({{width, units()}, filler});
-  const vector<WeightSpec> own = OwnWeights();
-  weights.insert(weights.end(), own.begin(), own.end());
-  this->DeclareWeights(weights);
-  Reset();
+  AdoptWeights();
 }
 
 template <typename Dtype>
 void RecurrentLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const auto require_width = [&](int weight, const Shape& input, int64_t width) {
-    const int64_t expected = this->blobs_[weight]->shape(1);
-    DOPPIO_REQUIRE(width == expected, "its weights are for {} inputs, but its bottom of {} has {}.",
-                   expected, input, width);
-  };
   const Shape& x = bottom[0]->dims();
-  require_width(kInputWeight, x, StepWidth(x));
-  steps_ = x[0];
-  streams_ = x[1];
-  DOPPIO_REQUIRE(
-      bottom[1]->dims() == x.Sub(0, 2),
-      "its second bottom, the markers of continuation, must be steps x streams, {}, not {}.",
-      x.Sub(0, 2), bottom[1]->dims());
-  if (has_static_) {
-    require_width(kStaticWeight, bottom[2]->dims(), StaticWidth(bottom[2]->dims(), streams_));
+  DOPPIO_REQUIRE(x.rank() >= 2 && x[0] == T_,
+                 "it was unrolled over {}, but its first bottom is {}.", Counted(T_, "step"), x);
+  N_ = x[1];
+  vector<BlobShape> state_shapes;
+  RecurrentInputShapes(&state_shapes);
+  DOPPIO_REQUIRE(state_shapes.size() == recur_input_blobs_.size(), "it gives {} for {}.",
+                 Counted(state_shapes.size(), "shape"),
+                 Counted(recur_input_blobs_.size(), "recurrent input"));
+  for (size_t i = 0; i < state_shapes.size(); ++i) {
+    recur_input_blobs_[i]->Reshape(state_shapes[i]);
   }
-  top[0]->Resize({steps_, streams_, units()});
-  const Shape state = {1, streams_, units()};
-  for (int i = 0; i < exposed_count(); ++i) {
-    const Shape& given = bottom[bottom.size() - exposed_count() + i]->dims();
-    DOPPIO_REQUIRE(given == state, "its hidden state must be {}, not {}.", state, given);
-    top[1 + i]->Resize(state);
+  for (size_t i = 0; i < bottom.size(); ++i) {
+    inner_bottoms_[i]->ReshapeLike(*bottom[i]);
+  }
+  unrolled_net_->Reshape();
+  for (size_t i = 0; i < top.size(); ++i) {
+    top[i]->ReshapeLike(*inner_tops_[i]);
   }
 }
 
 template <typename Dtype>
-double RecurrentLayer<Dtype>::Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const {
-  double products = 0;
-  for (size_t i = 0; i < this->blobs_.size(); ++i) {
-    const Shape& weight = this->blobs_[i]->dims();
-    const double uses = has_static_ && i == kStaticWeight ? 1 : steps_;
-    products += weight.rank() == 2 ? uses * weight.count() : 0;
+void RecurrentLayer<Dtype>::Reset() {
+  for (Blob<Dtype>* state : recur_output_blobs_) {
+    state->data()->Clear();
   }
-  return 2 * products * streams_;
 }
 
 template <typename Dtype>
 void RecurrentLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  Tensor constant = this->weight(kBias);
-  if (has_static_) {
-    constant = kernels::Add(context, Project(StaticRows(bottom), kStaticWeight), constant);
+  unrolled_net_->ShareWeights();  // An outer net may have given the owners other memory.
+  for (size_t i = 0; i < recur_input_blobs_.size(); ++i) {
+    recur_input_blobs_[i]->set_data(recur_output_blobs_[i]->data_tensor());
   }
-  const Tensor varying = Project(InputRows(bottom), kInputWeight);
-  const Tensor inputs = kernels::Add(
-      context, context.Reshaped(varying, {steps_, streams_, varying.size(1)}), constant);
-  Trace trace = ForwardCell({this->weight(recurrent_weight()), bottom[1]->data_tensor()},
-                            context.Reshaped(inputs, varying.shape()), FirstState(bottom));
-  LogMagnitude("input of the gates", inputs);
-  top[0]->set_data(trace.output);
-  PassOnState(trace, top);
-  this->Save(std::move(trace.kept));
+  for (size_t i = 0; i < bottom.size(); ++i) {
+    inner_bottoms_[i]->set_data(bottom[i]->data_tensor());
+  }
+  unrolled_net_->Forward();
+  for (size_t i = 0; i < top.size(); ++i) {
+    top[i]->set_data(inner_tops_[i]->data_tensor());
+  }
 }
 
 template <typename Dtype>
 void RecurrentLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
                                          const vector<bool>& propagate_down,
                                          const Blobs<Dtype>& bottom) {
-  const Context& context = this->context();
-  const int64_t rows = steps_ * streams_;
-  const Tensor cont = bottom[1]->data_tensor();
-  const Tensor dy = context.Reshaped(top[0]->diff_tensor(), {rows, units()});
-  const Tensor dgates = BackwardCell({this->weight(recurrent_weight()), cont}, dy);
-  LogMagnitude("gradient of the gates", dgates);
-
-  const Tensor carried = kernels::Multiply(context, this->saved(0).Slice(0, 0, rows),
-                                           context.Reshaped(cont, {rows, 1}));
-  ProjectGradient(carried, recurrent_weight(), dgates, false);
-  AddBiasGradient(kBias, dgates);
-  vector<Tensor> gradients(bottom.size());
-  gradients[0] = ProjectGradient(InputRows(bottom), kInputWeight, dgates, propagate_down[0]);
-  if (has_static_) {
-    const Shape by_step = {steps_, streams_, dgates.size(1)};
-    const Tensor total = kernels::SumTo(context, context.Reshaped(dgates, by_step), by_step.Sub(1));
-    gradients[2] = ProjectGradient(StaticRows(bottom), kStaticWeight, total, propagate_down[2]);
+  for (size_t i = 0; i < output_blobs_.size(); ++i) {
+    output_blobs_[i]->set_diff(top[i]->diff_tensor());
   }
+  unrolled_net_->Backward();
+  const size_t inputs = bottom.size() - exposed_count();
   for (size_t i = 0; i < bottom.size(); ++i) {
     if (propagate_down[i]) {
-      gradients[i].defined() ? bottom[i]->set_diff(gradients[i]) : bottom[i]->diff()->Clear();
+      i < inputs ? bottom[i]->set_diff(inner_bottoms_[i]->diff_tensor())
+                 : bottom[i]->diff()->Clear();
     }
   }
 }
 
 template <typename Dtype>
-Tensor RecurrentLayer<Dtype>::Project(const Tensor& rows, int index) const {
-  return kernels::MatMul(this->context(), rows, this->weight(index).Transposed());
+vector<string> RecurrentLayer<Dtype>::Names(NameLister list) const {
+  vector<string> names;
+  (this->*list)(&names);
+  return names;
 }
 
 template <typename Dtype>
-Tensor RecurrentLayer<Dtype>::ProjectGradient(const Tensor& rows, int index, const Tensor& dy,
-                                              bool for_rows) {
-  if (this->param_propagate_down(index)) {
-    this->AddWeightGradient(index, kernels::MatMul(this->context(), dy.Transposed(), rows));
+Blobs<Dtype> RecurrentLayer<Dtype>::BlobsNamed(const vector<string>& names) const {
+  Blobs<Dtype> blobs;
+  for (const string& name : names) {
+    blobs.push_back(&unrolled_net_->blob(name));
   }
-  return for_rows ? kernels::MatMul(this->context(), dy, this->weight(index)) : Tensor();
+  return blobs;
 }
 
 template <typename Dtype>
-void RecurrentLayer<Dtype>::AddBiasGradient(int index, const Tensor& dy) {
-  if (this->param_propagate_down(index)) {
-    this->AddWeightGradient(index, kernels::SumTo(this->context(), dy, {dy.size(1)}));
+NetParameter RecurrentLayer<Dtype>::UnrolledDefinition(const Blobs<Dtype>& bottom) const {
+  NetParameter net;
+  net.mutable_state()->set_phase(this->phase_);
+  net.set_force_backward(true);
+  net.set_debug_info(options().debug_info());
+  LayerParameter& input = *net.add_layer();
+  input.set_type("Input");
+  for (const string& name : UnrolledInputs(static_input_)) {
+    const Shape& dims = bottom[input.top_size()]->dims();
+    input.mutable_input_param()->add_shape()->mutable_dim()->Add(dims.begin(), dims.end());
+    input.add_top(name);
   }
+  FillUnrolledNet(&net);
+  return net;
 }
 
 template <typename Dtype>
-Tensor RecurrentLayer<Dtype>::InputRows(const Blobs<Dtype>& bottom) const {
-  return this->context().Reshaped(bottom[0]->data_tensor(),
-                                  {steps_ * streams_, bottom[0]->dims().count(2)});
-}
-
-template <typename Dtype>
-Tensor RecurrentLayer<Dtype>::StaticRows(const Blobs<Dtype>& bottom) const {
-  return this->context().Reshaped(bottom[2]->data_tensor(), {streams_, bottom[2]->dims().count(1)});
-}
-
-template <typename Dtype>
-vector<Tensor> RecurrentLayer<Dtype>::FirstState(const Blobs<Dtype>& bottom) const {
-  const Context& context = this->context();
-  const Shape shape = {streams_, units()};
-  vector<Tensor> state;
-  for (int i = 0; i < state_count(); ++i) {
-    if (options().expose_hidden()) {
-      state.push_back(
-          context.Reshaped(bottom[bottom.size() - state_count() + i]->data_tensor(), shape));
-    } else if (!state_.empty() && state_[i].size(0) >= streams_) {
-      state.push_back(state_[i].Slice(0, 0, streams_));
-    } else {
-      state.push_back(context.Zeros(shape, ElementTypeOf<Dtype>()));
+void RecurrentLayer<Dtype>::AdoptWeights() {
+  vector<shared_ptr<Blob<Dtype>>> weights;
+  for (size_t i = 0; i < unrolled_net_->params().size(); ++i) {
+    if (unrolled_net_->param_owners()[i] < 0) {
+      weights.push_back(unrolled_net_->params()[i]);
     }
   }
-  return state;
-}
-
-template <typename Dtype>
-void RecurrentLayer<Dtype>::PassOnState(const Trace& trace, const Blobs<Dtype>& top) {
-  state_.clear();
-  for (int i = 0; i < state_count(); ++i) {
-    const Tensor last = trace.kept[i].Slice(0, steps_ * streams_, streams_).Clone();
-    LogMagnitude(i == 0 ? "last hidden state" : "last cell state", last);
-    options().expose_hidden() ? top[1 + i]->set_data(last) : state_.push_back(last);
+  const auto& given = this->blobs_;
+  DOPPIO_REQUIRE(given.empty() || given.size() == weights.size(), "it was given {}, but needs {}.",
+                 Counted(given.size(), "weight blob"), weights.size());
+  for (size_t i = 0; i < given.size(); ++i) {
+    weights[i]->CopyFrom(*given[i]);
   }
-}
-
-template <typename Dtype>
-void RecurrentLayer<Dtype>::LogMagnitude(const char* what, const Tensor& values) const {
-  if (options().debug_info()) {
-    const Context& context = this->context();
-    const Tensor sizes =
-        kernels::Map(context, kernels::Elementwise(kernels::Elementwise::kAbs), values);
-    const double sum = kernels::SumTo(context, sizes, {}).Item();
-    LOG(INFO) << "    Layer " << this->layer_param_.name() << ", " << what << ": "
-              << sum / std::max<int64_t>(values.count(), 1);
-  }
+  this->blobs_ = weights;
+  this->param_propagate_down_.resize(weights.size(), true);
 }
 
 DOPPIO_INSTANTIATE(RecurrentLayer);

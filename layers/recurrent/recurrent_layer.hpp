@@ -1,20 +1,17 @@
 #pragma once
 
 #include "framework/layer.hpp"
-#include "kernels/recurrent.hpp"
 
 namespace caffe {
 
-// Runs a cell of H = num_output units over T steps of N independent streams.
+template <typename Dtype>
+class Net;
+
+// A layer over T steps of N streams, whose state is carried from one forward pass into the next.
 //
-// Bottoms: x, (T, N, ...); cont, (T, N), which is 0 at the first step of a sequence and else 1;
-// optionally a static input, (N, ...), that every step sees. Top: (T, N, H).
-// Weights: those of x, the bias, those of the static input, those of h, then the cell's own.
-//
-// The state is carried from one forward pass into the next. A smaller batch keeps that of its
-// first streams; a larger one starts from zeros. With expose_hidden the state comes from further
-// bottoms and goes to further tops instead, each (1, N, H). As in Caffe, no gradient flows through
-// it either way.
+// A subclass written for Caffe spells its steps out as a net, in FillUnrolledNet. That net is given
+// the blobs "x", (T, N, ...), "cont", (T, N), and with a third bottom "x_static", (N, ...). T is
+// fixed at set-up. The built-in layers loop instead: see CellLayer.
 template <typename Dtype>
 class RecurrentLayer : public Layer<Dtype> {
  public:
@@ -23,65 +20,55 @@ class RecurrentLayer : public Layer<Dtype> {
   const char* type() const override { return "Recurrent"; }
   int MinBottomBlobs() const override { return 2 + exposed_count(); }
   int MaxBottomBlobs() const override { return MinBottomBlobs() + 1; }
-  int ExactNumTopBlobs() const override { return 1 + exposed_count(); }
-  bool AllowForceBackward(int bottom_index) const override {
-    return bottom_index == 0 || (bottom_index == 2 && has_static_);
-  }
-  Reads backward_reads() const override { return Reads::kInputs; }
-  double Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const override;
+  int ExactNumTopBlobs() const override;
+  bool AllowForceBackward(int bottom_index) const override { return bottom_index != 1; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   // Sets the state to zeros.
-  virtual void Reset() { state_.clear(); }
+  virtual void Reset();
   void ClearState() override { Reset(); }
 
  protected:
-  // What a cell computes over a sequence, as the matrices of kernels/recurrent.hpp.
-  struct Trace {
-    Tensor output;
-    // Becomes saved(): the history of each part of the state, h first, then whatever else.
-    vector<Tensor> kept;
-  };
-
-  virtual int gate_count() const = 0;
-  virtual int state_count() const = 0;
-  virtual vector<WeightSpec> OwnWeights() const { return {}; }
-  // `inputs`, (T N, gates * H), are the bottoms' share of the gates' arguments.
-  virtual Trace ForwardCell(const kernels::Recurrence& recurrence, const Tensor& inputs,
-                            const vector<Tensor>& state) = 0;
-  // From the gradient of the output to that of the inputs. Adds those of the cell's own weights.
-  virtual Tensor BackwardCell(const kernels::Recurrence& recurrence, const Tensor& dy) = 0;
+  // Adds the layers of all T_ steps, with Input layers for the state before the first.
+  virtual void FillUnrolledNet(NetParameter* net_param) const = 0;
+  // The blobs of the state before the first step, their shapes, and those after the last step.
+  virtual void RecurrentInputBlobNames(vector<string>* names) const {}
+  virtual void RecurrentInputShapes(vector<BlobShape>* shapes) const {}
+  virtual void RecurrentOutputBlobNames(vector<string>* names) const {}
+  // The blobs that are this layer's tops.
+  virtual void OutputBlobNames(vector<string>* names) const {}
 
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
                     const Blobs<Dtype>& bottom) override;
 
   const RecurrentParameter& options() const { return this->layer_param_.recurrent_param(); }
-  int64_t units() const { return options().num_output(); }
-  int first_own_weight() const { return recurrent_weight() + 1; }
+  // The number of blobs in the state, and how many of them expose_hidden makes bottoms and tops.
+  virtual int state_count() const;
+  int exposed_count() const { return options().expose_hidden() ? state_count() : 0; }
 
-  // rows weight^T, for the weight at `index`.
-  Tensor Project(const Tensor& rows, int index) const;
-  // The gradient of Project: adds that of the weight, and returns that of the rows if asked to.
-  Tensor ProjectGradient(const Tensor& rows, int index, const Tensor& dy, bool for_rows);
-  void AddBiasGradient(int index, const Tensor& dy);
+  // NOLINTBEGIN(readability-identifier-naming): Caffe's names.
+  int T_ = 0;
+  int N_ = 0;
+  // NOLINTEND(readability-identifier-naming)
+  bool static_input_ = false;
+  bool expose_hidden_ = false;
+  shared_ptr<Net<Dtype>> unrolled_net_;
+  Blobs<Dtype> recur_input_blobs_;
+  Blobs<Dtype> recur_output_blobs_;
+  Blobs<Dtype> output_blobs_;
 
  private:
-  enum { kInputWeight, kBias, kStaticWeight };
+  using NameLister = void (RecurrentLayer::*)(vector<string>*) const;
 
-  int recurrent_weight() const { return has_static_ ? 3 : 2; }
-  int exposed_count() const { return options().expose_hidden() ? state_count() : 0; }
-  // x and the static input, with one row for each step of each stream, or for each stream.
-  Tensor InputRows(const Blobs<Dtype>& bottom) const;
-  Tensor StaticRows(const Blobs<Dtype>& bottom) const;
-  vector<Tensor> FirstState(const Blobs<Dtype>& bottom) const;
-  void PassOnState(const Trace& trace, const Blobs<Dtype>& top);
-  void LogMagnitude(const char* what, const Tensor& values) const;
+  vector<string> Names(NameLister list) const;
+  Blobs<Dtype> BlobsNamed(const vector<string>& names) const;
+  NetParameter UnrolledDefinition(const Blobs<Dtype>& bottom) const;
+  void AdoptWeights();
 
-  bool has_static_ = false;
-  int64_t steps_ = 0;
-  int64_t streams_ = 0;
-  vector<Tensor> state_;  // On the heap, so that it pins no block of the arena. Empty for zeros.
+  // The net's blob for each bottom and each top.
+  Blobs<Dtype> inner_bottoms_;
+  Blobs<Dtype> inner_tops_;
 };
 
 }  // namespace caffe

@@ -1,20 +1,20 @@
 #pragma once
 
-#include "layers/recurrent/recurrent_layer.hpp"
+#include "layers/recurrent/cell_layer.hpp"
 
 namespace caffe {
 
 // The plain recurrent net: h = tanh(W_xh x + b_h + W_hh h), and the output tanh(W_ho h + b_o).
 // Its own weights are W_ho and b_o.
 template <typename Dtype>
-class RNNLayer : public RecurrentLayer<Dtype> {
+class RNNLayer : public CellLayer<Dtype> {
  public:
-  using RecurrentLayer<Dtype>::RecurrentLayer;
+  using CellLayer<Dtype>::CellLayer;
 
   const char* type() const override { return "RNN"; }
 
  protected:
-  using typename RecurrentLayer<Dtype>::Trace;
+  using typename CellLayer<Dtype>::Trace;
 
   int gate_count() const override { return 1; }
   int state_count() const override { return 1; }
