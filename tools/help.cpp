@@ -34,7 +34,8 @@ std::string ProgramHelp() {
   return fmt::format(
       "Doppio trains and runs Caffe's nets.\n\n"
       "usage: doppio COMMAND [ARGUMENTS]\n\n{}\n"
-      "`doppio help COMMAND` shows a command's flags, and `doppio --version` the version.\n",
+      "`doppio help COMMAND` shows a command's flags, and `doppio --version` the version.\n"
+      "With any command, --plugin=LIB.so[,...] loads layers and solvers of your own.\n",
       table.ToString());
 }
 

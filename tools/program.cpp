@@ -12,6 +12,7 @@
 #include "base/check.hpp"
 #include "tools/command_line.hpp"
 #include "tools/help.hpp"
+#include "tools/plugins.hpp"
 
 namespace caffe {
 namespace {
@@ -84,6 +85,7 @@ void RunProgram(const std::vector<std::string>& words) {
       for (const std::string& flag : invocation.ignored_flags) {
         LOG(WARNING) << "Ignoring --" << flag << ", which " << command->name << " has no use for.";
       }
+      LoadPlugins();
       command->run(invocation.operands);
       break;
   }
