@@ -4,10 +4,35 @@ package(default_visibility = ["//bazel:compat_and_below"])
 
 exports_files(["headers.txt"])
 
+# Caffe's free functions and macros.
+doppio_library(
+    name = "compat",
+    srcs = glob(["*.cpp"], exclude = ["math_functions.cpp"]),
+    hdrs = glob(["*.hpp"], exclude = ["math_functions.hpp"]),
+    deps = [
+        ":math_functions",
+        "//bazel:gflags",
+        "//framework:net",
+        "//io:hdf5",
+        "//io:images",
+        "//layers/data",
+        "//solvers",
+    ],
+)
+
+doppio_library(
+    name = "math_functions",
+    srcs = ["math_functions.cpp"],
+    hdrs = ["math_functions.hpp"],
+    hot = True,
+    deps = ["//bazel:openblas"],
+)
+
 # The whole library. What it depends on is installed, headers too.
 doppio_library(
     name = "caffe",
     deps = [
+        ":compat",
         "//framework:finite_differences",
         "//framework:net",
         "//io:idx",

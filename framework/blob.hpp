@@ -90,6 +90,14 @@ class Blob {
   // The caller keeps `data`, of count() elements, alive.
   void set_cpu_data(Dtype* data);
 
+  // These throw in a build with no GPU back end.
+  const Dtype* gpu_data() const { return static_cast<const Dtype*>(data_->gpu_data()); }
+  const Dtype* gpu_diff() const { return static_cast<const Dtype*>(diff_->gpu_data()); }
+  Dtype* mutable_gpu_data() { return static_cast<Dtype*>(data_->mutable_gpu_data()); }
+  Dtype* mutable_gpu_diff() { return static_cast<Dtype*>(diff_->mutable_gpu_data()); }
+  void set_gpu_data(Dtype* data) { data_->set_gpu_data(data); }
+  const int* gpu_shape() const { FailWithoutGpu("gpu_shape"); }
+
   // Single elements, which hand nothing out.
   Dtype data_at(int n, int c, int h, int w) const { return ElementAt(*data_, offset(n, c, h, w)); }
   Dtype diff_at(int n, int c, int h, int w) const { return ElementAt(*diff_, offset(n, c, h, w)); }

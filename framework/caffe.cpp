@@ -5,7 +5,10 @@
 #include <random>
 #include <string_view>
 
+#include <boost/make_shared.hpp>
 #include <glog/logging.h>
+
+#include "framework/rng.hpp"
 
 namespace caffe {
 namespace {
@@ -23,7 +26,11 @@ uint64_t SystemSeed() {
 struct ThreadSettings {
   Caffe::Brew mode = Caffe::CPU;
   Random random{SystemSeed()};
+  Caffe::RNG rng;
   uint64_t seeding = 0;
+  int solver_count = 1;
+  int solver_rank = 0;
+  bool multiprocess = false;
   bool plan_enabled = PlanAllowedByEnvironment();
 };
 
@@ -32,26 +39,56 @@ ThreadSettings& Settings() {
   return settings;
 }
 
+void WarnOfNoGpu() { LOG_FIRST_N(WARNING, 1) << "This build has no GPU back end. Using the CPU."; }
+
 }  // namespace
+
+Caffe::RNG::RNG() : RNG(SystemSeed()) {}
+
+Caffe::RNG::RNG(unsigned seed) : generator_(boost::make_shared<rng_t>(seed)) {}
+
+Caffe& Caffe::Get() {
+  static Caffe instance;
+  return instance;
+}
 
 Caffe::Brew Caffe::mode() { return Settings().mode; }
 
 void Caffe::set_mode(Brew mode) {
   if (mode == GPU) {
-    LOG_FIRST_N(WARNING, 1) << "This build has no GPU back end. Using the CPU.";
+    WarnOfNoGpu();
   }
   Settings().mode = mode;
 }
 
+void Caffe::SetDevice(int device_id) { WarnOfNoGpu(); }
+
+void Caffe::DeviceQuery() { WarnOfNoGpu(); }
+
 void Caffe::set_random_seed(uint64_t seed) {
   static std::atomic<uint64_t> seedings = 0;
   Settings().random = Random(seed);
+  static_cast<rng_t*>(rng_stream().generator())->seed(static_cast<uint32_t>(seed));
   Settings().seeding = ++seedings;
 }
 
 Random& Caffe::random() { return Settings().random; }
 
+Caffe::RNG& Caffe::rng_stream() { return Settings().rng; }
+
 uint64_t Caffe::seeding() { return Settings().seeding; }
+
+int Caffe::solver_count() { return Settings().solver_count; }
+
+void Caffe::set_solver_count(int count) { Settings().solver_count = count; }
+
+int Caffe::solver_rank() { return Settings().solver_rank; }
+
+void Caffe::set_solver_rank(int rank) { Settings().solver_rank = rank; }
+
+bool Caffe::multiprocess() { return Settings().multiprocess; }
+
+void Caffe::set_multiprocess(bool value) { Settings().multiprocess = value; }
 
 bool Caffe::plan_enabled() { return Settings().plan_enabled; }
 

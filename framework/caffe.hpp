@@ -29,19 +29,50 @@ class Caffe {
  public:
   enum Brew { CPU, GPU };
 
-  Caffe() = delete;
+  // A Mersenne twister, which is what Caffe draws from: see framework/rng.hpp.
+  class RNG {
+   public:
+    // Seeded by the system.
+    RNG();
+    explicit RNG(unsigned seed);
+
+    // An rng_t, which copies of this object share.
+    void* generator() { return generator_.get(); }
+
+   private:
+    shared_ptr<void> generator_;
+  };
+
+  static Caffe& Get();
 
   static Brew mode();
   // This build has no GPU back end: it remembers the mode, warns, and computes on the CPU.
   static void set_mode(Brew mode);
+  // With no GPU, the first two only warn, no device passes the check, and none is found: -1.
+  static void SetDevice(int device_id);
+  static void DeviceQuery();
+  static bool CheckDevice(int device_id) { return false; }
+  static int FindDevice(int start_id = 0) { return -1; }
 
   // Restarts this thread's random stream, and that of each net when this thread next runs it.
   // The order of a data layer's records is fixed when its net is built.
   static void set_random_seed(uint64_t seed);
   // Seeded by the system until set_random_seed is called.
   static Random& random();
+  // For code written for Caffe. After set_random_seed it gives the numbers that Caffe's does.
+  static RNG& rng_stream();
   // Differs after each call of set_random_seed, on any thread; 0 if this thread has made none.
   static uint64_t seeding();
+
+  // This thread's place among solvers that train together. In the TRAIN phase, a data layer that
+  // is set up afterwards reads only this rank's share of the records.
+  static int solver_count();
+  static void set_solver_count(int count);
+  static int solver_rank();
+  static void set_solver_rank(int rank);
+  static bool root_solver() { return solver_rank() == 0; }
+  static bool multiprocess();
+  static void set_multiprocess(bool value);
 
   // Whether nets made from now on use the plan and the tuned kernels, or run layer by layer on
   // the reference kernels. It starts false if the environment has DOPPIO_PLAN=off.
@@ -50,6 +81,9 @@ class Caffe {
 
   // The back end for elements of `type`, with memory from the heap.
   static const Context& context(ElementType type);
+
+ private:
+  Caffe() = default;
 };
 
 }  // namespace caffe

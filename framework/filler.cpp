@@ -5,24 +5,75 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "framework/rng.hpp"
 #include "kernels/arithmetic.hpp"
 #include "kernels/sampling.hpp"
 
 namespace caffe {
 namespace {
 
+// Where a filler's random numbers come from.
+class Sampler {
+ public:
+  virtual ~Sampler() = default;
+
+  virtual Tensor Uniform(const Shape& shape, double low, double high) = 0;
+  virtual Tensor Gaussian(const Shape& shape, double mean, double deviation) = 0;
+  // `x`, with each element kept with this probability, and else 0.
+  virtual Tensor Thinned(const Tensor& x, double kept) = 0;
+};
+
+class StreamSampler : public Sampler {
+ public:
+  StreamSampler(const Context& context, ElementType type, Random stream)
+      : context_(context), type_(type), stream_(stream) {}
+
+  Tensor Uniform(const Shape& shape, double low, double high) override {
+    return kernels::SampleUniform(context_, shape, type_, low, high, stream_);
+  }
+  Tensor Gaussian(const Shape& shape, double mean, double deviation) override {
+    return kernels::SampleGaussian(context_, shape, type_, mean, deviation, stream_);
+  }
+  Tensor Thinned(const Tensor& x, double kept) override {
+    return kernels::Drop(context_, x, 1 - kept, 1, stream_.ForkAt(2 * x.count()));
+  }
+
+ private:
+  const Context& context_;
+  ElementType type_;
+  Random stream_;
+};
+
+template <typename Dtype>
+class TwisterSampler : public Sampler {
+ public:
+  Tensor Uniform(const Shape& shape, double low, double high) override {
+    Tensor x = Tensor::Empty(shape, ElementTypeOf<Dtype>());
+    caffe_rng_uniform<Dtype>(x.count(), low, high, x.data<Dtype>());
+    return x;
+  }
+  Tensor Gaussian(const Shape& shape, double mean, double deviation) override {
+    Tensor x = Tensor::Empty(shape, ElementTypeOf<Dtype>());
+    caffe_rng_gaussian<Dtype>(x.count(), mean, deviation, x.data<Dtype>());
+    return x;
+  }
+  Tensor Thinned(const Tensor& x, double kept) override {
+    const Tensor mask = Tensor::Empty(x.shape(), ElementTypeOf<int>());
+    caffe_rng_bernoulli<Dtype>(x.count(), std::min(kept, 1.0), mask.data<int>());
+    return kernels::Multiply(Caffe::context(x.type()), x, mask.To(x.type()));
+  }
+};
+
 struct FillRequest {
   const Context& context;
   const FillerParameter& filler;
   const Shape& shape;
   ElementType type;
-  Random stream;
+  Sampler& sampler;
 
-  Tensor Uniform(double low, double high) const {
-    return kernels::SampleUniform(context, shape, type, low, high, stream);
-  }
+  Tensor Uniform(double low, double high) const { return sampler.Uniform(shape, low, high); }
   Tensor Gaussian(double mean, double deviation) const {
-    return kernels::SampleGaussian(context, shape, type, mean, deviation, stream);
+    return sampler.Gaussian(shape, mean, deviation);
   }
 
   // For weights of (outputs, inputs, kernel...).
@@ -54,8 +105,7 @@ Tensor FillGaussian(const FillRequest& request) {
     return dense;
   }
   const double kept = request.filler.sparse() / static_cast<double>(request.shape[0]);
-  return kernels::Drop(request.context, dense, 1 - kept, 1,
-                       request.stream.ForkAt(2 * dense.count()));
+  return request.sampler.Thinned(dense, kept);
 }
 
 Tensor FillPositiveUnitball(const FillRequest& request) {
@@ -132,7 +182,8 @@ void CheckFiller(const FillerParameter& filler, const Shape& shape) {
 Tensor DrawFiller(const Context& context, const FillerParameter& filler, const Shape& shape,
                   ElementType type, Random stream) {
   CheckFiller(filler, shape);
-  return FillFunctionOf(filler.type())({context, filler, shape, type, stream});
+  StreamSampler sampler(context, type, stream);
+  return FillFunctionOf(filler.type())({context, filler, shape, type, sampler});
 }
 
 FillerParameter ConstantFill(float value) {
@@ -144,8 +195,11 @@ FillerParameter ConstantFill(float value) {
 template <typename Dtype>
 void Filler<Dtype>::Fill(Blob<Dtype>* blob) {
   const ElementType type = ElementTypeOf<Dtype>();
-  blob->set_data(
-      DrawFiller(Caffe::context(type), filler_param_, blob->dims(), type, Caffe::random().Fork()));
+  CheckFiller(filler_param_, blob->dims());
+  DOPPIO_REQUIRE(blob->count() > 0, "the blob to fill has no elements. Reshape it first.");
+  TwisterSampler<Dtype> sampler;
+  blob->set_data(FillFunctionOf(filler_param_.type())(
+      {Caffe::context(type), filler_param_, blob->dims(), type, sampler}));
 }
 
 template class Filler<float>;

@@ -16,7 +16,7 @@ Tensor DrawFiller(const Context& context, const FillerParameter& filler, const S
 // A filler that gives `value` everywhere.
 FillerParameter ConstantFill(float value);
 
-// Fills blobs from the calling thread's random stream.
+// Fills blobs from the calling thread's Caffe::rng_stream().
 template <typename Dtype>
 class Filler {
  public:

@@ -159,11 +159,30 @@ class Net {
   void add_after_backward(Callback* callback) { after_backward_.push_back(callback); }
   // Logs the mean magnitude of every blob and weight as the passes go.
   void set_debug_info(bool value) { debug_info_ = value; }
+
+  // The rest of Caffe's API, in net_caffe_api.cpp.
+
+  // Builds the net afresh, from another definition.
+  void Init(const NetParameter& param);
+  // Leaves out the layers that the definition's `state` does not include.
+  static void FilterNet(const NetParameter& param, NetParameter* param_filtered);
+  static bool StateMeetsRule(const NetState& state, const NetStateRule& rule,
+                             const string& layer_name);
+  // Copies `bottom` to the input blobs first.
+  const Blobs<Dtype>& Forward(const Blobs<Dtype>& bottom, Dtype* loss = nullptr);
+  const Blobs<Dtype>& ForwardPrefilled(Dtype* loss = nullptr) { return Forward(loss); }
+  Dtype ForwardBackward(const Blobs<Dtype>& bottom);
+  void CopyTrainedLayersFromBinaryProto(const string& path) { CopyTrainedLayersFrom(path); }
+  void CopyTrainedLayersFromHDF5(const string& path) { CopyTrainedLayersFrom(path); }
+  const vector<Callback*>& before_forward() const { return before_forward_; }
+  const vector<Callback*>& after_forward() const { return after_forward_; }
+  const vector<Callback*>& before_backward() const { return before_backward_; }
+  const vector<Callback*>& after_backward() const { return after_backward_; }
   bool debug_info() const { return debug_info_; }
 
  private:
   // Building, in net_building.cpp.
-  void Init(NetParameter param);
+  void Build(NetParameter param);
   void CreateLayers(const NetParameter& param);
   void CreateBlobs();
   void SetUpLayer(int layer);

@@ -64,7 +64,7 @@ LayerFacts FactsOf(Layer<Dtype>* layer, size_t bottoms, size_t tops) {
 
 template <typename Dtype>
 Net<Dtype>::Net(const NetParameter& param) {
-  Init(param);
+  Build(param);
 }
 
 template <typename Dtype>
@@ -75,11 +75,11 @@ Net<Dtype>::Net(const string& param_file, Phase phase, int level, const vector<s
   for (const string& stage : stages != nullptr ? *stages : vector<string>()) {
     param.mutable_state()->add_stage(stage);
   }
-  Init(std::move(param));
+  Build(std::move(param));
 }
 
 template <typename Dtype>
-void Net<Dtype>::Init(NetParameter param) {
+void Net<Dtype>::Build(NetParameter param) {
   UpgradeNet(&param);
   param = WithSplits(WithStandIns(FilterByState(std::move(param))));
   name_ = param.name();

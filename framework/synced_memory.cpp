@@ -50,6 +50,10 @@ Tensor Padded(const Tensor& value, size_t bytes) {
 
 }  // namespace
 
+void FailWithoutGpu(const char* what) {
+  Fail("{} needs a GPU, but this build has no GPU back end. Use its CPU counterpart.", what);
+}
+
 SyncedMemory::SyncedMemory(size_t size) : size_(size), version_(NewVersion()) {}
 
 void* SyncedMemory::mutable_cpu_data() {

@@ -11,6 +11,9 @@
 
 namespace caffe {
 
+// Throws an Error that says that `what` needs a GPU, and that this build has none.
+[[noreturn]] void FailWithoutGpu(const char* what);
+
 // The data or the diff of a blob. It reads as zeros until it is written, and allocates on demand.
 //
 // Built-in code passes tensors in and out: Set keeps the handle, in whatever layout, and copies
@@ -38,6 +41,13 @@ class SyncedMemory {
   // Like mutable_cpu_data, but the memory is handed out only until the last pin is gone, which may
   // happen on any thread. A pin keeps its memory alive, even beyond this object's end.
   std::shared_ptr<void> Pin();
+
+  const void* gpu_data() { FailWithoutGpu("gpu_data"); }
+  void* mutable_gpu_data() { FailWithoutGpu("mutable_gpu_data"); }
+  void set_gpu_data(void* data) { FailWithoutGpu("set_gpu_data"); }
+
+  enum SyncedHead { UNINITIALIZED, HEAD_AT_CPU, HEAD_AT_GPU, SYNCED };
+  SyncedHead head() const { return known_zero() ? UNINITIALIZED : HEAD_AT_CPU; }
 
   // The first elements in row-major order, under `shape`. Not for writing to.
   Tensor Get(const Shape& shape, ElementType type);

@@ -82,11 +82,13 @@ doppio_library(
     name = "hdf5",
     srcs = [
         "hdf5_library.cpp",
-        "hdf5_library.hpp",
         "hdf5_reader.cpp",
         "hdf5_writer.cpp",
     ],
-    hdrs = ["hdf5.hpp"],
+    hdrs = [
+        "hdf5.hpp",
+        "hdf5_library.hpp",
+    ],
     deps = [
         ":files",
         "//base",

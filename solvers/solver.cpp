@@ -49,7 +49,7 @@ void Solver<Dtype>::Init(const SolverParameter& param) {
   CheckSolverOptions(param_);
   WarnOfGpuMode(param_);
   if (param_.random_seed() >= 0) {
-    Caffe::set_random_seed(param_.random_seed());
+    Caffe::set_random_seed(param_.random_seed() + Caffe::solver_rank());
   }
   InitTrainNet();
   InitTestNets();

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
 
 #include "framework/net.hpp"
 #include "solvers/observer.hpp"
+#include "solvers/timer.hpp"
 
 namespace caffe {
 
@@ -126,10 +126,11 @@ class Solver {
   Dtype smoothed_loss_ = 0;
   ActionCallback action_request_function_;
   bool requested_early_exit_ = false;
+  // The time since the last display, and its iteration.
+  Timer iteration_timer_;
+  int iterations_last_ = 0;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   void LoadInitialWeights();
   void PrepareSnapshotFolder() const;
   // Throws if `snapshot_format` cannot hold this net or its history.
@@ -149,8 +150,6 @@ class Solver {
   std::shared_ptr<TrainingObserver> observer_;
   bool outputs_only_ = false;
   bool has_stepped_ = false;
-  Clock::time_point last_display_time_;
-  int last_display_iter_ = 0;
 };
 
 }  // namespace caffe

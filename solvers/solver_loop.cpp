@@ -77,8 +77,9 @@ void Solver<Dtype>::Step(int iters) {
   requested_early_exit_ = false;
   losses_.clear();
   smoothed_loss_ = 0;
-  last_display_time_ = Clock::now();
-  last_display_iter_ = iter_;
+  iteration_timer_.Stop();
+  iteration_timer_.Start();
+  iterations_last_ = iter_;
   while (iter_ < stop_iter && !requested_early_exit_) {
     net_->ClearParamDiffs();
     if (IsDue(param_.test_interval()) && (iter_ > 0 || param_.test_initialization())) {
@@ -166,12 +167,11 @@ Dtype Solver<Dtype>::GetLearningRate() {
 
 template <typename Dtype>
 void Solver<Dtype>::Display(const TrainingProgress& progress) {
-  const Clock::time_point now = Clock::now();
-  const double seconds = std::chrono::duration<double>(now - last_display_time_).count();
-  const double speed = seconds > 0 ? (iter_ - last_display_iter_) / seconds : 0;
+  const double seconds = iteration_timer_.Seconds();
+  const double speed = seconds > 0 ? (iter_ - iterations_last_) / seconds : 0;
+  iteration_timer_.Start();
+  iterations_last_ = iter_;
   observer_->OnDisplay({progress, param_.display(), seconds, speed, OutputValuesOf(*net_)});
-  last_display_time_ = now;
-  last_display_iter_ = iter_;
 }
 
 template <typename Dtype>

@@ -28,79 +28,82 @@ BasePrefetchingDataLayer<Dtype>::BasePrefetchingDataLayer(const LayerParameter& 
   prefetch_.resize(std::clamp(param.data_param().prefetch(), 1U, kMostBatchesAhead));
   std::generate(prefetch_.begin(), prefetch_.end(),
                 [] { return boost::make_shared<Batch<Dtype>>(); });
+  FreeAllBatches();
 }
 
 template <typename Dtype>
 void BasePrefetchingDataLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom,
                                                  const Blobs<Dtype>& top) {
   StopInternalThread();
-  loaded_.clear();
   thread_seed_ = this->random().Next();
+  FreeAllBatches();
   BaseDataLayer<Dtype>::LayerSetUp(bottom, top);
 }
 
 template <typename Dtype>
 void BasePrefetchingDataLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom,
                                                   const Blobs<Dtype>& top) {
-  if (!is_started()) {
-    StartSeededThread(thread_seed_);
+  Batch<Dtype>* const batch = prefetch_full_.pop();
+  used_.push_back(batch);
+  const bool shaped = batch->data_.num_axes() > 0;
+  for (size_t i = 0; i < top.size() && batch->for_top(i).num_axes() > 0; ++i) {
+    const Blob<Dtype>& loaded = batch->for_top(i);
+    top[i]->ReshapeLike(loaded);
+    top[i]->set_data(loaded.data_tensor());
+    loaded.data()->Discard();
   }
-  vector<Tensor> batch = TakeBatch();
-  for (size_t i = 0; i < std::min(top.size(), batch.size()); ++i) {
-    top[i]->Resize(batch[i].shape());
-    top[i]->set_data(std::move(batch[i]));
+  // Waking the loader for each batch would take a core from the net more often.
+  if (prefetch_full_.size() <= prefetch_.size() / 2) {
+    FreeUsedBatches();
   }
-}
-
-template <typename Dtype>
-vector<Tensor> BasePrefetchingDataLayer<Dtype>::LoadTensors() {
-  Batch<Dtype>& batch = *prefetch_.front();
-  load_batch(&batch);
-  vector<Tensor> tensors;
-  for (size_t i = 0; batch.for_top(i).num_axes() > 0; ++i) {
-    const Blob<Dtype>& blob = batch.for_top(i);
-    tensors.push_back(blob.data()->Snapshot(blob.dims(), ElementTypeOf<Dtype>()));
-  }
-  DOPPIO_REQUIRE(!tensors.empty(), "load_batch left the batch's data_ with no shape.");
-  return tensors;
+  DOPPIO_REQUIRE(shaped, "load_batch left the batch's data_ with no shape.");
 }
 
 template <typename Dtype>
 void BasePrefetchingDataLayer<Dtype>::InternalThreadEntry() {
   const SerialScope serial;
-  while (WaitForRoom()) {
-    std::packaged_task<vector<Tensor>()> load([this] { return LoadTensors(); });
-    load();
-    const std::lock_guard lock(mutex_);
-    loaded_.push_back(load.get_future());
-    changed_.notify_all();
+  while (!must_stop()) {
+    Batch<Dtype>* const batch = prefetch_free_.pop();
+    try {
+      load_batch(batch);
+    } catch (...) {
+      batch->failure_ = std::current_exception();
+    }
+    prefetch_full_.push(batch);
   }
 }
 
 template <typename Dtype>
-void BasePrefetchingDataLayer<Dtype>::WakeInternalThread() {
-  const std::lock_guard lock(mutex_);
-  changed_.notify_all();
-}
-
-template <typename Dtype>
-bool BasePrefetchingDataLayer<Dtype>::WaitForRoom() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return must_stop() || loaded_.size() < prefetch_.size(); });
-  return !must_stop();
-}
-
-template <typename Dtype>
-vector<Tensor> BasePrefetchingDataLayer<Dtype>::TakeBatch() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return !loaded_.empty(); });
-  std::future<vector<Tensor>> batch = std::move(loaded_.front());
-  loaded_.pop_front();
-  // Waking the loader for each batch would take a core from the net more often.
-  if (loaded_.size() <= prefetch_.size() / 2) {
-    changed_.notify_all();
+Batch<Dtype>* BasePrefetchingDataLayer<Dtype>::LoadedBatches::pop(const string& log_on_wait) {
+  if (!layer_->is_started()) {
+    layer_->StartSeededThread(layer_->thread_seed_);
   }
-  return batch.get();
+  Batch<Dtype>* const batch = BlockingQueue<Batch<Dtype>*>::pop();
+  if (const std::exception_ptr failure = std::exchange(batch->failure_, nullptr)) {
+    layer_->prefetch_free_.push(batch);
+    std::rethrow_exception(failure);
+  }
+  return batch;
+}
+
+template <typename Dtype>
+void BasePrefetchingDataLayer<Dtype>::FreeAllBatches() {
+  Batch<Dtype>* queued = nullptr;
+  while (prefetch_free_.try_pop(&queued) || prefetch_full_.try_pop(&queued)) {
+  }
+  used_.clear();
+  prefetch_current_ = nullptr;
+  for (const auto& batch : prefetch_) {
+    batch->failure_ = nullptr;
+    prefetch_free_.push(batch.get());
+  }
+}
+
+template <typename Dtype>
+void BasePrefetchingDataLayer<Dtype>::FreeUsedBatches() {
+  for (Batch<Dtype>* batch : std::exchange(used_, {})) {
+    prefetch_free_.push(batch);
+  }
 }
 
 DOPPIO_INSTANTIATE(BaseDataLayer);

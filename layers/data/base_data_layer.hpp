@@ -1,11 +1,9 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
-#include <future>
+#include <exception>
 #include <memory>
-#include <mutex>
 
+#include "layers/data/blocking_queue.hpp"
 #include "layers/data/data_transformer.hpp"
 #include "layers/data/internal_thread.hpp"
 #include "layers/data/source_layer.hpp"
@@ -45,7 +43,11 @@ class Batch {
   Blob<Dtype> label_;
 
  private:
+  template <typename>
+  friend class BasePrefetchingDataLayer;
+
   map<size_t, Blob<Dtype>> more_;
+  std::exception_ptr failure_;  // Of loading it.
 };
 
 // A source that loads batches ahead on a thread of its own, which the first Forward starts. What
@@ -70,23 +72,33 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
   const std::shared_ptr<Allocator>& batch_allocator() const { return batch_allocator_; }
 
   void InternalThreadEntry() override;
-  void WakeInternalThread() override;
 
-  // As many as may be loaded ahead. Only the first is ever given to load_batch.
+  // The batches that are loaded, for a subclass with a Forward_cpu of its own.
+  class LoadedBatches : public BlockingQueue<Batch<Dtype>*> {
+   public:
+    explicit LoadedBatches(BasePrefetchingDataLayer* layer) : layer_(layer) {}
+    // Starts the thread if need be, and throws what loading the batch threw.
+    Batch<Dtype>* pop(const string& log_on_wait = "");
+
+   private:
+    BasePrefetchingDataLayer* layer_;
+  };
+
+  // Each batch goes from prefetch_free_ through load_batch to prefetch_full_, and back once used.
   vector<shared_ptr<Batch<Dtype>>> prefetch_;
+  BlockingQueue<Batch<Dtype>*> prefetch_free_;
+  LoadedBatches prefetch_full_{this};
+  Batch<Dtype>* prefetch_current_ = nullptr;  // For such a subclass.
   // For load_batch to point at one item of a batch.
   Blob<Dtype> transformed_data_;
 
  private:
-  bool WaitForRoom();
-  vector<Tensor> LoadTensors();
-  vector<Tensor> TakeBatch();
+  void FreeAllBatches();
+  void FreeUsedBatches();
 
   std::shared_ptr<Allocator> batch_allocator_;
   uint64_t thread_seed_ = 0;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<std::future<vector<Tensor>>> loaded_;
+  vector<Batch<Dtype>*> used_;
 };
 
 }  // namespace caffe

@@ -6,6 +6,10 @@
 #include "io/image.hpp"
 #include "proto/caffe.pb.h"
 
+namespace cv {
+class Mat;
+}  // namespace cv
+
 namespace caffe {
 
 class Transformation;
@@ -35,6 +39,12 @@ class DataTransformer {
   vector<int> InferBlobShape(const vector<Datum>& datum_vector) const;
   vector<int> InferBlobShape(const Image& image) const;
   vector<int> InferBlobShape(const vector<Image>& images) const;
+
+  // The same for OpenCV's pictures. Defined in compat/opencv.hpp.
+  void Transform(const cv::Mat& cv_img, Blob<Dtype>* transformed_blob);
+  void Transform(const vector<cv::Mat>& mat_vector, Blob<Dtype>* transformed_blob);
+  vector<int> InferBlobShape(const cv::Mat& cv_img) const;
+  vector<int> InferBlobShape(const vector<cv::Mat>& mat_vector) const;
 
   const std::shared_ptr<const Transformation>& transformation() const { return transformation_; }
 

@@ -5,22 +5,37 @@
 #include <glog/logging.h>
 
 #include "base/check.hpp"
-#include "framework/caffe.hpp"
+#include "framework/rng.hpp"
 
 namespace caffe {
+namespace {
+
+// No std::exception, so that handlers of errors let it pass.
+struct ThreadStopped {};
+
+thread_local InternalThread* current_thread = nullptr;
+
+}  // namespace
 
 InternalThread::~InternalThread() { StopInternalThread(); }
 
-void InternalThread::StartInternalThread() { StartSeededThread(Caffe::random().Next()); }
+void InternalThread::StartInternalThread() { StartSeededThread(caffe_rng_rand()); }
 
 void InternalThread::StartSeededThread(uint64_t seed) {
   DOPPIO_REQUIRE(!is_started(), "the thread is running. Stop it before starting it again.");
   must_stop_ = false;
-  thread_ = std::thread([this, seed, mode = Caffe::mode()] {
+  thread_ = std::thread([this, seed, mode = Caffe::mode(), count = Caffe::solver_count(),
+                         rank = Caffe::solver_rank(), multiprocess = Caffe::multiprocess()] {
+    current_thread = this;
     Caffe::set_mode(mode);
     Caffe::set_random_seed(seed);
+    Caffe::set_solver_count(count);
+    Caffe::set_solver_rank(rank);
+    Caffe::set_multiprocess(multiprocess);
     try {
       InternalThreadEntry();
+    } catch (const ThreadStopped&) {
+      return;
     } catch (const std::exception& error) {
       LOG(ERROR) << "A thread has ended early: " << error.what();
     }
@@ -30,8 +45,46 @@ void InternalThread::StartSeededThread(uint64_t seed) {
 void InternalThread::StopInternalThread() {
   if (is_started()) {
     must_stop_ = true;
-    WakeInternalThread();
+    Wake();
     thread_.join();
+  }
+}
+
+std::unique_lock<std::mutex> InternalThread::Await(std::mutex* mutex,
+                                                   std::condition_variable* changed,
+                                                   const std::function<bool()>& ready) {
+  InternalThread* const self = current_thread;
+  std::unique_lock lock(*mutex);
+  if (self == nullptr) {
+    changed->wait(lock, ready);
+  }
+  while (self != nullptr && !ready()) {
+    // Wake takes wait_guard_ and then `mutex`, so they are never taken in the other order.
+    lock.unlock();
+    self->SetWait(mutex, changed);
+    lock.lock();
+    changed->wait(lock, [&] { return self->must_stop() || ready(); });
+    lock.unlock();
+    self->SetWait(nullptr, nullptr);
+    if (self->must_stop()) {
+      throw ThreadStopped();  // NOLINT(hicpp-exception-baseclass)
+    }
+    lock.lock();
+  }
+  return lock;
+}
+
+void InternalThread::SetWait(std::mutex* mutex, std::condition_variable* changed) {
+  const std::lock_guard guard(wait_guard_);
+  wait_mutex_ = mutex;
+  wait_condition_ = changed;
+}
+
+void InternalThread::Wake() {
+  const std::lock_guard guard(wait_guard_);
+  if (wait_mutex_ != nullptr) {
+    const std::lock_guard lock(*wait_mutex_);
+    wait_condition_->notify_all();
   }
 }
 

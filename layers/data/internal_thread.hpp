@@ -1,7 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <cstdint>
+#include <functional>
+#include <mutex>
 #include <thread>
 
 namespace caffe {
@@ -15,25 +18,35 @@ class InternalThread {
   InternalThread& operator=(const InternalThread&) = delete;
   virtual ~InternalThread();
 
-  // The thread gets the caller's mode, and a seed drawn from the caller's random stream.
+  // The thread gets the caller's mode and solver rank, and a seed from Caffe::rng_stream().
   void StartInternalThread();
   // Returns when the thread has ended. Does nothing if there is none.
   void StopInternalThread();
   bool is_started() const { return thread_.joinable(); }
 
+  // Locks `mutex`, and waits until `ready`. An InternalThread that is stopped while it waits here
+  // ends, by an exception that InternalThreadEntry lets pass.
+  static std::unique_lock<std::mutex> Await(std::mutex* mutex, std::condition_variable* changed,
+                                            const std::function<bool()>& ready);
+
  protected:
   // What the thread runs. It returns soon after must_stop() turns true. What it throws is logged.
   virtual void InternalThreadEntry() {}
-  // Called by StopInternalThread once must_stop() is true, to end any wait of the thread's.
-  virtual void WakeInternalThread() {}
   bool must_stop() const { return must_stop_; }
 
   // Like StartInternalThread, but draws nothing.
   void StartSeededThread(uint64_t seed);
 
  private:
+  // Where the thread waits; null if it does not.
+  void SetWait(std::mutex* mutex, std::condition_variable* changed);
+  void Wake();
+
   std::thread thread_;
   std::atomic<bool> must_stop_{false};
+  std::mutex wait_guard_;
+  std::mutex* wait_mutex_ = nullptr;
+  std::condition_variable* wait_condition_ = nullptr;
 };
 
 }  // namespace caffe

@@ -23,6 +23,8 @@ class MemoryDataLayer : public BaseDataLayer<Dtype> {
   // These serve transformed copies. They throw while some of the last that were added are unserved.
   virtual void AddDatumVector(const vector<Datum>& datum_vector);
   void AddImageVector(const vector<Image>& images, const vector<int>& labels);
+  // Defined in compat/opencv.hpp.
+  void AddMatVector(const vector<cv::Mat>& mat_vector, const vector<int>& labels);
   void set_batch_size(int new_size);
 
   int batch_size() const { return batch_size_; }

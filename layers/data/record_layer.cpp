@@ -6,6 +6,7 @@
 #include "base/threads.hpp"
 #include "framework/registry.hpp"
 #include "layers/data/pipeline/batch_loader.hpp"
+#include "layers/data/pipeline/shard_source.hpp"
 
 namespace caffe {
 
@@ -21,6 +22,13 @@ RecordLayer<Dtype>::~RecordLayer() {
 template <typename Dtype>
 void RecordLayer<Dtype>::ReadFrom(std::unique_ptr<Source> source, int64_t batch_size,
                                   const Blobs<Dtype>& top) {
+  const int rank = Caffe::solver_rank();
+  const int solvers = Caffe::solver_count();
+  if (this->phase_ == TRAIN && solvers > 1) {
+    DOPPIO_REQUIRE(rank >= 0 && rank < solvers, "solver_rank is {}, but solver_count is {}.", rank,
+                   solvers);
+    source = std::make_unique<ShardSource>(std::move(source), rank, solvers);
+  }
   loader_ = std::make_unique<BatchLoader>(
       std::move(source),
       BatchLoader::Options{batch_size, top.size(), this->data_transformer_->transformation(),

@@ -41,6 +41,11 @@ void BaseConvolutionLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const B
     weights.push_back({{num_output_}, param.bias_filler()});
   }
   this->DeclareWeights(weights);
+  weight_offset_ = weights[0].shape.count() / group_;
+  is_1x1_ = geometry_.kernel.count() == 1 &&
+            geometry_.stride == Shape::Filled(num_spatial_axes_, 1) &&
+            geometry_.pad == Shape::Filled(num_spatial_axes_, 0);
+  force_nd_im2col_ = param.force_nd_im2col();
 }
 
 template <typename Dtype>

@@ -57,7 +57,10 @@ class BaseConvolutionLayer : public Layer<Dtype> {
   int channels_ = 0;
   int num_output_ = 0;
   int group_ = 0;
+  int64_t weight_offset_ = 0;  // The weights of one group.
   bool bias_term_ = false;
+  bool is_1x1_ = false;  // With stride 1 and no padding.
+  bool force_nd_im2col_ = false;
   int64_t num_ = 0;
   int64_t bottom_dim_ = 0;
   int64_t top_dim_ = 0;

@@ -1,0 +1,68 @@
+// Caffe's functions for files. Those that return a bool log why they failed; the others throw.
+#pragma once
+
+#include <string>
+
+#include <google/protobuf/message.h>
+
+#include "io/image.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+using google::protobuf::Message;
+
+// A new, empty folder.
+void MakeTempDir(std::string* temp_dirname);
+// A new name for a file, which is not made.
+void MakeTempFilename(std::string* temp_filename);
+
+// NOLINTNEXTLINE(readability-identifier-naming): Caffe's name.
+std::string format_int(int number, int least_digits = 0);
+
+bool ReadProtoFromTextFile(const std::string& filename, Message* proto);
+void ReadProtoFromTextFileOrDie(const std::string& filename, Message* proto);
+void WriteProtoToTextFile(const Message& proto, const std::string& filename);
+
+bool ReadProtoFromBinaryFile(const std::string& filename, Message* proto);
+void ReadProtoFromBinaryFileOrDie(const std::string& filename, Message* proto);
+void WriteProtoToBinaryFile(const Message& proto, const std::string& filename);
+
+// The file's bytes as they are, as an encoded record.
+bool ReadFileToDatum(const std::string& filename, int label, Datum* datum);
+inline bool ReadFileToDatum(const std::string& filename, Datum* datum) {
+  return ReadFileToDatum(filename, -1, datum);
+}
+
+// Resized if both sizes are positive. With no pixels if the file cannot be read.
+Image ReadImageOrLog(const std::string& filename, int height, int width, bool is_color);
+// With no pixels if the record's bytes are no picture. Throws if it is not encoded.
+Image DecodeImageOrLog(const Datum& datum, ColorMode mode);
+
+// An empty `encoding` stores the pixels; "png", "jpg" or "bmp" a file of that format.
+bool ReadImageToDatum(const std::string& filename, int label, int height, int width, bool is_color,
+                      const std::string& encoding, Datum* datum);
+inline bool ReadImageToDatum(const std::string& filename, int label, int height, int width,
+                             bool is_color, Datum* datum) {
+  return ReadImageToDatum(filename, label, height, width, is_color, "", datum);
+}
+inline bool ReadImageToDatum(const std::string& filename, int label, int height, int width,
+                             Datum* datum) {
+  return ReadImageToDatum(filename, label, height, width, true, datum);
+}
+inline bool ReadImageToDatum(const std::string& filename, int label, bool is_color, Datum* datum) {
+  return ReadImageToDatum(filename, label, 0, 0, is_color, datum);
+}
+inline bool ReadImageToDatum(const std::string& filename, int label, Datum* datum) {
+  return ReadImageToDatum(filename, label, true, datum);
+}
+inline bool ReadImageToDatum(const std::string& filename, int label, const std::string& encoding,
+                             Datum* datum) {
+  return ReadImageToDatum(filename, label, 0, 0, true, encoding, datum);
+}
+
+// These replace an encoded record by its pixels, and return whether it was encoded.
+bool DecodeDatum(Datum* datum, bool is_color);
+bool DecodeDatumNative(Datum* datum);
+
+}  // namespace caffe

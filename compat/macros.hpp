@@ -1,0 +1,100 @@
+// Caffe's macros, and the names from other libraries that its headers bring with them.
+#pragma once
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <set>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <gflags/gflags.h>
+#include <glog/logging.h>
+
+#include "base/error.hpp"
+#include "framework/caffe.hpp"
+#include "framework/synced_memory.hpp"
+
+// It changes no class's layout.
+#ifndef CPU_ONLY
+#define CPU_ONLY
+#endif
+
+#ifndef CAFFE_VERSION
+#define CAFFE_VERSION 1.0.0
+#endif
+
+#define STRINGIFY(tokens) #tokens
+#define AS_STRING(macro) STRINGIFY(macro)
+
+#define DISABLE_COPY_AND_ASSIGN(Class) \
+ private:                              \
+  Class(const Class&) = delete;        \
+  Class& operator=(const Class&) = delete
+
+#define INSTANTIATE_CLASS(Class) \
+  template class Class<float>;   \
+  template class Class<double>
+
+#define NOT_IMPLEMENTED throw ::caffe::Error(std::string(__func__) + " is not implemented.")
+#define NO_GPU ::caffe::FailWithoutGpu(__func__)
+
+// A layer's GPU passes, for a build without its CUDA source. Forward and Backward never call them.
+#define STUB_GPU_FORWARD(Class, function)                                    \
+  template <typename Dtype>                                                  \
+  void Class<Dtype>::function##_gpu(const std::vector<Blob<Dtype>*>& bottom, \
+                                    const std::vector<Blob<Dtype>*>& top) {  \
+    NO_GPU;                                                                  \
+  }
+#define STUB_GPU_BACKWARD(Class, function)                                     \
+  template <typename Dtype>                                                    \
+  void Class<Dtype>::function##_gpu(const std::vector<Blob<Dtype>*>& top,      \
+                                    const std::vector<bool>& propagate_down,   \
+                                    const std::vector<Blob<Dtype>*>& bottom) { \
+    NO_GPU;                                                                    \
+  }
+#define STUB_GPU(Class)            \
+  STUB_GPU_FORWARD(Class, Forward) \
+  STUB_GPU_BACKWARD(Class, Backward)
+
+namespace cv {
+class Mat;
+}  // namespace cv
+
+namespace caffe {
+
+// NOLINTBEGIN(misc-unused-using-decls): users' code has them unqualified.
+using std::fstream;
+using std::ios;
+using std::isinf;
+using std::isnan;
+using std::iterator;
+using std::make_pair;
+using std::ostringstream;
+using std::pair;
+using std::set;
+using std::stringstream;
+// NOLINTEND(misc-unused-using-decls)
+
+// Parses the program's gflags, which it removes from the arguments, and starts glog.
+inline void GlobalInit(int* argc, char*** argv) {
+  gflags::ParseCommandLineFlags(argc, argv, /*remove_flags=*/true);
+  google::InitGoogleLogging((*argv)[0]);
+  google::InstallFailureSignalHandler();
+}
+
+inline void CaffeMallocHost(void** memory, size_t size, bool* use_cuda) {
+  *memory = ::operator new(size);
+  *use_cuda = false;
+}
+
+inline void CaffeFreeHost(void* memory, bool use_cuda) { ::operator delete(memory); }
+
+}  // namespace caffe
