@@ -7,13 +7,22 @@ doppio_library(
     deps = ["//io:files"],
 )
 
+filegroup(
+    name = "samples",
+    srcs = glob(["samples/**"]),
+    visibility = ["//test:__subpackages__"],
+)
+
 doppio_test(
     name = "io_test",
     srcs = glob([
         "*.cpp",
         "*.hpp",
     ]),
-    data = glob(["samples/**"]) + ["//test:reference"],
+    data = [
+        ":samples",
+        "//test:reference",
+    ],
     deps = [
         "//base",
         "//bazel:lmdb",

@@ -45,6 +45,19 @@ struct Rig {
 
   Blob<Dtype>* NewBlob() { return owned.emplace_back(std::make_unique<Blob<Dtype>>()).get(); }
 
+  // As code written for Caffe does, by taking pointers.
+  void HandOutAllMemory() {
+    Blobs<Dtype> all = bottom;
+    all.insert(all.end(), top.begin(), top.end());
+    for (const auto& weight : layer->blobs()) {
+      all.push_back(weight.get());
+    }
+    for (Blob<Dtype>* blob : all) {
+      blob->cpu_data();
+      blob->cpu_diff();
+    }
+  }
+
   // The tops, then the weights and every gradient.
   std::vector<Tensor> Run(Layout layout) {
     layer->Forward(bottom, top);
@@ -94,6 +107,18 @@ void CheckTunedAgainstReference(const LayerCase& row) {
     const std::vector<Tensor> got = Rig<float>(row, layout, false).Run(layout);
     for (size_t i = 0; i < want.size(); ++i) {
       EXPECT_TRUE(Agree(got[i], want[i], 1e-4)) << "result " << i;
+    }
+  }
+}
+
+void CheckWithKeptPointers(const LayerCase& row) {
+  for (const bool in_place : {false, LayerRegistry<float>::Has(row.type, kInPlace)}) {
+    const std::vector<Tensor> want = Rig<float>(row, Layout::kPlain, in_place).Run(Layout::kPlain);
+    Rig<float> rig(row, Layout::kPlain, in_place);
+    rig.HandOutAllMemory();
+    const std::vector<Tensor> got = rig.Run(Layout::kPlain);
+    for (size_t i = 0; i < want.size(); ++i) {
+      EXPECT_TRUE(Agree(got[i], want[i], 1e-4)) << "result " << i << ", in place: " << in_place;
     }
   }
 }
@@ -153,6 +178,7 @@ bool AddLayerCases(std::initializer_list<LayerCase> cases) {
     AddRowTest(row.type, "Computes", row.options, [row] {
       CheckGradientsOf(row);
       CheckTunedAgainstReference(row);
+      CheckWithKeptPointers(row);
     });
   }
   return true;

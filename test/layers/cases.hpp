@@ -29,7 +29,8 @@ inline Bottom Given(const Shape& shape, const std::vector<float>& values) {
 }
 
 // Each row is checked, in the TRAIN phase and with random weights: against finite differences; the
-// same in place, if its type may run so; and tuned against the reference, from either layout.
+// same in place, if its type may run so; and tuned against the reference, from either layout;
+// and the same when the memory of every blob has been handed out.
 struct LayerCase {
   std::string type;
   std::string options;  // The rest of its definition, in prototxt.

@@ -1,0 +1,9 @@
+sh_test(
+    name = "install_test",
+    srcs = ["install_test.sh"],
+    data = glob(["project/*"]) + [
+        "embedding.cpp",
+        "//install",
+        "//tools:doppio",
+    ],
+)

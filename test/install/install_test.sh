@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Installs Doppio, moves the installation, and builds against it as users do.
+set -euo pipefail
+
+sources=$PWD/test/install
+built_program=$PWD/tools/doppio
+work=$TEST_TMPDIR
+prefix=$work/moved
+
+install/install "$work/first"
+mv "$work/first" "$prefix"
+cp -RL "$sources/project" "$work"
+cd "$work"
+
+echo "include/ holds only names that cannot clash with a user's."
+[[ $(echo "$prefix"/include/*) == "$prefix/include/caffe $prefix/include/doppio" ]]
+
+echo "Every one of Caffe's headers is C++11, and needs one include folder."
+(cd "$prefix/include" && find caffe -name '*.h*' -printf '#include <%p>\n') >all.cpp
+g++ -std=c++11 -pedantic-errors -fsyntax-only "-I$prefix/include" all.cpp
+
+echo "A CMake project defines a layer, checks its gradient and trains with it."
+cmake -S project -B build "-DCMAKE_PREFIX_PATH=$prefix" >/dev/null
+cmake --build build
+build/test_shared
+build/test_static
+
+echo "The command takes that layer as a plugin, under any of its names."
+train=(train --solver=project/solver.prototxt)
+if "$prefix/bin/caffe" "${train[@]}" 2>log; then
+  exit 1
+fi
+grep 'unknown layer type "Gain"' log
+"$prefix/bin/caffe" "${train[@]}" --plugin=build/libgain.so
+"$built_program" "${train[@]}" --plugin=build/libgain.so
+(cd build && "$built_program" inspect --model=../project/net.prototxt --plugin libgain_unlinked.so)
+if "$built_program" "${train[@]}" --plugin=absent.so 2>log; then
+  exit 1
+fi
+grep 'error: --plugin: absent.so' log
+
+echo "A program that only runs nets needs nothing but libcaffe.so and glog."
+g++ -std=c++11 "-I$prefix/include" -c "$sources/embedding.cpp"
+g++ embedding.o "$prefix/lib/libcaffe.so" -lglog -o bare
+LD_LIBRARY_PATH=$prefix/lib ./bare
+
+echo "pkg-config has the flags for both libraries."
+export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+read -ra shared_flags < <(pkg-config --libs caffe-test)
+read -ra static_flags < <(pkg-config --static --libs caffe | sed 's/-lcaffe /-l:libcaffe.a /')
+g++ embedding.o "${shared_flags[@]}" -o shared
+g++ embedding.o "${static_flags[@]}" -o static
+./shared
+rm "$prefix/lib/libcaffe.so"
+./static
