@@ -20,3 +20,7 @@ local_repository(
     name = "bazel_skylib",
     path = "/usr/share/bazel/tools/skylib",
 )
+
+load("//bazel:python.bzl", "python_headers")
+
+python_headers(name = "python")

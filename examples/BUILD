@@ -39,3 +39,9 @@ doppio_binary(
     srcs = ["siamese/distances.cpp"],
     deps = NETS + ["//bazel:fmt"],
 )
+
+filegroup(
+    name = "python",
+    srcs = glob(["python/*.py"]),
+    visibility = ["//test/python:__pkg__"],
+)

@@ -38,7 +38,7 @@ if ! git rev-parse --git-dir >/dev/null; then
 fi
 cpp=$(files_matching '\.(cpp|hpp|inc)$' || true)
 shell=$(files_matching '\.sh$|^dev$|^\.ci/run$' || true)
-python=$(files_matching '\.py$' || true)
+python=$(files_matching '\.pyi?$' || true)
 python_source=$(grep -v '^test/' <<<"$python" || true)
 
 if [[ $mode == format ]]; then

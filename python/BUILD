@@ -1,0 +1,58 @@
+load("//bazel:rules.bzl", "doppio_binary")
+
+# The package is put together in site/, which can go on PYTHONPATH as it is.
+
+SOURCES = glob([
+    "caffe/**/*.py",
+    "caffe/**/*.pyi",
+    "caffe/py.typed",
+])
+
+# Holds the whole library and the commands, from the objects that every other target uses.
+doppio_binary(
+    name = "site/caffe/_native.so",
+    srcs = glob([
+        "native/*.cpp",
+        "native/*.hpp",
+    ]),
+    copts = ["-fvisibility=hidden"],
+    linkopts = ["-Wl,--version-script=$(location native/exports.lds)"],
+    linkshared = True,
+    deps = [
+        "native/exports.lds",
+        "//bazel:glog",
+        "//bazel:openmp",
+        "//framework:finite_differences",
+        "//framework:net",
+        "//io:prototxt",
+        "//io:weights",
+        "//layers",
+        "//solvers",
+        "//tools:program",
+        "@python//:headers",
+    ],
+)
+
+genrule(
+    name = "sources",
+    srcs = SOURCES,
+    outs = ["site/" + file for file in SOURCES],
+    cmd = "for file in $(SRCS); do cp $$file $(RULEDIR)/site/$${file#python/}; done",
+)
+
+genrule(
+    name = "schema_stub",
+    srcs = ["//proto:caffe.proto"],
+    outs = ["site/caffe/proto/caffe_pb2.pyi"],
+    cmd = "protoc --proto_path=proto --pyi_out=$(@D) $<",
+)
+
+filegroup(
+    name = "python",
+    srcs = [
+        ":schema_stub",
+        ":site/caffe/_native.so",
+        ":sources",
+    ],
+    visibility = ["//bazel:python_and_below"],
+)

@@ -1,0 +1,136 @@
+"""Solvers."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import ClassVar, TypeAlias
+
+from google.protobuf.message import Message
+
+from caffe import _native
+from caffe._arrays import PathLike
+from caffe._net import Net, encode_source
+from caffe.proto import caffe_pb2
+
+Options: TypeAlias = PathLike | Message
+
+
+class Solver:
+    """Trains a net, from a solver prototxt or a `SolverParameter`.
+
+    A subclass uses its own rule, whatever the `type` in the options; `get_solver` obeys that type.
+    Ctrl-C stops training after the present iteration, and the solver can then go on.
+
+    Attributes:
+        net: The net that is trained.
+        test_nets: The nets that test it, which share its weights.
+        param: A copy of the options. Changing it has no effect.
+    """
+
+    _rule: ClassVar[str | None] = None
+
+    def __init__(self, filename: Options) -> None:
+        self._attach(_native.build_solver(*encode_source(filename, "SolverParameter"), self._rule))
+
+    def _attach(self, handle: _native.Solver) -> None:
+        self._handle = handle
+        self._lock = threading.RLock()
+        self._callbacks: list[Callable[[], object]] = []
+        self.net, *self.test_nets = [Net._of(net, self._lock) for net in handle.nets()]
+        self.param = caffe_pb2.SolverParameter.FromString(handle.options())
+
+    @property
+    def iter(self) -> int:
+        """The number of updates so far."""
+        return self._handle.iter()
+
+    @property
+    def lr(self) -> float:
+        """The rate of the next update."""
+        with self._lock:
+            return self._handle.rate()
+
+    def step(self, iterations: int) -> None:
+        """Takes this many steps, with the tests and the snapshots that fall due."""
+        with self._lock:
+            self._resume_plans()
+            self._handle.step(iterations)
+
+    def solve(self, resume_file: PathLike | None = None) -> None:
+        """Trains up to `max_iter`, from a .solverstate if one is given."""
+        with self._lock:
+            self._resume_plans()
+            self._handle.solve(None if resume_file is None else os.fsencode(resume_file))
+
+    def apply_update(self) -> None:
+        """Updates the weights from their diffs, and counts one iteration."""
+        with self._lock:
+            self._handle.apply_update()
+
+    def snapshot(self) -> None:
+        with self._lock:
+            self._handle.snapshot()
+
+    def restore(self, resume_file: PathLike) -> None:
+        with self._lock:
+            self._handle.restore(os.fsencode(resume_file))
+
+    def share_weights(self, net: Net) -> None:
+        """Has `net` use the weights that are being trained."""
+        net.share_with(self.net)
+
+    def add_callback(
+        self, on_start: Callable[[], object], on_gradients_ready: Callable[[], object]
+    ) -> None:
+        """Calls these before each iteration, and between its backward pass and its update."""
+        with self._lock:
+            self._callbacks += [on_start, on_gradients_ready]
+            self._handle.add_callback(on_start, on_gradients_ready)
+
+    def keep_only_outputs(self) -> None:
+        """Promises that only the nets' inputs, outputs and weights will be read, and no diff.
+
+        Training is then as fast, and as small, as the command's.
+        """
+        with self._lock:
+            self._handle.keep_only_outputs()
+            for net in (self.net, *self.test_nets):
+                net._promised = net._kept = sorted(net.outputs)
+
+    def _resume_plans(self) -> None:
+        """Undoes any `outputs=` of a net's last forward call."""
+        for net in (self.net, *self.test_nets):
+            net._keep(net._promised)
+
+
+class SGDSolver(Solver):
+    _rule = "SGD"
+
+
+class NesterovSolver(Solver):
+    _rule = "Nesterov"
+
+
+class AdaGradSolver(Solver):
+    _rule = "AdaGrad"
+
+
+class RMSPropSolver(Solver):
+    _rule = "RMSProp"
+
+
+class AdaDeltaSolver(Solver):
+    _rule = "AdaDelta"
+
+
+class AdamSolver(Solver):
+    _rule = "Adam"
+
+
+def get_solver(filename: Options) -> Solver:
+    """The solver of the type that the options name."""
+    handle = _native.build_solver(*encode_source(filename, "SolverParameter"), None)
+    classes = (each for each in Solver.__subclasses__() if each._rule == handle.type())
+    solver = object.__new__(next(classes, Solver))
+    solver._attach(handle)
+    return solver

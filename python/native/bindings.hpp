@@ -1,0 +1,20 @@
+// The parts of the extension module. It is private and thin: the classes that users see are
+// written in Python around it, and they see to it that one thread at a time uses a net.
+#pragma once
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+namespace caffe::python {
+
+namespace py = pybind11;
+
+// For a function that computes, and touches no Python object.
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+void BindBlob(py::module_& module);
+void BindNet(py::module_& module);
+void BindSolver(py::module_& module);
+void BindPythonLayer(py::module_& module);
+
+}  // namespace caffe::python

@@ -1,0 +1,78 @@
+// `caffe._native`: the process's settings, the schema and the command, and the other parts.
+#include <algorithm>
+#include <cstdlib>
+#include <exception>
+
+#include <glog/logging.h>
+#include <google/protobuf/descriptor.pb.h>
+#include <omp.h>
+
+#include "base/error.hpp"
+#include "base/threads.hpp"
+#include "framework/caffe.hpp"
+#include "framework/registry.hpp"
+#include "python/native/bindings.hpp"
+#include "tools/program.hpp"
+
+namespace caffe::python {
+namespace {
+
+// A serialised FileDescriptorProto.
+py::bytes Schema() {
+  google::protobuf::FileDescriptorProto file;
+  NetParameter::descriptor()->file()->CopyTo(&file);
+  return {file.SerializeAsString()};
+}
+
+// Returns the exit status. What a Python layer raises is left for Python to show.
+int RunCommand(const vector<string>& words, const string& script) {
+  try {
+    ProgramFile() = script;
+    RunProgram(words);
+    return EXIT_SUCCESS;
+  } catch (const py::error_already_set&) {
+    throw;
+  } catch (const std::exception& error) {
+    return ReportFailure(error);
+  }
+}
+
+void SetLogLevel(int level, bool to_stderr) {
+  FLAGS_minloglevel = std::clamp(level, google::GLOG_INFO, google::GLOG_FATAL);
+  FLAGS_alsologtostderr = to_stderr;
+}
+
+void BindSettings(py::module_& module) {
+  module.def("set_gpu_mode", [](bool gpu) { Caffe::set_mode(gpu ? Caffe::GPU : Caffe::CPU); })
+      .def("set_device", &Caffe::SetDevice)
+      .def("solver_count", &Caffe::solver_count)
+      .def("solver_rank", &Caffe::solver_rank)
+      .def("set_solver_count", &Caffe::set_solver_count)
+      .def("set_solver_rank", &Caffe::set_solver_rank)
+      .def("set_multiprocess", &Caffe::set_multiprocess)
+      .def("set_random_seed", &Caffe::set_random_seed)
+      .def("thread_count", &ThreadCount)
+      .def("set_thread_count", &SetThreadCount)
+      .def("end_threads", [] { omp_pause_resource_all(omp_pause_soft); })
+      .def("set_log_level", &SetLogLevel)
+      .def("log", [](const string& message) { LOG(INFO) << message; });
+}
+
+}  // namespace
+}  // namespace caffe::python
+
+PYBIND11_MODULE(_native, module) {
+  namespace python = caffe::python;
+  caffe::StartLogging("caffe");
+  const auto& error =
+      pybind11::register_local_exception<caffe::Error>(module, "Error", PyExc_RuntimeError);
+  error.attr("__module__") = "caffe";
+  python::BindSettings(module);
+  python::BindBlob(module);
+  python::BindNet(module);
+  python::BindSolver(module);
+  python::BindPythonLayer(module);
+  module.def("layer_type_list", &caffe::LayerRegistry<float>::LayerTypeList)
+      .def("schema", &python::Schema)
+      .def("run_command", &python::RunCommand, python::WithoutGil());
+}

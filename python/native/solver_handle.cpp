@@ -1,0 +1,119 @@
+#include <exception>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "base/check.hpp"
+#include "io/prototxt.hpp"
+#include "python/native/bindings.hpp"
+#include "python/native/interruption.hpp"
+#include "python/native/net_handle.hpp"
+#include "solvers/registry.hpp"
+
+namespace caffe::python {
+namespace {
+
+// Python keeps the functions alive, where its collector can see a cycle through them.
+class IterationCallback : public Solver<float>::Callback {
+ public:
+  IterationCallback(py::handle start, py::handle gradients_ready)
+      : start_(start), gradients_ready_(gradients_ready) {}
+
+ protected:
+  void on_start() override {
+    const py::gil_scoped_acquire gil;
+    start_();
+  }
+  void on_gradients_ready() override {
+    const py::gil_scoped_acquire gil;
+    gradients_ready_();
+  }
+
+ private:
+  py::handle start_;
+  py::handle gradients_ready_;
+};
+
+struct SolverHandle {
+  std::shared_ptr<Solver<float>> solver;
+  vector<std::shared_ptr<IterationCallback>> callbacks;
+};
+
+// `source` is a path, or else a serialised SolverParameter. A `type` overrules its own.
+SolverHandle BuildSolver(const string& source, bool is_path, const std::optional<string>& type) {
+  SolverParameter options = is_path ? ReadSolver(source) : SolverParameter();
+  DOPPIO_REQUIRE(is_path || options.ParseFromString(source), "this is not a SolverParameter.");
+  if (type) {
+    options.clear_solver_type();
+    options.set_type(*type);
+  }
+  return {std::shared_ptr<Solver<float>>(SolverRegistry<float>::CreateSolver(options)), {}};
+}
+
+// A signal stops the training between two iterations, as it does the command's. What its handler
+// raised is thrown after that.
+template <typename Training>
+void TrainInterruptibly(Solver<float>& solver, Training training) {
+  const auto raised = std::make_shared<std::exception_ptr>();
+  solver.SetActionFunction([raised, interruption = Interruption()]() mutable {
+    try {
+      interruption.Check();
+    } catch (const py::error_already_set&) {
+      *raised = std::current_exception();
+    }
+    return *raised ? SolverAction::STOP : SolverAction::NONE;
+  });
+  training();
+  if (*raised) {
+    std::rethrow_exception(std::exchange(*raised, nullptr));
+  }
+}
+
+void StepSolver(const SolverHandle& handle, int iterations) {
+  TrainInterruptibly(*handle.solver, [&] { handle.solver->Step(iterations); });
+}
+
+void Solve(const SolverHandle& handle, const std::optional<string>& snapshot) {
+  TrainInterruptibly(*handle.solver,
+                     [&] { handle.solver->Solve(snapshot ? snapshot->c_str() : nullptr); });
+}
+
+// The training net, then the test nets.
+vector<NetHandle> NetsOf(const SolverHandle& handle) {
+  vector<NetHandle> nets = {NetHandle(handle.solver->net())};
+  for (const auto& net : handle.solver->test_nets()) {
+    nets.emplace_back(net);
+  }
+  return nets;
+}
+
+void AddIterationCallback(SolverHandle& handle, py::handle start, py::handle gradients_ready) {
+  handle.callbacks.push_back(std::make_shared<IterationCallback>(start, gradients_ready));
+  handle.solver->add_callback(handle.callbacks.back().get());
+}
+
+}  // namespace
+
+void BindSolver(py::module_& module) {
+  using Self = const SolverHandle&;
+  py::class_<SolverHandle>(module, "Solver")
+      .def("type", [](Self self) { return self.solver->type(); })
+      .def("options", [](Self self) { return py::bytes(self.solver->param().SerializeAsString()); })
+      .def("nets", &NetsOf)
+      .def("iter", [](Self self) { return self.solver->iter(); })
+      .def("rate", [](Self self) { return self.solver->GetLearningRate(); })
+      .def("step", &StepSolver, WithoutGil())
+      .def("solve", &Solve, WithoutGil())
+      .def(
+          "apply_update", [](Self self) { self.solver->ApplyUpdate(); }, WithoutGil())
+      .def(
+          "snapshot", [](Self self) { self.solver->Snapshot(); }, WithoutGil())
+      .def(
+          "restore", [](Self self, const string& path) { self.solver->Restore(path.c_str()); },
+          WithoutGil())
+      .def("keep_only_outputs", [](Self self) { self.solver->KeepOnlyOutputs(); })
+      .def("add_callback", &AddIterationCallback);
+  module.def("build_solver", &BuildSolver, WithoutGil());
+}
+
+}  // namespace caffe::python

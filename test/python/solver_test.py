@@ -1,0 +1,80 @@
+import signal
+
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import caffe
+from nets import regression_spec, solver_options
+
+
+@pytest.mark.parametrize("rule", ["SGD", "Nesterov", "AdaGrad", "RMSProp", "AdaDelta", "Adam"])
+def test_a_class_has_its_rule_and_get_solver_finds_it(rule):
+    solver_class = getattr(caffe, f"{rule}Solver")
+    assert solver_class(solver_options(regression_spec(), type="Adam")).param.type == rule
+    assert type(caffe.get_solver(solver_options(regression_spec(), type=rule))) is solver_class
+
+
+def test_solving_snapshots_and_resuming(tmp_path):
+    path = tmp_path / "solver.prototxt"
+    options = solver_options(
+        regression_spec(), max_iter=20, snapshot=10, test_iter=[1], test_interval=5
+    )
+    path.write_text(str(options))
+    solver = caffe.get_solver(path)
+    solver.solve()
+    assert solver.iter == solver.param.max_iter == 20
+    assert solver.test_nets[0].forward()["loss"] < 1e-4
+
+    resumed = caffe.get_solver(path)
+    resumed.solve(tmp_path / "solver_iter_10.solverstate")
+    assert_array_equal(resumed.net.params["fit"][0].data, solver.net.params["fit"][0].data)
+
+
+def test_an_update_by_hand():
+    solver = caffe.SGDSolver(solver_options(regression_spec()))
+    weight = solver.net.params["fit"][0]
+    before = weight.data.copy()
+    weight.diff[...] = 2
+    solver.apply_update()
+    assert_allclose(weight.data, before - 2 * solver.lr, atol=1e-6)
+    assert solver.iter == 1
+
+
+def test_callbacks_can_change_gradients():
+    solver = caffe.SGDSolver(solver_options(regression_spec()))
+    before, starts = solver.net.params["fit"][0].data.copy(), []
+    solver.add_callback(lambda: starts.append(solver.iter), solver.net.clear_param_diffs)
+    solver.step(2)
+    assert starts == [0, 1]
+    assert_array_equal(solver.net.params["fit"][0].data, before)
+
+
+def test_keeping_only_outputs_trains_the_same():
+    solvers = [caffe.SGDSolver(solver_options(regression_spec(), random_seed=1)) for _ in range(2)]
+    solvers[0].keep_only_outputs()
+    solvers[1].net.forward(outputs=["loss"])
+    for solver in solvers:
+        solver.step(3)
+    assert_array_equal(*(solver.net.params["fit"][0].data for solver in solvers))
+    assert solvers[1].net.blobs["fit"].data.any()
+    with pytest.raises(caffe.Error, match="not among the outputs"):
+        _ = solvers[0].net.blobs["fit"].data
+
+
+def test_a_signal_stops_training_which_can_go_on():
+    solver = caffe.SGDSolver(solver_options(regression_spec()))
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            solver.step(2**31 - 1)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+    stopped_at = solver.iter
+    solver.step(2)
+    assert solver.iter == stopped_at + 2
+
+
+def test_nets_outlive_their_solver():
+    net = caffe.SGDSolver(solver_options(regression_spec())).net
+    assert net.forward()["loss"] > 0
