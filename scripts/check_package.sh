@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# usage: check_package.sh wheel|deb|source
+# Runs in the root of the workspace. Installs the package in dist/, or the last commit, in a new
+# folder, and has it train a short run of the Fashion-MNIST example there.
+set -euo pipefail
+
+root=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+unset PYTHONPATH
+
+install_with_pip() {
+  "$(cd "$root" && scripts/venv.sh scripts/package_requirements.txt)/pip" --python venv/bin/python \
+    install --quiet --no-compile "$1"
+}
+
+# usage: train_with_command PROGRAM
+train_with_command() {
+  mkdir examples
+  (cd "$root/examples" && tar -c --exclude=work steps.sh fashion_mnist) | tar -x -C examples
+  sed -i -E 's/^(max_iter|test_interval):.*/\1: 200/' examples/fashion_mnist/solver.prototxt
+  DOPPIO=$scratch/$1 bash examples/fashion_mnist/run.sh >log 2>&1 || {
+    cat log >&2
+    return 1
+  }
+  require_accuracy "The command" "$(sed -n 's/.*Test net output .*accuracy = //p' log | tail -n 1)"
+}
+
+train_with_module() {
+  cd examples/fashion_mnist/work
+  require_accuracy "The module" "$(
+    GLOG_minloglevel=1 "$scratch/venv/bin/python" - <<'END'
+import caffe
+
+solver = caffe.get_solver("../solver.prototxt")
+solver.step(150)
+print(sum(float(solver.test_nets[0].forward()["accuracy"]) for _ in range(20)) / 20)
+END
+  )"
+}
+
+require_accuracy() {
+  echo "$1 reached an accuracy of ${2:-nothing}."
+  awk -v accuracy="$2" 'BEGIN { exit !(accuracy + 0 > 0.7) }'
+}
+
+# Only what every Linux has may come from the system.
+require_own_libraries() {
+  local common='(libc|libm|libdl|librt|libpthread|libresolv|libgcc_s|libstdc\+\+|libz)\.so'
+  if ldd venv/lib/*/site-packages/caffe/_native*.so | grep '=>' | grep -vE "doppio\.libs|$common"; then
+    echo "The wheel does not carry these libraries." >&2
+    return 1
+  fi
+}
+
+case $1 in
+  wheel | source)
+    "${PYTHON:-python3}" -m venv --without-pip venv
+    if [[ $1 == wheel ]]; then
+      install_with_pip "$root"/dist/doppio-*.whl
+      require_own_libraries
+    else
+      install_with_pip "git+file://$root"
+    fi
+    train_with_command venv/bin/doppio
+    train_with_module
+    ;;
+  deb)
+    apt-get install --simulate --no-install-recommends "$root"/dist/doppio_*.deb >/dev/null
+    dpkg-deb --extract "$root"/dist/doppio_*.deb .
+    test -f usr/lib/libcaffe.so -a -f usr/include/caffe/proto/caffe.proto
+    train_with_command usr/bin/doppio
+    ;;
+esac
