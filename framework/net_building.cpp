@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <boost/make_shared.hpp>
+#include <glog/logging.h>
 
 #include "base/arena.hpp"
 #include "base/check.hpp"
@@ -16,6 +17,7 @@
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
 #include "io/upgrade.hpp"
+#include "kernels/arithmetic.hpp"
 
 namespace caffe {
 namespace {
@@ -60,6 +62,19 @@ LayerFacts FactsOf(Layer<Dtype>* layer, size_t bottoms, size_t tops) {
   return facts;
 }
 
+Context NewContext(ElementType type, Precision precision) {
+  Context context = {Caffe::context(type).backend, std::make_shared<Arena>()};
+  context.bfloat16 = precision == BF16 && kernels::MultipliesBfloat16(context);
+  if (precision == BF16 && !context.bfloat16) {
+    LOG_FIRST_N(WARNING, 1) << "precision is BF16, but "
+                            << (context.backend == Backend::kCpu
+                                    ? "this processor has no bfloat16 instructions (AVX512_BF16)"
+                                    : "the reference back end has no bfloat16")
+                            << ", so the net runs in " << NameOf(type) << ".";
+  }
+  return context;
+}
+
 }  // namespace
 
 template <typename Dtype>
@@ -85,8 +100,7 @@ void Net<Dtype>::Build(NetParameter param) {
   name_ = param.name();
   phase_ = param.state().phase();
   debug_info_ = param.debug_info();
-  const Context context = {Caffe::context(ElementTypeOf<Dtype>()).backend,
-                           std::make_shared<Arena>()};
+  const Context context = NewContext(ElementTypeOf<Dtype>(), param.precision());
   runtime_ = std::make_shared<Runtime>(Runtime{context, Caffe::random().Fork()});
 
   CreateLayers(param);

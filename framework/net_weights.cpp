@@ -1,6 +1,7 @@
 // Loading, sharing and saving a net's weights.
 #include <deque>
 #include <set>
+#include <type_traits>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
@@ -56,6 +57,16 @@ void CheckFit(const Net<Dtype>& net, int layer, const LayerWeights& source,
   }
 }
 
+// Null unless the layer is to run in int8, which only a net of float does.
+template <typename Dtype>
+std::shared_ptr<const kernels::PreparedWeights> QuantizedWeightsOf(const LayerWeights& source) {
+  if (!std::is_same_v<Dtype, float> || source.input_quantization.scales.empty() ||
+      source.blobs[0].quantization() == nullptr) {
+    return nullptr;
+  }
+  return std::make_shared<kernels::QuantizedWeights>(source.blobs[0], source.input_quantization);
+}
+
 template <typename Dtype>
 LoadReport LoadAndLog(const vector<LayerWeights>& weights, const string& source, Net<Dtype>* net) {
   LoadReport report = net->LoadWeights(weights, source);
@@ -68,10 +79,14 @@ LoadReport LoadAndLog(const vector<LayerWeights>& weights, const string& source,
 template <typename Dtype>
 LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const string& source_name) {
   const vector<int> matches = MatchByName(*this, weights);
+  vector<std::shared_ptr<const kernels::PreparedWeights>> quantized(matches.size());
   for (int layer = 0; layer <= last_layer(); ++layer) {
     if (matches[layer] >= 0) {
-      At(parts_.places[layer],
-         [&] { CheckFit(*this, layer, weights[matches[layer]], source_name); });
+      At(parts_.places[layer], [&] {
+        CheckFit(*this, layer, weights[matches[layer]], source_name);
+        quantized[layer] =
+            At(source_name, [&] { return QuantizedWeightsOf<Dtype>(weights[matches[layer]]); });
+      });
     }
   }
   LoadReport report;
@@ -80,10 +95,15 @@ LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const st
     for (size_t i = 0; matches[layer] >= 0 && i < weights[matches[layer]].blobs.size(); ++i) {
       const Tensor& stored = weights[matches[layer]].blobs[i];
       Blob<Dtype>& weight = *parts_.layers[layer]->blobs()[i];
-      if (stored.defined()) {
-        weight.set_data(stored.To(ElementTypeOf<Dtype>()).Reshape(weight.dims()));
-        written.insert(weight.data().get());
+      if (!stored.defined()) {
+        continue;
       }
+      if (i == 0 && quantized[layer] != nullptr) {
+        weight.data()->SetPrepared(quantized[layer]);
+      } else {
+        weight.set_data(stored.To(ElementTypeOf<Dtype>()).Reshape(weight.dims()));
+      }
+      written.insert(weight.data().get());
     }
   }
   for (int layer = 0; layer <= last_layer(); ++layer) {

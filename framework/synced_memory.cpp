@@ -101,6 +101,7 @@ Tensor SyncedMemory::GetForUpdate(const Shape& shape, ElementType type) {
     value_ = value_.Clone();
   }
   exact_ = Tensor();
+  prepared_ = nullptr;
   version_ = NewVersion();
   return View(shape, type);
 }
@@ -164,6 +165,28 @@ Tensor SyncedMemory::GetExact(const Shape& shape, ElementType type, ElementType 
     return View(shape, shown).To(type);
   }
   return exact_.shape() == shape ? exact_ : exact_.To(type).Reshape(shape);
+}
+
+void SyncedMemory::SetPrepared(std::shared_ptr<const kernels::PreparedWeights> weights) {
+  Discard();
+  SetLazily([weights] { return weights->Restore(); });
+  Exchange(version(), std::move(weights));
+}
+
+void SyncedMemory::Exchange(uint64_t version,
+                            std::shared_ptr<const kernels::PreparedWeights> weights) {
+  const std::lock_guard lock(mutex_);
+  if (version == version_ && !handed_out_.defined() && prepared_ == nullptr) {
+    value_ = Tensor();
+    taken_back_ = false;
+    make_ = [weights] { return weights->Restore(); };
+    prepared_ = std::move(weights);
+  }
+}
+
+std::shared_ptr<const kernels::PreparedWeights> SyncedMemory::prepared() const {
+  const std::lock_guard lock(mutex_);
+  return prepared_;
 }
 
 void SyncedMemory::Discard() {
@@ -238,6 +261,7 @@ void SyncedMemory::Materialize() {
 void SyncedMemory::Replace(Tensor value, Tensor exact) {
   value_ = std::move(value);
   exact_ = std::move(exact);
+  prepared_ = nullptr;
   make_ = nullptr;
   released_ = false;
   taken_back_ = false;

@@ -8,6 +8,7 @@
 
 #include "base/tensor.hpp"
 #include "kernels/context.hpp"
+#include "kernels/prepared_weights.hpp"
 
 namespace caffe {
 
@@ -69,6 +70,13 @@ class SyncedMemory {
   // That value under `shape` while the memory still shows it, else what it shows now, as `type`.
   Tensor GetExact(const Shape& shape, ElementType type, ElementType shown);
 
+  // Like SetLazily, for weights in a kernel's form. Memory that was handed out gets their values.
+  void SetPrepared(std::shared_ptr<const kernels::PreparedWeights> weights);
+  // Puts `weights` in place of the same values, unless the version has moved on. Counts as a read.
+  void Exchange(uint64_t version, std::shared_ptr<const kernels::PreparedWeights> weights);
+  // What either was given, until the next value or pointer; else null.
+  std::shared_ptr<const kernels::PreparedWeights> prepared() const;
+
   // For a value that nobody will read: gives up its memory, unless that was handed out.
   void Discard();
   // Like Discard, but reading is then an error until the next write.
@@ -94,6 +102,7 @@ class SyncedMemory {
   Tensor value_;       // Undefined while zero, lazy, released or handed out.
   Tensor handed_out_;  // size_ bytes.
   Tensor exact_;       // What SetExact was given, until the next value.
+  std::shared_ptr<const kernels::PreparedWeights> prepared_;
   bool for_good_ = false;
   std::weak_ptr<Tensor> pin_;
   bool taken_back_ = false;  // value_ has size_ bytes of the heap, as the last pin left them.

@@ -97,6 +97,12 @@ class CaffemodelReader {
     while (const uint32_t tag = NextTag()) {
       if (tag == BytesTag(Schema::kTypeFieldNumber)) {
         layer.type = ReadBytes();
+      } else if (tag == BytesTag(LayerParameter::kInputQuantizationFieldNumber)) {
+        QuantizationProto stored;
+        // A fork may have another use for the number.
+        if (stored.ParseFromString(ReadBytes())) {
+          layer.input_quantization = QuantizationOf(stored);
+        }
       } else {
         ReadNameOrBlob<Schema>(tag, &layer);
       }
@@ -195,6 +201,7 @@ std::vector<LayerWeights> WeightsOf(const NetParameter& net) {
   }
   for (const LayerParameter& layer : net.layer()) {
     layers.push_back(WeightsOfLayer(layer, layer.type()));
+    layers.back().input_quantization = QuantizationOf(layer.input_quantization());
   }
   return layers;
 }

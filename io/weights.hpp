@@ -19,6 +19,8 @@ struct LayerWeights {
   std::vector<Tensor> blobs;
   // Empty, or one for each blob and undefined where that has none.
   std::vector<Tensor> diffs;
+  // It has a scale where the layer is to run in int8.
+  Quantization input_quantization = {};
 };
 
 // Reads any of these, told apart by content:

@@ -30,6 +30,9 @@ Shape ProductShape(const Tensor& a, const Tensor& b);
 // a: (M, K), b: (K, N) -> (M, N). Transposed views cost nothing.
 extern Kernel<Tensor(const Context&, const Tensor& a, const Tensor& b)> MatMul;
 
+// Whether Context::bfloat16 has any effect on this processor.
+extern Kernel<bool(const Context&)> MultipliesBfloat16;
+
 // The largest of several candidates at each position, and in int32 which one it was.
 struct Maximum {
   Tensor value;

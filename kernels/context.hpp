@@ -19,6 +19,8 @@ const char* NameOf(Backend backend);
 struct Context {
   Backend backend;
   std::shared_ptr<Allocator> allocator;
+  // Lets products round their factors to bfloat16. Sums and results stay as they are.
+  bool bfloat16 = false;
 
   Tensor Empty(const Shape& shape, ElementType type, Layout layout = Layout::kPlain) const;
   Tensor Full(const Shape& shape, ElementType type, double value,

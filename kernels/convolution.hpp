@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "kernels/epilogue.hpp"
 #include "kernels/kernel.hpp"
+#include "kernels/prepared_weights.hpp"
 
 namespace caffe {
 namespace kernels {
@@ -25,8 +27,11 @@ struct ConvolutionGeometry {
 };
 
 struct Filters {
-  Tensor weights;  // (K, C / groups, kernel...).
-  Tensor bias;     // (K), or undefined.
+  Tensor weights;                                             // (K, C / groups, kernel...).
+  Tensor bias;                                                // (K), or undefined.
+  std::shared_ptr<const PreparedWeights> prepared = nullptr;  // In place of `weights`.
+
+  const Shape& shape() const { return prepared != nullptr ? prepared->shape() : weights.shape(); }
 };
 
 // The part of `tensor`, along `axis`, that belongs to one group.
@@ -36,6 +41,11 @@ Tensor GroupOf(const Tensor& tensor, int axis, int64_t group, int64_t groups);
 extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& x, const Filters&,
                      const Epilogue&, KernelCache*)>
     Convolve;
+
+// The weights in the form that Convolve reads fastest, with the same results; or null.
+extern Kernel<std::shared_ptr<const PreparedWeights>(const Context&, const ConvolutionGeometry&,
+                                                     const Tensor& weights)>
+    PrepareFilters;
 
 // dy -> dx, of `x_shape`.
 extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& dy,

@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "kernels/context.hpp"
+#include "kernels/kernel_log.hpp"
 
 namespace caffe {
 namespace kernels {
@@ -24,9 +25,11 @@ class Kernel<Result(const Context&, Args...)> {
  public:
   using Function = Result (*)(const Context&, Args...);
 
-  constexpr explicit Kernel(Function reference) : implementations_{reference} {}
+  constexpr Kernel(const char* name, Function reference)
+      : name_(name), implementations_{reference} {}
 
   Result operator()(const Context& context, Args... args) const {
+    const KernelLog::Call call(name_);
     const Function tuned = implementations_[static_cast<int>(context.backend)];
     return (tuned != nullptr ? tuned : implementations_[0])(context, args...);
   }
@@ -43,6 +46,7 @@ class Kernel<Result(const Context&, Args...)> {
   }
 
  private:
+  const char* name_;
   Function implementations_[kBackendCount];
 };
 
@@ -78,7 +82,7 @@ class KernelCache {
 }  // namespace caffe
 
 // In namespace caffe::kernels: defines the kernel `name`, with reference::name behind it.
-#define DOPPIO_REFERENCE_KERNEL(name) decltype(name) name(&reference::name)
+#define DOPPIO_REFERENCE_KERNEL(name) decltype(name) name(#name, &reference::name)
 
 // In a back end's namespace: puts the function `name` behind the kernel of that name.
 #define DOPPIO_TUNED_KERNEL(backend, name) \

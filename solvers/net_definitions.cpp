@@ -11,7 +11,11 @@ NetParameter GenericNet(const SolverParameter& solver) {
                           : solver.net_param();
 }
 
-void SetNetState(Phase phase, const NetState& from_solver, NetParameter* net) {
+void ApplySettings(const SolverParameter& solver, Phase phase, const NetState& from_solver,
+                   NetParameter* net) {
+  if (solver.has_precision()) {
+    net->set_precision(solver.precision());
+  }
   NetState state;
   state.set_phase(phase);
   state.MergeFrom(net->state());
@@ -28,7 +32,7 @@ NetParameter TrainNetDefinition(const SolverParameter& solver) {
   } else {
     net = solver.has_train_net_param() ? solver.train_net_param() : GenericNet(solver);
   }
-  SetNetState(TRAIN, solver.train_state(), &net);
+  ApplySettings(solver, TRAIN, solver.train_state(), &net);
   return net;
 }
 
@@ -41,7 +45,8 @@ std::vector<NetParameter> TestNetDefinitions(const SolverParameter& solver) {
     nets.resize(solver.test_iter_size(), GenericNet(solver));
   }
   for (size_t i = 0; i < nets.size(); ++i) {
-    SetNetState(TEST, solver.test_state().empty() ? NetState() : solver.test_state(i), &nets[i]);
+    ApplySettings(solver, TEST, solver.test_state().empty() ? NetState() : solver.test_state(i),
+                  &nets[i]);
   }
   return nets;
 }

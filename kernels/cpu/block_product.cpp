@@ -1,11 +1,13 @@
 #include "kernels/cpu/block_product.hpp"
 
 #include <algorithm>
+#include <type_traits>
+#include <utility>
 
 #include "kernels/cpu/partition.hpp"
 
 #define HWY_TARGET_INCLUDE "kernels/cpu/block_product.cpp"
-#include "kernels/cpu/finish.inc"
+#include "kernels/cpu/word_products.inc"
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {
@@ -41,78 +43,166 @@ HWY_NOINLINE void StoreRaggedTile(const float* sums, const BlockProduct& block, 
   });
 }
 
-// A tile fetches one upcoming line for this many columns of `a`.
-constexpr int64_t kDepthPerFetch = 4;
+// Deals out a block's upcoming lines, a few for each tile. They go to the last tiles, so that they
+// are still cached when needed.
+class UpcomingLines {
+ public:
+  UpcomingLines(const BlockProduct& block, int64_t tiles)
+      : block_(block),
+        each_(block.a.columns / kDepthPerFetch),
+        next_(std::min<int64_t>(block.upcoming_count - tiles * each_, 0)) {}
 
-// Multiplies kRows rows of `a` by the panel at `column`, with all the sums in registers.
-template <size_t kRows, size_t kVectors>
-HWY_NOINLINE void MultiplyTile(const Gathered& a, const BlockProduct& block, const int64_t* rows,
-                               int64_t column, const float* const* fetch) {
-  const float* from[kRows];
-#pragma GCC unroll 6
-  for (size_t r = 0; r < kRows; ++r) {
-    from[r] = a.data + a.row_offsets[r];
+  HWY_INLINE const float* const* Take() {
+    static constexpr float kAnyLine = 0;
+    static constexpr auto kNone = [] {
+      std::array<const float*, kMostFetches> lines = {};
+      for (const float*& line : lines) {
+        line = &kAnyLine;
+      }
+      return lines;
+    }();
+    const int64_t first = std::exchange(next_, next_ + each_);
+    return first >= 0 && first < block_.upcoming_count ? block_.upcoming + first : kNone.data();
   }
+
+ private:
+  const BlockProduct& block_;
+  int64_t each_;
+  int64_t next_;
+};
+
+// Up to kTileRows rows of a block. Places past the last row repeat it.
+struct Strip {
+  const float* rows[kTileRows];
+  int64_t results[kTileRows];
+  const int64_t* depth_offsets;
+  const float* next_rows[kTileRows];  // To fetch; the first three panels take two each.
+};
+
+// Whole tiles do nearly all the work. Only they are unrolled, and have versions for each pitch.
+template <size_t kRows, size_t kVectors>
+constexpr bool kIsBusy = (kRows == kTileRows && kVectors == kPanelVectors && Wide::kLanes > 1);
+
+// The sums of kRows rows by one panel, all in registers. Within each run of kDepthPerFetch, the
+// columns are kPitch apart; at 0, each has to be looked up.
+template <typename Products, size_t kRows, size_t kVectors, int64_t kPitch>
+HWY_INLINE auto MultiplyTile(const Strip& strip, const float* panel, int64_t depth,
+                             const float* const* next_rows, const float* const* upcoming) {
   std::array<std::array<Wide, kVectors>, kRows> sums = {};
-  const auto add_products = [&](int64_t offset, const float* panel_row) HWY_ATTR {
+  const auto add_products = [&](int64_t offset, int64_t further) HWY_ATTR {
     Wide b[kVectors];
 #pragma GCC unroll 4
     for (size_t v = 0; v < kVectors; ++v) {
-      b[v] = Wide::Load(panel_row + v * Wide::kLanes);
+      b[v] = Wide::Load(panel + v * Wide::kLanes);
     }
+    panel += kPanelWidth;
 #pragma GCC unroll 6
     for (size_t r = 0; r < kRows; ++r) {
-      const Wide element(from[r][offset]);
+      const Wide element(strip.rows[r][offset + further]);
 #pragma GCC unroll 4
       for (size_t v = 0; v < kVectors; ++v) {
-        sums[r][v] = MulAdd(element, b[v], sums[r][v]);
+        sums[r][v] = Products::Add(element, b[v], sums[r][v]);
       }
     }
   };
-  const float* panel = block.panels + column * a.columns;
-  const int64_t* offset = a.column_offsets;
-  for (const auto* const end = fetch + a.columns / kDepthPerFetch; fetch != end; ++fetch) {
-    __builtin_prefetch(*fetch, 0, 2);
-#pragma GCC unroll 4
-    for (int64_t k = 0; k < kDepthPerFetch; ++k, panel += kPanelWidth) {
-      add_products(*offset++, panel);
+  const int64_t* offset = strip.depth_offsets;
+  const int64_t* const end = offset + depth - depth % kDepthPerFetch;
+#pragma GCC unroll 1
+  for (; offset != end; offset += kDepthPerFetch) {
+    __builtin_prefetch(*upcoming++, 0, 2);
+    __builtin_prefetch(next_rows[0] + *offset, 0, 2);
+    __builtin_prefetch(next_rows[1] + *offset, 0, 2);
+    if constexpr (kIsBusy<kRows, kVectors> || kPitch != 0) {
+#pragma GCC unroll 8
+      for (int64_t k = 0; k < kDepthPerFetch; ++k) {
+        add_products(kPitch == 0 ? offset[k] : *offset, k * kPitch);
+      }
+    } else {
+#pragma GCC unroll 1
+      for (int64_t k = 0; k < kDepthPerFetch; ++k) {
+        add_products(offset[k], 0);
+      }
     }
   }
 #pragma GCC unroll 1
-  for (; offset != a.column_offsets + a.columns; panel += kPanelWidth) {
-    add_products(*offset++, panel);
+  while (offset != strip.depth_offsets + depth) {
+    add_products(*offset++, 0);
   }
-  if (column + int64_t{kVectors} * Wide::kLanes <= block.columns) {
-    StoreTile(sums, block, rows, column);
-    return;
-  }
-  float spilled[kRows * kPanelWidth];
 #pragma GCC unroll 6
   for (size_t r = 0; r < kRows; ++r) {
 #pragma GCC unroll 4
     for (size_t v = 0; v < kVectors; ++v) {
-      sums[r][v].Store(spilled + r * kPanelWidth + v * Wide::kLanes);
+      sums[r][v] = Products::Total(sums[r][v]);
     }
   }
-  StoreRaggedTile<kRows>(spilled, block, rows, column);
+  return sums;
 }
 
-using TileFunction = decltype(&MultiplyTile<1, 1>);
-
-// The MultiplyTile that just covers these rows and columns.
-template <size_t kRows = kTileRows, size_t kVectors = kPanelVectors>
-HWY_INLINE TileFunction TileFor(int64_t rows, int64_t columns) {
-  if constexpr (kRows > 1) {
-    if (rows < int64_t{kRows}) {
-      return TileFor<kRows - 1, kVectors>(rows, columns);
+// Multiplies a strip by the panels of `columns`, each of which needs kVectors vectors.
+template <typename Products, size_t kRows, size_t kVectors, int64_t kPitch = 0>
+HWY_NOINLINE void MultiplyStrip(const BlockProduct& block, const Strip& strip, Span columns,
+                                UpcomingLines* upcoming) {
+  const int64_t depth = block.a.columns;
+  for (int64_t column = columns.begin; column < columns.end; column += kPanelWidth) {
+    if (block.source != BlockProduct::kCached) {
+      for (size_t r = 0; r < kRows; ++r) {
+        const int64_t next = strip.results[r] + column + kPanelWidth;
+        __builtin_prefetch(block.result + next, 1);
+        __builtin_prefetch((block.finish.addend ? block.finish.addend : block.result) + next);
+      }
     }
+    const int64_t pair = 2 * (column / kPanelWidth);
+    auto sums = MultiplyTile<Products, kRows, kVectors, kPitch>(
+        strip, block.b.data + column * block.b.depth, depth,
+        pair < kTileRows ? strip.next_rows + pair : strip.rows, upcoming->Take());
+    if (column + int64_t{kVectors} * Wide::kLanes <= block.columns) {
+      StoreTile(sums, block, strip.results, column);
+      continue;
+    }
+    float spilled[kRows * kPanelWidth];
+#pragma GCC unroll 6
+    for (size_t r = 0; r < kRows; ++r) {
+#pragma GCC unroll 4
+      for (size_t v = 0; v < kVectors; ++v) {
+        sums[r][v].Store(spilled + r * kPanelWidth + v * Wide::kLanes);
+      }
+    }
+    StoreRaggedTile<kRows>(spilled, block, strip.results, column);
+  }
+}
+
+template <typename Products, size_t kRows, size_t kVectors>
+HWY_INLINE auto StripFunction(const BlockProduct& block) {
+  if constexpr (kIsBusy<kRows, kVectors>) {
+    if (block.source == BlockProduct::kTransposed) {
+      return &MultiplyStrip<Products, kRows, kVectors, kTileRows>;
+    }
+  }
+  // The products of Winograd's algorithm often have few rows.
+  if constexpr (kIsBusy<kRows, kVectors> || (kIsBusy<kTileRows, kVectors> && kRows > 1 &&
+                                             std::is_same_v<Products, FloatProducts>)) {
+    if (block.in_runs && block.source != BlockProduct::kTransposed) {
+      return &MultiplyStrip<Products, kRows, kVectors, 1>;
+    }
+  }
+  return &MultiplyStrip<Products, kRows, kVectors>;
+}
+
+// Multiplies a strip by any columns: the last panel may need fewer vectors than the others.
+template <typename Products, size_t kRows, size_t kVectors = kPanelVectors>
+HWY_INLINE void MultiplyStripByAll(const BlockProduct& block, const Strip& strip, Span columns,
+                                   UpcomingLines* upcoming) {
+  const int64_t last = columns.end % kPanelWidth;
+  const bool narrower = last > 0 && last <= int64_t{kVectors - 1} * Wide::kLanes;
+  const int64_t end = narrower ? columns.end - last : columns.end;
+  if (columns.begin < end) {
+    StripFunction<Products, kRows, kVectors>(block)(block, strip, {columns.begin, end}, upcoming);
   }
   if constexpr (kVectors > 1) {
-    if (columns <= int64_t{kVectors - 1} * Wide::kLanes) {
-      return TileFor<kRows, kVectors - 1>(rows, columns);
+    if (narrower) {
+      MultiplyStripByAll<Products, kRows, kVectors - 1>(block, strip, {end, columns.end}, upcoming);
     }
   }
-  return &MultiplyTile<kRows, kVectors>;
 }
 
 // A few tiles of a transposed `a`, each with its columns side by side.
@@ -159,81 +249,52 @@ class PackedTiles {
   float values_[kTiles * kTileRows * kMostDepth];
 };
 
-// Lists, for each turn of MultiplyTile, the lines that it is to fetch.
-class FetchQueue {
- public:
-  // The lines of the next block go to the last turns, so that they are still cached when needed.
-  FetchQueue(const BlockProduct& block, int64_t turns)
-      : block_(block),
-        each_(block.a.columns / kDepthPerFetch),
-        next_(block.upcoming_count - turns * ((each_ + 1) / 2)) {
-    next_ = std::min<int64_t>(next_, 0);
-    std::fill_n(lines_, each_, block.panels);
-  }
-
-  // Starts on the rows of `a` from `row`, which the next tile reads.
-  HWY_INLINE void SetNextRows(int64_t row) {
-    row_ = row;
-    rows_end_ =
-        block_.source == BlockProduct::kRows ? std::min(row + kTileRows, block_.a.rows) : row;
-  }
-
-  HWY_INLINE const float* const* Take(int64_t panels) {
-    const Gathered& a = block_.a;
-    int64_t count = 0;
-    for (int64_t turns = 0; row_ < rows_end_ && turns < kTileRows; turns += panels) {
-      const float* const row = a.data + a.row_offsets[row_++];
-      for (int64_t k = 0; k < a.columns; k += kLineFloats) {
-        if (count < each_ / 2) {
-          lines_[2 * count++ + 1] = row + a.column_offsets[k];
-        } else {
-          __builtin_prefetch(row + a.column_offsets[k], 0, 2);
-        }
-      }
+template <typename Products>
+HWY_NOINLINE void MultiplyStrips(const BlockProduct& block) {
+  // Fewer rows than this leave the processor waiting for each sum, so they take no less time.
+  constexpr int64_t kFewRows = 4;
+  const Gathered& a = block.a;
+  UpcomingLines upcoming(block,
+                         CeilDivide(a.rows, kTileRows) * CeilDivide(block.columns, kPanelWidth));
+  PackedTiles packed;
+  for (int64_t row = 0; row < a.rows;) {
+    const int64_t left = a.rows - row;
+    const int64_t count =
+        left > kTileRows && left <= 2 * kFewRows ? kFewRows : std::min(left, kTileRows);
+    const Gathered tile =
+        block.source == BlockProduct::kTransposed
+            ? packed.At(a, row, count)
+            : Gathered{a.data, a.row_offsets + row, count, a.column_offsets, a.columns};
+    Strip strip;
+    strip.depth_offsets = tile.column_offsets;
+    for (int64_t r = 0; r < kTileRows; ++r) {
+      strip.rows[r] = tile.data + tile.row_offsets[std::min(r, count - 1)];
+      strip.results[r] = block.result_offsets[row + std::min(r, count - 1)];
+      const bool fetches = block.source == BlockProduct::kRows && count + r < left;
+      strip.next_rows[r] = fetches ? a.data + a.row_offsets[row + count + r] : strip.rows[r];
     }
-    const int64_t half = (each_ + 1) / 2;
-    for (int64_t i = std::max<int64_t>(-next_, 0);
-         i < std::min(half, block_.upcoming_count - next_); ++i) {
-      lines_[2 * i] = block_.upcoming[next_ + i];
+    const Span columns = {0, block.columns};
+    if (count > kFewRows) {
+      MultiplyStripByAll<Products, kTileRows>(block, strip, columns, &upcoming);
+    } else if (count > 1) {
+      MultiplyStripByAll<Products, kFewRows>(block, strip, columns, &upcoming);
+    } else {
+      MultiplyStripByAll<Products, 1>(block, strip, columns, &upcoming);
     }
-    next_ += half;
-    return lines_;
+    row += count;
   }
-
- private:
-  const BlockProduct& block_;
-  int64_t each_;
-  int64_t next_;
-  int64_t row_ = 0;
-  int64_t rows_end_ = 0;
-  // Of the next block at even places, and of `a` at odd ones. Stale entries fetch nothing new.
-  const float* lines_[kMostDepth / kDepthPerFetch];
-};
+}
 
 void MultiplyBlock(const BlockProduct& block) {
-  const int64_t rows = block.a.rows;
-  const int64_t panels = CeilDivide(block.columns, kPanelWidth);
-  FetchQueue queue(block, CeilDivide(rows, kTileRows) * panels);
-  PackedTiles packed;
-  for (int64_t row = 0; row < rows;) {
-    // A tile of one or two rows takes as long as one of four, so the last two share evenly.
-    const int64_t left = rows - row;
-    Gathered tile = block.a;
-    tile.row_offsets += row;
-    tile.rows = left <= kTileRows ? left : left < kTileRows + 4 ? (left + 1) / 2 : kTileRows;
-    if (block.source == BlockProduct::kTransposed) {
-      tile = packed.At(block.a, row, tile.rows);
-    }
-    const int64_t* const results = block.result_offsets + row;
-    row += tile.rows;
-    queue.SetNextRows(row);
-    for (int64_t panel = 0; panel < panels; ++panel) {
-      const int64_t column = panel * kPanelWidth;
-      for (int64_t r = 0; r < tile.rows && block.source != BlockProduct::kCached; ++r) {
-        __builtin_prefetch(block.result + results[r] + column + kPanelWidth, 1);
-      }
-      TileFor(tile.rows, block.columns - column)(tile, block, results, column, queue.Take(panels));
-    }
+  switch (block.words) {
+    case Words::kFloats:
+      return MultiplyStrips<FloatProducts>(block);
+    case Words::kBfloat16Pairs:
+      return HasBfloat16Products() ? MultiplyStrips<NativeBfloat16Products>(block)
+                                   : MultiplyStrips<Bfloat16Products>(block);
+    case Words::kByteQuads:
+      return HasByteProducts() ? MultiplyStrips<NativeByteProducts>(block)
+                               : MultiplyStrips<ByteProducts>(block);
   }
 }
 

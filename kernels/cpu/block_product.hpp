@@ -12,9 +12,20 @@ constexpr int64_t kTileRows = 6;
 constexpr int64_t kLineFloats = 16;  // Of a cache line.
 // The greatest depth of a block.
 constexpr int64_t kMostDepth = 256;
+// A tile fetches one upcoming line for this many steps of depth.
+constexpr int64_t kDepthPerFetch = 8;
+constexpr int64_t kMostFetches = kMostDepth / kDepthPerFetch;
 
 // The columns of a product whose sums are in registers at once.
 extern int64_t (*const PanelWidth)();
+
+// What each 32-bit word of the two factors holds. Everything but the multiplication itself moves
+// words as if they were floats, so narrow numbers need no loops of their own. Results are floats.
+enum class Words {
+  kFloats,
+  kBfloat16Pairs,  // Two neighbours in depth.
+  kByteQuads,      // Four: unsigned in `a`, and within +-64 in `b`.
+};
 
 // A matrix whose element (i, j) is data[row_offsets[i] + column_offsets[j]].
 struct Gathered {
@@ -28,13 +39,20 @@ struct Gathered {
 // Copies `matrix` as (panels, rows, PanelWidth()). Its last column fills up its last vector.
 extern void (*const PackPanels)(const Gathered& matrix, float* panels);
 
+// Part of a packed matrix: column j's panel starts at data + j * depth.
+struct PackedPanels {
+  const float* data;
+  int64_t depth;
+};
+
 // result(i, j) = finish(a(i, :) . b(:, j)), at result[result_offsets[i] + j].
 struct BlockProduct {
   Gathered a;
-  const float* panels;  // b, packed.
+  PackedPanels b;
   int64_t columns;
   float* result;
   const int64_t* result_offsets;
+  bool in_runs = false;     // The columns of `a` are neighbours, kDepthPerFetch at a time.
   bool accumulate = false;  // Adds what the result holds, before finishing.
   Finish finish = {};
   enum Source {
@@ -43,8 +61,10 @@ struct BlockProduct {
     kTransposed,  // Its rows are neighbours and its columns far apart, so it is copied first.
   } source = kCached;
   // Cache lines that the next block reads. They are fetched one by one, amid the arithmetic.
+  // The list goes on, with any addresses, for kMostFetches past its count.
   const float* const* upcoming = nullptr;
   int64_t upcoming_count = 0;
+  Words words = Words::kFloats;
 };
 extern void (*const MultiplyBlock)(const BlockProduct& block);
 

@@ -1,52 +1,18 @@
-// Which algorithm runs a convolution, as a function of its sizes and the vector width.
+// The three passes of a convolution, each handed to the algorithm that suits it.
 #include "kernels/convolution.hpp"
 
-#include "kernels/cpu/block_product.hpp"
+#include <optional>
+
+#include "kernels/cpu/convolution_algorithm.hpp"
 #include "kernels/cpu/depthwise.hpp"
 #include "kernels/cpu/direct_convolution.hpp"
+#include "kernels/cpu/narrow_words.hpp"
 #include "kernels/cpu/onednn.hpp"
-#include "kernels/cpu/partition.hpp"
+#include "kernels/cpu/quantized_convolution.hpp"
 #include "kernels/cpu/winograd.hpp"
 
 namespace caffe::kernels::cpu {
 namespace {
-
-enum class Algorithm { kDirect, kWinograd, kDepthwise, kOneDnn };
-
-// For a pass that reads the images `from` and writes, or weighs by, the images `to`.
-Algorithm Choose(const ConvolutionGeometry& geometry, const Shape& from, const Shape& to,
-                 bool forward) {
-  const int64_t groups = geometry.groups;
-  if (from.rank() == 4 && groups > 1 && groups == from[1] && groups == to[1]) {
-    return Algorithm::kDepthwise;
-  }
-  // A narrow group would leave most of a panel empty. That costs the backward passes more.
-  if (groups > 1 &&
-      (forward ? 4 * to[1] < groups * PanelWidth() : 2 * to[1] <= groups * PanelWidth())) {
-    return Algorithm::kOneDnn;
-  }
-  if (from.rank() != 4) {
-    return Algorithm::kDirect;
-  }
-  const Shape ones = {1, 1};
-  const int64_t size = geometry.kernel[0];
-  if ((size != 3 && size != 5) || geometry.kernel[1] != size || geometry.stride != ones ||
-      geometry.dilation != ones) {
-    return Algorithm::kDirect;
-  }
-  // In multiply-adds. A transform costs this many at each point; that of the weights, in tiles.
-  constexpr double kTransformCost = 14;
-  constexpr double kWeightCost = 5;
-  const int64_t step = kWinogradTile + 1 - size;
-  const int64_t inputs = from[1] / groups;
-  const double outputs = RoundUp(to[1] / groups, PanelWidth() / 2);
-  const double tiles = to[0] * CeilDivide(to[2], step) * CeilDivide(to[3], step);
-  const double winograd =
-      kWinogradTile * kWinogradTile *
-      ((tiles + kWeightCost) * inputs * outputs + tiles * kTransformCost * (inputs + outputs));
-  const double direct = to[0] * to.count(2) * size * size * inputs * outputs;
-  return winograd < direct ? Algorithm::kWinograd : Algorithm::kDirect;
-}
 
 // Channels-last with any gaps between pixels, as a slice of a concatenation is.
 Tensor WithAdjacentChannels(const Context& context, const Tensor& x) {
@@ -58,48 +24,127 @@ Tensor ForPatches(const Context& context, const Tensor& x) {
   return x.size(1) <= 4 ? x : WithAdjacentChannels(context, x);
 }
 
+Algorithm Noted(Algorithm algorithm) {
+  KernelLog::NoteAlgorithm(NameOf(algorithm));
+  return algorithm;
+}
+
+std::shared_ptr<const PreparedWeights> PrepareFilters(const Context& context,
+                                                      const ConvolutionGeometry& geometry,
+                                                      const Tensor& weights) {
+  const Algorithm algorithm =
+      ChooseByGroups(geometry, Pass::kForward, weights.size(1) * geometry.groups, weights.size(0));
+  if (weights.count() == 0 || context.bfloat16 || algorithm == Algorithm::kOneDnn) {
+    return nullptr;
+  }
+  if (algorithm == Algorithm::kDepthwise) {
+    return std::make_shared<InterleavedFilters>(weights);
+  }
+  return std::make_shared<PackedFilters>(weights, geometry.groups);
+}
+
+// At any strides.
+Tensor WeightsOf(const Filters& filters) {
+  if (const auto* interleaved = dynamic_cast<const InterleavedFilters*>(filters.prepared.get())) {
+    return interleaved->weights();
+  }
+  return filters.prepared != nullptr ? filters.prepared->Restore() : filters.weights;
+}
+
+// The activation as the inner loops take it, if they do.
+std::optional<Finish> FinishOf(const Elementwise& activation) {
+  Finish finish;
+  if (activation.kind == Elementwise::kRelu) {
+    finish.negative_slope = activation.a;
+  } else if (activation.kind == Elementwise::kClip && activation.a == 0 && activation.b > 0) {
+    finish.negative_slope = 0;
+    finish.ceiling = activation.b;
+  } else if (activation.kind != Elementwise::kIdentity) {
+    return std::nullopt;
+  }
+  return finish;
+}
+
+// Calls write(finish, y), with as much of the epilogue as the inner loops take, and does the rest.
+template <typename Write>
+Tensor Finished(const Context& context, const Shape& shape, const Epilogue& epilogue,
+                const Write& write) {
+  const std::optional<Finish> activation = FinishOf(epilogue.activation);
+  const Tensor addend =
+      epilogue.addend.defined() ? context.ChannelsLast(epilogue.addend) : Tensor();
+  Finish finish = activation.value_or(Finish());
+  finish.scale = epilogue.affine.scale.data_or_null<float>();
+  finish.shift = epilogue.affine.shift.data_or_null<float>();
+  finish.addend = addend.data_or_null<float>();
+  const Tensor y = epilogue.destination.defined() && activation && !addend.defined()
+                       ? epilogue.destination
+                       : context.Empty(shape, ElementType::kFloat32, Layout::kChannelsLast);
+  write(finish, y);
+  return activation ? y : kernels::Map(context, epilogue.activation, y);
+}
+
+void ConvolveFloats(const Context& context, const ConvolutionGeometry& geometry,
+                    Algorithm algorithm, const Tensor& x, const Filters& filters,
+                    const Finish& finish, const Tensor& y) {
+  const int64_t groups = geometry.groups;
+  if (algorithm == Algorithm::kDepthwise) {
+    DepthwiseConvolve(context, geometry, false, WithAdjacentChannels(context, x),
+                      WeightsOf(filters), finish, y);
+    return;
+  }
+  if (algorithm == Algorithm::kDirectInBfloat16) {
+    const GroupFilters pairs = {PairHalves(context, WeightsOf(filters), 1)};
+    DirectConvolve(
+        context, geometry, PairHalves(context, WithAdjacentChannels(context, x), 1),
+        [&](int64_t /*group*/) { return pairs; }, Words::kBfloat16Pairs, finish, y);
+    return;
+  }
+  const auto* const packed = dynamic_cast<const PackedFilters*>(filters.prepared.get());
+  const Tensor weights =
+      packed != nullptr && packed->groups() == groups ? Tensor() : WeightsOf(filters);
+  const auto of_group = [&](int64_t g) {
+    return weights.defined() ? GroupFilters{GroupOf(weights, 0, g, groups)} : packed->Of(g);
+  };
+  if (algorithm != Algorithm::kWinograd) {
+    DirectConvolve(context, geometry, ForPatches(context, x), of_group, Words::kFloats, finish, y);
+    return;
+  }
+  const Tensor images = WithAdjacentChannels(context, x);
+  for (int64_t g = 0; g < groups; ++g) {
+    const int64_t channel = g * y.size(1) / groups;
+    WinogradConvolve(context, GroupOf(images, 1, g, groups), of_group(g), geometry.pad,
+                     finish.From(channel, channel), GroupOf(y, 1, g, groups));
+  }
+}
+
 Tensor Convolve(const Context& context, const ConvolutionGeometry& geometry, const Tensor& x,
                 const Filters& filters, const Epilogue& epilogue, KernelCache* cache) {
-  if (x.count() == 0) {
+  const auto* const quantized = dynamic_cast<const QuantizedWeights*>(filters.prepared.get());
+  if (x.count() == 0 || (quantized != nullptr && !CanConvolveBytes(geometry, *quantized))) {
     return kernels::Convolve.Reference(context, geometry, x, filters, epilogue, cache);
   }
-  const Tensor& weights = filters.weights;
   const Shape shape =
-      Shape{x.size(0), weights.size(0)}.Append(geometry.OutputSize(x.shape().Sub(2)));
-  const Algorithm algorithm = Choose(geometry, x.shape(), shape, true);
+      Shape{x.size(0), filters.shape()[0]}.Append(geometry.OutputSize(x.shape().Sub(2)));
   Epilogue biased = epilogue;
   biased.affine = Compose(context, {Tensor(), filters.bias}, epilogue.affine);
+  if (quantized != nullptr) {
+    KernelLog::NoteAlgorithm("direct, int8");
+    biased.affine = Compose(context, quantized->to_real(), biased.affine);
+    return Finished(context, shape, biased, [&](const Finish& finish, const Tensor& y) {
+      ConvolveBytes(context, geometry, x, *quantized, finish, y);
+    });
+  }
+  const Algorithm algorithm = Noted(Choose(context, geometry, Pass::kForward, x.shape(), shape));
   if (algorithm == Algorithm::kOneDnn) {
     const Tensor y = OneDnnConvolve(context, geometry, context.ChannelsLast(x),
-                                    context.Plain(weights), shape, cache);
+                                    context.Plain(WeightsOf(filters)), shape, cache);
     if (y.defined()) {
       return ApplyEpilogue(context, biased, y);
     }
   }
-  const bool relu = epilogue.activation.kind == Elementwise::kRelu;
-  const bool finishes = relu || epilogue.activation.kind == Elementwise::kIdentity;
-  const Tensor addend =
-      epilogue.addend.defined() ? context.ChannelsLast(epilogue.addend) : Tensor();
-  const Finish finish = {biased.affine.scale.data_or_null<float>(),
-                         biased.affine.shift.data_or_null<float>(), addend.data_or_null<float>(),
-                         relu ? static_cast<float>(epilogue.activation.a) : 1};
-  const Tensor y = epilogue.destination.defined() && finishes && !addend.defined()
-                       ? epilogue.destination
-                       : context.Empty(shape, x.type(), Layout::kChannelsLast);
-  if (algorithm == Algorithm::kDepthwise) {
-    DepthwiseConvolve(context, geometry, false, WithAdjacentChannels(context, x), weights, finish,
-                      y);
-  } else if (algorithm == Algorithm::kWinograd) {
-    const Tensor images = WithAdjacentChannels(context, x);
-    for (int64_t g = 0, groups = geometry.groups; g < groups; ++g) {
-      const int64_t channel = g * shape[1] / groups;
-      WinogradConvolve(context, GroupOf(images, 1, g, groups), GroupOf(weights, 0, g, groups),
-                       geometry.pad, finish.From(channel, channel), GroupOf(y, 1, g, groups));
-    }
-  } else {
-    DirectConvolve(context, geometry, ForPatches(context, x), weights, finish, y);
-  }
-  return finishes ? y : kernels::Map(context, epilogue.activation, y);
+  return Finished(context, shape, biased, [&](const Finish& finish, const Tensor& y) {
+    ConvolveFloats(context, geometry, algorithm, x, filters, finish, y);
+  });
 }
 
 Tensor ConvolveInputGradient(const Context& context, const ConvolutionGeometry& geometry,
@@ -109,7 +154,8 @@ Tensor ConvolveInputGradient(const Context& context, const ConvolutionGeometry& 
     return context.Zeros(x_shape, any_dy.type());
   }
   const Tensor dy = WithAdjacentChannels(context, any_dy);
-  const Algorithm algorithm = Choose(geometry, dy.shape(), x_shape, false);
+  const Algorithm algorithm =
+      Noted(Choose(context, geometry, Pass::kInputGradient, dy.shape(), x_shape));
   if (algorithm == Algorithm::kOneDnn) {
     Tensor dx = OneDnnInputGradient(context, geometry, context.ChannelsLast(dy),
                                     context.Plain(weights), x_shape, cache);
@@ -125,11 +171,14 @@ Tensor ConvolveInputGradient(const Context& context, const ConvolutionGeometry& 
     const Tensor turned = weights.Every(2, last, -1, last + 1).Every(3, last, -1, last + 1);
     for (int64_t g = 0, groups = geometry.groups; g < groups; ++g) {
       WinogradConvolve(
-          context, GroupOf(dy, 1, g, groups), GroupOf(turned, 0, g, groups).SwapAxes(0, 1),
+          context, GroupOf(dy, 1, g, groups), {GroupOf(turned, 0, g, groups).SwapAxes(0, 1)},
           {last - geometry.pad[0], last - geometry.pad[1]}, {}, GroupOf(dx, 1, g, groups));
     }
+  } else if (algorithm == Algorithm::kDirectInBfloat16) {
+    DirectInputGradient(context, geometry, PairHalves(context, dy, 1),
+                        PairHalves(context, weights, 0), Words::kBfloat16Pairs, dx);
   } else {
-    DirectInputGradient(context, geometry, dy, weights, dx);
+    DirectInputGradient(context, geometry, dy, weights, Words::kFloats, dx);
   }
   return dx;
 }
@@ -142,7 +191,8 @@ Tensor ConvolveWeightGradient(const Context& context, const ConvolutionGeometry&
     return context.Zeros(shape, x.type());
   }
   const Tensor dy = WithAdjacentChannels(context, any_dy);
-  const Algorithm algorithm = Choose(geometry, x.shape(), dy.shape(), false);
+  const Algorithm algorithm =
+      Noted(Choose(context, geometry, Pass::kWeightGradient, x.shape(), dy.shape()));
   if (algorithm == Algorithm::kOneDnn) {
     Tensor dw = OneDnnWeightGradient(context, geometry, context.ChannelsLast(x),
                                      context.ChannelsLast(dy), cache);
@@ -153,8 +203,12 @@ Tensor ConvolveWeightGradient(const Context& context, const ConvolutionGeometry&
   if (algorithm == Algorithm::kDepthwise) {
     return DepthwiseWeightGradient(context, geometry, WithAdjacentChannels(context, x), dy);
   }
+  if (algorithm == Algorithm::kDirectInBfloat16) {
+    return DirectWeightGradient(context, geometry, PairHalves(context, ForPatches(context, x), 0),
+                                PairHalves(context, dy, 0), Words::kBfloat16Pairs);
+  }
   if (algorithm != Algorithm::kWinograd) {
-    return DirectWeightGradient(context, geometry, ForPatches(context, x), dy);
+    return DirectWeightGradient(context, geometry, ForPatches(context, x), dy, Words::kFloats);
   }
   const Tensor images = WithAdjacentChannels(context, x);
   Tensor dw = context.Empty(shape, x.type(), Layout::kChannelsLast);
@@ -165,6 +219,7 @@ Tensor ConvolveWeightGradient(const Context& context, const ConvolutionGeometry&
   return dw;
 }
 
+DOPPIO_TUNED_KERNEL(kCpu, PrepareFilters);
 DOPPIO_TUNED_KERNEL(kCpu, Convolve);
 DOPPIO_TUNED_KERNEL(kCpu, ConvolveInputGradient);
 DOPPIO_TUNED_KERNEL(kCpu, ConvolveWeightGradient);

@@ -6,6 +6,7 @@
 #include "base/threads.hpp"
 #include "kernels/arithmetic.hpp"
 #include "kernels/cpu/partition.hpp"
+#include "kernels/cpu/task_queue.hpp"
 
 #define HWY_TARGET_INCLUDE "kernels/cpu/depthwise.cpp"
 #include "kernels/cpu/finish.inc"
@@ -66,6 +67,9 @@ class TapTable {
   Tap* table_;
 };
 
+// The pixels of a row that are worked out together.
+constexpr int kAtOnce = 4;
+
 // One row of the result.
 struct Line {
   const float* image;
@@ -104,24 +108,77 @@ struct Line {
       StoreFinished(sums, finish, result, pixels, c);
     });
   }
+
+  // The same for kAtOnce pixels whose kTaps taps are neighbours, and which lie kStep apart. Their
+  // windows overlap, so each column of the source is loaded once for all that it reaches.
+  template <int kTaps, int kStep>
+  HWY_NOINLINE void ComputeOverlapping(const TapTable::Taps& across, int64_t offset) const {
+    const bool reversed = across.first[1].source < across.first[0].source;
+    const TapTable::Tap leftmost = across.first[reversed ? kTaps - 1 : 0];
+    const int64_t weight_step = reversed ? -channels : channels;
+    const int64_t pitch = source_step / kStep;
+    const Finish finishing = finish;
+    int64_t pixels[kAtOnce];
+    for (int p = 0; p < kAtOnce; ++p) {
+      pixels[p] = offset + p * result_step;
+    }
+    ForLaneGroups<2>(channels, [&](auto zeros, int64_t c) HWY_ATTR {
+      using V = typename decltype(zeros)::value_type;
+      std::array<decltype(zeros), kAtOnce> sums = {};
+      for (const TapTable::Tap& row : down) {
+#pragma GCC unroll 2
+        for (size_t v = 0; v < zeros.size(); ++v) {
+          const float* const source = image + row.source + leftmost.source + c + v * V::kLanes;
+          const float* const filter = filters + row.weight + leftmost.weight + c + v * V::kLanes;
+          V weights[kTaps];
+#pragma GCC unroll 5
+          for (int tap = 0; tap < kTaps; ++tap) {
+            weights[tap] = V::Load(filter + tap * weight_step);
+          }
+#pragma GCC unroll 16
+          for (int column = 0; column < (kAtOnce - 1) * kStep + kTaps; ++column) {
+            const V value = V::Load(source + column * pitch);
+#pragma GCC unroll 4
+            for (int p = 0; p < kAtOnce; ++p) {
+              if (const int tap = column - p * kStep; tap >= 0 && tap < kTaps) {
+                sums[p][v] = MulAdd(value, weights[tap], sums[p][v]);
+              }
+            }
+          }
+        }
+      }
+      StoreFinished(sums, finishing, result, pixels, c);
+    });
+  }
+
+  HWY_INLINE void ComputeTogether(const TapTable::Taps& across, int64_t offset) const {
+    const int64_t taps = across.last - across.first;
+    const int64_t gap = taps > 1 ? std::abs(across.first[1].source - across.first[0].source) : 0;
+    const bool whole = taps > 1 && across.first[1].weight - across.first[0].weight == channels;
+    if (whole && taps == 3 && source_step == gap) {
+      ComputeOverlapping<3, 1>(across, offset);
+    } else if (whole && taps == 3 && source_step == 2 * gap) {
+      ComputeOverlapping<3, 2>(across, offset);
+    } else {
+      Compute<kAtOnce>(across, offset);
+    }
+  }
 };
 
 void DepthwiseConvolve(const Context& context, const ConvolutionGeometry& geometry, bool transposed,
                        const Tensor& from, const Tensor& weights, const Finish& finish,
                        const Tensor& to) {
-  constexpr int64_t kAtOnce = 4;
   const int64_t channels = to.size(1);
   const int64_t height = to.size(2);
   const int64_t width = to.size(3);
-  const Tensor by_tap =
-      context.ChannelsLast(context.Reshaped(weights, {1, channels, geometry.kernel.count()}));
+  const Tensor by_tap = context.ChannelsLast(weights.SwapAxes(0, 1));
   const TapTable rows(context, geometry, 0, transposed, from, to);
   const TapTable columns(context, geometry, 1, transposed, from, to);
   // Columns this far apart have the same taps, but for the edges.
   const int64_t period = transposed ? geometry.stride[1] : 1;
   const int64_t source_step = (transposed ? 1 : geometry.stride[1]) * from.strides()[3];
   const int64_t pitch = to.strides()[3];
-  ParallelFor(to.size(0) * height, 2 * width * channels, [&](int64_t begin, int64_t end) HWY_ATTR {
+  BalancedFor(to.size(0) * height, 2 * width * channels, [&](int64_t begin, int64_t end) HWY_ATTR {
     for (int64_t i = begin; i < end; ++i) {
       const Line line = {from.data<float>() + i / height * from.strides()[0],
                          by_tap.data<float>(),
@@ -137,7 +194,7 @@ void DepthwiseConvolve(const Context& context, const ConvolutionGeometry& geomet
           const TapTable::Taps across = columns.At(column);
           const int64_t last = column + (kAtOnce - 1) * period;
           const bool together = last < width && across.SameAs(columns.At(last));
-          together ? line.Compute<kAtOnce>(across, start + column * pitch)
+          together ? line.ComputeTogether(across, start + column * pitch)
                    : line.Compute<1>(across, start + column * pitch);
           column = (together ? last : column) + period;
         }

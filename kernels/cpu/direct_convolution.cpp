@@ -105,23 +105,20 @@ void ForEachGroup(int64_t groups, const Body& body) {
   });
 }
 
-// y = finish(patches . filters), where filters(group) is (outputs, inputs, taps...) at any strides.
-template <typename Filters>
+// y = finish(patches . filters).
 void Correlate(const Context& context, const Tensor& x, const Placement& placement,
-               const Shape& kernel, int64_t groups, const Filters& filters, const Finish& finish,
-               const Tensor& y) {
+               const Shape& kernel, int64_t groups, FunctionRef<GroupFilters(int64_t)> filters,
+               Words words, const Finish& finish, const Tensor& y) {
   const Patches patches(context, x, placement, kernel, y.shape().Sub(2));
-  // The weights' own order packs fastest, but hops between pixels, which is slow where they are
-  // cache lines apart.
-  const bool channels_last = x.size(1) > 16;
+  const bool channels_last = words == Words::kByteQuads || ChannelsRunFastest(x.size(1) / groups);
   ForEachGroup(groups, [&](int64_t group) {
-    const Tensor w = filters(group);
+    const auto [w, packed] = filters(group);
     const MatrixView matrix = {
         w.data<float>(),
         PatchAxes({w.size(1), w.strides()[1]}, SpatialAxes(w), channels_last),
         {w.size(0), w.strides()[0]}};
     const int64_t channel = group * w.size(0);
-    MultiplyViews(context, patches.Of(group, groups, channels_last), matrix,
+    MultiplyViews(context, patches.Of(group, groups, channels_last), {matrix, words, packed},
                   Pixels(y, group, groups), finish.From(channel, channel));
   });
 }
@@ -137,13 +134,15 @@ Placement PlacementOf(const ConvolutionGeometry& geometry) {
 // The input positions that are alike modulo the stride are reached by the same taps, so their
 // gradient is a convolution of dy with stride 1. This takes those phases one axis at a time.
 void GradientByPhases(const Context& context, const ConvolutionGeometry& geometry, const Tensor& dy,
-                      const Tensor& weights, const Tensor& dx, const Placement& placement) {
+                      const Tensor& weights, Words words, const Tensor& dx,
+                      const Placement& placement) {
   const int axis = placement.first.rank();
   if (axis == geometry.kernel.rank()) {
     const auto filters = [&](int64_t group) {
-      return GroupOf(weights, 0, group, geometry.groups).SwapAxes(0, 1);
+      return GroupFilters{GroupOf(weights, 0, group, geometry.groups).SwapAxes(0, 1)};
     };
-    Correlate(context, dy, placement, weights.shape().Sub(2), geometry.groups, filters, {}, dx);
+    Correlate(context, dy, placement, weights.shape().Sub(2), geometry.groups, filters, words, {},
+              dx);
     return;
   }
   const int64_t stride = geometry.stride[axis];
@@ -166,26 +165,27 @@ void GradientByPhases(const Context& context, const ConvolutionGeometry& geometr
     deeper.stride.Append(1);
     deeper.gap.Append(period * dilation / stride);
     GradientByPhases(context, geometry, dy,
-                     weights.Every(axis + 2, last, -period, last / period + 1), part, deeper);
+                     weights.Every(axis + 2, last, -period, last / period + 1), words, part,
+                     deeper);
   }
 }
 
 }  // namespace
 
 void DirectConvolve(const Context& context, const ConvolutionGeometry& geometry, const Tensor& x,
-                    const Tensor& weights, const Finish& finish, const Tensor& y) {
-  const auto filters = [&](int64_t group) { return GroupOf(weights, 0, group, geometry.groups); };
-  Correlate(context, x, PlacementOf(geometry), geometry.kernel, geometry.groups, filters, finish,
-            y);
+                    FunctionRef<GroupFilters(int64_t)> filters, Words words, const Finish& finish,
+                    const Tensor& y) {
+  Correlate(context, x, PlacementOf(geometry), geometry.kernel, geometry.groups, filters, words,
+            finish, y);
 }
 
 void DirectInputGradient(const Context& context, const ConvolutionGeometry& geometry,
-                         const Tensor& dy, const Tensor& weights, const Tensor& dx) {
-  GradientByPhases(context, geometry, dy, weights, dx, {});
+                         const Tensor& dy, const Tensor& weights, Words words, const Tensor& dx) {
+  GradientByPhases(context, geometry, dy, weights, words, dx, {});
 }
 
 Tensor DirectWeightGradient(const Context& context, const ConvolutionGeometry& geometry,
-                            const Tensor& x, const Tensor& dy) {
+                            const Tensor& x, const Tensor& dy, Words words) {
   const int64_t groups = geometry.groups;
   const Patches patches(context, x, PlacementOf(geometry), geometry.kernel, dy.shape().Sub(2));
   const bool channels_last = x.strides()[1] == 1;  // Patches are then read in long runs.
@@ -194,7 +194,7 @@ Tensor DirectWeightGradient(const Context& context, const ConvolutionGeometry& g
   if (x.size(1) <= 4 && groups == 1) {
     // Patches of a few planes are slow to pack, and need no packing on the left of a product.
     const Tensor transposed = context.Empty({length, shape[0]}, x.type());
-    MultiplyViews(context, patches.Of(0, 1, false).Transposed(), Pixels(dy, 0, 1),
+    MultiplyViews(context, patches.Of(0, 1, false).Transposed(), {Pixels(dy, 0, 1), words},
                   {transposed.data<float>(), {length, shape[0]}, {shape[0], 1}});
     return context.Reshaped(transposed.Transposed(), shape);
   }
@@ -203,7 +203,7 @@ Tensor DirectWeightGradient(const Context& context, const ConvolutionGeometry& g
   ForEachGroup(groups, [&](int64_t group) {
     const Tensor part = GroupOf(dw, 0, group, groups);
     MultiplyViews(context, Pixels(dy, group, groups).Transposed(),
-                  patches.Of(group, groups, channels_last),
+                  {patches.Of(group, groups, channels_last), words},
                   {part.data<float>(), {part.size(0), length}, {length, 1}});
   });
   return dw;

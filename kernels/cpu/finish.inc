@@ -21,9 +21,11 @@ HWY_INLINE void StoreFinished(std::array<std::array<V, kVectors>, kPixels>& sums
     }
   };
   if (finish.scale != nullptr) {
-    each([&](V& sum, int64_t, int64_t c) HWY_ATTR { sum = sum * V::Load(finish.scale + c); });
-  }
-  if (finish.shift != nullptr) {
+    each([&](V& sum, int64_t, int64_t c) HWY_ATTR {
+      sum = MulAdd(sum, V::Load(finish.scale + c),
+                   finish.shift != nullptr ? V::Load(finish.shift + c) : V());
+    });
+  } else if (finish.shift != nullptr) {
     each([&](V& sum, int64_t, int64_t c) HWY_ATTR { sum = sum + V::Load(finish.shift + c); });
   }
   if (finish.addend != nullptr) {
@@ -31,10 +33,14 @@ HWY_INLINE void StoreFinished(std::array<std::array<V, kVectors>, kPixels>& sums
              HWY_ATTR { sum = sum + V::Load(finish.addend + pixel + c); });
   }
   if (finish.negative_slope == 0) {
-    each([](V& sum, int64_t, int64_t) HWY_ATTR { sum = Select(sum < V(), V(), sum); });
+    each([](V& sum, int64_t, int64_t) HWY_ATTR { sum = AtLeast(sum, V()); });
   } else if (finish.negative_slope != 1) {
     const ReluFunctor<V, false> relu = {V(finish.negative_slope)};
     each([&](V& sum, int64_t, int64_t) HWY_ATTR { sum = relu.Value(sum); });
+  }
+  if (finish.ceiling != INFINITY) {
+    const V ceiling(finish.ceiling);
+    each([&](V& sum, int64_t, int64_t) HWY_ATTR { sum = Select(sum > ceiling, ceiling, sum); });
   }
   each([&](V& sum, int64_t pixel, int64_t c) HWY_ATTR { sum.Store(result + pixel + c); });
 }

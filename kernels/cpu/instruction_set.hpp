@@ -6,4 +6,9 @@ namespace caffe::kernels::cpu {
 // one if the environment has DOPPIO_ISA=avx2 or DOPPIO_ISA=baseline.
 void ChooseInstructionSet();
 
+// Whether it multiplies bfloat16 pairs (AVX512_BF16) in one instruction.
+bool HasBfloat16Products();
+// The same for four bytes (AVX512_VNNI).
+bool HasByteProducts();
+
 }  // namespace caffe::kernels::cpu

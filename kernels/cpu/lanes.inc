@@ -118,6 +118,16 @@ HWY_INLINE Floats<N> Select(Mask condition, Floats<N> yes, Floats<N> no) {
   return Floats<N>(hn::IfThenElse(condition, yes.raw, no.raw));
 }
 
+// The larger of the two; `x` if they are equal or either is NaN.
+template <size_t N>
+HWY_INLINE Floats<N> AtLeast(Floats<N> x, Floats<N> floor) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  return Floats<N>(hn::Max(floor.raw, x.raw));  // x86's does just that.
+#else
+  return Select(x < floor, floor, x);
+#endif
+}
+
 // a * b + c, rounded the same way wherever it is written.
 template <size_t N>
 HWY_INLINE Floats<N> MulAdd(Floats<N> a, Floats<N> b, Floats<N> c) {

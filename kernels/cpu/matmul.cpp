@@ -1,8 +1,13 @@
-#include "base/threads.hpp"
+#include <cstdlib>
+#include <string_view>
+
 #include "kernels/arithmetic.hpp"
 #include "kernels/cpu/block_product.hpp"
+#include "kernels/cpu/instruction_set.hpp"
 #include "kernels/cpu/matrix_product.hpp"
+#include "kernels/cpu/narrow_words.hpp"
 #include "kernels/cpu/row_dots.hpp"
+#include "kernels/cpu/task_queue.hpp"
 
 namespace caffe::kernels::cpu {
 namespace {
@@ -13,33 +18,51 @@ MatrixView ViewOf(const Tensor& matrix) {
           {matrix.size(1), matrix.strides()[1]}};
 }
 
+Tensor Product(const Context& context, const Tensor& a, const Tensor& b, Words words) {
+  const Shape shape = {a.size(0), b.size(1)};
+  if (shape[0] > 1 && shape[0] <= 4 * PanelWidth() && shape[1] > 4 * shape[0] &&
+      b.strides()[0] == 1) {
+    // A small batch through large weights: on the left of a product, those need no packing.
+    const Tensor transposed = context.Empty({shape[1], shape[0]}, a.type());
+    MultiplyViews(context, ViewOf(b).Transposed(), {ViewOf(a).Transposed(), words},
+                  ViewOf(transposed));
+    return context.Plain(transposed.Transposed());
+  }
+  Tensor y = context.Empty(shape, a.type());
+  MultiplyViews(context, ViewOf(a), {ViewOf(b), words}, ViewOf(y));
+  return y;
+}
+
 Tensor MatMul(const Context& context, const Tensor& a, const Tensor& b) {
   const Shape shape = ProductShape(a, b);
   if (a.count() == 0 || b.count() == 0) {
     return context.Zeros(shape, a.type());
   }
-  if (shape[0] > 1 && shape[0] <= 4 * PanelWidth() && shape[1] > 4 * shape[0] &&
-      b.strides()[0] == 1) {
-    // A small batch through large weights: on the left of a product, those need no packing.
-    const Tensor transposed = context.Empty({shape[1], shape[0]}, a.type());
-    MultiplyViews(context, ViewOf(b).Transposed(), ViewOf(a).Transposed(), ViewOf(transposed));
-    return context.Plain(transposed.Transposed());
+  if (context.bfloat16 && WorthPairing(shape[0], shape[1], b.size(0))) {
+    KernelLog::NoteAlgorithm("bf16");
+    return Product(context, PairHalves(context, a, 1), PairHalves(context, b, 0),
+                   Words::kBfloat16Pairs);
+  }
+  if (shape[0] > 1 || b.strides()[0] != 1) {
+    return Product(context, a, b, Words::kFloats);
   }
   Tensor y = context.Empty(shape, a.type());
-  if (shape[0] == 1 && b.strides()[0] == 1) {
-    const Tensor vector = context.Plain(a);
-    const int64_t pitch = b.strides()[1];
-    ParallelFor(shape[1], b.size(0) / 4, [&](int64_t begin, int64_t end) {
-      RowDots(b.data<float>() + begin * pitch, pitch, end - begin, vector.data<float>(), b.size(0),
-              y.data<float>() + begin);
-    });
-  } else {
-    MultiplyViews(context, ViewOf(a), ViewOf(b), ViewOf(y));
-  }
+  const Tensor vector = context.Plain(a);
+  const int64_t pitch = b.strides()[1];
+  BalancedFor(shape[1], b.size(0) / 4, [&](int64_t begin, int64_t end) {
+    RowDots(b.data<float>() + begin * pitch, pitch, end - begin, vector.data<float>(), b.size(0),
+            y.data<float>() + begin);
+  });
   return y;
 }
 
+bool MultipliesBfloat16(const Context& /*context*/) {
+  const char* const setting = std::getenv("DOPPIO_BF16");
+  return HasBfloat16Products() || (setting != nullptr && std::string_view(setting) == "emulate");
+}
+
 DOPPIO_TUNED_KERNEL(kCpu, MatMul);
+DOPPIO_TUNED_KERNEL(kCpu, MultipliesBfloat16);
 
 }  // namespace
 }  // namespace caffe::kernels::cpu

@@ -4,6 +4,7 @@
 #include <cfloat>
 
 #include "base/threads.hpp"
+#include "kernels/cpu/task_queue.hpp"
 
 #define HWY_TARGET_INCLUDE "kernels/cpu/pooling.cpp"
 #include "kernels/cpu/lanes.inc"
@@ -60,7 +61,7 @@ void ForWindowsOfRows(PoolingGeometry geometry, int64_t channels, int64_t begin,
 template <typename Body>
 void ForEachWindow(const PoolingGeometry& geometry, const Tensor& x, const Body& body) {
   const int64_t cost = x.size(1) * geometry.columns.output * geometry.rows.kernel;
-  ParallelFor(x.size(0) * geometry.rows.output, cost, [&](int64_t begin, int64_t end) {
+  BalancedFor(x.size(0) * geometry.rows.output, cost, [&](int64_t begin, int64_t end) {
     ForWindowsOfRows(geometry, x.size(1), begin, end, body);
   });
 }
@@ -94,9 +95,11 @@ Maximum MaxPool(const Context& context, const PoolingGeometry& geometry, const T
                     V best(-FLT_MAX);
                     V choice = V::Bits(-1);
                     window.ForEach([&](int64_t position) HWY_ATTR {
-                      const V value = V::Load(from + window.image + position * channels + c);
+                      const float* const pixel = from + window.image + position * channels + c;
+                      __builtin_prefetch(pixel + 4 * channels);
+                      const V value = V::Load(pixel);
                       choice = Select(value > best, V::Bits(position), choice);
-                      best = Select(value > best, value, best);
+                      best = AtLeast(best, value);
                     });
                     best.Store(to + window.output + c);
                     if constexpr (decltype(choose)::value) {

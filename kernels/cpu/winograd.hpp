@@ -5,16 +5,16 @@
 
 #include "kernels/context.hpp"
 #include "kernels/cpu/finish.hpp"
+#include "kernels/cpu/packed_filters.hpp"
 
 namespace caffe::kernels::cpu {
 
 constexpr int64_t kWinogradTile = 6;
 
-// y = finish(x * weights). `pad` is the rows and columns before x, and may be negative; the
-// weights, (K, C, size, size), have any strides.
+// y = finish(x * filters). `pad` is the rows and columns before x, and may be negative.
 extern void (*const WinogradConvolve)(const Context& context, const Tensor& x,
-                                      const Tensor& weights, const Shape& pad, const Finish& finish,
-                                      const Tensor& y);
+                                      const GroupFilters& filters, const Shape& pad,
+                                      const Finish& finish, const Tensor& y);
 
 // Into a channels-last dw: (K, C, size, size).
 extern void (*const WinogradWeightGradient)(const Context& context, const Tensor& x,

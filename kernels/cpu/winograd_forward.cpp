@@ -19,17 +19,17 @@ class ForwardPass {
  public:
   static constexpr int64_t kStep = kWinogradTile + 1 - kSize;
 
-  ForwardPass(const Context& context, const Tensor& x, const Tensor& weights, const Shape& pad,
-              const Finish& finish, const Tensor& y)
+  ForwardPass(const Context& context, const Tensor& x, const GroupFilters& filters,
+              const Shape& pad, const Finish& finish, const Tensor& y)
       : context_(context),
         input_(x, y.shape(), pad),
         output_(y, y.shape(), {0, 0}),
-        weights_(weights),
+        filters_(filters),
         finish_(finish),
         channels_(x.size(1)) {}
 
   void Run() {
-    const int64_t outputs = weights_.size(0);
+    const int64_t outputs = filters_.weights.size(0);
     const int64_t panels = CeilDivide(outputs, kPanelWidth);
     const int tile_parts =
         TileParts(input_.count(), std::clamp<int64_t>(outputs / 4, 1, kFewTiles));
@@ -76,10 +76,11 @@ class ForwardPass {
                                            : own.At(point);
             cpu::MultiplyBlock({{spread.At(point) + channels.begin, rows.data(), tiles.size(),
                                  depths.data(), channels.size()},
-                                b,
+                                {b, channels.size()},
                                 RoundUp(panel.size(), Wide::kLanes),
                                 products.At(point),
                                 product_rows.data(),
+                                true,
                                 channels.begin > 0});
           }
         });
@@ -92,28 +93,33 @@ class ForwardPass {
   void TransformWeights(Span panel, Span channels, const PointMatrices& points,
                         float* first) const {
     constexpr int64_t kAtOnce = 16;
-    const Shape& strides = weights_.strides();
-    int64_t rows[kAtOnce * kSize * kSize];
+    constexpr int64_t kTaps = kSize * kSize;
+    const Shape& strides = filters_.weights.strides();
+    int64_t rows[kAtOnce * kTaps];
     Axes(kAtOnce, strides[1])
         .Then(kSize, strides[2])
         .Then(kSize, strides[3])
         .Offsets(0, std::size(rows), rows);
     const auto columns = Multiples<kPanelWidth>(strides[0]);
-    alignas(64) float packed[kAtOnce][kSize][kSize][kPanelWidth];
-    const float* const filters = weights_.data<float>() + panel.begin * strides[0];
+    alignas(64) float packed[kAtOnce * kTaps * kPanelWidth];
     channels.ForPieces(kAtOnce, kAtOnce, [&](Span some) HWY_ATTR {
-      cpu::PackPanels({filters + some.begin * strides[1], rows, some.size() * kSize * kSize,
-                       columns.data(), panel.size()},
-                      &packed[0][0][0][0]);
+      const float* const from = filters_.PanelAt(panel.begin) + some.begin * strides[1];
+      const float* const next = from + some.size() * strides[1];
+      if (!filters_.packed) {
+        cpu::PackPanels({from, rows, some.size() * kTaps, columns.data(), panel.size()}, packed);
+      }
       for (int64_t c = 0; c < some.size(); ++c) {
-        // The channels after these, a few lines at a time.
-        for (int64_t i = c * kSize * kSize; i < (c + 1) * kSize * kSize; ++i) {
-          __builtin_prefetch(filters + some.end * strides[1] + columns[i % kPanelWidth] +
-                             rows[i / kPanelWidth * kPanelWidth]);
+        const float* taps[kTaps];
+        for (int64_t tap = 0, i = c * kTaps; tap < kTaps; ++tap, ++i) {
+          taps[tap] = filters_.packed ? from + rows[i] : packed + i * kPanelWidth;
+          // The channels after these, a few lines at a time.
+          __builtin_prefetch(next + (filters_.packed ? rows[i]
+                                                     : columns[i % kPanelWidth] +
+                                                           rows[i / kPanelWidth * kPanelWidth]));
         }
         for (int64_t k = 0; k < panel.size(); k += Wide::kLanes) {
           const auto load = [&](size_t row, size_t column)
-                                HWY_ATTR { return Wide::Load(packed[c][row][column] + k); };
+                                HWY_ATTR { return Wide::Load(taps[row * kSize + column] + k); };
           TransformTile<kSize>(
               Evaluate(), load,
               points.Storer(first + (some.begin - channels.begin + c) * kPanelWidth + k));
@@ -147,16 +153,16 @@ class ForwardPass {
   const Context& context_;
   Tiling<kStep> input_;
   Tiling<kStep> output_;
-  const Tensor& weights_;
+  const GroupFilters& filters_;
   Finish finish_;
   int64_t channels_;
   std::optional<PointMatrices> shared_;
 };
 
-void WinogradConvolve(const Context& context, const Tensor& x, const Tensor& weights,
+void WinogradConvolve(const Context& context, const Tensor& x, const GroupFilters& filters,
                       const Shape& pad, const Finish& finish, const Tensor& y) {
-  weights.size(2) == 3 ? ForwardPass<3>(context, x, weights, pad, finish, y).Run()
-                       : ForwardPass<5>(context, x, weights, pad, finish, y).Run();
+  filters.weights.size(2) == 3 ? ForwardPass<3>(context, x, filters, pad, finish, y).Run()
+                               : ForwardPass<5>(context, x, filters, pad, finish, y).Run();
 }
 
 }  // namespace

@@ -68,7 +68,7 @@ class WeightPass {
           for (int64_t point = 0; point < kPoints; ++point) {
             cpu::MultiplyBlock({{evaluated.At(point) + place(0, filters.begin), rows.data(),
                                  filters.size(), depths.data(), tiles.size()},
-                                spread.At(point),
+                                {spread.At(point), tiles.size()},
                                 RoundUp(panel.size(), Wide::kLanes),
                                 products.At(point),
                                 product_rows.data()});

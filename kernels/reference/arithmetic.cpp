@@ -98,6 +98,8 @@ Tensor MatMul(const Context& context, const Tensor& a, const Tensor& b) {
   return y;
 }
 
+bool MultipliesBfloat16(const Context& /*context*/) { return false; }
+
 Maximum Largest(const Context& context, const std::vector<Tensor>& candidates) {
   const Tensor& second = candidates.at(1);
   const Layout layout = second.layout();
@@ -172,6 +174,7 @@ DOPPIO_REFERENCE_KERNEL(Scaled);
 DOPPIO_REFERENCE_KERNEL(WeightedSum);
 DOPPIO_REFERENCE_KERNEL(SumTo);
 DOPPIO_REFERENCE_KERNEL(MatMul);
+DOPPIO_REFERENCE_KERNEL(MultipliesBfloat16);
 DOPPIO_REFERENCE_KERNEL(Largest);
 DOPPIO_REFERENCE_KERNEL(WhereChosen);
 DOPPIO_REFERENCE_KERNEL(Concatenate);

@@ -78,9 +78,20 @@ Tensor ImageAt(const Tensor& batch, int64_t n) {
   return batch.Slice(0, n, 1).Reshape(batch.shape().Sub(1));
 }
 
-Tensor Convolve(const Context& context, const ConvolutionGeometry& geometry, const Tensor& x,
+std::shared_ptr<const PreparedWeights> PrepareFilters(const Context& /*context*/,
+                                                      const ConvolutionGeometry& /*geometry*/,
+                                                      const Tensor& /*weights*/) {
+  return nullptr;
+}
+
+Tensor Convolve(const Context& context, const ConvolutionGeometry& geometry, const Tensor& input,
                 const Filters& filters, const Epilogue& epilogue, KernelCache* /*cache*/) {
-  const Tensor weights = context.Plain(filters.weights);
+  const auto* const quantized = dynamic_cast<const QuantizedWeights*>(filters.prepared.get());
+  const Tensor x = quantized != nullptr
+                       ? input.Quantize(ElementType::kUint8, quantized->input()).To(input.type())
+                       : input;
+  const Tensor weights = filters.prepared != nullptr ? filters.prepared->Restore().To(x.type())
+                                                     : context.Plain(filters.weights);
   Shape shape = {x.size(0), weights.size(0)};
   const Tensor y = context.Empty(shape.Append(geometry.OutputSize(x.shape().Sub(2))), x.type());
   const int64_t groups = geometry.groups;
@@ -139,6 +150,7 @@ Tensor ConvolveWeightGradient(const Context& context, const ConvolutionGeometry&
 }  // namespace reference
 
 DOPPIO_REFERENCE_KERNEL(Convolve);
+DOPPIO_REFERENCE_KERNEL(PrepareFilters);
 DOPPIO_REFERENCE_KERNEL(ConvolveInputGradient);
 DOPPIO_REFERENCE_KERNEL(ConvolveWeightGradient);
 DOPPIO_REFERENCE_KERNEL(Unfold);

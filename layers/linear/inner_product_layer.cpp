@@ -3,6 +3,7 @@
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
+#include "kernels/convolution.hpp"
 
 namespace caffe {
 
@@ -36,6 +37,14 @@ void InnerProductLayer<Dtype>::ForwardFused(const Blobs<Dtype>& bottom, const Bl
   const Context& context = this->context();
   const Tensor x = context.Reshaped(bottom[0]->data_tensor(), {rows_, inputs_});
   const Tensor bias = options().bias_term() ? this->weight(1) : Tensor();
+  const auto prepared = this->blobs_[0]->data()->prepared();
+  if (prepared != nullptr && prepared->shape().rank() == 2 && !options().transpose() &&
+      !this->for_backward()) {
+    kernels::KernelCache unused;  // This is a convolution with no spatial axes.
+    top[0]->set_data(
+        kernels::Convolve(context, {}, x, {Tensor(), bias, prepared}, epilogue, &unused));
+    return;
+  }
   kernels::Epilogue finish = epilogue;
   finish.affine = kernels::Compose(context, {Tensor(), bias}, epilogue.affine);
   top[0]->set_data(ApplyEpilogue(context, finish, kernels::MatMul(context, x, Matrix())));

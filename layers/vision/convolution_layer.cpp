@@ -1,5 +1,7 @@
 #include "layers/vision/convolution_layer.hpp"
 
+#include <utility>
+
 #include "framework/registry.hpp"
 #include "layers/vision/convolution_options.hpp"
 
@@ -13,10 +15,11 @@ void ConvolutionLayer<Dtype>::compute_output_shape() {
 template <typename Dtype>
 void ConvolutionLayer<Dtype>::ForwardFused(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top,
                                            const kernels::Epilogue& epilogue) {
+  const kernels::Filters filters = ForwardFilters();
   for (size_t i = 0; i < bottom.size(); ++i) {
     const Tensor x = this->Batched(bottom[i]->data_tensor());
-    top[i]->set_data(kernels::Convolve(this->context(), this->geometry(), x, this->filters(),
-                                       epilogue, this->cache()));
+    top[i]->set_data(
+        kernels::Convolve(this->context(), this->geometry(), x, filters, epilogue, this->cache()));
   }
 }
 
@@ -38,6 +41,27 @@ void ConvolutionLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
           context, this->geometry(), dy, this->weight(0), x.shape(), this->cache()));
     }
   }
+}
+
+template <typename Dtype>
+kernels::Filters ConvolutionLayer<Dtype>::ForwardFilters() {
+  if (this->for_backward()) {
+    return this->filters();
+  }
+  SyncedMemory& memory = *this->blobs_[0]->data();
+  const uint64_t version = memory.version();
+  // Weights that a second pass finds unchanged are likely to stay so.
+  if (std::exchange(last_version_, version) == version && memory.prepared() == nullptr) {
+    if (auto prepared =
+            kernels::PrepareFilters(this->context(), this->geometry(), this->weight(0))) {
+      memory.Exchange(version, std::move(prepared));
+    }
+  }
+  const auto prepared = memory.prepared();
+  if (prepared == nullptr || prepared->shape() != this->blobs_[0]->dims()) {
+    return this->filters();
+  }
+  return {Tensor(), this->bias_term_ ? this->weight(1) : Tensor(), prepared};
 }
 
 DOPPIO_LAYER(Convolution, kTuned);

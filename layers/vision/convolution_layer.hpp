@@ -24,6 +24,12 @@ class ConvolutionLayer : public BaseConvolutionLayer<Dtype>, public TakesEpilogu
                     const Blobs<Dtype>& bottom) override;
   bool reverse_dimensions() override { return false; }
   void compute_output_shape() override;
+
+ private:
+  // In inference, prepared for the kernel.
+  kernels::Filters ForwardFilters();
+
+  uint64_t last_version_ = 0;  // Of the weights.
 };
 
 }  // namespace caffe

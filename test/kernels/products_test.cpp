@@ -1,7 +1,11 @@
 // Each algorithm for convolutions and matrix products against the reference in double, at sizes
 // that cross its block boundaries, and on several numbers of threads.
 #include <cstring>
+#include <string>
 #include <tuple>
+#include <vector>
+
+#include <fmt/format.h>
 
 #include "base/threads.hpp"
 #include "kernels/arithmetic.hpp"
@@ -22,12 +26,18 @@ class PoisonedHeap : public Allocator {
 };
 
 const Context kTuned = {Backend::kCpu, std::make_shared<PoisonedHeap>()};
+const Context kBfloat16 = {Backend::kCpu, std::make_shared<PoisonedHeap>(), true};
 const Context kReference = {Backend::kReference, HeapAllocator()};
 constexpr double kTolerance = 5e-5;
 
-Tensor Noise(const Shape& shape, uint64_t seed) {
+Tensor FineNoise(const Shape& shape, uint64_t seed) {
   return SampleUniform(kReference, shape, ElementType::kFloat32, -1, 1, Random(seed));
 }
+
+Tensor Rounded(const Tensor& x) { return x.To(ElementType::kBFloat16).To(ElementType::kFloat32); }
+
+// Of numbers that bfloat16 holds, so that one tolerance serves both precisions.
+Tensor Noise(const Shape& shape, uint64_t seed) { return Rounded(FineNoise(shape, seed)); }
 
 Tensor Exact(const Tensor& x) { return x.To(ElementType::kFloat64); }
 
@@ -44,7 +54,7 @@ void OnEachThreadCount(const Check& check) {
 }
 
 struct ConvolutionCase {
-  const char* name;
+  std::string name;
   Shape x;
   int64_t outputs;
   int64_t kernel;
@@ -56,6 +66,9 @@ struct ConvolutionCase {
 
 const ConvolutionCase kConvolutions[] = {
     {"Pointwise", {3, 301, 17, 19}, 139, 1, 1, 0},
+    {"PointwiseInRuns", {5, 520, 9, 8}, 200, 1, 1, 0},
+    {"StridedInRuns", {5, 72, 11, 9}, 56, 3, 2, 1},
+    {"OneFilter", {1, 300, 5, 5}, 1, 1, 1, 0},
     {"PointwiseStrided", {2, 37, 15, 14}, 21, 1, 2, 0},
     {"PointwisePadded", {2, 9, 5, 4}, 3, 1, 2, 2},
     {"FirstLayer", {2, 3, 47, 41}, 35, 7, 2, 3},
@@ -80,39 +93,113 @@ const ConvolutionCase kConvolutions[] = {
     {"DepthwiseOfOnePixel", {2, 13, 1, 1}, 13, 5, 1, 2, 1, 13},
 };
 
-class Convolutions : public testing::TestWithParam<ConvolutionCase> {};
+// Awkward in every size, and small.
+ConvolutionCase RandomConvolution(uint64_t seed) {
+  Random random(seed);
+  const auto from = [&](int64_t low, int64_t high) {
+    return low + static_cast<int64_t>(random.Next() % (high - low + 1));
+  };
+  const int64_t groups = from(0, 3) == 0 ? from(2, 40) : 1;
+  const int64_t most = groups == 1 ? 90 : from(0, 1) == 0 ? 1 : 160 / groups;
+  const int64_t kernel = from(1, 5);
+  return {fmt::format("Random{}", seed),
+          {from(1, 5), groups * from(1, most), from(kernel, 13), from(kernel, 13)},
+          groups * from(1, most),
+          kernel,
+          from(1, 2),
+          from(0, 2),
+          1,
+          groups};
+}
+
+std::vector<ConvolutionCase> AllConvolutions() {
+  std::vector<ConvolutionCase> cases(std::begin(kConvolutions), std::end(kConvolutions));
+  for (uint64_t seed = 0; seed < 16; ++seed) {
+    cases.push_back(RandomConvolution(seed));
+  }
+  return cases;
+}
+
+class Convolutions : public testing::TestWithParam<ConvolutionCase> {
+ protected:
+  static Shape EachAxis(int64_t size) { return Shape::Filled(GetParam().x.rank() - 2, size); }
+
+  Tensor Forward(const Context& context, const Filters& filters, const Elementwise& activation) {
+    const auto typed = [&](const Tensor& x) {
+      return context.backend == Backend::kReference ? Exact(x) : x;
+    };
+    const Tensor weights = filters.weights.defined() ? typed(filters.weights) : Tensor();
+    return Convolve(context, geometry_, typed(x_), {weights, typed(filters.bias), filters.prepared},
+                    {{typed(scale_), {}}, activation, typed(addend_), {}}, &cache_);
+  }
+
+  const ConvolutionCase& case_ = GetParam();
+  const ConvolutionGeometry geometry_ = {EachAxis(case_.kernel), EachAxis(case_.stride),
+                                         EachAxis(case_.pad), EachAxis(case_.dilation),
+                                         case_.groups};
+  const Shape y_shape_ =
+      Shape{case_.x[0], case_.outputs}.Append(geometry_.OutputSize(case_.x.Sub(2)));
+  const Tensor x_ = Noise(case_.x, 1);
+  const Tensor w_ =
+      Noise(Shape{case_.outputs, case_.x[1] / case_.groups}.Append(geometry_.kernel), 2);
+  const Tensor bias_ = Noise({case_.outputs}, 3);
+  const Tensor scale_ = Noise({case_.outputs}, 4);
+  const Tensor addend_ = Noise(y_shape_, 5);
+  KernelCache cache_;
+};
 
 TEST_P(Convolutions, AgreeWithTheReferenceInAllThreePasses) {
-  const ConvolutionCase& c = GetParam();
-  const auto each_axis = [&](int64_t size) { return Shape::Filled(c.x.rank() - 2, size); };
-  const ConvolutionGeometry geometry = {each_axis(c.kernel), each_axis(c.stride), each_axis(c.pad),
-                                        each_axis(c.dilation), c.groups};
-  const Shape y_shape = Shape{c.x[0], c.outputs}.Append(geometry.OutputSize(c.x.Sub(2)));
-  const Tensor x = Noise(c.x, 1);
-  const Tensor w = Noise(Shape{c.outputs, c.x[1] / c.groups}.Append(geometry.kernel), 2);
-  const Tensor bias = Noise({c.outputs}, 3);
-  const Tensor scale = Noise({c.outputs}, 4);
-  const Tensor addend = Noise(y_shape, 5);
   // A slice, as the gradient of a concatenation is.
-  const Tensor dy =
-      Noise(y_shape.With(1, c.outputs + 3), 6).Clone(Layout::kChannelsLast).Slice(1, 2, c.outputs);
+  const Tensor dy = Noise(y_shape_.With(1, case_.outputs + 3), 6)
+                        .Clone(Layout::kChannelsLast)
+                        .Slice(1, 2, case_.outputs);
   const Elementwise relu(Elementwise::kRelu, 0.1);
-
-  KernelCache cache;
-  const Tensor y = Convolve(kReference, geometry, Exact(x), {Exact(w), Exact(bias)},
-                            {{Exact(scale), {}}, relu, Exact(addend), {}}, &cache);
-  const Tensor dx = ConvolveInputGradient(kReference, geometry, Exact(dy), Exact(w), c.x, &cache);
-  const Tensor dw = ConvolveWeightGradient(kReference, geometry, Exact(x), Exact(dy), &cache);
+  const Tensor y = Forward(kReference, {w_, bias_}, relu);
+  const Tensor dx =
+      ConvolveInputGradient(kReference, geometry_, Exact(dy), Exact(w_), case_.x, &cache_);
+  const Tensor dw = ConvolveWeightGradient(kReference, geometry_, Exact(x_), Exact(dy), &cache_);
   OnEachThreadCount([&] {
-    EXPECT_TRUE(
-        Agree(Convolve(kTuned, geometry, x, {w, bias}, {{scale, {}}, relu, addend, {}}, &cache), y,
-              kTolerance));
-    EXPECT_TRUE(Agree(ConvolveInputGradient(kTuned, geometry, dy, w, c.x, &cache), dx, kTolerance));
-    EXPECT_TRUE(Agree(ConvolveWeightGradient(kTuned, geometry, x, dy, &cache), dw, kTolerance));
+    for (const Context& context : {kTuned, kBfloat16}) {
+      SCOPED_TRACE(context.bfloat16 ? "bf16" : "float32");
+      EXPECT_TRUE(Agree(Forward(context, {w_, bias_}, relu), y, kTolerance));
+      EXPECT_TRUE(Agree(ConvolveInputGradient(context, geometry_, dy, w_, case_.x, &cache_), dx,
+                        kTolerance));
+      EXPECT_TRUE(
+          Agree(ConvolveWeightGradient(context, geometry_, x_, dy, &cache_), dw, kTolerance));
+    }
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(Kernels, Convolutions, testing::ValuesIn(kConvolutions),
+TEST_P(Convolutions, GiveTheSameBitsFromPreparedWeights) {
+  const auto prepared = PrepareFilters(kTuned, geometry_, w_);
+  if (prepared == nullptr) {
+    EXPECT_GT(case_.groups, 1);
+    return;
+  }
+  EXPECT_EQ(prepared->Restore().ToVector<float>(), w_.ToVector<float>());
+  const Elementwise relu6(Elementwise::kClip, 0, 6);
+  const Tensor want = Forward(kReference, {w_, bias_}, relu6);
+  OnEachThreadCount([&] {
+    const Tensor y = Forward(kTuned, {Tensor(), bias_, prepared}, relu6);
+    EXPECT_TRUE(Agree(y, want, 10 * kTolerance));  // Relative to 6, not to the largest sum.
+    EXPECT_EQ(y.ToVector<float>(), Forward(kTuned, {w_, bias_}, relu6).ToVector<float>());
+  });
+}
+
+TEST_P(Convolutions, AgreeWithTheReferenceInInt8) {
+  Quantization scales = {std::vector<float>(case_.outputs, 1.0F / 64), {}, 0};
+  scales.scales[0] *= 2;
+  // Some of the input lies outside this range, at both ends.
+  const Quantization input = {{0.007F}, {131}, 0};
+  const Filters filters = {
+      Tensor(), bias_,
+      std::make_shared<QuantizedWeights>(w_.Quantize(ElementType::kInt8, scales), input)};
+  const Tensor want = Forward(kReference, filters, Elementwise());
+  OnEachThreadCount(
+      [&] { EXPECT_TRUE(Agree(Forward(kTuned, filters, Elementwise()), want, kTolerance)); });
+}
+
+INSTANTIATE_TEST_SUITE_P(Kernels, Convolutions, testing::ValuesIn(AllConvolutions()),
                          [](const auto& info) { return info.param.name; });
 
 TEST(MatMul, AgreesWithTheReferenceWhicheverOperandsAreTransposed) {
@@ -131,9 +218,33 @@ TEST(MatMul, AgreesWithTheReferenceWhicheverOperandsAreTransposed) {
       const Tensor a = matrix(m, k, transposed % 2 == 1);
       const Tensor b = matrix(k, n, transposed / 2 == 1);
       const Tensor want = MatMul(kReference, Exact(a), Exact(b));
-      OnEachThreadCount([&] { EXPECT_TRUE(Agree(MatMul(kTuned, a, b), want, kTolerance)); });
+      OnEachThreadCount([&] {
+        EXPECT_TRUE(Agree(MatMul(kTuned, a, b), want, kTolerance));
+        EXPECT_TRUE(Agree(MatMul(kBfloat16, a, b), want, kTolerance));
+      });
     }
   }
+}
+
+TEST(MatMul, RoundsItsFactorsToTheNearestBfloat16) {
+  const Tensor a = FineNoise({61, 75}, 1);
+  const Tensor b = FineNoise({75, 53}, 2);
+  const Tensor product = MatMul(kBfloat16, a, b);
+  EXPECT_TRUE(Agree(product, MatMul(kReference, Exact(Rounded(a)), Exact(Rounded(b))), kTolerance));
+  EXPECT_FALSE(Agree(product, MatMul(kReference, Exact(a), Exact(b)), kTolerance));
+}
+
+TEST(KernelLog, NamesTheOutermostKernelsAndTheirAlgorithms) {
+  const ConvolutionGeometry pointwise = {{1, 1}, {1, 1}, {0, 0}, {1, 1}};
+  const Tensor x = Noise({4, 64, 8, 8}, 1);
+  const Filters filters = {Noise({64, 64, 1, 1}, 2), Noise({64}, 3)};
+  KernelCache cache;
+  KernelLog log;
+  for (const Context& context : {kTuned, kBfloat16, kReference, kTuned}) {
+    Convolve(context, pointwise, x, filters, {}, &cache);
+  }
+  EXPECT_THAT(log.Take(),
+              testing::ElementsAre("Convolve (direct)", "Convolve (direct, bf16)", "Convolve"));
 }
 
 }  // namespace

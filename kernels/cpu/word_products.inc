@@ -1,0 +1,93 @@
+// One step of a dot product, for each kind of word and each instruction that there is for it:
+// Add(a, b, sum) adds the products within each lane's word, and Total(sum) gives the floats.
+// Include it in place of lanes.inc.
+//
+// On x86 the steps are written as instructions. Highway has none for narrow numbers, and GCC, left
+// to itself, moves the twelve sums of a tile between registers until it spills some.
+#include "kernels/cpu/finish.inc"
+
+HWY_BEFORE_NAMESPACE();
+namespace caffe::kernels::cpu::HWY_NAMESPACE {
+
+using WordTag = hn::RebindToSigned<Wide::Tag>;
+
+HWY_INLINE auto BitsOf(Wide words) { return hn::BitCast(WordTag(), words.raw); }
+HWY_INLINE Wide FromBits(hn::Vec<WordTag> bits) { return Wide(hn::BitCast(Wide::Tag(), bits)); }
+
+#undef DOPPIO_ACCUMULATE
+#define DOPPIO_ACCUMULATE(instruction, a, b, sum) \
+  asm volatile(instruction " %2, %1, %0" : "+v"((sum).raw.raw) : "v"((a).raw.raw), "v"((b).raw.raw))
+
+struct FloatProducts {
+  static HWY_INLINE Wide Add(Wide a, Wide b, Wide sum) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+    DOPPIO_ACCUMULATE("vfmadd231ps", a, b, sum);
+    return sum;
+#else
+    return MulAdd(a, b, sum);
+#endif
+  }
+  static HWY_INLINE Wide Total(Wide sum) { return sum; }
+};
+
+// A bfloat16 is the upper half of a float.
+struct Bfloat16Products : FloatProducts {
+  static HWY_INLINE Wide Add(Wide a, Wide b, Wide sum) {
+    return MulAdd(First(a), First(b), MulAdd(Second(a), Second(b), sum));
+  }
+  static HWY_INLINE Wide First(Wide pairs) { return FromBits(hn::ShiftLeft<16>(BitsOf(pairs))); }
+  static HWY_INLINE Wide Second(Wide pairs) {
+    return FromBits(hn::And(BitsOf(pairs), hn::Set(WordTag(), -65536)));
+  }
+};
+
+struct ByteProducts {
+  static HWY_INLINE Wide Add(Wide a, Wide b, Wide sum) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+    // Sums of two products are 16 bits wide on the way, which is why `b` stays within +-64.
+    static constexpr auto kOnes = [] {
+      std::array<int16_t, 2 * Wide::kLanes> ones = {};
+      for (int16_t& one : ones) {
+        one = 1;
+      }
+      return ones;
+    }();
+    Wide term;
+    asm volatile("vpmaddubsw %3, %2, %1; vpmaddwd %4, %1, %1; vpaddd %1, %0, %0"
+                 : "+v"(sum.raw.raw), "=&v"(term.raw.raw)
+                 : "v"(a.raw.raw), "v"(b.raw.raw), "m"(kOnes));
+    return sum;
+#else
+    auto total = BitsOf(sum);
+    for (int shift = 0; shift < 32; shift += 8) {
+      const auto input = hn::And(hn::ShiftRightSame(BitsOf(a), shift), hn::Set(WordTag(), 255));
+      const auto weight = hn::ShiftRight<24>(hn::ShiftLeftSame(BitsOf(b), 24 - shift));
+      total = hn::Add(total, hn::Mul(input, weight));
+    }
+    return FromBits(total);
+#endif
+  }
+  static HWY_INLINE Wide Total(Wide sum) { return Wide(hn::ConvertTo(Wide::Tag(), BitsOf(sum))); }
+};
+
+// For processors that have AVX512_BF16, and AVX512_VNNI.
+#if HWY_TARGET == HWY_AVX3
+struct NativeBfloat16Products : Bfloat16Products {
+  static HWY_INLINE Wide Add(Wide a, Wide b, Wide sum) {
+    DOPPIO_ACCUMULATE("vdpbf16ps", a, b, sum);
+    return sum;
+  }
+};
+struct NativeByteProducts : ByteProducts {
+  static HWY_INLINE Wide Add(Wide a, Wide b, Wide sum) {
+    DOPPIO_ACCUMULATE("vpdpbusd", a, b, sum);
+    return sum;
+  }
+};
+#else
+using NativeBfloat16Products = Bfloat16Products;
+using NativeByteProducts = ByteProducts;
+#endif
+
+}  // namespace caffe::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
