@@ -1,28 +1,28 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <numeric>
 
 #include <gflags/gflags.h>
 #include <glog/logging.h>
 
 #include "base/check.hpp"
-#include "base/threads.hpp"
 #include "framework/net.hpp"
+#include "io/file.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/solver.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/json.hpp"
 #include "tools/net_flags.hpp"
+#include "tools/output_files.hpp"
 #include "tools/random_inputs.hpp"
-#include "tools/results.hpp"
-#include "tools/timing.hpp"
+#include "tools/timing_report.hpp"
 #include "tools/weight_files.hpp"
 
 DEFINE_bool(forward_only, false, "Time inference: no backward pass, and nothing kept for one");
 DEFINE_bool(update, false, "Time whole training steps, with an SGD update of the weights");
 DEFINE_double(seconds, 0, "Run for about this long, in place of --iterations");
+DEFINE_string(trace, "", "A file for the last pass, step by step, that Perfetto opens");
 
 namespace caffe {
 namespace {
@@ -30,22 +30,6 @@ namespace {
 constexpr int kFewestTimedSteps = 4;
 // With --update, the passes for the table get this much of --seconds on top.
 constexpr double kTableShare = 0.25;
-
-struct Benchmark {
-  PassTimes times;
-  vector<double> whole_steps;  // With the update, if there is one.
-
-  double Mean(double StepTime::*pass) const {
-    return std::accumulate(times.steps.begin(), times.steps.end(), 0.0,
-                           [&](double sum, const StepTime& step) { return sum + step.*pass; });
-  }
-  double Total() const { return std::accumulate(whole_steps.begin(), whole_steps.end(), 0.0); }
-  double Median() const {
-    vector<double> sorted = whole_steps;
-    std::sort(sorted.begin(), sorted.end());
-    return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
-  }
-};
 
 TimeBudget BudgetFromFlags() {
   if (!FlagIsGiven("seconds")) {
@@ -70,7 +54,10 @@ void RequireNonEmptyBatch(const Net<float>& net) {
   }
 }
 
-void PrepareForTiming(Net<float>* net) {
+// Returns the arena that the net then uses.
+std::shared_ptr<Arena> PrepareForTiming(Net<float>* net) {
+  auto arena = std::make_shared<Arena>();
+  net->set_allocator(arena);
   RequireNonEmptyBatch(*net);
   if (!FLAGS_weights.empty()) {
     LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, net);
@@ -80,6 +67,7 @@ void PrepareForTiming(Net<float>* net) {
   LOG_IF(WARNING, !FLAGS_forward_only && std::count(needed.begin(), needed.end(), true) == 0)
       << "No gradient is needed, so the backward pass is empty. Give the net a loss, or "
          "force_backward: true; or time it with --forward_only.";
+  return arena;
 }
 
 Benchmark TimeNet(const NetParameter& definition, TimeBudget budget) {
@@ -87,9 +75,8 @@ Benchmark TimeNet(const NetParameter& definition, TimeBudget budget) {
   const auto passes =
       FLAGS_forward_only ? Net<float>::kForwardOnly : Net<float>::kForwardAndBackward;
   net.KeepOnlyOutputs(passes);
-  PrepareForTiming(&net);
-  const PassTimes times = TimePasses(budget, passes, &net);
-  return {times, times.passes};
+  const auto arena = PrepareForTiming(&net);
+  return {TimePasses(budget, passes, *arena, &net), !FLAGS_forward_only};
 }
 
 Benchmark TimeTraining(const NetParameter& definition, TimeBudget budget) {
@@ -104,57 +91,23 @@ Benchmark TimeTraining(const NetParameter& definition, TimeBudget budget) {
   settings.set_snapshot_after_train(false);
   const std::unique_ptr<Solver<float>> solver(SolverRegistry<float>::CreateSolver(settings));
   solver->KeepOnlyOutputs();
-  PrepareForTiming(solver->net().get());
+  const auto arena = PrepareForTiming(solver->net().get());
   const vector<double> whole_steps = TimeRuns(budget, [&] { solver->Step(1); });
   budget.seconds *= kTableShare;
-  return {TimePasses(budget, Net<float>::kForwardAndBackward, solver->net().get()), whole_steps};
-}
-
-Json BenchmarkJson(const Benchmark& benchmark) {
-  Json steps = Json::array();
-  for (const StepTime& step : benchmark.times.steps) {
-    steps.push_back(
-        {{"name", step.name}, {"forward_ms", step.forward}, {"backward_ms", step.backward}});
-  }
-  const double forward = benchmark.Mean(&StepTime::forward);
-  const double backward = benchmark.Mean(&StepTime::backward);
-  return {{"step_ms", benchmark.Median()}, {"forward_ms", forward},
-          {"backward_ms", backward},       {"forward_backward_ms", forward + backward},
-          {"total_ms", benchmark.Total()}, {"iterations", benchmark.whole_steps.size()},
-          {"threads", ThreadCount()},      {"steps", steps}};
-}
-
-void PrintBenchmark(const Benchmark& benchmark) {
-  // Never in exponent form, which scripts do not expect.
-  const auto print = [](const string& label, double time, bool shown = true) {
-    if (shown) {
-      PrintAndLog(fmt::format("{}: {:.4f} ms.", label, time));
-    }
-  };
-  size_t width = 10;
-  for (const StepTime& step : benchmark.times.steps) {
-    width = std::max(width, step.name.size());
-  }
-  PrintAndLog("Average time per layer: ");
-  for (const StepTime& step : benchmark.times.steps) {
-    print(fmt::format("{:>{}}\tforward", step.name, width), step.forward);
-    print(fmt::format("{:>{}}\tbackward", step.name, width), step.backward, !FLAGS_forward_only);
-  }
-  const double forward = benchmark.Mean(&StepTime::forward);
-  const double backward = benchmark.Mean(&StepTime::backward);
-  print("Average Forward pass", forward);
-  print("Average Backward pass", backward, !FLAGS_forward_only);
-  print("Average Forward-Backward", forward + backward, !FLAGS_forward_only);
-  print("Average Step with update", benchmark.Total() / benchmark.whole_steps.size(), FLAGS_update);
-  print("Total Time", benchmark.Total());
+  return {TimePasses(budget, Net<float>::kForwardAndBackward, *arena, solver->net().get()), true,
+          whole_steps};
 }
 
 void RunTime(const Operands&) {
   ApplyRunFlags();
   const TimeBudget budget = BudgetFromFlags();
+  RequireInputsSpared(FLAGS_trace, {FLAGS_model, FLAGS_weights});
   const NetParameter definition = ReadModel(TRAIN);
   const Benchmark benchmark =
       FLAGS_update ? TimeTraining(definition, budget) : TimeNet(definition, budget);
+  if (!FLAGS_trace.empty()) {
+    WriteFileAtomically(FLAGS_trace, JsonLine(TraceJson(benchmark)));
+  }
   if (FLAGS_json) {
     PrintJson(BenchmarkJson(benchmark));
   } else {
@@ -164,10 +117,10 @@ void RunTime(const Operands&) {
 
 const CommandRegistration kTimeCommand({
     "time",
-    "Measure a net's speed, whole and layer by layer",
+    "Measure a net's speed, whole and step by step",
     "--model=NET",
-    {"model", "weights", "iterations", "seconds", "forward_only", "update", "json", "phase",
-     "stage", "level", "seed", "threads", "gpu"},
+    {"model", "weights", "iterations", "seconds", "forward_only", "update", "json", "trace",
+     "phase", "stage", "level", "seed", "threads", "gpu"},
     "--model=deploy.prototxt --phase=TEST --forward_only --seconds=5",
     RunTime,
 });

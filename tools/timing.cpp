@@ -4,43 +4,66 @@
 
 #include <fmt/format.h>
 
+#include "kernels/kernel_log.hpp"
+
 namespace caffe {
 namespace {
 
-// The first run makes the kernels, and the second settles the arena.
-constexpr TimeBudget kWarmUp = {2, 0.05};
+// The first run fills the weights, the second prepares them, and the third settles the arena.
+constexpr TimeBudget kWarmUp = {3, 0.05};
 
-template <typename Action>
-double Milliseconds(const Action& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
-}
+class Stopwatch {
+ public:
+  double Milliseconds() const {
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start_)
+        .count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
 
 vector<double> Repeat(TimeBudget budget, const std::function<void()>& run) {
   vector<double> times;
   double total = 0;
   while (static_cast<int>(times.size()) < budget.runs || total < budget.seconds * 1000) {
-    total += times.emplace_back(Milliseconds(run));
+    const Stopwatch watch;
+    run();
+    total += times.emplace_back(watch.Milliseconds());
   }
   return times;
 }
 
-// Adds to `sums`.
-void RunPass(Net<float>::Passes passes, Net<float>* net, vector<StepTime>* sums) {
+// Calls after(run) for each step, once the run has its start and its time.
+void RunPass(Net<float>::Passes passes, Net<float>* net, vector<StepTime>* times,
+             const std::function<void(StepRun&)>& after) {
+  const Stopwatch watch;
+  const auto clocked = [&](StepRun& run, const auto& action) {
+    run.start = watch.Milliseconds();
+    action();
+    run.time = watch.Milliseconds() - run.start;
+    after(run);
+  };
   const vector<Step>& steps = net->steps();
   for (size_t i = 0; i < steps.size(); ++i) {
-    (*sums)[i].forward += Milliseconds([&] { net->ForwardFromTo(steps[i].first, steps[i].last); });
+    clocked((*times)[i].forward, [&] { net->ForwardFromTo(steps[i].first, steps[i].last); });
   }
   if (passes == Net<float>::kForwardOnly) {
     return;
   }
   net->ClearParamDiffs();
   for (int i = steps.size() - 1; i >= 0; --i) {
-    (*sums)[i].backward +=
-        Milliseconds([&] { net->BackwardFromTo(steps[i].last, steps[i].first); });
+    clocked((*times)[i].backward, [&] { net->BackwardFromTo(steps[i].last, steps[i].first); });
   }
+}
+
+StepTime Untimed(const Net<float>& net, const Step& step) {
+  const auto names = net.layer_names().begin();
+  StepTime time = {fmt::format("{}", fmt::join(names + step.first, names + step.last + 1, "+"))};
+  for (int layer = step.first; layer <= step.last; ++layer) {
+    time.flops += net.layers()[layer]->Flops(net.bottom_vecs()[layer], net.top_vecs()[layer]);
+  }
+  return time;
 }
 
 }  // namespace
@@ -50,20 +73,27 @@ vector<double> TimeRuns(TimeBudget budget, const std::function<void()>& run) {
   return Repeat(budget, run);
 }
 
-PassTimes TimePasses(TimeBudget budget, Net<float>::Passes passes, Net<float>* net) {
+PassTimes TimePasses(TimeBudget budget, Net<float>::Passes passes, const Arena& arena,
+                     Net<float>* net) {
   PassTimes times;
-  const auto names = net->layer_names().begin();
   for (const Step& step : net->steps()) {
-    times.steps.push_back(
-        {fmt::format("{}", fmt::join(names + step.first, names + step.last + 1, "+"))});
+    times.steps.push_back(Untimed(*net, step));
   }
-  vector<StepTime> uncounted = times.steps;
-  Repeat(kWarmUp, [&] { RunPass(passes, net, &uncounted); });
-  times.passes = Repeat(budget, [&] { RunPass(passes, net, &times.steps); });
+  Repeat(kWarmUp, [&] {
+    kernels::KernelLog log;
+    RunPass(passes, net, &times.steps, [&](StepRun& run) { run.kernels = log.Take(); });
+  });
+  times.passes = Repeat(budget, [&] {
+    RunPass(passes, net, &times.steps, [&](StepRun& run) {
+      run.mean += run.time;
+      run.bytes_after = arena.bytes_in_use();
+    });
+  });
   for (StepTime& step : times.steps) {
-    step.forward /= times.passes.size();
-    step.backward /= times.passes.size();
+    step.forward.mean /= times.passes.size();
+    step.backward.mean /= times.passes.size();
   }
+  times.peak_bytes = arena.peak_bytes();
   return times;
 }
 

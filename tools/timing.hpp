@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/arena.hpp"
 #include "framework/net.hpp"
 
 namespace caffe {
@@ -15,22 +16,34 @@ struct TimeBudget {
   double seconds;
 };
 
-// Means over the passes.
+// One step, in one direction.
+struct StepRun {
+  double mean = 0;
+  std::vector<std::string> kernels;
+  // In the last pass.
+  double start = 0;
+  double time = 0;
+  size_t bytes_after = 0;  // Of the arena.
+};
+
 struct StepTime {
   std::string name;  // Its layers', joined with "+".
-  double forward = 0;
-  double backward = 0;
+  double flops = 0;  // Forward.
+  StepRun forward = {};
+  StepRun backward = {};
 };
 
 struct PassTimes {
   std::vector<StepTime> steps;
   std::vector<double> passes;  // Each as a whole.
+  size_t peak_bytes = 0;       // Of the arena.
 };
 
 // The time of each call of `run`, after a few that warm the caches and are not counted.
 std::vector<double> TimeRuns(TimeBudget budget, const std::function<void()>& run);
 
-// The same for passes through the net, with a clock on every step.
-PassTimes TimePasses(TimeBudget budget, Net<float>::Passes passes, Net<float>* net);
+// The same for passes through a net that allocates from `arena`, with a clock on every step.
+PassTimes TimePasses(TimeBudget budget, Net<float>::Passes passes, const Arena& arena,
+                     Net<float>* net);
 
 }  // namespace caffe

@@ -29,9 +29,11 @@ TEST_F(CommandTest, TheLastFileOfWeightsWins) {
 }
 
 TEST_F(CommandTest, TimePrintsCaffesLines) {
-  EXPECT_THAT(Output("doppio time --model=train.prototxt --iterations=2"),
-              HasAll("fc\tforward: ", "fc\tbackward: ", "Average Forward pass: ",
-                     "Average Backward pass: ", "Average Forward-Backward: ", "Total Time: "));
+  const Outcome timed = Shell("doppio time --model=train.prototxt --iterations=2");
+  EXPECT_THAT(timed.err, HasAll("fc\tforward: ", "fc\tbackward: ", "Average Forward pass: "));
+  EXPECT_THAT(timed.out,
+              HasAll("GFLOP/s", "MatMul", "Average Forward pass: ", "Average Backward pass: ",
+                     "Average Forward-Backward: ", "Total Time: "));
   for (const char* mode : {"train.prototxt --update", "deploy.prototxt --forward_only"}) {
     const auto times = nlohmann::json::parse(
         Output(std::string("doppio time --json --seconds=0 --model=") + mode));
@@ -39,6 +41,19 @@ TEST_F(CommandTest, TimePrintsCaffesLines) {
     EXPECT_TRUE(times.at("step_ms").is_number());
     EXPECT_EQ(times.at("steps").at(1).at("name"), "fc");
   }
+}
+
+TEST_F(CommandTest, TimeTracesEachStepInBothDirections) {
+  const auto trace = nlohmann::json::parse(Output(
+      "doppio time --model=train.prototxt --iterations=1 --trace=t.json >/dev/null; cat t.json"));
+  std::vector<std::string> names;
+  for (const auto& event : trace.at("traceEvents")) {
+    if (event.at("ph") == "X") {
+      names.push_back(event.at("name"));
+    }
+  }
+  EXPECT_THAT(names, testing::ElementsAre("in", "fc", "loss", "loss (backward)", "fc (backward)",
+                                          "in (backward)"));
 }
 
 TEST_F(CommandTest, InspectCountsWithoutAllocating) {
