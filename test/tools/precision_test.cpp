@@ -1,0 +1,83 @@
+#include <nlohmann/json.hpp>
+
+#include "io/file.hpp"
+#include "io/npz.hpp"
+#include "test/matchers.hpp"
+#include "test/tools/program.hpp"
+
+namespace caffe {
+namespace {
+
+// net.prototxt draws its own batches, and net_iter_1.caffemodel has weights for it.
+class PrecisionTest : public ProgramTest {
+ protected:
+  void SetUp() override {
+    ProgramTest::SetUp();
+    WriteFileAtomically("net.prototxt", R"(
+      layer { name: "in" type: "DummyData" top: "x"
+              dummy_data_param { shape { dim: [64, 3, 4, 4] } data_filler { type: "uniform" } } }
+      layer { name: "first" type: "Convolution" bottom: "x" top: "a"
+              convolution_param { num_output: 48 kernel_size: 1 weight_filler { type: "msra" } } }
+      layer { name: "second" type: "Convolution" bottom: "a" top: "b"
+              convolution_param { num_output: 48 kernel_size: 2 pad: 1 weight_filler { type: "msra" } } }
+      layer { name: "relu" type: "ReLU" bottom: "b" top: "b" }
+      layer { name: "fc" type: "InnerProduct" bottom: "b" top: "y"
+              inner_product_param { num_output: 50 weight_filler { type: "msra" } } })");
+    WriteFileAtomically("solver.prototxt", R"(net: "net.prototxt" solver_mode: CPU random_seed: 1
+      base_lr: 0 lr_policy: "fixed" max_iter: 1 snapshot_prefix: "net")");
+    Output("doppio train --solver=solver.prototxt");
+  }
+
+  Tensor Predicted(const std::string& flags, const std::string& environment = "") const {
+    Output(environment + " doppio predict --seed=1 --output=y.npz " + flags);
+    return ReadNpz("y.npz").at("y");
+  }
+
+  const std::string trained_ = " --model=net.prototxt --weights=net_iter_1.caffemodel ";
+};
+
+TEST_F(PrecisionTest, QuantizeWritesWeightsThatRunInInt8) {
+  EXPECT_THAT(Output("doppio quantize --iterations=3 --output=int8.caffemodel" + trained_),
+              HasAll("with 2 layers in int8", "Largest change", " of 192"));
+  EXPECT_LT(ReadFile("int8.caffemodel").size(), ReadFile("net_iter_1.caffemodel").size() / 3);
+  const std::string quantized = " --model=net.prototxt --weights=int8.caffemodel";
+  const Tensor exact = Predicted(trained_);
+  const Tensor rounded = Predicted(quantized);
+  EXPECT_TRUE(Agree(rounded, exact, 5e-2));
+  EXPECT_FALSE(Agree(rounded, exact, 1e-4));
+  const auto steps =
+      nlohmann::json::parse(Output("doppio time --json --forward_only --iterations=1" + quantized))
+          .at("steps");
+  EXPECT_EQ(steps.at(1).at("kernels").at(0), "Convolve (direct)");
+  EXPECT_EQ(steps.at(2).at("kernels").at(0), "Convolve (direct, int8)");
+  EXPECT_EQ(steps.at(3).at("kernels").at(0), "Convolve (direct, int8)");
+}
+
+TEST_F(PrecisionTest, QuantizeNamesWhatIsWrong) {
+  for (const auto& [flags, message] :
+       {std::pair("", "needs --output"),
+        {"--output=net_iter_1.caffemodel", "would overwrite"},
+        {"--output=q --skip=third", "\"third\", but the net has no such layer"},
+        {"--output=q --skip=second,fc", "nothing to quantise"}}) {
+    const Outcome outcome = Shell("doppio quantize" + trained_ + flags);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasAll(message));
+  }
+}
+
+TEST_F(PrecisionTest, Bfloat16RoundsOrSaysThatItCannot) {
+  Output("(echo 'precision: BF16'; cat net.prototxt) >bf16.prototxt");
+  const std::string narrow = " --model=bf16.prototxt --weights=net_iter_1.caffemodel";
+  const Tensor exact = Predicted(trained_, "DOPPIO_ISA=avx2");
+  const Tensor rounded = Predicted(narrow, "DOPPIO_BF16=emulate");
+  EXPECT_TRUE(Agree(rounded, exact, 2e-2));
+  EXPECT_FALSE(Agree(rounded, exact, 1e-4));
+  EXPECT_TRUE(Agree(Predicted(narrow, "DOPPIO_ISA=avx2"), exact, 0));
+  EXPECT_THAT(Shell("echo 'precision: BF16' >>solver.prototxt\n"
+                    "DOPPIO_ISA=avx2 doppio train --solver=solver.prototxt")
+                  .err,
+              HasAll("no bfloat16 instructions", "runs in float32", "Optimization Done"));
+}
+
+}  // namespace
+}  // namespace caffe

@@ -1,0 +1,86 @@
+#include "tools/quantization.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/check.hpp"
+#include "io/blob_proto.hpp"
+#include "kernels/prepared_weights.hpp"
+
+namespace caffe {
+namespace {
+
+// Sums over few channels, as in a first or a depthwise layer, gain no speed and lose accuracy.
+bool GainsFromInt8(Layer<float>& layer) {
+  const LayerParameter& param = layer.layer_param();
+  const bool convolves = param.type() == "Convolution";
+  if (!convolves && (param.type() != "InnerProduct" || param.inner_product_param().transpose())) {
+    return false;
+  }
+  const int64_t word = kernels::QuantizedWeights::kBytesPerWord;
+  const int64_t channels = layer.blobs()[0]->dims()[1];
+  return channels > word && (param.convolution_param().group() == 1 || channels % word == 0);
+}
+
+// Each user of shared weights would need its own rounding of the input.
+bool SharesWeights(const Net<float>& net, Layer<float>& layer) {
+  return std::count_if(net.params().begin(), net.params().end(), [&](const auto& other) {
+           return other->data() == layer.blobs()[0]->data();
+         }) > 1;
+}
+
+Tensor ToInt8(const Tensor& weights) {
+  Quantization scales = FitQuantization(weights, ElementType::kInt8, 0);
+  for (float& scale : scales.scales) {
+    scale *= static_cast<float>(INT8_MAX) / kernels::QuantizedWeights::kLargest;
+  }
+  return weights.Quantize(ElementType::kInt8, scales);
+}
+
+}  // namespace
+
+Calibration::Calibration(Net<float>* net, const vector<string>& skipped) : net_(*net) {
+  for (const string& name : skipped) {
+    DOPPIO_REQUIRE(net_.has_layer(name), "--skip names \"{}\", but the net has no such layer.",
+                   name);
+  }
+  for (size_t i = 0; i < net_.layers().size(); ++i) {
+    Layer<float>& layer = *net_.layers()[i];
+    if (GainsFromInt8(layer) && !SharesWeights(net_, layer) &&
+        std::count(skipped.begin(), skipped.end(), net_.layer_names()[i]) == 0) {
+      ranges_[i] = {};
+    }
+  }
+}
+
+void Calibration::Observe() {
+  for (const Step& step : net_.steps()) {
+    if (const auto watched = ranges_.find(step.first); watched != ranges_.end()) {
+      Range& range = watched->second;
+      for (const Blob<float>* bottom : net_.bottom_vecs()[step.first]) {
+        for (const float value : bottom->data_tensor().ToVector<float>()) {
+          DOPPIO_REQUIRE(std::isfinite(value), "the samples give layer \"{}\" an input of {}.",
+                         net_.layer_names()[step.first], value);
+          range = {std::min(range.low, value), std::max(range.high, value)};
+        }
+      }
+    }
+    net_.ForwardFromTo(step.first, step.last);
+  }
+}
+
+NetParameter Calibration::QuantizedWeights() const {
+  NetParameter weights;
+  net_.ToProto(&weights);
+  for (const auto& [layer, range] : ranges_) {
+    LayerParameter& stored = *weights.mutable_layer(layer);
+    ToBlobProto(ToInt8(net_.layers()[layer]->blobs()[0]->data_tensor()), Tensor(),
+                stored.mutable_blobs(0));
+    const Tensor ends = Tensor::FromVector<float>({2}, {range.low, range.high});
+    ToQuantizationProto(FitQuantization(ends, ElementType::kUint8),
+                        stored.mutable_input_quantization());
+  }
+  return weights;
+}
+
+}  // namespace caffe
