@@ -1,4 +1,4 @@
-"""Times Doppio beside PyTorch and ONNX Runtime, on the same nets and threads, in float32.
+"""Times Doppio beside PyTorch, ONNX Runtime and OpenVINO, on the same nets, in float32.
 
 Every measurement is a fresh process. The runners take turns, so that a machine that changes speed
 treats them alike, and a result is the median over the rounds. To use an existing Python that has
@@ -10,21 +10,31 @@ import json
 import sys
 import tempfile
 from collections.abc import Callable, Collection
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from importlib.metadata import PackageNotFoundError
 from pathlib import Path
 
 import machine
+from chart import chart
 from measure import NETS, Bench, RunError, Sample
-from report import Comparison, table
+from report import JOBS, Comparison, table
 
-JOBS = {"train": "Training", "infer": "Inference"}
 PEERS = {
     "eager": ["train", "infer"],
     "channels-last": ["train", "infer"],
-    "compile": ["train", "infer"],
+    "compile": ["train"],
     "ort": ["infer"],
+    "openvino": ["infer"],
 }
+
+
+@dataclass(frozen=True)
+class Setting:
+    processor: str
+    threads: int
+    rounds: int
+    peak_gflops: float
+    versions: dict[str, str]
 
 
 def some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
@@ -52,18 +62,21 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--nets", type=some_of(nets), default=",".join(nets), help="of bench/nets")
     add("--jobs", type=some_of(JOBS), default="train,infer", help="training includes the update")
-    add("--peers", type=some_of(PEERS), default="eager,channels-last,ort", help="also: compile")
+    add("--peers", type=some_of(PEERS), default=",".join(PEERS), help="compile is slow to start")
     add("--rounds", type=positive, default=3, help="measurements of each runner")
     add("--seconds", type=float, default=3, help="the length of one, after its warm-up")
     add("--threads", type=positive, default=machine.default_threads(), help="for every runner")
     add("--json", type=Path, metavar="FILE", help="where to save every measurement")
+    add("--chart", type=Path, metavar="FILE", help="where to draw the speed-ups, as SVG")
+    add("--peak", type=Path, required=True, help=argparse.SUPPRESS)
     add("--doppio", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     for job in arguments.jobs:
         if not any(job in PEERS[peer] for peer in arguments.peers):
             parser.error(f"none of these peers can {job}: change --peers or --jobs.")
-    if arguments.json and not arguments.json.parent.is_dir():
-        parser.error(f"--json: there is no folder {arguments.json.parent}.")
+    for file in (arguments.json, arguments.chart):
+        if file and not file.parent.is_dir():
+            parser.error(f"there is no folder {file.parent} for {file.name}.")
     return arguments
 
 
@@ -79,46 +92,42 @@ def compare(bench: Bench, job: str, net: str, peers: list[str], rounds: int) -> 
     return Comparison(job, net, samples)
 
 
-def print_report(
-    comparisons: list[Comparison], arguments: argparse.Namespace, versions: dict[str, str]
-) -> None:
-    print(f"{machine.processor()}; threads: {arguments.threads}; rounds: {arguments.rounds}.")
-    print(", ".join(f"{name} {version}" for name, version in versions.items()) + ".")
-    print("Times are of one step. The speed-up is over the fastest peer; memory is peak RSS.")
-    for job in arguments.jobs:
+def print_report(comparisons: list[Comparison], setting: Setting) -> None:
+    print(f"{setting.processor}; threads: {setting.threads}; rounds: {setting.rounds}.")
+    print(f"Multiply-add peak: {setting.peak_gflops:.0f} GFLOP/s.")
+    print(", ".join(f"{name} {version}" for name, version in setting.versions.items()) + ".")
+    print("Times are of one step, and memory is peak RSS. Ratios are to the best peer but OpenVINO.")
+    for job in dict.fromkeys(each.job for each in comparisons):
         print(f"\n### {JOBS[job]}\n")
-        print(table([each for each in comparisons if each.job == job]))
+        print(table([each for each in comparisons if each.job == job], setting.peak_gflops))
 
 
-def save(
-    comparisons: list[Comparison], arguments: argparse.Namespace, versions: dict[str, str]
-) -> None:
-    record = {
-        "processor": machine.processor(),
-        "threads": arguments.threads,
-        "versions": versions,
-        "results": [
-            asdict(each) | {"speedup": each.speedup(), "memory_ratio": each.memory_ratio()}
-            for each in comparisons
-        ],
-    }
-    arguments.json.write_text(json.dumps(record, indent=2) + "\n")
+def save(comparisons: list[Comparison], setting: Setting, file: Path) -> None:
+    results = [
+        asdict(each) | {"speedup": each.speedup(), "memory_ratio": each.memory_ratio()}
+        for each in comparisons
+    ]
+    file.write_text(json.dumps(asdict(setting) | {"results": results}, indent=2) + "\n")
 
 
 def main() -> None:
     arguments = parse_arguments()
-    versions = machine.versions()
+    versions = machine.versions(arguments.peers)
     with tempfile.TemporaryDirectory() as scratch:
         doppio = arguments.doppio.absolute()
         bench = Bench(doppio, arguments.threads, arguments.seconds, Path(scratch))
+        peak = bench.peak_gflops(arguments.peak)
         comparisons = [
             compare(bench, job, net, arguments.peers, arguments.rounds)
             for job in arguments.jobs
             for net in arguments.nets
         ]
-    print_report(comparisons, arguments, versions)
+    setting = Setting(machine.processor(), arguments.threads, arguments.rounds, peak, versions)
+    print_report(comparisons, setting)
     if arguments.json:
-        save(comparisons, arguments, versions)
+        save(comparisons, setting, arguments.json)
+    if arguments.chart:
+        arguments.chart.write_text(chart(comparisons))
 
 
 if __name__ == "__main__":

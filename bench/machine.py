@@ -35,10 +35,8 @@ def doppio_version() -> str:
         return "unversioned"
 
 
-def versions() -> dict[str, str]:
+def versions(peers: list[str]) -> dict[str, str]:
     """Raises metadata.PackageNotFoundError if this Python lacks a peer."""
-    return {
-        "Doppio": doppio_version(),
-        "PyTorch": metadata.version("torch"),
-        "ONNX Runtime": metadata.version("onnxruntime"),
-    }
+    packages = {"ort": "onnxruntime", "openvino": "openvino"}
+    needed = dict.fromkeys(["torch", *(packages[peer] for peer in peers if peer in packages)])
+    return {"Doppio": doppio_version()} | {name: metadata.version(name) for name in needed}

@@ -21,6 +21,7 @@ class RunError(Exception):
 class Sample:
     step_ms: float
     peak_mib: float
+    forward_flops: float  # Only Doppio counts them.
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,15 @@ class Bench:
             command = [str(self.doppio), "time", f"--model={model}", "--json", *mode]
         else:
             command = [sys.executable, str(PEER), runner, str(model), f"--threads={self.threads}"]
-        if runner == "ort":
+        if runner in ("ort", "openvino"):
             command.append(f"--onnx={self._exported(model)}")
         output, peak_mib = self._run([*command, f"--seconds={self.seconds}"])
-        return Sample(json.loads(output)["step_ms"], peak_mib)
+        result = json.loads(output)
+        flops = sum(step["flops"] for step in result.get("steps", []))
+        return Sample(result["step_ms"], peak_mib, flops)
+
+    def peak_gflops(self, program: Path) -> float:
+        return float(self._run([str(program)])[0])
 
     def _exported(self, model: Path) -> Path:
         onnx = self.scratch / f"{model.stem}.onnx"

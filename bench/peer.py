@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -40,6 +41,18 @@ def onnxruntime_step(layers: list[Message], model: Path, threads: int) -> Step:
     session = onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"])
     images = np.random.default_rng(0).random(input_shape(layers), dtype=np.float32)
     return lambda: session.run(None, {"data": images})
+
+
+def openvino_step(layers: list[Message], model: Path, threads: int) -> Step:
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # So that it sends nothing.
+    import numpy as np
+    import openvino
+
+    # Its default is bfloat16 wherever the processor has that.
+    options = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+    request = openvino.Core().compile_model(model, "CPU", options).create_infer_request()
+    images = np.random.default_rng(0).random(input_shape(layers), dtype=np.float32)
+    return lambda: request.infer([images], share_inputs=True, share_outputs=True)
 
 
 def torch_step(layers: list[Message], peer: str, threads: int) -> Step:
@@ -83,9 +96,10 @@ def export(layers: list[Message], model: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=["eager", "channels-last", "compile", "ort", "export"])
+    peers = ["eager", "channels-last", "compile", "ort", "openvino"]
+    parser.add_argument("peer", choices=[*peers, "export"])
     parser.add_argument("net", type=Path, help="a prototxt file")
-    parser.add_argument("--onnx", type=Path, help="the file that export writes and ort runs")
+    parser.add_argument("--onnx", type=Path, help="the file that export writes, for ort and openvino")
     parser.add_argument("--seconds", type=float, default=3)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()
@@ -96,6 +110,8 @@ def main() -> None:
         return
     if arguments.peer == "ort":
         step = onnxruntime_step(layers, arguments.onnx, arguments.threads)
+    elif arguments.peer == "openvino":
+        step = openvino_step(layers, arguments.onnx, arguments.threads)
     else:
         step = torch_step(layers, arguments.peer, arguments.threads)
     print(json.dumps({"step_ms": median_step_ms(step, arguments.seconds)}))

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from measure import Sample
 
+JOBS = {"train": "Training", "infer": "Inference"}
 TITLES = {
     "doppio": "Doppio",
     "eager": "PyTorch eager",
     "channels-last": "PyTorch channels-last",
     "compile": "torch.compile",
     "ort": "ONNX Runtime",
+    "openvino": "OpenVINO",
 }
 
 
@@ -23,7 +25,9 @@ class Comparison:
     samples: dict[str, list[Sample]]
 
     def peers(self) -> list[str]:
-        return [runner for runner in self.samples if runner != "doppio"]
+        """Those that the ratios are to. OpenVINO is only shown beside them, unless it is alone."""
+        others = [runner for runner in self.samples if runner != "doppio"]
+        return [runner for runner in others if runner != "openvino"] or others
 
     def step_ms(self, runner: str) -> float:
         return statistics.median(sample.step_ms for sample in self.samples[runner])
@@ -33,6 +37,11 @@ class Comparison:
 
     def speedup(self) -> float:
         return min(map(self.step_ms, self.peers())) / self.step_ms("doppio")
+
+    def gflops(self) -> float:
+        """Doppio's rate. A backward pass counts as two forward ones."""
+        passes = 3 if self.job == "train" else 1
+        return passes * self.samples["doppio"][0].forward_flops / self.step_ms("doppio") / 1e6
 
     def memory_ratio(self) -> float:
         return self.peak_mib("doppio") / min(map(self.peak_mib, self.peers()))
@@ -48,16 +57,17 @@ def markdown(rows: list[list[str]]) -> str:
     )
 
 
-def table(comparisons: list[Comparison]) -> str:
+def table(comparisons: list[Comparison], peak_gflops: float) -> str:
     """The table of one job."""
     runners = list(comparisons[0].samples)
     times = [f"{TITLES[runner]} ms" for runner in runners]
-    rows = [["Net", *times, "Speed-up", "Doppio MiB", "Leanest peer MiB", "Memory ratio"]]
+    rows = [["Net", *times, "Speed-up", "Of peak", "Doppio MiB", "Peer MiB", "Memory ratio"]]
     rows += [
         [
             each.net,
             *(f"{each.step_ms(runner):.2f}" for runner in runners),
             f"{each.speedup():.2f}x",
+            f"{each.gflops() / peak_gflops:.0%}",
             f"{each.peak_mib('doppio'):.0f}",
             f"{min(map(each.peak_mib, each.peers())):.0f}",
             f"{each.memory_ratio():.2f}",
@@ -66,5 +76,6 @@ def table(comparisons: list[Comparison]) -> str:
     ]
     speedup = statistics.geometric_mean(each.speedup() for each in comparisons)
     memory = statistics.geometric_mean(each.memory_ratio() for each in comparisons)
-    rows.append(["Geometric mean", *[""] * len(times), f"{speedup:.2f}x", "", "", f"{memory:.2f}"])
+    means = [f"{speedup:.2f}x", "", "", "", f"{memory:.2f}"]
+    rows.append(["Geometric mean", *[""] * len(times), *means])
     return markdown(rows)

@@ -1,0 +1,59 @@
+"""The results as one SVG picture."""
+
+from report import JOBS, Comparison
+
+PANEL_WIDTH = 430
+NAME_WIDTH = 95
+BAR_WIDTH = 270
+ROW_HEIGHT = 28
+TOP = 58
+INK = "#24292f"
+FAINT_INK = "#6e7781"
+BAR = "#8a5a2b"
+RIVALS = {"train": "the fastest PyTorch", "infer": "the faster of ONNX Runtime and PyTorch"}
+
+
+def text(x: float, y: float, words: str, style: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{words}</text>'
+
+
+def panel(comparisons: list[Comparison], longest: float) -> list[str]:
+    job = comparisons[0].job
+    unit = BAR_WIDTH / longest
+    faint = f'fill="{FAINT_INK}" font-size="12"'
+    parts = [
+        text(16, 26, JOBS[job], 'font-size="16" font-weight="bold"'),
+        text(16, 44, f"Times as fast as {RIVALS[job]}", faint),
+    ]
+    for row, each in enumerate(comparisons):
+        y = TOP + row * ROW_HEIGHT
+        width = each.speedup() * unit
+        parts += [
+            text(NAME_WIDTH - 8, y + 15, each.net, 'text-anchor="end"'),
+            f'<rect x="{NAME_WIDTH}" y="{y}" width="{width:.0f}" height="20" fill="{BAR}"/>',
+            text(NAME_WIDTH + max(width, unit) + 6, y + 15, f"{each.speedup():.2f}x"),
+        ]
+    x = NAME_WIDTH + unit
+    bottom = TOP + len(comparisons) * ROW_HEIGHT
+    return [
+        *parts,
+        f'<path d="M{x:.0f} {TOP - 4}V{bottom}" stroke="{INK}" stroke-dasharray="3"/>',
+        text(x, bottom + 14, "equal", f'text-anchor="middle" {faint}'),
+    ]
+
+
+def chart(comparisons: list[Comparison]) -> str:
+    """A panel of speed-ups for each job, on one scale."""
+    jobs = dict.fromkeys(each.job for each in comparisons)
+    panels = [[each for each in comparisons if each.job == job] for job in jobs]
+    longest = max(1.0, *(each.speedup() for each in comparisons))
+    width = PANEL_WIDTH * len(panels)
+    height = TOP + max(map(len, panels)) * ROW_HEIGHT + 28
+    lines = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
+        f' font-family="sans-serif" font-size="13" fill="{INK}">',
+        '<rect width="100%" height="100%" rx="6" fill="white"/>',
+    ]
+    for index, rows in enumerate(panels):
+        lines += [f'<g transform="translate({index * PANEL_WIDTH})">', *panel(rows, longest), "</g>"]
+    return "\n".join([*lines, "</svg>", ""])
