@@ -149,6 +149,13 @@ void Executor<Dtype>::ForwardFused(const Step& step) {
                                          by_itself && plan_.backward.layers[layer]);
     });
   }
+  // An epilogue's addend has the result's shape, which is known only now.
+  if (step.sum >= 0 && parts_.bottoms[step.sum][0]->dims() != parts_.bottoms[step.sum][1]->dims()) {
+    for (int layer = step.first; layer <= step.last; ++layer) {
+      At(parts_.places[layer], [&] { ForwardLayer(layer); });
+    }
+    return;
+  }
   At(parts_.places[step.first], [&] {
     kernels::Epilogue epilogue = EpilogueOf(step);
     if (step.sum >= 0) {

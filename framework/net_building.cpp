@@ -170,15 +170,24 @@ void Net<Dtype>::SetUpLayer(int layer) {
       "it has {} and {}. Give one for each bottom, or none.",
       Counted(param.propagate_down_size(), "propagate_down"), Counted(bottom.size(), "bottom"));
   vector<Shape> inputs;
+  vector<ElementType> types;
   for (const Blob<Dtype>* blob : bottom) {
     inputs.push_back(blob->dims());
+    types.push_back(blob->type());
   }
   built.SetUp(bottom, top);
+  const bool keeps_type = LayerRegistry<Dtype>::Has(param.type(), kKeepsType);
+  const auto made_type = [&](int i) {
+    return keeps_type ? bottom[i]->type() : ElementTypeOf<Dtype>();
+  };
   for (size_t i = 0; i < bottom.size(); ++i) {
     DOPPIO_REQUIRE(
         !parts_.wiring.InPlace(layer, bottom_ids(layer)[i]) || bottom[i]->dims() == inputs[i],
         "it cannot run in place, as it turns {} into {}. Give its top a new name.", inputs[i],
         bottom[i]->dims());
+    DOPPIO_REQUIRE(!parts_.wiring.InPlace(layer, bottom_ids(layer)[i]) || types[i] == made_type(i),
+                   "it cannot run in place, as it turns {} into {}. Give its top a new name.",
+                   NameOf(types[i]), NameOf(made_type(i)));
   }
   DOPPIO_REQUIRE(static_cast<size_t>(param.param_size()) <= built.blobs().size(),
                  "it has {} `param` entries, but only {}.", param.param_size(),

@@ -59,7 +59,7 @@ ElementType RawType(NVCaffe::Type type) {
     case NVCaffe::UINT:
       return ElementType::kUint32;
     default:
-      Fail("a blob's raw values have the unknown type {}.", static_cast<int>(type));
+      Fail("a blob's raw values are of the type {}, not numbers.", NVCaffe::Type_Name(type));
   }
 }
 

@@ -124,12 +124,22 @@ GradientReport CheckLayer(Net<double>* net, int index) {
   return report.failures.empty() ? report : CheckOffTies(net, index, inputs, options);
 }
 
+// Finite differences need inputs that can move by a small step, which integers and halves cannot.
+NetParameter WithoutInputTypes(NetParameter net) {
+  for (LayerParameter& layer : *net.mutable_layer()) {
+    if (layer.has_input_param()) {
+      layer.mutable_input_param()->clear_dtype();
+    }
+  }
+  return net;
+}
+
 void RunCheck(const Operands&) {
   Caffe::set_random_seed(0);  // Unless --seed says otherwise, a verdict repeats.
   ApplyRunFlags();
   DOPPIO_REQUIRE(FLAGS_samples > 0, "--samples is {}, but must be at least 1.", FLAGS_samples);
   Caffe::set_plan_enabled(false);
-  Net<double> net(ReadModel(TRAIN));
+  Net<double> net(WithoutInputTypes(ReadModel(TRAIN)));
   if (!FLAGS_weights.empty()) {
     LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, &net);
   }

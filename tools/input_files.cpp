@@ -147,7 +147,7 @@ Shape InputFiles::AddSource(const std::string& blob, const Shape& declared,
   }
   DOPPIO_REQUIRE(files.size() == 1, "the input \"{}\" has {} files, but takes one array.", blob,
                  files.size());
-  source.array = ReadNpy(files[0]).To(ElementType::kFloat32);
+  source.array = ReadNpy(files[0]);
   const Shape& shape = source.array.shape();
   DOPPIO_REQUIRE(shape.count() > 0, "{}: the array is {}, so there is nothing to predict.",
                  files[0], shape);

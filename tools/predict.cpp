@@ -126,8 +126,7 @@ void RequireOutputSparesInputs(const InputFiles& inputs) {
 
 void RunBatch(const InputBatch& batch, Net<float>* net) {
   for (const auto& [name, value] : batch.values) {
-    net->blob(name).Resize(value.shape());
-    net->blob(name).set_data(value);
+    net->set_tensor(name, value);
   }
   net->Forward();
 }
@@ -164,7 +163,7 @@ map<string, Tensor> GatherPredictions(const InputFiles& inputs, Net<float>* net)
     RunBatch(batch, net);
     const int64_t count = batch.pictures.size() / std::max<size_t>(batch.values.size(), 1);
     for (const string& name : WantedBlobs(*net)) {
-      const Tensor value = net->blob(name).data_tensor();
+      const Tensor value = net->tensor(name);
       if (inputs.batch_count() == 1) {
         outputs[name] = value;
       } else {

@@ -20,7 +20,7 @@ Tensor Gather(const Context& context, const Tensor& x, const Tensor& indices) {
   const int64_t width = x.shape().count(1);
   const Tensor table = context.Plain(x);
   Tensor y = context.Empty(x.shape().With(0, indices.count()), x.type());
-  VisitReal(x.type(), [&](auto zero) {
+  VisitType(x.type(), [&](auto zero) {
     const auto* const from = table.data<decltype(zero)>();
     auto* const to = y.data<decltype(zero)>();
     ParallelFor(indices.count(), width, [&](int64_t begin, int64_t end) {

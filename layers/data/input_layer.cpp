@@ -2,18 +2,26 @@
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
+#include "io/blob_proto.hpp"
 
 namespace caffe {
 
 template <typename Dtype>
 void InputLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const auto& shapes = this->layer_param_.input_param().shape();
-  const size_t given = shapes.size();
+  const InputParameter& param = this->layer_param_.input_param();
+  const size_t given = param.shape_size();
   DOPPIO_REQUIRE(given <= 1 || given == top.size(),
                  "it has {} shapes for {} tops. Give one for each, one for all, or none.", given,
                  top.size());
   for (size_t i = 0; i < top.size() && given > 0; ++i) {
-    top[i]->Reshape(shapes[given == 1 ? 0 : i]);
+    top[i]->Reshape(param.shape(given == 1 ? 0 : i));
+  }
+  const size_t types = param.dtype_size();
+  DOPPIO_REQUIRE(types <= 1 || types == top.size(),
+                 "it has {} of dtype for {} tops. Give one for each, one for all, or none.", types,
+                 top.size());
+  for (size_t i = 0; i < top.size() && types > 0; ++i) {
+    top[i]->set_type(TypeOf(param.dtype(types == 1 ? 0 : i)));
   }
 }
 

@@ -4,7 +4,8 @@
 
 namespace caffe {
 
-// Makes blobs for the caller to fill, and to reshape.
+// Makes blobs for the caller to fill, and to reshape. With a `dtype` they hold integers or
+// halves, which layers that only move elements pass on unchanged, and all others convert.
 template <typename Dtype>
 class InputLayer : public SourceLayer<Dtype> {
  public:

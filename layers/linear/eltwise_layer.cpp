@@ -20,12 +20,17 @@ void EltwiseLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dty
 
 template <typename Dtype>
 void EltwiseLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  Shape output = bottom[0]->dims();
   for (size_t i = 1; i < bottom.size(); ++i) {
-    DOPPIO_REQUIRE(bottom[i]->dims() == bottom[0]->dims(),
-                   "its bottoms must have one shape, but the first is {} and number {} is {}.",
-                   bottom[0]->dims(), i + 1, bottom[i]->dims());
+    if (bottom[i]->dims() != output) {
+      output = At(fmt::format("bottom number {}", i + 1),
+                  [&] { return BroadcastShapes(output, bottom[i]->dims()); });
+    }
   }
-  top[0]->ReshapeLike(*bottom[0]);
+  DOPPIO_REQUIRE(std::count(bottom.begin(), bottom.end(), top[0]) == 0 || output == top[0]->dims(),
+                 "it cannot run in place, as it turns {} into {}. Give its top a new name.",
+                 top[0]->dims(), output);
+  top[0]->Resize(output);
 }
 
 template <typename Dtype>
@@ -38,8 +43,11 @@ bool EltwiseLayer<Dtype>::IsPlainSum() const {
 template <typename Dtype>
 void EltwiseLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   const Context& context = this->context();
-  const vector<Tensor> xs = DataTensors(bottom);
+  vector<Tensor> xs = DataTensors(bottom);
   if (operation() == EltwiseParameter::MAX) {
+    for (Tensor& x : xs) {
+      x = x.Broadcast(top[0]->dims());
+    }
     const kernels::Maximum largest = kernels::Largest(context, xs);
     top[0]->set_data(largest.value);
     this->Save({largest.choice});
@@ -61,7 +69,8 @@ void EltwiseLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<boo
   // The first bottom last: in place, its diff may be dy's memory.
   for (int i = static_cast<int>(bottom.size()) - 1; i >= 0; --i) {
     if (propagate_down[i]) {
-      bottom[i]->set_diff(Gradient(bottom, i, dy));
+      bottom[i]->set_diff(
+          kernels::SumTo(this->context(), Gradient(bottom, i, dy), bottom[i]->dims()));
     }
   }
 }

@@ -4,7 +4,8 @@
 
 namespace caffe {
 
-// The product, the weighted sum or the maximum of two or more bottoms of one shape.
+// The product, the weighted sum or the maximum of two or more bottoms. Where their shapes differ,
+// they are broadcast as NumPy does.
 template <typename Dtype>
 class EltwiseLayer : public Layer<Dtype>, public ActsAsSum {
  public:
@@ -30,6 +31,7 @@ class EltwiseLayer : public Layer<Dtype>, public ActsAsSum {
     return this->layer_param_.eltwise_param().operation();
   }
   double coefficient(int bottom_index) const;
+  // In the top's shape.
   Tensor Gradient(const Blobs<Dtype>& bottom, int index, Tensor dy) const;
 };
 

@@ -28,7 +28,7 @@ void EmbedLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& 
 template <typename Dtype>
 void EmbedLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   const Context& context = this->context();
-  const Tensor vectors = kernels::Gather(context, this->weight(0), bottom[0]->data_tensor());
+  const Tensor vectors = kernels::Gather(context, this->weight(0), bottom[0]->tensor());
   top[0]->set_data(options().bias_term() ? kernels::Add(context, vectors, this->weight(1))
                                          : vectors);
 }
@@ -37,7 +37,7 @@ template <typename Dtype>
 void EmbedLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
                                      const Blobs<Dtype>& bottom) {
   const Context& context = this->context();
-  const Tensor indices = bottom[0]->data_tensor();
+  const Tensor indices = bottom[0]->tensor();
   const Tensor dy =
       context.Reshaped(top[0]->diff_tensor(), {indices.count(), options().num_output()});
   if (this->param_propagate_down(0)) {

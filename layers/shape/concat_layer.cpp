@@ -18,6 +18,7 @@ void ConcatLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>&
   axis_ = first.Axis(param.has_concat_dim() ? std::min<int64_t>(param.concat_dim(), INT_MAX)
                                             : param.axis());
   int64_t length = 0;
+  ElementType type = bottom[0]->type();
   for (size_t i = 0; i < bottom.size(); ++i) {
     const Shape& part = bottom[i]->dims();
     DOPPIO_REQUIRE(
@@ -25,13 +26,19 @@ void ConcatLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>&
         "its bottoms may differ only in axis {}, but the first is {} and number {} is {}.", axis_,
         first, i + 1, part);
     length += part[axis_];
+    type = bottom[i]->type() == type ? type : ElementTypeOf<Dtype>();
   }
   top[0]->Resize(first.With(axis_, length));
+  top[0]->set_type(type);
 }
 
 template <typename Dtype>
 void ConcatLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  top[0]->set_data(kernels::Concatenate(this->context(), DataTensors(bottom), axis_));
+  vector<Tensor> parts;
+  for (const Blob<Dtype>* part : bottom) {
+    parts.push_back(part->type() == top[0]->type() ? part->tensor() : part->data_tensor());
+  }
+  top[0]->set_data(kernels::Concatenate(this->context(), parts, axis_));
 }
 
 template <typename Dtype>
@@ -47,6 +54,6 @@ void ConcatLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool
   }
 }
 
-DOPPIO_LAYER(Concat, 0);
+DOPPIO_LAYER(Concat, kKeepsType);
 
 }  // namespace caffe

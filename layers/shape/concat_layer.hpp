@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Joins its bottoms along one axis.
+// Joins its bottoms along one axis. If their element types differ, the top has the net's.
 template <typename Dtype>
 class ConcatLayer : public Layer<Dtype>, public ActsAsJoin {
  public:

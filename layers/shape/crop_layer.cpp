@@ -7,7 +7,7 @@ namespace caffe {
 
 template <typename Dtype>
 void BaseCropLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  top[0]->set_data(Window(bottom[0]->data_tensor(), top[0]->dims()));
+  top[0]->set_data(Window(bottom[0]->tensor(), top[0]->dims()));
 }
 
 template <typename Dtype>
@@ -54,6 +54,7 @@ void CropLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& t
                    axis, input);
   }
   top[0]->Resize(input.Sub(0, first).Append(model.Sub(first, input.rank())));
+  top[0]->set_type(bottom[0]->type());
 }
 
 template <typename Dtype>
@@ -71,10 +72,11 @@ void CropCenterLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dty
                    "cannot cut {} from both ends of axis {} of {}.", margins[axis], axis, input);
   }
   top[0]->Resize(output);
+  top[0]->set_type(bottom[0]->type());
 }
 
 DOPPIO_INSTANTIATE(BaseCropLayer);
-DOPPIO_LAYER(Crop, 0);
-DOPPIO_LAYER(CropCenter, 0);
+DOPPIO_LAYER(Crop, kKeepsType);
+DOPPIO_LAYER(CropCenter, kKeepsType);
 
 }  // namespace caffe

@@ -25,6 +25,7 @@ template <typename Dtype>
 void ResizeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top, int64_t items) {
   for (size_t i = 0; i < top.size(); ++i) {
     top[i]->Resize(bottom[i]->dims().With(0, items));
+    top[i]->set_type(bottom[i]->type());
   }
 }
 
@@ -61,7 +62,7 @@ void FilterLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dty
   const Tensor items = SelectedItems(bottom.back()->data_tensor());
   ResizeTops(bottom, top, items.count());
   for (size_t i = 0; i < top.size(); ++i) {
-    top[i]->set_data(kernels::Gather(this->context(), bottom[i]->data_tensor(), items));
+    top[i]->set_data(kernels::Gather(this->context(), bottom[i]->tensor(), items));
   }
   this->Save({items});
 }
@@ -80,6 +81,6 @@ void FilterLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool
   }
 }
 
-DOPPIO_LAYER(Filter, 0);
+DOPPIO_LAYER(Filter, kKeepsType);
 
 }  // namespace caffe

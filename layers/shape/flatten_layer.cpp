@@ -14,8 +14,9 @@ void FlattenLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>
   DOPPIO_REQUIRE(first <= end, "end_axis {} comes before axis {} in its bottom of {}.",
                  param.end_axis(), param.axis(), input);
   top[0]->Resize(input.Sub(0, first).Append(input.count(first, end)).Append(input.Sub(end)));
+  top[0]->set_type(bottom[0]->type());
 }
 
-DOPPIO_LAYER(Flatten, kView);
+DOPPIO_LAYER(Flatten, kView | kKeepsType);
 
 }  // namespace caffe

@@ -31,11 +31,12 @@ void PermuteLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>
     output.Append(input[axis]);
   }
   top[0]->Resize(output);
+  top[0]->set_type(bottom[0]->type());
 }
 
 template <typename Dtype>
 void PermuteLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  top[0]->set_data(bottom[0]->data_tensor().Permute(order_));
+  top[0]->set_data(bottom[0]->tensor().Permute(order_));
 }
 
 template <typename Dtype>
@@ -50,6 +51,6 @@ void PermuteLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<boo
   }
 }
 
-DOPPIO_LAYER(Permute, 0);
+DOPPIO_LAYER(Permute, kKeepsType);
 
 }  // namespace caffe

@@ -64,8 +64,9 @@ void ReshapeLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>
                  "its bottom of {} has {} elements, which do not fill the shape ({}).", input,
                  input.count(), fmt::join(wanted, ", "));
   top[0]->Resize(output);
+  top[0]->set_type(bottom[0]->type());
 }
 
-DOPPIO_LAYER(Reshape, kView);
+DOPPIO_LAYER(Reshape, kView | kKeepsType);
 
 }  // namespace caffe

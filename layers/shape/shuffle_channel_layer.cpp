@@ -12,11 +12,12 @@ void ShuffleChannelLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs
   DOPPIO_REQUIRE(groups() >= 1 && groups() <= channels && channels % groups() == 0,
                  "group is {}, but must divide its {} channels.", groups(), channels);
   top[0]->Resize(input);
+  top[0]->set_type(bottom[0]->type());
 }
 
 template <typename Dtype>
 void ShuffleChannelLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Tensor x = bottom[0]->data_tensor();
+  const Tensor x = bottom[0]->tensor();
   const Tensor y = this->context().EmptyLike(x);
   for (int64_t group = 0; group < groups(); ++group) {
     Apart(y, group).CopyFrom(Together(x, group));
@@ -50,6 +51,6 @@ Tensor ShuffleChannelLayer<Dtype>::Apart(const Tensor& y, int64_t group) const {
   return y.Every(1, group, groups(), y.size(1) / groups());
 }
 
-DOPPIO_LAYER(ShuffleChannel, kInPlace);
+DOPPIO_LAYER(ShuffleChannel, kInPlace | kKeepsType);
 
 }  // namespace caffe

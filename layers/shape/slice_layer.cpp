@@ -45,12 +45,13 @@ void SliceLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& 
   const vector<int64_t> lengths = SliceLengths(param, input[axis_], top.size());
   for (size_t i = 0; i < top.size(); ++i) {
     top[i]->Resize(input.With(axis_, lengths[i]));
+    top[i]->set_type(bottom[0]->type());
   }
 }
 
 template <typename Dtype>
 void SliceLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Tensor x = bottom[0]->data_tensor();
+  const Tensor x = bottom[0]->tensor();
   int64_t start = 0;
   for (Blob<Dtype>* part : top) {
     part->set_data(x.Slice(axis_, start, part->shape(axis_)));
@@ -70,6 +71,6 @@ void SliceLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>
   }
 }
 
-DOPPIO_LAYER(Slice, 0);
+DOPPIO_LAYER(Slice, kKeepsType);
 
 }  // namespace caffe

@@ -9,13 +9,14 @@ template <typename Dtype>
 void SplitLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   for (Blob<Dtype>* blob : top) {
     blob->ReshapeLike(*bottom[0]);
+    blob->set_type(bottom[0]->type());
   }
 }
 
 template <typename Dtype>
 void SplitLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   for (Blob<Dtype>* blob : top) {
-    blob->set_data(bottom[0]->data_tensor());
+    blob->set_data(bottom[0]->tensor());
   }
 }
 
@@ -35,6 +36,6 @@ void SplitLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>
   sum.defined() ? bottom[0]->set_diff(sum) : bottom[0]->diff()->Clear();
 }
 
-DOPPIO_LAYER(Split, kView);
+DOPPIO_LAYER(Split, kView | kKeepsType);
 
 }  // namespace caffe

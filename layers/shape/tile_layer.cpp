@@ -14,12 +14,13 @@ void TileLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& t
   const int axis = input.Axis(param.axis());
   tiled_ = {input.count(0, axis), param.tiles(), input.count(axis)};
   top[0]->Resize(input.With(axis, input[axis] * param.tiles()));
+  top[0]->set_type(bottom[0]->type());
 }
 
 template <typename Dtype>
 void TileLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   const Context& context = this->context();
-  const Tensor tile = context.Reshaped(bottom[0]->data_tensor(), tiled_.With(1, 1));
+  const Tensor tile = context.Reshaped(bottom[0]->tensor(), tiled_.With(1, 1));
   top[0]->set_data(context.Plain(tile.Broadcast(tiled_)).Reshape(top[0]->dims()));
 }
 
@@ -33,6 +34,6 @@ void TileLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>&
   }
 }
 
-DOPPIO_LAYER(Tile, 0);
+DOPPIO_LAYER(Tile, kKeepsType);
 
 }  // namespace caffe

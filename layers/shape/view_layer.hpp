@@ -18,7 +18,7 @@ class ViewLayer : public Layer<Dtype> {
 
  protected:
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override {
-    top[0]->set_data(this->context().Reshaped(bottom[0]->data_tensor(), top[0]->dims()));
+    top[0]->set_data(this->context().Reshaped(bottom[0]->tensor(), top[0]->dims()));
   }
   void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
                     const Blobs<Dtype>& bottom) override {

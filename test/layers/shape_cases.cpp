@@ -21,6 +21,9 @@ const bool kShapeCases = AddLayerCases({
     {"Slice", "", {Real({2, 6, 2, 2})}, 3},
     {"Slice", "slice_param { axis: -1 slice_point: [1, 3] }", {Real({2, 3, 6})}, 3},
     {"Slice", "slice_param { slice_dim: 0 }", {Real({4, 3, 2})}, 2},
+    {"Expand", "expand_param { shape { dim: [2, 1, 4, 3] } }", {Real({3, 1, 3})}},
+    {"Expand", "expand_param { shape { dim: [1, 4] } }", {Real({2, 3, 2, 1})}},
+    {"Expand", "expand_param { shape { dim: [2, 2] } }", {Real({})}},
     {"Tile", "tile_param { tiles: 3 }", {Real({2, 3, 2, 2})}},
     {"Tile", "tile_param { axis: -1 tiles: 1 }", {Real({2, 3, 2})}},
 });
@@ -47,6 +50,9 @@ const bool kShapeRefusals = AddRefusedCases({
     {"Slice", "slice_param { slice_point: [3, 2] }", {{2, 5}}, "slice_point is (3, 2)", 3},
     {"Slice", "slice_param { slice_point: 6 }", {{2, 5}}, "slice_point is (6)", 2},
     {"Slice", "slice_param { axis: 1 slice_dim: 1 }", {{2, 4}}, "both axis and slice_dim", 2},
+    {"Expand", "", {{2, 3}}, "it has no shape"},
+    {"Expand", "expand_param { shape { dim: 2 } }", {{2, 3}}, "2 x 3 and 2 do not broadcast"},
+    {"Expand", "expand_param { shape { dim: -1 } }", {{2, 1}}, "negative size"},
     {"Tile", "", {{2, 3}}, "tiles is 0"},
 });
 

@@ -25,6 +25,17 @@ TEST_F(CommandTest, PredictWritesTheBlobsAskedFor) {
   }
 }
 
+TEST_F(CommandTest, PredictKeepsAnInputsElementType) {
+  WriteFileAtomically("ids.prototxt", R"(
+    layer { type: 'Input' top: 'ids' input_param { shape { dim: 1 } dtype: INT64 } }
+    layer { type: 'Expand' bottom: 'ids' top: 'y' expand_param { shape { dim: 2 } } })");
+  WriteNpy("ids.npy", Tensor::FromVector<int64_t>({1}, {INT64_MAX - 1}));
+  Output("doppio predict --model=ids.prototxt --input=ids.npy --output=y.npy");
+  EXPECT_THAT(ReadNpy("y.npy").ToVector<int64_t>(),
+              testing::ElementsAre(INT64_MAX - 1, INT64_MAX - 1));
+  Output("doppio check --model=ids.prototxt");
+}
+
 TEST_F(CommandTest, PredictNamesTheTopClasses) {
   WriteFileAtomically("labels.txt", "cat\r\ndog\r\n");
   EXPECT_EQ(
