@@ -10,6 +10,7 @@ FOLDERS = [
     "layers",
     "solvers",
     "exchange",
+    "builder",
     "compat",
     "tools",
     "install",

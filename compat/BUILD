@@ -33,6 +33,7 @@ doppio_library(
     name = "caffe",
     deps = [
         ":compat",
+        "//builder",
         "//framework:finite_differences",
         "//framework:net",
         "//io:idx",

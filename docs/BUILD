@@ -1,4 +1,5 @@
 exports_files([
     "adding_a_layer.md",
+    "cpp.md",
     "reference.md",
 ])

@@ -45,3 +45,10 @@ filegroup(
     srcs = glob(["python/*.py"]),
     visibility = ["//test/python:__pkg__"],
 )
+
+doppio_binary(
+    name = "squeezenet/squeezenet",
+    srcs = ["squeezenet/squeezenet.cpp"],
+    visibility = ["//test/builder:__pkg__"],
+    deps = ["//builder"],
+)

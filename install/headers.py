@@ -1,7 +1,7 @@
 """The text of the installed headers.
 
 Doppio's own go under doppio/, so that no folder such as base/ or io/ can clash with a user's.
-Caffe's names go under caffe/, and do nothing but include those.
+Caffe's names go under caffe/, and do nothing but include those, as doppio.hpp does.
 """
 
 import re
@@ -21,6 +21,7 @@ def installed_headers(sources: Headers, table: str) -> Headers:
     for name, listed in parse_table(table).items():
         includes[name] = includes.get(name, []) + listed
     headers = {f"doppio/{path}": text for path, text in sources.items()}
+    headers["doppio.hpp"] = '#pragma once\n\n#include "builder/doppio.hpp"\n'
     for name, paths in includes.items():
         lines = "".join(f'#include "{path}"\n' for path in dict.fromkeys(paths))
         headers[f"caffe/{name}"] = f"#pragma once\n\n{lines}"

@@ -1,0 +1,19 @@
+load("//bazel:rules.bzl", "doppio_library")
+
+doppio_library(
+    name = "builder",
+    srcs = glob(["*.cpp"]),
+    hdrs = glob(["*.hpp"]),
+    visibility = ["//bazel:builder_and_below"],
+    deps = [
+        "//base",
+        "//framework:net",
+        "//framework/graph",
+        "//io:arrays",
+        "//io:prototxt",
+        "//io:weights",
+        "//layers",
+        "//proto",
+        "//solvers",
+    ],
+)

@@ -1,0 +1,22 @@
+// All that a new program needs: tensors, nets, solvers, their files, and the graph builder.
+// See docs/cpp.md.
+#pragma once
+
+#include "base/dlpack.hpp"
+#include "base/error.hpp"
+#include "base/image_format.hpp"
+#include "base/tensor.hpp"
+#include "base/threads.hpp"
+#include "builder/graph.hpp"
+#include "builder/nodes.hpp"
+#include "builder/weight_source.hpp"
+#include "framework/net.hpp"
+#include "framework/outline.hpp"
+#include "framework/registry.hpp"
+#include "io/binary_proto.hpp"
+#include "io/blob_proto.hpp"
+#include "io/npy.hpp"
+#include "io/npz.hpp"
+#include "io/prototxt.hpp"
+#include "solvers/registry.hpp"
+#include "solvers/sgd_solvers.hpp"

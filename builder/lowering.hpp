@@ -1,0 +1,26 @@
+// From a graph to the list of layers that it stands for.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "builder/graph.hpp"
+
+namespace caffe::builder {
+
+// A weight that comes from a file or a tensor.
+struct GivenWeight {
+  std::string layer;
+  int index;
+  WeightSource source;
+};
+
+struct Lowered {
+  NetParameter definition;
+  std::vector<GivenWeight> weights;
+};
+
+// Names and wires the layers, and writes their fillers into them. It reads no file.
+Lowered Lower(const Graph& graph);
+
+}  // namespace caffe::builder
