@@ -29,7 +29,10 @@ def installed_headers(sources: Headers, table: str) -> Headers:
 
 
 def relocated(text: str, sources: Headers) -> str:
-    return INCLUDE.sub(lambda line: f'{line[1]}doppio/{line[2]}"' if line[2] in sources else line[0], text)
+    def moved(line: re.Match[str]) -> str:
+        return f'{line[1]}doppio/{line[2]}"' if line[2] in sources else line[0]
+
+    return INCLUDE.sub(moved, text)
 
 
 def parse_table(table: str) -> dict[str, list[str]]:

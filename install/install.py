@@ -1,4 +1,4 @@
-"""Installs what Bazel has built. Nothing that it writes names the prefix, so the result can move."""
+"""Installs what Bazel has built. No file names the prefix, so the result can move."""
 
 import argparse
 import re
