@@ -21,6 +21,7 @@
 
 DEFINE_bool(forward_only, false, "Time inference: no backward pass, and nothing kept for one");
 DEFINE_bool(update, false, "Time whole training steps, with an SGD update of the weights");
+DEFINE_bool(all_blobs, false, "Keep every blob readable, as a program that lists no outputs does");
 DEFINE_double(seconds, 0, "Run for about this long, in place of --iterations");
 DEFINE_string(trace, "", "A file for the last pass, step by step, that Perfetto opens");
 
@@ -74,7 +75,9 @@ Benchmark TimeNet(const NetParameter& definition, TimeBudget budget) {
   Net<float> net(definition);
   const auto passes =
       FLAGS_forward_only ? Net<float>::kForwardOnly : Net<float>::kForwardAndBackward;
-  net.KeepOnlyOutputs(passes);
+  if (!FLAGS_all_blobs) {
+    net.KeepOnlyOutputs(passes);
+  }
   const auto arena = PrepareForTiming(&net);
   return {TimePasses(budget, passes, *arena, &net), !FLAGS_forward_only};
 }
@@ -90,7 +93,9 @@ Benchmark TimeTraining(const NetParameter& definition, TimeBudget budget) {
   settings.set_weight_decay(1e-4);
   settings.set_snapshot_after_train(false);
   const std::unique_ptr<Solver<float>> solver(SolverRegistry<float>::CreateSolver(settings));
-  solver->KeepOnlyOutputs();
+  if (!FLAGS_all_blobs) {
+    solver->KeepOnlyOutputs();
+  }
   const auto arena = PrepareForTiming(solver->net().get());
   const vector<double> whole_steps = TimeRuns(budget, [&] { solver->Step(1); });
   budget.seconds *= kTableShare;
@@ -119,8 +124,8 @@ const CommandRegistration kTimeCommand({
     "time",
     "Measure a net's speed, whole and step by step",
     "--model=NET",
-    {"model", "weights", "iterations", "seconds", "forward_only", "update", "json", "trace",
-     "phase", "stage", "level", "seed", "threads", "gpu"},
+    {"model", "weights", "iterations", "seconds", "forward_only", "update", "all_blobs", "json",
+     "trace", "phase", "stage", "level", "seed", "threads", "gpu"},
     "--model=deploy.prototxt --phase=TEST --forward_only --seconds=5",
     RunTime,
 });

@@ -7,7 +7,6 @@
 #include "kernels/cpu/matrix_product.hpp"
 #include "kernels/cpu/narrow_words.hpp"
 #include "kernels/cpu/row_dots.hpp"
-#include "kernels/cpu/task_queue.hpp"
 
 namespace caffe::kernels::cpu {
 namespace {
@@ -48,11 +47,8 @@ Tensor MatMul(const Context& context, const Tensor& a, const Tensor& b) {
   }
   Tensor y = context.Empty(shape, a.type());
   const Tensor vector = context.Plain(a);
-  const int64_t pitch = b.strides()[1];
-  BalancedFor(shape[1], b.size(0) / 4, [&](int64_t begin, int64_t end) {
-    RowDots(b.data<float>() + begin * pitch, pitch, end - begin, vector.data<float>(), b.size(0),
-            y.data<float>() + begin);
-  });
+  RowDots(Words::kFloats, b.data<float>(), b.strides()[1], shape[1], vector.data<float>(),
+          b.size(0), y.data<float>());
   return y;
 }
 

@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/direct_convolution.hpp"
 #include "kernels/cpu/narrow_words.hpp"
+#include "kernels/cpu/row_dots.hpp"
 
 namespace caffe::kernels::cpu {
 namespace {
@@ -46,6 +47,12 @@ void ConvolveBytes(const Context& context, const ConvolutionGeometry& geometry, 
   }
   RoundToBytes(x, weights.input(), inner);
   const Tensor filters = AsWords(weights.integers());
+  if (x.rank() == 2 && x.size(0) == 1 && geometry.groups == 1) {
+    RowDots(Words::kByteQuads, filters.data<float>(), filters.size(1), filters.size(0),
+            AsWords(padded).data<float>(), filters.size(1), y.data<float>());
+    FinishRow(finish, y.size(1), y.data<float>());
+    return;
+  }
   DirectConvolve(
       context, unpadded, AsWords(padded),
       [&](int64_t group) { return GroupFilters{GroupOf(filters, 0, group, geometry.groups)}; },

@@ -68,6 +68,8 @@ const ConvolutionCase kConvolutions[] = {
     {"Pointwise", {3, 301, 17, 19}, 139, 1, 1, 0},
     {"PointwiseInRuns", {5, 520, 9, 8}, 200, 1, 1, 0},
     {"StridedInRuns", {5, 72, 11, 9}, 56, 3, 2, 1},
+    {"NoSpatialAxes", {3, 301}, 37, 1, 1, 0},
+    {"OneLongRow", {1, 140001}, 7, 1, 1, 0},
     {"OneFilter", {1, 300, 5, 5}, 1, 1, 1, 0},
     {"PointwiseStrided", {2, 37, 15, 14}, 21, 1, 2, 0},
     {"PointwisePadded", {2, 9, 5, 4}, 3, 1, 2, 2},
