@@ -3,6 +3,7 @@ sh_test(
     srcs = ["install_test.sh"],
     data = glob(["project/*"]) + [
         "embedding.cpp",
+        "modern.cpp",
         "//install",
         "//tools:doppio",
     ],

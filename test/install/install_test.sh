@@ -13,7 +13,7 @@ cp -RL "$sources/project" "$work"
 cd "$work"
 
 echo "include/ holds only names that cannot clash with a user's."
-[[ $(echo "$prefix"/include/*) == "$prefix/include/caffe $prefix/include/doppio" ]]
+[[ $(cd "$prefix/include" && echo *) == "caffe doppio doppio.hpp" ]]
 
 echo "Every one of Caffe's headers is C++11, and needs one include folder."
 (cd "$prefix/include" && find caffe -name '*.h*' -printf '#include <%p>\n') >all.cpp
@@ -43,6 +43,10 @@ echo "A program that only runs nets needs nothing but libcaffe.so and glog."
 g++ -std=c++11 "-I$prefix/include" -c "$sources/embedding.cpp"
 g++ embedding.o "$prefix/lib/libcaffe.so" -lglog -o bare
 LD_LIBRARY_PATH=$prefix/lib ./bare
+
+echo "doppio.hpp serves a new program."
+g++ -std=c++17 "-I$prefix/include" "$sources/modern.cpp" "$prefix/lib/libcaffe.so" -lglog -lprotobuf -o modern
+LD_LIBRARY_PATH=$prefix/lib ./modern
 
 echo "pkg-config has the flags for both libraries."
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
