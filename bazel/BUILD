@@ -58,6 +58,7 @@ FOLDERS = [
             "pthread",
         ],
         "png": ["png"],
+        "pugixml": ["pugixml"],
         "tiff": ["tiff"],
         "turbojpeg": ["turbojpeg"],
         "webp": ["webp"],

@@ -52,3 +52,14 @@ doppio_binary(
     visibility = ["//test/builder:__pkg__"],
     deps = ["//builder"],
 )
+
+doppio_binary(
+    name = "ssd/make_scenes",
+    srcs = ["ssd/make_scenes.cpp"],
+    deps = [
+        "//io:annotations",
+        "//io:idx",
+        "//io:images",
+        "//kernels/detection:box",
+    ],
+)

@@ -149,6 +149,18 @@ doppio_library(
 )
 
 doppio_library(
+    name = "annotations",
+    srcs = ["annotations.cpp"],
+    hdrs = ["annotations.hpp"],
+    deps = [
+        ":files",
+        ":prototxt",
+        "//base",
+        "//bazel:pugixml",
+    ],
+)
+
+doppio_library(
     name = "database",
     srcs = [
         "database.cpp",

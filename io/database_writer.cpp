@@ -35,8 +35,7 @@ Writer::Writer(const std::string& path, const std::string& backend)
   }
 }
 
-void Writer::Put(const std::string& key, const Datum& datum) {
-  const std::string value = datum.SerializeAsString();
+void Writer::PutBytes(const std::string& key, const std::string& value) {
   transaction_->Put(key, value);
   pending_bytes_ += key.size() + value.size();
   if (pending_bytes_ >= kTransactionBytes) {

@@ -17,7 +17,8 @@ class Writer {
   Writer& operator=(const Writer&) = delete;
   ~Writer() { Abandon(); }
 
-  void Put(const std::string& key, const Datum& datum);
+  void Put(const std::string& key, const Datum& datum) { PutBytes(key, datum.SerializeAsString()); }
+  void PutBytes(const std::string& key, const std::string& value);
   // The last call.
   void Commit();
 

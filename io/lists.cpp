@@ -191,6 +191,29 @@ std::vector<ListedImage> ReadImageList(const ListOrigin& origin) {
   return images;
 }
 
+std::vector<ListedPair> ReadPairList(const std::string& path) {
+  std::vector<ListedPair> pairs;
+  ForEachLine(path, [&](std::string_view line, int number) {
+    // Either path may have spaces, so the first ends where a word has an extension.
+    std::string_view image = BeforeLastWord(line);
+    while (!image.empty() && ExtensionOf(LastWord(image)).empty()) {
+      image = BeforeLastWord(image);
+    }
+    if (pairs.empty() && image.empty() && ExtensionOf(line).empty()) {
+      return;
+    }
+    DOPPIO_REQUIRE(!image.empty(),
+                   "{}:{}: give an image and its annotation, as in \"a.jpg a.xml\".", path, number);
+    std::string_view annotation = line.substr(image.size());
+    const std::string separators = std::string(kSeparators).append(kNoBreakSpace);
+    annotation.remove_prefix(
+        std::min(annotation.find_first_not_of(separators), annotation.size() - 1));
+    pairs.push_back({CleanPath(image), CleanPath(annotation), number});
+  });
+  DOPPIO_REQUIRE(!pairs.empty(), "{}: the list has no image with an annotation.", path);
+  return pairs;
+}
+
 std::vector<std::string> ReadPathList(const std::string& path) {
   std::vector<std::string> paths;
   ForEachLine(path, [&](std::string_view line, int number) {

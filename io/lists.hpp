@@ -28,6 +28,15 @@ struct ListedImage {
 // all that comes before the last names a file, as in Caffe.
 std::vector<ListedImage> ReadImageList(const ListOrigin& origin);
 
+struct ListedPair {
+  std::string image;
+  std::string annotation;
+  int line;
+};
+
+// A line is the path of an image, then that of its annotation. A row of titles is skipped.
+std::vector<ListedPair> ReadPairList(const std::string& path);
+
 // Paths that have one extension may also share a line, as Caffe allows.
 std::vector<std::string> ReadPathList(const std::string& path);
 

@@ -39,6 +39,10 @@ void LogObserver::OnScheduleStep(int iteration, int step) {
   LOG(INFO) << "MultiStep Status: Iteration " << iteration << ", step = " << step;
 }
 
+void LogObserver::OnPlateau(int iteration, int step) {
+  LOG(INFO) << "Plateau Status: Iteration " << iteration << ", step = " << step;
+}
+
 void LogObserver::OnClipping(double norm, double limit) {
   LOG(INFO) << "Gradient clipping: scaling down gradients (L2 norm " << norm << " > " << limit
             << ") by scale factor " << limit / norm;

@@ -10,6 +10,7 @@ class LogObserver : public TrainingObserver {
   void OnStart(const TrainingStart& start) override;
   void OnDisplay(const TrainingDisplay& display) override;
   void OnScheduleStep(int iteration, int step) override;
+  void OnPlateau(int iteration, int step) override;
   void OnClipping(double norm, double limit) override;
   void OnTestStart(int iteration, int net) override;
   void OnTestResults(const TestResults& results) override;

@@ -58,7 +58,7 @@ struct SnapshotFiles {
 //   OnStart
 //   for each iteration:
 //     if a test is due, for each test net: OnTestStart, then OnTestResults or OnTestInterrupted
-//     OnScheduleStep, if "multistep" has reached a stepvalue
+//     OnScheduleStep, if "multistep" has reached a stepvalue; OnPlateau, if "plateau" steps
 //     every `display` iterations: OnDisplay, and OnClipping if the gradient was too long
 //     OnIteration, with the weights updated
 //     OnSnapshot, if one was due or asked for (which may also happen during a test)
@@ -75,6 +75,7 @@ class TrainingObserver {
   virtual void OnIteration(const TrainingProgress& progress) {}
   virtual void OnDisplay(const TrainingDisplay& display) {}
   virtual void OnScheduleStep(int iteration, int step) {}
+  virtual void OnPlateau(int iteration, int step) {}
   virtual void OnClipping(double norm, double limit) {}
   virtual void OnTestStart(int iteration, int net) {}
   virtual void OnTestResults(const TestResults& results) {}

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "solvers/average_precision.hpp"
 #include "solvers/option_place.hpp"
 #include "solvers/schedule.hpp"
 
@@ -46,6 +47,11 @@ void CheckTestOptions(const SolverParameter& solver) {
                         tests == 0 || solver.test_interval() > 0,
                         "test_interval is {}, but must be at least 1 when there is a test_iter.",
                         solver.test_interval());
+  DOPPIO_REQUIRE_OPTION(solver, "eval_type",
+                        solver.eval_type() == "classification" || solver.eval_type() == "detection",
+                        "eval_type is \"{}\", but must be \"classification\" or \"detection\".",
+                        solver.eval_type());
+  At(PlaceOf(solver, "ap_version"), [&] { CheckApVersion(solver.ap_version()); });
   for (int i = 0; i < tests; ++i) {
     DOPPIO_REQUIRE(solver.test_iter(i) >= 0, "{}: test_iter is {}, but must not be negative.",
                    PlaceOf(solver, "test_iter", i), solver.test_iter(i));

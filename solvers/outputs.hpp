@@ -5,14 +5,19 @@
 #include <map>
 
 #include "framework/net.hpp"
+#include "solvers/average_precision.hpp"
 #include "solvers/observer.hpp"
 
 namespace caffe {
 
 // The mean of each element of a net's outputs, over batches. An output whose size changes, such as
 // a Filter's, has no elements to pair up, so it gives one mean of all its values, with a warning.
+// The top of a DetectionEvaluate layer gives its mean average precision.
 class OutputMeans {
  public:
+  // Of the options it reads eval_type, ap_version and show_per_class_result.
+  explicit OutputMeans(const SolverParameter& options = SolverParameter());
+
   // Counts what the net's last forward pass gave.
   template <typename Dtype>
   void Add(const Net<Dtype>& net);
@@ -26,8 +31,14 @@ class OutputMeans {
     vector<double> by_element;
     int64_t values = 0;  // Added, over all the batches.
     bool size_varies = false;
+    DetectionTally detections;
   };
 
+  double MeanAveragePrecision(const DetectionTally& detections) const;
+
+  bool for_detection_;
+  string ap_version_;
+  bool logs_classes_;
   std::map<int, Sums> by_output_;
   int batches_ = 0;
 };

@@ -34,6 +34,10 @@ void WriteBinaryState(const SavedState& state, const std::string& path) {
   message.set_iter(state.iteration);
   message.set_learned_net(state.model);
   message.set_current_step(state.schedule_step);
+  if (state.minimum_loss != SavedState::kNoLossYet) {
+    message.set_minimum_loss(state.minimum_loss);
+    message.set_iter_last_event(state.last_event);
+  }
   for (const Tensor& history : state.history) {
     ToBlobProto(history, Tensor(), message.add_history());
   }
@@ -45,6 +49,10 @@ void WriteHdf5State(const SavedState& state, const std::string& path) {
   file.WriteInt("iter", state.iteration);
   file.WriteString("learned_net", state.model);
   file.WriteInt("current_step", state.schedule_step);
+  if (state.minimum_loss != SavedState::kNoLossYet) {
+    file.Write("minimum_loss", Tensor::Full({1}, ElementType::kFloat32, state.minimum_loss));
+    file.WriteInt("iter_last_event", state.last_event);
+  }
   file.MakeGroup("history");
   for (size_t i = 0; i < state.history.size(); ++i) {
     file.Write(HistoryDataset(i), state.history[i]);
@@ -57,6 +65,8 @@ SavedState ReadBinaryState(const std::string& path) {
   ReadBinaryProto(path, &message);
   RequireState(message.has_iter(), path);
   SavedState state = {message.iter(), message.current_step(), message.learned_net(), {}};
+  state.minimum_loss = message.minimum_loss();
+  state.last_event = message.iter_last_event();
   for (const BlobProto& history : message.history()) {
     state.history.push_back(At(path, [&] { return DataOf(history); }));
   }
@@ -69,6 +79,10 @@ SavedState ReadHdf5State(const std::string& path) {
   SavedState state = {file.ReadInt("iter"), file.ReadInt("current_step"), "", {}};
   if (file.HasDataset("learned_net")) {
     state.model = file.ReadString("learned_net");
+  }
+  if (file.HasDataset("minimum_loss")) {
+    state.minimum_loss = static_cast<float>(file.Dataset("minimum_loss").Read().Item());
+    state.last_event = file.ReadInt("iter_last_event");
   }
   const size_t count = file.List("history").size();
   for (size_t i = 0; i < count; ++i) {

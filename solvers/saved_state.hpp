@@ -9,10 +9,15 @@
 namespace caffe {
 
 struct SavedState {
+  static constexpr float kNoLossYet = 1e38;
+
   int iteration = 0;
   int schedule_step = 0;
   std::string model;  // The path of the weights, as it was when they were written. May be empty.
   std::vector<Tensor> history;
+  // Of the "plateau" policy; stored only once it has seen a loss.
+  float minimum_loss = kNoLossYet;
+  int last_event = 0;
 };
 
 // Atomic.

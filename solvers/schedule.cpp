@@ -38,6 +38,7 @@ constexpr RatePolicy kRatePolicies[] = {
      [](const SolverParameter& solver, int t) {
        return 1 / (1 + std::exp(-double{solver.gamma()} * (t - solver.stepsize())));
      }},
+    {"plateau", [](const SolverParameter& solver, int t) { return 1.0; }},
 };
 
 const RatePolicy& PolicyOf(const SolverParameter& solver) {
@@ -79,7 +80,8 @@ void CheckSchedule(const SolverParameter& solver) {
         solver, solver.has_stepsize() ? "stepsize" : "lr_policy", solver.stepsize() > 0,
         "stepsize is {}, but lr_policy \"{}\" needs at least 1.", solver.stepsize(), policy);
   }
-  if (policy == "step" || policy == "multistep" || policy == "exp" || policy == "inv") {
+  if (policy == "step" || policy == "multistep" || policy == "exp" || policy == "inv" ||
+      policy == "plateau") {
     DOPPIO_REQUIRE_OPTION(solver, "gamma", solver.gamma() >= 0,
                           "gamma is {}, but must not be negative with lr_policy \"{}\".",
                           solver.gamma(), policy);
@@ -90,8 +92,8 @@ void WarnOfZeroRate(const SolverParameter& solver) {
   const std::string& policy = solver.lr_policy();
   LOG_IF(WARNING, !solver.has_base_lr())
       << PlaceOf(solver, "base_lr") << ": there is no base_lr, so the learning rate is 0.";
-  LOG_IF(WARNING,
-         !solver.has_gamma() && (policy == "step" || policy == "multistep" || policy == "exp"))
+  LOG_IF(WARNING, !solver.has_gamma() && (policy == "step" || policy == "multistep" ||
+                                          policy == "exp" || policy == "plateau"))
       << PlaceOf(solver, "lr_policy") << ": there is no gamma, so lr_policy \"" << policy
       << "\" drops the learning rate to 0.";
 }

@@ -14,7 +14,7 @@ void WarnOfZeroRate(const SolverParameter& solver);
 // How many times "step" or "multistep" has multiplied the rate by gamma; 0 for other policies.
 int ScheduleStep(const SolverParameter& solver, int iteration);
 
-// Throws if it is not finite.
+// For "plateau", whose steps depend on the loss, the rate before any. Throws if it is not finite.
 double LearningRate(const SolverParameter& solver, int iteration);
 
 }  // namespace caffe

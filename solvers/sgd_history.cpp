@@ -65,6 +65,8 @@ int64_t SGDSolver<Dtype>::HistoryElements() const {
 template <typename Dtype>
 SavedState SGDSolver<Dtype>::CurrentState(const string& model_filename) const {
   SavedState state = {this->iter_, this->current_step_, model_filename, {}};
+  state.minimum_loss = this->minimum_loss_;
+  state.last_event = this->iter_last_event_;
   const Tensor zero = Tensor::Full({}, ElementTypeOf<Dtype>(), 0);
   for (const auto& blob : history_) {
     state.history.push_back(blob->data()->known_zero() ? zero.Broadcast(blob->dims())
@@ -83,6 +85,8 @@ void SGDSolver<Dtype>::Resume(const SavedState& state, const string& state_file)
   }
   this->iter_ = state.iteration;
   this->current_step_ = state.schedule_step;
+  this->minimum_loss_ = state.minimum_loss;
+  this->iter_last_event_ = state.last_event;
   for (size_t i = 0; i < history_.size(); ++i) {
     const Tensor stored = state.history[i].To(ElementTypeOf<Dtype>());
     if (kernels::SumOfSquares(this->net_->context(), stored) == 0) {

@@ -118,7 +118,10 @@ class Solver {
 
   SolverParameter param_;
   int iter_ = 0;
-  int current_step_ = 0;  // Of the "step" and "multistep" policies.
+  int current_step_ = 0;  // Of the "step", "multistep" and "plateau" policies.
+  // Of the "plateau" policy: the lowest loss so far, and when it was reached or the rate last fell.
+  float minimum_loss_ = 1e38;
+  int iter_last_event_ = 0;
   shared_ptr<Net<Dtype>> net_;
   vector<shared_ptr<Net<Dtype>>> test_nets_;
   vector<Callback*> callbacks_;
@@ -143,6 +146,8 @@ class Solver {
   // Runs iter_size batches forward and backward, and returns their mean loss.
   Dtype AccumulateGradients();
   Dtype ForwardTrainNet();
+  // Takes a step of the "plateau" policy, if the loss has stopped falling.
+  void FollowPlateau();
   void Display(const TrainingProgress& progress);
   // Takes at most one snapshot, and notes a request to stop.
   void ObeyRequest(bool snapshot_due);

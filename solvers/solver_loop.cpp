@@ -1,6 +1,7 @@
 // Training and testing.
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <numeric>
 
 #include "base/check.hpp"
@@ -110,6 +111,9 @@ void Solver<Dtype>::Iterate(int start_iter) {
     callback->on_start();
   }
   UpdateSmoothedLoss(AccumulateGradients(), start_iter, param_.average_loss());
+  if (param_.lr_policy() == "plateau") {
+    FollowPlateau();
+  }
   const TrainingProgress progress = {iter_, smoothed_loss_, GetLearningRate()};
   if (display_due()) {
     Display(progress);
@@ -156,7 +160,23 @@ void Solver<Dtype>::UpdateSmoothedLoss(Dtype loss, int start_iter, int average_l
 }
 
 template <typename Dtype>
+void Solver<Dtype>::FollowPlateau() {
+  if (static_cast<float>(smoothed_loss_) < minimum_loss_) {
+    minimum_loss_ = smoothed_loss_;
+    iter_last_event_ = iter_;
+  }
+  if (current_step_ >= 0 && current_step_ < param_.plateau_winsize_size() &&
+      int64_t{iter_} - iter_last_event_ >= param_.plateau_winsize(current_step_)) {
+    iter_last_event_ = iter_;
+    observer_->OnPlateau(iter_, ++current_step_);
+  }
+}
+
+template <typename Dtype>
 Dtype Solver<Dtype>::GetLearningRate() {
+  if (param_.lr_policy() == "plateau") {
+    return LearningRate(param_, iter_) * std::pow(param_.gamma(), current_step_);
+  }
   const int step = ScheduleStep(param_, iter_);
   if (step > current_step_ && param_.lr_policy() == "multistep") {
     observer_->OnScheduleStep(iter_, step);
@@ -188,7 +208,7 @@ void Solver<Dtype>::Test(int test_net_id) {
   test_net.ShareTrainedLayersWith(net_.get());  // The caller may have replaced a weight's blob.
   test_net.set_debug_info(param_.debug_info() && display_due());
   TestResults results = {iter_, test_net_id, {}, param_.test_compute_loss(), 0};
-  OutputMeans outputs;
+  OutputMeans outputs(param_);
   const int batches = param_.test_iter(test_net_id);
   for (int batch = 0; batch < batches; ++batch) {
     ObeyRequest(/*snapshot_due=*/false);

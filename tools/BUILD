@@ -42,6 +42,7 @@ doppio_library(
         "//compat:caffe",
         "//framework:finite_differences",
         "//framework:net",
+        "//io:annotations",
         "//io:arrays",
         "//io:database",
         "//io:idx",

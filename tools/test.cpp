@@ -9,6 +9,9 @@
 #include "tools/results.hpp"
 #include "tools/weight_files.hpp"
 
+DEFINE_string(ap_version, "Integral",
+              "How a detector's average precision is taken: 11point, MaxIntegral or Integral");
+
 namespace caffe {
 namespace {
 
@@ -29,7 +32,9 @@ void RunTest(const Operands&) {
       << "The net's Input layers hold zeros. `doppio predict` runs a net on your own data.";
 
   LOG_IF(INFO, LogsCaffeLines()) << "Running for " << FLAGS_iterations << " iterations.";
-  OutputMeans outputs;
+  SolverParameter options;
+  options.set_ap_version(FLAGS_ap_version);
+  OutputMeans outputs(options);
   double loss = 0;
   ProgressBar bar("Testing", FLAGS_iterations);
   for (int batch = 0; batch < FLAGS_iterations; ++batch) {
@@ -53,7 +58,8 @@ const CommandRegistration kTestCommand({
     "test",
     "Score a trained net on its data",
     "--model=NET",
-    {"model", "weights", "iterations", "allow_fresh", "stage", "level", "seed", "threads", "gpu"},
+    {"model", "weights", "iterations", "ap_version", "allow_fresh", "stage", "level", "seed",
+     "threads", "gpu"},
     "--model=lenet.prototxt --weights=lenet_iter_5000.caffemodel --iterations=100",
     RunTest,
 });

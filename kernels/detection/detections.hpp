@@ -26,8 +26,8 @@ struct DetectionRules {
   Box bounds;  // What to clip to.
 };
 
-// (K, 7), rows of image, class, score, xmin, ymin, xmax, ymax: by image, then by class, then by
-// falling score. If K would be 0, there is a row for each image: its index, then -1s.
+// (K, 7), rows of image, class, score, xmin, ymin, xmax, ymax: by image, then by falling
+// score. If K would be 0, there is a row for each image: its index, then -1s.
 extern Kernel<Tensor(const Context&, const PriorPredictions&, const DetectionRules&)> Detect;
 
 struct ProposalRules {

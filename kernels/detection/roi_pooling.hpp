@@ -11,7 +11,7 @@ namespace kernels {
 struct RoiGrid {
   enum Method {
     kMax,                // The largest of the cells that a bin touches.
-    kAlign,              // The mean of bilinear samples, at most one cell apart.
+    kAlign,              // The mean of bilinear samples.
     kPositionSensitive,  // The mean of the cells that a bin touches, in channels of its own.
   };
 
@@ -22,6 +22,10 @@ struct RoiGrid {
   int64_t height;
   int64_t width;
   float scale;  // From the regions' pixels to the map's cells.
+
+  // For kAlign.
+  int64_t samples;  // Along each side of a bin; if not above 0, as many as it is cells long.
+  bool half_cell;   // A cell's value lies at its middle, and a region may be less than a cell.
 };
 
 // x: (N, C, H, W), regions: (R, 5) of image, xmin, ymin, xmax, ymax

@@ -4,6 +4,8 @@ doppio_layers(
     name = "detection",
     deps = [
         "//kernels/detection",
+        "//layers/data",
+        "//layers/data/pipeline/annotated",
         "//layers/loss",
     ],
 )

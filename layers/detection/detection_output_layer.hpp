@@ -6,9 +6,9 @@
 namespace caffe {
 
 // SSD's detections, from offsets, probabilities and priors, after non-maximum suppression. The top
-// is (1, 1, kept, 7), with rows of image, class, score, xmin, ymin, xmax, ymax. If nothing is
-// found, there is a row for each image: its index, then -1s. To clip boxes that are in pixels, it
-// takes the image as a fourth bottom.
+// is (1, 1, kept, 7), with rows of image, class, score, xmin, ymin, xmax, ymax; each image's best
+// first. If nothing is found, there is a row for each image: its index, then -1s. To clip boxes
+// that are in pixels, it takes the image as a fourth bottom.
 template <typename Dtype>
 class DetectionOutputLayer : public ForwardOnlyLayer<Dtype> {
  public:

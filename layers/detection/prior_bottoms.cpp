@@ -35,6 +35,13 @@ kernels::PriorPredictions PriorShapes::Read(const Context& context,
           context.Reshaped(bottoms[2], priors)};
 }
 
+void RequireObjectRows(const Shape& objects) {
+  DOPPIO_REQUIRE(objects.rank() >= 2 && objects[objects.Axis(-1)] == 8,
+                 "its last bottom must have AnnotatedData's rows of 8, but is {}. Was the database "
+                 "made with --anno_type=detection?",
+                 objects);
+}
+
 kernels::BoxCoding CodingOf(PriorBoxParameter::CodeType type, bool variance_in_target,
                             BoxUnit unit) {
   switch (type) {

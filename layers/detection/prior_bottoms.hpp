@@ -1,4 +1,4 @@
-// What DetectionOutput and MultiBoxLoss have in common: bottoms of offsets, scores and priors.
+// The bottoms and options that SSD's layers have in common: offsets, scores, priors and objects.
 #pragma once
 
 #include <vector>
@@ -22,6 +22,9 @@ struct PriorShapes {
   Shape scores;
   Shape priors;
 };
+
+// Throws unless the last bottom of a layer can hold the objects of an AnnotatedData layer.
+void RequireObjectRows(const Shape& objects);
 
 kernels::BoxCoding CodingOf(PriorBoxParameter::CodeType type, bool variance_in_target,
                             BoxUnit unit);

@@ -11,7 +11,7 @@ kernels::RoiGrid PooledGrid(kernels::RoiGrid::Method method, const Options& opti
   DOPPIO_REQUIRE(options.pooled_h() > 0 && options.pooled_w() > 0,
                  "pooled_h and pooled_w are {} and {}. Set both to 1 or more.", options.pooled_h(),
                  options.pooled_w());
-  return {method, options.pooled_h(), options.pooled_w(), options.spatial_scale()};
+  return {method, options.pooled_h(), options.pooled_w(), options.spatial_scale(), 0, false};
 }
 
 template <typename Dtype>
@@ -63,7 +63,10 @@ void ROIPoolingLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<
 
 template <typename Dtype>
 void ROIAlignLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  this->grid_ = PooledGrid(kernels::RoiGrid::kAlign, this->layer_param_.roi_align_param());
+  const ROIAlignParameter& param = this->layer_param_.roi_align_param();
+  this->grid_ = PooledGrid(kernels::RoiGrid::kAlign, param);
+  this->grid_.samples = param.sampling_ratio();
+  this->grid_.half_cell = param.aligned();
 }
 
 template <typename Dtype>
@@ -72,8 +75,12 @@ void PSROIPoolingLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blob
   DOPPIO_REQUIRE(param.output_dim() > 0 && param.group_size() > 0,
                  "output_dim and group_size are {} and {}. Set both to 1 or more.",
                  param.output_dim(), param.group_size());
-  this->grid_ = {kernels::RoiGrid::kPositionSensitive, param.group_size(), param.group_size(),
-                 param.spatial_scale()};
+  this->grid_ = {kernels::RoiGrid::kPositionSensitive,
+                 param.group_size(),
+                 param.group_size(),
+                 param.spatial_scale(),
+                 0,
+                 false};
 }
 
 template <typename Dtype>

@@ -37,8 +37,8 @@ class ROIPoolingLayer : public BaseRoiLayer<Dtype> {
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 };
 
-// As ROIPooling, but nothing is rounded: a bin is the mean of bilinear samples at most one cell
-// apart. It is Mask R-CNN's, and torchvision's roi_align with its defaults.
+// As ROIPooling, but nothing is rounded: a bin is the mean of bilinear samples. It is Mask
+// R-CNN's, and agrees with torchvision's roi_align.
 template <typename Dtype>
 class ROIAlignLayer : public BaseRoiLayer<Dtype> {
  public:

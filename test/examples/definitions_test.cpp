@@ -24,6 +24,7 @@ const std::map<std::string, Example> kExamples = {
     {"fashion_mnist", {{{"data", {2, 1, 28, 28}}, {"label", {2}}}, {}}},
     {"siamese",
      {{{"pair", {2, 2, 28, 28}}, {"same", {2}}}, {"left_features", "right_features", "same"}}},
+    {"ssd", {{{"data", {2, 1, 64, 64}}, {"objects", {1, 1, 3, 8}}}, {"detections", "mAP"}}},
 };
 
 // With Input layers in place of those that read files.
@@ -64,7 +65,7 @@ TEST(Examples, EachNetBuildsForTestingWithTheBlobsThatItsProgramsRead) {
   for (const auto& [name, example] : kExamples) {
     const std::string folder = "examples/" + name + "/";
     for (const std::string& stem : FileStems(folder, ".prototxt")) {
-      if (stem != "solver") {
+      if (stem != "solver" && stem != "labelmap") {
         const Net<float> net(ReadWithoutData(folder + stem + ".prototxt", example));
         EXPECT_THAT(net.blob_names(), testing::IsSupersetOf(example.read)) << folder << stem;
       }

@@ -26,6 +26,7 @@ doppio_test(
         exclude = ["cases.*"],
     ),
     data = [
+        "run_nets_in_opencv.py",
         "//test:reference",
         "//test/solvers:run_in_opencv.py",
     ],

@@ -10,7 +10,25 @@ const Bottom kRegions = Given({5, 5}, {0, 1,    2,   21,   17,    //
                                        0, 40,   40,  50,   50,    //
                                        0, 12,   12,  4,    4});
 
+// Four priors, of which the last crosses the edge; then their variances.
+const Bottom kFourPriors = Given({1, 2, 16}, {0,   0,   0.5, 0.5, 0.1, 0,   0.6, 0.6,  //
+                                              0.5, 0.5, 0.9, 1,   0.6, 0.5, 1.1, 1,    //
+                                              0.1, 0.1, 0.2, 0.2, 0.1, 0.1, 0.2, 0.2,  //
+                                              0.1, 0.1, 0.2, 0.2, 0.1, 0.1, 0.2, 0.2});
+const Bottom kTwoObjects = Given({1, 1, 2, 8}, {0, 1, 0, 0.05, 0, 0.5, 0.55, 0,  //
+                                                1, 2, 0, 0.65, 0.55, 1, 1, 0});
+
+LayerCase MultiBoxCase(const std::string& options, int64_t offsets = 16) {
+  return {"MultiBoxLoss",
+          "multibox_loss_param { num_classes: 3 " + options + " }",
+          {Real({2, offsets}), Real({2, 12}), kFourPriors, kTwoObjects}};
+}
+
 const bool kDetectionCases = AddLayerCases({
+    MultiBoxCase("code_type: CENTER_SIZE loc_weight: 2 neg_pos_ratio: 1"),
+    MultiBoxCase("conf_loss_type: LOGISTIC loc_loss_type: L2 bp_inside: true"),
+    MultiBoxCase("mining_type: HARD_EXAMPLE sample_size: 3 encode_variance_in_target: true"),
+    MultiBoxCase("mining_type: NONE share_location: false use_prior_for_matching: false", 48),
     {"DetectionOutput",
      "detection_output_param { num_classes: 3 keep_top_k: 9 }",
      {Real({2, 40}), Real({2, 30}), Real({1, 2, 40}, 0, 1)}},
@@ -36,6 +54,15 @@ const bool kDetectionCases = AddLayerCases({
 });
 
 const bool kDetectionRefusals = AddRefusedCases({
+    {"DetectionEvaluate",
+     "detection_evaluate_param { num_classes: 3 }",
+     {{1, 1, 2, 7}, {4}},
+     "--anno_type=detection"},
+    {"MultiBoxLoss", "", {{1, 8}, {1, 6}, {1, 2, 8}, {1, 1, 1, 8}}, "num_classes is 0"},
+    {"MultiBoxLoss",
+     "multibox_loss_param { num_classes: 3 share_location: false }",
+     {{1, 24}, {1, 6}, {1, 2, 8}, {1, 1, 1, 8}},
+     "mining needs share_location"},
     {"DetectionOutput", "", {{1, 8}, {1, 6}, {1, 2, 8}}, "it needs num_classes"},
     {"DetectionOutput",
      "detection_output_param { num_classes: 2 }",

@@ -12,8 +12,11 @@ namespace caffe::kernels {
 namespace reference {
 namespace {
 
-// A list for each class.
-using Findings = std::vector<std::vector<Survivor>>;
+struct Finding {
+  int64_t label;
+  float score;
+  Box box;
+};
 
 std::vector<std::vector<Candidate>> CandidatesByClass(const PredictionReader& predictions,
                                                       int64_t image, const DetectionRules& rules) {
@@ -29,28 +32,28 @@ std::vector<std::vector<Candidate>> CandidatesByClass(const PredictionReader& pr
   return candidates;
 }
 
-// Cuts each class's list, so that the best `count` of them all remain.
-void KeepBestFindings(int64_t count, Findings* findings) {
-  std::vector<Candidate> all;
-  for (size_t label = 0; label < findings->size(); ++label) {
-    for (const Survivor& survivor : (*findings)[label]) {
-      all.push_back({survivor.score, static_cast<int64_t>(label)});
+// The best `count` of all the classes' survivors, by falling score.
+std::vector<Finding> BestFindings(const std::vector<std::vector<Survivor>>& by_class,
+                                  int64_t count) {
+  std::vector<Finding> all;
+  std::vector<Candidate> ranking;
+  for (size_t label = 0; label < by_class.size(); ++label) {
+    for (const Survivor& survivor : by_class[label]) {
+      ranking.push_back({survivor.score, static_cast<int64_t>(all.size())});
+      all.push_back({static_cast<int64_t>(label), survivor.score, survivor.box});
     }
   }
-  KeepBest(count, &all);
-  std::vector<size_t> lengths(findings->size());
-  for (const Candidate& each : all) {
-    ++lengths[each.index];
-  }
-  for (size_t label = 0; label < findings->size(); ++label) {
-    (*findings)[label].resize(lengths[label]);
-  }
+  KeepBest(count, &ranking);
+  std::vector<Finding> best(ranking.size());
+  std::transform(ranking.begin(), ranking.end(), best.begin(),
+                 [&](const Candidate& each) { return all[each.index]; });
+  return best;
 }
 
-Findings FindInImage(const PredictionReader& predictions, int64_t image,
-                     const DetectionRules& rules) {
+std::vector<Finding> FindInImage(const PredictionReader& predictions, int64_t image,
+                                 const DetectionRules& rules) {
   std::vector<std::vector<Candidate>> candidates = CandidatesByClass(predictions, image, rules);
-  Findings findings(predictions.class_count());
+  std::vector<std::vector<Survivor>> survivors(predictions.class_count());
   ParallelFor(
       predictions.class_count(), predictions.prior_count(), [&](int64_t begin, int64_t end) {
         for (int64_t label = begin; label < end; ++label) {
@@ -58,18 +61,17 @@ Findings FindInImage(const PredictionReader& predictions, int64_t image,
             const Box box = predictions.PredictedBox(image, p, label);
             return rules.clip ? Clipped(box, rules.bounds) : box;
           };
-          findings[label] =
+          survivors[label] =
               Suppress(std::move(candidates[label]), box_of, rules.suppression, rules.coding.unit);
         }
       });
-  KeepBestFindings(rules.suppression.kept, &findings);
-  return findings;
+  return BestFindings(survivors, rules.suppression.kept);
 }
 
 Tensor Detect(const Context& context, const PriorPredictions& predicted,
               const DetectionRules& rules) {
   const PredictionReader predictions(context, predicted, rules.coding);
-  std::vector<Findings> findings(predictions.image_count());
+  std::vector<std::vector<Finding>> findings(predictions.image_count());
   ParallelFor(predictions.image_count(), predicted.scores.shape().count(1),
               [&](int64_t begin, int64_t end) {
                 for (int64_t image = begin; image < end; ++image) {
@@ -78,11 +80,9 @@ Tensor Detect(const Context& context, const PriorPredictions& predicted,
               });
   std::vector<float> rows;
   for (size_t image = 0; image < findings.size(); ++image) {
-    for (size_t label = 0; label < findings[image].size(); ++label) {
-      for (const auto& [score, prior, box] : findings[image][label]) {
-        rows.insert(rows.end(), {static_cast<float>(image), static_cast<float>(label), score,
-                                 box.xmin, box.ymin, box.xmax, box.ymax});
-      }
+    for (const auto& [label, score, box] : findings[image]) {
+      rows.insert(rows.end(), {static_cast<float>(image), static_cast<float>(label), score,
+                               box.xmin, box.ymin, box.xmax, box.ymax});
     }
   }
   if (rows.empty()) {

@@ -20,9 +20,8 @@ BinSpan EvenSpan(float begin, float end, int64_t cells) {
 }
 
 // Samples spread evenly over [start, start + length]. One more than a cell off the map gives 0.
-BinSpan SampledSpan(float start, float length, int64_t cells) {
-  const auto samples = static_cast<int64_t>(std::ceil(length));
-  const double share = 1.0 / static_cast<double>(samples);
+BinSpan SampledSpan(float start, float length, int64_t samples, int64_t cells) {
+  const double share = 1.0 / static_cast<double>(std::max<int64_t>(samples, 1));
   BinSpan span;
   for (int64_t i = 0; i < samples; ++i) {
     const double wanted = start + (static_cast<double>(i) + 0.5) * length * share;
@@ -54,9 +53,12 @@ BinSpan SpanOf(const RoiGrid& grid, float low, float high, float index, float bi
     return EvenSpan(std::floor(index * length + start), std::ceil((index + 1) * length + start),
                     cells);
   }
-  const float start = low * grid.scale;
-  const float length = std::max(high * grid.scale - start, 1.0F) / bins;
-  return SampledSpan(start + index * length, length, cells);
+  const float side = high * grid.scale - low * grid.scale;
+  const float start = low * grid.scale - (grid.half_cell ? 0.5F : 0);
+  const float length = (grid.half_cell ? side : std::max(side, 1.0F)) / bins;
+  const int64_t samples = grid.samples > 0 ? grid.samples : static_cast<int64_t>(std::ceil(length));
+  return SampledSpan(start + index * length + std::min(length, 0.0F), std::abs(length), samples,
+                     cells);
 }
 
 std::vector<BinSpan> SpansOf(const RoiGrid& grid, float low, float high, int64_t bins,

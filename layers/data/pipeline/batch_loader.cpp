@@ -32,6 +32,25 @@ int64_t CloseGaps(const std::vector<Tensor>& batch, int64_t first_row,
   return free_row;
 }
 
+// See Source::GivesLists.
+Tensor JoinLists(const std::map<int64_t, Tensor>& lists, ElementType type) {
+  int64_t rows = 0;
+  for (const auto& [position, list] : lists) {
+    rows += list.size(0);
+  }
+  const int64_t width = lists.begin()->second.size(1);
+  Tensor joined = Tensor::Full({1, 1, std::max<int64_t>(rows, 1), 1 + width}, type, -1);
+  int64_t first = 0;
+  int item = 0;
+  for (const auto& [position, list] : lists) {
+    const Tensor part = joined.Reshape(joined.shape().Sub(2)).Slice(0, first, list.size(0));
+    part.Slice(1, 0, 1).Fill(item++);
+    part.Slice(1, 1, width).CopyFrom(list);
+    first += list.size(0);
+  }
+  return joined;
+}
+
 }  // namespace
 
 BatchLoader::BatchLoader(std::unique_ptr<Source> source, Options options)
@@ -45,7 +64,11 @@ std::vector<Shape> BatchLoader::PeekShapes() {
     const Record record = source_->Peek(position);
     const Example example = At(record.place, record.decode);
     if (!example.empty()) {
-      return At(record.place, [&] { return BatchShapes(example); });
+      std::vector<Shape> shapes = At(record.place, [&] { return BatchShapes(example); });
+      if (has_lists()) {
+        shapes.push_back(JoinLists({{0, example[1]}}, example[1].type()).shape());
+      }
+      return shapes;
     }
   }
 }
@@ -58,6 +81,7 @@ std::vector<Tensor> BatchLoader::Load(int64_t* position) {
     example = At(record.place, record.decode);
   }
   std::vector<Tensor> batch;
+  lists_.clear();
   At(record.place, [&] {
     for (const Shape& shape : BatchShapes(example)) {
       batch.push_back(Tensor::Empty(shape, options_.transformation->type(), Layout::kPlain,
@@ -69,11 +93,14 @@ std::vector<Tensor> BatchLoader::Load(int64_t* position) {
     const int64_t first = std::exchange(*position, *position + options_.batch_size - row);
     row = CloseGaps(batch, row, FillRows(batch, row, first, record.costly ? options_.threads : 1));
   }
+  if (has_lists()) {
+    batch.push_back(JoinLists(lists_, options_.transformation->type()));
+  }
   return batch;
 }
 
 std::vector<Shape> BatchLoader::BatchShapes(const Example& example) const {
-  std::vector<Shape> shapes(options_.tops, {options_.batch_size});
+  std::vector<Shape> shapes(has_lists() ? 1 : options_.tops, {options_.batch_size});
   shapes[0].Append(options_.transformation->ResultShape(example[0].shape()));
   for (size_t top = 1; top < shapes.size(); ++top) {
     shapes[top].Append(example[top].shape());
@@ -82,11 +109,15 @@ std::vector<Shape> BatchLoader::BatchShapes(const Example& example) const {
 }
 
 void BatchLoader::Store(const Example& example, int64_t position, const std::vector<Tensor>& batch,
-                        int64_t row) const {
+                        int64_t row) {
   options_.transformation->Apply(example[0], options_.stream.ForkAt(position),
                                  RowOf(batch[0], row));
   for (size_t top = 1; top < batch.size(); ++top) {
     RowOf(batch[top], row).CopyFrom(example[top]);
+  }
+  if (has_lists()) {
+    const std::lock_guard lock(lists_mutex_);
+    lists_[position] = example[1];
   }
 }
 

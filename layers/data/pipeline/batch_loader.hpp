@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "base/random.hpp"
@@ -36,9 +38,11 @@ class BatchLoader {
   std::vector<Tensor> Load(int64_t* position);
 
  private:
+  bool has_lists() const { return options_.tops > 1 && source_->GivesLists(); }
+  // Of the tops that have a row for each item.
   std::vector<Shape> BatchShapes(const Example& example) const;
   void Store(const Example& example, int64_t position, const std::vector<Tensor>& batch,
-             int64_t row) const;
+             int64_t row);
   // Stores a record in each row from `first_row` on. Returns, for each, whether it was not skipped.
   std::vector<char> FillRows(const std::vector<Tensor>& batch, int64_t first_row,
                              int64_t first_position, int threads);
@@ -46,6 +50,8 @@ class BatchLoader {
   std::unique_ptr<Source> source_;
   Options options_;
   Workers workers_;
+  std::mutex lists_mutex_;
+  std::map<int64_t, Tensor> lists_;  // Of the batch that is being made, by position.
 };
 
 }  // namespace caffe

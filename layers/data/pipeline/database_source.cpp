@@ -42,12 +42,12 @@ Record DatabaseSource::Fetch(int64_t position) {
   } else {
     WalkTo(position);
   }
-  return RecordAt(cursor_.get(), path_, mode_);
+  return Read(position);
 }
 
 Record DatabaseSource::Peek(int64_t position) {
   WalkTo(position);
-  return RecordAt(cursor_.get(), path_, mode_);
+  return Read(position);
 }
 
 void DatabaseSource::WalkTo(int64_t position) {

@@ -18,13 +18,20 @@ Record RecordAt(db::Cursor* cursor, const std::string& path, ColorMode mode);
 
 // The Datum records of a database, as a picture and a label. In the order of their keys it streams;
 // to shuffle, it first reads every key into memory.
-class DatabaseSource final : public Source {
+class DatabaseSource : public Source {
  public:
   DatabaseSource(const DataParameter& param, const std::string& definition, ColorMode mode,
                  Random stream);
 
   Record Fetch(int64_t position) override;
   Record Peek(int64_t position) override;
+
+ protected:
+  // The record at the cursor, which stands at `position`.
+  virtual Record Read(int64_t position) const { return RecordAt(cursor(), path_, mode_); }
+
+  db::Cursor* cursor() const { return cursor_.get(); }
+  const std::string& path() const { return path_; }
 
  private:
   void WalkTo(int64_t position);

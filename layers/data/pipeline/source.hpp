@@ -34,6 +34,9 @@ class Source {
   virtual Record Fetch(int64_t position) = 0;
   // A record whose shapes are all that matter, if there is a cheaper way to one.
   virtual Record Peek(int64_t position) { return Fetch(position); }
+  // Whether an example's second tensor is a list, (rows, width), whose length varies. A batch then
+  // has (1, 1, all rows, 1 + width), each row after its item's index; or one row of -1s for none.
+  virtual bool GivesLists() const { return false; }
 };
 
 }  // namespace caffe

@@ -1,5 +1,6 @@
 #include "layers/data/pipeline/transformation.hpp"
 
+#include <utility>
 #include <vector>
 
 #include "base/check.hpp"
@@ -52,7 +53,19 @@ Shape PictureShape(const Shape& item) {
 
 Transformation::Transformation(const TransformationParameter& param, Phase phase, ElementType type,
                                const std::string& definition)
-    : param_(param), phase_(phase), type_(type), mean_(MeanOf(param, definition).To(type)) {}
+    : param_(param), phase_(phase), type_(type), mean_(MeanOf(param, definition).To(type)) {
+  for (const auto& [name, given] : {std::pair("crop_h", param.crop_h() > 0),
+                                    {"crop_w", param.crop_w() > 0},
+                                    {"resize_param", param.has_resize_param()},
+                                    {"noise_param", param.has_noise_param()},
+                                    {"distort_param", param.has_distort_param()},
+                                    {"expand_param", param.has_expand_param()}}) {
+    DOPPIO_REQUIRE(!given,
+                   "only AnnotatedData layers take {}. Remove it, or read a database of "
+                   "convert_annoset with one.",
+                   name);
+  }
+}
 
 ColorMode Transformation::color_mode() const {
   DOPPIO_REQUIRE(!param_.force_color() || !param_.force_gray(),

@@ -1,0 +1,45 @@
+// Files that say where the objects of an image are. Every Error from here names the file.
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+using LabelsByName = std::map<std::string, int>;
+
+// From a LabelMap in text. Unless `strict`, the later of two items with one name counts.
+LabelsByName ReadLabelMap(const std::string& path, bool strict);
+
+enum class AnnotationFormat {
+  kVoc,   // "xml": Pascal VOC's.
+  kCoco,  // "json": COCO's, split into a file for each image as SSD does. Its names are numbers.
+  kText,  // "txt": lines of label, xmin, ymin, xmax, ymax. It needs no label map.
+};
+
+AnnotationFormat AnnotationFormatNamed(const std::string& name);
+
+struct Annotations {
+  struct Object {
+    int label;
+    std::array<float, 4> corners;  // xmin, ymin, xmax and ymax, in pixels.
+    bool difficult;
+  };
+
+  // Of the image, or 0 if the file does not say.
+  float height = 0;
+  float width = 0;
+  std::vector<Object> objects;
+};
+
+Annotations ReadAnnotations(const std::string& path, AnnotationFormat format,
+                            const LabelsByName& labels);
+
+// With the boxes in fractions of the height and width, and grouped by label. It has no picture.
+AnnotatedDatum ToAnnotatedDatum(const Annotations& annotations);
+
+}  // namespace caffe

@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "kernels/detection/matching.hpp"
+#include "kernels/reference/detection/objects.hpp"
+#include "kernels/reference/detection/rows.hpp"
+
+namespace caffe::kernels {
+namespace reference {
+namespace {
+
+struct Guess {
+  float score;
+  Box box;
+};
+
+// What there is of one class in one image.
+struct Contest {
+  std::vector<TrueObject> objects;
+  std::vector<Guess> guesses;
+};
+
+// Appends the verdict on each guess.
+void JudgeContest(int64_t image, int64_t label, Contest contest, const JudgingRules& rules,
+                  std::vector<float>* rows) {
+  const BoxUnit unit = rules.pictures.empty() ? BoxUnit::kFraction : BoxUnit::kPixel;
+  const std::vector<TrueObject>& objects = contest.objects;
+  std::stable_sort(contest.guesses.begin(), contest.guesses.end(),
+                   [](const Guess& a, const Guess& b) { return a.score > b.score; });
+  std::vector<char> taken(objects.size());
+  for (const Guess& guess : contest.guesses) {
+    const auto overlap = [&](const TrueObject& object) {
+      return Overlap(guess.box, object.box, unit);
+    };
+    const auto best = std::max_element(
+        objects.begin(), objects.end(),
+        [&](const TrueObject& a, const TrueObject& b) { return overlap(a) < overlap(b); });
+    const bool near = best != objects.end() && overlap(*best) >= rules.least_overlap;
+    const bool counts = !near || rules.with_difficult || !best->difficult;
+    const bool hit = near && counts && std::exchange(taken[best - objects.begin()], 1) == 0;
+    rows->insert(rows->end(), {static_cast<float>(image), static_cast<float>(label), guess.score,
+                               hit ? 1.0F : 0.0F, counts && !hit ? 1.0F : 0.0F});
+  }
+}
+
+std::vector<float> ObjectCountRows(const std::vector<TrueObject>& objects,
+                                   const JudgingRules& rules) {
+  std::vector<float> counts(rules.classes);
+  for (const TrueObject& object : objects) {
+    counts[object.label] += rules.with_difficult || !object.difficult ? 1 : 0;
+  }
+  std::vector<float> rows;
+  for (int64_t label = 0; label < rules.classes; ++label) {
+    if (label != rules.background) {
+      rows.insert(rows.end(), {-1, static_cast<float>(label), counts[label], -1, -1});
+    }
+  }
+  return rows;
+}
+
+Verdicts JudgeDetections(const Context& context, const Tensor& detections, const Tensor& truth,
+                         const JudgingRules& rules, int64_t first_picture) {
+  int64_t images = 0;
+  const auto measured = [&](int64_t image, const Box& box) {
+    if (rules.pictures.empty()) {
+      return box;
+    }
+    const auto& [height, width, area] =
+        rules.pictures[(first_picture + image) % rules.pictures.size()];
+    return Scaled(Clipped(RelativeTo(box, area), kWholePicture), width, height);
+  };
+  std::map<std::pair<int64_t, int64_t>, Contest> contests;
+  const auto objects = ReadObjects(truth, kAnyIndex, rules.classes, rules.background);
+  for (TrueObject object : objects) {
+    images = std::max(images, object.image + 1);
+    object.box = measured(object.image, object.box);
+    contests[{object.image, object.label}].objects.push_back(object);
+  }
+  const std::vector<float> found = detections.ToVector<float>();
+  for (size_t i = 0; i < found.size(); i += 7) {
+    const float* const row = &found[i];
+    const int64_t image = row[0] == -1 ? -1 : IndexBelow(kAnyIndex, row[0], "image", "a detection");
+    images = std::max(images, image + 1);
+    if (image >= 0 && row[1] != -1 && !std::isnan(row[2])) {
+      const int64_t label = IndexBelow(rules.classes, row[1], "label", "a detection");
+      contests[{image, label}].guesses.push_back({row[2], measured(image, BoxAt(row + 3))});
+    }
+  }
+  std::vector<float> rows = ObjectCountRows(objects, rules);
+  for (auto& [place, contest] : contests) {
+    JudgeContest(place.first, place.second, std::move(contest), rules, &rows);
+  }
+  return {RowsOf(context, rows, 5, detections.type()), images};
+}
+
+}  // namespace
+}  // namespace reference
+
+DOPPIO_REFERENCE_KERNEL(JudgeDetections);
+
+}  // namespace caffe::kernels

@@ -1,0 +1,32 @@
+// Choosing which part of a picture to train on, and following its objects there.
+#pragma once
+
+#include <vector>
+
+#include "base/random.hpp"
+#include "kernels/detection/box.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+struct AnnotatedObject {
+  int label;
+  int instance;
+  Box box;
+  bool difficult;
+};
+
+using AnnotatedObjects = std::vector<AnnotatedObject>;
+
+// Throws on options out of range.
+void CheckSamplers(const AnnotatedDataParameter& param);
+
+// One of the crops that the samplers find; or the whole picture, if they find none.
+Box SampleCrop(const AnnotatedDataParameter& param, const AnnotatedObjects& objects,
+               Random* random);
+
+// The objects that `frame` shows, clipped to it and in fractions of it. `constraint` may be null.
+AnnotatedObjects SeenThrough(const Box& frame, const AnnotatedObjects& objects,
+                             const EmitConstraint* constraint);
+
+}  // namespace caffe

@@ -1,0 +1,26 @@
+#include "layers/detection/annotated_data_layer.hpp"
+
+#include <memory>
+
+#include "framework/registry.hpp"
+#include "layers/data/pipeline/annotated/annotated_source.hpp"
+
+namespace caffe {
+
+template <typename Dtype>
+AnnotatedDataLayer<Dtype>::AnnotatedDataLayer(const LayerParameter& param)
+    : RecordLayer<Dtype>(param) {
+  this->transform_param_.Clear();  // The source transforms, so that the boxes can follow.
+}
+
+template <typename Dtype>
+void AnnotatedDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom,
+                                               const Blobs<Dtype>& top) {
+  this->ReadFrom(std::make_unique<AnnotatedSource>(this->layer_param_, ElementTypeOf<Dtype>(),
+                                                   this->random().Fork()),
+                 this->layer_param_.data_param().batch_size(), top);
+}
+
+DOPPIO_LAYER(AnnotatedData, kNoGradient);
+
+}  // namespace caffe

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kernels/detection/matching.hpp"
+#include "layers/detection/forward_only_layer.hpp"
+
+namespace caffe {
+
+// Holds DetectionOutput's detections against AnnotatedData's objects; a test turns its top into the
+// mean average precision. That top is (1, 1, rows, 5). First, for each class: -1, class, number of
+// objects, -1, -1. Then, for each detection: image, class, score, hit, false alarm.
+template <typename Dtype>
+class DetectionEvaluateLayer : public ForwardOnlyLayer<Dtype> {
+ public:
+  using ForwardOnlyLayer<Dtype>::ForwardOnlyLayer;
+
+  const char* type() const override { return "DetectionEvaluate"; }
+  int ExactNumBottomBlobs() const override { return 2; }
+  int ExactNumTopBlobs() const override { return 1; }
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void ClearState() override { images_seen_ = 0; }
+
+ protected:
+  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+ private:
+  kernels::JudgingRules rules_ = {};
+  int64_t images_seen_ = 0;
+};
+
+}  // namespace caffe

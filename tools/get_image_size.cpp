@@ -1,0 +1,38 @@
+#include <filesystem>
+#include <string>
+
+#include "base/check.hpp"
+#include "io/file.hpp"
+#include "io/image.hpp"
+#include "io/lists.hpp"
+#include "tools/command.hpp"
+
+namespace caffe {
+namespace {
+
+void GetImageSize(const Operands& operands) {
+  const ListOrigin origin = {operands[1], operands[0], ""};
+  std::string lines;
+  for (const ListedPair& pair : ReadPairList(origin.list)) {
+    const Image image = At(fmt::format("{}:{}", origin.list, pair.line), [&] {
+      return ReadImage(FindListedFile(pair.image, origin), ColorMode::kGray);
+    });
+    const std::string name = std::filesystem::path(pair.image).stem();
+    const char* const quote = name.find(' ') == std::string::npos ? "" : "\"";
+    lines += fmt::format("{0}{1}{0} {2} {3}\n", quote, name, image.height, image.width);
+  }
+  WriteFileAtomically(operands[2], lines);
+}
+
+const CommandRegistration kGetImageSizeCommand({
+    "get_image_size",
+    "Write the name_size_file for a list of images and their annotations",
+    "ROOT_FOLDER LIST OUTPUT",
+    {},
+    "VOCdevkit/ test.txt test_name_size.txt",
+    GetImageSize,
+    "tools",
+});
+
+}  // namespace
+}  // namespace caffe
