@@ -10,7 +10,7 @@ TOP = 58
 INK = "#24292f"
 FAINT_INK = "#6e7781"
 BAR = "#8a5a2b"
-RIVALS = {"train": "the fastest PyTorch", "infer": "the faster of ONNX Runtime and PyTorch"}
+MAKERS = {"ort": "ONNX Runtime", "openvino": "OpenVINO"}
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
@@ -19,11 +19,13 @@ def text(x: float, y: float, words: str, style: str = "") -> str:
 
 def panel(comparisons: list[Comparison], longest: float) -> list[str]:
     job = comparisons[0].job
+    makers = dict.fromkeys(MAKERS.get(peer, "PyTorch") for peer in comparisons[0].peers())
+    rivals = f"the fastest {' or '.join(makers)} run"
     unit = BAR_WIDTH / longest
     faint = f'fill="{FAINT_INK}" font-size="12"'
     parts = [
         text(16, 26, JOBS[job], 'font-size="16" font-weight="bold"'),
-        text(16, 44, f"Times as fast as {RIVALS[job]}", faint),
+        text(16, 44, f"Times as fast as {rivals}", faint),
     ]
     for row, each in enumerate(comparisons):
         y = TOP + row * ROW_HEIGHT

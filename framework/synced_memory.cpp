@@ -177,15 +177,16 @@ void SyncedMemory::Exchange(uint64_t version,
                             std::shared_ptr<const kernels::PreparedWeights> weights) {
   const std::lock_guard lock(mutex_);
   if (version == version_ && !handed_out_.defined() && prepared_ == nullptr) {
-    value_ = Tensor();
-    taken_back_ = false;
-    make_ = [weights] { return weights->Restore(); };
-    prepared_ = std::move(weights);
+    HoldOnly(std::move(weights));
   }
 }
 
-std::shared_ptr<const kernels::PreparedWeights> SyncedMemory::prepared() const {
+std::shared_ptr<const kernels::PreparedWeights> SyncedMemory::prepared() {
   const std::lock_guard lock(mutex_);
+  TakeBackIfUnpinned();
+  if (prepared_ != nullptr && value_.defined()) {
+    HoldOnly(prepared_);
+  }
   return prepared_;
 }
 
@@ -235,6 +236,7 @@ void SyncedMemory::HandOut() {
   if (!handed_out_.defined()) {
     Materialize();
     handed_out_ = MarkedHandedOut(taken_back_ && value_.unique() ? value_ : Padded(value_, size_));
+    suspended_ = prepared_;
     Replace(Tensor(), exact_);
   }
 }
@@ -245,7 +247,19 @@ void SyncedMemory::TakeBackIfUnpinned() {
     Replace(std::get_deleter<HandedOut>(handed_out_.owner())->unmarked, exact_);
     handed_out_ = Tensor();
     taken_back_ = true;
+    if (const auto weights = std::exchange(suspended_, nullptr)) {
+      const Tensor before = weights->Restore();
+      prepared_ = std::memcmp(before.raw_data(), value_.raw_data(), before.bytes()) == 0 ? weights
+                                                                                         : nullptr;
+    }
   }
+}
+
+void SyncedMemory::HoldOnly(std::shared_ptr<const kernels::PreparedWeights> weights) {
+  value_ = Tensor();
+  taken_back_ = false;
+  make_ = [weights] { return weights->Restore(); };
+  prepared_ = std::move(weights);
 }
 
 void SyncedMemory::Materialize() {

@@ -74,8 +74,9 @@ class SyncedMemory {
   void SetPrepared(std::shared_ptr<const kernels::PreparedWeights> weights);
   // Puts `weights` in place of the same values, unless the version has moved on. Counts as a read.
   void Exchange(uint64_t version, std::shared_ptr<const kernels::PreparedWeights> weights);
-  // What either was given, until the next value or pointer; else null.
-  std::shared_ptr<const kernels::PreparedWeights> prepared() const;
+  // What either was given, or null after a write and while the memory is handed out. Drops the
+  // plain copy that a read has made since.
+  std::shared_ptr<const kernels::PreparedWeights> prepared();
 
   // For a value that nobody will read: gives up its memory, unless that was handed out.
   void Discard();
@@ -94,6 +95,7 @@ class SyncedMemory {
   Tensor View(const Shape& shape, ElementType type);
   void HandOut();
   void TakeBackIfUnpinned();
+  void HoldOnly(std::shared_ptr<const kernels::PreparedWeights> weights);
   void Materialize();
   void Replace(Tensor value, Tensor exact = Tensor());
 
@@ -103,6 +105,8 @@ class SyncedMemory {
   Tensor handed_out_;  // size_ bytes.
   Tensor exact_;       // What SetExact was given, until the next value.
   std::shared_ptr<const kernels::PreparedWeights> prepared_;
+  // The same while a pin lasts. It counts again if nothing was written through that.
+  std::shared_ptr<const kernels::PreparedWeights> suspended_;
   bool for_good_ = false;
   std::weak_ptr<Tensor> pin_;
   bool taken_back_ = false;  // value_ has size_ bytes of the heap, as the last pin left them.

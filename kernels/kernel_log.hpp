@@ -14,7 +14,7 @@ class KernelLog {
   KernelLog& operator=(const KernelLog&) = delete;
   ~KernelLog();
 
-  // Such as "Convolve (winograd)", each once. Empties the log.
+  // Such as "Convolve (Winograd)", each once. Empties the log.
   std::vector<std::string> Take();
 
   // Lives for the length of a kernel's call.

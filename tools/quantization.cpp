@@ -69,7 +69,7 @@ void Calibration::Observe() {
   }
 }
 
-NetParameter Calibration::QuantizedWeights() const {
+NetParameter Calibration::Int8Weights() const {
   NetParameter weights;
   net_.ToProto(&weights);
   for (const auto& [layer, range] : ranges_) {

@@ -20,7 +20,7 @@ class Calibration {
 
   int layer_count() const { return static_cast<int>(ranges_.size()); }
   // The net's weights, with those of the watched layers in int8.
-  NetParameter QuantizedWeights() const;
+  NetParameter Int8Weights() const;
 
  private:
   // Always includes 0, which padding stands for.

@@ -42,7 +42,7 @@ class Samples {
 
   int64_t count() const { return files_ ? files_->batch_count() : FLAGS_iterations; }
 
-  // Each gets the same batches from its data layers.
+  // Each gets the same batches from its data layers, and draws the same numbers.
   std::unique_ptr<Net<float>> NewNet(const string& weights) const {
     Caffe::set_random_seed(std::max<int64_t>(FLAGS_seed, 0));
     auto net = std::make_unique<Net<float>>(definition_);
@@ -52,6 +52,7 @@ class Samples {
   }
 
   void Feed(int64_t batch, Net<float>* net) const {
+    Caffe::set_random_seed(std::max<int64_t>(FLAGS_seed, 0) + batch);
     for (const auto& [name, value] : files_ ? files_->Read(batch).values : map<string, Tensor>()) {
       net->blob(name).Resize(value.shape());
       net->blob(name).set_data(value);
@@ -117,7 +118,7 @@ void WriteQuantizedWeights(const Samples& samples) {
     samples.Feed(batch, net.get());
     calibration.Observe();
   }
-  WriteBinaryProto(calibration.QuantizedWeights(), FLAGS_output);
+  WriteBinaryProto(calibration.Int8Weights(), FLAGS_output);
   fmt::print("Wrote {} ({}), with {} in int8.\n", FLAGS_output,
              ByteSize(std::filesystem::file_size(FLAGS_output)),
              Counted(calibration.layer_count(), "layer"));

@@ -7,6 +7,7 @@
 
 #include "base/check.hpp"
 #include "framework/net.hpp"
+#include "framework/net_weight_files.hpp"
 #include "io/file.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/solver.hpp"
@@ -106,7 +107,8 @@ Benchmark TimeTraining(const NetParameter& definition, TimeBudget budget) {
 void RunTime(const Operands&) {
   ApplyRunFlags();
   const TimeBudget budget = BudgetFromFlags();
-  RequireInputsSpared(FLAGS_trace, {FLAGS_model, FLAGS_weights});
+  RequireInputsSpared(FLAGS_trace, {FLAGS_model});
+  RequireInputsSpared(FLAGS_trace, SplitWeightFiles(FLAGS_weights));
   const NetParameter definition = ReadModel(TRAIN);
   const Benchmark benchmark =
       FLAGS_update ? TimeTraining(definition, budget) : TimeNet(definition, budget);

@@ -221,7 +221,11 @@ class PackedTiles {
     if (row >= end_) {
       first_ = row;
       // The last rows may be cut into uneven tiles, so those go one at a time.
-      a.rows - row >= (kTiles + 1) * kTileRows ? Pack(a, kTiles, kTileRows) : Pack(a, 1, count);
+      if (a.rows - row >= (kTiles + 1) * kTileRows) {
+        Pack(a, kTiles, kTileRows);
+      } else {
+        Pack(a, 1, count);
+      }
     }
     return {values_ + (row - first_) * a.columns, kRowOffsets, count, kOffsets.data(), a.columns};
   }
@@ -236,8 +240,11 @@ class PackedTiles {
       const float* const from = first + a.column_offsets[k];
       for (int64_t tile = 0; tile < tiles; ++tile) {
         float* const to = values_ + (tile * depth + k) * kTileRows;
-        rows == kTileRows ? std::memcpy(to, from + tile * kTileRows, kTileRows * sizeof(float))
-                          : std::memcpy(to, from, rows * sizeof(float));
+        if (rows == kTileRows) {  // A size that is known is copied inline.
+          std::memcpy(to, from + tile * kTileRows, kTileRows * sizeof(float));
+        } else {
+          std::memcpy(to, from, rows * sizeof(float));
+        }
       }
       __builtin_prefetch(from + 2 * kLineFloats, 0, 2);
       __builtin_prefetch(from + 3 * kLineFloats, 0, 2);

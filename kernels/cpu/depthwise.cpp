@@ -194,8 +194,11 @@ void DepthwiseConvolve(const Context& context, const ConvolutionGeometry& geomet
           const TapTable::Taps across = columns.At(column);
           const int64_t last = column + (kAtOnce - 1) * period;
           const bool together = last < width && across.SameAs(columns.At(last));
-          together ? line.ComputeTogether(across, start + column * pitch)
-                   : line.Compute<1>(across, start + column * pitch);
+          if (together) {
+            line.ComputeTogether(across, start + column * pitch);
+          } else {
+            line.Compute<1>(across, start + column * pitch);
+          }
           column = (together ? last : column) + period;
         }
       }

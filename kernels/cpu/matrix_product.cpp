@@ -1,55 +1,14 @@
 #include "kernels/cpu/matrix_product.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
 #include "base/threads.hpp"
-#include "kernels/cpu/partition.hpp"
+#include "kernels/cpu/product_tasks.hpp"
 #include "kernels/cpu/task_queue.hpp"
 
 namespace caffe::kernels::cpu {
 namespace {
-
-// A packed block of b stays in the second-level cache, beside the next one, while rows of a pass.
-constexpr int64_t kBlockFloats = 32 * 1024;
-constexpr int64_t kMostBlockColumns = 1024;
-constexpr int64_t kBlockRows = 128 * kTileRows;
-
-// How many pieces each dimension is cut into, one piece of the whole for each thread.
-struct Grid {
-  int rows = 1;
-  int columns = 1;
-  int depth = 1;
-};
-
-Grid ChooseGrid(int64_t rows, int64_t columns, int64_t depth, bool may_cut_depth, bool packed) {
-  // In multiply-adds, for each element.
-  const double pack_cost = packed ? 0.5 : 6;
-  constexpr double kReadCost = 4;
-  constexpr double kSumCost = 32;
-  const int64_t width = PanelWidth();
-  const int threads = PartCount(rows * columns, CeilDivide(depth, 16));
-  Grid best;
-  double least = HUGE_VAL;
-  for (int d = 1;
-       d <= (may_cut_depth ? std::min<int64_t>(threads, CeilDivide(depth, kDepthPerFetch)) : 1);
-       ++d) {
-    for (int c = 1; c * d <= threads; ++c) {
-      const Grid grid = {threads / (c * d), c, d};
-      const double m = CeilDivide(rows, grid.rows);
-      const double n = CeilDivide(CeilDivide(columns, width), c) * width;
-      const double k = CeilDivide(depth, d);
-      const double cost =
-          k * (m * n + pack_cost * n + kReadCost * m) + (d > 1 ? kSumCost * m * n : 0);
-      if (cost < least) {
-        least = cost;
-        best = grid;
-      }
-    }
-  }
-  return best;
-}
 
 BlockProduct::Source SourceOf(const MatrixView& a) {
   if (a.rows.contiguous() && a.columns.step() > kLineFloats) {
@@ -59,75 +18,6 @@ BlockProduct::Source SourceOf(const MatrixView& a) {
   return a.columns.step() == 1 && a.rows.step() >= kLineFloats ? BlockProduct::kRows
                                                                : BlockProduct::kCached;
 }
-
-// A part of the result, over a range of the depth.
-struct Task {
-  Span rows;
-  Span columns;
-  Span depth;
-  int layer;  // Which of the grid's cuts of the depth that is.
-};
-
-// The tasks of a product: each cell of the grid is cut into the same number.
-class Tasks {
- public:
-  Tasks(const MatrixView& a, const RightFactor& b, bool may_cut_depth)
-      : whole_{{0, a.rows.count()}, {0, b.view.columns.count()}, {0, a.columns.count()}, 0},
-        width_(PanelWidth()),
-        grid_(ChooseGrid(whole_.rows.end, whole_.columns.end, whole_.depth.end, may_cut_depth,
-                         false)) {
-    // A cut of the depth changes the order of the sums, so it must not depend on the packing.
-    if (b.packed && grid_.depth == 1) {
-      grid_ = ChooseGrid(whole_.rows.end, whole_.columns.end, whole_.depth.end, false, true);
-    }
-    const int64_t rows = CeilDivide(whole_.rows.end, grid_.rows);
-    const int64_t panels = CeilDivide(CeilDivide(whole_.columns.end, width_), grid_.columns);
-    // Blocks are long in the direction that b's memory runs.
-    const bool wide = !b.packed && panels > 1 && b.view.columns.contiguous() && rows < 64;
-    block_depth_ =
-        RoundUp(std::min(wide ? kMostDepth / 4 : kMostDepth, whole_.depth.end), kDepthPerFetch);
-    down_ = CeilDivide(rows, kBlockRows);
-    across_ = CeilDivide(panels, std::min(kBlockFloats / block_depth_, kMostBlockColumns) / width_);
-    // Finer, to balance the threads. More pieces of the rows would each have to pack b.
-    const int64_t most_down = b.packed ? rows / (8 * kTileRows) : 0;
-    while (threads() > 1 && down_ * across_ < kTasksPerThread) {
-      if (!wide && across_ < panels / 4) {
-        ++across_;
-      } else if (down_ < most_down) {
-        ++down_;
-      } else {
-        break;
-      }
-    }
-  }
-
-  int threads() const { return grid_.rows * grid_.columns * grid_.depth; }
-  int layers() const { return grid_.depth; }
-  int64_t count() const { return threads() * down_ * across_; }
-  int64_t block_depth() const { return block_depth_; }
-
-  // Empty past the last.
-  Task At(int64_t index) const {
-    if (index >= count()) {
-      return {};
-    }
-    const int cell = index / (down_ * across_);
-    const int layer = cell / (grid_.rows * grid_.columns);
-    return {whole_.rows.Piece(cell % grid_.rows, grid_.rows)
-                .Piece(index / across_ % down_, down_, kTileRows),
-            whole_.columns.Piece(cell / grid_.rows % grid_.columns, grid_.columns, width_)
-                .Piece(index % across_, across_, width_),
-            whole_.depth.Piece(layer, grid_.depth, kDepthPerFetch), layer};
-  }
-
- private:
-  Task whole_;
-  int64_t width_;
-  Grid grid_;
-  int64_t block_depth_;
-  int64_t down_;
-  int64_t across_;
-};
 
 // What one thread needs to run tasks.
 class Worker {

@@ -14,7 +14,7 @@ inline bool WorthPairing(int64_t rows, int64_t columns, int64_t depth) {
 // A product may take its depth in any order, so long as both factors agree.
 extern Tensor (*const PairHalves)(const Context& context, const Tensor& x, int axis);
 
-// Rounds images with adjacent channels to uint8, into channels-last `bytes` of the same shape.
+// Rounds to uint8, into `bytes` of the same shape. It is fast where both run the same way.
 extern void (*const RoundToBytes)(const Tensor& x, const Quantization& rounding,
                                   const Tensor& bytes);
 

@@ -37,9 +37,9 @@ void InnerProductLayer<Dtype>::ForwardFused(const Blobs<Dtype>& bottom, const Bl
   const Context& context = this->context();
   const Tensor x = context.Reshaped(bottom[0]->data_tensor(), {rows_, inputs_});
   const Tensor bias = options().bias_term() ? this->weight(1) : Tensor();
-  const auto prepared = this->blobs_[0]->data()->prepared();
-  if (prepared != nullptr && prepared->shape().rank() == 2 && !options().transpose() &&
-      !this->for_backward()) {
+  const auto prepared =
+      this->for_backward() || options().transpose() ? nullptr : this->blobs_[0]->data()->prepared();
+  if (prepared != nullptr && prepared->shape() == this->blobs_[0]->dims()) {
     kernels::KernelCache unused;  // This is a convolution with no spatial axes.
     top[0]->set_data(
         kernels::Convolve(context, {}, x, {Tensor(), bias, prepared}, epilogue, &unused));

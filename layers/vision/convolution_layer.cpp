@@ -51,7 +51,8 @@ kernels::Filters ConvolutionLayer<Dtype>::ForwardFilters() {
   SyncedMemory& memory = *this->blobs_[0]->data();
   const uint64_t version = memory.version();
   // Weights that a second pass finds unchanged are likely to stay so.
-  if (std::exchange(last_version_, version) == version && memory.prepared() == nullptr) {
+  passes_unchanged_ = std::exchange(last_version_, version) == version ? passes_unchanged_ + 1 : 0;
+  if (passes_unchanged_ == 1 && memory.prepared() == nullptr) {
     if (auto prepared =
             kernels::PrepareFilters(this->context(), this->geometry(), this->weight(0))) {
       memory.Exchange(version, std::move(prepared));

@@ -30,6 +30,7 @@ class ConvolutionLayer : public BaseConvolutionLayer<Dtype>, public TakesEpilogu
   kernels::Filters ForwardFilters();
 
   uint64_t last_version_ = 0;  // Of the weights.
+  int64_t passes_unchanged_ = 0;
 };
 
 }  // namespace caffe

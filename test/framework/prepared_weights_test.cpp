@@ -76,6 +76,10 @@ TEST_F(PreparedWeightsTest, InInt8RoundTheInputOnBothBackEnds) {
     EXPECT_FALSE(Agree(Result(net.get()), want, 1e-3));
     net->LoadWeights({InInt8()}, "a file");
     EXPECT_TRUE(Agree(Result(net.get()), want, 1e-5));
+    WeightsOf(*net).data()->Pin();  // A look, which writes nothing.
+    EXPECT_TRUE(Agree(Result(net.get()), want, 1e-5));
+    *static_cast<float*>(WeightsOf(*net).data()->Pin().get()) += 1;
+    EXPECT_EQ(WeightsOf(*net).data()->prepared(), nullptr);
   }
 }
 

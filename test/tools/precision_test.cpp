@@ -37,8 +37,10 @@ class PrecisionTest : public ProgramTest {
 };
 
 TEST_F(PrecisionTest, QuantizeWritesWeightsThatRunInInt8) {
-  EXPECT_THAT(Output("doppio quantize --iterations=3 --output=int8.caffemodel" + trained_),
-              HasAll("with 2 layers in int8", "Largest change", " of 192"));
+  const std::string report =
+      Output("doppio quantize --iterations=3 --output=int8.caffemodel" + trained_);
+  EXPECT_THAT(report, HasAll("with 2 layers in int8", "Largest change", " of 192"));
+  EXPECT_THAT(report, testing::ContainsRegex(R"( [0-2]\.[0-9]+%)"));
   EXPECT_LT(ReadFile("int8.caffemodel").size(), ReadFile("net_iter_1.caffemodel").size() / 3);
   const std::string quantized = " --model=net.prototxt --weights=int8.caffemodel";
   const Tensor exact = Predicted(trained_);

@@ -1,0 +1,53 @@
+// Cutting a matrix product into tasks for the threads.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cpu/matrix_product.hpp"
+#include "kernels/cpu/partition.hpp"
+
+namespace caffe::kernels::cpu {
+
+// A packed block of b stays in the second-level cache, beside the next one, while rows of a pass.
+constexpr int64_t kBlockFloats = 32 * 1024;
+constexpr int64_t kMostBlockColumns = 1024;
+constexpr int64_t kBlockRows = 128 * kTileRows;
+
+// How many pieces each dimension is cut into, one piece of the whole for each thread.
+struct Grid {
+  int rows = 1;
+  int columns = 1;
+  int depth = 1;
+};
+
+// A part of the result, over a range of the depth.
+struct Task {
+  Span rows;
+  Span columns;
+  Span depth;
+  int layer;  // Which of the grid's cuts of the depth that is.
+};
+
+// The tasks of a product: each cell of the grid is cut into the same number.
+class Tasks {
+ public:
+  Tasks(const MatrixView& a, const RightFactor& b, bool may_cut_depth);
+
+  int threads() const { return grid_.rows * grid_.columns * grid_.depth; }
+  int layers() const { return grid_.depth; }
+  int64_t count() const { return threads() * down_ * across_; }
+  int64_t block_depth() const { return block_depth_; }
+
+  // Empty past the last.
+  Task At(int64_t index) const;
+
+ private:
+  Task whole_;
+  int64_t width_;
+  Grid grid_;
+  int64_t block_depth_;
+  int64_t down_;
+  int64_t across_;
+};
+
+}  // namespace caffe::kernels::cpu
