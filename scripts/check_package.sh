@@ -19,7 +19,7 @@ install_with_pip() {
 train_with_command() {
   mkdir examples
   (cd "$root/examples" && tar -c --exclude=work steps.sh fashion_mnist) | tar -x -C examples
-  sed -i -E 's/^(max_iter|test_interval):.*/\1: 200/' examples/fashion_mnist/solver.prototxt
+  sed -i -E 's/^(max_iter|test_interval):.*/\1: 200/; s/^test_iter:.*/test_iter: 20/' examples/fashion_mnist/solver.prototxt
   DOPPIO=$scratch/$1 bash examples/fashion_mnist/run.sh >log 2>&1 || {
     cat log >&2
     return 1
@@ -34,7 +34,7 @@ train_with_module() {
 import caffe
 
 solver = caffe.get_solver("../solver.prototxt")
-solver.step(150)
+solver.step(120)
 print(sum(float(solver.test_nets[0].forward()["accuracy"]) for _ in range(20)) / 20)
 END
   )"

@@ -9,10 +9,9 @@ mkdir -p dist
 
 # Prints the Debian packages of the libraries that a program loads.
 packages_loaded_by() {
-  local library
-  for library in $(ldd "$1" | awk '$3 ~ /^\// { print $3 }' | xargs realpath); do
-    dpkg-query --search "$library" "${library#/usr}" 2>/dev/null || true
-  done | cut -d : -f 1 | sort -u
+  # Debian lists some under /usr/lib and some under /lib, so half of these paths are not found.
+  ldd "$1" | awk '$3 ~ /^\// { print $3 }' | xargs realpath | sed 'p; s,^/usr,,' |
+    { xargs dpkg-query --search 2>/dev/null || true; } | cut -d : -f 1 | sort -u
 }
 
 write_notices() {
