@@ -23,7 +23,9 @@ class Writer:
 
     def layer(self, name, kind, bottoms, options=""):
         reads = "".join(f"bottom: '{bottom}' " for bottom in bottoms)
-        self.layers.append(f"layer {{ name: '{name}' type: '{kind}' {reads}top: '{name}' {options} }}")
+        self.layers.append(
+            f"layer {{ name: '{name}' type: '{kind}' {reads}top: '{name}' {options} }}"
+        )
         return name
 
     def convolution(self, name, bottom, inputs, outputs, size, options=""):
