@@ -17,6 +17,7 @@ doppio_library(
     deps = [
         "//base",
         "//bazel:glog",
+        "//io:forks",
         "//io:weights",
         "//kernels",
         "//proto",
@@ -34,6 +35,7 @@ doppio_library(
     deps = [
         ":layer",
         "//framework/graph",
+        "//io:forks",
         "//io:prototxt",
         "//io:upgrade",
     ],

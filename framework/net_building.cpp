@@ -9,11 +9,13 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/fusion.hpp"
+#include "framework/graph/crop_offsets.hpp"
 #include "framework/graph/describe.hpp"
 #include "framework/graph/filter.hpp"
 #include "framework/graph/splits.hpp"
 #include "framework/graph/stand_ins.hpp"
 #include "framework/net.hpp"
+#include "framework/net_support.hpp"
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
 #include "io/upgrade.hpp"
@@ -96,7 +98,9 @@ Net<Dtype>::Net(const string& param_file, Phase phase, int level, const vector<s
 template <typename Dtype>
 void Net<Dtype>::Build(NetParameter param) {
   UpgradeNet(&param);
-  param = WithSplits(WithStandIns(FilterByState(std::move(param))));
+  param = WithStandIns(FilterByState(std::move(param)));
+  RequireNoProblems(UnsupportedParts<Dtype>(param));
+  param = WithSplits(WithCropOffsets(std::move(param)));
   name_ = param.name();
   phase_ = param.state().phase();
   debug_info_ = param.debug_info();

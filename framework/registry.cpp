@@ -2,6 +2,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "io/forks.hpp"
 
 namespace caffe {
 namespace {
@@ -13,12 +14,21 @@ map<typename LayerRegistry<Dtype>::Creator, unsigned>& TraitsByCreator() {
   return traits;
 }
 
-string AdviceOnUnknownType(const string& type, const vector<string>& known) {
-  if (type == "Python") {
-    return " Layers written in Python need `import caffe`, or the `doppio` that pip installs.";
+string AdviceOnUnknownType(const LayerParameter& layer, const vector<string>& known) {
+  if (layer.type() == "Python") {
+    const PythonParameter& python = layer.python_param();
+    const string which = python.has_module()
+                             ? fmt::format(" Its class is {}.{}.{}", python.module(),
+                                           python.layer(), ForkNote(python.module()))
+                             : "";
+    return which +
+           " Layers written in Python need `import caffe`, or the `doppio` that pip installs.";
   }
-  const string suggestion = DidYouMean(type, known, Likeness::kOneSlip);
-  return suggestion.empty() ? " It may belong to a fork of Caffe." : suggestion;
+  string advice = ForkNote(layer.type());
+  if (advice.empty()) {
+    advice = DidYouMean(layer.type(), known, Likeness::kOneSlip);
+  }
+  return advice.empty() ? " It may belong to a fork of Caffe." : advice;
 }
 
 }  // namespace
@@ -37,7 +47,7 @@ shared_ptr<Layer<Dtype>> LayerRegistry<Dtype>::CreateLayer(const LayerParameter&
   DOPPIO_REQUIRE(!param.type().empty(), "it has no type.");
   const auto entry = Registry().find(param.type());
   DOPPIO_REQUIRE(entry != Registry().end(), "unknown layer type \"{}\".{}", param.type(),
-                 AdviceOnUnknownType(param.type(), LayerTypeList()));
+                 AdviceOnUnknownType(param, LayerTypeList()));
   return entry->second(param);
 }
 

@@ -36,6 +36,16 @@ doppio_library(
 )
 
 doppio_library(
+    name = "forks",
+    srcs = ["forks.cpp"],
+    hdrs = ["forks.hpp"],
+    deps = [
+        "//base",
+        "//proto",
+    ],
+)
+
+doppio_library(
     name = "prototxt",
     srcs = [
         "prototxt.cpp",
@@ -47,6 +57,7 @@ doppio_library(
     hdrs = ["prototxt.hpp"],
     deps = [
         ":files",
+        ":forks",
         ":upgrade",
         "//base",
         "//proto",

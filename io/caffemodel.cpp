@@ -1,5 +1,6 @@
 #include "io/caffemodel.hpp"
 
+#include <algorithm>
 #include <climits>
 
 #include <google/protobuf/io/coded_stream.h>
@@ -52,12 +53,29 @@ std::string V1TypeName(int type) {
              : "";
 }
 
+// NVCaffe stored BatchNorm's five blobs with four axes, and before version 0.16 in the order
+// factor, bias, mean, variance, counter.
+void UpgradeNVCaffeBatchNorm(LayerWeights* layer) {
+  std::vector<Tensor>& blobs = layer->blobs;
+  if (layer->type != "BatchNorm" || blobs.size() != 5) {
+    return;
+  }
+  for (Tensor& blob : blobs) {
+    blob = blob.Reshape({blob.count()});
+  }
+  if (blobs[4].count() == 1 && blobs[2].count() > 1) {
+    std::rotate(blobs.begin(), blobs.begin() + 2, blobs.end());
+    layer->diffs.clear();
+  }
+}
+
 template <typename Layer>
 LayerWeights WeightsOfLayer(const Layer& source, const std::string& type) {
   LayerWeights layer = {source.name(), type, {}, {}};
   for (const BlobProto& blob : source.blobs()) {
     AddBlob(blob, &layer);
   }
+  UpgradeNVCaffeBatchNorm(&layer);
   return layer;
 }
 
@@ -79,6 +97,7 @@ class CaffemodelReader {
       has_iteration = tag == NumberTag(SolverState::kIterFieldNumber);
       if (tag == BytesTag(NetParameter::kLayerFieldNumber)) {
         layers.push_back(ReadLayer<LayerParameter>());
+        UpgradeNVCaffeBatchNorm(&layers.back());
       } else if (tag == BytesTag(NetParameter::kLayersFieldNumber)) {
         layers.push_back(ReadV1Layer());
       } else {

@@ -1,5 +1,6 @@
 #include "io/prototxt.hpp"
 
+#include <algorithm>
 #include <climits>
 #include <filesystem>
 #include <memory>
@@ -22,6 +23,9 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using google::protobuf::TextFormat;
 
+// Unknown blocks may nest without end, which the schema's cannot.
+constexpr int kDeepestBlock = 100;
+
 // Keeps the first error, since the rest follow from it, and keeps protobuf from logging.
 struct FirstError : google::protobuf::io::ErrorCollector {
   void AddError(int line, int column, const std::string& message) override {
@@ -30,18 +34,33 @@ struct FirstError : google::protobuf::io::ErrorCollector {
     }
   }
 
+  void AddWarning(int line, int column, const std::string& message) override {
+    const auto repeats = [&](const SyntaxError& earlier) { return earlier.message == message; };
+    if (std::none_of(skipped.begin(), skipped.end(), repeats)) {
+      skipped.push_back({line + 1, message, column});
+    }
+  }
+
   std::optional<SyntaxError> error;
+  std::vector<SyntaxError> skipped;  // Unknown fields, where those are allowed.
 };
 
+// Passes over unknown fields if it has `skipped` to put them in.
 std::optional<SyntaxError> TryParse(const std::string& text, Message* message,
-                                    TextFormat::ParseInfoTree* lines) {
+                                    TextFormat::ParseInfoTree* lines,
+                                    std::vector<SyntaxError>* skipped = nullptr) {
   DOPPIO_REQUIRE(text.size() <= INT_MAX, "a prototxt may be at most 2 GiB.");
   FirstError collector;
   TextFormat::Parser parser;
   parser.RecordErrorsTo(&collector);
   parser.WriteLocationsTo(lines);
   parser.AllowPartialMessage(true);  // Annotate reports these, with a line.
+  parser.AllowUnknownField(skipped != nullptr);
+  parser.SetRecursionLimit(kDeepestBlock);
   parser.ParseFromString(text, message);
+  if (skipped != nullptr) {
+    *skipped = collector.skipped;
+  }
   return collector.error;
 }
 
@@ -49,6 +68,11 @@ template <typename Other>
 bool IsReally(const std::string& text, const Message& wanted) {
   Other other;
   return wanted.GetDescriptor() != Other::descriptor() && !TryParse(text, &other, nullptr);
+}
+
+std::string MessageOf(const SyntaxError& error, const std::string& text, const std::string& name) {
+  const SyntaxError clear = Explain(error, text);
+  return fmt::format("{}:{}: {}", name, clear.line, clear.message);
 }
 
 [[noreturn]] void FailToParse(const std::string& text, const std::string& name,
@@ -64,8 +88,7 @@ bool IsReally(const std::string& text, const Message& wanted) {
                    "its `net` field to --model.",
                    name);
   }
-  const SyntaxError clear = Explain(error, text);
-  Fail("{}:{}: {}", name, clear.line, clear.message);
+  throw Error(MessageOf(error, text, name));
 }
 
 // `location` moved to the line of a field, if the parser noted one.
@@ -110,15 +133,24 @@ void Annotate(const SourceLocation& location, const TextFormat::ParseInfoTree& l
   }
 }
 
-void ParseWithLocations(const std::string& typed, const std::string& name, Message* message) {
+void ParseWithLocations(const std::string& typed, const std::string& name, Message* message,
+                        std::vector<std::string>* unknown = nullptr) {
   const std::string text = StraightenTypography(typed);
-  TextFormat::ParseInfoTree lines;
-  if (const std::optional<SyntaxError> error = TryParse(text, message, &lines)) {
-    FailToParse(text, name, *message, *error);
+  std::optional<TextFormat::ParseInfoTree> lines(std::in_place);
+  if (const std::optional<SyntaxError> error = TryParse(text, message, &*lines)) {
+    lines.emplace();
+    std::vector<SyntaxError> skipped;
+    if (unknown == nullptr || IsReally<SolverParameter>(text, *message) ||
+        TryParse(text, message, &*lines, &skipped)) {
+      FailToParse(text, name, *message, *error);
+    }
+    for (const SyntaxError& field : skipped) {
+      unknown->push_back(MessageOf(field, text, name));
+    }
   }
   SourceLocation file;
   file.set_file(name);
-  Annotate(file, lines, message);
+  Annotate(file, *lines, message);
 }
 
 void NameSnapshotsAfter(std::filesystem::path file, SolverParameter* solver) {
@@ -132,10 +164,15 @@ void NameSnapshotsAfter(std::filesystem::path file, SolverParameter* solver) {
 
 }  // namespace
 
-NetParameter ReadNet(const std::string& path) {
+NetParameter ReadNet(const std::string& path) { return ReadNet(path, nullptr); }
+
+NetParameter ReadNet(const std::string& path, std::vector<std::string>* unknown) {
   const std::string text = ReadText(path);
   DOPPIO_REQUIRE(!text.empty(), "{}: this is an empty file, not a net.", path);
-  return ParseNet(text, path);
+  NetParameter net;
+  ParseWithLocations(text, path, &net, unknown);
+  UpgradeNet(&net);
+  return net;
 }
 
 NetParameter ParseNet(const std::string& text, const std::string& name) {

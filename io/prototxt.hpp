@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "io/source_location.hpp"
 #include "proto/caffe.pb.h"
@@ -15,6 +16,10 @@ NetParameter ParseNet(const std::string& text, const std::string& name = "<text>
 // As in Caffe, a `snapshot_prefix` that is unset, or is a folder, takes the name of the file.
 SolverParameter ReadSolver(const std::string& path);
 SolverParameter ParseSolver(const std::string& text, const std::string& name = "<text>");
+
+// Like ReadNet, but passes over fields that the schema lacks, and adds a message to `unknown` for
+// the first use of each. So a caller can report them all, with whatever else it finds.
+NetParameter ReadNet(const std::string& path, std::vector<std::string>* unknown);
 
 // Any message, just as it is written.
 void ReadPrototxt(const std::string& path, google::protobuf::Message* message);

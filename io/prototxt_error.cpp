@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "io/forks.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
@@ -72,6 +73,8 @@ std::string ExplainUnknownField(const std::string& type_name, const std::string&
     advice = " Is a } missing before it?";
   } else if (advice.empty() && !homes.empty()) {
     advice = fmt::format(" It belongs inside {}.", fmt::join(homes, " or "));
+  } else if (!ForkNote(typed).empty()) {
+    advice = ForkNote(typed);
   } else if (advice.empty() && Matches(typed, "*_param", &stem)) {
     advice = " It may belong to a fork of Caffe.";
   }

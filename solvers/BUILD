@@ -12,6 +12,7 @@ doppio_library(
         "//framework:net",
         "//framework/graph",
         "//io:files",
+        "//io:forks",
         "//io:hdf5",
         "//io:prototxt",
         "//io:upgrade",

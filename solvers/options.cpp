@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "io/forks.hpp"
 #include "solvers/average_precision.hpp"
 #include "solvers/option_place.hpp"
 #include "solvers/schedule.hpp"
@@ -87,6 +88,9 @@ void CheckSolverOptions(const SolverParameter& solver) {
   CheckTrainNetOptions(solver);
   CheckTestOptions(solver);
   CheckNumbersAreFinite(solver);
+  for (const UnimplementedOption& option : UnimplementedOptions(solver)) {
+    Fail("{}: {} Leave it out.", PlaceOf(solver, option.field), option.cause);
+  }
   for (const auto& [name, value] :
        {std::pair("iter_size", solver.iter_size()), {"average_loss", solver.average_loss()}}) {
     DOPPIO_REQUIRE_OPTION(solver, name, value >= 1, "{} is {}, but must be at least 1.", name,

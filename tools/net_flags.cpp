@@ -1,6 +1,7 @@
 #include "tools/net_flags.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <glog/logging.h>
 #include <strings.h>
@@ -10,9 +11,12 @@
 #include "base/threads.hpp"
 #include "framework/caffe.hpp"
 #include "framework/graph/filter.hpp"
+#include "framework/graph/stand_ins.hpp"
+#include "framework/net_support.hpp"
 #include "io/prototxt.hpp"
 #include "tools/command_line.hpp"
 #include "tools/file_roles.hpp"
+#include "tools/weight_files.hpp"
 
 DEFINE_string(model, "", "The net's definition, a prototxt file");
 DEFINE_string(weights, "", "Trained weights; several files with commas, of which the last wins");
@@ -22,6 +26,7 @@ DEFINE_bool(json, false, "Print one JSON object, for programs to read");
 DEFINE_string(phase, "", "TRAIN or TEST (default: TRAIN for time and check, else TEST)");
 DEFINE_string(stage, "", "The stages that choose the net's layers, with commas");
 DEFINE_int32(level, 0, "The level that chooses the net's layers");
+DEFINE_bool(fcn_crop, false, "Line up the bottoms of each Crop with no crop_param, as HED needs");
 DEFINE_string(gpu, "", "Caffe's choice of GPUs; an error, since this build has no GPU back end");
 DEFINE_int32(threads, 0, "How many threads compute (default: OMP_NUM_THREADS, or every core)");
 
@@ -80,14 +85,34 @@ void WarnOfUnknownStages(const NetParameter& net) {
   }
 }
 
-NetParameter ReadModel(Phase default_phase) {
+NetParameter ReadModel(Phase default_phase, void (*adapt)(NetParameter*)) {
   const Phase phase = FLAGS_phase.empty() ? default_phase : ParsePhase(FLAGS_phase);
   RequireRole(FLAGS_model, FileRole::kNet);
-  NetParameter net = ReadNet(FLAGS_model);
-  DOPPIO_REQUIRE(net.layer_size() > 0, "{}: the net has no layers.", FLAGS_model);
+  std::vector<std::string> problems;
+  NetParameter net = ReadNet(FLAGS_model, &problems);
+  DOPPIO_REQUIRE(net.layer_size() > 0, "{}",
+                 problems.empty() ? FLAGS_model + ": the net has no layers." : problems[0]);
   net.mutable_state()->set_phase(phase);
   ApplyStateFlags(net.mutable_state());
   WarnOfUnknownStages(net);
+  if (FlagIsGiven("fcn_crop")) {
+    net.set_fcn_crop(FLAGS_fcn_crop);
+  }
+  if (adapt != nullptr) {
+    net = FilterByState(std::move(net));
+    try {
+      adapt(&net);
+    } catch (const Error& error) {
+      problems.emplace_back(error.what());
+    }
+  }
+  // Otherwise building the net finds the same.
+  if (!problems.empty()) {
+    const std::vector<std::string> more = UnsupportedParts<float>(WithStandIns(FilterByState(net)));
+    problems.insert(problems.end(), more.begin(), more.end());
+  }
+  RequireNoProblems(problems);
+  FitBatchNormsToWeights(FLAGS_weights, &net);
   return net;
 }
 

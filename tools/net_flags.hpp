@@ -28,7 +28,9 @@ void ApplyStateFlags(NetState* state);
 // Warns of each --stage that no include or exclude rule of `net` names.
 void WarnOfUnknownStages(const NetParameter& net);
 
-// The definition in --model, in the state that --phase, --stage and --level give.
-NetParameter ReadModel(Phase default_phase);
+// The definition in --model, in the state that --phase, --stage and --level give. Throws, with all
+// of them at once, if it has parts that Doppio lacks. `adapt` may first replace some of the layers
+// that the state chooses; the result then has no others.
+NetParameter ReadModel(Phase default_phase, void (*adapt)(NetParameter*) = nullptr);
 
 }  // namespace caffe

@@ -58,8 +58,8 @@ const CommandRegistration kTestCommand({
     "test",
     "Score a trained net on its data",
     "--model=NET",
-    {"model", "weights", "iterations", "ap_version", "allow_fresh", "stage", "level", "seed",
-     "threads", "gpu"},
+    {"model", "weights", "iterations", "ap_version", "allow_fresh", "fcn_crop", "stage", "level",
+     "seed", "threads", "gpu"},
     "--model=lenet.prototxt --weights=lenet_iter_5000.caffemodel --iterations=100",
     RunTest,
 });

@@ -1,0 +1,17 @@
+// Everything that a definition needs and Doppio lacks, found before any layer is built.
+#pragma once
+
+#include "framework/caffe.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// A message, with its place, for each unknown layer type and unimplemented option. Layers with
+// the same trouble share one.
+template <typename Dtype>
+vector<string> UnsupportedParts(const NetParameter& net);
+
+// Throws one Error with all of `problems`, if there are any.
+void RequireNoProblems(const vector<string>& problems);
+
+}  // namespace caffe
