@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
-#include <vector>
 
 namespace caffe {
 
-// The names in the file of --labels, one a line from class 0.
+// The names in the file of --labels: one a line from class 0, or SSD's LabelMap.
 class ClassNames {
  public:
   ClassNames();
@@ -14,9 +14,11 @@ class ClassNames {
   // "class 7" for one that has no name.
   std::string operator[](int64_t index) const;
   size_t size() const { return names_.size(); }
+  // Warns, once, if there are names, but another number of them.
+  void WarnUnlessThereAre(int64_t classes) const;
 
  private:
-  std::vector<std::string> names_;
+  std::map<int64_t, std::string> names_;
 };
 
 }  // namespace caffe

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -196,6 +198,30 @@ std::vector<std::string> SplitList(const std::string& text, char separator) {
     }
   }
   return pieces;
+}
+
+std::vector<int64_t> ParseSizes(const std::string& text) {
+  std::vector<int64_t> sizes;
+  for (const std::string& word : SplitList(text, 'x')) {
+    char* end = nullptr;
+    sizes.push_back(std::strtoll(word.c_str(), &end, 10));
+    if (*end != '\0' || sizes.back() < 1 || sizes.back() > INT32_MAX) {
+      return {};
+    }
+  }
+  return sizes;
+}
+
+std::vector<double> ParseNumbers(const std::string& text) {
+  std::vector<double> numbers;
+  for (const std::string& word : SplitList(text)) {
+    char* end = nullptr;
+    numbers.push_back(std::strtod(word.c_str(), &end));
+    if (*end != '\0' || !std::isfinite(numbers.back())) {
+      return {};
+    }
+  }
+  return numbers;
 }
 
 }  // namespace caffe

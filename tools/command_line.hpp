@@ -2,6 +2,7 @@
 // one exits by itself, and does not know that a flag belongs to a command.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -30,5 +31,11 @@ bool FlagIsGiven(const char* name);
 
 // The pieces of `text` between separators, without the empty ones.
 std::vector<std::string> SplitList(const std::string& text, char separator = ',');
+
+// The numbers in "1x3x224x224". Empty unless all are whole, positive and fit an int.
+std::vector<int64_t> ParseSizes(const std::string& text);
+
+// The numbers in "104,117,123". Empty unless all are finite numbers.
+std::vector<double> ParseNumbers(const std::string& text);
 
 }  // namespace caffe

@@ -46,9 +46,7 @@ std::vector<InputSlot> InputSlots(NetParameter* net) {
 }
 
 void AddFiles(const std::string& path, InputSlot* slot) {
-  std::error_code ignored;
-  const std::vector<std::string> files =
-      std::filesystem::is_directory(path, ignored) ? PicturesIn(path) : std::vector{path};
+  const std::vector<std::string> files = FilesAt(path);
   slot->files.insert(slot->files.end(), files.begin(), files.end());
 }
 
@@ -90,6 +88,33 @@ bool IsArrayFile(const std::filesystem::path& path) {
 
 bool HasPictures(const InputSlot& slot) { return !IsArrayFile(slot.files[0]); }
 
+constexpr char kImInfo[] = "im_info";
+
+// Takes "im_info" out of `slots`, unless an entry gives it. Returns whether it did.
+bool SetAsideImInfo(const std::vector<std::string>& entries, std::vector<InputSlot>* slots) {
+  const auto slot = std::find_if(slots->begin(), slots->end(),
+                                 [](const InputSlot& each) { return each.name == kImInfo; });
+  const bool given = std::any_of(entries.begin(), entries.end(), [](const std::string& entry) {
+    return entry.rfind(kImInfo + std::string("="), 0) == 0;
+  });
+  if (slot == slots->end() || given || slots->size() == 1) {
+    return false;
+  }
+  slots->erase(slot);
+  return true;
+}
+
+// For each picture: the input's height and width, and how much the picture was enlarged.
+Tensor ImInfoOf(const std::vector<Picture>& pictures) {
+  std::vector<float> rows;
+  for (const auto& [file, framing] : pictures) {
+    rows.push_back(framing.input.height);
+    rows.push_back(framing.input.width);
+    rows.push_back(static_cast<float>(framing.resized.height) / framing.original.height);
+  }
+  return Tensor::FromVector({static_cast<int64_t>(pictures.size()), 3}, rows);
+}
+
 // A blob with no declared shape takes colour, and the size of the first picture.
 Shape PictureBatchShape(const std::string& blob, Shape shape,
                         const std::vector<std::string>& files) {
@@ -115,24 +140,36 @@ InputFiles::InputFiles(const std::vector<std::string>& entries, NetParameter* ne
                  FLAGS_batch_size);
   *net = FilterByState(std::move(*net));
   std::vector<InputSlot> slots = InputSlots(net);
+  makes_im_info_ = SetAsideImInfo(entries, &slots);
   for (const std::string& entry : entries) {
     AssignFile(entry, &slots);
   }
   RequireFilesForAll(slots);
-  DOPPIO_REQUIRE(!HasPictureFlags() || std::any_of(slots.begin(), slots.end(), HasPictures),
-                 "--mean, --scale and --channel_order apply to pictures. An array is taken as it "
-                 "is.");
-  const auto in_step = [&](const InputSlot& slot) {
-    return slot.files.size() == slots[0].files.size() && HasPictures(slot);
-  };
-  if (!slots.empty() && std::all_of(slots.begin(), slots.end(), in_step)) {
-    items_ = slots[0].files.size();
-    batch_size_ = FLAGS_batch_size;
+  const auto with_pictures = std::find_if(slots.begin(), slots.end(), HasPictures);
+  if (with_pictures == slots.end()) {
+    DOPPIO_REQUIRE(GivenPictureFlag().empty(),
+                   "--{} and its like apply to pictures. An array is taken as it is.",
+                   GivenPictureFlag());
+    DOPPIO_REQUIRE(!makes_im_info_, "there is no value for \"{0}\". Add --input={0}=FILE.",
+                   kImInfo);
   }
+  if (slots.empty()) {
+    return;
+  }
+  const InputSlot& lead = with_pictures == slots.end() ? slots[0] : *with_pictures;
+  lead_ = lead.name;
+  const bool in_step = std::all_of(slots.begin(), slots.end(), [&](const InputSlot& slot) {
+    return slot.files.size() == lead.files.size() && HasPictures(slot);
+  });
+  const int64_t most = makes_im_info_ || InputSizeVaries() ? 1 : FLAGS_batch_size;
   for (const InputSlot& slot : slots) {
     const Shape whole = AddSource(slot.name, ShapeOf(*slot.shape), slot.files);
-    const Shape first = batch_count() > 1 ? whole.With(0, batch_size_) : whole;
+    const Shape first = in_step ? whole.With(0, std::min(whole[0], most)) : whole;
     slot.shape->mutable_dim()->Assign(first.begin(), first.end());
+    if (slot.name == lead_ && whole.rank() > 0) {
+      items_ = whole[0];
+      batch_size_ = first[0];
+    }
   }
 }
 
@@ -142,8 +179,7 @@ Shape InputFiles::AddSource(const std::string& blob, const Shape& declared,
   source.files = files;
   if (!IsArrayFile(files[0])) {
     const Shape shape = PictureBatchShape(blob, declared, files);
-    source.reader.emplace(shape.Sub(1, 4));
-    return shape;
+    return Shape{shape[0]}.Append(source.reader.emplace(shape.Sub(1, 4)).ShapeOf(files[0]));
   }
   DOPPIO_REQUIRE(files.size() == 1, "the input \"{}\" has {} files, but takes one array.", blob,
                  files.size());
@@ -167,10 +203,21 @@ InputBatch InputFiles::Read(int64_t batch) const {
     }
     const auto first = source.files.begin() + batch * batch_size_;
     const auto last = batch + 1 < batch_count() ? first + batch_size_ : source.files.end();
-    inputs.values[blob] = source.reader->Read(std::vector<std::string>(first, last));
-    inputs.pictures.insert(inputs.pictures.end(), first, last);
+    std::vector<Picture> others;
+    inputs.values[blob] =
+        source.reader->Read({first, last}, blob == lead_ ? &inputs.pictures : &others);
   }
+  if (makes_im_info_) {
+    inputs.values[kImInfo] = ImInfoOf(inputs.pictures);
+  }
+  inputs.items = std::min(batch_size_, items_ - batch * batch_size_);
   return inputs;
+}
+
+std::vector<ValueRange> InputFiles::ranges() const {
+  const auto lead = sources_.find(lead_);
+  return lead != sources_.end() && lead->second.reader ? lead->second.reader->ranges()
+                                                       : std::vector<ValueRange>();
 }
 
 std::vector<std::string> InputFiles::paths() const {

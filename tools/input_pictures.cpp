@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include <gflags/gflags.h>
+#include <glob.h>
 #include <glog/logging.h>
 #include <strings.h>
 
@@ -21,39 +22,21 @@
 
 DEFINE_string(mean, "",
               "Subtracted from pictures: a value, one for each channel, or a .binaryproto or .npy");
+DEFINE_string(std, "1",
+              "Divides a picture's pixels after --mean: a value, or one for each channel");
 DEFINE_double(scale, 1, "Multiplies a picture's pixels, 0 to 255, after --mean");
 DEFINE_string(channel_order, "BGR", "The net's order of colours, and that of --mean: BGR or RGB");
 
 namespace caffe {
 namespace {
 
-bool IsNamedLikeAPicture(const std::filesystem::path& path) {
-  const std::vector<std::string> known = {".jpg", ".jpeg", ".png", ".bmp",  ".pnm", ".ppm",
-                                          ".pgm", ".pbm",  ".tif", ".tiff", ".webp"};
-  return path.filename().string()[0] != '.' &&
-         std::any_of(known.begin(), known.end(), [&](const std::string& extension) {
-           return strcasecmp(extension.c_str(), path.extension().c_str()) == 0;
-         });
-}
-
-bool WantsRgb() {
-  const bool rgb = strcasecmp(FLAGS_channel_order.c_str(), "RGB") == 0;
-  DOPPIO_REQUIRE(rgb || strcasecmp(FLAGS_channel_order.c_str(), "BGR") == 0,
-                 "--channel_order takes BGR or RGB, not \"{}\".", FLAGS_channel_order);
-  return rgb;
-}
-
 // (C, 1, 1).
 Tensor MeanOfNumbers() {
-  std::vector<double> means;
-  for (const std::string& word : SplitList(FLAGS_mean)) {
-    char* end = nullptr;
-    means.push_back(std::strtod(word.c_str(), &end));
-    DOPPIO_REQUIRE(*end == '\0',
-                   "--mean takes numbers or a file, but \"{}\" is no number, and there is no such "
-                   "file.",
-                   word);
-  }
+  std::vector<double> means = ParseNumbers(FLAGS_mean);
+  DOPPIO_REQUIRE(
+      FLAGS_mean.empty() || !means.empty(),
+      "--mean takes numbers or a file, but \"{}\" is no number, and there is no such file.",
+      FLAGS_mean);
   means.resize(std::max<size_t>(means.size(), 1));
   return Tensor::FromVector({static_cast<int64_t>(means.size()), 1, 1}, means);
 }
@@ -87,26 +70,47 @@ Tensor AverageByChannel(const Tensor& mean) {
   return Tensor::FromVector({mean.size(0), 1, 1}, averages);
 }
 
-// --mean, in a shape that broadcasts to the (C, H, W) of `input`.
-Tensor MeanFor(const Shape& input) {
-  const Tensor mean = MeanFile().empty() ? MeanOfNumbers() : MeanInFile(MeanFile());
-  DOPPIO_REQUIRE(mean.size(0) == 1 || mean.size(0) == input[0],
-                 "--mean={} is for {}, but the input has {}.", FLAGS_mean,
-                 Counted(mean.size(0), "channel"), input[0]);
+// `mean`, in a shape that broadcasts to the (C, H, W) of `input`.
+Tensor FittedMean(const Tensor& mean, const Shape& input) {
   const int64_t spare_rows = mean.size(1) - input[1];
   const int64_t spare_columns = mean.size(2) - input[2];
   if (mean.shape().count(1) == 1 || (spare_rows == 0 && spare_columns == 0)) {
     return mean;
   }
   const bool covers = spare_rows >= 0 && spare_columns >= 0;
-  LOG(INFO) << fmt::format("The mean in {} is {} and the input is {}, so it is {}.", FLAGS_mean,
-                           mean.shape(), input,
-                           covers ? "cropped at its centre" : "averaged by channel");
+  LOG_FIRST_N(INFO, 1) << fmt::format("The mean in {} is {} and the input is {}, so it is {}.",
+                                      FLAGS_mean, mean.shape(), input,
+                                      covers ? "cropped at its centre" : "averaged by channel");
   return covers ? mean.Slice(1, spare_rows / 2, input[1]).Slice(2, spare_columns / 2, input[2])
                 : AverageByChannel(mean);
 }
 
-}  // namespace
+// What each channel is multiplied by.
+std::vector<double> ChannelFactors(size_t channels) {
+  const std::vector<double> deviations = ParseNumbers(FLAGS_std);
+  DOPPIO_REQUIRE(
+      (deviations.size() == 1 || deviations.size() == channels) &&
+          std::count(deviations.begin(), deviations.end(), 0) == 0,
+      "--std is \"{}\", but takes a number other than 0, or one for each of the input's {}.",
+      FLAGS_std, Counted(channels, "channel"));
+  std::vector<double> factors(channels);
+  for (size_t channel = 0; channel < channels; ++channel) {
+    factors[channel] = FLAGS_scale / deviations[channel % deviations.size()];
+  }
+  return factors;
+}
+
+std::vector<std::string> PicturesMatching(const std::string& pattern) {
+  glob_t found = {};
+  glob(pattern.c_str(), 0, nullptr,
+       &found);  // NOLINT(concurrency-mt-unsafe): no other thread runs yet.
+  std::vector<std::string> files;
+  std::copy_if(found.gl_pathv, found.gl_pathv + found.gl_pathc, std::back_inserter(files),
+               IsNamedLikeAPicture);
+  globfree(&found);
+  DOPPIO_REQUIRE(!files.empty(), "{}: no picture matches this pattern.", pattern);
+  return files;
+}
 
 std::vector<std::string> PicturesIn(const std::string& folder) {
   std::vector<std::string> files;
@@ -123,8 +127,42 @@ std::vector<std::string> PicturesIn(const std::string& folder) {
   return files;
 }
 
-bool HasPictureFlags() {
-  return FlagIsGiven("mean") || FlagIsGiven("scale") || FlagIsGiven("channel_order");
+}  // namespace
+
+bool IsNamedLikeAPicture(const std::string& file) {
+  const std::filesystem::path path = file;
+  const std::vector<std::string> known = {".jpg", ".jpeg", ".png", ".bmp",  ".pnm", ".ppm",
+                                          ".pgm", ".pbm",  ".tif", ".tiff", ".webp"};
+  return path.filename().string()[0] != '.' &&
+         std::any_of(known.begin(), known.end(), [&](const std::string& extension) {
+           return strcasecmp(extension.c_str(), path.extension().c_str()) == 0;
+         });
+}
+
+bool WantsRgb() {
+  const bool rgb = strcasecmp(FLAGS_channel_order.c_str(), "RGB") == 0;
+  DOPPIO_REQUIRE(rgb || strcasecmp(FLAGS_channel_order.c_str(), "BGR") == 0,
+                 "--channel_order takes BGR or RGB, not \"{}\".", FLAGS_channel_order);
+  return rgb;
+}
+
+std::vector<std::string> FilesAt(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) {
+    return PicturesIn(path);
+  }
+  const bool is_pattern =
+      path.find_first_of("*?[") != std::string::npos && !std::filesystem::exists(path, ignored);
+  return is_pattern ? PicturesMatching(path) : std::vector{path};
+}
+
+std::string GivenPictureFlag() {
+  for (const char* flag : {"mean", "std", "scale", "channel_order", "resize", "crop"}) {
+    if (FlagIsGiven(flag)) {
+      return flag;
+    }
+  }
+  return "";
 }
 
 std::string MeanFile() {
@@ -134,29 +172,75 @@ std::string MeanFile() {
   return *end != '\0' && std::filesystem::exists(FLAGS_mean, ignored) ? FLAGS_mean : "";
 }
 
-PictureReader::PictureReader(const Shape& shape) : shape_(shape), reverses_channels_(WantsRgb()) {
-  RequireMemory(shape.count() * sizeof(double));
-  mean_ = MeanFor(shape).Broadcast(shape).ToVector<double>();
+PictureReader::PictureReader(const Shape& declared)
+    : channels_(static_cast<int>(declared[0])),
+      declared_{declared.ToInts()[1], declared.ToInts()[2]},
+      mean_(MeanFile().empty() ? MeanOfNumbers() : MeanInFile(MeanFile())),
+      factors_(ChannelFactors(channels_)) {
+  DOPPIO_REQUIRE(mean_.size(0) == 1 || mean_.size(0) == channels_,
+                 "--mean={} is for {}, but the input has {}.", FLAGS_mean,
+                 Counted(mean_.size(0), "channel"), channels_);
+  RequireMemory(declared.count() * sizeof(double));
 }
 
-Tensor PictureReader::Read(const std::vector<std::string>& files) const {
-  const int64_t channels = shape_[0];
-  const int64_t plane = shape_.count(1);
-  Tensor batch = Tensor::Empty({static_cast<int64_t>(files.size()), channels, shape_[1], shape_[2]},
-                               ElementType::kFloat32);
-  float* value = batch.data<float>();
-  const std::vector<int> sizes = shape_.ToInts();
-  for (const std::string& file : files) {
-    const Image image = Resize(
-        ReadImage(file, channels == 1 ? ColorMode::kGray : ColorMode::kColor), sizes[1], sizes[2]);
-    for (int64_t channel = 0; channel < channels; ++channel) {
-      const int64_t source = reverses_channels_ ? channels - 1 - channel : channel;
-      for (int64_t i = 0; i < plane; ++i) {
-        *value++ = (image.pixels[i * channels + source] - mean_[channel * plane + i]) * FLAGS_scale;
-      }
+Shape PictureReader::ShapeOf(const std::string& file) const {
+  PictureSize size = declared_;
+  if (FlagIsGiven("resize")) {
+    const Image picture = ReadImage(file);
+    size = At(file, [&] { return FramingOf(picture, declared_).input; });
+  }
+  return {channels_, size.height, size.width};
+}
+
+Tensor PictureReader::Read(const std::vector<std::string>& files,
+                           std::vector<Picture>* pictures) const {
+  Tensor batch;
+  std::vector<double> mean;
+  for (size_t i = 0; i < files.size(); ++i) {
+    Framing framing = {};
+    const Image image = Load(files[i], &framing);
+    const Shape shape = {channels_, image.height, image.width};
+    if (i == 0) {
+      batch = Tensor::Empty(Shape{static_cast<int64_t>(files.size())}.Append(shape),
+                            ElementType::kFloat32);
+      mean = FittedMean(mean_, shape).Broadcast(shape).ToVector<double>();
     }
+    DOPPIO_REQUIRE(shape == batch.shape().Sub(1),
+                   "{} and {} go in one batch, but differ in size. Give --resize=HEIGHTxWIDTH.",
+                   files[0], files[i]);
+    Convert(image, mean, batch.Slice(0, i, 1).data<float>());
+    pictures->push_back({files[i], framing});
   }
   return batch;
+}
+
+std::vector<ValueRange> PictureReader::ranges() const {
+  const std::vector<double> means =
+      AverageByChannel(mean_).Broadcast({channels_, 1, 1}).ToVector<double>();
+  std::vector<ValueRange> ranges(channels_);
+  for (int channel = 0; channel < channels_; ++channel) {
+    ranges[channel] = {-means[channel] * factors_[channel],
+                       (255 - means[channel]) * factors_[channel]};
+  }
+  return ranges;
+}
+
+Image PictureReader::Load(const std::string& file, Framing* framing) const {
+  const Image picture = ReadImage(file, channels_ == 1 ? ColorMode::kGray : ColorMode::kColor);
+  *framing = At(file, [&] { return FramingOf(picture, declared_); });
+  return Framed(picture, *framing);
+}
+
+void PictureReader::Convert(const Image& image, const std::vector<double>& mean,
+                            float* values) const {
+  const size_t plane = mean.size() / channels_;
+  for (int channel = 0; channel < channels_; ++channel) {
+    const int source = WantsRgb() ? channels_ - 1 - channel : channel;
+    for (size_t i = 0; i < plane; ++i) {
+      *values++ =
+          (image.pixels[i * channels_ + source] - mean[channel * plane + i]) * factors_[channel];
+    }
+  }
 }
 
 }  // namespace caffe

@@ -1,34 +1,63 @@
-// From picture files to a net's input, as --mean, --scale and --channel_order say.
+// From picture files to a net's input, as --mean, --std, --scale and --channel_order say.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "base/tensor.hpp"
+#include "tools/input_framing.hpp"
 
 namespace caffe {
 
-// The files directly in `folder` that are named like pictures, by name. Throws if there is none.
-std::vector<std::string> PicturesIn(const std::string& folder);
+// By its extension. A hidden file never is.
+bool IsNamedLikeAPicture(const std::string& file);
 
-// Whether the command line has a flag that applies only to pictures.
-bool HasPictureFlags();
+// The files that `path` stands for, by name: itself; the pictures directly in a folder; or the
+// pictures that a pattern such as "photos/*.jpg" matches. Throws if there is none.
+std::vector<std::string> FilesAt(const std::string& path);
+
+// One of the flags on the command line that apply only to pictures; empty if there is none.
+std::string GivenPictureFlag();
 
 // The file that --mean names; empty if it gives numbers, or nothing.
 std::string MeanFile();
 
+// Whether the net's colours are in the reverse of an Image's order.
+bool WantsRgb();
+
+struct Picture {
+  std::string file;
+  Framing framing;
+};
+
+// The values that stand for black and for white in one channel.
+struct ValueRange {
+  double black;
+  double white;
+};
+
 class PictureReader {
  public:
-  // `shape` is (C, H, W), with one channel or three.
-  explicit PictureReader(const Shape& shape);
+  // `declared` is (C, H, W), with one channel or three.
+  explicit PictureReader(const Shape& declared);
 
-  // (files, C, H, W), in float32.
-  Tensor Read(const std::vector<std::string>& files) const;
+  // (C, H, W) of the input that `file` makes.
+  Shape ShapeOf(const std::string& file) const;
+  // (files, C, H, W), in float32. Adds each file to `pictures`.
+  Tensor Read(const std::vector<std::string>& files, std::vector<Picture>* pictures) const;
+  // For each channel.
+  std::vector<ValueRange> ranges() const;
 
  private:
-  Shape shape_;
-  bool reverses_channels_;
-  std::vector<double> mean_;  // (C, H, W).
+  // The pixels that the net sees.
+  Image Load(const std::string& file, Framing* framing) const;
+  // Writes (C, H, W) values. `mean` has as many.
+  void Convert(const Image& image, const std::vector<double>& mean, float* values) const;
+
+  int channels_;
+  PictureSize declared_;
+  Tensor mean_;                  // (1 or C, H, W), of any size.
+  std::vector<double> factors_;  // For each channel.
 };
 
 }  // namespace caffe

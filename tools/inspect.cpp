@@ -6,6 +6,8 @@
 #include "framework/net.hpp"
 #include "framework/registry.hpp"
 #include "tools/command.hpp"
+#include "tools/data_shapes.hpp"
+#include "tools/inspect_weights.hpp"
 #include "tools/json.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/table.hpp"
@@ -20,6 +22,7 @@ struct LayerSummary {
   Backend backend;
   int64_t parameters;
   double flops;
+  size_t output_bytes;
   int step;
 };
 
@@ -36,12 +39,17 @@ LayerSummary SummarizeLayer(const Net<float>& net, int index, int step) {
   for (const auto& weight : layer.blobs()) {
     parameters += weight->dims().count();
   }
+  size_t outputs = 0;
+  for (const Blob<float>* top : net.top_vecs()[index]) {
+    outputs += top->dims().count();
+  }
   const bool tuned = LayerRegistry<float>::Has(param.type(), kTuned);
   return {param.name(),
           param.type(),
           tuned ? net.context().backend : Backend::kReference,
           parameters,
           layer.Flops(net.bottom_vecs()[index], net.top_vecs()[index]),
+          outputs * sizeof(float),
           step};
 }
 
@@ -74,6 +82,7 @@ Json NetJson(const Net<float>& net, const NetSummary& summary) {
                       {"backend", NameOf(layer.backend)},
                       {"parameters", layer.parameters},
                       {"flops", FlopsJson(layer.flops)},
+                      {"output_bytes", layer.output_bytes},
                       {"step", layer.step}});
   }
   return {{"name", net.name()},
@@ -84,17 +93,6 @@ Json NetJson(const Net<float>& net, const NetSummary& summary) {
           {"flops", FlopsJson(summary.flops)},
           {"planned_bytes", net.planned_bytes()},
           {"weight_bytes", summary.parameters * sizeof(float)}};
-}
-
-// "431", "25.6 M"; nothing for 0.
-string Abbreviated(double count) {
-  for (const char* unit : {"", " k", " M", " G", " T"}) {
-    if (count < 999.5) {
-      return count == 0 ? "" : fmt::format("{:.3g}{}", count, unit);
-    }
-    count /= 1000;
-  }
-  return fmt::format("{:.0f} P", count);
 }
 
 string TopShapes(const Net<float>& net, int layer) {
@@ -109,15 +107,16 @@ string TopShapes(const Net<float>& net, int layer) {
 }
 
 void PrintNet(const Net<float>& net, const NetSummary& summary) {
-  Table table("><<<>><");
-  table.Add({"Step", "Layer", "Type", "Output", "Parameters", "FLOPs", "Back end"});
+  Table table("><<<>>><");
+  table.Add({"Step", "Layer", "Type", "Output", "Memory", "Parameters", "FLOPs", "Back end"});
   for (size_t i = 0; i < summary.layers.size(); ++i) {
     const LayerSummary& layer = summary.layers[i];
     const bool fused = i > 0 && summary.layers[i - 1].step == layer.step;
     table.Add({fused ? "+" : std::to_string(layer.step), layer.name, layer.type, TopShapes(net, i),
-               Abbreviated(layer.parameters), Abbreviated(layer.flops), NameOf(layer.backend)});
+               ByteSize(layer.output_bytes), Abbreviated(layer.parameters),
+               Abbreviated(layer.flops), NameOf(layer.backend)});
   }
-  table.Add({"", "Total", "", "", Abbreviated(summary.parameters), Abbreviated(summary.flops)});
+  table.Add({"", "Total", "", "", "", Abbreviated(summary.parameters), Abbreviated(summary.flops)});
   fmt::print("{}, {} phase: {} in {}\n\n{}\n", net.name().empty() ? FLAGS_model : net.name(),
              Phase_Name(net.phase()), Counted(summary.layers.size(), "layer"),
              Counted(net.steps().size(), "step"), table.ToString());
@@ -126,7 +125,13 @@ void PrintNet(const Net<float>& net, const NetSummary& summary) {
 }
 
 void RunInspect(const Operands&) {
-  Net<float> net(ReadModel(TEST));
+  if (FLAGS_model.empty()) {
+    DOPPIO_REQUIRE(!FLAGS_weights.empty(),
+                   "inspect needs --model=NET, or --weights=FILE, or both.");
+    InspectWeights(FLAGS_weights);
+    return;
+  }
+  Net<float> net(ReadModel(TEST, StandInForData));
   if (!FLAGS_weights.empty()) {
     LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, &net);
   }
@@ -142,9 +147,9 @@ void RunInspect(const Operands&) {
 
 const CommandRegistration kInspectCommand({
     "inspect",
-    "Show a net's shapes, parameters, FLOPs and memory",
-    "--model=NET",
-    {"model", "weights", "json", "phase", "stage", "level"},
+    "Show a net's shapes, parameters, FLOPs and memory, or a file's weights",
+    "",
+    {"model", "weights", "shape", "json", "fcn_crop", "phase", "stage", "level"},
     "--model=lenet.prototxt --phase=TRAIN",
     RunInspect,
 });

@@ -1,107 +1,82 @@
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <memory>
-#include <numeric>
+#include <utility>
 
 #include <gflags/gflags.h>
-#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "framework/net.hpp"
 #include "framework/net_weight_files.hpp"
-#include "io/npy.hpp"
-#include "io/npz.hpp"
-#include "tools/class_names.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/input_files.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/output_files.hpp"
+#include "tools/output_sinks.hpp"
 #include "tools/weight_files.hpp"
 
 DECLARE_string(labels);
 
 DEFINE_string(input, "",
-              "BLOB=FILE[,BLOB=FILE...], of .npy arrays, pictures or folders; FILE for one input");
+              "BLOB=FILE[,BLOB=FILE...], of .npy arrays, pictures, folders or patterns; or FILE");
 DEFINE_string(output, "",
-              "An .npz file for the results, or .npy for one; else they are summarised");
+              "An .npz, .npy or .json file for the results, or a picture, or a folder/ of them");
 DEFINE_string(blobs, "", "The blobs to report, with commas (default: the net's outputs)");
-DEFINE_int32(top_k, 5, "How many classes to show for each item");
 
 namespace caffe {
 namespace {
 
-// Of an array. Pictures are all shown, since each was asked for by name.
-constexpr int64_t kShownItems = 10;
-
-void PrintTopClasses(const vector<float>& scores, const ClassNames& names) {
-  vector<int> order(scores.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto rank = [&](int index) {
-    return std::isnan(scores[index]) ? -INFINITY : scores[index];
-  };
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return rank(a) > rank(b); });
-  order.resize(std::min<size_t>(order.size(), FLAGS_top_k));
-  for (const int index : order) {
-    fmt::print("  {:8.4f}  {}\n", scores[index], names[index]);
-  }
-}
-
-void PrintClassification(const Tensor& scores, const vector<string>& pictures,
-                         const ClassNames& names) {
-  const int64_t items = scores.size(0);
-  const bool named = static_cast<int64_t>(pictures.size()) == items;
-  const int64_t shown = named ? items : std::min(items, kShownItems);
-  LOG_IF(WARNING, names.size() > 0 && static_cast<int64_t>(names.size()) != scores.size(1))
-      << "--labels has " << names.size() << " names for " << scores.size(1) << " classes";
-  for (int64_t item = 0; item < shown; ++item) {
-    fmt::print("  {}\n", named ? pictures[item] : fmt::format("item {}", item));
-    PrintTopClasses(scores.Slice(0, item, 1).ToVector<float>(), names);
-  }
-  if (shown < items) {
-    fmt::print("  and {} more, which --output=FILE.npz writes too\n", items - shown);
-  }
-}
-
-void PrintOutput(const string& name, const Tensor& value, const vector<string>& pictures,
-                 const ClassNames& names) {
-  const vector<float> values = value.ToVector<float>();
-  if (values.size() <= 1) {
-    fmt::print("{} = {:g}\n", name, fmt::join(values, ""));
-    return;
-  }
-  const auto [low, high] = std::minmax_element(values.begin(), values.end());
-  fmt::print("{}: {}, from {:.4g} to {:.4g}, mean {:.4g}\n", name, value.shape(), *low, *high,
-             std::accumulate(values.begin(), values.end(), 0.0) / values.size());
-  if (value.rank() >= 2 && value.size(1) > 1 && value.shape().count(2) == 1) {
-    PrintClassification(value, pictures, names);
-  }
-}
-
-vector<string> WantedBlobs(const Net<float>& net) {
+// The outputs, and if the net ends in Silence, what that hides.
+vector<string> WantedBlobs(const NetParameter& definition, const Net<float>& net) {
   vector<string> names = SplitList(FLAGS_blobs);
-  if (names.empty()) {
-    for (const int id : net.output_blob_indices()) {
-      names.push_back(net.blob_names()[id]);
+  if (!names.empty()) {
+    return names;
+  }
+  for (const int id : net.output_blob_indices()) {
+    names.push_back(net.blob_names()[id]);
+  }
+  const bool silent = names.empty();
+  const auto& layers = definition.layer();
+  for (auto layer = layers.rbegin();
+       layer != layers.rend() && (silent || layer->type() == "Silence"); ++layer) {
+    if (layer->type() == "Silence") {
+      names.insert(names.end(), layer->bottom().begin(), layer->bottom().end());
     }
   }
   return names;
 }
 
-std::unique_ptr<Net<float>> BuildPredictor(const NetParameter& definition) {
+// Without repeats, in the order that they first come.
+vector<string> Distinct(const vector<string>& names) {
+  vector<string> distinct;
+  for (const string& name : names) {
+    if (std::count(distinct.begin(), distinct.end(), name) == 0) {
+      distinct.push_back(name);
+    }
+  }
+  return distinct;
+}
+
+struct Predictor {
+  std::unique_ptr<Net<float>> net;
+  vector<string> blobs;
+};
+
+Predictor BuildPredictor(const NetParameter& definition) {
   auto net = std::make_unique<Net<float>>(definition);
-  net->KeepOnly(WantedBlobs(*net), Net<float>::kForwardOnly);
+  const vector<string> blobs = Distinct(WantedBlobs(definition, *net));
+  DOPPIO_REQUIRE(!blobs.empty(), "the net has no outputs. Name some with --blobs.");
+  net->KeepOnly(blobs, Net<float>::kForwardOnly);
   LoadNamedWeights(FLAGS_weights, FLAGS_weights.empty() ? FreshLayers::kWarn : FreshLayers::kRefuse,
                    net.get());
-  return net;
+  return {std::move(net), blobs};
 }
 
 // Many nets take inputs of other sizes than they declare, so an array is to blame only if the net
 // works as declared, and does not once it is fitted to the array.
-std::unique_ptr<Net<float>> BuildOrBlameArray(const NetParameter& fitted,
-                                              const NetParameter& declared,
-                                              const InputFiles& inputs) {
+Predictor BuildOrBlameArray(const NetParameter& fitted, const NetParameter& declared,
+                            const InputFiles& inputs) {
   try {
     return BuildPredictor(fitted);
   } catch (const Error&) {
@@ -116,94 +91,95 @@ std::unique_ptr<Net<float>> BuildOrBlameArray(const NetParameter& fitted,
       inputs.misfit());
 }
 
-bool WritesOneArray() { return std::filesystem::path(FLAGS_output).extension() == ".npy"; }
-
 void RequireOutputSparesInputs(const InputFiles& inputs) {
   RequireInputsSpared(FLAGS_output, {FLAGS_model, FLAGS_labels});
   RequireInputsSpared(FLAGS_output, SplitWeightFiles(FLAGS_weights));
   RequireInputsSpared(FLAGS_output, inputs.paths());
 }
 
-void RunBatch(const InputBatch& batch, Net<float>* net) {
+// The last layer to write the blob.
+const LayerParameter& MakerOf(const Net<float>& net, const string& blob) {
+  int layer = static_cast<int>(net.layers().size()) - 1;
+  const auto writes = [&](const Blobs<float>& tops) {
+    return std::count(tops.begin(), tops.end(), &net.blob(blob)) > 0;
+  };
+  while (!writes(net.top_vecs()[layer])) {
+    --layer;
+  }
+  return net.layers()[layer]->layer_param();
+}
+
+Prediction::Kind KindOf(const LayerParameter& maker, const Shape& shape) {
+  if (maker.type() == "DetectionOutput" && shape.rank() == 4 && shape[3] == 7) {
+    return maker.detection_output_param().normalized_bbox() ? Prediction::kDetections
+                                                            : Prediction::kPixelDetections;
+  }
+  const bool has_classes = maker.type() == "ArgMax";
+  if (shape.rank() == 4 && shape[1] > 0 && shape.count(2) > 1) {
+    return has_classes && shape[1] == 1 ? Prediction::kClassMaps : Prediction::kImages;
+  }
+  return !has_classes && shape.rank() >= 2 && shape[1] > 1 && shape.count(2) == 1
+             ? Prediction::kScores
+             : Prediction::kValues;
+}
+
+PredictedBatch RunBatch(const InputBatch& batch, const Predictor& predictor) {
+  Net<float>& net = *predictor.net;
   for (const auto& [name, value] : batch.values) {
-    net->set_tensor(name, value);
+    net.set_tensor(name, value);
   }
-  net->Forward();
+  net.Forward();
+  PredictedBatch results = {{}, batch.items, batch.pictures};
+  for (const string& name : predictor.blobs) {
+    const Tensor value = net.tensor(name);
+    results.outputs.push_back({name, KindOf(MakerOf(net, name), value.shape()), value});
+  }
+  return results;
 }
 
-void PrintPredictions(const InputFiles& inputs, Net<float>* net) {
-  const ClassNames names;
-  for (int64_t i = 0; i < inputs.batch_count(); ++i) {
-    const InputBatch batch = inputs.Read(i);
-    RunBatch(batch, net);
-    for (const string& name : WantedBlobs(*net)) {
-      PrintOutput(name, net->blob(name).data_tensor(), batch.pictures, names);
-    }
+vector<std::unique_ptr<PredictionSink>> ChooseSinks(const InputFiles& inputs,
+                                                    const vector<string>& blobs) {
+  vector<std::unique_ptr<PredictionSink>> sinks;
+  const bool pictures = IsPlaceForPictures(FLAGS_output);
+  if (pictures) {
+    sinks.push_back(PictureSink(FLAGS_output, inputs));
+  } else if (std::filesystem::path(FLAGS_output).extension() == ".json") {
+    sinks.push_back(JsonSink(FLAGS_output));
+  } else if (!FLAGS_output.empty()) {
+    sinks.push_back(ArraySink(FLAGS_output, blobs));
   }
-}
-
-// Puts the value of the blob `name`, for `count` items from `first` on, into `whole`.
-void JoinBatch(const string& name, const Tensor& value, int64_t first, int64_t count, int64_t total,
-               Tensor* whole) {
-  DOPPIO_REQUIRE(value.rank() > 0 && value.size(0) == count,
-                 "\"{}\" is {} for a batch of {}, so its batches cannot be joined. Give "
-                 "--batch_size={} to run all pictures at once.",
-                 name, value.shape(), count, total);
-  if (first == 0) {
-    *whole = Tensor::Empty(value.shape().With(0, total), value.type());
+  if (FLAGS_json) {
+    sinks.push_back(JsonSink(""));
+  } else if (pictures || FLAGS_output.empty()) {
+    sinks.push_back(TextSink());
   }
-  whole->Slice(0, first, count).CopyFrom(value);
-}
-
-map<string, Tensor> GatherPredictions(const InputFiles& inputs, Net<float>* net) {
-  map<string, Tensor> outputs;
-  int64_t done = 0;
-  for (int64_t i = 0; i < inputs.batch_count(); ++i) {
-    const InputBatch batch = inputs.Read(i);
-    RunBatch(batch, net);
-    const int64_t count = batch.pictures.size() / std::max<size_t>(batch.values.size(), 1);
-    for (const string& name : WantedBlobs(*net)) {
-      const Tensor value = net->tensor(name);
-      if (inputs.batch_count() == 1) {
-        outputs[name] = value;
-      } else {
-        JoinBatch(name, value, done, count, inputs.item_count(), &outputs[name]);
-      }
-    }
-    done += count;
-  }
-  return outputs;
-}
-
-void WritePredictions(const InputFiles& inputs, Net<float>* net) {
-  const vector<string> wanted = WantedBlobs(*net);
-  DOPPIO_REQUIRE(!WritesOneArray() || wanted.size() == 1,
-                 "an .npy file holds one array, but the results are \"{}\". Choose one with "
-                 "--blobs, or write an .npz file.",
-                 fmt::join(wanted, "\", \""));
-  const map<string, Tensor> outputs = GatherPredictions(inputs, net);
-  if (WritesOneArray()) {
-    WriteNpy(FLAGS_output, outputs.at(wanted[0]));
-  } else {
-    WriteNpz(FLAGS_output, outputs);
-  }
-  fmt::print("Wrote {} to {}\n", fmt::join(wanted, ", "), FLAGS_output);
+  return sinks;
 }
 
 void RunPredict(const Operands& files) {
   ApplyRunFlags();
-  DOPPIO_REQUIRE(FLAGS_top_k > 0, "--top_k is {}, but must be at least 1.", FLAGS_top_k);
+  CheckPredictionFlags();
   const NetParameter declared = ReadModel(TEST);
   NetParameter fitted = declared;
   vector<string> entries = SplitList(FLAGS_input);
   entries.insert(entries.end(), files.begin(), files.end());
   const InputFiles inputs(entries, &fitted);
   RequireOutputSparesInputs(inputs);
-  const std::unique_ptr<Net<float>> net = BuildOrBlameArray(fitted, declared, inputs);
-  if (FLAGS_output.empty()) {
-    PrintPredictions(inputs, net.get());
-  } else {
-    WritePredictions(inputs, net.get());
+  const Predictor predictor = BuildOrBlameArray(fitted, declared, inputs);
+  const auto sinks = ChooseSinks(inputs, predictor.blobs);
+  for (int64_t i = 0; i < inputs.batch_count(); ++i) {
+    const PredictedBatch results = RunBatch(inputs.Read(i), predictor);
+    for (const auto& sink : sinks) {
+      sink->Add(results);
+    }
+  }
+  for (const auto& sink : sinks) {
+    sink->Finish();
+  }
+  if (!FLAGS_output.empty() && !FLAGS_json) {
+    const vector<string> written =
+        IsPlaceForPictures(FLAGS_output) ? vector<string>{"pictures"} : predictor.blobs;
+    fmt::print("Wrote {} to {}\n", fmt::join(written, ", "), FLAGS_output);
   }
 }
 
@@ -211,8 +187,10 @@ const CommandRegistration kPredictCommand({
     "predict",
     "Run a net on arrays or pictures",
     "--model=NET [FILE...]",
-    {"model", "weights", "input", "output", "blobs", "mean", "scale", "channel_order", "batch_size",
-     "labels", "top_k", "allow_fresh", "phase", "stage", "level", "seed", "threads", "gpu"},
+    {"model", "weights",   "input",        "output",   "json",          "blobs",      "resize",
+     "crop",  "mean",      "std",          "scale",    "channel_order", "batch_size", "labels",
+     "top_k", "threshold", "output_range", "fcn_crop", "allow_fresh",   "phase",      "stage",
+     "level", "seed",      "threads",      "gpu"},
     "--model=deploy.prototxt --weights=net.caffemodel --input=data=x.npy --output=y.npz",
     RunPredict,
 });

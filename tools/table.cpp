@@ -25,4 +25,14 @@ std::string Table::ToString() const {
   return text;
 }
 
+std::string Abbreviated(double count) {
+  for (const char* unit : {"", " k", " M", " G", " T"}) {
+    if (count < 999.5) {
+      return count == 0 ? "" : fmt::format("{:.3g}{}", count, unit);
+    }
+    count /= 1000;
+  }
+  return fmt::format("{:.0f} P", count);
+}
+
 }  // namespace caffe

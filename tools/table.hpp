@@ -21,4 +21,7 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
+// For a cell: "431", "25.6 M"; nothing for 0.
+std::string Abbreviated(double count);
+
 }  // namespace caffe

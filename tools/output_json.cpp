@@ -1,0 +1,101 @@
+#include <cstdlib>
+#include <utility>
+
+#include "io/file.hpp"
+#include "tools/class_names.hpp"
+#include "tools/json.hpp"
+#include "tools/output_sinks.hpp"
+
+namespace caffe {
+namespace {
+
+// With a float's own digits, rather than those of the double that holds it.
+Json Tidy(float value) { return std::strtod(fmt::format("{}", value).c_str(), nullptr); }
+
+class JsonWriter : public PredictionSink {
+ public:
+  explicit JsonWriter(std::string path) : path_(std::move(path)) {}
+
+  void Add(const PredictedBatch& batch) override {
+    for (int64_t item = 0; item < batch.items; ++item) {
+      Json entry = Json::object();
+      if (!batch.pictures.empty()) {
+        const Picture& picture = batch.pictures[item];
+        entry = {{"file", picture.file},
+                 {"width", picture.framing.original.width},
+                 {"height", picture.framing.original.height}};
+      }
+      for (const Prediction& output : batch.outputs) {
+        entry["outputs"][output.blob] = OutputJson(output, batch, item);
+      }
+      items_.push_back(std::move(entry));
+    }
+  }
+
+  void Finish() override {
+    const Json all = {{"items", items_}};
+    if (path_.empty()) {
+      PrintJson(all);
+    } else {
+      WriteFileAtomically(path_, JsonLine(all));
+    }
+  }
+
+ private:
+  static constexpr int64_t kMostListedValues = 64;
+
+  Json OutputJson(const Prediction& output, const PredictedBatch& batch, int64_t item) const {
+    if (output.has_detections()) {
+      return {{"detections", DetectionsJson(DetectionsIn(output, batch, item))}};
+    }
+    const bool by_item = output.value.rank() > 0 && output.value.size(0) == batch.items;
+    Json json = ValuesJson(by_item ? output.value.Slice(0, item, 1) : output.value);
+    if (by_item && output.kind == Prediction::kScores) {
+      names_.WarnUnlessThereAre(output.value.size(1));
+      for (const ScoredClass& each : TopClasses(output, item)) {
+        json["top"].push_back(ClassJson(each));
+      }
+    }
+    return json;
+  }
+
+  static Json ValuesJson(const Tensor& value) {
+    Json json = {{"shape", value.shape().ToInts()}};
+    if (value.count() > kMostListedValues) {
+      const ValueSummary summary = Summarize(value);
+      json.update(
+          {{"min", Tidy(summary.low)}, {"max", Tidy(summary.high)}, {"mean", Tidy(summary.mean)}});
+      return json;
+    }
+    json["values"] = Json::array();
+    for (const float element : value.ToVector<float>()) {
+      json["values"].push_back(Tidy(element));
+    }
+    return json;
+  }
+
+  Json ClassJson(const ScoredClass& each) const {
+    return {{"class", each.index}, {"label", names_[each.index]}, {"score", Tidy(each.score)}};
+  }
+
+  Json DetectionsJson(const std::vector<Detection>& detections) const {
+    Json list = Json::array();
+    for (const Detection& box : detections) {
+      list.push_back(ClassJson(box.found));
+      list.back()["box"] = {Tidy(box.left), Tidy(box.top), Tidy(box.right), Tidy(box.bottom)};
+    }
+    return list;
+  }
+
+  std::string path_;
+  ClassNames names_;
+  Json items_ = Json::array();
+};
+
+}  // namespace
+
+std::unique_ptr<PredictionSink> JsonSink(const std::string& path) {
+  return std::make_unique<JsonWriter>(path);
+}
+
+}  // namespace caffe

@@ -1,0 +1,77 @@
+// A net's results for a batch, and what they mean.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/tensor.hpp"
+#include "tools/input_pictures.hpp"
+
+namespace caffe {
+
+struct Prediction {
+  enum Kind {
+    kValues,           // Anything else.
+    kScores,           // (N, K): a score for each class.
+    kDetections,       // (1, 1, rows, 7), in fractions of the input's size.
+    kPixelDetections,  // The same in its pixels.
+    kImages,           // (N, C, H, W).
+    kClassMaps,        // (N, 1, H, W): a class for each pixel.
+  };
+
+  bool has_detections() const { return kind == kDetections || kind == kPixelDetections; }
+
+  std::string blob;
+  Kind kind;
+  Tensor value;
+};
+
+struct PredictedBatch {
+  std::vector<Prediction> outputs;
+  int64_t items;
+  std::vector<Picture> pictures;  // One for each item, or none for arrays.
+};
+
+// Somewhere that results go, a batch at a time.
+class PredictionSink {
+ public:
+  virtual ~PredictionSink() = default;
+  virtual void Add(const PredictedBatch& batch) = 0;
+  virtual void Finish() {}
+};
+
+struct ScoredClass {
+  int64_t index;
+  float score;
+};
+
+struct Detection {
+  ScoredClass found;
+  double left;
+  double top;
+  double right;
+  double bottom;
+};
+
+// Throws on a wrong --top_k or --threshold.
+void CheckPredictionFlags();
+
+// The --top_k best of an item's scores.
+std::vector<ScoredClass> TopClasses(const Prediction& scores, int64_t item);
+
+// Those of an item that reach --threshold, the best first. Boxes are in the pixels of its picture,
+// and cut to it; for an array they are as the net gives them.
+std::vector<Detection> DetectionsIn(const Prediction& output, const PredictedBatch& batch,
+                                    int64_t item);
+
+struct ValueSummary {
+  float low;
+  float high;
+  double mean;
+};
+
+// Of a tensor with some elements.
+ValueSummary Summarize(const Tensor& value);
+
+}  // namespace caffe
