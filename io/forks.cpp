@@ -13,7 +13,7 @@ struct Fork {
 };
 
 constexpr Fork kForks[] = {
-    {"SSD's fork", "VideoData plateau_winsize"},
+    {"SSD's fork", "VideoData"},
     {"py-faster-rcnn", "roi_data_layer.layer rpn.anchor_target_layer rpn.proposal_target_layer"},
     {"R-FCN's fork", "BoxAnnotatorOHEM SmoothL1LossOHEM SoftmaxWithLossOHEM PRE_FIXED"},
     {"the forks for RetinaNet", "FocalLoss"},
@@ -77,8 +77,7 @@ std::vector<UnimplementedOption> UnimplementedOptions(const LayerParameter& laye
 }
 
 std::vector<UnimplementedOption> UnimplementedOptions(const SolverParameter& solver) {
-  return Refusals({{"plateau_winsize", solver.plateau_winsize_size() > 0},
-                   {"rampup_interval", solver.rampup_interval() != 0},
+  return Refusals({{"rampup_interval", solver.rampup_interval() != 0},
                    {"rampup_lr", solver.rampup_lr() != 0},
                    {"min_lr", solver.min_lr() != 0},
                    {"momentum_policy", solver.momentum_policy() != "fixed"},
