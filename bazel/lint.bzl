@@ -10,12 +10,15 @@ _FLAGS = [
     # The build's flags are GCC's.
     "-Wno-ignored-optimization-argument",
     "-Wno-unknown-warning-option",
+    # clang-tidy does not walk system headers, and the schema's is the largest.
+    "--system-header-prefix=proto/",
     # Highway would parse each kernel once for every instruction set.
     "-DHWY_COMPILE_ONLY_STATIC",
 ]
 
+# Version 22 is twice as fast as Debian's default, as it skips system headers. omp.h is GCC's.
 # Prints the log only on failure, without the count of ignored warnings or the sandbox's path.
-_COMMAND = """clang-tidy "${@:2}" >"$1" 2>&1 ||
+_COMMAND = """clang-tidy-22 "${@:2}" -idirafter "$(g++ -print-file-name=include)" >"$1" 2>&1 ||
   { sed -E "/ generated.$/d; s,$PWD/([.]/)?,," "$1"; exit 1; }"""
 
 def _compiler_arguments(target, ctx):

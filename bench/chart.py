@@ -57,5 +57,6 @@ def chart(comparisons: list[Comparison]) -> str:
         '<rect width="100%" height="100%" rx="6" fill="white"/>',
     ]
     for index, rows in enumerate(panels):
-        lines += [f'<g transform="translate({index * PANEL_WIDTH})">', *panel(rows, longest), "</g>"]
+        left = index * PANEL_WIDTH
+        lines += [f'<g transform="translate({left})">', *panel(rows, longest), "</g>"]
     return "\n".join([*lines, "</svg>", ""])

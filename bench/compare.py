@@ -96,7 +96,7 @@ def print_report(comparisons: list[Comparison], setting: Setting) -> None:
     print(f"{setting.processor}; threads: {setting.threads}; rounds: {setting.rounds}.")
     print(f"Multiply-add peak: {setting.peak_gflops:.0f} GFLOP/s.")
     print(", ".join(f"{name} {version}" for name, version in setting.versions.items()) + ".")
-    print("Times are of one step, and memory is peak RSS. Ratios are to the best peer but OpenVINO.")
+    print("Times are of one step; memory is peak RSS. Ratios are to the best peer but OpenVINO.")
     for job in dict.fromkeys(each.job for each in comparisons):
         print(f"\n### {JOBS[job]}\n")
         print(table([each for each in comparisons if each.job == job], setting.peak_gflops))

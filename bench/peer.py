@@ -99,7 +99,7 @@ def main() -> None:
     peers = ["eager", "channels-last", "compile", "ort", "openvino"]
     parser.add_argument("peer", choices=[*peers, "export"])
     parser.add_argument("net", type=Path, help="a prototxt file")
-    parser.add_argument("--onnx", type=Path, help="the file that export writes, for ort and openvino")
+    parser.add_argument("--onnx", type=Path, help="what export writes, for ort and openvino")
     parser.add_argument("--seconds", type=float, default=3)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()

@@ -40,7 +40,8 @@ TEST(ReferencePage, ExplainsEachOption) {
 TEST(ReferencePage, KnowsWhoseEachOptionsAre) {
   const Descriptor& layer = Message("LayerParameter");
   EXPECT_THAT(OwnersOf(*layer.FindFieldByName("convolution_param")),
-              testing::ElementsAre("Convolution", "Deconvolution", "Im2col"));
+              testing::ElementsAre("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution",
+                                   "Deconvolution", "Im2col"));
   for (const FieldDescriptor* field : Fields(layer)) {
     const std::string& name = field->name();
     const bool shared = name == "transform_param" || name == "loss_param";
