@@ -14,7 +14,7 @@ namespace {
 // OpenCV's hue goes round in 180 steps, so this many lead from red to yellow.
 constexpr float kStepsOfASextant = 30;
 
-uint8_t ToByte(float value) { return static_cast<uint8_t>(std::clamp(value, 0.0F, 255.0F) + 0.5F); }
+uint8_t ToByte(float value) { return std::lrint(std::clamp(value, 0.0F, 255.0F)); }
 
 void Relight(float factor, float shift, Image* image) {
   if (factor == 1 && shift == 0) {
