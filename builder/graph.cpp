@@ -5,6 +5,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "builder/lowering.hpp"
+#include "framework/graph/filter.hpp"
 #include "io/npy.hpp"
 
 namespace caffe::builder {
@@ -25,7 +26,8 @@ class ModeScope {
 template <typename Dtype>
 void LoadWeight(const GivenWeight& given, Layer<Dtype>* layer) {
   const std::string& path = given.source.path;
-  const std::string place = fmt::format("layer \"{}\" ({})", given.layer, layer->type());
+  const std::string place =
+      fmt::format("layer \"{}\" ({})", layer->layer_param().name(), layer->type());
   DOPPIO_REQUIRE(static_cast<size_t>(given.index) < layer->blobs().size(),
                  "{}: it was given weight blob {}, but has {}.", place, given.index,
                  Counted(layer->blobs().size(), "weight blob"));
@@ -40,31 +42,38 @@ void LoadWeight(const GivenWeight& given, Layer<Dtype>* layer) {
   weight.set_data(values.To(ElementTypeOf<Dtype>()).Reshape(weight.dims()));
 }
 
+// The layer that `net` made from `layer`, or null if it left that out.
+template <typename Dtype>
+Layer<Dtype>* MadeFrom(const LayerParameter& layer, const Net<Dtype>& net) {
+  NetState state;
+  state.set_phase(net.phase());
+  return IsIncluded(layer, state) ? net.layer_by_name(layer.name()).get() : nullptr;
+}
+
 template <typename Dtype>
 std::unique_ptr<Net<Dtype>> MakeNet(NetParameter definition, Phase phase,
                                     const std::vector<GivenWeight>& weights) {
   definition.mutable_state()->set_phase(phase);
   auto net = std::make_unique<Net<Dtype>>(definition);
   for (const GivenWeight& given : weights) {
-    if (net->has_layer(given.layer)) {
-      LoadWeight(given, net->layer_by_name(given.layer).get());
+    if (Layer<Dtype>* const layer = MadeFrom(definition.layer(given.layer), *net)) {
+      LoadWeight(given, layer);
     }
   }
   return net;
 }
 
 // Stores the weights of those `pending` layers that `net` has, and strikes them off.
-void StoreWeights(const Net<float>& net, std::set<std::string>* pending, NetParameter* definition) {
-  for (LayerParameter& layer : *definition->mutable_layer()) {
-    if (pending->count(layer.name()) > 0 && net.has_layer(layer.name())) {
+void StoreWeights(const Net<float>& net, std::set<int>* pending, NetParameter* definition) {
+  for (int position = 0; position < definition->layer_size(); ++position) {
+    LayerParameter& layer = *definition->mutable_layer(position);
+    Layer<float>* const made = MadeFrom(layer, net);
+    if (made != nullptr && pending->erase(position) > 0) {
       layer.clear_blobs();
-      for (const auto& weight : net.layer_by_name(layer.name())->blobs()) {
+      for (const auto& weight : made->blobs()) {
         weight->ToProto(layer.add_blobs());
       }
     }
-  }
-  for (const std::string& name : net.layer_names()) {
-    pending->erase(name);
   }
 }
 
@@ -90,7 +99,7 @@ NetParameter Graph::Definition() const {
 
 NetParameter Graph::ToProto() const {
   const Lowered lowered = Lower(*this);
-  std::set<std::string> pending;
+  std::set<int> pending;
   for (const GivenWeight& given : lowered.weights) {
     pending.insert(given.layer);
   }
@@ -102,7 +111,7 @@ NetParameter Graph::ToProto() const {
   }
   DOPPIO_REQUIRE(pending.empty(),
                  "layer \"{}\" was given weights, but is in the net of neither phase.",
-                 *pending.begin());
+                 whole.layer(*pending.begin()).name());
   return whole;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/check.hpp"
 #include "framework/graph/describe.hpp"
+#include "framework/graph/filter.hpp"
 #include "framework/registry.hpp"
 
 namespace caffe::builder {
@@ -37,6 +38,36 @@ void SetFiller(int index, const FillerParameter& filler, LayerParameter* layer) 
   Fail("its options have no filler for weight blob {}. Give that with Npy or Values.", index);
 }
 
+bool HasRules(const LayerParameter& layer) {
+  return !layer.include().empty() || !layer.exclude().empty();
+}
+
+// Whether, in `phase`, the first layer to mention `blob` reads it.
+bool IsMissing(const NetParameter& definition, const std::string& blob, Phase phase) {
+  NetState state;
+  state.set_phase(phase);
+  for (const LayerParameter& layer : definition.layer()) {
+    const bool reads = std::count(layer.bottom().begin(), layer.bottom().end(), blob) > 0;
+    const bool makes = std::count(layer.top().begin(), layer.top().end(), blob) > 0;
+    if ((reads || makes) && IsIncluded(layer, state)) {
+      return reads;
+    }
+  }
+  return false;
+}
+
+// Shows the layer's bottom as its top, in exactly the nets that leave the layer out.
+LayerParameter BypassOf(const LayerParameter& layer) {
+  LayerParameter bypass;
+  bypass.set_name(layer.name() + "_bypass");
+  bypass.set_type("Split");
+  bypass.add_bottom(layer.bottom(0));
+  bypass.add_top(layer.top(0));
+  *bypass.mutable_include() = layer.exclude();
+  *bypass.mutable_exclude() = layer.include();
+  return bypass;
+}
+
 // The blob that the next node reads.
 struct Cursor {
   std::string blob;
@@ -49,6 +80,8 @@ class Lowerer {
   Lowered Run(const Graph& graph) {
     NoteNames(graph);
     AddChain(graph, {});
+    // From the last, as one bypass may read the top that an earlier one has to make.
+    std::for_each(optional_.rbegin(), optional_.rend(), [this](int layer) { Bypass(layer); });
     return std::move(lowered_);
   }
 
@@ -82,14 +115,18 @@ class Lowerer {
       layer.set_name(FreshName(layer.type()));
     }
     At(Describe(layer), [&] {
-      DOPPIO_REQUIRE(names_.insert(layer.name()).second || !layer.include().empty() ||
-                         !layer.exclude().empty(),
+      DOPPIO_REQUIRE(names_.insert(layer.name()).second || HasRules(layer),
                      "an earlier layer has this name. Give each its own, or leave them unnamed.");
       Wire(node, before, std::move(bottoms), &layer);
       AddWeights(node, &layer);
     });
     if (node.flow == Node::Flow::kAside || layer.top().empty()) {
       return {before.blob};
+    }
+    if (HasRules(layer) && node.branches.empty() && !layer.bottom().empty() &&
+        layer.bottom(0) != layer.top(0)) {
+      optional_.push_back(lowered_.definition.layer_size() - 1);
+      return {layer.top(0)};
     }
     // What a source or a view gives may be the caller's input, or integers.
     return {layer.top(0),
@@ -120,8 +157,25 @@ class Lowerer {
       if (source.is_filler()) {
         SetFiller(index, source.filler, layer);
       } else {
-        lowered_.weights.push_back({layer->name(), index, source});
+        lowered_.weights.push_back({lowered_.definition.layer_size() - 1, index, source});
       }
+    }
+  }
+
+  // Keeps the chain whole in a phase that leaves out the layer at `position`.
+  void Bypass(int position) {
+    NetParameter& definition = lowered_.definition;
+    const LayerParameter bypass = BypassOf(definition.layer(position));
+    if (!IsMissing(definition, bypass.top(0), TRAIN) &&
+        !IsMissing(definition, bypass.top(0), TEST)) {
+      return;
+    }
+    *definition.add_layer() = bypass;
+    auto& layers = *definition.mutable_layer();
+    std::rotate(layers.pointer_begin() + position + 1, layers.pointer_end() - 1,
+                layers.pointer_end());
+    for (GivenWeight& given : lowered_.weights) {
+      given.layer += given.layer > position ? 1 : 0;
     }
   }
 
@@ -141,6 +195,7 @@ class Lowerer {
   std::set<std::string> names_;         // Of the layers so far.
   std::set<std::string> read_by_name_;  // Blobs, which nothing may therefore overwrite.
   std::map<std::string, int> counts_;
+  std::vector<int> optional_;  // The links of chains that some nets leave out, by position.
 };
 
 }  // namespace

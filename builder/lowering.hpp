@@ -1,7 +1,6 @@
 // From a graph to the list of layers that it stands for.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "builder/graph.hpp"
@@ -10,7 +9,7 @@ namespace caffe::builder {
 
 // A weight that comes from a file or a tensor.
 struct GivenWeight {
-  std::string layer;
+  int layer;  // Its position in the definition, as layers of different phases may share a name.
   int index;
   WeightSource source;
 };

@@ -100,6 +100,27 @@ TEST(Graph, EachNodeIsTheLayerThatPrototxtGives) {
   }
 }
 
+TEST(Graph, GivesEachPhaseItsOwnLayersAndWeights) {
+  const auto times = [](float factor) {
+    return InnerProduct(1).NoBias().Weights(Values(Tensor::FromVector<float>({1}, {factor})));
+  };
+  Graph graph;
+  graph << Input({1, 1}) << Flatten() << Relu(0.5).OnlyIn(TRAIN) << Relu(0.5).OnlyIn(TRAIN)
+        << times(1).Named("x") << times(2).Named("y").OnlyIn(TRAIN) << From("x")
+        << times(3).Named("y").OnlyIn(TEST) << Flatten().Named("z");
+  for (const auto& [phase, result] : {std::pair(TRAIN, -2), {TEST, -12}}) {
+    NetParameter stored = graph.ToProto();
+    stored.mutable_state()->set_phase(phase);
+    Net<float> from_proto(stored);
+    const auto built = graph.Build(phase);
+    for (Net<float>* net : {built.get(), &from_proto}) {
+      net->set_tensor("data", Tensor::FromVector<float>({1, 1}, {-4}));
+      net->Forward();
+      EXPECT_EQ(net->tensor("z").Item(), result);
+    }
+  }
+}
+
 TEST(Graph, CarriesGivenWeightsIntoItsNetParameter) {
   WriteNpy(ScratchPath("w.npy"), Tensor::FromVector<double>({2, 2}, {1, 2, 3, 4}));
   Graph graph("lookup");
