@@ -66,6 +66,9 @@ void BasePrefetchingDataLayer<Dtype>::InternalThreadEntry() {
     Batch<Dtype>* const batch = prefetch_free_.pop();
     try {
       load_batch(batch);
+    } catch (const Stopped&) {
+      prefetch_free_.push(batch);
+      throw;
     } catch (...) {
       batch->failure_ = std::current_exception();
     }
@@ -74,11 +77,21 @@ void BasePrefetchingDataLayer<Dtype>::InternalThreadEntry() {
 }
 
 template <typename Dtype>
+void BasePrefetchingDataLayer<Dtype>::OnThreadFailure(const std::exception_ptr& failure) {
+  end_.failure_ = failure;
+  prefetch_full_.push(&end_);
+}
+
+template <typename Dtype>
 Batch<Dtype>* BasePrefetchingDataLayer<Dtype>::LoadedBatches::pop(const string& log_on_wait) {
   if (!layer_->is_started()) {
     layer_->StartSeededThread(layer_->thread_seed_);
   }
   Batch<Dtype>* const batch = BlockingQueue<Batch<Dtype>*>::pop();
+  if (batch == &layer_->end_) {
+    this->push(batch);
+    std::rethrow_exception(batch->failure_);
+  }
   if (const std::exception_ptr failure = std::exchange(batch->failure_, nullptr)) {
     layer_->prefetch_free_.push(batch);
     std::rethrow_exception(failure);

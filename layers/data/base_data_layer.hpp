@@ -72,6 +72,8 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
   const std::shared_ptr<Allocator>& batch_allocator() const { return batch_allocator_; }
 
   void InternalThreadEntry() override;
+  // Once the loaded batches are used up, each Forward throws `failure`, until the next SetUp.
+  void OnThreadFailure(const std::exception_ptr& failure) override;
 
   // The batches that are loaded, for a subclass with a Forward_cpu of its own.
   class LoadedBatches : public BlockingQueue<Batch<Dtype>*> {
@@ -99,6 +101,7 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
   std::shared_ptr<Allocator> batch_allocator_;
   uint64_t thread_seed_ = 0;
   vector<Batch<Dtype>*> used_;
+  Batch<Dtype> end_;  // Follows the last batch of a thread that has failed.
 };
 
 }  // namespace caffe

@@ -10,9 +10,6 @@
 namespace caffe {
 namespace {
 
-// No std::exception, so that handlers of errors let it pass.
-struct ThreadStopped {};
-
 thread_local InternalThread* current_thread = nullptr;
 
 }  // namespace
@@ -34,12 +31,22 @@ void InternalThread::StartSeededThread(uint64_t seed) {
     Caffe::set_multiprocess(multiprocess);
     try {
       InternalThreadEntry();
-    } catch (const ThreadStopped&) {
+    } catch (const Stopped&) {
       return;
-    } catch (const std::exception& error) {
-      LOG(ERROR) << "A thread has ended early: " << error.what();
+    } catch (...) {
+      OnThreadFailure(std::current_exception());
     }
   });
+}
+
+void InternalThread::OnThreadFailure(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::exception& error) {
+    LOG(ERROR) << "A thread has ended early: " << error.what();
+  } catch (...) {
+    LOG(ERROR) << "A thread has ended early, by an exception of an unknown type.";
+  }
 }
 
 void InternalThread::StopInternalThread() {
@@ -67,7 +74,7 @@ std::unique_lock<std::mutex> InternalThread::Await(std::mutex* mutex,
     lock.unlock();
     self->SetWait(nullptr, nullptr);
     if (self->must_stop()) {
-      throw ThreadStopped();  // NOLINT(hicpp-exception-baseclass)
+      throw Stopped();  // NOLINT(hicpp-exception-baseclass)
     }
     lock.lock();
   }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <mutex>
 #include <thread>
@@ -30,8 +31,13 @@ class InternalThread {
                                             const std::function<bool()>& ready);
 
  protected:
-  // What the thread runs. It returns soon after must_stop() turns true. What it throws is logged.
+  // What Await throws. No std::exception, so that handlers of errors let it pass.
+  struct Stopped {};
+
+  // What the thread runs. It returns soon after must_stop() turns true.
   virtual void InternalThreadEntry() {}
+  // Called last on a thread that ends by any other exception. By default it logs that.
+  virtual void OnThreadFailure(const std::exception_ptr& failure);
   bool must_stop() const { return must_stop_; }
 
   // Like StartInternalThread, but draws nothing.

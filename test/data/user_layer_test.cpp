@@ -61,6 +61,53 @@ TEST(UsersDataLayer, PrefetchesFromTheFirstForwardAndPassesOnWhatItThrows) {
   EXPECT_THROW(layer.Forward({}, {&data, &labels}), std::out_of_range);
 }
 
+class BrokenThreadLayer : public CountingDataLayer<float> {
+ public:
+  using CountingDataLayer::CountingDataLayer;
+  ~BrokenThreadLayer() override { StopInternalThread(); }
+
+ protected:
+  void InternalThreadEntry() override { throw std::out_of_range("no source"); }
+};
+
+TEST(UsersDataLayer, EachForwardThrowsWhatEndedItsThread) {
+  BrokenThreadLayer layer((LayerParameter()));
+  Blob<float> data;
+  Blob<float> labels;
+  layer.SetUp({}, {&data, &labels});
+  EXPECT_THROW(layer.Forward({}, {&data, &labels}), std::out_of_range);
+  EXPECT_THROW(layer.Forward({}, {&data, &labels}), std::out_of_range);
+}
+
+class WaitingLayer : public CountingDataLayer<float> {
+ public:
+  using CountingDataLayer::CountingDataLayer;
+  ~WaitingLayer() override { StopInternalThread(); }
+
+  BlockingQueue<bool> asked;
+  BlockingQueue<bool> allowed;
+
+ protected:
+  void load_batch(Batch<float>* batch) override {
+    asked.push(true);
+    allowed.pop();
+    CountingDataLayer::load_batch(batch);
+  }
+};
+
+TEST(UsersDataLayer, AStopInsideLoadBatchIsNoFailure) {
+  WaitingLayer layer((LayerParameter()));
+  Blob<float> data;
+  Blob<float> labels;
+  layer.SetUp({}, {&data, &labels});
+  layer.StartInternalThread();
+  layer.asked.pop();
+  layer.StopInternalThread();
+  layer.allowed.push(true);
+  layer.Forward({}, {&data, &labels});
+  EXPECT_THAT(ValuesIn(labels), ElementsAre(0, 1));
+}
+
 class DrawingThread : public InternalThread {
  public:
   uint64_t Draw(int seed) {
