@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "io/hdf5.hpp"
+#include "layers/data/hdf5_data_layer.hpp"
 #include "layers/data/pipeline/hdf5_source.hpp"
 #include "test/data/samples.hpp"
 
@@ -44,6 +45,21 @@ TEST(Hdf5DataLayer, FillsEveryTopAndTransformsTheFirst) {
               ElementsAre(-2, -3, -4, -5, -6, -7, -8, -9, -10, -11, 0, -1));
   EXPECT_EQ(net->blob("label").dims(), Shape{2});
   EXPECT_EQ(net->blob("more").dims(), (Shape{2, 1}));
+}
+
+TEST(Hdf5DataLayer, OnItsOwnLeavesTopsWithNoNameAlone) {
+  WriteParts();
+  LayerParameter param;
+  param.add_top("label");
+  param.mutable_hdf5_data_param()->set_source(ScratchPath("parts.txt"));
+  param.mutable_hdf5_data_param()->set_batch_size(2);
+  HDF5DataLayer<float> layer(param);
+  Blob<float> labels;
+  Blob<float> spare;
+  layer.SetUp({}, {&labels, &spare});
+  layer.Forward({}, {&labels, &spare});
+  EXPECT_THAT(ValuesIn(labels), ElementsAre(0, 1));
+  EXPECT_EQ(spare.count(), 0);
 }
 
 TEST(Hdf5Source, ARowDependsOnItsPositionAndNotOnTheSizeOfBlocks) {
