@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "compat/files.hpp"
+#include "compat/image_files.hpp"
 #include "layers/data/data_transformer.hpp"
 #include "layers/data/memory_data_layer.hpp"
 

@@ -3,11 +3,14 @@
 #include <numeric>
 
 #include "compat/definitions.hpp"
-#include "compat/files.hpp"
+#include "compat/format.hpp"
 #include "compat/hdf5.hpp"
 #include "compat/im2col.hpp"
+#include "compat/image_files.hpp"
 #include "compat/math_functions.hpp"
+#include "compat/proto_files.hpp"
 #include "compat/signal_handler.hpp"
+#include "compat/temporary_files.hpp"
 #include "framework/filler.hpp"
 #include "framework/rng.hpp"
 #include "io/prototxt.hpp"

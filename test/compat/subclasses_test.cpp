@@ -1,7 +1,7 @@
 // Layers and solvers as Caffe's forks write them.
 #include <gtest/gtest-spi.h>
 
-#include "compat/files.hpp"
+#include "compat/format.hpp"
 #include "compat/layer_registration.hpp"
 #include "compat/math_functions.hpp"
 #include "compat/solver_registration.hpp"

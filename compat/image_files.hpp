@@ -1,32 +1,12 @@
-// Caffe's functions for files. Those that return a bool log why they failed; the others throw.
+// Caffe's functions for pictures and their records. The readers log why they failed.
 #pragma once
 
 #include <string>
-
-#include <google/protobuf/message.h>
 
 #include "io/image.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
-
-using google::protobuf::Message;
-
-// A new, empty folder.
-void MakeTempDir(std::string* temp_dirname);
-// A new name for a file, which is not made.
-void MakeTempFilename(std::string* temp_filename);
-
-// NOLINTNEXTLINE(readability-identifier-naming): Caffe's name.
-std::string format_int(int number, int least_digits = 0);
-
-bool ReadProtoFromTextFile(const std::string& filename, Message* proto);
-void ReadProtoFromTextFileOrDie(const std::string& filename, Message* proto);
-void WriteProtoToTextFile(const Message& proto, const std::string& filename);
-
-bool ReadProtoFromBinaryFile(const std::string& filename, Message* proto);
-void ReadProtoFromBinaryFileOrDie(const std::string& filename, Message* proto);
-void WriteProtoToBinaryFile(const Message& proto, const std::string& filename);
 
 // The file's bytes as they are, as an encoded record.
 bool ReadFileToDatum(const std::string& filename, int label, Datum* datum);

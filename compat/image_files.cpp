@@ -1,31 +1,13 @@
-#include "compat/files.hpp"
+#include "compat/image_files.hpp"
 
-#include <atomic>
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
-#include <filesystem>
-
-#include <glog/logging.h>
+#include <cctype>
 
 #include "base/check.hpp"
-#include "io/binary_proto.hpp"
+#include "compat/logged_failure.hpp"
 #include "io/file.hpp"
-#include "io/prototxt.hpp"
 
 namespace caffe {
 namespace {
-
-template <typename Action>
-bool Succeeds(Action action) {
-  try {
-    action();
-    return true;
-  } catch (const Error& error) {
-    LOG(ERROR) << error.what();
-    return false;
-  }
-}
 
 ColorMode ModeOf(bool is_color) { return is_color ? ColorMode::kColor : ColorMode::kGray; }
 
@@ -47,52 +29,6 @@ bool DecodeInPlace(Datum* datum, ColorMode mode) {
 }
 
 }  // namespace
-
-void MakeTempDir(std::string* temp_dirname) {
-  const char* const parent = std::getenv("TMPDIR");
-  std::string path = std::filesystem::path(parent != nullptr ? parent : "/tmp") / "caffe.XXXXXX";
-  DOPPIO_REQUIRE(mkdtemp(path.data()) != nullptr, "{}: the folder cannot be made: {}.", path,
-                 std::strerror(errno));
-  *temp_dirname = path;
-}
-
-void MakeTempFilename(std::string* temp_filename) {
-  static const std::string folder = [] {
-    std::string path;
-    MakeTempDir(&path);
-    return path;
-  }();
-  static std::atomic<int> count = 0;
-  *temp_filename = fmt::format("{}/{:09}", folder, count++);
-}
-
-std::string format_int(int number, int least_digits) {
-  return fmt::format("{:0>{}}", number, std::max(least_digits, 0));
-}
-
-bool ReadProtoFromTextFile(const std::string& filename, Message* proto) {
-  return Succeeds([&] { ReadPrototxt(filename, proto); });
-}
-
-void ReadProtoFromTextFileOrDie(const std::string& filename, Message* proto) {
-  ReadPrototxt(filename, proto);
-}
-
-void WriteProtoToTextFile(const Message& proto, const std::string& filename) {
-  WritePrototxt(proto, filename);
-}
-
-bool ReadProtoFromBinaryFile(const std::string& filename, Message* proto) {
-  return Succeeds([&] { ReadBinaryProto(filename, proto); });
-}
-
-void ReadProtoFromBinaryFileOrDie(const std::string& filename, Message* proto) {
-  ReadBinaryProto(filename, proto);
-}
-
-void WriteProtoToBinaryFile(const Message& proto, const std::string& filename) {
-  WriteBinaryProto(proto, filename);
-}
 
 bool ReadFileToDatum(const std::string& filename, int label, Datum* datum) {
   return Succeeds([&] {
