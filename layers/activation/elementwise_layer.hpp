@@ -4,6 +4,7 @@
 #include "layers/activation/neuron_layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Applies function() to each element. A subclass has only to say which function.
 template <typename Dtype>
@@ -23,4 +24,5 @@ class ElementwiseLayer : public NeuronLayer<Dtype>, public ActsElementwise {
                     const Blobs<Dtype>& bottom) override;
 };
 
+}  // namespace doppio
 }  // namespace caffe

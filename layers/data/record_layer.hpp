@@ -9,6 +9,8 @@ namespace caffe {
 class BatchLoader;
 class Source;
 
+inline namespace doppio {
+
 // A layer whose batches are made from the records of a Source: see pipeline/source.hpp.
 template <typename Dtype>
 class RecordLayer : public BasePrefetchingDataLayer<Dtype> {
@@ -28,5 +30,7 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype> {
   std::unique_ptr<BatchLoader> loader_;
   int64_t position_ = 0;  // Of the next record to load, which is ahead of Forward.
 };
+
+}  // namespace doppio
 
 }  // namespace caffe

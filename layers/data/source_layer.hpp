@@ -3,6 +3,7 @@
 #include "framework/layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // A layer with no bottoms, and so no backward pass. Its tops get their shapes at set-up or as it
 // runs.
@@ -21,4 +22,5 @@ class SourceLayer : public Layer<Dtype> {
                     const Blobs<Dtype>& bottom) override {}
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -3,6 +3,7 @@
 #include "layers/data/record_layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Reads pictures (N, C, H, W) and their objects from a database that convert_annoset made, with
 // SSD's augmentations. The objects are (1, 1, count, 8): rows of image, class, instance, xmin,
@@ -16,4 +17,5 @@ class AnnotatedDataLayer : public RecordLayer<Dtype> {
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -4,6 +4,7 @@
 #include "layers/detection/forward_only_layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Holds DetectionOutput's detections against AnnotatedData's objects; a test turns its top into the
 // mean average precision. That top is (1, 1, rows, 5). First, for each class: -1, class, number of
@@ -28,4 +29,5 @@ class DetectionEvaluateLayer : public ForwardOnlyLayer<Dtype> {
   int64_t images_seen_ = 0;
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -4,6 +4,7 @@
 #include "layers/detection/prior_bottoms.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // SSD's detections, from offsets, probabilities and priors, after non-maximum suppression. The top
 // is (1, 1, kept, 7), with rows of image, class, score, xmin, ymin, xmax, ymax; each image's best
@@ -29,4 +30,5 @@ class DetectionOutputLayer : public ForwardOnlyLayer<Dtype> {
   PriorShapes shapes_;
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -3,6 +3,7 @@
 #include "framework/layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // A layer that passes no gradient on, though its bottoms may come from layers that learn.
 template <typename Dtype>
@@ -24,4 +25,5 @@ class ForwardOnlyLayer : public Layer<Dtype> {
   }
 };
 
+}  // namespace doppio
 }  // namespace caffe

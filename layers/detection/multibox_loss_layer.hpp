@@ -5,6 +5,7 @@
 #include "layers/loss/loss_layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // SSD's loss, from offsets, scores, priors and AnnotatedData's objects. It matches priors to
 // objects, mines the hardest of the rest, and adds the losses of their offsets and their scores.
@@ -31,4 +32,5 @@ class MultiBoxLossLayer : public LossLayer<Dtype> {
   PriorShapes shapes_;
 };
 
+}  // namespace doppio
 }  // namespace caffe

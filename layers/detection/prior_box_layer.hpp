@@ -4,6 +4,7 @@
 #include "layers/detection/forward_only_layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // SSD's priors for each cell of a feature map, its first bottom, in fractions of the image, its
 // second. The top is (1, 2, 4 P): the corners of each prior, then its variances. Only the bottoms'
@@ -28,4 +29,5 @@ class PriorBoxLayer : public ForwardOnlyLayer<Dtype> {
   Tensor priors_;  // For those sizes; undefined until a forward pass needs them.
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -4,6 +4,7 @@
 #include "layers/detection/forward_only_layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Faster R-CNN's regions. For A anchors in each cell, its bottoms are probabilities (N, 2 A, H, W)
 // with the objects' after the background's, offsets (N, 4 A, H, W), and each image's height, width
@@ -28,4 +29,5 @@ class ProposalLayer : public ForwardOnlyLayer<Dtype> {
   kernels::ProposalRules rules_ = {};
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -4,6 +4,7 @@
 #include "kernels/detection/roi_pooling.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Pools regions of a feature map (N, C, H, W) to one size. The second bottom has five numbers for
 // each region: its image's index, then xmin, ymin, xmax and ymax in that image's pixels.
@@ -60,4 +61,5 @@ class PSROIPoolingLayer : public BaseRoiLayer<Dtype> {
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 };
 
+}  // namespace doppio
 }  // namespace caffe

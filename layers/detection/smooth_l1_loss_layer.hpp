@@ -3,6 +3,7 @@
 #include "layers/loss/loss_layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Fast R-CNN's loss for boxes: with d the difference of the first two bottoms, the sum of
 // (sigma d)^2 / 2 where |d| < 1 / sigma^2 and of |d| - 1 / (2 sigma^2) elsewhere, over the batch
@@ -26,4 +27,5 @@ class SmoothL1LossLayer : public LossLayer<Dtype> {
                     const Blobs<Dtype>& bottom) override;
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -4,6 +4,8 @@
 
 namespace caffe {
 
+inline namespace doppio {
+
 // x * scale + bias, where either may be missing. The first of them may be a second bottom; the
 // others are weights. They cover some axes of x, from `axis` on, and repeat along the rest.
 template <typename Dtype>
@@ -50,6 +52,8 @@ class AffineLayer : public Layer<Dtype>, public ActsAsAffine {
   int given_ = 0;  // How many operands are bottoms.
   Shape aligned_;
 };
+
+}  // namespace doppio
 
 template <typename Dtype>
 class ScaleLayer : public AffineLayer<Dtype> {

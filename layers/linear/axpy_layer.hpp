@@ -3,6 +3,7 @@
 #include "framework/layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // a * x + y for its bottoms a, x and y, as in SENet. The factor, usually (N, C) or (N, C, 1, 1),
 // is repeated over the axes that it lacks.
@@ -26,4 +27,5 @@ class AxpyLayer : public Layer<Dtype> {
   Shape factor_shape_;  // With as many axes as x.
 };
 
+}  // namespace doppio
 }  // namespace caffe

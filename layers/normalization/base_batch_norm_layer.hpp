@@ -4,6 +4,7 @@
 #include "kernels/batch_norm.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Batch normalization, then perhaps a learned factor and bias. Caffe and its forks compute the
 // same, and differ in what they store, which a subclass's LayerSetUp says.
@@ -66,4 +67,5 @@ class BaseBatchNormLayer : public Layer<Dtype>, public TrainsEpilogue<Dtype>, pu
   bool has_channel_axis_ = false;
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -3,6 +3,7 @@
 #include "layers/normalization/base_batch_norm_layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // The batch normalization of SegNet, ENet, PSPNet and ICNet. Weights, each (1, C, 1, 1): a factor
 // and a bias; in PSPNet's, then the running averages of the mean and the variance.
@@ -22,4 +23,5 @@ class BNLayer : public BaseBatchNormLayer<Dtype> {
   bool stores_statistics() const { return this->blobs_.size() == 4; }
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -3,6 +3,7 @@
 #include "framework/layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // SSD's L2 normalization: divides each pixel, or each item, by its length, then multiplies by a
 // learned factor. Weights: one factor, or one for each channel.
@@ -31,4 +32,5 @@ class NormalizeLayer : public Layer<Dtype> {
   Tensor Factors(const Shape& x) const;
 };
 
+}  // namespace doppio
 }  // namespace caffe

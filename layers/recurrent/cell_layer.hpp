@@ -4,6 +4,7 @@
 #include "layers/recurrent/recurrent_layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Runs a cell of H = num_output units over T steps of N independent streams.
 //
@@ -82,4 +83,5 @@ class CellLayer : public RecurrentLayer<Dtype> {
   vector<Tensor> state_;  // On the heap, so that it pins no block of the arena. Empty for zeros.
 };
 
+}  // namespace doppio
 }  // namespace caffe

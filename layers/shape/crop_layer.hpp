@@ -4,6 +4,8 @@
 
 namespace caffe {
 
+inline namespace doppio {
+
 // A view of part of its first bottom. Reshape sets the top's shape, and where the part starts.
 template <typename Dtype>
 class BaseCropLayer : public Layer<Dtype> {
@@ -27,6 +29,8 @@ class BaseCropLayer : public Layer<Dtype> {
   Tensor Window(Tensor whole, const Shape& sizes) const;
 };
 
+}  // namespace doppio
+
 // A view of its first bottom, cut from `axis` on to the sizes of its second.
 template <typename Dtype>
 class CropLayer : public BaseCropLayer<Dtype> {
@@ -38,6 +42,8 @@ class CropLayer : public BaseCropLayer<Dtype> {
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 };
 
+inline namespace doppio {
+
 // A view of the middle of its bottom, as in waifu2x.
 template <typename Dtype>
 class CropCenterLayer : public BaseCropLayer<Dtype> {
@@ -48,5 +54,7 @@ class CropCenterLayer : public BaseCropLayer<Dtype> {
   int ExactNumBottomBlobs() const override { return 1; }
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 };
+
+}  // namespace doppio
 
 }  // namespace caffe

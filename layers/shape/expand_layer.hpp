@@ -3,6 +3,7 @@
 #include "framework/layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Broadcasts its bottom against `shape`, as NumPy broadcasts two arrays: 3 x 1 against 2 x 1 x 4
 // gives 2 x 3 x 4. It copies nothing.
@@ -24,4 +25,5 @@ class ExpandLayer : public Layer<Dtype> {
                     const Blobs<Dtype>& bottom) override;
 };
 
+}  // namespace doppio
 }  // namespace caffe

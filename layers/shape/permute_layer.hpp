@@ -3,6 +3,7 @@
 #include "framework/layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // A view of its bottom with the axes in another order.
 template <typename Dtype>
@@ -28,4 +29,5 @@ class PermuteLayer : public Layer<Dtype> {
   Shape order_;
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -3,6 +3,7 @@
 #include "framework/layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Interleaves groups of channels: the first of each group, then the second of each, and so on.
 template <typename Dtype>
@@ -29,4 +30,5 @@ class ShuffleChannelLayer : public Layer<Dtype> {
   Tensor Apart(const Tensor& y, int64_t group) const;
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -3,6 +3,7 @@
 #include "layers/vision/convolution_layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // A Convolution whose `group` and `num_output`, if unset, are its bottom's channels. Forks for
 // MobileNet have it for speed, which Convolution has here too.
@@ -24,4 +25,5 @@ class DepthwiseConvolutionLayer : public ConvolutionDepthwiseLayer<Dtype> {
   const char* type() const override { return "DepthwiseConvolution"; }
 };
 
+}  // namespace doppio
 }  // namespace caffe

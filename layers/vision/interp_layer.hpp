@@ -4,6 +4,7 @@
 #include "kernels/resampling.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Resizes images bilinearly, as DeepLab and PSPNet do. (N, C, H, W) -> (N, C, H', W').
 template <typename Dtype>
@@ -33,4 +34,5 @@ class InterpLayer : public Layer<Dtype> {
   Shape kept_;
 };
 
+}  // namespace doppio
 }  // namespace caffe

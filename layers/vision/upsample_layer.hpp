@@ -3,6 +3,7 @@
 #include "framework/layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
 
 // Enlarges images: (N, C, H, W) -> (N, C, H', W'). It is nearest-neighbour resizing, as in ports of
 // YOLO; or with the mask of a max Pooling layer as its second bottom, SegNet's unpooling.
@@ -25,4 +26,5 @@ class UpsampleLayer : public Layer<Dtype> {
                     const Blobs<Dtype>& bottom) override;
 };
 
+}  // namespace doppio
 }  // namespace caffe

@@ -24,6 +24,7 @@ cmake -S project -B build "-DCMAKE_PREFIX_PATH=$prefix" >/dev/null
 cmake --build build
 build/test_shared
 build/test_static
+build/test_library
 
 echo "The command takes that layer as a plugin, under any of its names."
 train=(train --solver=project/solver.prototxt)

@@ -16,6 +16,12 @@ target_link_libraries(test_shared layer tests caffe_test ${Caffe_LIBRARIES})
 add_executable(test_static)
 target_link_libraries(test_static layer tests caffe_test caffe_static)
 
+# Here the loader searches libcaffe.so before the library with the layer.
+add_library(gain_shared SHARED)
+target_link_libraries(gain_shared PRIVATE layer caffe)
+add_executable(test_library)
+target_link_libraries(test_library tests caffe_test caffe -Wl,--no-as-needed gain_shared)
+
 add_library(gain MODULE)
 target_link_libraries(gain layer caffe)
 add_library(gain_unlinked MODULE)

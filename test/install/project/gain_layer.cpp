@@ -56,4 +56,13 @@ class TileLayer : public GainLayer<Dtype> {
 
 REGISTER_LAYER_CLASS(Tile);
 
+// One with the name of a fork's layer shares no symbol with the built-in one, however it is linked.
+template <typename Dtype>
+class PermuteLayer : public GainLayer<Dtype> {
+ public:
+  explicit PermuteLayer(const LayerParameter& param) : GainLayer<Dtype>(param) {}
+};
+
+REGISTER_LAYER_CLASS(Permute);
+
 }  // namespace caffe

@@ -16,6 +16,12 @@ TEST_F(GainLayerTest, HasTheRightGradient) {
   GradientChecker<Dtype>(1e-2, 1e-3).CheckGradientExhaustive(layer.get(), {&bottom}, {&top});
 }
 
+TEST_F(GainLayerTest, ReplacesTheLayerOfAFork) {
+  LayerParameter param;
+  param.set_type("Permute");
+  EXPECT_STREQ(LayerRegistry<Dtype>::CreateLayer(param)->type(), "Gain");
+}
+
 TEST_F(GainLayerTest, LearnsToTriple) {
   SolverParameter param;
   ReadSolverParamsFromTextFileOrDie("project/solver.prototxt", &param);
