@@ -35,6 +35,7 @@ int ReshapedAxis(const Shape& from, int axis, const Shape& to) {
 
 Tensor Tensor::Empty(const Shape& shape, ElementType type, Layout layout,
                      const std::shared_ptr<Allocator>& allocator) {
+  DOPPIO_REQUIRE(allocator != nullptr, "the allocator is null. Give one, such as HeapAllocator().");
   size_t bytes = 0;
   DOPPIO_REQUIRE(!__builtin_mul_overflow(shape.count(), SizeOf(type), &bytes),
                  "out of memory: a tensor of {} is too large to address.", shape);

@@ -196,7 +196,7 @@ void Blob<Dtype>::FromProto(const BlobProto& proto, bool reshape) {
 
 template <typename Dtype>
 void Blob<Dtype>::ToProto(BlobProto* proto, bool write_diff) const {
-  ToBlobProto(data_tensor(), write_diff ? diff_tensor() : Tensor(), proto);
+  ToBlobProto(tensor(), write_diff ? diff_tensor() : Tensor(), proto);
 }
 
 template <typename Dtype>

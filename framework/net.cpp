@@ -79,6 +79,7 @@ void Net<Dtype>::Reshape() {
 
 template <typename Dtype>
 void Net<Dtype>::set_allocator(std::shared_ptr<Allocator> allocator) {
+  DOPPIO_REQUIRE(allocator != nullptr, "the allocator is null. Give one, such as HeapAllocator().");
   runtime_->context.allocator = std::move(allocator);
 }
 

@@ -6,12 +6,45 @@
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
+#include "framework/rng.hpp"
 
 namespace caffe {
 namespace {
 
+// Takes back all that this thread draws while it lives.
+class UndrawnScope {
+ public:
+  UndrawnScope() = default;
+  UndrawnScope(const UndrawnScope&) = delete;
+  UndrawnScope& operator=(const UndrawnScope&) = delete;
+  ~UndrawnScope() {
+    Caffe::random() = stream_;
+    *caffe_rng() = twister_;
+  }
+
+ private:
+  Random stream_ = Caffe::random();
+  rng_t twister_ = *caffe_rng();
+};
+
+void CheckInPlace(const LayerParameter& param, const vector<TensorOutline>& inputs,
+                  const vector<TensorOutline>& outputs) {
+  const int pairs =
+      std::min({param.bottom_size(), param.top_size(), static_cast<int>(inputs.size())});
+  for (int i = 0; i < pairs; ++i) {
+    const TensorOutline& from = inputs[i];
+    const TensorOutline& to = outputs[i];
+    const bool fits = from.shape.count() == to.shape.count() && from.type == to.type;
+    DOPPIO_REQUIRE(
+        fits || param.bottom(i) != param.top(i),
+        "it cannot run in place, as it turns {} of {} into {} of {}. Give its top a new name.",
+        from.shape, NameOf(from.type), to.shape, NameOf(to.type));
+  }
+}
+
 template <typename Dtype>
 LayerOutline SetUpAlone(const LayerParameter& param, const vector<TensorOutline>& inputs) {
+  const UndrawnScope undrawn;
   const shared_ptr<Layer<Dtype>> layer = LayerRegistry<Dtype>::CreateLayer(param);
   std::deque<Blob<Dtype>> blobs;
   Blobs<Dtype> bottom;
@@ -33,6 +66,7 @@ LayerOutline SetUpAlone(const LayerParameter& param, const vector<TensorOutline>
   for (const auto& weight : layer->blobs()) {
     outline.weights.push_back(weight->dims());
   }
+  CheckInPlace(param, inputs, outline.outputs);
   return outline;
 }
 
@@ -51,6 +85,16 @@ bool RunsOn(const string& type, Backend backend) {
 }
 
 template <typename Dtype>
+bool RunsOn(const LayerParameter& param, const vector<TensorOutline>& inputs, Backend backend) {
+  try {
+    SetUpAlone<Dtype>(param, inputs);
+  } catch (const Error&) {
+    return false;
+  }
+  return RunsOn<Dtype>(param.type(), backend);
+}
+
+template <typename Dtype>
 bool IsTunedFor(const string& type, Backend backend) {
   return backend != Backend::kReference && RunsOn<Dtype>(type, backend) &&
          LayerRegistry<Dtype>::Has(type, kTuned);
@@ -60,6 +104,8 @@ template LayerOutline OutlineOf<float>(const LayerParameter&, const vector<Tenso
 template LayerOutline OutlineOf<double>(const LayerParameter&, const vector<TensorOutline>&);
 template bool RunsOn<float>(const string&, Backend);
 template bool RunsOn<double>(const string&, Backend);
+template bool RunsOn<float>(const LayerParameter&, const vector<TensorOutline>&, Backend);
+template bool RunsOn<double>(const LayerParameter&, const vector<TensorOutline>&, Backend);
 template bool IsTunedFor<float>(const string&, Backend);
 template bool IsTunedFor<double>(const string&, Backend);
 

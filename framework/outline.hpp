@@ -25,6 +25,10 @@ LayerOutline OutlineOf(const LayerParameter& param, const vector<TensorOutline>&
 // Whether a net of Dtype on `backend` can run layers of this type. False for an unknown type.
 template <typename Dtype = float>
 bool RunsOn(const string& type, Backend backend);
+// The same for one layer, with its options and these inputs. OutlineOf says what is wrong with
+// them.
+template <typename Dtype = float>
+bool RunsOn(const LayerParameter& param, const vector<TensorOutline>& inputs, Backend backend);
 // Whether the back end has its own kernels for them, rather than using the reference's.
 template <typename Dtype = float>
 bool IsTunedFor(const string& type, Backend backend);

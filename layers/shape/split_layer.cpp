@@ -2,6 +2,7 @@
 
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
+#include "layers/shape/view_layer.hpp"
 
 namespace caffe {
 
@@ -16,7 +17,7 @@ void SplitLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& 
 template <typename Dtype>
 void SplitLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   for (Blob<Dtype>* blob : top) {
-    blob->set_data(bottom[0]->tensor());
+    ShowIn(this->context(), *bottom[0], blob);
   }
 }
 

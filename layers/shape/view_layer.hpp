@@ -3,6 +3,12 @@
 #include "framework/layer.hpp"
 
 namespace caffe {
+inline namespace doppio {
+
+// Gives `top` the elements of `bottom`, such that no reader can tell the two apart: a fraction that
+// was written through a pointer into a blob of integers stays a fraction.
+template <typename Dtype>
+void ShowIn(const Context& context, const Blob<Dtype>& bottom, Blob<Dtype>* top);
 
 // Shows its bottom's elements, in row-major order, under the shape that Reshape gives its top.
 // It copies them only if they lie in another order.
@@ -18,7 +24,7 @@ class ViewLayer : public Layer<Dtype> {
 
  protected:
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override {
-    top[0]->set_data(this->context().Reshaped(bottom[0]->tensor(), top[0]->dims()));
+    ShowIn(this->context(), *bottom[0], top[0]);
   }
   void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
                     const Blobs<Dtype>& bottom) override {
@@ -28,4 +34,5 @@ class ViewLayer : public Layer<Dtype> {
   }
 };
 
+}  // namespace doppio
 }  // namespace caffe

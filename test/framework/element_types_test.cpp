@@ -83,6 +83,38 @@ TEST(ElementTypes, StayExactBesideAPointerUntilItIsWrittenThrough) {
   EXPECT_THAT(net->tensor("y").ToVector<int64_t>(), testing::ElementsAre(5, 2));
 }
 
+TEST(ElementTypes, ViewsNeitherRoundNorChangeWhatAPointerWrote) {
+  for (const bool outputs_only : {false, true}) {
+    const auto net = MakeNet(TypedInput("UINT8") + R"(
+      layer { type: 'Flatten' bottom: 'x' top: 'flat' }
+      layer { type: 'Eltwise' bottom: ['x', 'flat'] top: 'y' })");
+    if (outputs_only) {
+      net->KeepOnlyOutputs(Net<float>::kForwardOnly);
+    }
+    float* const written = net->blob("x").mutable_cpu_data();
+    written[0] = 1.5;
+    written[1] = 300;
+    net->Forward();
+    EXPECT_THAT(net->tensor("y").ToVector<float>(), testing::ElementsAre(3, 600, 0, 0));
+    EXPECT_THAT(std::vector(written, written + 2), testing::ElementsAre(1.5, 300));
+  }
+}
+
+TEST(ElementTypes, SurviveABlobProto) {
+  const auto net = MakeNet(TypedInput("INT64"));
+  net->set_tensor("x", Tensor::FromVector<int64_t>({1}, {kBeyondDouble}));
+  BlobProto stored;
+  net->blob("x").ToProto(&stored);
+  net->blob("x").FromProto(stored);
+  EXPECT_THAT(net->tensor("x").ToVector<int64_t>(), testing::ElementsAre(kBeyondDouble));
+}
+
+TEST(Allocator, MustNotBeNull) {
+  EXPECT_THAT([] { MakeNet(TypedInput("INT8"))->set_allocator(nullptr); }, FailsWith("is null"));
+  EXPECT_THAT([] { Tensor::Empty({1}, ElementType::kInt8, Layout::kPlain, nullptr); },
+              FailsWith("is null"));
+}
+
 TEST(ElementTypes, QuantisedWeightsLoadAsTheirRealValues) {
   const auto net = MakeNet(TypedInput("FLOAT16") + R"(
     layer { name: 'ip' type: 'InnerProduct' bottom: 'x' top: 'y'
@@ -117,7 +149,19 @@ TEST(Outline, GivesShapesAndTypesOfWhatNoMemoryCouldHold) {
   EXPECT_THAT(product.weights, testing::ElementsAre(Shape{10000000, 20000000}, Shape{10000000}));
 }
 
+TEST(Outline, LeavesTheRandomStreamWhereItWas) {
+  const uint64_t before = Caffe::random().state();
+  OutlineOf(ParseNet("layer { type: 'PReLU' }").layer(0), {{{1, 2}, ElementType::kFloat32}});
+  EXPECT_EQ(Caffe::random().state(), before);
+}
+
 TEST(Outline, KnowsTheBackEnds) {
+  const LayerParameter lrn = ParseNet("layer { type: 'LRN' }").layer(0);
+  EXPECT_TRUE(RunsOn(lrn, {{{1, 2, 3, 4}, ElementType::kUint8}}, Backend::kCpu));
+  EXPECT_FALSE(RunsOn(lrn, {{{1, 2}, ElementType::kUint8}}, Backend::kCpu));
+  const LayerParameter in_place = ParseNet("layer { type: 'TanH' bottom: 'x' top: 'x' }").layer(0);
+  EXPECT_TRUE(RunsOn(in_place, {{{2}, ElementType::kFloat32}}, Backend::kCpu));
+  EXPECT_FALSE(RunsOn(in_place, {{{2}, ElementType::kInt8}}, Backend::kCpu));
   EXPECT_TRUE(RunsOn("Expand", Backend::kCpu));
   EXPECT_TRUE(RunsOn<double>("Convolution", Backend::kReference));
   EXPECT_FALSE(RunsOn<double>("Convolution", Backend::kCpu));
