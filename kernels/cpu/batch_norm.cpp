@@ -66,6 +66,18 @@ void ForEachPixel(const Tensor& x, const Body& body) {
   });
 }
 
+// From a few pixels. One alone may lie far enough out to cost the variance several bits.
+void EstimateMeans(const float* values, int64_t pixels, int64_t channels, float* __restrict means) {
+  constexpr int kSamples = 8;
+  std::fill_n(means, channels, 0);
+  for (int sample = 0; sample < kSamples; ++sample) {
+    const float* const pixel = values + (2 * sample + 1) * pixels / (2 * kSamples) * channels;
+    for (int64_t c = 0; c < channels; ++c) {
+      means[c] += pixel[c] / kSamples;
+    }
+  }
+}
+
 Moments ChannelMoments(const Context& context, const Tensor& any_x) {
   if (any_x.count() == 0) {
     return kernels::ChannelMoments.Reference(context, any_x);
@@ -74,22 +86,22 @@ Moments ChannelMoments(const Context& context, const Tensor& any_x) {
   const int64_t channels = x.size(1);
   const int64_t pixels = x.count() / channels;
   const float* const values = x.data<float>();
-  // One pass is accurate if it measures from near the mean. Any one sample is near enough.
-  const float* const pivots = values + pixels / 2 * channels;
+  Moments moments = {context.Empty({channels}, x.type()), context.Empty({channels}, x.type())};
+  float* const mean = moments.mean.data<float>();
+  // One pass is accurate if it measures from near the mean.
+  EstimateMeans(values, pixels, channels, mean);
   const Tensor sums = ColumnSums<2>(context, pixels, channels, [=](auto zero, int64_t c) HWY_ATTR {
     using V = decltype(zero);
-    return [=, pivot = V::Load(pivots + c)](int64_t offset) HWY_ATTR {
+    return [=, pivot = V::Load(mean + c)](int64_t offset) HWY_ATTR {
       const V distance = V::Load(values + offset) - pivot;
       return std::array{distance, distance * distance};
     };
   });
-  Moments moments = {context.Empty({channels}, x.type()), context.Empty({channels}, x.type())};
   const double* const sum = sums.data<double>();
-  float* const mean = moments.mean.data<float>();
   float* const variance = moments.variance.data<float>();
   for (int64_t c = 0; c < channels; ++c) {
     const double offset = sum[c] / pixels;
-    mean[c] = pivots[c] + offset;
+    mean[c] += offset;
     variance[c] = std::max(sum[channels + c] / pixels - offset * offset, 0.0);
   }
   return moments;
