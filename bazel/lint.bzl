@@ -10,6 +10,8 @@ _FLAGS = [
     # The build's flags are GCC's.
     "-Wno-ignored-optimization-argument",
     "-Wno-unknown-warning-option",
+    # GCC's own std::stable_sort calls a deprecated function. The build reports the project's.
+    "-Wno-deprecated-declarations",
     # clang-tidy does not walk system headers, and the schema's is the largest.
     "--system-header-prefix=proto/",
     # Highway would parse each kernel once for every instruction set.

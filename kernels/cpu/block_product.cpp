@@ -193,7 +193,7 @@ template <typename Products, size_t kRows, size_t kVectors = kPanelVectors>
 HWY_INLINE void MultiplyStripByAll(const BlockProduct& block, const Strip& strip, Span columns,
                                    UpcomingLines* upcoming) {
   const int64_t last = columns.end % kPanelWidth;
-  const bool narrower = last > 0 && last <= int64_t{kVectors - 1} * Wide::kLanes;
+  const bool narrower = last > 0 && CeilDivide(last, Wide::kLanes) != int64_t{kVectors};
   const int64_t end = narrower ? columns.end - last : columns.end;
   if (columns.begin < end) {
     StripFunction<Products, kRows, kVectors>(block)(block, strip, {columns.begin, end}, upcoming);
@@ -293,15 +293,16 @@ HWY_NOINLINE void MultiplyStrips(const BlockProduct& block) {
 }
 
 void MultiplyBlock(const BlockProduct& block) {
-  switch (block.words) {
-    case Words::kFloats:
-      return MultiplyStrips<FloatProducts>(block);
-    case Words::kBfloat16Pairs:
-      return HasBfloat16Products() ? MultiplyStrips<NativeBfloat16Products>(block)
-                                   : MultiplyStrips<Bfloat16Products>(block);
-    case Words::kByteQuads:
-      return HasByteProducts() ? MultiplyStrips<NativeByteProducts>(block)
-                               : MultiplyStrips<ByteProducts>(block);
+  if (block.words == Words::kFloats) {
+    MultiplyStrips<FloatProducts>(block);
+  } else if (block.words == Words::kBfloat16Pairs && HasBfloat16Products()) {
+    MultiplyStrips<NativeBfloat16Products>(block);
+  } else if (block.words == Words::kBfloat16Pairs) {
+    MultiplyStrips<Bfloat16Products>(block);
+  } else if (HasByteProducts()) {
+    MultiplyStrips<NativeByteProducts>(block);
+  } else {
+    MultiplyStrips<ByteProducts>(block);
   }
 }
 

@@ -128,8 +128,8 @@ class Tiling {
   float* data_;
   int64_t height_;
   int64_t width_;
-  int64_t strides_[3];
-  int64_t pad_[2];
+  std::array<int64_t, 3> strides_;
+  std::array<int64_t, 2> pad_;
   int64_t across_;
   int64_t each_;
   int64_t count_;
