@@ -24,6 +24,20 @@
 namespace caffe {
 namespace {
 
+// Gives each DetectionEvaluate the batch size of the data layer that lists its objects.
+NetParameter WithJudgedBatchSizes(NetParameter net) {
+  map<string, uint32_t> batch_sizes;
+  for (LayerParameter& layer : *net.mutable_layer()) {
+    if (layer.type() == "AnnotatedData" && layer.top_size() > 1) {
+      batch_sizes[layer.top(1)] = layer.data_param().batch_size();
+    } else if (layer.type() == "DetectionEvaluate" && layer.bottom_size() > 1 &&
+               batch_sizes.count(layer.bottom(1)) > 0) {
+      layer.mutable_data_param()->set_batch_size(batch_sizes[layer.bottom(1)]);
+    }
+  }
+  return net;
+}
+
 template <typename Dtype>
 bool Learns(const Layer<Dtype>& layer, int weight) {
   return WeightUse{&layer.layer_param(), weight, {}}.spec().lr_mult() != 0;
@@ -100,7 +114,7 @@ void Net<Dtype>::Build(NetParameter param) {
   UpgradeNet(&param);
   param = WithStandIns(FilterByState(std::move(param)));
   RequireNoProblems(UnsupportedParts<Dtype>(param));
-  param = WithSplits(WithCropOffsets(std::move(param)));
+  param = WithSplits(WithCropOffsets(WithJudgedBatchSizes(std::move(param))));
   name_ = param.name();
   phase_ = param.state().phase();
   debug_info_ = param.debug_info();

@@ -1,5 +1,7 @@
 #include "layers/detection/detection_evaluate_layer.hpp"
 
+#include <algorithm>
+
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "io/file.hpp"
@@ -66,7 +68,8 @@ void DetectionEvaluateLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom,
                                                 const Blobs<Dtype>& top) {
   const kernels::Verdicts verdicts = kernels::JudgeDetections(
       this->context(), bottom[0]->data_tensor(), bottom[1]->data_tensor(), rules_, images_seen_);
-  images_seen_ += verdicts.images;
+  // The net notes the data's batch size here: the rows do not show a last picture that is empty.
+  images_seen_ += std::max<int64_t>(verdicts.images, this->layer_param_.data_param().batch_size());
   top[0]->Resize({1, 1, verdicts.rows.size(0), 5});
   top[0]->set_data(verdicts.rows);
 }
