@@ -49,6 +49,6 @@ void AxpyLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>&
   }
 }
 
-DOPPIO_LAYER(Axpy, 0);
+DOPPIO_LAYER(Axpy, kTuned);
 
 }  // namespace caffe

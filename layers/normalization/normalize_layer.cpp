@@ -74,6 +74,6 @@ Tensor NormalizeLayer<Dtype>::Factors(const Shape& x) const {
   return this->weight(0).Reshape(options().channel_shared() ? Shape() : kernels::PerChannel(x));
 }
 
-DOPPIO_LAYER(Normalize, kInPlace);
+DOPPIO_LAYER(Normalize, kInPlace | kTuned);
 
 }  // namespace caffe

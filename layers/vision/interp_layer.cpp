@@ -83,6 +83,6 @@ Tensor InterpLayer<Dtype>::Kept(const Tensor& whole) const {
   return whole.Slice(2, start, kept_[2]).Slice(3, start, kept_[3]);
 }
 
-DOPPIO_LAYER(Interp, 0);
+DOPPIO_LAYER(Interp, kTuned);
 
 }  // namespace caffe

@@ -67,6 +67,6 @@ void UpsampleLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bo
   }
 }
 
-DOPPIO_LAYER(Upsample, 0);
+DOPPIO_LAYER(Upsample, kTuned);
 
 }  // namespace caffe

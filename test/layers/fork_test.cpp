@@ -19,12 +19,23 @@ void RandomizeWeights(Net<float>* net, Random* random) {
   }
 }
 
+// OpenCV's schema lacks these two messages, but its layers find their options by name in any other.
+string InOpenCVsSchema(string text) {
+  for (const auto& [ours, theirs] : {std::pair<string, string>("interp_param", "prior_box_param"),
+                                     {"shuffle_channel_param", "convolution_param"}}) {
+    text.replace(text.find(ours), ours.size(), theirs);
+  }
+  return text;
+}
+
 TEST(ForkLayers, AgreeWithOpenCV) {
   const vector<string> rows = {
       "type: 'Permute' bottom: 'x' permute_param { order: 0 order: 3 order: 1 order: 2 }",
       "type: 'Normalize' bottom: 'x' norm_param { across_spatial: false channel_shared: false }",
       "type: 'Normalize' bottom: 'x' norm_param { across_spatial: true channel_shared: true }",
       "type: 'ReLU6' bottom: 'x'",
+      "type: 'ShuffleChannel' bottom: 'x' shuffle_channel_param { group: 2 }",
+      "type: 'Interp' bottom: 'x' interp_param { height: 8 width: 9 }",
       "type: 'BatchNorm' bottom: 'x' batch_norm_param { scale_bias: true }",
       "type: 'ConvolutionDepthwise' bottom: 'x' convolution_param { num_output: 6 group: 6 "
       "kernel_size: 3 }",
@@ -51,7 +62,7 @@ TEST(ForkLayers, AgreeWithOpenCV) {
   WriteNpy(ScratchPath("in.npy"), net->blob("x").data_tensor());
   const string command =
       fmt::format("/usr/bin/python3 test/solvers/run_in_opencv.py '{}' '{}' '{}' '{}'",
-                  ScratchFile("net.prototxt", text), ScratchPath("net.caffemodel"),
+                  ScratchFile("net.prototxt", InOpenCVsSchema(text)), ScratchPath("net.caffemodel"),
                   ScratchPath("in.npy"), ScratchPath("out.npy"));
   ASSERT_EQ(std::system(command.c_str()), 0) << command;
 
