@@ -38,6 +38,10 @@ void CheckFit(const Net<Dtype>& net, int layer, const LayerWeights& source,
               const string& source_name) {
   const auto& weights = net.layers()[layer]->blobs();
   const LayerParameter& param = net.layers()[layer]->layer_param();
+  DOPPIO_REQUIRE(param.type() != "BatchNorm" || source.blobs.size() != 5 || weights.size() == 5,
+                 "{} has five weight blobs for it, as NVCaffe stores them. Add `scale_bias: true` "
+                 "to its batch_norm_param.",
+                 source_name);
   for (size_t i = 0; i < std::max(weights.size(), source.blobs.size()); ++i) {
     const bool stored = i < source.blobs.size() && source.blobs[i].defined();
     const bool named = !WeightUse{&param, static_cast<int>(i), {}}.spec().name().empty();

@@ -13,7 +13,7 @@ struct Fork {
 };
 
 constexpr Fork kForks[] = {
-    {"SSD's fork", "VideoData"},
+    {"SSD's fork", "VideoData noise_param height_scale width_scale"},
     {"py-faster-rcnn", "roi_data_layer.layer rpn.anchor_target_layer rpn.proposal_target_layer"},
     {"R-FCN's fork", "BoxAnnotatorOHEM SmoothL1LossOHEM SoftmaxWithLossOHEM PRE_FIXED"},
     {"the forks for RetinaNet", "FocalLoss"},
@@ -27,6 +27,7 @@ constexpr Fork kForks[] = {
      "mat_read_param seg_accuracy_param label_type scale_factors hole"},
     {"the fork for CRF as RNN", "MultiStageMeanfield multi_stage_meanfield_param"},
     {"PSPNet's first release", "moving_average var_eps"},
+    {"the ports of MobileNet v2", "ReLU6.negative_slope"},
     {"HED's fork", "ImageLabelmapData"},
     {"the ports of YOLO",
      "Reorg Region Yolo Mish RegionLoss Yolov3 YoloDetectionOutput Yolov3DetectionOutput "
@@ -72,8 +73,18 @@ std::string ForkNote(const std::string& name) {
 
 std::vector<UnimplementedOption> UnimplementedOptions(const LayerParameter& layer) {
   const LossParameter& loss = layer.loss_param();
+  const ResizeParameter& resize = layer.has_detection_evaluate_param()
+                                      ? layer.detection_evaluate_param().resize_param()
+                                      : layer.transform_param().resize_param();
+  const bool reads_scales = resize.resize_mode() == ResizeParameter::FIT_SMALL_SIZE;
+  const bool leaks =
+      layer.relu6_param().negative_slope() != 0 || layer.relu_param().negative_slope() != 0;
   return Refusals({{"label_smoothing", loss.label_smoothing() != 0},
-                   {"PRE_FIXED", loss.normalization() == LossParameter::PRE_FIXED}});
+                   {"PRE_FIXED", loss.normalization() == LossParameter::PRE_FIXED},
+                   {"noise_param", layer.transform_param().has_noise_param()},
+                   {"height_scale", reads_scales && resize.height_scale() != 0},
+                   {"width_scale", reads_scales && resize.width_scale() != 0},
+                   {"ReLU6.negative_slope", layer.type() == "ReLU6" && leaks}});
 }
 
 std::vector<UnimplementedOption> UnimplementedOptions(const SolverParameter& solver) {

@@ -47,7 +47,8 @@ ShapesByBlob GivenShapes(const NetParameter& net) {
   return shapes;
 }
 
-// Why a layer that reads files cannot be set up; empty if it can, or is of another kind.
+// What a data layer says of a file that is not there. Empty if it finds them all: any other fault
+// is left for building the net to report.
 std::string TroubleWithData(const LayerParameter& layer, const NetState& state) {
   static const std::set<std::string> kReaders = {"AnnotatedData", "Data", "HDF5Data", "ImageData",
                                                  "WindowData"};
@@ -61,7 +62,10 @@ std::string TroubleWithData(const LayerParameter& layer, const NetState& state) 
     const Net<float> net(alone);
     return "";
   } catch (const Error& error) {
-    return error.what();
+    const std::string message = error.what();
+    const bool absent = message.find("cannot find \"") != std::string::npos ||
+                        message.find("the path of a file is empty") != std::string::npos;
+    return absent ? message : "";
   }
 }
 

@@ -6,7 +6,7 @@
 namespace caffe {
 
 // Puts an Input layer in the place of each layer with no bottoms whose tops --shape names, and of
-// each data layer that cannot read its files. Shapes that are not given come from the layer's
+// each data layer that cannot find its files. Shapes that are not given come from the layer's
 // options. Throws if they do not say. `net` has only the layers that its state chooses.
 void StandInForData(NetParameter* net);
 

@@ -86,11 +86,10 @@ std::optional<Ruler> RulerOf(const LayerParameter& layer, int axis) {
   return kKeepPixels.count(layer.type()) > 0 ? std::optional(Ruler()) : std::nullopt;
 }
 
-// Where `model` starts in `whole`. Nothing if that is the corner; or if it is unknown, outside or
-// between pixels, which the old fork refused.
+// Where `model` starts in `whole`. Nothing if that is unknown, outside or between pixels, which
+// the old fork refused.
 std::optional<CropParameter> Alignment(const Frame& whole, const Frame& model) {
   CropParameter crop;
-  bool moves = false;
   for (int axis = 0; axis < 2; ++axis) {
     const Ruler between = whole.axes[axis].Inverse().Then(model.axes[axis]);
     const double offset = std::round(between.start);
@@ -100,17 +99,20 @@ std::optional<CropParameter> Alignment(const Frame& whole, const Frame& model) {
       return std::nullopt;
     }
     crop.add_offset(static_cast<uint32_t>(offset));
-    moves = moves || offset > 0;
   }
-  return moves ? std::optional(crop) : std::nullopt;
+  return crop;
+}
+
+bool LeavesOffsetOpen(const LayerParameter& layer) {
+  return layer.type() == "Crop" && !layer.has_crop_param() && layer.bottom_size() == 2;
 }
 
 class Frames {
  public:
   // For a Crop that leaves it open.
   std::optional<CropParameter> OffsetOf(const LayerParameter& layer) const {
-    const bool open = layer.type() == "Crop" && !layer.has_crop_param() && layer.bottom_size() == 2;
-    if (!open || frames_.count(layer.bottom(0)) == 0 || frames_.count(layer.bottom(1)) == 0) {
+    if (!LeavesOffsetOpen(layer) || frames_.count(layer.bottom(0)) == 0 ||
+        frames_.count(layer.bottom(1)) == 0) {
       return std::nullopt;
     }
     return Alignment(frames_.at(layer.bottom(0)), frames_.at(layer.bottom(1)));
@@ -143,9 +145,14 @@ NetParameter WithCropOffsets(NetParameter net) {
   size_t count = 0;
   for (LayerParameter& layer : *net.mutable_layer()) {
     const std::optional<CropParameter> aligned = frames.OffsetOf(layer);
-    if (aligned && net.fcn_crop()) {
+    LOG_IF(WARNING, net.fcn_crop() && LeavesOffsetOpen(layer) && !aligned)
+        << Describe(layer)
+        << ": fcn_crop finds no whole offset at which its bottoms line up, so it "
+        << "crops from 0. Give it a crop_param with the offset that the model needs.";
+    const bool moves = aligned && (aligned->offset(0) > 0 || aligned->offset(1) > 0);
+    if (moves && net.fcn_crop()) {
       *layer.mutable_crop_param() = *aligned;
-    } else if (aligned && count++ == 0) {
+    } else if (moves && count++ == 0) {
       first =
           fmt::format("{} has no crop_param, so it crops from 0, but its bottoms line up at ({})",
                       Describe(layer), fmt::join(aligned->offset(), ", "));

@@ -66,6 +66,24 @@ TEST(AnnotatedData, ListsTheObjectsOfABatch) {
   EXPECT_EQ(NextBatches(*net, "label"), Values(8, -1));
 }
 
+// The overlap is (8 + 1) / (10 + 1) in the first picture, which is 20 high, and 5 / 6 in the
+// second.
+TEST(AnnotatedData, AnEmptyLastPictureTakesItsLineOfTheSizes) {
+  ScratchFile("sizes.txt", "a 20 20\nb 10 20\n");
+  const std::string text = fmt::format(
+      R"(input: 'found' input_shape {{ dim: [1, 1, 1, 7] }}
+      layer {{ type: 'AnnotatedData' top: 'data' top: 'label' {} }}
+      layer {{ type: 'DetectionEvaluate' bottom: 'found' bottom: 'label' top: 'verdicts'
+               detection_evaluate_param {{ num_classes: 4 overlap_threshold: 0.825 name_size_file: 'sizes.txt' }} }})",
+      Reading({PatchRecord(1), PatchRecord(0)}, 2));
+  Net<float> net(ScratchFile("net.prototxt", text), TEST);
+  for (int batch = 0; batch < 2; ++batch) {
+    net.blob("found").set_data(
+        Tensor::FromVector<float>({1, 1, 1, 7}, {0, 3, 1, 0.1, 0.25, 0.5, 0.65}));
+    EXPECT_EQ(NextBatches(net, "verdicts").back(), 1) << "a false alarm in batch " << batch;
+  }
+}
+
 TEST(AnnotatedData, GivesLabelsForRecordsWithoutAnnotations) {
   AnnotatedDatum record;
   *record.mutable_datum() = CountingDatum(7, 1, 2, 2);
@@ -142,7 +160,9 @@ TEST(AnnotatedData, ASeedFixesEveryBatchOnAnyNumberOfThreads) {
 TEST(AnnotatedData, RefusesWhatItCannotDo) {
   const std::string reading = Reading({PatchRecord(1)}, 1);
   const std::pair<std::string, std::string> cases[] = {
-      {"transform_param { noise_param { hist_eq: true } }", "noise_param is not supported"},
+      {"transform_param { noise_param { hist_eq: true } }", "noise_param is set"},
+      {"transform_param { resize_param { resize_mode: FIT_SMALL_SIZE height_scale: 9 } }",
+       "height_scale is set"},
       {"transform_param { resize_param { height: 4 } }", "are 4 and 0"},
       {"transform_param { crop_size: 50 }", "a crop of 50 is too large"},
       {"transform_param { expand_param { max_expand_ratio: 0.5 } }", "max_expand_ratio is 0.5"},

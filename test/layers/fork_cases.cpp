@@ -50,7 +50,7 @@ const bool kForkRefusals = AddRefusedCases({
     {"Normalize", "", {{5}}, "no axis 1"},
     {"Permute", "permute_param { order: [0, 0] }", {{2, 3}}, "order is (0, 0)"},
     {"Permute", "permute_param { order: 2 }", {{2, 3}}, "axes of its bottom of 2 x 3"},
-    {"ReLU6", "relu6_param { negative_slope: 0.1 }", {{2}}, "negative_slope is not implemented"},
+    {"ReLU6", "relu6_param { negative_slope: 0.1 }", {{2}}, "negative_slope is set"},
     {"ShuffleChannel", "shuffle_channel_param { group: 2 }", {{2, 3}}, "divide its 3 channels"},
     {"Upsample", "upsample_param { scale: 0 }", {{1, 1, 2, 2}}, "images of 0 x 0"},
     {"Upsample", "upsample_param { upsample_h: 4 }", {{1, 1, 2, 2}}, "both upsample_h and"},
