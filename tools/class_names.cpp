@@ -1,12 +1,13 @@
 #include "tools/class_names.hpp"
 
+#include <sstream>
+
 #include <fmt/format.h>
 #include <gflags/gflags.h>
 #include <glog/logging.h>
 
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
-#include "tools/command_line.hpp"
 
 DEFINE_string(labels, "",
               "A text file with the name of one class on each line, or SSD's label map");
@@ -14,10 +15,12 @@ DEFINE_string(labels, "",
 namespace caffe {
 
 ClassNames::ClassNames() {
+  constexpr char kBlanks[] = " \t\r\n";
   const std::string text = FLAGS_labels.empty() ? "" : ReadText(FLAGS_labels);
   if (text.find('{') == std::string::npos || text.find("label:") == std::string::npos) {
-    for (const std::string& line : SplitList(text, '\n')) {
-      names_.emplace(names_.size(), line);
+    std::istringstream lines(text.substr(0, text.find_last_not_of(kBlanks) + 1));
+    for (std::string line; std::getline(lines, line);) {
+      names_.emplace(names_.size(), line.substr(0, line.find_last_not_of(kBlanks) + 1));
     }
     return;
   }
@@ -30,7 +33,8 @@ ClassNames::ClassNames() {
 
 std::string ClassNames::operator[](int64_t index) const {
   const auto name = names_.find(index);
-  return name != names_.end() ? name->second : fmt::format("class {}", index);
+  const bool named = name != names_.end() && !name->second.empty();
+  return named ? name->second : fmt::format("class {}", index);
 }
 
 void ClassNames::WarnUnlessThereAre(int64_t classes) const {

@@ -6,7 +6,8 @@
 
 namespace caffe {
 
-// The names in the file of --labels: one a line from class 0, or SSD's LabelMap.
+// The names in the file of --labels: one a line from class 0, or SSD's LabelMap. A blank line
+// is a class with no name, unless only blank ones follow.
 class ClassNames {
  public:
   ClassNames();

@@ -13,6 +13,7 @@
 #include "io/file_kind.hpp"
 #include "io/image.hpp"
 #include "io/npy.hpp"
+#include "tools/command_line.hpp"
 
 DEFINE_int32(batch_size, 32, "How many pictures go through the net at once");
 
@@ -129,6 +130,20 @@ Shape PictureBatchShape(const std::string& blob, Shape shape,
   return shape.With(0, files.size());
 }
 
+// Whether the layer would run the pictures of a batch together, as those converted from a trace of
+// one picture do.
+bool MergesItems(const LayerParameter& layer) {
+  if (layer.type() == "Flatten") {
+    return layer.flatten_param().axis() == 0 && layer.flatten_param().end_axis() != 0;
+  }
+  const ReshapeParameter& reshape = layer.reshape_param();
+  if (reshape.axis() != 0 || reshape.shape().dim().empty()) {
+    return false;
+  }
+  // An inferred first axis may or may not be the batch's.
+  return reshape.shape().dim(0) == 1 || (reshape.shape().dim(0) < 0 && !FlagIsGiven("batch_size"));
+}
+
 bool ItemsDiffer(const Shape& given, const Shape& declared) {
   return declared.rank() > 0 && (given.rank() == 0 || given.With(0, 1) != declared.With(0, 1));
 }
@@ -161,7 +176,9 @@ InputFiles::InputFiles(const std::vector<std::string>& entries, NetParameter* ne
   const bool in_step = std::all_of(slots.begin(), slots.end(), [&](const InputSlot& slot) {
     return slot.files.size() == lead.files.size() && HasPictures(slot);
   });
-  const int64_t most = makes_im_info_ || InputSizeVaries() ? 1 : FLAGS_batch_size;
+  const bool singly = makes_im_info_ || InputSizeVaries() ||
+                      std::any_of(net->layer().begin(), net->layer().end(), MergesItems);
+  const int64_t most = singly ? 1 : FLAGS_batch_size;
   for (const InputSlot& slot : slots) {
     const Shape whole = AddSource(slot.name, ShapeOf(*slot.shape), slot.files);
     const Shape first = in_step ? whole.With(0, std::min(whole[0], most)) : whole;
@@ -179,7 +196,14 @@ Shape InputFiles::AddSource(const std::string& blob, const Shape& declared,
   source.files = files;
   if (!IsArrayFile(files[0])) {
     const Shape shape = PictureBatchShape(blob, declared, files);
-    return Shape{shape[0]}.Append(source.reader.emplace(shape.Sub(1, 4)).ShapeOf(files[0]));
+    const Shape item = source.reader.emplace(shape.Sub(1, 4)).ShapeOf(files[0]);
+    if (misfit_.empty() && declared.rank() > 0 && item != shape.Sub(1)) {
+      misfit_ = fmt::format(
+          "{}: --resize makes the picture {}, but the net's input \"{}\" is {}. The net does not "
+          "work at that size: add --crop, or leave out --resize.",
+          files[0], item, blob, declared);
+    }
+    return Shape{shape[0]}.Append(item);
   }
   DOPPIO_REQUIRE(files.size() == 1, "the input \"{}\" has {} files, but takes one array.", blob,
                  files.size());
@@ -188,8 +212,10 @@ Shape InputFiles::AddSource(const std::string& blob, const Shape& declared,
   DOPPIO_REQUIRE(shape.count() > 0, "{}: the array is {}, so there is nothing to predict.",
                  files[0], shape);
   if (misfit_.empty() && ItemsDiffer(shape, declared)) {
-    misfit_ = fmt::format("{}: the array is {}, but the net's input \"{}\" is {}.", files[0], shape,
-                          blob, declared);
+    misfit_ = fmt::format(
+        "{}: the array is {}, but the net's input \"{}\" is {}. The net does not work with the "
+        "array's shape: reshape or transpose it so that only the first axis differs.",
+        files[0], shape, blob, declared);
   }
   return shape;
 }

@@ -27,16 +27,18 @@ class InputFiles {
   InputFiles(const std::vector<std::string>& entries, NetParameter* net);
 
   // Pictures come --batch_size at a time if every input has the same number of them, or singly
-  // if their sizes may differ. Anything else is one batch.
+  // if their sizes may differ or the net would merge them. Anything else is one batch.
   int64_t batch_count() const { return (items_ + batch_size_ - 1) / batch_size_; }
   // Of all batches.
   int64_t item_count() const { return items_; }
   InputBatch Read(int64_t batch) const;
 
+  bool has_pictures() const { return !ranges().empty(); }
   // What black and white are in each channel of the pictures; empty for arrays.
   std::vector<ValueRange> ranges() const;
   std::vector<std::string> paths() const;
-  // A sentence on the first array whose items lack the shape that the net declares, if any does.
+  // What to say of the first input whose items lack the declared shape, should the net refuse it.
+  // Empty if there is none.
   const std::string& misfit() const { return misfit_; }
 
  private:

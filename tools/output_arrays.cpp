@@ -2,6 +2,8 @@
 #include <map>
 #include <utility>
 
+#include <glog/logging.h>
+
 #include "base/check.hpp"
 #include "framework/caffe.hpp"
 #include "io/npy.hpp"
@@ -56,8 +58,8 @@ class ArrayWriter : public PredictionSink {
   static void RequireJoinable(const Prediction& output, int64_t items, const Shape& first) {
     const Shape& shape = output.value.shape();
     DOPPIO_REQUIRE(shape.rank() > 0 && shape[0] == items,
-                   "\"{}\" is {} for a batch of {}, so its batches cannot be joined. Give a "
-                   "--batch_size that takes all pictures at once, or one picture at a time.",
+                   "\"{}\" is {} for a batch of {}, so one array cannot keep the pictures apart. "
+                   "Run the command once for each picture.",
                    output.blob, shape, items);
     DOPPIO_REQUIRE(shape.Sub(1) == first.Sub(1),
                    "\"{}\" is {} for one picture and {} for another, which one array cannot hold. "
@@ -79,6 +81,9 @@ std::unique_ptr<PredictionSink> ArraySink(const std::string& path,
                  "an .npy file holds one array, but the results are \"{}\". Choose one with "
                  "--blobs, or write an .npz file.",
                  fmt::join(blobs, "\", \""));
+  LOG_IF(WARNING, !HoldsOneArray(path) && std::filesystem::path(path).extension() != ".npz")
+      << path
+      << " will be an .npz file, despite its name. For pictures, end a folder's name with /.";
   return std::make_unique<ArrayWriter>(path);
 }
 

@@ -27,13 +27,17 @@ class TextPrinter : public PredictionSink {
 
  private:
   void PrintValues(const Prediction& output, const PredictedBatch& batch) const {
+    const bool lists_files =
+        output.kind == Prediction::kScores && output.value.size(0) == batch.items;
+    const std::string file =
+        batch.pictures.size() == 1 && !lists_files ? ", for " + batch.pictures[0].file : "";
     if (output.value.count() <= 1) {
-      fmt::print("{} = {:g}\n", output.blob, fmt::join(output.value.ToVector<float>(), ""));
+      fmt::print("{} = {:g}{}\n", output.blob, fmt::join(output.value.ToVector<float>(), ""), file);
       return;
     }
     const ValueSummary summary = Summarize(output.value);
-    fmt::print("{}: {}, from {:.4g} to {:.4g}, mean {:.4g}\n", output.blob, output.value.shape(),
-               summary.low, summary.high, summary.mean);
+    fmt::print("{}: {}, from {:.4g} to {:.4g}, mean {:.4g}{}\n", output.blob, output.value.shape(),
+               summary.low, summary.high, summary.mean, file);
     if (output.kind == Prediction::kScores) {
       PrintClasses(output, batch.pictures);
     }

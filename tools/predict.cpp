@@ -47,6 +47,17 @@ vector<string> WantedBlobs(const NetParameter& definition, const Net<float>& net
   return names;
 }
 
+// The regions that Faster R-CNN's scores and offsets are for.
+vector<string> ProposedRegions(const Net<float>& net) {
+  vector<string> names;
+  for (const auto& layer : net.layers()) {
+    if (layer->layer_param().type() == "Proposal") {
+      names.push_back(layer->layer_param().top(0));
+    }
+  }
+  return names;
+}
+
 // Without repeats, in the order that they first come.
 vector<string> Distinct(const vector<string>& names) {
   vector<string> distinct;
@@ -63,9 +74,14 @@ struct Predictor {
   vector<string> blobs;
 };
 
-Predictor BuildPredictor(const NetParameter& definition) {
+Predictor BuildPredictor(const NetParameter& definition, const InputFiles& inputs) {
   auto net = std::make_unique<Net<float>>(definition);
-  const vector<string> blobs = Distinct(WantedBlobs(definition, *net));
+  vector<string> blobs = WantedBlobs(definition, *net);
+  if (FLAGS_blobs.empty() && inputs.has_pictures()) {
+    const vector<string> regions = ProposedRegions(*net);
+    blobs.insert(blobs.end(), regions.begin(), regions.end());
+  }
+  blobs = Distinct(blobs);
   DOPPIO_REQUIRE(!blobs.empty(), "the net has no outputs. Name some with --blobs.");
   net->KeepOnly(blobs, Net<float>::kForwardOnly);
   LoadNamedWeights(FLAGS_weights, FLAGS_weights.empty() ? FreshLayers::kWarn : FreshLayers::kRefuse,
@@ -73,22 +89,19 @@ Predictor BuildPredictor(const NetParameter& definition) {
   return {std::move(net), blobs};
 }
 
-// Many nets take inputs of other sizes than they declare, so an array is to blame only if the net
-// works as declared, and does not once it is fitted to the array.
-Predictor BuildOrBlameArray(const NetParameter& fitted, const NetParameter& declared,
+// Many nets take inputs of other sizes than they declare, so an input is to blame only if the net
+// works as declared, and does not once it is fitted to that input.
+Predictor BuildOrBlameInput(const NetParameter& fitted, const NetParameter& declared,
                             const InputFiles& inputs) {
   try {
-    return BuildPredictor(fitted);
+    return BuildPredictor(fitted, inputs);
   } catch (const Error&) {
     if (inputs.misfit().empty()) {
       throw;
     }
   }
-  BuildPredictor(declared);
-  Fail(
-      "{} The net does not work with the array's shape: reshape or transpose it so that only the "
-      "first axis differs.",
-      inputs.misfit());
+  BuildPredictor(declared, inputs);
+  Fail("{}", inputs.misfit());
 }
 
 void RequireOutputSparesInputs(const InputFiles& inputs) {
@@ -113,6 +126,9 @@ Prediction::Kind KindOf(const LayerParameter& maker, const Shape& shape) {
   if (maker.type() == "DetectionOutput" && shape.rank() == 4 && shape[3] == 7) {
     return maker.detection_output_param().normalized_bbox() ? Prediction::kDetections
                                                             : Prediction::kPixelDetections;
+  }
+  if (maker.type() == "Proposal") {
+    return Prediction::kValues;
   }
   const bool has_classes = maker.type() == "ArgMax";
   if (shape.rank() == 4 && shape[1] > 0 && shape.count(2) > 1) {
@@ -165,7 +181,7 @@ void RunPredict(const Operands& files) {
   entries.insert(entries.end(), files.begin(), files.end());
   const InputFiles inputs(entries, &fitted);
   RequireOutputSparesInputs(inputs);
-  const Predictor predictor = BuildOrBlameArray(fitted, declared, inputs);
+  const Predictor predictor = BuildOrBlameInput(fitted, declared, inputs);
   const auto sinks = ChooseSinks(inputs, predictor.blobs);
   for (int64_t i = 0; i < inputs.batch_count(); ++i) {
     const PredictedBatch results = RunBatch(inputs.Read(i), predictor);

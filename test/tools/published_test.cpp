@@ -119,6 +119,41 @@ TEST_F(ProgramTest, PredictGivesSilencedBlobsAndMakesImInfo) {
   EXPECT_EQ(ReadNpz("y.npz").at("data").shape(), Shape({1, 1, 4, 8}));
 }
 
+TEST_F(ProgramTest, PredictKeepsPicturesApartInANetForOne) {
+  WriteNet(
+      "1, 1, 2, 2",
+      "layer { type: 'Reshape' bottom: 'data' top: 'y' reshape_param { shape { dim: [1, -1] } } }");
+  WriteRamp("a.png", 2, 2);
+  Output(kPredictNet + "a.png a.png --output=y.npy");
+  EXPECT_EQ(ReadNpy("y.npy").shape(), Shape({2, 4}));
+}
+
+TEST_F(ProgramTest, PredictBlamesASizeThatTheNetCannotTake) {
+  WriteNet(
+      "1, 1, 2, 2",
+      "layer { type: 'Reshape' bottom: 'data' top: 'y' reshape_param { shape { dim: [0, 4] } } }");
+  WriteRamp("a.png", 2, 2);
+  EXPECT_THAT(Shell(kPredictNet + "a.png --resize=3").err, HasAll("1 x 3 x 3", "add --crop"));
+}
+
+TEST_F(ProgramTest, PredictCountsABlankLabel) {
+  WriteNet("1, 3, 8, 8", kDetector);
+  WriteImage("a.png", Image(8, 8, 3));
+  WriteFileAtomically("names.txt", "\ncat\r\ndog\n\n");
+  EXPECT_THAT(Output(kPredictNet + "a.png --labels=names.txt"), HasAll("cat, from"));
+}
+
+TEST_F(ProgramTest, PredictGivesTheProposedRegions) {
+  WriteNet("1, 3, 32, 32", R"(input: 'im_info' input_shape { dim: [1, 3] }
+      layer { type: 'Convolution' bottom: 'data' top: 'a' convolution_param { num_output: 18 kernel_size: 16 stride: 16 } }
+      layer { type: 'Concat' bottom: 'a' bottom: 'a' top: 'b' }
+      layer { type: 'Proposal' bottom: 'a' bottom: 'b' bottom: 'im_info' top: 'rois' }
+      layer { type: 'ROIPooling' bottom: 'a' bottom: 'rois' top: 'y' roi_pooling_param { pooled_h: 1 pooled_w: 1 } })");
+  WriteImage("a.png", Image(32, 32, 3));
+  Output(kPredictNet + "a.png --output=y.npz");
+  EXPECT_EQ(ReadNpz("y.npz").at("rois").shape(), Shape({ReadNpz("y.npz").at("y").size(0), 5}));
+}
+
 TEST_F(ProgramTest, PredictSaysWhatIsWrongWithItsFlags) {
   WriteNet("1, 1, 2, 2", "layer { type: 'Flatten' bottom: 'data' top: 'flat' }");
   WriteRamp("a.png", 2, 4);
@@ -170,6 +205,10 @@ TEST_F(ProgramTest, CropOfTheOldForkWarnsOrLinesUp) {
   EXPECT_THAT(ReadNpy("y.npy").ToVector<float>(), ElementsAre(0, 0));
   EXPECT_THAT(Shell(predict + "--fcn_crop").err, testing::Not(HasAll("line up")));
   EXPECT_THAT(ReadNpy("y.npy").ToVector<float>(), ElementsAre(4, 5));
+
+  WriteNet("1, 1, 1, 2", R"(layer { type: 'Upsample' bottom: 'data' top: 'large' }
+      layer { type: 'Crop' bottom: 'large' bottom: 'data' top: 'y' })");
+  EXPECT_THAT(Shell(predict + "--fcn_crop").err, HasAll("no whole offset", "crops from 0"));
 }
 
 TEST_F(ProgramTest, InspectListsAllThatIsMissing) {
@@ -177,12 +216,15 @@ TEST_F(ProgramTest, InspectListsAllThatIsMissing) {
       layer { name: 'b' type: 'Reorg' reorg_param {} }
       layer { name: 'c' type: 'Python' python_param { module: 'mine' layer: 'Thing' } }
       layer { name: 'd' type: 'SoftmaxWithLoss' loss_param { label_smoothing: 0.1 } }
-      layer { name: 'e' type: 'FocalLoss' include { phase: TRAIN } })");
+      layer { name: 'e' type: 'FocalLoss' include { phase: TRAIN } }
+      layer { name: 'f' type: 'ReLU6' relu6_param { negative_slope: 0.1 } }
+      layer { name: 'g' type: 'AnnotatedData' transform_param { noise_param {} } })");
   const Outcome outcome = Shell("doppio inspect --model=net.prototxt");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(
       outcome.err,
-      HasAll("for 4 reasons", "net.prototxt:2: LayerParameter has no field \"reorg_param\"",
+      HasAll("for 6 reasons", "negative_slope is set", "noise_param is set",
+             "net.prototxt:2: LayerParameter has no field \"reorg_param\"",
              "(Reorg), and 1 other: unknown layer type \"Reorg\". It is from the ports of YOLO",
              "mine.Thing", ":5: layer \"d\"", "label_smoothing is set. It is from NVCaffe"));
 }
@@ -211,6 +253,8 @@ TEST_F(ProgramTest, InspectDoesWithoutData) {
     EXPECT_THAT(Shell("doppio inspect --model=net.prototxt " + flags).err,
                 HasAll("error: ", message));
   }
+  write("crop_size: 9 force_color: true force_gray: true");
+  EXPECT_THAT(Shell("doppio inspect --model=net.prototxt").err, HasAll("error: ", "Keep one"));
 }
 
 TEST_F(CommandTest, TrainRefusesAForksOptionThatItLacks) {
