@@ -1,6 +1,6 @@
 """Running a net over more items than its batch holds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -29,16 +29,20 @@ def run_batches(
     name, count = next(iter(counts.items()))
     size = blobs[name].shape[0]
 
-    batches = []
-    for start in range(0, count, size):
-        results = run(
-            {key: _padded(array[start : start + size], size) for key, array in arrays.items()}
-        )
-        batches.append([_trimmed(result, size, count - start) for result in results])
+    batches = [
+        [_trimmed(result, size, count - index * size) for result in run(batch)]
+        for index, batch in enumerate(batches_of(arrays, size))
+    ]
     return [
         {key: np.concatenate([batch[key] for batch in result]) for key in result[0]}
         for result in zip(*batches, strict=True)
     ]
+
+
+def batches_of(arrays: Arrays, size: int) -> Iterator[Arrays]:
+    """Each `size` items of the arrays in turn. The last batch is filled up with zeros."""
+    for start in range(0, max(map(len, arrays.values())), size):
+        yield {name: _padded(array[start : start + size], size) for name, array in arrays.items()}
 
 
 def _padded(items: Array, size: int) -> Array:

@@ -136,6 +136,22 @@ class BlobVec(list[Blob]):
         super().__init__(blobs)
         self._is_double = is_double
 
+    def __setitem__(self, index: SupportsIndex | slice, value: Any) -> None:
+        """Has the blob at `index` take the shape of another, and share its data from now on."""
+        pairs = (
+            zip(self[index], value, strict=True)
+            if isinstance(index, slice)
+            else [(self[index], value)]
+        )
+        for blob, source in pairs:
+            if not isinstance(source, Blob):
+                raise TypeError(
+                    f"only a Blob can replace a blob, not {type(source).__name__}. To write "
+                    "values, assign to its .data[...]."
+                )
+            with blob._lock:
+                blob._handle.share_blob(source._handle)
+
     def add_blob(self, *sizes: Sizes) -> None:
         """Appends a blob of zeros. A Python layer declares its weights so, in `setup`."""
         blob = Blob._of(_native.Blob(self._is_double))

@@ -3,9 +3,9 @@
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self, TypeAlias, overload
+from typing import Any, Self, SupportsIndex, TypeAlias, overload
 
 from google.protobuf.message import Message
 
@@ -13,6 +13,8 @@ from caffe import _batches, _native, draw
 from caffe._arrays import Array, ArraySource, PathLike, as_array
 from caffe._blob import Blob, BlobVec, Lock
 from caffe._layer import Layer
+from caffe._sources import encode_source
+from caffe._spelling import suggestion
 from caffe.net_spec import NetSpec
 from caffe.proto import caffe_pb2
 
@@ -75,8 +77,11 @@ class Net:
         *,
         outputs: Names = None,
     ) -> None:
-        if phase is None:
-            raise TypeError("a net needs its phase: caffe.Net(model, caffe.TEST, weights=...).")
+        if not (isinstance(phase, SupportsIndex) and isinstance(level, SupportsIndex)):
+            raise TypeError(
+                "a net needs its phase, and takes its weights by name: "
+                "caffe.Net(model, caffe.TEST, weights=...)."
+            )
         source = network_file.to_proto() if isinstance(network_file, NetSpec) else network_file
         handle = _native.build_net(
             *encode_source(source, "NetParameter"), phase, level, _listed(stages)
@@ -107,14 +112,19 @@ class Net:
         self._blobs = [Blob._of(blob, lock) for blob in handle.blobs()]
         self._top_ids = handle.top_ids
         self._bottom_ids = handle.bottom_ids
+        self._blob_loss_weights = handle.blob_loss_weights()
+        self._inputs = handle.input_ids()
+        self._outputs = handle.output_ids()
+
+        self._drivers = [handle.take_driver(index) for index in range(len(self._layer_names))]
 
         self.name = handle.name()
         self.blobs = OrderedDict(zip(self._blob_names, self._blobs, strict=True))
         self.blob_loss_weights = OrderedDict(
-            zip(self._blob_names, handle.blob_loss_weights(), strict=True)
+            zip(self._blob_names, self._blob_loss_weights, strict=True)
         )
-        self.inputs = self._names_of(handle.input_ids())
-        self.outputs = self._names_of(handle.output_ids())
+        self.inputs = self._names_of(self._inputs)
+        self.outputs = self._names_of(self._outputs)
 
     # Structure, with the splits that were inserted.
 
@@ -172,7 +182,7 @@ class Net:
             self._keep(None if kept is None else sorted({*kept, *returned}))
             self._assign(inputs, self.inputs, "data")
             self._handle.forward(first, last)
-            return {name: self.blobs[name].data for name in returned}
+            return {name: self._blob(name).data for name in returned}
 
     def backward(
         self,
@@ -196,7 +206,7 @@ class Net:
         with self._lock:
             self._assign(output_diffs, self.outputs, "diff")
             self._handle.backward(first, last)
-            return {name: self.blobs[name].diff for name in returned}
+            return {name: self._blob(name).diff for name in returned}
 
     def forward_all(self, blobs: Names = None, **inputs: ArraySource) -> dict[str, Array]:
         """Runs `forward` over any number of items, a batch at a time. Returns copies."""
@@ -242,6 +252,10 @@ class Net:
     def _backward(self, start: int, end: int) -> None:
         with self._lock:
             self._handle.backward(start, end)
+
+    def _batch(self, blobs: Mapping[str, ArraySource]) -> Iterator[dict[str, Array]]:
+        arrays = {name: as_array(source) for name, source in blobs.items()}
+        return _batches.batches_of(arrays, self._blobs[0].shape[0])
 
     # Weights. Layers are matched by name.
 
@@ -315,19 +329,25 @@ class Net:
                 )
             view[...] = values
 
+    def _blob(self, name: str) -> Blob:
+        if name not in self.blobs:
+            raise KeyError(f'the net has no blob "{name}".{suggestion(name, self.blobs)}')
+        return self.blobs[name]
+
     def _layer(self, index: int) -> Layer:
-        layer = self._handle.python_layer(index)
-        if layer is None:
-            layer = Layer()
-            layer.type = self._handle.layer_type(index)
-            layer.blobs.extend(Blob._of(blob, self._lock) for blob in self._handle.weights(index))
+        if driver := self._drivers[index]:
+            return driver.layer
+        layer = Layer()
+        layer.type = self._handle.layer_type(index)
+        layer.blobs.extend(Blob._of(blob, self._lock) for blob in self._handle.weights(index))
         return layer
 
     def _layer_index(self, name: str | None, default: int) -> int:
         if name is None:
             return default
         if name not in self._layer_names:
-            raise ValueError(f'the net has no layer "{name}". Its layers are in layer_dict.')
+            hint = suggestion(name, self._layer_names) or " Its layers are in layer_dict."
+            raise ValueError(f'the net has no layer "{name}".{hint}')
         return self._layer_names.index(name)
 
     def _names_of(self, blob_ids: Iterable[int]) -> list[str]:
@@ -338,17 +358,11 @@ class Net:
         return OrderedDict((name, self._names_of(ids_of(index))) for index, name in names)
 
 
-def encode_source(source: PathLike | Message, message_name: str) -> tuple[bytes, bool]:
-    """A path or a message as the library takes it, and whether it is a path."""
-    if isinstance(source, Message) and source.DESCRIPTOR.name == message_name:
-        return source.SerializeToString(), False
-    if not isinstance(source, str | bytes | os.PathLike):
-        raise TypeError(f"this needs a path or a {message_name}, not a {type(source).__name__}.")
-    return os.fsencode(source), True
-
-
 def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())
+    listed = [names] if isinstance(names, str) else list(() if names is None else names)
+    if not all(isinstance(name, str) for name in listed):
+        raise TypeError("this takes names. Pass an array by its blob's name: forward(data=array).")
+    return listed
 
 
 def _fills_batch(given: Sequence[int], wanted: Sequence[int]) -> bool:

@@ -1,5 +1,6 @@
 """Solvers."""
 
+import operator
 import os
 import threading
 from collections.abc import Callable
@@ -9,7 +10,9 @@ from google.protobuf.message import Message
 
 from caffe import _native
 from caffe._arrays import PathLike
-from caffe._net import Net, encode_source
+from caffe._interruption import deferring_interrupt
+from caffe._net import Net
+from caffe._sources import encode_source
 from caffe.proto import caffe_pb2
 
 Options: TypeAlias = PathLike | Message
@@ -36,7 +39,9 @@ class Solver:
         self._handle = handle
         self._lock = threading.RLock()
         self._callbacks: list[Callable[[], object]] = []
-        self.net, *self.test_nets = [Net._of(net, self._lock) for net in handle.nets()]
+        # They keep their callbacks and Python layers alive, whatever becomes of the public names.
+        self._nets = tuple(Net._of(net, self._lock) for net in handle.nets())
+        self.net, *self.test_nets = self._nets
         self.param = caffe_pb2.SolverParameter.FromString(handle.options())
 
     @property
@@ -52,13 +57,13 @@ class Solver:
 
     def step(self, iterations: int) -> None:
         """Takes this many steps, with the tests and the snapshots that fall due."""
-        with self._lock:
+        with self._lock, deferring_interrupt(self._handle.set_stopping):
             self._resume_plans()
-            self._handle.step(iterations)
+            self._handle.step(operator.index(iterations))
 
     def solve(self, resume_file: PathLike | None = None) -> None:
         """Trains up to `max_iter`, from a .solverstate if one is given."""
-        with self._lock:
+        with self._lock, deferring_interrupt(self._handle.set_stopping):
             self._resume_plans()
             self._handle.solve(None if resume_file is None else os.fsencode(resume_file))
 
@@ -94,12 +99,12 @@ class Solver:
         """
         with self._lock:
             self._handle.keep_only_outputs()
-            for net in (self.net, *self.test_nets):
+            for net in self._nets:
                 net._promised = net._kept = sorted(net.outputs)
 
     def _resume_plans(self) -> None:
         """Undoes any `outputs=` of a net's last forward call."""
-        for net in (self.net, *self.test_nets):
+        for net in self._nets:
             net._keep(net._promised)
 
 

@@ -137,6 +137,8 @@ class Transformer:
     def preprocess(self, in_: str, data: ArraySource) -> Array:
         """Resizes, transposes, swaps channels, scales, subtracts the mean, and scales again."""
         size = self._shape(in_)[2:]
+        if data is None or isinstance(data, str | os.PathLike):
+            raise TypeError(f"this needs a picture, not {data!r}. load_image reads a file.")
         values = as_array(data).astype(np.float32)
         if values.shape[:2] != size:
             values = resize_image(values, size)
@@ -145,7 +147,13 @@ class Transformer:
         if in_ in self.channel_swap:
             values = values[list(self.channel_swap[in_])]
         values *= self.raw_scale.get(in_, 1)
-        values -= self.mean.get(in_, 0)
+        try:
+            values -= self.mean.get(in_, 0)
+        except ValueError:
+            raise ValueError(
+                f"the picture has become {values.shape}, but the mean is {self.mean[in_].shape}. "
+                "Check the number of channels, and that set_transpose puts them first."
+            ) from None
         values *= self.input_scale.get(in_, 1)
         return values
 

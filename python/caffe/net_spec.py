@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from caffe import draw
+from caffe._spelling import suggestion
 from caffe.proto import caffe_pb2
 
 # The types whose options are in the message of another.
@@ -175,6 +176,11 @@ def to_proto(*tops: Top | Function) -> caffe_pb2.NetParameter:
 
 def assign_proto(proto: Any, name: str, val: Any) -> None:
     """Sets a field from a value, a dict or a message, or adds to it if it is repeated."""
+    known = proto.DESCRIPTOR.fields_by_name
+    if name not in known:
+        raise AttributeError(
+            f'{proto.DESCRIPTOR.name} has no field "{name}".{suggestion(name, known)}'
+        )
     field = getattr(proto, name)
     if not hasattr(field, "extend"):
         if isinstance(val, Mapping) or hasattr(val, "DESCRIPTOR"):

@@ -5,12 +5,12 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "python/native/gil.hpp"
+
 namespace caffe::python {
 
-namespace py = pybind11;
-
 // For a function that computes, and touches no Python object.
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
+using WithoutGil = py::call_guard<GilReleased>;
 
 void BindBlob(py::module_& module);
 void BindNet(py::module_& module);

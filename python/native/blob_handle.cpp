@@ -1,10 +1,14 @@
 #include "python/native/blob_handle.hpp"
 
+#include <algorithm>
+#include <cstdint>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
 #include <boost/make_shared.hpp>
 
+#include "base/allocator.hpp"
 #include "base/check.hpp"
 
 namespace caffe::python {
@@ -31,8 +35,10 @@ vector<int> ArrayShape(const BlobHandle& handle) {
 }
 
 void ReshapeBlob(const BlobHandle& handle, const vector<int64_t>& sizes) {
-  std::visit([&](const auto& blob) { blob->Resize(Shape(sizes.begin(), sizes.end())); },
-             handle.blob);
+  const Shape shape(sizes.begin(), sizes.end());
+  // A blob never gives up room, so one shape that cannot be allocated would spoil it for good.
+  RequireMemory(std::min<size_t>(shape.count(), SIZE_MAX / sizeof(float)) * sizeof(float));
+  std::visit([&](const auto& blob) { blob->Resize(shape); }, handle.blob);
 }
 
 PinnedMemory PinBlob(const BlobHandle& handle, bool diff) {
@@ -43,11 +49,25 @@ PinnedMemory PinBlob(const BlobHandle& handle, bool diff) {
 
 void ShareArray(const BlobHandle& handle, const py::buffer& array) {
   const Tensor elements = TensorOver(array);
-  Blob<float> adopter;
-  adopter.Resize(elements.shape());
-  adopter.data()->Adopt(elements.raw_data(), elements.owner());
-  handle.As<float>()->Resize(elements.shape());
-  handle.As<float>()->ShareData(adopter);
+  Blob<float>& blob = *handle.As<float>();
+  blob.Resize(elements.shape());
+  // Memory of the right size stays, so that the blobs that are tied to it use the array too.
+  if (blob.data()->size() != static_cast<size_t>(elements.bytes())) {
+    blob.ShareData(Blob<float>(blob.shape()));
+  }
+  blob.data()->Adopt(elements.raw_data(), elements.owner());
+}
+
+void ShareBlob(const BlobHandle& handle, const BlobHandle& source) {
+  DOPPIO_REQUIRE(handle.blob.index() == source.blob.index(),
+                 "a blob of float32 and one of float64 cannot share their data.");
+  std::visit(
+      [&](const auto& blob) {
+        const auto& other = *std::get<std::decay_t<decltype(blob)>>(source.blob);
+        blob->ReshapeLike(other);
+        blob->ShareData(other);
+      },
+      handle.blob);
 }
 
 }  // namespace
@@ -55,7 +75,7 @@ void ShareArray(const BlobHandle& handle, const py::buffer& array) {
 Tensor TensorOver(const py::buffer& array) {
   const std::shared_ptr<py::buffer_info> buffer(new py::buffer_info(array.request()),
                                                 [](const py::buffer_info* held) {
-                                                  const py::gil_scoped_acquire gil;
+                                                  const GilHeld gil;
                                                   delete held;
                                                 });
   DOPPIO_REQUIRE(buffer->format == "f" && PyBuffer_IsContiguous(buffer->view(), 'C') != 0,
@@ -76,7 +96,8 @@ void BindBlob(py::module_& module) {
       .def("shape", &ArrayShape)
       .def("reshape", &ReshapeBlob)
       .def("pin", &PinBlob)
-      .def("share", &ShareArray);
+      .def("share", &ShareArray)
+      .def("share_blob", &ShareBlob);
 }
 
 }  // namespace caffe::python

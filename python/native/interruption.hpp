@@ -15,7 +15,7 @@ class Interruption {
     if (Clock::now() < due_) {
       return;
     }
-    const py::gil_scoped_acquire gil;
+    const GilHeld gil;
     due_ = Clock::now() + kInterval;
     if (PyErr_CheckSignals() != 0) {
       throw py::error_already_set();

@@ -27,8 +27,8 @@ class LayerCallback : public FloatNet::Callback {
 
  protected:
   void run(int layer) override {
-    const py::gil_scoped_acquire gil;
-    function_(layer);
+    const GilHeld gil;
+    Call(function_, layer);
   }
 
  private:
@@ -142,8 +142,7 @@ void BindStructure(py::class_<NetHandle>& net) {
       .def("top_ids", [](Self self, int layer) { return self.net->top_ids(layer); })
       .def("layer_type", [](Self self, int layer) { return LayerAt(self, layer).type(); })
       .def("weights", [](Self self, int layer) { return HandlesOf(LayerAt(self, layer).blobs()); })
-      .def("python_layer",
-           [](Self self, int layer) { return PythonObjectOf(LayerAt(self, layer)); });
+      .def("take_driver", [](Self self, int layer) { return TakeDriverOf(LayerAt(self, layer)); });
 }
 
 }  // namespace

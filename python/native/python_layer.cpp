@@ -21,46 +21,47 @@ class PythonLayer : public Layer<Dtype> {
  public:
   using Layer<Dtype>::Layer;
   PythonLayer(const LayerParameter& param, py::object driver)
-      : Layer<Dtype>(param), driver_(std::move(driver)) {}
+      : Layer<Dtype>(param), driver_(driver), owned_driver_(std::move(driver)) {}
 
   // The user's object may have kept blobs of the net, which is going. They turn into empty ones.
   ~PythonLayer() override {
-    const py::gil_scoped_acquire gil;
+    const GilHeld gil;
     for (const auto& [blob, loan] : loans_) {
       loan.handle->blob = boost::make_shared<Blob<Dtype>>();
     }
     loans_.clear();
-    driver_ = py::object();
+    owned_driver_ = py::object();
   }
 
   const char* type() const override { return "Python"; }
-  const py::object& driver() const { return driver_; }
+  py::object TakeDriver() { return std::move(owned_driver_); }
 
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override {
-    const py::gil_scoped_acquire gil;
+    const GilHeld gil;
     if (!driver_) {
       const py::bytes definition(this->layer_param_.SerializeAsString());
-      driver_ = py::module_::import("caffe._layer").attr("load")(definition);
+      owned_driver_ = Call(py::module_::import("caffe._layer").attr("load"), definition);
+      driver_ = owned_driver_;
     }
-    TakeWeights(driver_.attr("setup")(Lend(bottom), Lend(top), HandlesOf(this->blobs_),
-                                      std::is_same_v<Dtype, double>));
+    TakeWeights(Call(driver_.attr("setup"), Lend(bottom), Lend(top), HandlesOf(this->blobs_),
+                     std::is_same_v<Dtype, double>));
   }
 
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override {
-    const py::gil_scoped_acquire gil;
-    TakeWeights(driver_.attr("reshape")(Lend(bottom), Lend(top)));
+    const GilHeld gil;
+    TakeWeights(Call(driver_.attr("reshape"), Lend(bottom), Lend(top)));
   }
 
  protected:
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override {
-    const py::gil_scoped_acquire gil;
-    driver_.attr("forward")(Lend(bottom), Lend(top));
+    const GilHeld gil;
+    Call(driver_.attr("forward"), Lend(bottom), Lend(top));
   }
 
   void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
                     const Blobs<Dtype>& bottom) override {
-    const py::gil_scoped_acquire gil;
-    driver_.attr("backward")(Lend(top), propagate_down, Lend(bottom));
+    const GilHeld gil;
+    Call(driver_.attr("backward"), Lend(top), propagate_down, Lend(bottom));
   }
 
  private:
@@ -91,7 +92,8 @@ class PythonLayer : public Layer<Dtype> {
     }
   }
 
-  py::object driver_;
+  py::handle driver_;
+  py::object owned_driver_;  // The same, until it is taken.
   map<Blob<Dtype>*, Loan> loans_;
 };
 
@@ -120,9 +122,9 @@ std::tuple<int64_t, int64_t, vector<string>> CheckLayer(const py::object& driver
 
 }  // namespace
 
-py::object PythonObjectOf(const Layer<float>& layer) {
-  const auto* const python = dynamic_cast<const PythonLayer<float>*>(&layer);
-  return python != nullptr ? py::object(python->driver().attr("layer")) : py::none();
+py::object TakeDriverOf(Layer<float>& layer) {
+  auto* const python = dynamic_cast<PythonLayer<float>*>(&layer);
+  return python != nullptr ? python->TakeDriver() : py::none();
 }
 
 void BindPythonLayer(py::module_& module) {

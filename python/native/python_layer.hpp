@@ -5,7 +5,9 @@
 
 namespace caffe::python {
 
-// The instance of the user's class behind a Python layer. None for any other layer.
-py::object PythonObjectOf(const Layer<float>& layer);
+// Hands over, once, the `caffe._layer.Driver` of a Python layer; None for any other layer. The
+// caller keeps it alive while the layer can run, where Python's collector can see a cycle through
+// it.
+py::object TakeDriverOf(Layer<float>& layer);
 
 }  // namespace caffe::python

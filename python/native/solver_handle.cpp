@@ -1,3 +1,4 @@
+#include <atomic>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -21,12 +22,12 @@ class IterationCallback : public Solver<float>::Callback {
 
  protected:
   void on_start() override {
-    const py::gil_scoped_acquire gil;
-    start_();
+    const GilHeld gil;
+    Call(start_);
   }
   void on_gradients_ready() override {
-    const py::gil_scoped_acquire gil;
-    gradients_ready_();
+    const GilHeld gil;
+    Call(gradients_ready_);
   }
 
  private:
@@ -37,6 +38,7 @@ class IterationCallback : public Solver<float>::Callback {
 struct SolverHandle {
   std::shared_ptr<Solver<float>> solver;
   vector<std::shared_ptr<IterationCallback>> callbacks;
+  std::shared_ptr<std::atomic<bool>> stopping = std::make_shared<std::atomic<bool>>(false);
 };
 
 // `source` is a path, or else a serialised SolverParameter. A `type` overrules its own.
@@ -50,19 +52,20 @@ SolverHandle BuildSolver(const string& source, bool is_path, const std::optional
   return {std::shared_ptr<Solver<float>>(SolverRegistry<float>::CreateSolver(options)), {}};
 }
 
-// A signal stops the training between two iterations, as it does the command's. What its handler
-// raised is thrown after that.
+// Training stops between two iterations, as the command's does, once `stopping` is set or a
+// signal's handler has raised an exception. That is thrown afterwards.
 template <typename Training>
-void TrainInterruptibly(Solver<float>& solver, Training training) {
+void TrainInterruptibly(const SolverHandle& handle, Training training) {
   const auto raised = std::make_shared<std::exception_ptr>();
-  solver.SetActionFunction([raised, interruption = Interruption()]() mutable {
-    try {
-      interruption.Check();
-    } catch (const py::error_already_set&) {
-      *raised = std::current_exception();
-    }
-    return *raised ? SolverAction::STOP : SolverAction::NONE;
-  });
+  handle.solver->SetActionFunction(
+      [raised, stopping = handle.stopping, interruption = Interruption()]() mutable {
+        try {
+          interruption.Check();
+        } catch (const py::error_already_set&) {
+          *raised = std::current_exception();
+        }
+        return *raised || *stopping ? SolverAction::STOP : SolverAction::NONE;
+      });
   training();
   if (*raised) {
     std::rethrow_exception(std::exchange(*raised, nullptr));
@@ -70,12 +73,11 @@ void TrainInterruptibly(Solver<float>& solver, Training training) {
 }
 
 void StepSolver(const SolverHandle& handle, int iterations) {
-  TrainInterruptibly(*handle.solver, [&] { handle.solver->Step(iterations); });
+  TrainInterruptibly(handle, [&] { handle.solver->Step(iterations); });
 }
 
 void Solve(const SolverHandle& handle, const std::optional<string>& snapshot) {
-  TrainInterruptibly(*handle.solver,
-                     [&] { handle.solver->Solve(snapshot ? snapshot->c_str() : nullptr); });
+  TrainInterruptibly(handle, [&] { handle.solver->Solve(snapshot ? snapshot->c_str() : nullptr); });
 }
 
 // The training net, then the test nets.
@@ -102,6 +104,7 @@ void BindSolver(py::module_& module) {
       .def("nets", &NetsOf)
       .def("iter", [](Self self) { return self.solver->iter(); })
       .def("rate", [](Self self) { return self.solver->GetLearningRate(); })
+      .def("set_stopping", [](Self self, bool stopping) { *self.stopping = stopping; })
       .def("step", &StepSolver, WithoutGil())
       .def("solve", &Solve, WithoutGil())
       .def(

@@ -1,5 +1,6 @@
 import gc
 import traceback
+import weakref
 
 import numpy as np
 import pytest
@@ -103,3 +104,12 @@ def test_the_gradient_check_finds_a_small_mistake():
     caffe.check_gradients(Gain, noise(2, 3), param_str="2")
     with pytest.raises(AssertionError, match="bottom 0, element 0"):
         caffe.check_gradients(WrongGain, noise(2, 3), param_str="2")
+
+
+def test_a_layer_that_refers_to_its_net_does_not_keep_it():
+    net = caffe.Net(spec_with("Gain"), caffe.TEST)
+    net.layer_dict["gain"].net = net
+    alive = weakref.ref(net)
+    del net
+    gc.collect()
+    assert alive() is None

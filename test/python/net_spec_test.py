@@ -47,7 +47,7 @@ def test_names_and_options():
 def test_mistakes_are_named():
     with pytest.raises(TypeError, match="ReLU input 0 is not a Top"):
         layers.ReLU(layers.Data(ntop=2))
-    with pytest.raises(AttributeError, match="kernel_sise"):
+    with pytest.raises(AttributeError, match=r'"kernel_sise". Did you mean "kernel_size"'):
         layers.Convolution(kernel_sise=3).to_proto()
     with pytest.raises(KeyError, match="absent"):
         caffe.NetSpec()["absent"]
@@ -127,3 +127,12 @@ def test_a_phase_leaves_layers_out():
 
 def test_a_net_shows_its_shapes_in_a_notebook(net):
     assert "-> 2 x 4 x 6 x 6" in ElementTree.fromstring(net._repr_svg_()).itertext()
+
+
+def test_labels_for_graphviz():
+    _, conv, _, relu, *_ = classifier_spec().to_proto().layer
+    label = '"conv (Convolution) kernel size: 3 stride: 1 pad: 0"'
+    assert draw.get_layer_label(conv, "TB") == label
+    assert draw.get_layer_label(relu, "LR") == r'"relu\n(ReLU)"'
+    assert [draw.get_edge_label(layer) for layer in (conv, relu)] == ["4", '""']
+    assert draw.choose_color_by_layertype(conv.type) == "#FF5050"

@@ -1,6 +1,7 @@
 import gc
 import signal
 import threading
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -198,6 +199,11 @@ def test_callbacks_see_each_layer_and_do_not_keep_the_net():
         (lambda net: caffe.Net("absent.prototxt", caffe.TEST), RuntimeError, "absent.prototxt"),
         (lambda net: caffe.Net("net.prototxt", "net.caffemodel"), TypeError, "needs its phase"),
         (lambda net: caffe.Net(classifier_spec(), 7), caffe.Error, "caffe.TRAIN or caffe.TEST"),
+        (lambda net: caffe.Net("net.prototxt", 1, "net.caffemodel"), TypeError, "weights by name"),
+        (lambda net: caffe.Net(str(classifier_spec().to_proto()), 1), ValueError, "file's text"),
+        (lambda net: net.forward(PICTURES), TypeError, "by its blob's name"),
+        (lambda net: net.forward(["prb"]), KeyError, 'Did you mean "prob"'),
+        (lambda net: net.blobs["data"].reshape(10**6, 10**6, 8, 8), caffe.Error, "out of memory"),
         (lambda net: net.copy_from(__file__), caffe.Error, "net_test.py"),
         (lambda net: net.forward(dta=PICTURES), ValueError, r"takes \['data'\]"),
         (lambda net: net.forward(data=PICTURES[:1]), ValueError, r"was given \(1, 3, 8, 8\)"),
@@ -216,12 +222,14 @@ def test_a_mistake_is_an_exception_that_the_net_survives(net, action, error, mes
 
 
 def test_threads_that_share_a_net_take_turns(net):
-    def run(size):
-        net.blobs["data"].reshape(size, 3, 8, 8)
-        return net.forward()["prob"].shape[1]
+    def run(items):
+        return net.forward_all(data=items)["prob"]
 
+    jobs = noise(50, 5, 3, 8, 8)
+    want = [run(items) for items in jobs]
+    net.after_forward(lambda layer: time.sleep(0))  # Gives way in the middle of each pass.
     with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(run, range(1, 200))) == {5}
+        assert_allclose(list(pool.map(run, jobs)), want, atol=1e-5)
 
 
 def test_other_threads_run_during_a_pass_and_can_interrupt_it():
@@ -259,6 +267,32 @@ def test_a_shared_input_is_read_at_each_pass(net):
     net.forward()
     shared[...] = PICTURES
     assert_array_equal(net.forward()["prob"], want)
+
+
+def test_sharing_an_array_keeps_weights_tied(net):
+    twin = caffe.Net(classifier_spec(), caffe.TEST)
+    twin.share_with(net)
+    net.params["scale"][0].share(np.zeros(4, np.float32))
+    assert_allclose(twin.forward(data=PICTURES)["prob"], 0.2)
+
+
+def test_a_weight_can_be_replaced_by_another_nets(net):
+    other = caffe.Net(classifier_spec(), caffe.TEST)
+    net.forward(data=PICTURES)
+    net.params["conv"][0] = other.params["conv"][0]
+    net.params["scores"][:] = other.params["scores"]
+    assert_allclose(net.forward()["prob"], other.forward(data=PICTURES)["prob"], atol=1e-6)
+    other.params["conv"][0].data[...] = 0
+    assert_allclose(net.forward()["prob"], 0.2)
+    with pytest.raises(TypeError, match="assign to its"):
+        net.params["conv"][1] = np.zeros(4)
+
+
+def test_the_private_names_that_scripts_read(net):
+    assert (net._inputs, net._outputs, net._blob_loss_weights) == ([0], [4], [0] * 5)
+    batches = [batch["data"].tolist() for batch in net._batch({"data": [1, 2, 3]})]
+    assert batches == [[1, 2], [3, 0]]
+    assert caffe._caffe.get_solver is caffe.get_solver
 
 
 def test_a_seed_fixes_the_weights():

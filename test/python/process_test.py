@@ -125,6 +125,26 @@ assert os.wait()[1] == 0
     assert result.returncode == 0, result.stderr
 
 
+@pytest.mark.parametrize("callback", ["", "net.after_forward(lambda layer: time.sleep(0.001))"])
+def test_python_can_exit_while_a_daemon_thread_computes(python, callback):
+    serve = f"""
+import sys, threading, time
+{callback}
+class SlowExit:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)
+sys.modules["slow_exit"] = SlowExit()
+def serve():
+    while True:
+        net.forward()
+net.blobs["Input1"].reshape(64, 1, 64, 64)
+threading.Thread(target=serve, daemon=True).start()
+time.sleep(0.1)
+"""
+    result = python("-c", f"import caffe{CONVOLVE}{serve}")
+    assert result.returncode == 0, result.stderr
+
+
 def test_the_examples(python, tmp_path):
     def run(name):
         result = python(ROOT / f"examples/python/{name}.py", ITERATIONS="100", OMP_NUM_THREADS="1")

@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -73,6 +74,40 @@ def test_a_signal_stops_training_which_can_go_on():
     stopped_at = solver.iter
     solver.step(2)
     assert solver.iter == stopped_at + 2
+
+
+@pytest.mark.parametrize(("presses", "iterations"), [(1, 3), (2, 2)])
+def test_ctrl_c_in_a_callback_waits_for_the_snapshot_unless_repeated(tmp_path, presses, iterations):
+    options = solver_options(regression_spec(), max_iter=9, snapshot_prefix=str(tmp_path / "run"))
+    solver = caffe.SGDSolver(options)
+
+    def press():
+        for _ in range(presses if solver.iter == 2 else 0):
+            signal.raise_signal(signal.SIGINT)
+
+    solver.add_callback(press, lambda: None)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            solver.solve()
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert solver.iter == iterations
+    assert (tmp_path / "run_iter_3.solverstate").exists() == (presses == 1)
+    presses = 0
+    solver.step(2)
+    assert solver.iter == iterations + 2
+
+
+def test_a_solver_keeps_the_callbacks_of_its_nets():
+    solver = caffe.SGDSolver(solver_options(regression_spec(), test_iter=[1], test_interval=1))
+    calls = []
+    solver.test_nets[0].after_forward(calls.append)
+    solver.test_nets.clear()
+    gc.collect()
+    solver.step(1)
+    assert calls == [0, 1, 2]
 
 
 def test_nets_outlive_their_solver():

@@ -9,8 +9,19 @@ from typing import Any
 from caffe._arrays import PathLike
 from caffe.draw import _formats
 from caffe.draw._graph import graph_of
+from caffe.draw._graphviz_labels import choose_color_by_layertype, get_edge_label, get_layer_label
 from caffe.draw._layout import lay_out
 from caffe.proto import caffe_pb2
+
+__all__ = [
+    "choose_color_by_layertype",
+    "draw_net",
+    "draw_net_to_file",
+    "get_edge_label",
+    "get_layer_label",
+    "get_pooling_types_dict",
+    "get_pydot_graph",
+]
 
 
 def draw_net(
