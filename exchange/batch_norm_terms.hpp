@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/tensor.hpp"
+#include "framework/layer.hpp"
+
+namespace caffe {
+
+// What a BatchNorm or BN layer of any fork computes:
+// y = (x - mean) / sqrt(variance + eps) * factor + bias, with one number of each for a channel.
+struct BatchNormTerms {
+  bool measures_batch = false;  // In place of `mean` and `variance`.
+  bool learns = false;          // Otherwise `factor` is all 1, and `bias` all 0.
+  float eps = 0;
+  Tensor mean;
+  Tensor variance;
+  Tensor factor;
+  Tensor bias;
+};
+
+// For a layer that is set up.
+BatchNormTerms BatchNormTermsOf(Layer<float>& layer);
+
+}  // namespace caffe

@@ -1,0 +1,43 @@
+#include "exchange/cut.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+
+namespace caffe {
+namespace {
+
+void RequireMade(const NetParameter& net, const std::vector<std::string>& blobs) {
+  std::vector<std::string> made;
+  for (const LayerParameter& layer : net.layer()) {
+    made.insert(made.end(), layer.top().begin(), layer.top().end());
+  }
+  for (const std::string& blob : blobs) {
+    DOPPIO_REQUIRE(std::count(made.begin(), made.end(), blob) > 0, "the net has no blob \"{}\".{}",
+                   blob, DidYouMean(blob, made));
+  }
+}
+
+}  // namespace
+
+NetParameter CutAt(NetParameter net, const std::vector<std::string>& blobs) {
+  RequireMade(net, blobs);
+  std::set<std::string> needed(blobs.begin(), blobs.end());
+  for (int i = net.layer_size() - 1; i >= 0; --i) {
+    const LayerParameter& layer = net.layer(i);
+    size_t needed_tops = 0;
+    for (const std::string& top : layer.top()) {
+      needed_tops += needed.erase(top);
+    }
+    if (needed_tops > 0) {
+      needed.insert(layer.bottom().begin(), layer.bottom().end());
+    } else {
+      net.mutable_layer()->DeleteSubrange(i, 1);
+    }
+  }
+  return net;
+}
+
+}  // namespace caffe

@@ -1,0 +1,45 @@
+// Each family of layers has a file here, which registers a small function for each type.
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "exchange/export/graph_writer.hpp"
+#include "framework/layer.hpp"
+
+namespace caffe::to_onnx {
+
+// A layer of a built net, as its exporter sees it. Its options and shapes are known to be valid.
+struct LayerView {
+  Layer<float>& layer;
+  const LayerParameter& param;
+  std::vector<Value> bottoms;
+  std::vector<Shape> tops;
+  // For Caffe's BatchNorm: the Scale that follows it in place, which its exporter is to include.
+  Layer<float>* scale = nullptr;
+
+  const Value& x() const { return bottoms[0]; }
+  int weight_count() const { return layer.blobs().size(); }
+  Tensor weight(int index) const {
+    return layer.blobs()[index]->data_tensor().To(ElementType::kFloat32);
+  }
+};
+
+// Writes the layer's nodes, and returns the value of each top. Throws if ONNX has no equivalent.
+using Exporter = Names (*)(const LayerView&, GraphWriter&);
+
+// By layer type.
+inline std::map<std::string, Exporter>& Exporters() {
+  static std::map<std::string, Exporter> exporters;
+  return exporters;
+}
+
+struct ExporterRegistration {
+  ExporterRegistration(std::initializer_list<std::pair<const std::string, Exporter>> entries) {
+    Exporters().insert(entries);
+  }
+};
+
+}  // namespace caffe::to_onnx

@@ -1,0 +1,23 @@
+#include "exchange/obstacles.hpp"
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+
+namespace caffe {
+
+bool Obstacles::Try(const std::string& place, FunctionRef<void()> convert) {
+  try {
+    At(place, convert);
+    return true;
+  } catch (const Error& error) {
+    lines_.emplace_back(error.what());
+    return false;
+  }
+}
+
+void Obstacles::RequireNone(const std::string& noun, const std::string& verb) const {
+  DOPPIO_REQUIRE(lines_.empty(), "{} cannot be {}:\n  {}", Counted(lines_.size(), noun), verb,
+                 fmt::join(lines_, "\n  "));
+}
+
+}  // namespace caffe

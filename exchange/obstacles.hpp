@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/function_ref.hpp"
+
+namespace caffe {
+
+// What stands in the way of a conversion, gathered so that the user learns all of it at once.
+class Obstacles {
+ public:
+  // Runs `convert`. If that throws Error, notes it under `place` and returns false.
+  bool Try(const std::string& place, FunctionRef<void()> convert);
+
+  // Throws if there are any: "2 layers cannot be `verb`:", then a line for each.
+  void RequireNone(const std::string& noun, const std::string& verb) const;
+
+ private:
+  std::vector<std::string> lines_;
+};
+
+}  // namespace caffe

@@ -1,0 +1,126 @@
+#include "exchange/onnx_tensor.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include <unistd.h>
+
+#include "base/check.hpp"
+#include "io/file.hpp"
+
+namespace caffe {
+namespace {
+
+using onnx::TensorProto;
+
+constexpr std::pair<TensorProto::DataType, ElementType> kOnnxTypes[] = {
+    {TensorProto::FLOAT, ElementType::kFloat32},     {TensorProto::DOUBLE, ElementType::kFloat64},
+    {TensorProto::FLOAT16, ElementType::kFloat16},   {TensorProto::INT8, ElementType::kInt8},
+    {TensorProto::BFLOAT16, ElementType::kBFloat16}, {TensorProto::UINT8, ElementType::kUint8},
+    {TensorProto::INT32, ElementType::kInt32},       {TensorProto::UINT32, ElementType::kUint32},
+    {TensorProto::INT64, ElementType::kInt64},       {TensorProto::BOOL, ElementType::kUint8},
+    {TensorProto::UINT64, ElementType::kInt64},
+};
+
+Tensor FromBytes(const std::string& bytes, const Shape& shape, ElementType type) {
+  DOPPIO_REQUIRE(bytes.size() % SizeOf(type) == 0 &&
+                     bytes.size() / SizeOf(type) == static_cast<size_t>(shape.count()),
+                 "it has {} bytes, which are not {} of {}.", bytes.size(), shape, NameOf(type));
+  Tensor value = Tensor::Empty(shape, type);
+  std::copy(bytes.begin(), bytes.end(), static_cast<char*>(value.raw_data()));
+  return value;
+}
+
+// The bytes of a list whose entries each hold one `Element`.
+template <typename Element, typename List>
+std::string PackedAs(const List& list) {
+  const std::vector<Element> elements(list.begin(), list.end());
+  return {reinterpret_cast<const char*>(elements.data()), elements.size() * sizeof(Element)};
+}
+
+std::string ListedBytes(const TensorProto& stored, ElementType type) {
+  switch (type) {
+    case ElementType::kFloat32:
+      return PackedAs<float>(stored.float_data());
+    case ElementType::kFloat64:
+      return PackedAs<double>(stored.double_data());
+    case ElementType::kInt64:
+      return PackedAs<int64_t>(stored.int64_data()) + PackedAs<int64_t>(stored.uint64_data());
+    case ElementType::kUint32:
+      return PackedAs<uint32_t>(stored.uint64_data());
+    case ElementType::kInt32:
+      return PackedAs<int32_t>(stored.int32_data());
+    default:
+      return SizeOf(type) == 2 ? PackedAs<uint16_t>(stored.int32_data())
+                               : PackedAs<uint8_t>(stored.int32_data());
+  }
+}
+
+std::string ExternalBytes(const TensorProto& stored, const std::string& folder) {
+  std::map<std::string, std::string> entries;
+  for (const auto& entry : stored.external_data()) {
+    entries[entry.key()] = entry.value();
+  }
+  const auto location = std::filesystem::path(entries["location"]).lexically_normal();
+  DOPPIO_REQUIRE(!location.empty() && location.is_relative() && *location.begin() != "..",
+                 "its data is at \"{}\", but must be in the model's folder.", entries["location"]);
+  const std::string path = folder / location;
+  const InputFile file(path);
+  const uint64_t offset = std::strtoull(entries["offset"].c_str(), nullptr, 10);
+  const uint64_t length = entries.count("length") > 0
+                              ? std::strtoull(entries["length"].c_str(), nullptr, 10)
+                              : file.size() - std::min(offset, file.size());
+  DOPPIO_REQUIRE(offset <= file.size() && length <= file.size() - offset,
+                 "its data is {} bytes from byte {} of {}, which has only {}.", length, offset,
+                 path, file.size());
+  std::string bytes(length, '\0');
+  for (size_t done = 0; done < length;) {
+    const ssize_t count = pread(file.descriptor(), &bytes[done], length - done, offset + done);
+    DOPPIO_REQUIRE(count > 0, "{} cannot be read past byte {}.", path, offset + done);
+    done += count;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+ElementType FromOnnxType(int64_t type) {
+  for (const auto& [theirs, ours] : kOnnxTypes) {
+    if (theirs == type) {
+      return ours;
+    }
+  }
+  const std::string& name = TensorProto::DataType_Name(static_cast<int>(type));
+  Fail("elements of type {} are not supported.", name.empty() ? std::to_string(type) : name);
+}
+
+TensorProto::DataType ToOnnxType(ElementType type) {
+  const auto matches = [&](const auto& entry) { return entry.second == type; };
+  return std::find_if(std::begin(kOnnxTypes), std::end(kOnnxTypes), matches)->first;
+}
+
+Tensor FromOnnxTensor(const TensorProto& stored, const std::string& folder) {
+  const ElementType type = FromOnnxType(stored.data_type());
+  const Shape shape(stored.dims().begin(), stored.dims().end());
+  if (stored.data_location() == TensorProto::EXTERNAL) {
+    return FromBytes(ExternalBytes(stored, folder), shape, type);
+  }
+  return stored.has_raw_data() ? FromBytes(stored.raw_data(), shape, type)
+                               : FromBytes(ListedBytes(stored, type), shape, type);
+}
+
+TensorProto ToOnnxTensor(const Tensor& value) {
+  const Tensor plain = value.To(value.type());
+  TensorProto stored;
+  stored.set_data_type(ToOnnxType(plain.type()));
+  stored.mutable_dims()->Add(plain.shape().begin(), plain.shape().end());
+  stored.mutable_raw_data()->assign(static_cast<const char*>(plain.raw_data()), plain.bytes());
+  return stored;
+}
+
+}  // namespace caffe

@@ -1,0 +1,19 @@
+// Between tensors and ONNX's stored form of them.
+#pragma once
+
+#include <string>
+
+#include "base/tensor.hpp"
+#include "exchange/onnx.pb.h"
+
+namespace caffe {
+
+// Booleans become uint8. Throws on a type that a Tensor cannot have.
+ElementType FromOnnxType(int64_t type);
+onnx::TensorProto::DataType ToOnnxType(ElementType type);
+
+// A copy of the values. External data is read from the model's `folder`, and only from there.
+Tensor FromOnnxTensor(const onnx::TensorProto& stored, const std::string& folder);
+onnx::TensorProto ToOnnxTensor(const Tensor& value);
+
+}  // namespace caffe
