@@ -1,0 +1,179 @@
+#include "exchange/compose/arithmetic.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <tuple>
+
+#include "base/check.hpp"
+#include "exchange/compose/layer_options.hpp"
+#include "exchange/compose/rearranging.hpp"
+
+namespace caffe::compose {
+namespace {
+
+// One operation, as each of the layers that can do it spells it.
+struct Spelling {
+  const char* eltwise;
+  const char* broadcasting_type;
+};
+constexpr Spelling kAdding = {"", "Bias"};
+constexpr Spelling kMultiplying = {"operation: PROD", "Scale"};
+
+template <typename Function>
+Operand MappedConstant(const Operand& x, Function function) {
+  RequireStorable(x.shape);
+  std::vector<float> values = x.constant.ToVector<float>();
+  std::transform(values.begin(), values.end(), values.begin(), function);
+  return Operand(Tensor::FromVector(x.shape, values));
+}
+
+// Scale and Bias line the smaller operand up with consecutive axes of the larger.
+Operand Broadcasting(NetBuilder& net, const Spelling& spelling, const Operand& large,
+                     const Operand& small, Constants constants) {
+  const Shape& full = large.shape;
+  const Shape padded = Shape::Filled(full.rank() - small.rank(), 1).Append(small.shape);
+  // A blob whose first size is 1 may well have a batch of 1.
+  const bool has_batch =
+      !small.is_constant() && small.rank() == full.rank() && padded[0] == full[0];
+  int first = 0;
+  int last = full.rank();
+  while (!has_batch && first < last && padded[first] == 1) {
+    ++first;
+  }
+  while (last > first + 1 && padded[last - 1] == 1) {
+    --last;
+  }
+  const Operand operand =
+      Expanded(net, Reshaped(net, small, padded.Sub(first, last)), full.Sub(first, last));
+  const std::string axis = fmt::format("axis: {}", first == last ? 0 : first);
+  if (!operand.is_constant()) {
+    return operand.shape == full ? net.Add("Eltwise", {large, operand}, spelling.eltwise)
+                                 : net.Add(spelling.broadcasting_type, {large, operand}, axis);
+  }
+  const std::string options = fmt::format("{} num_axes: {}", axis, operand.rank());
+  return constants == Constants::kLearned
+             ? net.Add(spelling.broadcasting_type, {large}, options, {operand.constant})
+             : net.AddFixed(spelling.broadcasting_type, {large}, options, {operand.constant});
+}
+
+Operand Combined(NetBuilder& net, const Spelling& spelling, const Operand& a, const Operand& b,
+                 Constants constants) {
+  if (a.shape == b.shape && !a.is_constant() && !b.is_constant()) {
+    return net.Add("Eltwise", {a, b}, spelling.eltwise);
+  }
+  const auto weight = [](const Operand& x) {
+    return std::tuple(!x.is_constant(), x.shape.count(), x.rank());
+  };
+  const bool swap = weight(b) > weight(a);
+  const Operand& small = swap ? a : b;
+  const Operand large = Expanded(net, swap ? b : a, small.shape);
+  if (!small.is_constant() || small.shape.count() != 1) {
+    return Broadcasting(net, spelling, large, small, constants);
+  }
+  const float value = small.constant.Item();
+  return &spelling == &kAdding ? Powered(net, large, 1, value) : Powered(net, large, value, 0);
+}
+
+// Over the consecutive axes in [first, last).
+Operand ReducedRun(NetBuilder& net, Reduction how, const Operand& x, int first, int last) {
+  const int64_t count = x.shape.count(first, last);
+  const Shape result =
+      x.shape.Sub(0, first).Append(Shape::Filled(last - first, 1)).Append(x.shape.Sub(last));
+  const std::string pool = how == Reduction::kMax ? "pool: MAX " : "pool: AVE ";
+  if (x.rank() == 4 && first == 2 && last == 4 && how != Reduction::kSum) {
+    return net.Add("Pooling", {x}, pool + "global_pooling: true");
+  }
+  if (last == x.rank() && how != Reduction::kMax) {
+    const char* const operation = how == Reduction::kSum ? "SUM" : "MEAN";
+    const std::string options = fmt::format("operation: {} axis: {}", operation, first);
+    return Reshaped(net, net.Add("Reduction", {x}, options), result);
+  }
+  const Operand images = Reshaped(net, x, AsImageRows(x.shape, first, last));
+  const Operand pooled =
+      net.Add("Pooling", {images}, pool + SpatialOption("kernel_size", "kernel", {count, 1}, 0));
+  return Reshaped(net, Powered(net, pooled, how == Reduction::kSum ? count : 1, 0), result);
+}
+
+}  // namespace
+
+Operand Powered(NetBuilder& net, const Operand& x, float scale, float shift, float power) {
+  if (scale == 1 && shift == 0 && power == 1) {
+    return x;
+  }
+  // One Power layer does the work of two, if the first only scales and shifts.
+  const Maker* const earlier = net.MakerOf(x, "Power");
+  if (earlier != nullptr && earlier->param.power_param().power() == 1) {
+    const PowerParameter& first = earlier->param.power_param();
+    return Powered(net, earlier->bottoms[0], scale * first.scale(), scale * first.shift() + shift,
+                   power);
+  }
+  return net.Add("Power", {x},
+                 fmt::format("scale: {} shift: {} power: {}", scale, shift + 0.0F, power));
+}
+
+Operand Sum(NetBuilder& net, const Operand& a, const Operand& b, Constants constants) {
+  return Combined(net, kAdding, a, b, constants);
+}
+
+Operand Product(NetBuilder& net, const Operand& a, const Operand& b, Constants constants) {
+  return Combined(net, kMultiplying, a, b, constants);
+}
+
+Operand Difference(NetBuilder& net, const Operand& a, const Operand& b) {
+  if (a.shape == b.shape && !a.is_constant() && !b.is_constant()) {
+    return net.Add("Eltwise", {a, b}, "coeff: 1 coeff: -1");
+  }
+  return Sum(net, a, Negated(net, b));
+}
+
+Operand Quotient(NetBuilder& net, const Operand& a, const Operand& b) {
+  return Product(net, a,
+                 b.is_constant() ? MappedConstant(b, [](float value) { return 1 / value; })
+                                 : Powered(net, b, 1, 0, -1));
+}
+
+Operand Larger(NetBuilder& net, const Operand& a, const Operand& b) {
+  if (a.is_constant() && !b.is_constant()) {
+    return Larger(net, b, a);
+  }
+  const Operand first = Expanded(net, a, b.shape);
+  // Added to zeros like the first, a constant takes on any batch size.
+  const Operand second =
+      b.is_constant() ? Sum(net, Powered(net, first, 0, 0), b) : Expanded(net, b, a.shape);
+  return net.Add("Eltwise", {first, second}, "operation: MAX");
+}
+
+Operand Negated(NetBuilder& net, const Operand& x) {
+  return x.is_constant() ? MappedConstant(x, std::negate<>()) : Powered(net, x, -1, 0);
+}
+
+Operand Reduced(NetBuilder& net, Reduction how, const Operand& x, const Shape& axes) {
+  const auto is_reduced = [&](int axis) { return std::count(axes.begin(), axes.end(), axis) > 0; };
+  Operand y = x;
+  for (int last = x.rank(); last > 0;) {
+    int first = last;
+    while (first > 0 && is_reduced(first - 1)) {
+      --first;
+    }
+    if (first < last) {
+      y = ReducedRun(net, how, y, first, last);
+    }
+    last = first - 1;
+  }
+  return y;
+}
+
+Operand Standardized(NetBuilder& net, const Operand& x, const Shape& axes, float eps) {
+  const Operand centred = Difference(net, x, Reduced(net, Reduction::kMean, x, axes));
+  const Operand squares = net.Add("Power", {centred}, "power: 2");
+  const Operand variance = Reduced(net, Reduction::kMean, squares, axes);
+  return Product(net, centred, Powered(net, variance, 1, eps, -0.5));
+}
+
+Operand BatchNormalized(NetBuilder& net, const Operand& x, const Tensor& mean,
+                        const Tensor& variance, float eps, const std::string& more_options) {
+  return net.Add("BatchNorm", {x}, fmt::format("eps: {} {}", eps, more_options),
+                 {mean, variance, Tensor::Full({1}, ElementType::kFloat32, 1)});
+}
+
+}  // namespace caffe::compose

@@ -1,0 +1,166 @@
+#include "exchange/compose/net_builder.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <utility>
+
+#include "base/check.hpp"
+#include "exchange/compose/layer_options.hpp"
+#include "framework/registry.hpp"
+
+namespace caffe::compose {
+namespace {
+
+Blobs<float> PointersTo(std::vector<Blob<float>>* blobs) {
+  Blobs<float> pointers;
+  for (Blob<float>& blob : *blobs) {
+    pointers.push_back(&blob);
+  }
+  return pointers;
+}
+
+// The shapes of the layer's tops. Gives `weights` the shapes that it wants.
+std::vector<Shape> SetUpAlone(const Maker& maker, int top_count, std::vector<Tensor>* weights) {
+  std::vector<Blob<float>> bottoms(maker.bottoms.size());
+  std::vector<Blob<float>> tops(top_count);
+  for (size_t i = 0; i < bottoms.size(); ++i) {
+    bottoms[i].Resize(maker.bottoms[i].shape);
+  }
+  const shared_ptr<Layer<float>> layer = LayerRegistry<float>::CreateLayer(maker.param);
+  layer->SetUp(PointersTo(&bottoms), PointersTo(&tops));
+  for (size_t i = 0; i < weights->size(); ++i) {
+    Tensor& weight = (*weights)[i];
+    const Shape& needed = layer->blobs().at(i)->dims();
+    DOPPIO_REQUIRE(weight.count() == needed.count(), "its weights are {}, but must be {}.",
+                   weight.shape(), needed);
+    RequireStorable(needed);
+    weight = weight.To(ElementType::kFloat32).Reshape(needed);
+  }
+  std::vector<Shape> shapes;
+  for (const Blob<float>& top : tops) {
+    DOPPIO_REQUIRE(top.dims().count() > 0, "its top would be {}, which is empty.", top.dims());
+    shapes.push_back(top.dims());
+  }
+  return shapes;
+}
+
+}  // namespace
+
+Shape TopShape(const LayerParameter& param, const OperandList& bottoms) {
+  std::vector<Tensor> no_weights;
+  return SetUpAlone({param, bottoms}, 1, &no_weights)[0];
+}
+
+void RequireStorable(const Shape& shape) {
+  DOPPIO_REQUIRE(shape.count() <= INT_MAX / 4, "a constant of {} is too large for a caffemodel.",
+                 shape);
+}
+
+void NetBuilder::BeginGroup(const std::string& name) { groups_.push_back(name); }
+
+Operand NetBuilder::AddInput(const std::string& name, const Shape& shape) {
+  BeginGroup(name);
+  Operand input = Add("Input", {}, "shape {" + Repeated("dim", shape) + "}");
+  NameBlob(input, name);
+  return input;
+}
+
+Operand NetBuilder::Add(const std::string& type, const OperandList& bottoms,
+                        const std::string& options, const std::vector<Tensor>& weights) {
+  return Append({{LayerWith(type, options), bottoms}, {}, 0, !weights.empty(), weights}, 1)[0];
+}
+
+Operand NetBuilder::AddFixed(const std::string& type, const OperandList& bottoms,
+                             const std::string& options, const std::vector<Tensor>& weights) {
+  LayerParameter param = LayerWith(type, options);
+  for (size_t i = 0; i < weights.size(); ++i) {
+    param.add_param()->set_lr_mult(0);
+  }
+  return Append({{param, bottoms}, {}, 0, false, weights}, 1)[0];
+}
+
+OperandList NetBuilder::AddSlice(const Operand& bottom, const std::string& options, int tops) {
+  const LayerParameter param = LayerWith("Slice", options);
+  for (size_t i = first_open_; i < entries_.size(); ++i) {
+    const Entry& entry = entries_[i];
+    if (entry.param.type() == "Slice" && entry.bottoms[0].blob == bottom.blob &&
+        entry.param.SerializeAsString() == param.SerializeAsString()) {
+      return entry.tops;
+    }
+  }
+  return Append({{param, {bottom}}, {}, 0, false, {}}, tops);
+}
+
+OperandList NetBuilder::Keep(LayerParameter param, const OperandList& bottoms,
+                             const std::vector<Shape>& tops) {
+  OperandList made;
+  for (int i = 0; i < param.top_size(); ++i) {
+    const bool in_place = i < param.bottom_size() && param.top(i) == param.bottom(i);
+    made.emplace_back(in_place ? bottoms[i].blob : blob_count_++, tops[i]);
+    if (!in_place) {
+      NameBlob(made.back(), param.top(i));
+    }
+  }
+  param.clear_bottom();
+  param.clear_top();
+  const bool learns = !param.blobs().empty();
+  const int group = groups_.size() - 1;
+  entries_.push_back({{std::move(param), bottoms}, made, group, learns, {}, true});
+  first_open_ = entries_.size();
+  return made;
+}
+
+const Maker* NetBuilder::MakerOf(const Operand& x, const std::string& type) const {
+  for (size_t i = entries_.size(); i > first_open_; --i) {
+    const Entry& entry = entries_[i - 1];
+    if (entry.tops[0].blob == x.blob) {
+      return entry.param.type() == type ? &entry : nullptr;
+    }
+  }
+  return nullptr;
+}
+
+Operand NetBuilder::Unshared(const Operand& x) {
+  const Operand blob = AsBlob(x);
+  const bool shared = ReaderCounts()[blob.blob] > 0 || given_names_.count(blob.blob) > 0;
+  return shared ? Add("Split", {blob}) : blob;
+}
+
+void NetBuilder::NameBlob(const Operand& x, const std::string& name) {
+  for (auto& [blob, given] : given_names_) {
+    given += given == name ? "_in" : "";
+  }
+  given_names_[x.blob] = name;
+}
+
+OperandList NetBuilder::Append(Entry entry, int tops) {
+  for (Operand& bottom : entry.bottoms) {
+    bottom = AsBlob(bottom);
+  }
+  const std::vector<Shape> shapes = At("as a layer of type " + entry.param.type(),
+                                       [&] { return SetUpAlone(entry, tops, &entry.weights); });
+  for (const Shape& shape : shapes) {
+    entry.tops.emplace_back(blob_count_++, shape);
+  }
+  entry.group = groups_.size() - 1;
+  entries_.push_back(std::move(entry));
+  return entries_.back().tops;
+}
+
+Operand NetBuilder::AsBlob(const Operand& x) {
+  return x.is_constant()
+             ? AddFixed("Parameter", {}, "shape {" + Repeated("dim", x.shape) + "}", {x.constant})
+             : x;
+}
+
+std::vector<int> NetBuilder::ReaderCounts() const {
+  std::vector<int> readers(blob_count_);
+  for (const Entry& entry : entries_) {
+    for (const Operand& bottom : entry.bottoms) {
+      ++readers[bottom.blob];
+    }
+  }
+  return readers;
+}
+
+}  // namespace caffe::compose

@@ -1,0 +1,116 @@
+#include "exchange/strict/caffe_1_0.hpp"
+
+#include <set>
+#include <vector>
+
+#include "base/check.hpp"
+#include "exchange/compose/layer_options.hpp"
+
+namespace caffe::strict {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+// The schema numbers from here on whatever is not BVLC's.
+constexpr int kFirstLaterNumber = 1000;
+
+bool IsLater(const Message& message, const FieldDescriptor* field) {
+  static const std::set<std::string> kAddedByBvlc = {"clip_param", "round_mode", "swish_param"};
+  const bool later_choice =
+      field->enum_type() != nullptr && !field->is_repeated() &&
+      message.GetReflection()->GetEnumValue(message, field) >= kFirstLaterNumber;
+  return field->number() >= kFirstLaterNumber || later_choice ||
+         kAddedByBvlc.count(field->name()) > 0;
+}
+
+bool IsHarmless(const Message& message, const FieldDescriptor* field) {
+  static const std::set<std::string> kChangeNoResult = {
+      "backward_math", "backward_type",  "cache",    "conv_algorithm",      "conv_algos_override",
+      "debug",         "engine",         "dtype",    "cudnn_math_override", "forward_math",
+      "forward_type",  "parser_threads", "precache", "input_quantization",  "source_location",
+      "threads"};
+  return kChangeNoResult.count(field->name()) > 0 || compose::RestatesDefault(message, field);
+}
+
+}  // namespace
+
+bool IsCaffeLayerType(const std::string& type) {
+  static const std::set<std::string> kTypes = {"AbsVal",
+                                               "Accuracy",
+                                               "ArgMax",
+                                               "BatchNorm",
+                                               "BatchReindex",
+                                               "Bias",
+                                               "BNLL",
+                                               "Concat",
+                                               "ContrastiveLoss",
+                                               "Convolution",
+                                               "Crop",
+                                               "Data",
+                                               "Deconvolution",
+                                               "Dropout",
+                                               "DummyData",
+                                               "Eltwise",
+                                               "ELU",
+                                               "Embed",
+                                               "EuclideanLoss",
+                                               "Exp",
+                                               "Filter",
+                                               "Flatten",
+                                               "HDF5Data",
+                                               "HDF5Output",
+                                               "HingeLoss",
+                                               "Im2col",
+                                               "ImageData",
+                                               "InfogainLoss",
+                                               "InnerProduct",
+                                               "Input",
+                                               "Log",
+                                               "LRN",
+                                               "LSTM",
+                                               "LSTMUnit",
+                                               "MemoryData",
+                                               "MultinomialLogisticLoss",
+                                               "MVN",
+                                               "Parameter",
+                                               "Pooling",
+                                               "Power",
+                                               "PReLU",
+                                               "Python",
+                                               "Reduction",
+                                               "ReLU",
+                                               "Reshape",
+                                               "RNN",
+                                               "Scale",
+                                               "Sigmoid",
+                                               "SigmoidCrossEntropyLoss",
+                                               "Silence",
+                                               "Slice",
+                                               "Softmax",
+                                               "SoftmaxWithLoss",
+                                               "Split",
+                                               "SPP",
+                                               "TanH",
+                                               "Threshold",
+                                               "Tile",
+                                               "WindowData"};
+  return kTypes.count(type) > 0;
+}
+
+void DropLaterFields(Message* message) {
+  const google::protobuf::Reflection& reflection = *message->GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(*message, &fields);
+  for (const FieldDescriptor* field : fields) {
+    if (IsLater(*message, field)) {
+      DOPPIO_REQUIRE(IsHarmless(*message, field), "Caffe 1.0 has no equivalent of its {}.",
+                     field->name());
+      reflection.ClearField(message, field);
+    } else if (field->message_type() != nullptr && !field->is_repeated()) {
+      DropLaterFields(reflection.MutableMessage(message, field));
+    }
+  }
+}
+
+}  // namespace caffe::strict

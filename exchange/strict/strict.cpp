@@ -1,0 +1,109 @@
+#include "exchange/strict/strict.hpp"
+
+#include <map>
+#include <utility>
+
+#include "base/check.hpp"
+#include "exchange/obstacles.hpp"
+#include "exchange/strict/caffe_1_0.hpp"
+#include "exchange/strict/rewrites.hpp"
+#include "framework/graph/describe.hpp"
+#include "framework/graph/filter.hpp"
+#include "io/blob_proto.hpp"
+#include "io/upgrade.hpp"
+
+namespace caffe {
+namespace strict {
+namespace {
+
+// The present value of each of the old net's blobs.
+using BlobValues = std::map<std::string, compose::Operand>;
+
+Original OriginalAt(const Net<float>& net, size_t index, const LayerParameter& written,
+                    const BlobValues& values) {
+  Original old = {*net.layers()[index], written, {}, {}};
+  old.param.clear_include();
+  old.param.clear_exclude();
+  old.param.clear_blobs();
+  for (const auto& weight : old.layer.blobs()) {
+    ToBlobProto(weight->data_tensor().To(ElementType::kFloat32), Tensor(), old.param.add_blobs());
+  }
+  for (const std::string& bottom : written.bottom()) {
+    old.bottoms.push_back(values.at(bottom));
+  }
+  for (const Blob<float>* top : net.top_vecs()[index]) {
+    old.tops.push_back(top->dims());
+  }
+  return old;
+}
+
+// A Split layer that gives a rewritten layer's result the loss weight that the layer had.
+compose::Operand WithLossWeight(const Original& old, const compose::Operand& result,
+                                compose::NetBuilder& builder) {
+  LayerParameter split;
+  split.set_type("Split");
+  split.add_top(old.param.top(0));
+  split.add_loss_weight(old.param.loss_weight(0));
+  return builder.Keep(split, {result}, old.tops)[0];
+}
+
+compose::OperandList Converted(Original old, compose::NetBuilder& builder) {
+  const Rewrite rewrite = RewriteFor(old.layer.layer_param().type());
+  compose::Operand result = rewrite != nullptr ? rewrite(old, builder) : compose::Operand();
+  if (!result.defined()) {
+    DOPPIO_REQUIRE(IsCaffeLayerType(old.param.type()), "Caffe 1.0 has no equivalent.");
+    DropLaterFields(&old.param);
+    return builder.Keep(std::move(old.param), old.bottoms, old.tops);
+  }
+  if (!old.param.loss_weight().empty()) {
+    return {WithLossWeight(old, result, builder)};
+  }
+  result = builder.Unshared(result);
+  builder.NameBlob(result, old.param.top(0));
+  return {result};
+}
+
+}  // namespace
+}  // namespace strict
+
+NetParameter ToStrictCaffe(const NetParameter& definition, const Net<float>& net) {
+  NetParameter written = definition;
+  UpgradeNet(&written);
+  written = FilterByState(std::move(written));
+
+  compose::NetBuilder builder;
+  Obstacles obstacles;
+  strict::BlobValues values;
+  size_t index = 0;
+  for (const LayerParameter& layer : written.layer()) {
+    // The net has these layers, with splits in between.
+    while (net.layer_names().at(index) != layer.name()) {
+      ++index;
+    }
+    const strict::Original old = strict::OriginalAt(net, index++, layer, values);
+    builder.BeginGroup(layer.name());
+    compose::OperandList tops;
+    if (!obstacles.Try(Describe(layer), [&] { tops = strict::Converted(old, builder); })) {
+      tops = builder.Keep(layer, old.bottoms, old.tops);  // So that the next can be tried.
+    }
+    for (int i = 0; i < layer.top_size(); ++i) {
+      values[layer.top(i)] = tops[i];
+    }
+  }
+  obstacles.RequireNone("layer", "written for Caffe 1.0");
+
+  compose::OperandList outputs;
+  for (const int id : net.output_blob_indices()) {
+    if (values.count(net.blob_names()[id]) > 0) {
+      outputs.push_back(values.at(net.blob_names()[id]));
+    }
+  }
+  builder.Prune(outputs);
+  NetParameter converted = std::move(builder).Finish(written.name(), outputs);
+  if (written.force_backward()) {
+    converted.set_force_backward(true);
+  }
+  return converted;
+}
+
+}  // namespace caffe

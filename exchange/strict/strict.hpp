@@ -1,0 +1,13 @@
+#pragma once
+
+#include "framework/net.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// `definition` in only the layers and fields of Caffe 1.0, with the weights of `net`, which was
+// built from it, inside. It has the layers of the net's state, and gives the same outputs at the
+// declared input sizes. Throws, and lists them all, if there are layers with no equivalent.
+NetParameter ToStrictCaffe(const NetParameter& definition, const Net<float>& net);
+
+}  // namespace caffe
