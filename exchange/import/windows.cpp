@@ -1,0 +1,73 @@
+#include "exchange/import/windows.hpp"
+
+#include <algorithm>
+
+#include "base/check.hpp"
+#include "exchange/compose/layer_options.hpp"
+
+namespace caffe::from_onnx {
+namespace {
+
+void PadToSameSize(bool odd_one_after, Window* window) {
+  window->output = (window->input + window->stride - 1) / window->stride;
+  window->pad_before = 0;
+  const int64_t total = std::max<int64_t>(window->overhang(), 0);
+  window->pad_before = odd_one_after ? total / 2 : total - total / 2;
+  window->pad_after = total - window->pad_before;
+}
+
+// Rounding up adds no window that starts beyond the input.
+int64_t WindowCount(const Window& window, bool round_up) {
+  const int64_t room = window.input + window.pad_before + window.pad_after - window.span() +
+                       (round_up ? window.stride - 1 : 0);
+  DOPPIO_REQUIRE(room >= 0, "its kernel spans {}, which is more than its padded input of {}.",
+                 window.span(), window.input);
+  const int64_t count = room / window.stride + 1;
+  const bool outside = (count - 1) * window.stride >= window.input + window.pad_before;
+  return round_up && outside ? count - 1 : count;
+}
+
+}  // namespace
+
+std::vector<Window> WindowsOf(const Node& node, const Shape& kernel) {
+  const int axes = kernel.rank();
+  const Shape strides = node.Sizes("strides", axes, 1, 1);
+  const Shape dilations = node.Sizes("dilations", axes, 1, 1);
+  const Shape pads = node.Sizes("pads", 2 * axes, 0, 0);
+  const std::string auto_pad = node.String("auto_pad", "NOTSET");
+  std::vector<Window> windows;
+  for (int i = 0; i < axes; ++i) {
+    Window window = {node.x().shape[2 + i], kernel[i], strides[i], dilations[i], pads[i],
+                     pads[axes + i],        0};
+    if (auto_pad == "SAME_UPPER" || auto_pad == "SAME_LOWER") {
+      PadToSameSize(auto_pad == "SAME_UPPER", &window);
+    } else {
+      window.output = WindowCount(window, node.Int("ceil_mode", 0) != 0);
+    }
+    windows.push_back(window);
+  }
+  return windows;
+}
+
+Shape Each(const std::vector<Window>& windows, int64_t Window::*member) {
+  Shape values;
+  for (const Window& window : windows) {
+    values.Append(window.*member);
+  }
+  return values;
+}
+
+std::string WindowOptions(const std::vector<Window>& windows) {
+  return compose::SpatialOption("kernel_size", "kernel", Each(windows, &Window::kernel), 0) +
+         compose::SpatialOption("stride", "stride", Each(windows, &Window::stride), 1) +
+         compose::SpatialOption("pad", "pad", Each(windows, &Window::pad_before), 0) +
+         compose::SpatialOption("dilation", "", Each(windows, &Window::dilation), 1);
+}
+
+int SpatialAxisCount(const Node& node) {
+  DOPPIO_REQUIRE(node.x().rank() >= 3, "its input is {}, but needs a spatial axis.",
+                 node.x().shape);
+  return node.x().rank() - 2;
+}
+
+}  // namespace caffe::from_onnx
