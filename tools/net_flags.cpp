@@ -18,7 +18,7 @@
 #include "tools/file_roles.hpp"
 #include "tools/weight_files.hpp"
 
-DEFINE_string(model, "", "The net's definition, a prototxt file");
+DEFINE_string(model, "", "The net's definition, a prototxt file; for import, an ONNX file");
 DEFINE_string(weights, "", "Trained weights; several files with commas, of which the last wins");
 DEFINE_int32(iterations, 50, "How many batches to run");
 DEFINE_int64(seed, -1, "Fixes every random number, so that a run repeats bit for bit");

@@ -21,8 +21,8 @@ DECLARE_string(labels);
 DEFINE_string(input, "",
               "BLOB=FILE[,BLOB=FILE...], of .npy arrays, pictures, folders or patterns; or FILE");
 DEFINE_string(output, "",
-              "An .npz, .npy or .json file for the results, or a picture, or a folder/ of them");
-DEFINE_string(blobs, "", "The blobs to report, with commas (default: the net's outputs)");
+              "Where to write; for predict, an .npz, .npy or .json file, a picture or a folder/");
+DEFINE_string(blobs, "", "The blobs to give, with commas (default: the net's outputs)");
 
 namespace caffe {
 namespace {

@@ -1,0 +1,106 @@
+#include "exchange/export/export.hpp"
+
+#include <climits>
+#include <utility>
+
+#include <gflags/gflags.h>
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+#include "exchange/cut.hpp"
+#include "exchange/strict/strict.hpp"
+#include "framework/graph/filter.hpp"
+#include "framework/net_weight_files.hpp"
+#include "io/file.hpp"
+#include "tools/command.hpp"
+#include "tools/command_line.hpp"
+#include "tools/exchange_check.hpp"
+#include "tools/exchange_flags.hpp"
+#include "tools/net_flags.hpp"
+#include "tools/output_files.hpp"
+#include "tools/weight_files.hpp"
+
+DECLARE_string(blobs);
+
+DEFINE_int32(opset, caffe::ExportOptions().opset, "The version of ONNX's operators, from 11 to 24");
+
+namespace caffe {
+namespace {
+
+// Takes the shapes that it uses out of `given`.
+void ReshapeInputLayer(map<string, Shape>* given, LayerParameter* layer) {
+  auto& shapes = *layer->mutable_input_param()->mutable_shape();
+  for (int i = 0; i < layer->top_size(); ++i) {
+    const auto entry = given->extract(given->count(layer->top(i)) > 0 ? layer->top(i) : "");
+    if (entry.empty()) {
+      continue;
+    }
+    while (shapes.size() < layer->top_size()) {
+      shapes.Add(shapes.empty() ? BlobShape() : BlobShape(shapes[0]));
+    }
+    shapes[i].mutable_dim()->Assign(entry.mapped().begin(), entry.mapped().end());
+  }
+}
+
+// As --input_shape and --blobs change it.
+NetParameter DefinitionToExport() {
+  NetParameter definition = FilterByState(ReadModel(TEST));
+  map<string, Shape> given = GivenInputShapes();
+  vector<string> inputs;
+  for (LayerParameter& layer : *definition.mutable_layer()) {
+    if (layer.type() == "Input") {
+      inputs.insert(inputs.end(), layer.top().begin(), layer.top().end());
+      ReshapeInputLayer(&given, &layer);
+    }
+  }
+  DOPPIO_REQUIRE(given.empty(), "--input_shape: the net has no input \"{}\".{}",
+                 given.begin()->first, DidYouMean(given.begin()->first, inputs));
+  return FLAGS_blobs.empty() ? definition : CutAt(definition, SplitList(FLAGS_blobs));
+}
+
+void WriteOnnx(const NetParameter& definition, Net<float>* net) {
+  const ExportOptions options = {FLAGS_opset, GivenInputShapes().empty(), SplitList(FLAGS_blobs)};
+  const onnx::ModelProto model = ExportOnnx(net, options);
+  DOPPIO_REQUIRE(model.ByteSizeLong() <= INT_MAX,
+                 "the model is {}, and an ONNX file can hold 2 GiB.",
+                 ByteSize(model.ByteSizeLong()));
+  AtomicFile file(FLAGS_output);
+  file.Append(model.SerializeAsString());
+  if (ChecksConversion()) {
+    CheckAgainstOnnx(definition, net, ExportedBlobs(*net, options), file.temporary_path());
+  }
+  file.Commit();
+  fmt::print("Wrote {} to {}\n", Counted(model.graph().node_size(), "node"), FLAGS_output);
+}
+
+void RunExport(const Operands&) {
+  ApplyRunFlags();
+  const NetParameter definition = DefinitionToExport();
+  vector<string> sources = SplitWeightFiles(FLAGS_weights);
+  sources.push_back(FLAGS_model);
+  Net<float> net(definition);
+  LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
+  if (!FLAGS_strict_caffe) {
+    RequireInputsSpared(FLAGS_output, sources);
+    WriteOnnx(definition, &net);
+    return;
+  }
+  NetParameter strict = ToStrictCaffe(definition, net);
+  if (ChecksConversion()) {
+    CheckAgainstNet(definition, &net, strict);
+  }
+  WriteNetAndWeights(std::move(strict), sources);
+}
+
+const CommandRegistration kExportCommand({
+    "export",
+    "Write a net as ONNX, or for Caffe 1.0",
+    "--model=NET --output=FILE",
+    {"model", "weights", "output", "input_shape", "opset", "blobs", "strict_caffe", "check",
+     "input", "python", "allow_fresh", "fcn_crop", "phase", "stage", "level", "seed", "threads"},
+    "--model=deploy.prototxt --weights=net.caffemodel --output=net.onnx",
+    RunExport,
+});
+
+}  // namespace
+}  // namespace caffe
