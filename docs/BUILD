@@ -1,5 +1,6 @@
 exports_files([
     "adding_a_layer.md",
     "cpp.md",
+    "onnx.md",
     "reference.md",
 ])

@@ -1,0 +1,177 @@
+import re
+import sys
+
+import numpy as np
+import onnx
+import onnx.parser
+import pytest
+from onnx import numpy_helper
+
+from conversions import CommandError, assert_agree, run_onnx, run_opencv
+
+# Parts of ResNet, MobileNet, EfficientNet, ShuffleNet and U-Net, as PyTorch exports them.
+NETWORK = """
+net (float[batch, 3, 16, 16] image) => (float[batch, 5] scores)
+<float zero = {0}, float six = {6}, int64[1] first = {0}, int64[4] groups = {2, 2, 4, 4},
+ int64[3] merged = {4, 4, 4}, float[4] twice = {1, 1, 2, 2}, int64[1] rest = {-1}> {
+  a = Conv<strides = [2, 2], pads = [1, 1, 1, 1]>(image, "stem.weight")
+  b = BatchNormalization(a, "norm.weight", shift, mean, variance)
+  ["/block/relu/Relu"] c = Relu(b)
+  d = MaxPool<kernel_shape = [3, 3], strides = [2, 2], pads = [1, 1, 1, 1]>(c)
+  e = Conv<group = 4, pads = [1, 1, 1, 1]>(d, "depthwise.weight")
+  f = Clip(e, zero, six)
+  g = Add(d, f)
+  pooled = GlobalAveragePool(g)
+  gate = HardSigmoid(pooled)
+  h = Mul(gate, g)
+  sigmoid = Sigmoid(h)
+  i = Mul(h, sigmoid)
+  sizes = Shape(i)
+  batch = Gather(sizes, first)
+  apart = Concat<axis = 0>(batch, groups)
+  together = Concat<axis = 0>(batch, merged)
+  j = Reshape(i, apart)
+  k = Transpose<perm = [0, 2, 1, 3, 4]>(j)
+  l = Reshape(k, together)
+  m = Resize(l, , twice)
+  row = Concat<axis = 0>(batch, rest)
+  n = Reshape(m, row)
+  scores = Gemm<transB = 1>(n, "fc.weight")
+}"""
+WEIGHTS = {
+    "stem.weight": (4, 3, 3, 3),
+    "norm.weight": (4,),
+    "shift": (4,),
+    "mean": (4,),
+    "variance": (4,),
+    "depthwise.weight": (4, 1, 3, 3),
+    "fc.weight": (5, 256),
+}
+IMAGES = np.random.default_rng(0).standard_normal((3, 3, 16, 16), np.float32)
+
+
+def save(doppio, text, weights=None, **options):
+    model = onnx.parser.parse_model('<ir_version: 10, opset_import: ["": 20]>' + text)
+    random = np.random.default_rng(1)
+    for name, shape in (weights or {}).items():
+        value = random.standard_normal(shape, np.float32)
+        model.graph.initializer.append(
+            numpy_helper.from_array(value**2 if name == "variance" else value, name)
+        )
+    onnx.save(model, doppio.folder / "model.onnx", **options)
+    return doppio.folder / "model.onnx"
+
+
+def save_with_external_data(doppio):
+    return save(
+        doppio, NETWORK, WEIGHTS, save_as_external_data=True, location="data", size_threshold=100
+    )
+
+
+def test_runs_at_any_batch_size_and_trains(doppio):
+    model = save_with_external_data(doppio)
+    net = doppio.import_onnx(model, "--check", f"--python={sys.executable}")
+    assert_agree(doppio.predict(net, {"image": IMAGES}), run_onnx(model, {"image": IMAGES}))
+    doppio.train_with_loss(net, {"image": IMAGES}, "scores")
+
+
+def test_reads_as_if_written_by_hand(doppio):
+    text = " ".join(
+        doppio.import_onnx(save(doppio, NETWORK, WEIGHTS)).definition.read_text().split()
+    )
+    assert " ".join(re.findall(r'type: "([A-Z]\w+)"', text)) == (
+        "Input Convolution BatchNorm Scale ReLU Pooling Convolution Clip Eltwise Pooling "
+        "Power Clip Flatten Scale Swish ShuffleChannel Upsample InnerProduct"
+    )
+    assert 'layer { name: "block_relu" type: "ReLU" bottom: "stem" top: "stem" }' in text
+    assert (
+        'name: "stem" type: "Convolution" bottom: "image" top: "stem" convolution_param { '
+        "num_output: 4 bias_term: false pad: 1 kernel_size: 3 stride: 2 "
+        'weight_filler { type: "msra" } }'
+    ) in text
+
+
+def test_strict_net_runs_in_opencv(doppio):
+    model = save(doppio, NETWORK, WEIGHTS)
+    net = doppio.import_onnx(model, "--strict_caffe")
+    assert_agree({"scores": run_opencv(net, IMAGES)}, run_onnx(model, {"image": IMAGES}))
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "y = Relu(x)  z = Neg(y)",
+        "y = Identity(x)  z = Identity(x)",
+        'y = Conv<auto_pad = "SAME_UPPER", strides = [2, 2]>(x, w)  z = Relu(y)',
+        "y = ConvTranspose<strides = [2, 2], pads = [1, 1, 1, 1], "
+        "output_padding = [1, 1]>(x, w)  z = Relu(y)",
+        "y = AveragePool<kernel_shape = [3, 3], strides = [2, 2], pads = [1, 1, 1, 1], "
+        "ceil_mode = 1>(x)  z = MaxPool<kernel_shape = [2, 2], pads = [0, 0, 1, 1]>(x)",
+        "y = Pow(x, powers)  z = AveragePool<kernel_shape = [2, 3], dilations = [3, 2], "
+        "strides = [2, 1], pads = [1, 2, 1, 0]>(x)",
+        "y = ReduceMax(x, channels)  z = Mul(y, x)",
+        "y = Slice(x, start, end, columns, step)  z = Slice(x, end, start, columns, back)",
+    ],
+    ids=["output_is_read", "aliases", "same", "transposed", "pools", "dilated", "gate", "steps"],
+)
+def test_two_outputs_at_another_batch_size(doppio, nodes):
+    settings = """<int64[1] channels = {1}, int64[1] columns = {3}, int64[1] start = {1},
+                   int64[1] end = {99}, int64[1] step = {2}, int64[1] back = {-1},
+                   float[3, 1, 1] powers = {0, 2, 3}>"""
+    signature = "net (float[n, 3, 16, 16] x) => (float[?, ?, ?, ?] y, float[?, ?, ?, ?] z)"
+    model = save(doppio, f"{signature} {settings} {{ {nodes} }}", {"w": (3, 3, 3, 3)})
+    assert_agree(
+        doppio.predict(doppio.import_onnx(model), {"x": IMAGES}), run_onnx(model, {"x": IMAGES})
+    )
+
+
+def test_open_sizes_need_input_shape(doppio):
+    model = save(doppio, "net (float[n, 3, h, w] x) => (float[n, 3, h, w] y) { y = Relu(x) }")
+    with pytest.raises(CommandError, match="--input_shape=x="):
+        doppio.import_onnx(model)
+    net = doppio.import_onnx(model, "--input_shape=2,3,4,5")
+    assert re.findall(r"dim: (\d+)", net.definition.read_text()) == ["2", "3", "4", "5"]
+
+
+def test_lists_every_obstacle_and_leaves_no_file(doppio):
+    nodes = "a = Reshape(x, x)  b = Erf(a)  c = Relu(b)  y = my.Own(c)  unread = Sin(x)"
+    with pytest.raises(
+        CommandError, match=r'(?s)3 nodes.*"a" \(Reshape\).*"b" \(Erf\).*"y" \(my.Own\)'
+    ):
+        doppio.import_onnx(save(doppio, f"net (float[2] x) => (float[2] y) {{ {nodes} }}"))
+    assert [file.name for file in doppio.folder.iterdir()] == ["model.onnx"]
+
+
+def test_a_failed_check_leaves_no_file(doppio):
+    model = save(doppio, "net (int32[1] x) => (int32[1] y) { y = Mul(x, x) }")
+    np.save(doppio.folder / "x.npy", np.array([100000], np.float32))
+    with pytest.raises(CommandError, match='the check failed: "y" differs'):
+        doppio.import_onnx(model, f"--input={doppio.folder}/x.npy", f"--python={sys.executable}")
+    assert sorted(file.name for file in doppio.folder.iterdir()) == ["model.onnx", "x.npy"]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("location", "../data", "must be in the model's folder"),
+        ("location", "absent", "absent"),
+        ("length", str(1 << 50), "which has only"),
+        ("length", "4", "it has 4 bytes"),
+    ],
+)
+def test_refuses_bad_external_data(doppio, key, value, message):
+    path = save_with_external_data(doppio)
+    model = onnx.load(path, load_external_data=False)
+    next(
+        entry for entry in model.graph.initializer[-1].external_data if entry.key == key
+    ).value = value
+    path.write_bytes(model.SerializeToString())
+    with pytest.raises(CommandError, match=message):
+        doppio.import_onnx(path)
+
+
+def test_refuses_a_file_that_is_cut_short(doppio):
+    path = save(doppio, NETWORK, WEIGHTS)
+    path.write_bytes(path.read_bytes()[:3000])
+    with pytest.raises(CommandError, match="cut short"):
+        doppio.import_onnx(path)

@@ -1,0 +1,53 @@
+import re
+
+import pytest
+
+from conversions import CommandError, assert_agree
+from layer_cases import FILLERS, IMAGES, WITH_EQUIVALENT, WITHOUT_EQUIVALENT, layer, prepare
+
+LATER = (
+    "Axpy|BN|Clip|Depthwise|CropCenter|Expand|Interp|Normalize|Permute|ReLU6|Shuffle|Swish|Upsample|"
+    "round_mode|ceil_mode|scale_train|scale_filler|MKLDNN"
+)
+
+
+@pytest.mark.parametrize("name", WITH_EQUIVALENT)
+def test_rewrites_into_caffes_own_layers(doppio, name):
+    net, values = prepare(doppio, WITH_EQUIVALENT[name])
+    strict = doppio.export_strict(net, *FILLERS)
+    assert not re.search(LATER, strict.definition.read_text())
+    assert_agree(doppio.predict(strict, values), doppio.predict(net, values, *FILLERS))
+
+
+def test_checks_itself(doppio):
+    net, _ = prepare(doppio, WITH_EQUIVALENT["relu6_in_place"])
+    said = doppio.run(
+        "export", *net.flags(), "--strict_caffe", "--check", f"--output={doppio.folder}/out"
+    )
+    assert 'Checked: "y" differs by' in said
+
+
+@pytest.mark.parametrize(
+    ("case", "message"),
+    [
+        (
+            WITHOUT_EQUIVALENT["detections"],
+            r"(?s)2 layers cannot be written.*PriorBox.*DetectionOutput",
+        ),
+        (
+            (IMAGES, layer("Dropout", "dropout_param { sample_weights_test: true }")),
+            "its sample_weights_test",
+        ),
+    ],
+    ids=["layers", "field"],
+)
+def test_refuses_and_leaves_no_file(doppio, case, message):
+    with pytest.raises(CommandError, match=message):
+        doppio.export_strict(prepare(doppio, case)[0])
+    assert [file.name for file in doppio.folder.iterdir()] == ["net.prototxt"]
+
+
+def test_spares_its_own_input(doppio):
+    net, _ = prepare(doppio, WITH_EQUIVALENT["clip"])
+    with pytest.raises(CommandError, match="would overwrite"):
+        doppio.run("export", *net.flags(), "--strict_caffe", f"--output={doppio.folder}/net")
