@@ -123,7 +123,10 @@ const Maker* NetBuilder::MakerOf(const Operand& x, const std::string& type) cons
 Operand NetBuilder::Unshared(const Operand& x) {
   const Operand blob = AsBlob(x);
   const bool shared = ReaderCounts()[blob.blob] > 0 || given_names_.count(blob.blob) > 0;
-  return shared ? Add("Split", {blob}) : blob;
+  // Else the net might end in the Silence of the other slices, which tools take for its result.
+  const OperandList& last = entries_.back().tops;
+  const bool is_last_slice = last.size() > 1 && blob.blob >= last[0].blob;
+  return shared || is_last_slice ? Add("Split", {blob}) : blob;
 }
 
 void NetBuilder::NameBlob(const Operand& x, const std::string& name) {
