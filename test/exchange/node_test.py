@@ -53,7 +53,7 @@ def find_cases():
         )
         if types and types <= SUPPORTED and real and "expanded" not in file.parent.name:
             seen[types] += 1
-            quick = len(types) == 1 and seen[types] % 16 == 1
+            quick = len(types) == 1 and seen[types] == 1
             yield pytest.param(
                 file.parent, id=file.parent.name, marks=[] if quick else pytest.mark.slow
             )
