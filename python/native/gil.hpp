@@ -30,18 +30,18 @@ auto SleepIfEnded(Action action) {
 // Lets other threads run Python during its life.
 class GilReleased {
  public:
-  GilReleased() : outer_(std::exchange(state_, PyEval_SaveThread())) {}
+  GilReleased() : outer_(std::exchange(saved_state, PyEval_SaveThread())) {}
   ~GilReleased() {
-    SleepIfEnded([this] { PyEval_RestoreThread(std::exchange(state_, outer_)); });
+    SleepIfEnded([this] { PyEval_RestoreThread(std::exchange(saved_state, outer_)); });
   }
   GilReleased(const GilReleased&) = delete;
   GilReleased& operator=(const GilReleased&) = delete;
 
   // This thread's, or null outside such a life. Python forgets it on exiting.
-  static PyThreadState* state() { return state_; }
+  static PyThreadState* state() { return saved_state; }
 
  private:
-  static inline thread_local PyThreadState* state_ = nullptr;
+  static inline thread_local PyThreadState* saved_state = nullptr;
   PyThreadState* outer_;
 };
 
