@@ -54,8 +54,7 @@ class Samples {
   void Feed(int64_t batch, Net<float>* net) const {
     Caffe::set_random_seed(std::max<int64_t>(FLAGS_seed, 0) + batch);
     for (const auto& [name, value] : files_ ? files_->Read(batch).values : map<string, Tensor>()) {
-      net->blob(name).Resize(value.shape());
-      net->blob(name).set_data(value);
+      net->set_tensor(name, value);
     }
   }
 
