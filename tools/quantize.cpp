@@ -158,8 +158,8 @@ const CommandRegistration kQuantizeCommand({
     "quantize",
     "Make a model's weights int8, for faster inference",
     "--model=NET --weights=FILE --output=FILE [SAMPLE...]",
-    {"model", "weights", "output", "input", "iterations", "skip", "mean", "scale", "channel_order",
-     "batch_size", "allow_fresh", "stage", "level", "seed", "threads"},
+    {"model", "weights", "output", "input", "iterations", "skip", "resize", "crop", "mean", "std",
+     "scale", "channel_order", "batch_size", "allow_fresh", "stage", "level", "seed", "threads"},
     "--model=deploy.prototxt --weights=net.caffemodel --output=int8.caffemodel pictures/",
     RunQuantize,
 });
