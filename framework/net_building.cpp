@@ -32,7 +32,7 @@ NetParameter WithJudgedBatchSizes(NetParameter net) {
       batch_sizes[layer.top(1)] = layer.data_param().batch_size();
     } else if (layer.type() == "DetectionEvaluate" && layer.bottom_size() > 1 &&
                batch_sizes.count(layer.bottom(1)) > 0) {
-      layer.mutable_data_param()->set_batch_size(batch_sizes[layer.bottom(1)]);
+      layer.mutable_detection_evaluate_param()->set_batch_size(batch_sizes[layer.bottom(1)]);
     }
   }
   return net;

@@ -69,7 +69,8 @@ void DetectionEvaluateLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom,
   const kernels::Verdicts verdicts = kernels::JudgeDetections(
       this->context(), bottom[0]->data_tensor(), bottom[1]->data_tensor(), rules_, images_seen_);
   // The net notes the data's batch size here: the rows do not show a last picture that is empty.
-  images_seen_ += std::max<int64_t>(verdicts.images, this->layer_param_.data_param().batch_size());
+  images_seen_ += std::max<int64_t>(verdicts.images,
+                                    this->layer_param_.detection_evaluate_param().batch_size());
   top[0]->Resize({1, 1, verdicts.rows.size(0), 5});
   top[0]->set_data(verdicts.rows);
 }
