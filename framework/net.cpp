@@ -84,6 +84,12 @@ void Net<Dtype>::set_allocator(std::shared_ptr<Allocator> allocator) {
 }
 
 template <typename Dtype>
+void Net<Dtype>::set_random(Random stream) {
+  seeding_ = Caffe::seeding();
+  runtime_->random = stream;
+}
+
+template <typename Dtype>
 shared_ptr<Layer<Dtype>> Net<Dtype>::layer_by_name(const string& layer_name) const {
   return has_layer(layer_name) ? parts_.layers[layer_ids_.at(layer_name)] : nullptr;
 }

@@ -68,6 +68,8 @@ class Net {
   // For nets that take turns, such as a solver's, to share their working memory.
   void set_allocator(std::shared_ptr<Allocator> allocator);
   Random& random() { return runtime_->random; }
+  // Replaces that stream. Only a later Caffe::set_random_seed restarts it.
+  void set_random(Random stream);
 
   // Weights. Layers are matched by name; those that the source lacks keep what they have.
 
@@ -80,6 +82,8 @@ class Net {
   void ShareTrainedLayersWith(const Net* other);
   void ToProto(NetParameter* param, bool write_diff = false) const;
   void ToHDF5(const string& filename, bool write_diff = false) const;
+  // What ToHDF5 writes: each layer's own weights, on the host. Training leaves them as they are.
+  vector<LayerWeights> OwnedWeights(bool with_diffs) const;
   // Makes the layers that name one weight use its owner's memory, as the constructor does.
   void ShareWeights();
   void ClearParamDiffs();

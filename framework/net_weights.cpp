@@ -174,19 +174,27 @@ void Net<Dtype>::ToProto(NetParameter* param, bool write_diff) const {
 
 template <typename Dtype>
 void Net<Dtype>::ToHDF5(const string& filename, bool write_diff) const {
+  WriteHdf5Weights(filename, OwnedWeights(write_diff));
+}
+
+template <typename Dtype>
+vector<LayerWeights> Net<Dtype>::OwnedWeights(bool with_diffs) const {
+  const ElementType type = ElementTypeOf<Dtype>();
   vector<LayerWeights> layers;
   auto owner = sharing_.owners.begin();
   for (const auto& layer : parts_.layers) {
     LayerWeights& stored = layers.emplace_back();
     stored.name = layer->layer_param().name();
     for (const auto& blob : layer->blobs()) {
-      stored.blobs.push_back(*owner++ < 0 ? blob->data_tensor() : Tensor());
-      if (write_diff) {
-        stored.diffs.push_back(blob->diff_tensor());
+      const Shape& shape = blob->dims();
+      stored.blobs.push_back(*owner++ < 0 ? blob->data()->Snapshot(shape, type).To(type)
+                                          : Tensor());
+      if (with_diffs) {
+        stored.diffs.push_back(blob->diff()->Snapshot(shape, type).To(type));
       }
     }
   }
-  WriteHdf5Weights(filename, layers);
+  return layers;
 }
 
 template <typename Dtype>
