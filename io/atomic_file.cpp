@@ -1,4 +1,6 @@
 #include <cerrno>
+#include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -25,6 +27,32 @@ bool Synchronize(const std::string& path) {
   return done;
 }
 
+// The start of a temporary file's name. Processes that share it see each other's ids.
+std::string TemporaryPrefix() {
+  char host[256] = {};
+  gethostname(host, sizeof(host) - 1);
+  std::error_code ignored;
+  const std::string id_space = std::filesystem::read_symlink("/proc/self/ns/pid", ignored);
+  return fmt::format(".doppio-{:x}-", std::hash<std::string>()(host + id_space));
+}
+
+bool IsAbandoned(const std::filesystem::directory_entry& file) {
+  const std::string name = file.path().filename();
+  std::error_code failure;
+  if (name.rfind(".doppio-", 0) != 0 || file.path().extension() != ".partial" ||
+      !file.is_regular_file(failure)) {
+    return false;
+  }
+  if (const std::string ours = TemporaryPrefix(); name.rfind(ours, 0) == 0) {
+    const auto writer = static_cast<pid_t>(std::strtol(name.c_str() + ours.size(), nullptr, 10));
+    if (kill(writer, 0) != 0 && errno == ESRCH) {
+      return true;
+    }
+  }
+  const auto written = file.last_write_time(failure);
+  return !failure && written < decltype(written)::clock::now() - std::chrono::hours(24);
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(const std::string& path) : path_(path) {
@@ -43,7 +71,8 @@ AtomicFile::AtomicFile(const std::string& path) : path_(path) {
     folder = target.parent_path();
   }
   std::random_device entropy;
-  temporary_path_ = folder / fmt::format(".doppio-{:08x}{:08x}.partial", entropy(), entropy());
+  temporary_path_ = folder / fmt::format("{}{}-{:08x}{:08x}.partial", TemporaryPrefix(), getpid(),
+                                         entropy(), entropy());
   descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   Require(descriptor_ >= 0);
 }
@@ -85,6 +114,15 @@ void WriteFileAtomically(const std::string& path, const std::string& bytes) {
   AtomicFile file(path);
   file.Append(bytes);
   file.Commit();
+}
+
+void RemoveAbandonedFiles(const std::string& folder) {
+  std::error_code ignored;
+  for (const auto& file : std::filesystem::directory_iterator(folder, ignored)) {
+    if (IsAbandoned(file)) {
+      std::filesystem::remove(file, ignored);
+    }
+  }
 }
 
 }  // namespace caffe

@@ -63,4 +63,8 @@ class AtomicFile {
 
 void WriteFileAtomically(const std::string& path, const std::string& bytes);
 
+// Removes the temporary files that killed processes have left in `folder`: at once those of this
+// machine, and after a day any other.
+void RemoveAbandonedFiles(const std::string& folder);
+
 }  // namespace caffe
