@@ -59,6 +59,15 @@ void LogObserver::OnTestResults(const TestResults& results) {
 
 void LogObserver::OnTestInterrupted() { LOG(INFO) << "Test interrupted."; }
 
+void LogObserver::OnBestTest(const BestTest& best) {
+  LOG(INFO) << fmt::format("Best {} so far: {:g}", best.output, best.value);
+}
+
+void LogObserver::OnEarlyStop(int iteration, const BestTest& best) {
+  LOG(INFO) << fmt::format("Stopping early: {} has not improved on {:g} since iteration {}.",
+                           best.output, best.value, best.iteration);
+}
+
 void LogObserver::OnSnapshot(const SnapshotFiles& files) {
   const char* const format = files.hdf5 ? "HDF5" : "binary proto";
   LOG(INFO) << "Snapshotting to " << format << " file " << files.model;

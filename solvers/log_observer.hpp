@@ -15,6 +15,8 @@ class LogObserver : public TrainingObserver {
   void OnTestStart(int iteration, int net) override;
   void OnTestResults(const TestResults& results) override;
   void OnTestInterrupted() override;
+  void OnBestTest(const BestTest& best) override;
+  void OnEarlyStop(int iteration, const BestTest& best) override;
   void OnSnapshot(const SnapshotFiles& files) override;
   void OnFinalLoss(int iteration, double loss) override;
   void OnEnd(int iteration, bool stopped_early) override;

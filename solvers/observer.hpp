@@ -45,6 +45,13 @@ struct TestResults {
   double loss;
 };
 
+// The best value so far of the output that `monitor` names.
+struct BestTest {
+  std::string output;
+  int iteration;
+  double value;
+};
+
 struct SnapshotFiles {
   int iteration;
   std::string model;
@@ -58,10 +65,11 @@ struct SnapshotFiles {
 //   OnStart
 //   for each iteration:
 //     if a test is due, for each test net: OnTestStart, then OnTestResults or OnTestInterrupted
+//     OnBestTest or OnEarlyStop, if the options follow the test that has just run
 //     OnScheduleStep, if "multistep" has reached a stepvalue; OnPlateau, if "plateau" steps
 //     every `display` iterations: OnDisplay, and OnClipping if the gradient was too long
 //     OnIteration, with the weights updated
-//     OnSnapshot, if one was due or asked for (which may also happen during a test)
+//     OnSnapshot, once one that was due or asked for is written (which may also be during a test)
 //   OnSnapshot, for snapshot_after_train
 //   unless stopped early: OnFinalLoss if a display is due, and the tests if they are
 //   OnEnd
@@ -80,6 +88,9 @@ class TrainingObserver {
   virtual void OnTestStart(int iteration, int net) {}
   virtual void OnTestResults(const TestResults& results) {}
   virtual void OnTestInterrupted() {}
+  virtual void OnBestTest(const BestTest& best) {}
+  // For `early_stopping`. The run is then complete, so OnEnd does not call it stopped early.
+  virtual void OnEarlyStop(int iteration, const BestTest& best) {}
   // Both files are whole.
   virtual void OnSnapshot(const SnapshotFiles& files) {}
   // From one more forward pass, with the final weights.

@@ -53,6 +53,11 @@ class TerminalObserver : public TrainingObserver {
     SayAt(results.iteration, results.outputs.size() > kShownTestOutputs ? line + "  ..." : line);
   }
 
+  void OnEarlyStop(int iteration, const BestTest& best) override {
+    SayAt(iteration, fmt::format("no better than {} {:.4f} at iteration {}", best.output,
+                                 best.value, best.iteration));
+  }
+
   void OnSnapshot(const SnapshotFiles& files) override {
     last_state_ = files.state;
     SayAt(files.iteration, "saved " + files.model);
