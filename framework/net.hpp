@@ -86,6 +86,9 @@ class Net {
   vector<LayerWeights> OwnedWeights(bool with_diffs) const;
   // Makes the layers that name one weight use its owner's memory, as the constructor does.
   void ShareWeights();
+  // As if the weights of these layers had an lr_mult of 0, also in layers that share them. Like
+  // KeepAll, it takes back any promise of KeepOnly.
+  void Freeze(const vector<int>& layers);
   void ClearParamDiffs();
   // Subtracts each weight's diff from it.
   void Update();
@@ -107,6 +110,8 @@ class Net {
 
   const string& name() const { return name_; }
   Phase phase() const { return phase_; }
+  // By label: those of a data layer, or else the definition's. Saved weights keep them.
+  const vector<string>& class_names() const { return class_names_; }
 
   const vector<shared_ptr<Layer<Dtype>>>& layers() const { return parts_.layers; }
   const vector<string>& layer_names() const { return layer_names_; }
@@ -202,6 +207,8 @@ class Net {
 
   string name_;
   Phase phase_ = TEST;
+  vector<string> class_names_;
+  bool force_backward_ = false;
   bool planned_ = Caffe::plan_enabled();
   std::shared_ptr<Runtime> runtime_;
   uint64_t seeding_ = Caffe::seeding();

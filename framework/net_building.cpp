@@ -1,5 +1,6 @@
 // From a definition to a net: upgrade, filter, split, wire, infer shapes, share, prune, plan.
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <boost/make_shared.hpp>
@@ -8,6 +9,7 @@
 #include "base/arena.hpp"
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "framework/dataset.hpp"
 #include "framework/fusion.hpp"
 #include "framework/graph/crop_offsets.hpp"
 #include "framework/graph/describe.hpp"
@@ -78,6 +80,17 @@ LayerFacts FactsOf(Layer<Dtype>* layer, size_t bottoms, size_t tops) {
   return facts;
 }
 
+template <typename Dtype>
+vector<string> ClassNamesOf(const Net<Dtype>& net, const NetParameter& definition) {
+  for (const auto& layer : net.layers()) {
+    const auto* const dataset = dynamic_cast<const ReadsDataset*>(layer.get());
+    if (dataset != nullptr && !dataset->class_names().empty()) {
+      return dataset->class_names();
+    }
+  }
+  return {definition.class_name().begin(), definition.class_name().end()};
+}
+
 Context NewContext(ElementType type, Precision precision) {
   Context context = {Caffe::context(type).backend, std::make_shared<Arena>()};
   context.bfloat16 = precision == BF16 && kernels::MultipliesBfloat16(context);
@@ -132,8 +145,38 @@ void Net<Dtype>::Build(NetParameter param) {
     }
   }
   CollectWeights();
-  backward_ = PruneBackward(parts_.wiring, parts_.facts, param.force_backward());
+  class_names_ = ClassNamesOf(*this, param);
+  force_backward_ = param.force_backward();
+  backward_ = PruneBackward(parts_.wiring, parts_.facts, force_backward_);
   Replan(backward_, nullptr);
+}
+
+template <typename Dtype>
+void Net<Dtype>::Freeze(const vector<int>& layers) {
+  std::set<const SyncedMemory*> frozen;
+  for (const int layer : layers) {
+    CheckRange(layer, layer);
+    for (const auto& weight : parts_.layers[layer]->blobs()) {
+      frozen.insert(weight->data().get());
+    }
+  }
+  for (size_t i = 0; i < learnable_params_.size(); ++i) {
+    if (frozen.count(learnable_params_[i]->data().get()) > 0) {
+      sharing_.lr_mults[i] = 0;
+    }
+  }
+  for (int id = 0; id <= last_layer() && !force_backward_; ++id) {
+    Layer<Dtype>& layer = *parts_.layers[id];
+    parts_.facts[id].learns = false;
+    for (size_t i = 0; i < layer.blobs().size(); ++i) {
+      const bool learns =
+          layer.param_propagate_down(i) && frozen.count(layer.blobs()[i]->data().get()) == 0;
+      layer.set_param_propagate_down(i, learns);
+      parts_.facts[id].learns |= learns;
+    }
+  }
+  backward_ = PruneBackward(parts_.wiring, parts_.facts, force_backward_);
+  KeepAll();
 }
 
 template <typename Dtype>

@@ -32,6 +32,39 @@ vector<int> MatchByName(const Net<Dtype>& net, const vector<LayerWeights>& sourc
   return matches;
 }
 
+// The Scale that reads the BatchNorm `layer` and so completes it, or -1.
+template <typename Dtype>
+int ScaleAfter(const Net<Dtype>& net, size_t layer) {
+  const auto is = [&](size_t index, const char* type, size_t blobs) {
+    return index < net.layers().size() && net.layers()[index]->layer_param().type() == type &&
+           net.layers()[index]->blobs().size() == blobs;
+  };
+  for (size_t next = layer + 1; is(layer, "BatchNorm", 3) && next < net.layers().size(); ++next) {
+    if (net.bottom_ids(next) == net.top_ids(layer)) {
+      return is(next, "Scale", 2) ? static_cast<int>(next) : -1;
+    }
+  }
+  return -1;
+}
+
+// PyTorch and NVCaffe keep a BatchNorm's factor and bias with its statistics. This hands them to
+// the net's Scale layer, if the sources have nothing else for that.
+template <typename Dtype>
+vector<LayerWeights> WithScalesApart(const Net<Dtype>& net, vector<LayerWeights> sources) {
+  const vector<int> matches = MatchByName(net, sources);
+  for (size_t layer = 0; layer < matches.size(); ++layer) {
+    const int scale = ScaleAfter(net, layer);
+    if (scale < 0 || matches[scale] >= 0 || matches[layer] < 0 ||
+        sources[matches[layer]].blobs.size() != 5) {
+      continue;
+    }
+    const vector<Tensor> all = sources[matches[layer]].blobs;
+    sources[matches[layer]].blobs = {all[0], all[1], Tensor::Full({1}, ElementType::kFloat32, 1)};
+    sources.push_back({net.layer_names()[scale], "Scale", {all[3], all[4]}, {}});
+  }
+  return sources;
+}
+
 // A source may leave out weights that another layer owns.
 template <typename Dtype>
 void CheckFit(const Net<Dtype>& net, int layer, const LayerWeights& source,
@@ -40,7 +73,7 @@ void CheckFit(const Net<Dtype>& net, int layer, const LayerWeights& source,
   const LayerParameter& param = net.layers()[layer]->layer_param();
   DOPPIO_REQUIRE(param.type() != "BatchNorm" || source.blobs.size() != 5 || weights.size() == 5,
                  "{} has five weight blobs for it, as NVCaffe stores them. Add `scale_bias: true` "
-                 "to its batch_norm_param.",
+                 "to its batch_norm_param, or follow it with a Scale that has a bias_term.",
                  source_name);
   for (size_t i = 0; i < std::max(weights.size(), source.blobs.size()); ++i) {
     const bool stored = i < source.blobs.size() && source.blobs[i].defined();
@@ -82,22 +115,23 @@ LoadReport LoadAndLog(const vector<LayerWeights>& weights, const string& source,
 
 template <typename Dtype>
 LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const string& source_name) {
-  const vector<int> matches = MatchByName(*this, weights);
+  const vector<LayerWeights> sources = WithScalesApart(*this, weights);
+  const vector<int> matches = MatchByName(*this, sources);
   vector<std::shared_ptr<const kernels::PreparedWeights>> quantized(matches.size());
   for (int layer = 0; layer <= last_layer(); ++layer) {
     if (matches[layer] >= 0) {
       At(parts_.places[layer], [&] {
-        CheckFit(*this, layer, weights[matches[layer]], source_name);
+        CheckFit(*this, layer, sources[matches[layer]], source_name);
         quantized[layer] =
-            At(source_name, [&] { return QuantizedWeightsOf<Dtype>(weights[matches[layer]]); });
+            At(source_name, [&] { return QuantizedWeightsOf<Dtype>(sources[matches[layer]]); });
       });
     }
   }
   LoadReport report;
   std::set<const SyncedMemory*> written;
   for (int layer = 0; layer <= last_layer(); ++layer) {
-    for (size_t i = 0; matches[layer] >= 0 && i < weights[matches[layer]].blobs.size(); ++i) {
-      const Tensor& stored = weights[matches[layer]].blobs[i];
+    for (size_t i = 0; matches[layer] >= 0 && i < sources[matches[layer]].blobs.size(); ++i) {
+      const Tensor& stored = sources[matches[layer]].blobs[i];
       Blob<Dtype>& weight = *parts_.layers[layer]->blobs()[i];
       if (!stored.defined()) {
         continue;
@@ -121,9 +155,9 @@ LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const st
     }
   }
   const std::set<int> used(matches.begin(), matches.end());
-  for (size_t i = 0; i < weights.size(); ++i) {
-    if (!weights[i].blobs.empty() && used.count(i) == 0) {
-      report.unused.push_back(weights[i].name);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (!sources[i].blobs.empty() && used.count(i) == 0) {
+      report.unused.push_back(sources[i].name);
     }
   }
   return report;
@@ -167,6 +201,7 @@ template <typename Dtype>
 void Net<Dtype>::ToProto(NetParameter* param, bool write_diff) const {
   param->Clear();
   param->set_name(name_);
+  param->mutable_class_name()->Add(class_names_.begin(), class_names_.end());
   for (const auto& layer : parts_.layers) {
     layer->ToProto(param->add_layer(), write_diff);
   }
@@ -174,7 +209,7 @@ void Net<Dtype>::ToProto(NetParameter* param, bool write_diff) const {
 
 template <typename Dtype>
 void Net<Dtype>::ToHDF5(const string& filename, bool write_diff) const {
-  WriteHdf5Weights(filename, OwnedWeights(write_diff));
+  WriteHdf5Weights(filename, OwnedWeights(write_diff), class_names_);
 }
 
 template <typename Dtype>

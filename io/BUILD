@@ -90,6 +90,22 @@ doppio_library(
 )
 
 doppio_library(
+    name = "safetensors",
+    srcs = [
+        "pytorch_names.cpp",
+        "safetensors.cpp",
+    ],
+    hdrs = [
+        "pytorch_names.hpp",
+        "safetensors.hpp",
+    ],
+    deps = [
+        ":files",
+        "//base",
+    ],
+)
+
+doppio_library(
     name = "hdf5",
     srcs = [
         "hdf5_library.cpp",
@@ -125,6 +141,7 @@ doppio_library(
         ":arrays",
         ":files",
         ":hdf5",
+        ":safetensors",
         ":upgrade",
         "//base",
         "//proto",

@@ -107,6 +107,18 @@ class CaffemodelReader {
     return layers;
   }
 
+  std::vector<std::string> ReadClassNames() {
+    std::vector<std::string> names;
+    while (const uint32_t tag = NextTag()) {
+      if (tag == BytesTag(NetParameter::kClassNameFieldNumber)) {
+        names.push_back(ReadBytes());
+      } else {
+        Require(Wire::SkipField(&in_, tag));
+      }
+    }
+    return names;
+  }
+
  private:
   // For the two formats whose type is a string.
   template <typename Schema>
@@ -196,6 +208,15 @@ class CaffemodelReader {
   int size_;
 };
 
+template <typename Part>
+Part ReadPartOfCaffemodel(const std::string& path, Part (CaffemodelReader::*read)()) {
+  const InputFile file(path);
+  DOPPIO_REQUIRE(file.size() < INT_MAX, "{}: the file is {}, and a .caffemodel is under 2 GiB.",
+                 path, ByteSize(file.size()));
+  CaffemodelReader reader(file.descriptor(), static_cast<int>(file.size()));
+  return At(path, [&] { return (reader.*read)(); });
+}
+
 }  // namespace
 
 void FailOnSolverState() {
@@ -205,11 +226,11 @@ void FailOnSolverState() {
 }
 
 std::vector<LayerWeights> ReadCaffemodel(const std::string& path) {
-  const InputFile file(path);
-  DOPPIO_REQUIRE(file.size() < INT_MAX, "{}: the file is {}, and a .caffemodel is under 2 GiB.",
-                 path, ByteSize(file.size()));
-  CaffemodelReader reader(file.descriptor(), static_cast<int>(file.size()));
-  return At(path, [&] { return reader.ReadLayers(); });
+  return ReadPartOfCaffemodel(path, &CaffemodelReader::ReadLayers);
+}
+
+std::vector<std::string> ReadCaffemodelClassNames(const std::string& path) {
+  return ReadPartOfCaffemodel(path, &CaffemodelReader::ReadClassNames);
 }
 
 std::vector<LayerWeights> WeightsOf(const NetParameter& net) {

@@ -12,6 +12,8 @@
 #include "io/hdf5.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"
+#include "io/pytorch_names.hpp"
+#include "io/safetensors.hpp"
 
 namespace caffe {
 namespace {
@@ -108,10 +110,25 @@ std::vector<LayerWeights> ReadHdf5Weights(const std::string& path) {
   return layers;
 }
 
+std::string ClassNameDataset(size_t label) { return fmt::format("class_name/{}", label); }
+
+std::vector<std::string> ReadHdf5ClassNames(const std::string& path) {
+  const Hdf5Reader file(path);
+  std::vector<std::string> names;
+  while (file.HasDataset(ClassNameDataset(names.size()))) {
+    names.push_back(file.ReadString(ClassNameDataset(names.size())));
+  }
+  return names;
+}
+
 std::vector<LayerWeights> ReadAnyFormat(const std::string& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) {
     return GroupByLayer(ReadNpyFolder(path), path);
+  }
+  if (IsSafetensors(path)) {
+    const std::map<std::string, Tensor> arrays = ReadSafetensors(path);
+    return GroupByLayer(At(path, [&] { return WithBlobIndices(arrays); }), path);
   }
   switch (const FileKind kind = KindOfFile(path)) {
     case FileKind::kBinary:
@@ -143,8 +160,28 @@ std::vector<LayerWeights> ReadWeights(const std::string& path) {
   return layers;
 }
 
+std::vector<std::string> ReadClassNames(const std::string& path) {
+  if (std::error_code ignored;
+      !std::filesystem::is_regular_file(path, ignored) || IsSafetensors(path)) {
+    return {};
+  }
+  const FileKind kind = KindOfFile(path);
+  if (kind == FileKind::kHdf5) {
+    return ReadHdf5ClassNames(path);
+  }
+  return kind == FileKind::kBinary ? ReadCaffemodelClassNames(path) : std::vector<std::string>();
+}
+
 void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers) {
+  WriteHdf5Weights(path, layers, {});
+}
+
+void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers,
+                      const std::vector<std::string>& class_names) {
   Hdf5Writer file(path);
+  for (size_t i = 0; i < class_names.size(); ++i) {
+    file.WriteString(ClassNameDataset(i), class_names[i]);
+  }
   file.MakeGroup("data");
   for (const LayerWeights& layer : layers) {
     WriteHdf5Blobs("data/" + layer.name, layer.blobs, &file);

@@ -27,14 +27,21 @@ struct LayerWeights {
 //   - a .caffemodel of any age or fork: only its layers' names, types and blobs are read;
 //   - Caffe's HDF5 layout, with the datasets data/LAYER/I;
 //   - an .npz archive with the keys LAYER.I;
+//   - a .safetensors file with those keys, or with PyTorch's: see pytorch_names.hpp;
 //   - a folder of the files LAYER.I.npy.
 // The layers of a .caffemodel keep their order. Those of the others are sorted by name.
 std::vector<LayerWeights> ReadWeights(const std::string& path);
+
+// The names of the classes that such a file holds, which few do: a .caffemodel in `class_name`,
+// and HDF5 in the datasets class_name/I.
+std::vector<std::string> ReadClassNames(const std::string& path);
 
 // Copies of the blobs in a net of any age.
 std::vector<LayerWeights> WeightsOf(const NetParameter& net);
 
 // Atomic. Undefined tensors are skipped, and diffs go under diff/.
 void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers);
+void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers,
+                      const std::vector<std::string>& class_names);
 
 }  // namespace caffe

@@ -49,7 +49,7 @@ std::optional<FileRole> GuessRole(const std::filesystem::path& path) {
     return ParsesAs<SolverParameter>(path) ? std::optional(FileRole::kSolver) : std::nullopt;
   }
   const auto extension = path.extension() == ".h5" ? path.stem().extension() : path.extension();
-  if (extension == ".caffemodel" || extension == ".npz") {
+  if (extension == ".caffemodel" || extension == ".npz" || extension == ".safetensors") {
     return FileRole::kWeights;
   }
   return extension == ".solverstate" ? std::optional(FileRole::kSolverState) : std::nullopt;

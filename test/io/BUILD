@@ -34,6 +34,7 @@ doppio_test(
         "//io:images",
         "//io:lists",
         "//io:prototxt",
+        "//io:safetensors",
         "//io:upgrade",
         "//io:weights",
     ],

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/tensor.hpp"
+
+namespace caffe {
+
+// The arrays of a PyTorch state_dict under the keys LAYER.I, where LAYER is the module's name:
+//   - `weight` and `bias` are a layer's blobs, in that order;
+//   - a module with `running_mean` and `running_var` is a BatchNorm: those two, a 1, and then any
+//     `weight` and `bias`. Its `num_batches_tracked` is dropped;
+//   - a key that ends in a number stays as it is;
+//   - any other array is the one blob of a layer that has the whole key as its name.
+// Throws if two arrays would be the same blob.
+std::map<std::string, Tensor> WithBlobIndices(const std::map<std::string, Tensor>& arrays);
+
+}  // namespace caffe

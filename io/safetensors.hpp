@@ -1,0 +1,18 @@
+// The safetensors format: the length of a JSON header, the header, and then the arrays' bytes.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/tensor.hpp"
+
+namespace caffe {
+
+// Whether the file starts as that format does. False for a file that is not a regular one.
+bool IsSafetensors(const std::string& path);
+
+// The arrays by name, each in its stored type. Throws, before it allocates any, unless the header
+// accounts for each byte after it exactly once.
+std::map<std::string, Tensor> ReadSafetensors(const std::string& path);
+
+}  // namespace caffe
