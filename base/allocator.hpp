@@ -5,6 +5,8 @@
 
 namespace caffe {
 
+class Device;
+
 // Where tensors get their memory. Any thread may call an allocator, and every tensor keeps its
 // own alive.
 class Allocator {
@@ -15,6 +17,8 @@ class Allocator {
   // Uninitialised memory, aligned to kAlignment. Throws Error when there is not enough.
   virtual void* Allocate(size_t bytes) = 0;
   virtual void Free(void* memory, size_t bytes) noexcept = 0;
+  // Whose memory it is: null for the host's.
+  virtual Device* device() const { return nullptr; }
 };
 
 // The process's heap: for weights, and whatever else outlives a step.

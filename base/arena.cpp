@@ -1,6 +1,7 @@
 #include "base/arena.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <sys/mman.h>
 
@@ -14,20 +15,30 @@ namespace {
 constexpr size_t kSmallestRegion = size_t{256} << 20;
 // Huge pages pay off for large nets; a small one stays within this much of ordinary pages.
 constexpr size_t kOrdinaryPages = size_t{4} << 20;
-
-size_t Padded(size_t bytes) { return (bytes / Allocator::kAlignment + 1) * Allocator::kAlignment; }
+constexpr size_t kSmallestBorrowed = size_t{32} << 20;
+// What a GPU's libraries ask of their buffers.
+constexpr size_t kDeviceAlignment = 256;
 
 }  // namespace
 
+Arena::Arena(std::shared_ptr<Allocator> source)
+    : source_(std::move(source)), alignment_(kDeviceAlignment) {}
+
 Arena::~Arena() {
   for (const Range& region : regions_) {
-    munmap(region.start, region.size);
+    if (source_ != nullptr) {
+      source_->Free(region.start, region.size);
+    } else {
+      munmap(region.start, region.size);
+    }
   }
 }
 
 void* Arena::Allocate(size_t bytes) {
   const std::lock_guard lock(mutex_);
-  RequireMemory(std::max(bytes, in_use_ + bytes));
+  if (source_ == nullptr) {
+    RequireMemory(std::max(bytes, in_use_ + bytes));
+  }
   const size_t size = Padded(bytes);
   auto best = free_.end();
   for (auto range = free_.begin(); range != free_.end(); ++range) {
@@ -75,6 +86,14 @@ size_t Arena::peak_bytes() const {
 }
 
 std::vector<Arena::Range>::iterator Arena::Grow(size_t bytes) {
+  // The last bytes of a region stay unused, so that no range spans two.
+  const size_t size = bytes + alignment_;
+  const Range region = source_ != nullptr ? BorrowRegion(size) : MapRegion(size);
+  regions_.push_back(region);
+  return free_.insert(FreeRangeAfter(region.start), {region.start, region.size - alignment_});
+}
+
+Arena::Range Arena::MapRegion(size_t bytes) const {
   const size_t size = std::max({kSmallestRegion, 2 * bytes, 2 * in_use_});
   void* const mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -82,8 +101,32 @@ std::vector<Arena::Range>::iterator Arena::Grow(size_t bytes) {
                  ByteSize(bytes), ByteSize(in_use_));
   const Range region = {static_cast<char*>(mapped), size};
   madvise(region.start + kOrdinaryPages, size - kOrdinaryPages, MADV_HUGEPAGE);
-  regions_.push_back(region);
-  return free_.insert(FreeRangeAfter(region.start), region);
+  return region;
+}
+
+// A source's regions cost memory whether they are used or not, so they grow slowly.
+Arena::Range Arena::BorrowRegion(size_t bytes) {
+  const size_t roomy = std::max({kSmallestBorrowed, bytes, Padded(in_use_ / 4)});
+  try {
+    return {static_cast<char*>(source_->Allocate(roomy)), roomy};
+  } catch (const Error&) {
+    ReturnEmptyRegions();
+    return {static_cast<char*>(source_->Allocate(bytes)), bytes};
+  }
+}
+
+void Arena::ReturnEmptyRegions() {
+  for (auto region = regions_.begin(); region != regions_.end();) {
+    const auto range = FreeRangeAfter(region->start);
+    if (range != free_.end() && range->start == region->start &&
+        range->size == region->size - alignment_) {
+      free_.erase(range);
+      source_->Free(region->start, region->size);
+      region = regions_.erase(region);
+    } else {
+      ++region;
+    }
+  }
 }
 
 std::vector<Arena::Range>::iterator Arena::FreeRangeAfter(const char* address) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -14,12 +15,16 @@ namespace caffe {
 class Arena : public Allocator {
  public:
   Arena() = default;
+  // Takes its regions from `source`, such as a GPU, and gives the empty ones back when that runs
+  // out.
+  explicit Arena(std::shared_ptr<Allocator> source);
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena() override;
 
   void* Allocate(size_t bytes) override;
   void Free(void* memory, size_t bytes) noexcept override;
+  Device* device() const override { return source_ != nullptr ? source_->device() : nullptr; }
 
   size_t bytes_in_use() const;
   // The most that was ever in use at once.
@@ -31,10 +36,16 @@ class Arena : public Allocator {
     size_t size;
   };
 
-  // Maps a region with room for `bytes`, and returns its place in `free_`.
+  size_t Padded(size_t bytes) const { return (bytes / alignment_ + 1) * alignment_; }
+  // Adds a region with room for `bytes`, and returns its place in `free_`.
   std::vector<Range>::iterator Grow(size_t bytes);
+  Range MapRegion(size_t bytes) const;
+  Range BorrowRegion(size_t bytes);
+  void ReturnEmptyRegions();
   std::vector<Range>::iterator FreeRangeAfter(const char* address);
 
+  std::shared_ptr<Allocator> source_;
+  size_t alignment_ = kAlignment;
   mutable std::mutex mutex_;
   std::vector<Range> regions_;
   std::vector<Range> free_;  // By address.

@@ -53,6 +53,7 @@ struct Exported {
 
 DLManagedTensor* ToDLPack(const Tensor& tensor) {
   DOPPIO_REQUIRE(tensor.defined(), "the tensor is not defined.");
+  DOPPIO_REQUIRE(tensor.device() == nullptr, "the tensor is on a GPU. Clone it to the host first.");
   DOPPIO_REQUIRE(!tensor.quantization(),
                  "DLPack cannot carry scales. Dequantize the tensor, or take its integers with "
                  "WithoutQuantization.");

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/portable.hpp"
+
 namespace caffe {
 
 // A stream of random numbers (SplitMix64). Its whole state is one word, and it skips ahead in
@@ -12,12 +14,12 @@ namespace caffe {
 // every platform, which the distributions of <random> are not.
 class Random {
  public:
-  explicit Random(uint64_t seed) : state_(seed) {}
+  DOPPIO_PORTABLE explicit Random(uint64_t seed) : state_(seed) {}
 
   // Random(state()) goes on from here.
   uint64_t state() const { return state_; }
 
-  uint64_t Next() {
+  DOPPIO_PORTABLE uint64_t Next() {
     state_ += kStride;
     uint64_t bits = state_;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
@@ -26,18 +28,20 @@ class Random {
   }
 
   // This stream as it will be after `draws` calls of Next.
-  Random Skipped(uint64_t draws) const { return Random(state_ + draws * kStride); }
+  DOPPIO_PORTABLE Random Skipped(uint64_t draws) const { return Random(state_ + draws * kStride); }
   // An independent stream, for the price of one draw.
   Random Fork() { return Random(Next()); }
   // The stream that Fork would give after `index` draws: one for each record, say.
   Random ForkAt(uint64_t index) const { return Skipped(index).Fork(); }
 
   // In [0, 1). One draw.
-  double Uniform() { return static_cast<double>(static_cast<int64_t>(Next() >> 11)) * kUnit; }
+  DOPPIO_PORTABLE double Uniform() {
+    return static_cast<double>(static_cast<int64_t>(Next() >> 11)) * kUnit;
+  }
   // In [0, bound). One draw.
   int64_t Below(int64_t bound) { return static_cast<int64_t>(Next() % bound); }
   // With mean 0 and variance 1. Two draws.
-  double Gaussian() {
+  DOPPIO_PORTABLE double Gaussian() {
     const double radius = std::sqrt(-2 * std::log(1 - Uniform()));
     return radius * std::cos(2 * M_PI * Uniform());
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "base/device.hpp"
 
 namespace caffe {
 namespace {
@@ -18,6 +19,10 @@ Shape DenseStrides(const Shape& shape, Layout layout) {
     }
   }
   return strides;
+}
+
+std::string PlaceName(const Device* device) {
+  return device != nullptr ? fmt::format("GPU {}", device->index()) : "the host";
 }
 
 // The axis of `to` that `axis` of `from` becomes in a reshape.
@@ -42,6 +47,7 @@ Tensor Tensor::Empty(const Shape& shape, ElementType type, Layout layout,
   void* const memory = allocator->Allocate(bytes);
   const auto free = [allocator, bytes](void* block) { allocator->Free(block, bytes); };
   Tensor tensor = Borrow(memory, shape, type, layout, std::shared_ptr<void>(memory, free));
+  tensor.device_ = allocator->device();
   tensor.allocated_ = true;
   return tensor;
 }
@@ -169,6 +175,12 @@ Tensor Tensor::Strided(const Shape& shape, const Shape& strides) const {
   return view;
 }
 
+Tensor Tensor::BorrowedFrom(Device* device) const {
+  Tensor view = *this;
+  view.device_ = device;
+  return view;
+}
+
 Tensor Tensor::Clone(Layout layout, const std::shared_ptr<Allocator>& allocator) const {
   Tensor copy = Empty(shape_, type_, layout, allocator);
   copy.quantization_ = quantization_;
@@ -178,7 +190,7 @@ Tensor Tensor::Clone(Layout layout, const std::shared_ptr<Allocator>& allocator)
 
 Tensor Tensor::To(ElementType type) const {
   if (type == type_) {
-    return Is(Layout::kPlain) ? *this : Clone();
+    return Is(Layout::kPlain) && device_ == nullptr ? *this : Clone();
   }
   if (quantization_ && !IsInteger(type)) {
     return Dequantize().To(type);
@@ -195,9 +207,11 @@ double Tensor::Item() const {
   return value;
 }
 
-void Tensor::RequireType(ElementType type) const {
+void Tensor::Require(ElementType type, const Device* device) const {
   DOPPIO_REQUIRE(defined_, "the tensor is not defined.");
   DOPPIO_REQUIRE(type == type_, "the tensor holds {}, not {}.", NameOf(type_), NameOf(type));
+  DOPPIO_REQUIRE(device == device_, "the tensor is on {}, not on {}. Copy it there first.",
+                 PlaceName(device_), PlaceName(device));
 }
 
 }  // namespace caffe

@@ -20,6 +20,9 @@ enum class Layout {
 // An array with a shape, strides and an element type. A Tensor is a handle: copies and views
 // share its memory, which lives until the last of them is gone, and `const` protects only the
 // handle. Operations throw Error on shapes or types that do not fit.
+//
+// Its memory is on the host or on a GPU, as its allocator was. Copies go between the two, and those
+// that take no allocator end on the host.
 class Tensor {
  public:
   // No tensor: `defined()` is false.
@@ -42,6 +45,8 @@ class Tensor {
 
   bool defined() const { return defined_; }
   ElementType type() const { return type_; }
+  // Null for the host.
+  Device* device() const { return device_; }
   const Shape& shape() const { return shape_; }
   // In elements.
   const Shape& strides() const { return strides_; }
@@ -64,10 +69,15 @@ class Tensor {
   // Whether this is the only handle on memory that Empty allocated, so that nobody sees a write.
   bool unique() const { return allocated_ && use_count() == 1; }
 
-  // The first element. T must be the element type.
+  // The first element, of a tensor on the host. T must be the element type.
   template <typename T>
   T* data() const {
-    RequireType(ElementTypeOf<T>());
+    return data_on<T>(nullptr);
+  }
+  // The same for a tensor on `device`.
+  template <typename T>
+  T* data_on(const Device* device) const {
+    Require(ElementTypeOf<T>(), device);
     return static_cast<T*>(data_);
   }
   template <typename T>
@@ -93,6 +103,8 @@ class Tensor {
   Tensor Broadcast(const Shape& shape) const;
   // The same first element under any other shape and strides, which the caller vouches for.
   Tensor Strided(const Shape& shape, const Shape& strides) const;
+  // For borrowed memory that the caller knows to be on `device`.
+  Tensor BorrowedFrom(Device* device) const;
 
   // Copies, between any layouts and element types. A floating type gets the nearest number, and
   // from a quantised tensor the real values. An integer type gets the stored value without its
@@ -102,7 +114,7 @@ class Tensor {
   void Fill(double value) const;
   Tensor Clone(Layout layout = Layout::kPlain,
                const std::shared_ptr<Allocator>& allocator = HeapAllocator()) const;
-  // This tensor if it is plain and of `type`, else a copy that is.
+  // This tensor if it is plain, of `type` and on the host, else a copy that is.
   Tensor To(ElementType type) const;
   // The elements in row-major order.
   template <typename T>
@@ -131,7 +143,7 @@ class Tensor {
   static Tensor Over(std::vector<T>& values) {
     return Borrow(values.data(), {static_cast<int64_t>(values.size())}, ElementTypeOf<T>());
   }
-  void RequireType(ElementType type) const;
+  void Require(ElementType type, const Device* device) const;
   // The axis that several scales run along, or -1. The next two carry those scales into a view.
   int scaled_axis() const;
   Tensor WithScaledAxis(int axis) const;
@@ -140,6 +152,7 @@ class Tensor {
   std::shared_ptr<void> owner_;
   std::shared_ptr<const Quantization> quantization_;
   void* data_ = nullptr;
+  Device* device_ = nullptr;
   bool defined_ = false;
   bool allocated_ = false;
   ElementType type_ = ElementType::kFloat32;

@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "base/convert_element.hpp"
+#include "base/device.hpp"
 #include "base/strided_loop.hpp"
 #include "base/tensor.hpp"
 #include "base/threads.hpp"
@@ -73,6 +74,10 @@ void Tensor::CopyFrom(const Tensor& source) const {
     CopyFrom(source.Dequantize());
     return;
   }
+  if (Device* const device = device_ != nullptr ? device_ : source.device_) {
+    device->Copy(source.WithoutQuantization(), WithoutQuantization());
+    return;
+  }
   const bool transposes = type_ == source.type_ && layout() != source.layout() && Is(layout()) &&
                           source.Is(source.layout());
   VisitType(type_, [&](auto to) {
@@ -88,6 +93,10 @@ void Tensor::CopyFrom(const Tensor& source) const {
 }
 
 void Tensor::Fill(double value) const {
+  if (device_ != nullptr && !quantization_) {
+    device_->Fill(*this, value);
+    return;
+  }
   CopyFrom(Borrow(&value, {}, ElementType::kFloat64).Broadcast(shape_));
 }
 

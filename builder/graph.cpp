@@ -11,18 +11,6 @@
 namespace caffe::builder {
 namespace {
 
-// While one lives, nets are made for `mode`.
-class ModeScope {
- public:
-  explicit ModeScope(Caffe::Brew mode) { Caffe::set_mode(mode); }
-  ModeScope(const ModeScope&) = delete;
-  ModeScope& operator=(const ModeScope&) = delete;
-  ~ModeScope() { Caffe::set_mode(before_); }
-
- private:
-  Caffe::Brew before_ = Caffe::mode();
-};
-
 template <typename Dtype>
 void LoadWeight(const GivenWeight& given, Layer<Dtype>* layer) {
   const std::string& path = given.source.path;
@@ -119,8 +107,12 @@ template <typename Dtype>
 std::unique_ptr<Net<Dtype>> Graph::Build(Phase phase) const {
   Lowered lowered = Lower(*this);
   lowered.definition.set_name(name_);
-  const ModeScope scope(hinted_ ? mode_ : Caffe::mode());
-  return MakeNet<Dtype>(lowered.definition, phase, lowered.weights);
+  std::unique_ptr<Net<Dtype>> net = MakeNet<Dtype>(lowered.definition, phase, lowered.weights);
+  if (hinted_) {
+    const bool on_gpu = mode_ == Caffe::GPU && Caffe::CheckDevice(Caffe::device_id());
+    net->set_device(on_gpu ? &Device::Open(Caffe::device_id()) : nullptr);
+  }
+  return net;
 }
 
 template std::unique_ptr<Net<float>> Graph::Build(Phase) const;

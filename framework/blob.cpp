@@ -3,11 +3,13 @@
 #include <climits>
 #include <cmath>
 #include <numeric>
+#include <type_traits>
 
 #include <boost/make_shared.hpp>
 
 #include "base/check.hpp"
 #include "io/blob_proto.hpp"
+#include "kernels/arithmetic.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
@@ -29,10 +31,27 @@ Dtype SumOf(const Tensor& elements, Term term) {
 double Magnitude(double x) { return std::abs(x); }
 double Square(double x) { return x * x; }
 
+// Sets `memory` to alpha times itself, less `other` if that is defined, wherever it is.
 template <typename Dtype>
-void ScaleInPlace(const Tensor& plain, Dtype factor) {
-  Dtype* const first = plain.data<Dtype>();
-  std::for_each(first, first + plain.count(), [=](Dtype& x) { x *= factor; });
+void ScaleAndSubtract(SyncedMemory& memory, Dtype alpha, const Shape& dims,
+                      const Tensor& other = Tensor()) {
+  constexpr ElementType kType = ElementTypeOf<Dtype>();
+  Device* const device = std::is_integral_v<Dtype> ? nullptr : memory.Get(dims, kType).device();
+  const Tensor x = memory.GetForUpdate(dims, kType, device);
+  if (device != nullptr) {
+    const Context& gpu = Caffe::context(kType, device);
+    x.CopyFrom(other.defined() ? kernels::WeightedSum(gpu, alpha, x, -1, other)
+                               : kernels::Scaled(gpu, x, alpha));
+    return;
+  }
+  Dtype* const first = x.data<Dtype>();
+  if (other.defined()) {
+    const Tensor plain = other.To(kType);
+    std::transform(first, first + x.count(), plain.data<Dtype>(), first,
+                   [=](Dtype a, Dtype b) { return alpha * a - b; });
+  } else {
+    std::for_each(first, first + x.count(), [=](Dtype& a) { a *= alpha; });
+  }
 }
 
 }  // namespace
@@ -65,6 +84,7 @@ void Blob<Dtype>::Resize(const Shape& dims) {
     Reserve(count);
   }
   shape_ = std::move(shape);
+  gpu_shape_ = Tensor();
   dims_ = dims;
   count_ = count;
 }
@@ -147,10 +167,23 @@ Tensor Blob<Dtype>::tensor() const {
 
 template <typename Dtype>
 void Blob<Dtype>::set_cpu_data(Dtype* data) {
-  if (data_->size() != count_ * sizeof(Dtype)) {
-    Reserve(count_);
-  }
+  ReserveExactly();
   data_->set_cpu_data(data);
+}
+
+template <typename Dtype>
+void Blob<Dtype>::set_gpu_data(Dtype* data) {
+  ReserveExactly();
+  data_->set_gpu_data(data);
+}
+
+template <typename Dtype>
+const int* Blob<Dtype>::gpu_shape() const {
+  Device& gpu = Device::Open(Caffe::device_id());
+  if (gpu_shape_.device() != &gpu) {
+    gpu_shape_ = Tensor::FromVector({dims_.rank()}, shape_).Clone(Layout::kPlain, gpu.allocator());
+  }
+  return gpu_shape_.data_on<int>(&gpu);
 }
 
 template <typename Dtype>
@@ -201,9 +234,7 @@ void Blob<Dtype>::ToProto(BlobProto* proto, bool write_diff) const {
 
 template <typename Dtype>
 void Blob<Dtype>::Update() {
-  const Tensor diff = diff_tensor().To(ElementTypeOf<Dtype>());
-  Dtype* const data = mutable_data_tensor().template data<Dtype>();
-  std::transform(data, data + count_, diff.data<Dtype>(), data, std::minus<Dtype>());
+  ScaleAndSubtract<Dtype>(*data_, 1, dims_, diff_tensor());
 }
 
 template <typename Dtype>
@@ -229,14 +260,14 @@ Dtype Blob<Dtype>::sumsq_diff() const {
 template <typename Dtype>
 void Blob<Dtype>::scale_data(Dtype factor) {
   if (!data_->known_zero()) {
-    ScaleInPlace(mutable_data_tensor(), factor);
+    ScaleAndSubtract(*data_, factor, dims_);
   }
 }
 
 template <typename Dtype>
 void Blob<Dtype>::scale_diff(Dtype factor) {
   if (!diff_->known_zero()) {
-    ScaleInPlace(mutable_diff_tensor(), factor);
+    ScaleAndSubtract(*diff_, factor, dims_);
   }
 }
 
@@ -258,11 +289,20 @@ template <typename Dtype>
 Dtype Blob<Dtype>::ElementAt(SyncedMemory& memory, int64_t position) const {
   DOPPIO_REQUIRE(position < count_, "position {} is outside the blob of {}.", position, dims_);
   const Tensor value = memory.Get(dims_, ElementTypeOf<Dtype>());
-  const Dtype* element = value.data<Dtype>();
+  auto* element = static_cast<Dtype*>(value.raw_data());
   for (int axis = dims_.rank() - 1; axis >= 0; position /= dims_[axis--]) {
     element += position % dims_[axis] * value.strides()[axis];
   }
-  return *element;
+  return value.device() == nullptr
+             ? *element
+             : Tensor::Borrow(element, {}, value.type()).BorrowedFrom(value.device()).Item();
+}
+
+template <typename Dtype>
+void Blob<Dtype>::ReserveExactly() {
+  if (data_->size() != count_ * sizeof(Dtype)) {
+    Reserve(count_);
+  }
 }
 
 template <typename Dtype>

@@ -59,12 +59,17 @@ class Blob {
   int height() const { return LegacyShape(2); }
   int width() const { return LegacyShape(3); }
 
-  // Tensors, which copy nothing. They have any layout, and are written to only where they say so.
+  // Tensors, which copy nothing. They have any layout, are on the host or on a GPU, and are written
+  // to only where they say so.
 
   Tensor data_tensor() const { return data_->Get(dims_, ElementTypeOf<Dtype>()); }
   Tensor diff_tensor() const { return diff_->Get(dims_, ElementTypeOf<Dtype>()); }
-  // Plain, and for writing to before the blob is next used.
-  Tensor mutable_data_tensor() { return data_->GetForUpdate(dims_, ElementTypeOf<Dtype>()); }
+  // Plain, and for writing to before the blob is next used: on the host, or by a kernel on
+  // `device`.
+  Tensor mutable_data_tensor() { return mutable_data_tensor(nullptr); }
+  Tensor mutable_data_tensor(Device* device) {
+    return data_->GetForUpdate(dims_, ElementTypeOf<Dtype>(), device);
+  }
   Tensor mutable_diff_tensor() { return diff_->GetForUpdate(dims_, ElementTypeOf<Dtype>()); }
   // The tensor has this blob's number of elements; another shape is read in row-major order.
   void set_data(Tensor value);
@@ -90,13 +95,13 @@ class Blob {
   // The caller keeps `data`, of count() elements, alive.
   void set_cpu_data(Dtype* data);
 
-  // These throw in a build with no GPU back end.
+  // These throw where there is no GPU.
   const Dtype* gpu_data() const { return static_cast<const Dtype*>(data_->gpu_data()); }
   const Dtype* gpu_diff() const { return static_cast<const Dtype*>(diff_->gpu_data()); }
   Dtype* mutable_gpu_data() { return static_cast<Dtype*>(data_->mutable_gpu_data()); }
   Dtype* mutable_gpu_diff() { return static_cast<Dtype*>(diff_->mutable_gpu_data()); }
-  void set_gpu_data(Dtype* data) { data_->set_gpu_data(data); }
-  const int* gpu_shape() const { FailWithoutGpu("gpu_shape"); }
+  void set_gpu_data(Dtype* data);
+  const int* gpu_shape() const;
 
   // Single elements, which hand nothing out.
   Dtype data_at(int n, int c, int h, int w) const { return ElementAt(*data_, offset(n, c, h, w)); }
@@ -128,6 +133,8 @@ class Blob {
   Tensor Fitted(Tensor value, ElementType type = ElementTypeOf<Dtype>()) const;
   Dtype ElementAt(SyncedMemory& memory, int64_t position) const;
   void Reserve(int64_t count);
+  // Before memory of exactly count() elements is handed in.
+  void ReserveExactly();
   // The elements of `memory`, on one axis, in no particular order.
   Tensor Elements(SyncedMemory& memory) const;
 
@@ -135,6 +142,7 @@ class Blob {
   shared_ptr<SyncedMemory> diff_;
   Shape dims_;
   vector<int> shape_;
+  mutable Tensor gpu_shape_;  // Made on demand.
   int64_t count_ = 0;
   ElementType type_ = ElementTypeOf<Dtype>();
 };

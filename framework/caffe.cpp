@@ -8,6 +8,8 @@
 #include <boost/make_shared.hpp>
 #include <glog/logging.h>
 
+#include "base/device.hpp"
+#include "base/error.hpp"
 #include "framework/rng.hpp"
 
 namespace caffe {
@@ -25,6 +27,9 @@ uint64_t SystemSeed() {
 
 struct ThreadSettings {
   Caffe::Brew mode = Caffe::CPU;
+  int device_id = 0;
+  Device* device = nullptr;
+  uint64_t placement = 0;
   Random random{SystemSeed()};
   Caffe::RNG rng;
   uint64_t seeding = 0;
@@ -39,7 +44,29 @@ ThreadSettings& Settings() {
   return settings;
 }
 
-void WarnOfNoGpu() { LOG_FIRST_N(WARNING, 1) << "This build has no GPU back end. Using the CPU."; }
+// The chosen GPU; or where the machine has none, null and a warning.
+Device* GpuOrWarning(int device_id) {
+  try {
+    return &Device::Open(device_id);
+  } catch (const Error& error) {
+    if (Device::Count() > 0) {
+      throw;
+    }
+    LOG_FIRST_N(WARNING, 1) << "Using the CPU, as " << error.what();
+    return nullptr;
+  }
+}
+
+void Place(Caffe::Brew mode, int device_id, Device* gpu) {
+  static std::atomic<uint64_t> placements = 0;
+  if (gpu != nullptr) {
+    gpu->Select();
+  }
+  Settings().mode = mode;
+  Settings().device_id = device_id;
+  Settings().device = mode == Caffe::GPU ? gpu : nullptr;
+  Settings().placement = ++placements;
+}
 
 }  // namespace
 
@@ -55,15 +82,44 @@ Caffe& Caffe::Get() {
 Caffe::Brew Caffe::mode() { return Settings().mode; }
 
 void Caffe::set_mode(Brew mode) {
-  if (mode == GPU) {
-    WarnOfNoGpu();
-  }
-  Settings().mode = mode;
+  Place(mode, device_id(), mode == GPU ? GpuOrWarning(device_id()) : nullptr);
 }
 
-void Caffe::SetDevice(int device_id) { WarnOfNoGpu(); }
+void Caffe::SetDevice(int device_id) { Place(mode(), device_id, GpuOrWarning(device_id)); }
 
-void Caffe::DeviceQuery() { WarnOfNoGpu(); }
+int Caffe::device_id() { return Settings().device_id; }
+
+void Caffe::DeviceQuery() {
+  if (const Device* const gpu = GpuOrWarning(device_id())) {
+    LOG(INFO) << "GPU " << gpu->index() << ": " << gpu->Description();
+  }
+}
+
+bool Caffe::CheckDevice(int device_id) {
+  try {
+    Device::Open(device_id);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+int Caffe::FindDevice(int start_id) {
+  for (int id = start_id; id < Device::Count(); ++id) {
+    if (CheckDevice(id)) {
+      return id;
+    }
+  }
+  return -1;
+}
+
+Device* Caffe::device() { return Settings().device; }
+
+uint64_t Caffe::placement() { return Settings().placement; }
+
+cublasContext* Caffe::cublas_handle() {
+  return static_cast<cublasContext*>(Device::Open(device_id()).blas_handle());
+}
 
 void Caffe::set_random_seed(uint64_t seed) {
   static std::atomic<uint64_t> seedings = 0;
@@ -96,8 +152,15 @@ void Caffe::set_plan_enabled(bool enabled) { Settings().plan_enabled = enabled; 
 
 const Context& Caffe::context(ElementType type) {
   static const Context tuned = {Backend::kCpu, HeapAllocator()};
-  static const Context reference = {Backend::kReference, HeapAllocator()};
-  return type == ElementType::kFloat32 && plan_enabled() ? tuned : reference;
+  return type == ElementType::kFloat32 && plan_enabled() ? tuned : ReferenceContext();
+}
+
+const Context& Caffe::context(ElementType type, Device* device) {
+  if (device == nullptr) {
+    return context(type);
+  }
+  thread_local std::map<Device*, Context> contexts;
+  return contexts.try_emplace(device, Context{Backend::kCuda, device->allocator()}).first->second;
 }
 
 }  // namespace caffe

@@ -10,6 +10,8 @@
 #include "base/random.hpp"
 #include "kernels/context.hpp"
 
+struct cublasContext;  // NOLINT(readability-identifier-naming): what cublasHandle_t points to.
+
 namespace caffe {
 
 // The names in Caffe's signatures. Programs spell out boost::shared_ptr, so it has to be that one.
@@ -46,13 +48,24 @@ class Caffe {
   static Caffe& Get();
 
   static Brew mode();
-  // This build has no GPU back end: it remembers the mode, warns, and computes on the CPU.
+  // For the nets that this thread builds or runs from now on, and for layers outside a net. Where
+  // there is no GPU, GPU mode warns, and computes on the CPU.
   static void set_mode(Brew mode);
-  // With no GPU, the first two only warn, no device passes the check, and none is found: -1.
+  // Chooses the GPU of GPU mode. Warns where there is none at all, and throws for a wrong number.
   static void SetDevice(int device_id);
+  static int device_id();
+  // Logs a description of that GPU.
   static void DeviceQuery();
-  static bool CheckDevice(int device_id) { return false; }
-  static int FindDevice(int start_id = 0) { return -1; }
+  // Whether the GPU can be used.
+  static bool CheckDevice(int device_id);
+  // The first that can, from `start_id` on, or -1.
+  static int FindDevice(int start_id = 0);
+  // Where this thread computes: null for the CPU.
+  static Device* device();
+  // Differs after each call of set_mode or SetDevice, on any thread; 0 if this thread made none.
+  static uint64_t placement();
+  // Of the chosen GPU. Throws where there is none.
+  static cublasContext* cublas_handle();
 
   // Restarts this thread's random stream, and that of each net when this thread next runs it.
   // The order of a data layer's records is fixed when its net is built.
@@ -79,8 +92,10 @@ class Caffe {
   static bool plan_enabled();
   static void set_plan_enabled(bool enabled);
 
-  // The back end for elements of `type`, with memory from the heap.
+  // The CPU's back end for elements of `type`, with memory from the heap.
   static const Context& context(ElementType type);
+  // The same for `device`, if that is not null.
+  static const Context& context(ElementType type, Device* device);
 
  private:
   Caffe() = default;

@@ -6,6 +6,7 @@
 #include "base/check.hpp"
 #include "framework/fusion.hpp"
 #include "framework/registry.hpp"
+#include "kernels/arithmetic.hpp"
 
 namespace caffe {
 namespace {
@@ -59,8 +60,8 @@ void Executor<Dtype>::Adopt(Layer<Dtype>* layer, std::shared_ptr<Runtime> runtim
 }
 
 template <typename Dtype>
-Dtype Executor<Dtype>::Forward(int first, int last) {
-  Dtype loss = 0;
+Tensor Executor<Dtype>::Forward(int first, int last) {
+  Tensor loss;
   for (int layer = first; layer <= last;) {
     const Step& step = StepOf(layer);
     const bool whole = step.first == layer && step.last <= last && !IsWatched(step);
@@ -70,8 +71,9 @@ Dtype Executor<Dtype>::Forward(int first, int last) {
     }
     if (whole && (step.last > step.first || step.join >= 0)) {
       ForwardFused(step);
-    } else {
-      loss += At(parts_.places[layer], [&] { return ForwardLayer(layer); });
+    } else if (Tensor term = At(parts_.places[layer], [&] { return ForwardLayer(layer); });
+               term.defined()) {
+      loss = loss.defined() ? kernels::Add(parts_.layers[layer]->context(), loss, term) : term;
     }
     for (; layer <= end; ++layer) {
       AfterForward(layer);
@@ -118,13 +120,13 @@ bool Executor<Dtype>::IsWatched(const Step& step) const {
 }
 
 template <typename Dtype>
-Dtype Executor<Dtype>::ForwardLayer(int layer) {
+Tensor Executor<Dtype>::ForwardLayer(int layer) {
   Layer<Dtype>& running = *parts_.layers[layer];
   running.BeginForward(parts_.bottoms[layer], parts_.tops[layer], plan_.backward.layers[layer]);
   if (shares_[layer]) {
     ShareWithTops(layer);
   }
-  running.Forward_cpu(parts_.bottoms[layer], parts_.tops[layer]);
+  running.ComputeForward(parts_.bottoms[layer], parts_.tops[layer]);
   return running.EndForward(parts_.tops[layer]);
 }
 

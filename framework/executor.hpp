@@ -37,8 +37,9 @@ class Executor {
 
   const Plan& plan() const { return plan_; }
 
-  // Both ranges include their ends. Returns the range's share of the loss.
-  Dtype Forward(int first, int last);
+  // Both ranges include their ends. Returns the range's share of the loss: a scalar that may be on
+  // a GPU, or undefined if it has none.
+  Tensor Forward(int first, int last);
   void Backward(int last, int first);
 
  private:
@@ -46,7 +47,7 @@ class Executor {
 
   // Whether someone holds a pointer into a blob that the step would skip.
   bool IsWatched(const Step& step) const;
-  Dtype ForwardLayer(int layer);
+  Tensor ForwardLayer(int layer);
   void ShareWithTops(int layer);
   void ForwardFused(const Step& step);
   void BackwardFused(const Step& step);

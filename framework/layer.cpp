@@ -59,8 +59,9 @@ void Layer<Dtype>::SetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
 template <typename Dtype>
 Dtype Layer<Dtype>::Forward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   BeginForward(bottom, top, true);
-  Forward_cpu(bottom, top);
-  return EndForward(top);
+  ComputeForward(bottom, top);
+  const Tensor loss = EndForward(top);
+  return loss.defined() ? loss.Item() : 0;
 }
 
 template <typename Dtype>
@@ -73,7 +74,14 @@ void Layer<Dtype>::Backward(const Blobs<Dtype>& top, const vector<bool>& propaga
     const std::function<void()> unfuse = unfuse_;  // It clears the member as it runs.
     unfuse();
   }
-  WithForwardValues(top, [&] { Backward_cpu(top, propagate_down, bottom); });
+  WithForwardValues(top, [&] {
+    if (Device* const gpu = context().device()) {
+      gpu->Select();
+      Backward_gpu(top, propagate_down, bottom);
+    } else {
+      Backward_cpu(top, propagate_down, bottom);
+    }
+  });
 }
 
 template <typename Dtype>
@@ -133,7 +141,7 @@ void Layer<Dtype>::CheckBlobCounts(const Blobs<Dtype>& bottom, const Blobs<Dtype
 
 template <typename Dtype>
 const Context& Layer<Dtype>::context() const {
-  return runtime_ ? runtime_->context : Caffe::context(ElementTypeOf<Dtype>());
+  return runtime_ ? runtime_->context : Caffe::context(ElementTypeOf<Dtype>(), Caffe::device());
 }
 
 template <typename Dtype>
@@ -191,6 +199,15 @@ void Layer<Dtype>::BeginForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& 
                                 bool for_backward) {
   Forget();
   Reshape(bottom, top);
+  if (Device::AnyOpen()) {
+    // Kernels would copy these at every call.
+    for (const auto& weight : blobs_) {
+      weight->data()->MoveTo(context().device());
+    }
+    for (const Blob<Dtype>* input : bottom) {
+      input->data()->MoveTo(context().device());
+    }
+  }
   for_backward_ = for_backward;
   overwritten_.resize(top.size());
   if (for_backward && backward_reads() == Reads::kInputs) {
@@ -203,8 +220,18 @@ void Layer<Dtype>::BeginForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& 
 }
 
 template <typename Dtype>
-Dtype Layer<Dtype>::EndForward(const Blobs<Dtype>& top) {
-  Dtype total = 0;
+void Layer<Dtype>::ComputeForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  if (Device* const gpu = context().device()) {
+    gpu->Select();
+    Forward_gpu(bottom, top);
+  } else {
+    Forward_cpu(bottom, top);
+  }
+}
+
+template <typename Dtype>
+Tensor Layer<Dtype>::EndForward(const Blobs<Dtype>& top) {
+  Tensor total;
   for (size_t i = 0; i < top.size(); ++i) {
     if (for_backward_ && i < overwritten_later_.size() && overwritten_later_[i] &&
         !overwritten_[i].defined()) {
@@ -217,7 +244,8 @@ Dtype Layer<Dtype>::EndForward(const Blobs<Dtype>& top) {
       }
       const Tensor terms =
           kernels::Multiply(context(), top[i]->data_tensor(), top[i]->diff_tensor());
-      total += kernels::SumTo(context(), terms, {}).Item();
+      const Tensor sum = kernels::SumTo(context(), terms, {});
+      total = total.defined() ? kernels::Add(context(), total, sum) : sum;
     }
   }
   return total;

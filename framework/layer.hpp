@@ -37,6 +37,7 @@ enum class Reads { kNothing, kInputs, kOutputs, kBoth };
 //
 // A subclass implements Reshape, Forward_cpu and Backward_cpu. Built-in layers call kernels there,
 // on tensors, and so serve every back end; users' layers may as well take the blobs' pointers.
+// On a GPU, Forward_gpu and Backward_gpu are called in their place, and by default call them.
 template <typename Dtype>
 class Layer {
  public:
@@ -93,6 +94,10 @@ class Layer {
 
   // Forgets what one forward pass carries into the next, such as a recurrent state.
   virtual void ClearState() {}
+  // What a resumed run needs of this layer besides its weights, such as a position in the data.
+  // RestoreState is given what SaveState wrote, unless that was nothing.
+  virtual void SaveState(StatePart* state) const {}
+  virtual void RestoreState(const StatePart& state) {}
 
   // The stream that the layer draws from: its net's, or else the calling thread's.
   Random& random() const;
@@ -140,9 +145,11 @@ class Layer {
   template <typename>
   friend class Executor;
 
-  // The two halves of a forward pass, around Forward_cpu or a fused step.
+  // The parts of a forward pass. A fused step takes the place of the second. The last returns the
+  // loss, as a scalar that may be on a GPU, or undefined if there is none.
   void BeginForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top, bool for_backward);
-  Dtype EndForward(const Blobs<Dtype>& top);
+  void ComputeForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top);
+  Tensor EndForward(const Blobs<Dtype>& top);
   // Runs `compute` with the tops showing what backward_reads() promises.
   void WithForwardValues(const Blobs<Dtype>& top, const std::function<void()>& compute);
   // Frees what was kept for the backward pass.

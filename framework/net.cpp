@@ -9,6 +9,11 @@
 #include "framework/registry.hpp"
 
 namespace caffe {
+namespace {
+
+double LossIn(const Tensor& loss) { return loss.defined() ? loss.Item() : 0; }
+
+}  // namespace
 
 template <typename Dtype>
 Net<Dtype>::~Net() = default;
@@ -25,20 +30,33 @@ const Blobs<Dtype>& Net<Dtype>::Forward(Dtype* loss) {
 template <typename Dtype>
 Dtype Net<Dtype>::ForwardFromTo(int start, int end) {
   CheckRange(start, end);
-  FollowThreadSeed();
+  FollowThreadSettings();
   if (!watched()) {
-    return executor_->Forward(start, end);
+    return LossIn(executor_->Forward(start, end));
   }
   Dtype loss = 0;
   for (int layer = start; layer <= end; ++layer) {
     Notify(before_forward_, layer);
-    loss += executor_->Forward(layer, layer);
+    loss += LossIn(executor_->Forward(layer, layer));
     if (debug_info_) {
       LogForward(*this, layer);
     }
     Notify(after_forward_, layer);
   }
   return loss;
+}
+
+template <typename Dtype>
+std::function<Dtype()> Net<Dtype>::StartForward() {
+  FollowThreadSettings();
+  if (watched() || context().device() == nullptr) {
+    return [loss = ForwardFromTo(0, last_layer())] { return loss; };
+  }
+  const Tensor loss = executor_->Forward(0, last_layer());
+  if (loss.device() == nullptr) {
+    return [loss] { return LossIn(loss); };
+  }
+  return [fetched = loss.device()->Fetch(loss)] { return fetched().Item(); };
 }
 
 template <typename Dtype>
@@ -80,6 +98,8 @@ void Net<Dtype>::Reshape() {
 template <typename Dtype>
 void Net<Dtype>::set_allocator(std::shared_ptr<Allocator> allocator) {
   DOPPIO_REQUIRE(allocator != nullptr, "the allocator is null. Give one, such as HeapAllocator().");
+  DOPPIO_REQUIRE(allocator->device() == context().device(),
+                 "the allocator's memory is not on the net's device.");
   runtime_->context.allocator = std::move(allocator);
 }
 
@@ -146,10 +166,13 @@ void Net<Dtype>::Notify(const vector<Callback*>& callbacks, int layer) const {
 }
 
 template <typename Dtype>
-void Net<Dtype>::FollowThreadSeed() {
+void Net<Dtype>::FollowThreadSettings() {
   if (Caffe::seeding() != 0 && Caffe::seeding() != seeding_) {
     seeding_ = Caffe::seeding();
     runtime_->random = Caffe::random().Fork();
+  }
+  if (Caffe::placement() != 0 && Caffe::placement() != placement_) {
+    set_device(Caffe::device());
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "framework/blob.hpp"
@@ -39,6 +40,8 @@ class Net {
   Dtype ForwardFromTo(int start, int end);
   Dtype ForwardFrom(int start) { return ForwardFromTo(start, last_layer()); }
   Dtype ForwardTo(int end) { return ForwardFromTo(0, end); }
+  // A forward pass that on a GPU is only queued. The function waits for it, and gives the loss.
+  std::function<Dtype()> StartForward();
   // Adds to the weights' diffs.
   void Backward() { BackwardFromTo(last_layer(), 0); }
   void BackwardFromTo(int start, int end);
@@ -65,6 +68,9 @@ class Net {
   size_t planned_bytes() const;
   // The back end and the memory that the layers run with.
   const Context& context() const { return runtime_->context; }
+  // Runs on `device` from now on, or for null on the CPU; weights follow at the next pass. A net
+  // starts on its thread's device, and follows Caffe::set_mode on the thread that runs it.
+  void set_device(Device* device);
   // For nets that take turns, such as a solver's, to share their working memory.
   void set_allocator(std::shared_ptr<Allocator> allocator);
   Random& random() { return runtime_->random; }
@@ -203,7 +209,7 @@ class Net {
   void CheckRange(int first, int last) const;
   bool watched() const;
   void Notify(const vector<Callback*>& callbacks, int layer) const;
-  void FollowThreadSeed();
+  void FollowThreadSettings();
 
   string name_;
   Phase phase_ = TEST;
@@ -212,6 +218,8 @@ class Net {
   bool planned_ = Caffe::plan_enabled();
   std::shared_ptr<Runtime> runtime_;
   uint64_t seeding_ = Caffe::seeding();
+  uint64_t placement_ = Caffe::placement();
+  Precision precision_ = FLOAT32;
 
   NetParts<Dtype> parts_;
   vector<string> layer_names_;

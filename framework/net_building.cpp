@@ -91,14 +91,23 @@ vector<string> ClassNamesOf(const Net<Dtype>& net, const NetParameter& definitio
   return {definition.class_name().begin(), definition.class_name().end()};
 }
 
-Context NewContext(ElementType type, Precision precision) {
-  Context context = {Caffe::context(type).backend, std::make_shared<Arena>()};
+const char* WhyNoBfloat16(Backend backend) {
+  if (backend == Backend::kReference) {
+    return "the reference back end has no bfloat16";
+  }
+  return backend == Backend::kCpu ? "this processor has no bfloat16 instructions (AVX512_BF16)"
+                                  : "this GPU is too old for bfloat16";
+}
+
+Context NewContext(ElementType type, Precision precision, Device* device) {
+  Context context = Caffe::context(type, device);
+  if (device == nullptr) {
+    context.allocator = std::make_shared<Arena>();
+  }
   context.bfloat16 = precision == BF16 && kernels::MultipliesBfloat16(context);
+  context.tensor_float32 = precision == TF32;
   if (precision == BF16 && !context.bfloat16) {
-    LOG_FIRST_N(WARNING, 1) << "precision is BF16, but "
-                            << (context.backend == Backend::kCpu
-                                    ? "this processor has no bfloat16 instructions (AVX512_BF16)"
-                                    : "the reference back end has no bfloat16")
+    LOG_FIRST_N(WARNING, 1) << "precision is BF16, but " << WhyNoBfloat16(context.backend)
                             << ", so the net runs in " << NameOf(type) << ".";
   }
   return context;
@@ -131,7 +140,8 @@ void Net<Dtype>::Build(NetParameter param) {
   name_ = param.name();
   phase_ = param.state().phase();
   debug_info_ = param.debug_info();
-  const Context context = NewContext(ElementTypeOf<Dtype>(), param.precision());
+  precision_ = param.precision();
+  const Context context = NewContext(ElementTypeOf<Dtype>(), precision_, Caffe::device());
   runtime_ = std::make_shared<Runtime>(Runtime{context, Caffe::random().Fork()});
 
   CreateLayers(param);
@@ -282,6 +292,14 @@ void Net<Dtype>::Replan(const BackwardWork& backward, const vector<int>* kept) {
   executor_ = std::make_unique<Executor<Dtype>>(
       &parts_,
       planned_ ? MakePlan(parts_.wiring, parts_.facts, backward, kept) : LayerByLayer(backward));
+}
+
+template <typename Dtype>
+void Net<Dtype>::set_device(Device* device) {
+  placement_ = Caffe::placement();
+  if (device != context().device()) {
+    runtime_->context = NewContext(ElementTypeOf<Dtype>(), precision_, device);
+  }
 }
 
 template <typename Dtype>

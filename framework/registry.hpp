@@ -20,6 +20,8 @@ enum LayerTrait : unsigned {
   kTuned = 1U << 4,
   // It only moves elements, so integers and halves pass through it unchanged.
   kKeepsType = 1U << 5,
+  // It has no kernels for a GPU. In a net on one, it runs on the CPU, on copies.
+  kOnHost = 1U << 6,
 };
 
 // Entries are added while a program or a plugin loads, and only read afterwards.

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "base/device.hpp"
+#include "framework/caffe.hpp"
 #include "kernels/arithmetic.hpp"
 
 namespace caffe {
@@ -18,7 +20,7 @@ uint64_t NewVersion() {
 
 // The first bytes of a plain tensor, under another shape and type.
 Tensor Reinterpreted(const Tensor& plain, const Shape& shape, ElementType type) {
-  return Tensor::Borrow(plain.raw_data(), shape, type, plain.owner());
+  return Tensor::Borrow(plain.raw_data(), shape, type, plain.owner()).BorrowedFrom(plain.device());
 }
 
 // The deleter that marks memory as handed out, in every view of it.
@@ -29,55 +31,73 @@ struct HandedOut {
 
 Tensor MarkedHandedOut(const Tensor& bytes) {
   return Tensor::Borrow(bytes.raw_data(), bytes.shape(), bytes.type(),
-                        std::shared_ptr<void>(bytes.raw_data(), HandedOut{bytes}));
+                        std::shared_ptr<void>(bytes.raw_data(), HandedOut{bytes}))
+      .BorrowedFrom(bytes.device());
+}
+
+// A plain copy, on the same device.
+Tensor PlainCopy(const Tensor& value) {
+  return value.Clone(Layout::kPlain, HeapOf(value.device()));
+}
+
+Tensor BytesOn(Device* device, size_t bytes) {
+  return Tensor::Empty({static_cast<int64_t>(bytes)}, ElementType::kUint8, Layout::kPlain,
+                       HeapOf(device));
 }
 
 // The same values, where no write through a pointer can reach them.
 Tensor Settled(Tensor value) {
-  return std::get_deleter<HandedOut>(value.owner()) != nullptr ? value.Clone() : std::move(value);
+  return std::get_deleter<HandedOut>(value.owner()) != nullptr ? PlainCopy(value)
+                                                               : std::move(value);
 }
 
-// `bytes` bytes on the heap: those of `value` in row-major order, if it is defined, then zeros.
-Tensor Padded(const Tensor& value, size_t bytes) {
-  Tensor memory = Tensor::Empty({static_cast<int64_t>(bytes)}, ElementType::kUint8);
+// `bytes` bytes on `device`: those of `value` in row-major order, if it is defined, then zeros.
+Tensor Padded(const Tensor& value, size_t bytes, Device* device) {
+  Tensor memory = BytesOn(device, bytes);
   const size_t used = value.defined() ? value.bytes() : 0;
   if (value.defined()) {
     Reinterpreted(memory, value.shape(), value.type()).CopyFrom(value);
   }
-  std::memset(memory.data<uint8_t>() + used, 0, bytes - used);
+  memory.Slice(0, used, bytes - used).Fill(0);
   return memory;
 }
 
 }  // namespace
 
 void FailWithoutGpu(const char* what) {
-  Fail("{} needs a GPU, but this build has no GPU back end. Use its CPU counterpart.", what);
+  Fail("{} was compiled with no GPU back end. Use its CPU counterpart.", what);
 }
 
 SyncedMemory::SyncedMemory(size_t size) : size_(size), version_(NewVersion()) {}
 
-void* SyncedMemory::mutable_cpu_data() {
-  const std::lock_guard lock(mutex_);
-  HandOut();
-  for_good_ = true;
-  return handed_out_.raw_data();
-}
-
 void SyncedMemory::Adopt(void* data, std::shared_ptr<void> owner) {
   DOPPIO_REQUIRE(data != nullptr, "set_cpu_data needs memory, not a null pointer.");
   const std::lock_guard lock(mutex_);
-  Replace(Tensor());
-  if (data != handed_out_.raw_data()) {
-    handed_out_ = MarkedHandedOut(
-        Tensor::Borrow(data, {static_cast<int64_t>(size_)}, ElementType::kUint8, std::move(owner)));
-    pin_.reset();
+  Borrow(data, nullptr, std::move(owner));
+}
+
+void SyncedMemory::set_gpu_data(void* data) {
+  Device& gpu = Gpu();
+  DOPPIO_REQUIRE(data != nullptr, "set_gpu_data needs memory, not a null pointer.");
+  const std::lock_guard lock(mutex_);
+  Borrow(data, &gpu, nullptr);
+}
+
+SyncedMemory::SyncedHead SyncedMemory::head() const {
+  if (known_zero()) {
+    return UNINITIALIZED;
   }
-  for_good_ = true;
+  const std::lock_guard lock(mutex_);
+  if (mirror_current_) {
+    return SYNCED;
+  }
+  return value_.device() != nullptr || handed_out_.device() != nullptr ? HEAD_AT_GPU : HEAD_AT_CPU;
 }
 
 std::shared_ptr<void> SyncedMemory::Pin() {
   const std::lock_guard lock(mutex_);
-  HandOut();
+  HandOut(nullptr);
+  Side(nullptr, /*for_writing=*/true);
   std::shared_ptr<Tensor> pin = pin_.lock();
   if (pin == nullptr) {
     pin_ = pin = std::make_shared<Tensor>(handed_out_);
@@ -94,16 +114,35 @@ Tensor SyncedMemory::Snapshot(const Shape& shape, ElementType type) {
   return Settled(Get(shape, type));
 }
 
-Tensor SyncedMemory::GetForUpdate(const Shape& shape, ElementType type) {
+Tensor SyncedMemory::GetForUpdate(const Shape& shape, ElementType type, Device* device) {
   const std::lock_guard lock(mutex_);
   View(shape, type);
-  if (value_.defined() && !(value_.unique() && value_.Is(Layout::kPlain))) {
-    value_ = value_.Clone();
+  if (value_.defined() &&
+      !(value_.unique() && value_.Is(Layout::kPlain) && value_.device() == device)) {
+    value_ = value_.Clone(Layout::kPlain, HeapOf(device));
+    taken_back_ = false;
+  } else if (mirror_.defined() || handed_out_.device() != nullptr) {
+    Side(device, /*for_writing=*/true);
   }
   exact_ = Tensor();
   prepared_ = nullptr;
   version_ = NewVersion();
   return View(shape, type);
+}
+
+void SyncedMemory::MoveTo(Device* device) {
+  const std::lock_guard lock(mutex_);
+  TakeBackIfUnpinned();
+  if (released_ || exact_.defined()) {
+    return;
+  }
+  if (device != nullptr) {
+    Materialize();
+  }
+  if (value_.defined() && value_.device() != device) {
+    value_ = value_.Clone(value_.layout(), HeapOf(device));
+    taken_back_ = false;
+  }
 }
 
 void SyncedMemory::Set(Tensor value) {
@@ -116,11 +155,17 @@ void SyncedMemory::Set(Tensor value) {
     return;
   }
   exact_ = Tensor();
+  if (mirror_.defined() && mirror_.device() == value.device()) {
+    // A value that is shorter than the memory leaves the rest as it was.
+    mirror_current_ = mirror_current_ || value.bytes() == size_;
+    Side(value.device(), /*for_writing=*/true);
+  }
+  mirror_current_ = false;
   const Tensor target = Reinterpreted(handed_out_, value.shape(), value.type());
   if (value.raw_data() != target.raw_data()) {
     target.CopyFrom(value);
   } else if (!value.Is(Layout::kPlain)) {
-    target.CopyFrom(value.Clone());
+    target.CopyFrom(PlainCopy(value));
   }
 }
 
@@ -140,7 +185,8 @@ void SyncedMemory::Add(const Context& context, Tensor term) {
 
 void SyncedMemory::Clear() {
   if (handed_out_.defined()) {
-    std::memset(handed_out_.raw_data(), 0, size_);
+    handed_out_.Fill(0);
+    mirror_current_ = false;
   }
   Discard();
 }
@@ -184,6 +230,9 @@ void SyncedMemory::Exchange(uint64_t version,
 std::shared_ptr<const kernels::PreparedWeights> SyncedMemory::prepared() {
   const std::lock_guard lock(mutex_);
   TakeBackIfUnpinned();
+  if (value_.device() != nullptr) {
+    return nullptr;
+  }
   if (prepared_ != nullptr && value_.defined()) {
     HoldOnly(prepared_);
   }
@@ -211,6 +260,57 @@ uint64_t SyncedMemory::version() const {
   return handed_out_.defined() ? NewVersion() : version_;
 }
 
+Device& SyncedMemory::Gpu() const {
+  const std::lock_guard lock(mutex_);
+  for (const Tensor* held : {&value_, &handed_out_, &mirror_}) {
+    if (held->device() != nullptr) {
+      return *held->device();
+    }
+  }
+  return Device::Open(Caffe::device_id());
+}
+
+void* SyncedMemory::Lend(Device* device, bool for_writing) {
+  const std::lock_guard lock(mutex_);
+  HandOut(device);
+  for_good_ = true;
+  return handed_out_.device() == device && !mirror_current_ ? handed_out_.raw_data()
+                                                            : Side(device, for_writing).raw_data();
+}
+
+void SyncedMemory::Borrow(void* data, Device* device, std::shared_ptr<void> owner) {
+  Replace(Tensor());
+  if (handed_out_.defined() && handed_out_.device() != device) {
+    std::swap(handed_out_, mirror_);
+  }
+  if (data != handed_out_.raw_data()) {
+    const Shape bytes = {static_cast<int64_t>(size_)};
+    handed_out_ = MarkedHandedOut(
+        Tensor::Borrow(data, bytes, ElementType::kUint8, std::move(owner)).BorrowedFrom(device));
+    pin_.reset();
+  }
+  mirror_current_ = false;
+  for_good_ = true;
+}
+
+Tensor SyncedMemory::Side(Device* device, bool for_writing) {
+  if (handed_out_.device() != device) {
+    if (!mirror_.defined() || mirror_.device() != device) {
+      mirror_ = MarkedHandedOut(BytesOn(device, size_));
+      mirror_current_ = false;
+    }
+    if (!std::exchange(mirror_current_, true)) {
+      mirror_.CopyFrom(handed_out_);
+    }
+    if (!for_writing) {
+      return mirror_;
+    }
+    std::swap(handed_out_, mirror_);
+  }
+  mirror_current_ = mirror_current_ && !for_writing;
+  return handed_out_;
+}
+
 Tensor SyncedMemory::View(const Shape& shape, ElementType type) {
   TakeBackIfUnpinned();
   if (value_.defined() && value_.shape() == shape && value_.type() == type) {
@@ -225,17 +325,18 @@ Tensor SyncedMemory::View(const Shape& shape, ElementType type) {
   if (!value_.defined()) {
     value_ = Tensor::Full(shape, type, 0);
   } else if (value_.bytes() < bytes) {
-    value_ = Reinterpreted(Padded(value_, bytes), shape, type);
+    value_ = Reinterpreted(Padded(value_, bytes, value_.device()), shape, type);
   } else if (!value_.Is(Layout::kPlain)) {
-    value_ = value_.Clone();
+    value_ = PlainCopy(value_);
   }
   return Reinterpreted(value_, shape, type);
 }
 
-void SyncedMemory::HandOut() {
+void SyncedMemory::HandOut(Device* device) {
   if (!handed_out_.defined()) {
     Materialize();
-    handed_out_ = MarkedHandedOut(taken_back_ && value_.unique() ? value_ : Padded(value_, size_));
+    const bool reusable = taken_back_ && value_.unique() && device == nullptr;
+    handed_out_ = MarkedHandedOut(reusable ? value_ : Padded(value_, size_, device));
     suspended_ = prepared_;
     Replace(Tensor(), exact_);
   }

@@ -12,7 +12,7 @@
 
 namespace caffe {
 
-// Throws an Error that says that `what` needs a GPU, and that this build has none.
+// Throws an Error that says that `what` was compiled without its GPU code.
 [[noreturn]] void FailWithoutGpu(const char* what);
 
 // The data or the diff of a blob. It reads as zeros until it is written, and allocates on demand.
@@ -20,7 +20,8 @@ namespace caffe {
 // Built-in code passes tensors in and out: Set keeps the handle, in whatever layout, and copies
 // nothing. That changes once a pointer is handed out, or in: for good, unless it is a pin. The
 // value then lives at that address in row-major order, Set copies into it, and Get shows whatever
-// was written there.
+// was written there. Where pointers to both the host and a GPU are out, Caffe's rule holds: ask
+// for one again before using it, and the value is copied there if it must be.
 //
 // Several threads may read at once. A write needs the memory to itself.
 class SyncedMemory {
@@ -33,8 +34,8 @@ class SyncedMemory {
   size_t size() const { return size_; }
 
   // Caffe's pointers, which stay valid and current until set_cpu_data or this object's end.
-  const void* cpu_data() { return mutable_cpu_data(); }
-  void* mutable_cpu_data();
+  const void* cpu_data() { return Lend(nullptr, /*for_writing=*/false); }
+  void* mutable_cpu_data() { return Lend(nullptr, /*for_writing=*/true); }
   // The caller keeps `data` alive, and frees it.
   void set_cpu_data(void* data) { Adopt(data, nullptr); }
   // Like set_cpu_data, but holds `owner` for as long as anything uses `data`.
@@ -43,19 +44,25 @@ class SyncedMemory {
   // happen on any thread. A pin keeps its memory alive, even beyond this object's end.
   std::shared_ptr<void> Pin();
 
-  const void* gpu_data() { FailWithoutGpu("gpu_data"); }
-  void* mutable_gpu_data() { FailWithoutGpu("mutable_gpu_data"); }
-  void set_gpu_data(void* data) { FailWithoutGpu("set_gpu_data"); }
+  // The same on the GPU that the value is on, or else the calling thread's. These throw where there
+  // is none.
+  const void* gpu_data() { return Lend(&Gpu(), /*for_writing=*/false); }
+  void* mutable_gpu_data() { return Lend(&Gpu(), /*for_writing=*/true); }
+  void set_gpu_data(void* data);
 
   enum SyncedHead { UNINITIALIZED, HEAD_AT_CPU, HEAD_AT_GPU, SYNCED };
-  SyncedHead head() const { return known_zero() ? UNINITIALIZED : HEAD_AT_CPU; }
+  SyncedHead head() const;
 
-  // The first elements in row-major order, under `shape`. Not for writing to.
+  // The first elements in row-major order, under `shape`, wherever they are. Not for writing to.
   Tensor Get(const Shape& shape, ElementType type);
   // Like Get, but later writes to this memory never show in the result.
   Tensor Snapshot(const Shape& shape, ElementType type);
-  // Like Get, but plain, and for the caller to write to before it next uses this object.
-  Tensor GetForUpdate(const Shape& shape, ElementType type);
+  // Like Get, but plain, and for the caller to write to before it next uses this object. It
+  // is on `device`, unless the value lives at a pointer on the host.
+  Tensor GetForUpdate(const Shape& shape, ElementType type, Device* device = nullptr);
+  // Keeps the value on `device`, or for null on the host, unless it was handed out. Counts as a
+  // read.
+  void MoveTo(Device* device);
 
   // The caller does not write to `value` afterwards.
   void Set(Tensor value);
@@ -74,8 +81,8 @@ class SyncedMemory {
   void SetPrepared(std::shared_ptr<const kernels::PreparedWeights> weights);
   // Puts `weights` in place of the same values, unless the version has moved on. Counts as a read.
   void Exchange(uint64_t version, std::shared_ptr<const kernels::PreparedWeights> weights);
-  // What either was given, or null after a write and while the memory is handed out. Drops the
-  // plain copy that a read has made since.
+  // What either was given, or null after a write and while the memory is handed out or on a GPU.
+  // Drops the plain copy that a read has made since.
   std::shared_ptr<const kernels::PreparedWeights> prepared();
 
   // For a value that nobody will read: gives up its memory, unless that was handed out.
@@ -91,9 +98,15 @@ class SyncedMemory {
   uint64_t version() const;
 
  private:
+  Device& Gpu() const;
+  void* Lend(Device* device, bool for_writing);
+
   // These need the lock.
+  void Borrow(void* data, Device* device, std::shared_ptr<void> owner);
+  // The handed-out memory on `device`, brought up to date.
+  Tensor Side(Device* device, bool for_writing);
   Tensor View(const Shape& shape, ElementType type);
-  void HandOut();
+  void HandOut(Device* device);
   void TakeBackIfUnpinned();
   void HoldOnly(std::shared_ptr<const kernels::PreparedWeights> weights);
   void Materialize();
@@ -103,7 +116,9 @@ class SyncedMemory {
   size_t size_;
   Tensor value_;       // Undefined while zero, lazy, released or handed out.
   Tensor handed_out_;  // size_ bytes.
-  Tensor exact_;       // What SetExact was given, until the next value.
+  Tensor mirror_;      // The same on the other side, if both were handed out.
+  bool mirror_current_ = false;
+  Tensor exact_;  // What SetExact was given, until the next value.
   std::shared_ptr<const kernels::PreparedWeights> prepared_;
   // The same while a pin lasts. It counts again if nothing was written through that.
   std::shared_ptr<const kernels::PreparedWeights> suspended_;

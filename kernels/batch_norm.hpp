@@ -20,6 +20,11 @@ struct Standardization {
   // Whether these are x's own statistics, so that the gradient also flows through them.
   bool of_batch;
 };
+inline Standardization On(const Context& context, Standardization by) {
+  by.mean = On(context, by.mean);
+  by.inverse_deviation = On(context, by.inverse_deviation);
+  return by;
+}
 
 // epilogue(standardization(x)).
 extern Kernel<Tensor(const Context&, const Tensor& x, const Standardization&, const Epilogue&)>

@@ -14,6 +14,10 @@ struct Labels {
   bool has_ignored;
   int ignored;
 };
+inline Labels On(const Context& context, Labels labels) {
+  labels.values = On(context, labels.values);
+  return labels;
+}
 
 // Of the scores' `shape`: 1 at each label and 0 elsewhere, so all 0 for an ignored one.
 extern Kernel<Tensor(const Context&, const Labels&, const Shape& shape)> OneHot;

@@ -9,10 +9,11 @@ namespace caffe {
 enum class Backend {
   kReference,  // Plain loops in float or double: the statement of each operation.
   kCpu,        // Tuned, in float, with images channels-last.
+  kCuda,       // On the GPU that the context's memory is on.
 };
-constexpr int kBackendCount = 2;
+constexpr int kBackendCount = 3;
 
-// "reference" or "cpu".
+// "reference", "cpu" or "cuda".
 const char* NameOf(Backend backend);
 
 // Where a kernel runs, and where its results get their memory.
@@ -21,6 +22,11 @@ struct Context {
   std::shared_ptr<Allocator> allocator;
   // Lets products round their factors to bfloat16. Sums and results stay as they are.
   bool bfloat16 = false;
+  // The same for TensorFloat-32.
+  bool tensor_float32 = false;
+
+  // Null for the host.
+  Device* device() const { return allocator->device(); }
 
   Tensor Empty(const Shape& shape, ElementType type, Layout layout = Layout::kPlain) const;
   Tensor Full(const Shape& shape, ElementType type, double value,
@@ -31,7 +37,8 @@ struct Context {
   // With the shape, type and layout of `x`.
   Tensor EmptyLike(const Tensor& x) const { return Empty(x.shape(), x.type(), x.layout()); }
 
-  // Each of these gives `x` itself where it already fits, and otherwise a copy.
+  // Each of these gives `x` itself where it already fits and is here, and otherwise a copy.
+  Tensor Here(const Tensor& x) const;
   Tensor In(Layout layout, const Tensor& x) const;
   Tensor Plain(const Tensor& x) const { return In(Layout::kPlain, x); }
   Tensor ChannelsLast(const Tensor& x) const { return In(Layout::kChannelsLast, x); }
@@ -40,5 +47,8 @@ struct Context {
     return x.shape() == shape ? x : Plain(x).Reshape(shape);
   }
 };
+
+// The reference back end, with memory from the heap.
+const Context& ReferenceContext();
 
 }  // namespace caffe

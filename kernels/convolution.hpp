@@ -33,6 +33,11 @@ struct Filters {
 
   const Shape& shape() const { return prepared != nullptr ? prepared->shape() : weights.shape(); }
 };
+inline Filters On(const Context& context, Filters filters) {
+  filters.weights = On(context, filters.weights);
+  filters.bias = On(context, filters.bias);
+  return filters;
+}
 
 // The part of `tensor`, along `axis`, that belongs to one group.
 Tensor GroupOf(const Tensor& tensor, int axis, int64_t group, int64_t groups);

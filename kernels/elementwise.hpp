@@ -11,17 +11,20 @@ struct Elementwise {
   enum Kind {
     kIdentity,
     kAbs,
-    kClip,      // To [a, b].
-    kElu,       // a (e^x - 1) below zero.
-    kExp,       // e^(a x + b).
-    kLog,       // c ln(a x + b).
-    kPower,     // (a x + b)^c.
-    kRelu,      // a x below zero.
-    kSigmoid,   //
-    kSoftplus,  // ln(1 + e^x).
-    kStep,      // 1 above a, else 0.
-    kSwish,     // x sigmoid(a x).
-    kTanh,      //
+    kClip,       // To [a, b].
+    kElu,        // a (e^x - 1) below zero.
+    kExp,        // e^(a x + b).
+    kLog,        // c ln(a x + b).
+    kPower,      // (a x + b)^c.
+    kRelu,       // a x below zero.
+    kSigmoid,    //
+    kSoftplus,   // ln(1 + e^x).
+    kStep,       // 1 above a, else 0.
+    kSwish,      // x sigmoid(a x).
+    kTanh,       //
+    kGelu,       // x times the chance that a standard normal number is below x.
+    kGeluTanh,   // The same, with that chance approximated by tanh.
+    kHardSwish,  // x clip(x / 6 + 1 / 2, 0, 1).
   };
 
   Elementwise() : Elementwise(kIdentity) {}

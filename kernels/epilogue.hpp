@@ -12,6 +12,11 @@ struct ChannelAffine {
   Tensor scale;
   Tensor shift;
 };
+inline ChannelAffine On(const Context& context, ChannelAffine affine) {
+  affine.scale = On(context, affine.scale);
+  affine.shift = On(context, affine.shift);
+  return affine;
+}
 
 // The map that applies `first`, then `second`.
 ChannelAffine Compose(const Context& context, const ChannelAffine& first,
@@ -28,6 +33,11 @@ struct Epilogue {
   // Only what comes before the activation.
   Epilogue Linear() const { return {affine, Elementwise(), addend, Tensor()}; }
 };
+inline Epilogue On(const Context& context, Epilogue epilogue) {
+  epilogue.affine = On(context, epilogue.affine);
+  epilogue.addend = On(context, epilogue.addend);
+  return epilogue;
+}
 
 struct EpilogueGradients {
   ChannelAffine affine;  // Whether or not the epilogue has a scale and a shift.

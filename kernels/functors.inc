@@ -1,21 +1,23 @@
 // The value and the slope of each elementwise function, written once for every back end.
 //
 // T is a number or a vector of numbers. A back end includes this file in a namespace that has
-// Select, Exp, Log, Pow and Tanh for its T. Slope takes the function's result where kFromOutput
-// says so, which lets the argument be overwritten, and otherwise the argument.
+// Select, Erf, Exp, Log, Pow and Tanh for its T. Slope takes the function's result where
+// kFromOutput says so, which lets the argument be overwritten, and otherwise the argument.
 
 template <typename T>
 struct IdentityFunctor {
   static constexpr bool kFromOutput = true;
-  T Value(T x) const { return x; }
-  T Slope(T y) const { return T(1); }
+  DOPPIO_PORTABLE T Value(T x) const { return x; }
+  DOPPIO_PORTABLE T Slope(T y) const { return T(1); }
 };
 
 template <typename T>
 struct AbsFunctor {
   static constexpr bool kFromOutput = false;
-  T Value(T x) const { return Select(x < T(0), T(0) - x, x); }
-  T Slope(T x) const { return Select(x < T(0), T(-1), Select(x > T(0), T(1), T(0))); }
+  DOPPIO_PORTABLE T Value(T x) const { return Select(x < T(0), T(0) - x, x); }
+  DOPPIO_PORTABLE T Slope(T x) const {
+    return Select(x < T(0), T(-1), Select(x > T(0), T(1), T(0)));
+  }
 };
 
 template <typename T>
@@ -23,16 +25,16 @@ struct ClipFunctor {
   static constexpr bool kFromOutput = false;
   T low;
   T high;
-  T Value(T x) const { return Select(x < low, low, Select(x > high, high, x)); }
-  T Slope(T x) const { return Select(x < low, T(0), Select(x > high, T(0), T(1))); }
+  DOPPIO_PORTABLE T Value(T x) const { return Select(x < low, low, Select(x > high, high, x)); }
+  DOPPIO_PORTABLE T Slope(T x) const { return Select(x < low, T(0), Select(x > high, T(0), T(1))); }
 };
 
 template <typename T>
 struct EluFunctor {
   static constexpr bool kFromOutput = false;
   T alpha;
-  T Value(T x) const { return Select(x > T(0), x, alpha * (Exp(x) - T(1))); }
-  T Slope(T x) const { return Select(x > T(0), T(1), alpha * Exp(x)); }
+  DOPPIO_PORTABLE T Value(T x) const { return Select(x > T(0), x, alpha * (Exp(x) - T(1))); }
+  DOPPIO_PORTABLE T Slope(T x) const { return Select(x > T(0), T(1), alpha * Exp(x)); }
 };
 
 template <typename T>
@@ -40,8 +42,8 @@ struct ExpFunctor {
   static constexpr bool kFromOutput = true;
   T scale;
   T shift;
-  T Value(T x) const { return Exp(scale * x + shift); }
-  T Slope(T y) const { return scale * y; }
+  DOPPIO_PORTABLE T Value(T x) const { return Exp(scale * x + shift); }
+  DOPPIO_PORTABLE T Slope(T y) const { return scale * y; }
 };
 
 template <typename T>
@@ -50,8 +52,8 @@ struct LogFunctor {
   T scale;
   T shift;
   T factor;
-  T Value(T x) const { return factor * Log(scale * x + shift); }
-  T Slope(T x) const { return factor * scale / (scale * x + shift); }
+  DOPPIO_PORTABLE T Value(T x) const { return factor * Log(scale * x + shift); }
+  DOPPIO_PORTABLE T Slope(T x) const { return factor * scale / (scale * x + shift); }
 };
 
 template <typename T>
@@ -61,10 +63,12 @@ struct PowerFunctor {
   T shift;
   double power;
   bool constant;  // The scale or the power is 0.
-  T Value(T x) const { return Raised(x, power); }
-  T Slope(T x) const { return constant ? T(0) : T(power) * scale * Raised(x, power - 1); }
+  DOPPIO_PORTABLE T Value(T x) const { return Raised(x, power); }
+  DOPPIO_PORTABLE T Slope(T x) const {
+    return constant ? T(0) : T(power) * scale * Raised(x, power - 1);
+  }
 
-  T Raised(T x, double exponent) const {
+  DOPPIO_PORTABLE T Raised(T x, double exponent) const {
     const T base = scale * x + shift;
     if (exponent == 0 || exponent == 1) {
       return exponent == 0 ? T(1) : base;
@@ -79,40 +83,40 @@ struct ReluFunctor {
   static constexpr bool kFromOutput = kKeepsSign;
   T negative_slope;
   // Adding zero turns -0 into 0.
-  T Value(T x) const { return Select(x > T(0), x, negative_slope * x + T(0)); }
-  T Slope(T at) const { return Select(at > T(0), T(1), negative_slope); }
+  DOPPIO_PORTABLE T Value(T x) const { return Select(x > T(0), x, negative_slope * x + T(0)); }
+  DOPPIO_PORTABLE T Slope(T at) const { return Select(at > T(0), T(1), negative_slope); }
 };
 
 template <typename T>
 struct SigmoidFunctor {
   static constexpr bool kFromOutput = true;
-  T Value(T x) const { return T(1) / (T(1) + Exp(T(0) - x)); }
-  T Slope(T y) const { return y * (T(1) - y); }
+  DOPPIO_PORTABLE T Value(T x) const { return T(1) / (T(1) + Exp(T(0) - x)); }
+  DOPPIO_PORTABLE T Slope(T y) const { return y * (T(1) - y); }
 };
 
 template <typename T>
 struct SoftplusFunctor {
   static constexpr bool kFromOutput = false;
-  T Value(T x) const {
+  DOPPIO_PORTABLE T Value(T x) const {
     return Select(x > T(0), x, T(0)) + Log(T(1) + Exp(T(0) - AbsFunctor<T>().Value(x)));
   }
-  T Slope(T x) const { return SigmoidFunctor<T>().Value(x); }
+  DOPPIO_PORTABLE T Slope(T x) const { return SigmoidFunctor<T>().Value(x); }
 };
 
 template <typename T>
 struct StepFunctor {
   static constexpr bool kFromOutput = true;
   T threshold;
-  T Value(T x) const { return Select(x > threshold, T(1), T(0)); }
-  T Slope(T y) const { return T(0); }
+  DOPPIO_PORTABLE T Value(T x) const { return Select(x > threshold, T(1), T(0)); }
+  DOPPIO_PORTABLE T Slope(T y) const { return T(0); }
 };
 
 template <typename T>
 struct SwishFunctor {
   static constexpr bool kFromOutput = false;
   T beta;
-  T Value(T x) const { return x * SigmoidFunctor<T>().Value(beta * x); }
-  T Slope(T x) const {
+  DOPPIO_PORTABLE T Value(T x) const { return x * SigmoidFunctor<T>().Value(beta * x); }
+  DOPPIO_PORTABLE T Slope(T x) const {
     const T gate = SigmoidFunctor<T>().Value(beta * x);
     return gate * (T(1) + beta * x * (T(1) - gate));
   }
@@ -121,8 +125,47 @@ struct SwishFunctor {
 template <typename T>
 struct TanhFunctor {
   static constexpr bool kFromOutput = true;
-  T Value(T x) const { return Tanh(x); }
-  T Slope(T y) const { return T(1) - y * y; }
+  DOPPIO_PORTABLE T Value(T x) const { return Tanh(x); }
+  DOPPIO_PORTABLE T Slope(T y) const { return T(1) - y * y; }
+};
+
+template <typename T>
+struct GeluFunctor {
+  static constexpr bool kFromOutput = false;
+  DOPPIO_PORTABLE T Value(T x) const { return x * Below(x); }
+  DOPPIO_PORTABLE T Slope(T x) const {
+    return Below(x) + x * T(M_2_SQRTPI * M_SQRT1_2 / 2) * Exp(T(-0.5) * x * x);
+  }
+
+  DOPPIO_PORTABLE T Below(T x) const { return T(0.5) + T(0.5) * Erf(T(M_SQRT1_2) * x); }
+};
+
+// Written with a sigmoid, as (1 + tanh(u)) / 2 is sigmoid(2 u).
+template <typename T>
+struct GeluTanhFunctor {
+  static constexpr bool kFromOutput = false;
+  static constexpr double kLinear = 2 * M_2_SQRTPI * M_SQRT1_2;
+  static constexpr double kCubic = 0.044715 * kLinear;
+  DOPPIO_PORTABLE T Value(T x) const { return x * Gate(x); }
+  DOPPIO_PORTABLE T Slope(T x) const {
+    const T gate = Gate(x);
+    return gate + x * gate * (T(1) - gate) * (T(kLinear) + T(3 * kCubic) * x * x);
+  }
+
+  DOPPIO_PORTABLE T Gate(T x) const {
+    return SigmoidFunctor<T>().Value(x * (T(kLinear) + T(kCubic) * x * x));
+  }
+};
+
+template <typename T>
+struct HardSwishFunctor {
+  static constexpr bool kFromOutput = false;
+  DOPPIO_PORTABLE T Value(T x) const {
+    return x * ClipFunctor<T>{T(0), T(1)}.Value(x * T(1.0 / 6) + T(0.5));
+  }
+  DOPPIO_PORTABLE T Slope(T x) const {
+    return Select(x > T(-3), Select(x < T(3), x * T(1.0 / 3) + T(0.5), T(1)), T(0));
+  }
 };
 
 // Calls `visit` with the functor of `f`.
@@ -155,5 +198,11 @@ void VisitFunctor(const Elementwise& f, const Visitor& visit) {
       return visit(SwishFunctor<T>{T(f.a)});
     case Elementwise::kTanh:
       return visit(TanhFunctor<T>{});
+    case Elementwise::kGelu:
+      return visit(GeluFunctor<T>{});
+    case Elementwise::kGeluTanh:
+      return visit(GeluTanhFunctor<T>{});
+    case Elementwise::kHardSwish:
+      return visit(HardSwishFunctor<T>{});
   }
 }

@@ -8,17 +8,17 @@ struct LstmGates {
   T candidate;
 
   // From the gates' arguments. Where `cont` is 0, the cell forgets everything.
-  static LstmGates Activated(const LstmGates& x, T cont) {
+  DOPPIO_PORTABLE static LstmGates Activated(const LstmGates& x, T cont) {
     const SigmoidFunctor<T> sigmoid;
     return {sigmoid.Value(x.input), cont * sigmoid.Value(x.forget), sigmoid.Value(x.output),
             Tanh(x.candidate)};
   }
 
-  T Cell(T c_before) const { return forget * c_before + input * candidate; }
-  T Hidden(T c) const { return output * Tanh(c); }
+  DOPPIO_PORTABLE T Cell(T c_before) const { return forget * c_before + input * candidate; }
+  DOPPIO_PORTABLE T Hidden(T c) const { return output * Tanh(c); }
 
   // The gradient of the gates' arguments. `dc` goes from the gradient of c to that of c_before.
-  LstmGates Gradient(T c_before, T c, T dh, T* dc) const {
+  DOPPIO_PORTABLE LstmGates Gradient(T c_before, T c, T dh, T* dc) const {
     const SigmoidFunctor<T> sigmoid;
     const TanhFunctor<T> tanh;
     const T squashed = tanh.Value(c);

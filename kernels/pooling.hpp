@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "base/portable.hpp"
 #include "base/random.hpp"
 #include "kernels/arithmetic.hpp"
 #include "kernels/kernel.hpp"
@@ -20,11 +21,18 @@ struct PoolingAxis {
   int64_t pad;
 
   // Window `i` covers [First(i), Last(i)) of the input. It may be empty.
-  int64_t First(int64_t i) const { return std::max<int64_t>(i * stride - pad, 0); }
-  int64_t Last(int64_t i) const { return std::min(i * stride - pad + kernel, input); }
+  DOPPIO_PORTABLE int64_t First(int64_t i) const { return Start(i) > 0 ? Start(i) : 0; }
+  DOPPIO_PORTABLE int64_t Last(int64_t i) const { return End(i, input); }
   // What an average divides by: the padding counts, and what overhangs the padding does not.
-  int64_t Divisor(int64_t i) const {
-    return std::max<int64_t>(std::min(kernel, input + 2 * pad - i * stride), 1);
+  DOPPIO_PORTABLE int64_t Divisor(int64_t i) const {
+    const int64_t padded = End(i, input + pad) - Start(i);
+    return padded > 1 ? padded : 1;
+  }
+
+  // The same ends where there is padding, up to `limit`.
+  DOPPIO_PORTABLE int64_t Start(int64_t i) const { return i * stride - pad; }
+  DOPPIO_PORTABLE int64_t End(int64_t i, int64_t limit) const {
+    return Start(i) + kernel < limit ? Start(i) + kernel : limit;
   }
 };
 

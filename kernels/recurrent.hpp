@@ -13,6 +13,11 @@ struct Recurrence {
   Tensor weights;  // (gates * H, H).
   Tensor cont;     // (T, N): 0 where a stream starts anew, 1 where it goes on.
 };
+inline Recurrence On(const Context& context, Recurrence recurrence) {
+  recurrence.weights = On(context, recurrence.weights);
+  recurrence.cont = On(context, recurrence.cont);
+  return recurrence;
+}
 
 // h = tanh(input + cont * weights h_before).
 // inputs: (T N, H), h: (N, H) -> the history of h.
@@ -28,6 +33,12 @@ struct LstmCells {
   Tensor c;
   Tensor gates;  // (rows, 4 H): input, forget, output and candidate, after their activations.
 };
+inline LstmCells On(const Context& context, LstmCells cells) {
+  cells.h = On(context, cells.h);
+  cells.c = On(context, cells.c);
+  cells.gates = On(context, cells.gates);
+  return cells;
+}
 
 // The formulas are in lstm_cell.inc.
 // inputs: (T N, 4 H), h and c: (N, H) -> the histories of h and c, and T N rows of gates.
@@ -47,6 +58,12 @@ struct StepSum {
   Tensor carried;
   Tensor cont;  // N elements.
 };
+inline StepSum On(const Context& context, StepSum sum) {
+  sum.own = On(context, sum.own);
+  sum.carried = On(context, sum.carried);
+  sum.cont = On(context, sum.cont);
+  return sum;
+}
 
 extern Kernel<void(const Context&, const StepSum& input, const Tensor& out)> RnnStep;
 

@@ -3,32 +3,38 @@
 
 #include <cmath>
 
+#include "base/portable.hpp"
 #include "kernels/elementwise.hpp"
 
 namespace caffe::kernels::scalar {
 
 template <typename T>
-T Select(bool condition, T yes, T no) {
+DOPPIO_PORTABLE T Select(bool condition, T yes, T no) {
   return condition ? yes : no;
 }
 
 template <typename T>
-T Exp(T x) {
+DOPPIO_PORTABLE T Erf(T x) {
+  return std::erf(x);
+}
+
+template <typename T>
+DOPPIO_PORTABLE T Exp(T x) {
   return std::exp(x);
 }
 
 template <typename T>
-T Log(T x) {
+DOPPIO_PORTABLE T Log(T x) {
   return std::log(x);
 }
 
 template <typename T>
-T Pow(T x, double exponent) {
+DOPPIO_PORTABLE T Pow(T x, double exponent) {
   return std::pow(x, static_cast<T>(exponent));
 }
 
 template <typename T>
-T Tanh(T x) {
+DOPPIO_PORTABLE T Tanh(T x) {
   return std::tanh(x);
 }
 

@@ -11,6 +11,10 @@ struct Targets {
   bool has_ignored;
   int ignored;  // Matches the whole part of a value.
 };
+inline Targets On(const Context& context, Targets targets) {
+  targets.values = On(context, targets.values);
+  return targets;
+}
 
 // The sum over the targets that are not ignored. It stays finite for any finite x.
 extern Kernel<SummedLoss(const Context&, const Tensor& x, const Targets&)> SigmoidLoss;

@@ -28,6 +28,7 @@ struct UpdateSettings {
   double square_decay;  // Of the mean squares that RMSProp, AdaDelta and Adam keep.
   double delta;
   bool return_update;
+  double shrink;  // The share of the weight that is subtracted besides: AdamW's decay.
 };
 
 // Plain tensors of one shape, which an update writes to. Only some rules have a second history.

@@ -93,7 +93,7 @@ void SGDSolver<Dtype>::UpdateInOnePass(Dtype rate) {
     settings.gradient_scale = gradient_scale;
     settings.decay = DecayOf(i);
     settings.return_update = this->keeps_updates();
-    RunRule(i, settings, weights[i]->mutable_data_tensor());
+    RunRule(i, settings, weights[i]->mutable_data_tensor(this->net_->context().device()));
   }
 }
 
@@ -194,9 +194,11 @@ void SGDSolver<Dtype>::RunRule(int param_id, const kernels::UpdateSettings& sett
                                const Tensor& weight) {
   const Blobs<Dtype>& weights = this->net_->learnable_params();
   Blob<Dtype>& blob = *weights[param_id];
-  kernels::UpdateTarget target = {weight, history_[param_id]->mutable_data_tensor(), Tensor()};
+  kernels::UpdateTarget target = {
+      weight, history_[param_id]->mutable_data_tensor(this->net_->context().device()), Tensor()};
   if (kernels::HistoryCount(rule_) == 2) {
-    target.second_history = history_[weights.size() + param_id]->mutable_data_tensor();
+    target.second_history =
+        history_[weights.size() + param_id]->mutable_data_tensor(this->net_->context().device());
   }
   const Tensor gradient = blob.diff()->known_zero() ? Tensor() : blob.diff_tensor();
   const Tensor update = kernels::UpdateWeight(this->net_->context(), settings, gradient, target);

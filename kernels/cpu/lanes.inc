@@ -19,6 +19,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/portable.hpp"
 #include "kernels/cpu/instruction_set.hpp"
 #include "kernels/elementwise.hpp"
 
@@ -174,6 +175,19 @@ HWY_INLINE Floats<N> Pow(Floats<N> x, double exponent) {
     lane = std::pow(lane, static_cast<float>(exponent));
   }
   return Floats<N>::Load(lanes);
+}
+
+// Formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7.
+template <size_t N>
+HWY_INLINE Floats<N> Erf(Floats<N> x) {
+  using F = Floats<N>;
+  const F size(hn::Abs(x.raw));
+  const F t = F(1.0F) / MulAdd(F(0.3275911F), size, F(1.0F));
+  F series(1.061405429F);
+  for (const float coefficient : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) {
+    series = MulAdd(series, t, F(coefficient));
+  }
+  return F(hn::CopySign((F(1.0F) - series * t * Exp(F() - size * size)).raw, x.raw));
 }
 
 #include "kernels/functors.inc"

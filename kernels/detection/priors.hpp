@@ -53,6 +53,12 @@ struct PriorPredictions {
   Tensor scores;   // (N, P, C).
   Tensor priors;   // (2, P, 4); or (1, P, 4), where the variances are not needed.
 };
+inline PriorPredictions On(const Context& context, PriorPredictions predictions) {
+  predictions.offsets = On(context, predictions.offsets);
+  predictions.scores = On(context, predictions.scores);
+  predictions.priors = On(context, predictions.priors);
+  return predictions;
+}
 
 }  // namespace kernels
 }  // namespace caffe

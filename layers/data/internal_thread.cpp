@@ -21,9 +21,13 @@ void InternalThread::StartInternalThread() { StartSeededThread(caffe_rng_rand())
 void InternalThread::StartSeededThread(uint64_t seed) {
   DOPPIO_REQUIRE(!is_started(), "the thread is running. Stop it before starting it again.");
   must_stop_ = false;
-  thread_ = std::thread([this, seed, mode = Caffe::mode(), count = Caffe::solver_count(),
-                         rank = Caffe::solver_rank(), multiprocess = Caffe::multiprocess()] {
+  thread_ = std::thread([this, seed, mode = Caffe::mode(), gpu = Caffe::device(),
+                         count = Caffe::solver_count(), rank = Caffe::solver_rank(),
+                         multiprocess = Caffe::multiprocess()] {
     current_thread = this;
+    if (gpu != nullptr) {
+      Caffe::SetDevice(gpu->index());
+    }
     Caffe::set_mode(mode);
     Caffe::set_random_seed(seed);
     Caffe::set_solver_count(count);

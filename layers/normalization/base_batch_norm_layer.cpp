@@ -114,7 +114,7 @@ Tensor BaseBatchNormLayer<Dtype>::Flat(int index) const {
 
 template <typename Dtype>
 void BaseBatchNormLayer<Dtype>::Blend(int index, double keep, double add, const Tensor& term) {
-  const Tensor sum = this->blobs_[index]->mutable_data_tensor().Reshape(term.shape());
+  const Tensor sum = this->blobs_[index]->mutable_data_tensor(term.device()).Reshape(term.shape());
   sum.CopyFrom(kernels::WeightedSum(this->context(), keep, sum, add, term));
 }
 

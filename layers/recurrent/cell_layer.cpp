@@ -185,7 +185,8 @@ template <typename Dtype>
 void CellLayer<Dtype>::PassOnState(const Trace& trace, const Blobs<Dtype>& top) {
   state_.clear();
   for (int i = 0; i < state_count(); ++i) {
-    const Tensor last = trace.kept[i].Slice(0, steps_ * streams_, streams_).Clone();
+    const Tensor rows = trace.kept[i].Slice(0, steps_ * streams_, streams_);
+    const Tensor last = rows.Clone(Layout::kPlain, HeapOf(rows.device()));
     LogMagnitude(i == 0 ? "last hidden state" : "last cell state", last);
     options().expose_hidden() ? top[1 + i]->set_data(last) : state_.push_back(last);
   }
