@@ -47,6 +47,10 @@ class Net {
   void BackwardFromTo(int start, int end);
   void BackwardFrom(int start) { BackwardFromTo(start, 0); }
   void BackwardTo(int end) { BackwardFromTo(last_layer(), end); }
+  // Backward, which calls `finished` with each index of learnable_params() as soon as that weight's
+  // diff is complete and the pass reads the weight no more. The order depends only on the net's
+  // structure. A net that is watched reports them all at the end.
+  void BackwardReporting(const std::function<void(int)>& finished);
   // Returns the loss.
   Dtype ForwardBackward();
   // Carries a change of an input's shape through the net without running it.
@@ -208,6 +212,8 @@ class Net {
   int BlobId(const string& blob_name) const;
   void CheckRange(int first, int last) const;
   bool watched() const;
+  // For each layer, the learnable weights that a backward pass is done with after it.
+  vector<vector<int>> WeightsFinishedByLayer() const;
   void Notify(const vector<Callback*>& callbacks, int layer) const;
   void FollowThreadSettings();
 

@@ -81,20 +81,30 @@ bool SGDSolver<Dtype>::IsBuiltIn() const {
 }
 
 template <typename Dtype>
+bool SGDSolver<Dtype>::UpdatesWeightsSingly() const {
+  return this->param_.clip_gradients() < 0 && IsBuiltIn();
+}
+
+template <typename Dtype>
 void SGDSolver<Dtype>::UpdateInOnePass(Dtype rate) {
-  const Blobs<Dtype>& weights = this->net_->learnable_params();
-  const double gradient_scale = ClipFactor() / this->param_.iter_size();
-  for (size_t i = 0; i < weights.size(); ++i) {
-    if (IsFrozen(i)) {
-      weights[i]->diff()->Clear();
-      continue;
-    }
-    kernels::UpdateSettings settings = RuleSettings(i, rate);
-    settings.gradient_scale = gradient_scale;
-    settings.decay = DecayOf(i);
-    settings.return_update = this->keeps_updates();
-    RunRule(i, settings, weights[i]->mutable_data_tensor(this->net_->context().device()));
+  const double clip_factor = ClipFactor();
+  for (size_t i = 0; i < this->net_->learnable_params().size(); ++i) {
+    UpdateScaled(i, rate, clip_factor);
   }
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::UpdateScaled(int param_id, Dtype rate, double clip_factor) {
+  Blob<Dtype>& weight = *this->net_->learnable_params()[param_id];
+  if (IsFrozen(param_id)) {
+    weight.diff()->Clear();
+    return;
+  }
+  kernels::UpdateSettings settings = RuleSettings(param_id, rate);
+  settings.gradient_scale = clip_factor / this->param_.iter_size();
+  settings.decay = DecayOf(param_id);
+  settings.return_update = this->keeps_updates();
+  RunRule(param_id, settings, weight.mutable_data_tensor(this->net_->context().device()));
 }
 
 template <typename Dtype>

@@ -45,6 +45,9 @@ class SGDSolver : public Solver<Dtype> {
   void RestoreSolverStateFromBinaryProto(const string& state_file) override;
   int64_t HistoryElements() const override;
 
+  bool UpdatesWeightsSingly() const override;
+  void UpdateWeight(int param_id, Dtype rate) override { UpdateScaled(param_id, rate, 1); }
+
   vector<shared_ptr<Blob<Dtype>>> history_;
   // Scratch space for subclasses, in the shapes of the weights.
   vector<shared_ptr<Blob<Dtype>>> update_;
@@ -53,6 +56,7 @@ class SGDSolver : public Solver<Dtype> {
  private:
   bool IsBuiltIn() const;
   void UpdateInOnePass(Dtype rate);
+  void UpdateScaled(int param_id, Dtype rate, double clip_factor);
   void UpdateInStages(Dtype rate);
   // What scales the gradient down to clip_gradients; 1 if it is no longer than that.
   double ClipFactor();

@@ -53,7 +53,8 @@ class Solver {
   // The rate of the next update.
   virtual Dtype GetLearningRate();
   // Promises that the caller reads only the nets' inputs, outputs and weights, and no diff. The
-  // memory of all else is then reused, and steps are faster.
+  // memory of all else is then reused, and steps are faster: where nothing needs the whole
+  // gradient, each weight is updated during the backward pass, and its diff is freed.
   void KeepOnlyOutputs();
 
   // Snapshots.
@@ -111,6 +112,10 @@ class Solver {
   // How many numbers SnapshotSolverState writes.
   virtual int64_t HistoryElements() const { return 0; }
 
+  // Whether calling UpdateWeight for each weight, in any order, does what ApplyUpdate does.
+  virtual bool UpdatesWeightsSingly() const { return false; }
+  virtual void UpdateWeight(int param_id, Dtype rate) {}
+
   TrainingObserver& observer() const { return *observer_; }
   bool display_due() const { return IsDue(param_.display()); }
   // Whether anyone may read the weights' diffs after an update.
@@ -146,6 +151,9 @@ class Solver {
   // Runs iter_size batches forward and backward, and returns their mean loss.
   Dtype AccumulateGradients();
   Dtype ForwardTrainNet();
+  // Whether each weight is updated as soon as the iteration's last backward pass is done with it.
+  bool UpdatesDuringBackward() const;
+  void BackwardTrainNet(bool last_batch);
   // Takes a step of the "plateau" policy, if the loss has stopped falling.
   void FollowPlateau();
   void Display(const TrainingProgress& progress);

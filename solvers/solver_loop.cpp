@@ -110,6 +110,7 @@ void Solver<Dtype>::Iterate(int start_iter) {
   for (Callback* callback : callbacks_) {
     callback->on_start();
   }
+  const bool updated = UpdatesDuringBackward();
   UpdateSmoothedLoss(AccumulateGradients(), start_iter, param_.average_loss());
   if (param_.lr_policy() == "plateau") {
     FollowPlateau();
@@ -121,7 +122,9 @@ void Solver<Dtype>::Iterate(int start_iter) {
   for (Callback* callback : callbacks_) {
     callback->on_gradients_ready();
   }
-  ApplyUpdate();
+  if (!updated) {
+    ApplyUpdate();
+  }
   iter_ = progress.iteration + 1;  // An ApplyUpdate written for Caffe 1.0 does not count.
   if (IsDue(kWeightCheckInterval)) {
     RequireFiniteWeights(*net_, iter_);
@@ -134,7 +137,7 @@ Dtype Solver<Dtype>::AccumulateGradients() {
   Dtype sum = 0;
   for (int batch = 0; batch < param_.iter_size(); ++batch) {
     sum += ForwardTrainNet();
-    At(IterationName(iter_), [&] { net_->Backward(); });
+    At(IterationName(iter_), [&] { BackwardTrainNet(batch == param_.iter_size() - 1); });
   }
   return sum / param_.iter_size();
 }
@@ -146,6 +149,23 @@ Dtype Solver<Dtype>::ForwardTrainNet() {
   At(IterationName(iter_), [&] { net_->Forward(&loss); });
   RequireFiniteLoss(loss, iter_, net_.get());
   return loss;
+}
+
+// The rate of the "plateau" policy depends on this iteration's loss.
+template <typename Dtype>
+bool Solver<Dtype>::UpdatesDuringBackward() const {
+  return !keeps_updates() && callbacks_.empty() && param_.lr_policy() != "plateau" &&
+         UpdatesWeightsSingly();
+}
+
+template <typename Dtype>
+void Solver<Dtype>::BackwardTrainNet(bool last_batch) {
+  if (last_batch && UpdatesDuringBackward()) {
+    const Dtype rate = GetLearningRate();
+    net_->BackwardReporting([&](int weight) { UpdateWeight(weight, rate); });
+  } else {
+    net_->Backward();
+  }
 }
 
 template <typename Dtype>

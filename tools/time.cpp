@@ -80,7 +80,8 @@ Benchmark TimeNet(const NetParameter& definition, TimeBudget budget) {
     net.KeepOnlyOutputs(passes);
   }
   const auto arena = PrepareForTiming(&net);
-  return {TimePasses(budget, passes, *arena, &net), !FLAGS_forward_only};
+  const TimedWork work = FLAGS_forward_only ? TimedWork::kForward : TimedWork::kBackward;
+  return {TimePasses(budget, work, *arena, &net), !FLAGS_forward_only};
 }
 
 Benchmark TimeTraining(const NetParameter& definition, TimeBudget budget) {
@@ -100,8 +101,9 @@ Benchmark TimeTraining(const NetParameter& definition, TimeBudget budget) {
   const auto arena = PrepareForTiming(solver->net().get());
   const vector<double> whole_steps = TimeRuns(budget, [&] { solver->Step(1); });
   budget.seconds *= kTableShare;
-  return {TimePasses(budget, Net<float>::kForwardAndBackward, *arena, solver->net().get()), true,
-          whole_steps};
+  const TimedWork work =
+      FLAGS_all_blobs ? TimedWork::kBackward : TimedWork::kBackwardDroppingGradients;
+  return {TimePasses(budget, work, *arena, solver->net().get()), true, whole_steps};
 }
 
 void RunTime(const Operands&) {

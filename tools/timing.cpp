@@ -34,8 +34,16 @@ vector<double> Repeat(TimeBudget budget, const std::function<void()>& run) {
   return times;
 }
 
+void DropGradients(const Net<float>& net, const Step& step) {
+  for (int layer = step.first; layer <= step.last; ++layer) {
+    for (const auto& weight : net.layers()[layer]->blobs()) {
+      weight->diff()->Clear();
+    }
+  }
+}
+
 // Calls after(run) for each step, once the run has its start and its time.
-void RunPass(Net<float>::Passes passes, Net<float>* net, vector<StepTime>* times,
+void RunPass(TimedWork work, Net<float>* net, vector<StepTime>* times,
              const std::function<void(StepRun&)>& after) {
   const Stopwatch watch;
   const auto clocked = [&](StepRun& run, const auto& action) {
@@ -48,12 +56,15 @@ void RunPass(Net<float>::Passes passes, Net<float>* net, vector<StepTime>* times
   for (size_t i = 0; i < steps.size(); ++i) {
     clocked((*times)[i].forward, [&] { net->ForwardFromTo(steps[i].first, steps[i].last); });
   }
-  if (passes == Net<float>::kForwardOnly) {
+  if (work == TimedWork::kForward) {
     return;
   }
   net->ClearParamDiffs();
   for (int i = steps.size() - 1; i >= 0; --i) {
     clocked((*times)[i].backward, [&] { net->BackwardFromTo(steps[i].last, steps[i].first); });
+    if (work == TimedWork::kBackwardDroppingGradients) {
+      DropGradients(*net, steps[i]);
+    }
   }
 }
 
@@ -73,18 +84,17 @@ vector<double> TimeRuns(TimeBudget budget, const std::function<void()>& run) {
   return Repeat(budget, run);
 }
 
-PassTimes TimePasses(TimeBudget budget, Net<float>::Passes passes, const Arena& arena,
-                     Net<float>* net) {
+PassTimes TimePasses(TimeBudget budget, TimedWork work, const Arena& arena, Net<float>* net) {
   PassTimes times;
   for (const Step& step : net->steps()) {
     times.steps.push_back(Untimed(*net, step));
   }
   Repeat(kWarmUp, [&] {
     kernels::KernelLog log;
-    RunPass(passes, net, &times.steps, [&](StepRun& run) { run.kernels = log.Take(); });
+    RunPass(work, net, &times.steps, [&](StepRun& run) { run.kernels = log.Take(); });
   });
   times.passes = Repeat(budget, [&] {
-    RunPass(passes, net, &times.steps, [&](StepRun& run) {
+    RunPass(work, net, &times.steps, [&](StepRun& run) {
       run.mean += run.time;
       run.bytes_after = arena.bytes_in_use();
     });

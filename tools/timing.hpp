@@ -16,6 +16,9 @@ struct TimeBudget {
   double seconds;
 };
 
+// What a pass is. The last holds the memory that a solver does when it updates during backward.
+enum class TimedWork { kForward, kBackward, kBackwardDroppingGradients };
+
 // One step, in one direction.
 struct StepRun {
   double mean = 0;
@@ -43,7 +46,6 @@ struct PassTimes {
 std::vector<double> TimeRuns(TimeBudget budget, const std::function<void()>& run);
 
 // The same for passes through a net that allocates from `arena`, with a clock on every step.
-PassTimes TimePasses(TimeBudget budget, Net<float>::Passes passes, const Arena& arena,
-                     Net<float>* net);
+PassTimes TimePasses(TimeBudget budget, TimedWork work, const Arena& arena, Net<float>* net);
 
 }  // namespace caffe
