@@ -30,6 +30,16 @@ inline Shape CompletedOrder(Shape order, int rank) {
   return order;
 }
 
+inline Shape WithoutAxes(const Shape& shape, const Shape& axes) {
+  Shape left;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (std::count(axes.begin(), axes.end(), axis) == 0) {
+      left.Append(shape[axis]);
+    }
+  }
+  return left;
+}
+
 // `count` positions from `first` on.
 inline std::vector<int64_t> Positions(int64_t first, int64_t count) {
   constexpr int64_t kLongestAxis = 1 << 26;

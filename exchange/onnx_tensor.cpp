@@ -1,7 +1,7 @@
 #include "exchange/onnx_tensor.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <charconv>
 #include <cstring>
 #include <filesystem>
 #include <map>
@@ -61,6 +61,15 @@ std::string ListedBytes(const TensorProto& stored, ElementType type) {
   }
 }
 
+uint64_t ParseByteCount(const std::string& text) {
+  uint64_t count = 0;
+  const char* const end = text.data() + text.size();
+  const std::from_chars_result parsed = std::from_chars(text.data(), end, count);
+  DOPPIO_REQUIRE(parsed.ec == std::errc() && parsed.ptr == end,
+                 "its data has \"{}\" for an offset or a length.", text);
+  return count;
+}
+
 std::string ExternalBytes(const TensorProto& stored, const std::string& folder) {
   std::map<std::string, std::string> entries;
   for (const auto& entry : stored.external_data()) {
@@ -71,10 +80,9 @@ std::string ExternalBytes(const TensorProto& stored, const std::string& folder) 
                  "its data is at \"{}\", but must be in the model's folder.", entries["location"]);
   const std::string path = folder / location;
   const InputFile file(path);
-  const uint64_t offset = std::strtoull(entries["offset"].c_str(), nullptr, 10);
-  const uint64_t length = entries.count("length") > 0
-                              ? std::strtoull(entries["length"].c_str(), nullptr, 10)
-                              : file.size() - std::min(offset, file.size());
+  const uint64_t offset = entries.count("offset") > 0 ? ParseByteCount(entries["offset"]) : 0;
+  const uint64_t length = entries.count("length") > 0 ? ParseByteCount(entries["length"])
+                                                      : file.size() - std::min(offset, file.size());
   DOPPIO_REQUIRE(offset <= file.size() && length <= file.size() - offset,
                  "its data is {} bytes from byte {} of {}, which has only {}.", length, offset,
                  path, file.size());

@@ -1,11 +1,11 @@
 // A conversion's check of itself: both sides run on one sample, which is --input or else random.
-// The checks print each output's difference, and throw if
-// one is too large.
+// The checks print each output's difference, and throw if one is too large.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "exchange/onnx.pb.h"
 #include "framework/net.hpp"
 
 namespace caffe {
@@ -13,10 +13,15 @@ namespace caffe {
 // Whether --check or --input asks for one.
 bool ChecksConversion();
 
-// `blobs` of `net`, which was built from `definition`, against the outputs of the ONNX file in
-// turn. ONNX Runtime runs that, in --python.
-void CheckAgainstOnnx(const NetParameter& definition, Net<float>* net,
-                      const std::vector<std::string>& blobs, const std::string& onnx_path);
+// ONNX Runtime runs the ONNX side of these two, in --python.
+
+// `blobs` of `net`, which was built from `definition`, against the outputs of the file in turn.
+void CheckExport(const NetParameter& definition, Net<float>* net,
+                 const std::vector<std::string>& blobs, const std::string& onnx_path);
+
+// The model, which is in the file, against `imported`, which has its weights inside.
+void CheckImport(const onnx::ModelProto& model, const std::string& onnx_path,
+                 const NetParameter& imported);
 
 // The outputs of `net` against those of `converted`, which has its weights inside.
 void CheckAgainstNet(const NetParameter& definition, Net<float>* net, NetParameter converted);

@@ -1,6 +1,7 @@
 #include "exchange/export/export.hpp"
 
 #include <climits>
+#include <filesystem>
 #include <utility>
 
 #include <gflags/gflags.h>
@@ -67,7 +68,7 @@ void WriteOnnx(const NetParameter& definition, Net<float>* net) {
   AtomicFile file(FLAGS_output);
   file.Append(model.SerializeAsString());
   if (ChecksConversion()) {
-    CheckAgainstOnnx(definition, net, ExportedBlobs(*net, options), file.temporary_path());
+    CheckExport(definition, net, ExportedBlobs(*net, options), file.temporary_path());
   }
   file.Commit();
   fmt::print("Wrote {} to {}\n", Counted(model.graph().node_size(), "node"), FLAGS_output);
@@ -75,6 +76,13 @@ void WriteOnnx(const NetParameter& definition, Net<float>* net) {
 
 void RunExport(const Operands&) {
   ApplyRunFlags();
+  DOPPIO_REQUIRE(
+      std::filesystem::path(FLAGS_model).extension() != ".onnx",
+      "{} is ONNX, but export reads a prototxt. For the other direction, use `doppio import`.",
+      FLAGS_model);
+  DOPPIO_REQUIRE(
+      !FLAGS_strict_caffe || !FlagIsGiven("opset"),
+      "--opset is for ONNX, which --strict_caffe does not write. Leave one of them out.");
   const NetParameter definition = DefinitionToExport();
   vector<string> sources = SplitWeightFiles(FLAGS_weights);
   sources.push_back(FLAGS_model);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "exchange/external_data.hpp"
 #include "exchange/strict/strict.hpp"
 #include "io/binary_proto.hpp"
 #include "tools/command.hpp"
@@ -16,24 +17,26 @@ namespace {
 
 void RunImport(const Operands&) {
   ApplyRunFlags();
+  const std::filesystem::path path = FLAGS_model;
+  DOPPIO_REQUIRE(
+      path.extension() != ".prototxt" && path.extension() != ".caffemodel",
+      "{} is Caffe's, but import reads ONNX. For the other direction, use `doppio export`.",
+      FLAGS_model);
   onnx::ModelProto model;
   ReadBinaryProto(FLAGS_model, &model);
-  const ImportOptions options = {std::filesystem::path(FLAGS_model).parent_path(),
-                                 GivenInputShapes()};
+  vector<string> sources = At(FLAGS_model, [&] { return ExternalFilesOf(model, FLAGS_model); });
+  sources.push_back(FLAGS_model);
+  const ImportOptions options = {path.parent_path(), GivenInputShapes()};
   NetParameter imported = At(FLAGS_model, [&] { return ImportOnnx(model, options); });
-  vector<string> outputs;
-  for (const onnx::ValueInfoProto& output : model.graph().output()) {
-    outputs.push_back(output.name());
-  }
-  model = {};
+  // Frees the weights, which the net has too.
+  model.mutable_graph()->mutable_initializer()->DeleteSubrange(0, model.graph().initializer_size());
   if (FLAGS_strict_caffe) {
     imported = At(FLAGS_model, [&] { return ToStrictCaffe(imported, Net<float>(imported)); });
   }
   if (ChecksConversion()) {
-    Net<float> net(imported);
-    CheckAgainstOnnx(imported, &net, outputs, FLAGS_model);
+    CheckImport(model, FLAGS_model, imported);
   }
-  WriteNetAndWeights(std::move(imported), {FLAGS_model});
+  WriteNetAndWeights(std::move(imported), sources);
 }
 
 const CommandRegistration kImportCommand({

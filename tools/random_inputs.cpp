@@ -22,45 +22,47 @@ vector<BlobUses> FindUses(const Net<Dtype>& net) {
       passed.as_index |= uses[top].as_index;
       passed.as_real |= uses[top].as_real;
     }
-    if (!layer.blobs().empty()) {
+    const bool ranks = layer.layer_param().type() == "ArgMax";  // Real values, with no gradient.
+    if (ranks || !layer.blobs().empty()) {
       passed = {false, true};
     }
     for (size_t j = 0; j < net.bottom_ids(i).size(); ++j) {
-      uses[net.bottom_ids(i)[j]] = layer.AllowForceBackward(j) ? passed : BlobUses{true, false};
+      uses[net.bottom_ids(i)[j]] =
+          ranks || layer.AllowForceBackward(j) ? passed : BlobUses{true, false};
     }
   }
   return uses;
 }
 
 template <typename Dtype>
-void FillAtRandom(BlobUses uses, const Random& stream, Blob<Dtype>* blob) {
+void FillAtRandom(BlobUses uses, double low, double high, const Random& stream, Blob<Dtype>* blob) {
   constexpr ElementType kType = ElementTypeOf<Dtype>();
   const Context& context = Caffe::context(kType);
   if (!uses.as_index) {
-    blob->set_data(kernels::SampleUniform(context, blob->dims(), kType, 0, 1, stream));
+    blob->set_data(kernels::SampleUniform(context, blob->dims(), kType, low, high, stream));
   } else if (uses.as_real) {
     blob->set_data(kernels::Drop(context, context.Full(blob->dims(), kType, 1), 0.5, 1, stream));
   }
 }
 
 template <typename Dtype>
-void FillInput(int id, BlobUses uses, Net<Dtype>* net) {
+void FillInput(int id, BlobUses uses, double low, double high, Net<Dtype>* net) {
   Blob<Dtype>* const blob = net->blobs()[id].get();
   At(fmt::format("the input \"{}\" of {}", net->blob_names()[id], blob->dims()),
-     [&] { FillAtRandom(uses, net->random().Fork(), blob); });
+     [&] { FillAtRandom(uses, low, high, net->random().Fork(), blob); });
 }
 
 }  // namespace
 
 template <typename Dtype>
-void FillInputsAtRandom(Net<Dtype>* net) {
+void FillInputsAtRandom(Net<Dtype>* net, double low, double high) {
   const vector<BlobUses> uses = FindUses(*net);
   for (const int id : net->input_blob_indices()) {
-    FillInput(id, uses[id], net);
+    FillInput(id, uses[id], low, high, net);
   }
 }
 
-template void FillInputsAtRandom(Net<float>*);
-template void FillInputsAtRandom(Net<double>*);
+template void FillInputsAtRandom(Net<float>*, double, double);
+template void FillInputsAtRandom(Net<double>*, double, double);
 
 }  // namespace caffe

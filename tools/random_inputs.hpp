@@ -5,9 +5,9 @@
 
 namespace caffe {
 
-// Real inputs are drawn from (0, 1), where every layer is defined. Labels, indices and sequence
-// markers are 0. An input that serves as both, such as an autoencoder's, is 0 or 1.
+// Real inputs are drawn from (low, high); every layer is defined on (0, 1). Labels, indices and
+// sequence markers are 0. An input that serves as both, such as an autoencoder's, is 0 or 1.
 template <typename Dtype>
-void FillInputsAtRandom(Net<Dtype>* net);
+void FillInputsAtRandom(Net<Dtype>* net, double low = 0, double high = 1);
 
 }  // namespace caffe

@@ -1,6 +1,7 @@
 #include "exchange/compose/arithmetic.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <tuple>
 
@@ -15,16 +16,31 @@ namespace {
 struct Spelling {
   const char* eltwise;
   const char* broadcasting_type;
+  bool adds;
 };
-constexpr Spelling kAdding = {"", "Bias"};
-constexpr Spelling kMultiplying = {"operation: PROD", "Scale"};
+constexpr Spelling kAdding = {"", "Bias", true};
+constexpr Spelling kMultiplying = {"operation: PROD", "Scale", false};
 
-template <typename Function>
-Operand MappedConstant(const Operand& x, Function function) {
-  RequireStorable(x.shape);
-  std::vector<float> values = x.constant.ToVector<float>();
-  std::transform(values.begin(), values.end(), values.begin(), function);
-  return Operand(Tensor::FromVector(x.shape, values));
+// A constant factor and a constant bias, in either order, are one Scale layer. That reads better,
+// and more toolchains have it than have Bias. Undefined unless `next` is the second of such a pair.
+Operand AsOneScale(NetBuilder& net, const Spelling& spelling, const Operand& x, const Operand& next,
+                   int axis, Constants constants) {
+  const Maker* const earlier = net.MakerOf(x, spelling.adds ? "Scale" : "Bias");
+  const bool learns = constants == Constants::kLearned;
+  if (earlier == nullptr || earlier->bottoms.size() != 1 || earlier->weights.size() != 1 ||
+      earlier->weights[0].shape() != next.shape || earlier->learns != learns ||
+      axis != (spelling.adds ? earlier->param.scale_param().axis()
+                             : earlier->param.bias_param().axis())) {
+    return {};
+  }
+  const Operand first(earlier->weights[0]);
+  const std::vector<Tensor> weights = {
+      (spelling.adds ? first : next).constant,
+      (spelling.adds ? next : ConstantProduct(first, next)).constant};
+  const std::string options =
+      fmt::format("axis: {} num_axes: {} bias_term: true", axis, next.rank());
+  return learns ? net.Add("Scale", earlier->bottoms, options, weights)
+                : net.AddFixed("Scale", earlier->bottoms, options, weights);
 }
 
 // Scale and Bias line the smaller operand up with consecutive axes of the larger.
@@ -45,10 +61,14 @@ Operand Broadcasting(NetBuilder& net, const Spelling& spelling, const Operand& l
   }
   const Operand operand =
       Expanded(net, Reshaped(net, small, padded.Sub(first, last)), full.Sub(first, last));
-  const std::string axis = fmt::format("axis: {}", first == last ? 0 : first);
+  const int start = first == last ? 0 : first;
+  const std::string axis = fmt::format("axis: {}", start);
   if (!operand.is_constant()) {
     return operand.shape == full ? net.Add("Eltwise", {large, operand}, spelling.eltwise)
                                  : net.Add(spelling.broadcasting_type, {large, operand}, axis);
+  }
+  if (Operand y = AsOneScale(net, spelling, large, operand, start, constants); y.defined()) {
+    return y;
   }
   const std::string options = fmt::format("{} num_axes: {}", axis, operand.rank());
   return constants == Constants::kLearned
@@ -71,7 +91,7 @@ Operand Combined(NetBuilder& net, const Spelling& spelling, const Operand& a, co
     return Broadcasting(net, spelling, large, small, constants);
   }
   const float value = small.constant.Item();
-  return &spelling == &kAdding ? Powered(net, large, 1, value) : Powered(net, large, value, 0);
+  return spelling.adds ? Powered(net, large, 1, value) : Powered(net, large, value, 0);
 }
 
 // Over the consecutive axes in [first, last).
@@ -94,7 +114,39 @@ Operand ReducedRun(NetBuilder& net, Reduction how, const Operand& x, int first, 
   return Reshaped(net, Powered(net, pooled, how == Reduction::kSum ? count : 1, 0), result);
 }
 
+float Inverse(float divisor) {
+  DOPPIO_REQUIRE(divisor == 0 || !std::isinf(1 / divisor),
+                 "no layer divides, and the inverse of {} is too large to multiply by.", divisor);
+  return 1 / divisor;
+}
+
 }  // namespace
+
+Operand Mapped(const Operand& x, FunctionRef<float(float)> function) {
+  RequireStorable(x.shape);
+  std::vector<float> values = x.constant.ToVector<float>();
+  std::transform(values.begin(), values.end(), values.begin(), function);
+  return Operand(Tensor::FromVector(x.shape, values));
+}
+
+Operand ConstantProduct(const Operand& a, const Operand& b) {
+  const Shape shape = BroadcastShapes(a.shape, b.shape);
+  RequireStorable(shape);
+  std::vector<float> values = a.constant.Broadcast(shape).ToVector<float>();
+  const std::vector<float> factors = b.constant.Broadcast(shape).ToVector<float>();
+  std::transform(values.begin(), values.end(), factors.begin(), values.begin(),
+                 std::multiplies<>());
+  return Operand(Tensor::FromVector(shape, values));
+}
+
+bool IsAllZeros(const Operand& x) {
+  if (!x.is_constant()) {
+    return false;
+  }
+  RequireStorable(x.shape);
+  const std::vector<float> values = x.constant.ToVector<float>();
+  return std::all_of(values.begin(), values.end(), [](float value) { return value == 0; });
+}
 
 Operand Powered(NetBuilder& net, const Operand& x, float scale, float shift, float power) {
   if (scale == 1 && shift == 0 && power == 1) {
@@ -128,7 +180,7 @@ Operand Difference(NetBuilder& net, const Operand& a, const Operand& b) {
 
 Operand Quotient(NetBuilder& net, const Operand& a, const Operand& b) {
   return Product(net, a,
-                 b.is_constant() ? MappedConstant(b, [](float value) { return 1 / value; })
+                 b.is_constant() ? Mapped(b, [](float value) { return Inverse(value); })
                                  : Powered(net, b, 1, 0, -1));
 }
 
@@ -144,7 +196,7 @@ Operand Larger(NetBuilder& net, const Operand& a, const Operand& b) {
 }
 
 Operand Negated(NetBuilder& net, const Operand& x) {
-  return x.is_constant() ? MappedConstant(x, std::negate<>()) : Powered(net, x, -1, 0);
+  return x.is_constant() ? Mapped(x, std::negate<>()) : Powered(net, x, -1, 0);
 }
 
 Operand Reduced(NetBuilder& net, Reduction how, const Operand& x, const Shape& axes) {

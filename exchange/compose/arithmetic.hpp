@@ -2,9 +2,17 @@
 // blobs.
 #pragma once
 
+#include "base/function_ref.hpp"
 #include "exchange/compose/net_builder.hpp"
 
 namespace caffe::compose {
+
+// These two take constants, and give one.
+Operand Mapped(const Operand& x, FunctionRef<float(float)> function);
+Operand ConstantProduct(const Operand& a, const Operand& b);
+
+// False for any blob.
+bool IsAllZeros(const Operand& x);
 
 // (scale * x + shift) ^ power.
 Operand Powered(NetBuilder& net, const Operand& x, float scale, float shift, float power = 1);

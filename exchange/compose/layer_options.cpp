@@ -1,6 +1,7 @@
 #include "exchange/compose/layer_options.hpp"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -16,7 +17,9 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
 const FieldDescriptor* BlockOf(const std::string& type) {
-  const std::string message = (type == "Deconvolution" ? "Convolution" : type) + "Parameter";
+  static const std::map<std::string, std::string> kBorrowed = {{"Deconvolution", "Convolution"},
+                                                               {"LSTM", "Recurrent"}};
+  const std::string message = (kBorrowed.count(type) > 0 ? kBorrowed.at(type) : type) + "Parameter";
   const auto& layer = *LayerParameter::descriptor();
   for (int i = 0; i < layer.field_count(); ++i) {
     if (layer.field(i)->message_type() != nullptr &&

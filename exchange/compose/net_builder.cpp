@@ -67,7 +67,7 @@ Operand NetBuilder::AddInput(const std::string& name, const Shape& shape) {
 
 Operand NetBuilder::Add(const std::string& type, const OperandList& bottoms,
                         const std::string& options, const std::vector<Tensor>& weights) {
-  return Append({{LayerWith(type, options), bottoms}, {}, 0, !weights.empty(), weights}, 1)[0];
+  return Append({LayerWith(type, options), bottoms, weights, /*learns=*/!weights.empty()}, 1)[0];
 }
 
 Operand NetBuilder::AddFixed(const std::string& type, const OperandList& bottoms,
@@ -76,7 +76,7 @@ Operand NetBuilder::AddFixed(const std::string& type, const OperandList& bottoms
   for (size_t i = 0; i < weights.size(); ++i) {
     param.add_param()->set_lr_mult(0);
   }
-  return Append({{param, bottoms}, {}, 0, false, weights}, 1)[0];
+  return Append({param, bottoms, weights}, 1)[0];
 }
 
 OperandList NetBuilder::AddSlice(const Operand& bottom, const std::string& options, int tops) {
@@ -88,7 +88,7 @@ OperandList NetBuilder::AddSlice(const Operand& bottom, const std::string& optio
       return entry.tops;
     }
   }
-  return Append({{param, {bottom}}, {}, 0, false, {}}, tops);
+  return Append({param, {bottom}}, tops);
 }
 
 OperandList NetBuilder::Keep(LayerParameter param, const OperandList& bottoms,
@@ -103,9 +103,13 @@ OperandList NetBuilder::Keep(LayerParameter param, const OperandList& bottoms,
   }
   param.clear_bottom();
   param.clear_top();
-  const bool learns = !param.blobs().empty();
-  const int group = groups_.size() - 1;
-  entries_.push_back({{std::move(param), bottoms}, made, group, learns, {}, true});
+  Entry& entry = entries_.emplace_back();
+  entry.learns = !param.blobs().empty();
+  entry.param = std::move(param);
+  entry.bottoms = bottoms;
+  entry.tops = made;
+  entry.group = groups_.size() - 1;
+  entry.kept = true;
   first_open_ = entries_.size();
   return made;
 }
@@ -136,7 +140,20 @@ void NetBuilder::NameBlob(const Operand& x, const std::string& name) {
   given_names_[x.blob] = name;
 }
 
-OperandList NetBuilder::Append(Entry entry, int tops) {
+std::string NetBuilder::Outline() const {
+  std::string outline;
+  for (const Entry& entry : entries_) {
+    outline += entry.param.type() == "Input" ? "Input" : entry.param.ShortDebugString();
+    for (const Tensor& weight : entry.weights) {
+      outline += fmt::format(", {}", weight.shape());
+    }
+    outline += '\n';
+  }
+  return outline;
+}
+
+OperandList NetBuilder::Append(Maker layer, int tops) {
+  Entry entry = {std::move(layer)};
   for (Operand& bottom : entry.bottoms) {
     bottom = AsBlob(bottom);
   }

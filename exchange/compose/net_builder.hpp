@@ -30,6 +30,8 @@ using OperandList = std::vector<Operand>;
 struct Maker {
   LayerParameter param;
   OperandList bottoms;
+  std::vector<Tensor> weights = {};
+  bool learns = false;
 };
 
 // The shape of the one top of a layer that is not to be added.
@@ -68,6 +70,9 @@ class NetBuilder {
   // Gives the blob exactly this name. A blob that had it becomes NAME_in.
   void NameBlob(const Operand& x, const std::string& name);
 
+  // The layers but for the inputs, as text: their types, options and shapes of weights.
+  std::string Outline() const;
+
   // Removes the layers that none of `results` depends on, but for inputs and those that were kept.
   void Prune(const OperandList& results);
   // Lets activations and their like overwrite their bottoms, where even Caffe then trains right.
@@ -77,14 +82,12 @@ class NetBuilder {
 
  private:
   struct Entry : Maker {
-    OperandList tops;
+    OperandList tops = {};
     int group = 0;
-    bool learns = false;
-    std::vector<Tensor> weights;
     bool kept = false;
   };
 
-  OperandList Append(Entry entry, int tops);
+  OperandList Append(Maker layer, int tops);
   Operand AsBlob(const Operand& x);
   std::vector<int> ReaderCounts() const;
   void NameLayers();

@@ -66,6 +66,16 @@ std::vector<Run> RunsOf(const std::vector<int64_t>& positions) {
   return runs;
 }
 
+Tensor TakenFromConstant(const Tensor& x, int axis, const std::vector<Run>& runs, int64_t count) {
+  Tensor taken = NewConstant(x.shape().With(axis, count), x.type());
+  int64_t start = 0;
+  for (const Run& run : runs) {
+    taken.Slice(axis, start, run.length).CopyFrom(x.Slice(axis, run.start, run.length));
+    start += run.length;
+  }
+  return taken;
+}
+
 // 0 unless the positions rise evenly.
 int64_t EvenStep(const std::vector<int64_t>& positions) {
   const int64_t step = positions[1] - positions[0];
@@ -111,11 +121,28 @@ Operand Permuted(NetBuilder& net, const Operand& x, const Shape& order) {
   const Shape axes = AxesBetween(0, x.rank());
   DOPPIO_REQUIRE(std::is_permutation(order.begin(), order.end(), axes.begin(), axes.end()),
                  "({}) is no order of the axes of {}.", fmt::join(order, ", "), x.shape);
-  if (order == axes) {
-    return x;
+  if (x.is_constant()) {
+    return Operand(x.constant.Permute(order));
   }
-  return x.is_constant() ? Operand(x.constant.Permute(order))
-                         : net.Add("Permute", {x}, Repeated("order", order));
+  // One Permute layer does the work of two.
+  const auto [source, earlier] = BeforePermuting(net, x);
+  Shape both;
+  for (const int64_t axis : order) {
+    both.Append(earlier[axis]);
+  }
+  if (order == axes || both == axes) {
+    return order == axes ? x : source;
+  }
+  return net.Add("Permute", {source}, Repeated("order", both));
+}
+
+std::pair<Operand, Shape> BeforePermuting(const NetBuilder& net, const Operand& x) {
+  const Maker* const permute = net.MakerOf(x, "Permute");
+  if (permute == nullptr) {
+    return {x, AxesBetween(0, x.rank())};
+  }
+  const auto& order = permute->param.permute_param().order();
+  return {permute->bottoms[0], Shape(order.begin(), order.end())};
 }
 
 Operand Joined(NetBuilder& net, const OperandList& parts, int axis) {
@@ -176,11 +203,14 @@ Operand Taken(NetBuilder& net, const Operand& x, int axis, const std::vector<int
   if (runs.size() <= 1) {
     return Piece(net, x, axis, count == 0 ? 0 : positions[0], count);
   }
+  if (x.is_constant()) {
+    return Operand(TakenFromConstant(x.constant, axis, runs, count));
+  }
   const int64_t step = EvenStep(positions);
-  if (step > 0 && count * step <= size && !x.is_constant()) {
+  if (step > 0 && count * step <= size) {
     return EveryStep(net, x, axis, positions[0], step, count);
   }
-  if (runs.size() <= kMostRuns || x.is_constant()) {
+  if (runs.size() <= kMostRuns) {
     OperandList parts;
     for (const Run& run : runs) {
       parts.push_back(Piece(net, x, axis, run.start, run.length));

@@ -3,6 +3,7 @@
 // so long as the batch stays the first axis.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "exchange/compose/net_builder.hpp"
@@ -13,6 +14,9 @@ Operand Reshaped(NetBuilder& net, const Operand& x, const Shape& shape);
 
 // Axis i of the result is axis order[i] of x. It takes a Permute layer.
 Operand Permuted(NetBuilder& net, const Operand& x, const Shape& order);
+
+// What x is a permutation of, and the order: x itself, unless a Permute layer made it.
+std::pair<Operand, Shape> BeforePermuting(const NetBuilder& net, const Operand& x);
 
 Operand Joined(NetBuilder& net, const OperandList& parts, int axis);
 

@@ -72,8 +72,10 @@ Name Normalized(const Name& sum, LossParameter::NormalizationMode mode, const Va
       return graph.Op("Div", {sum, graph.Count(targets, 0, targets.rank())});
     case LossParameter::BATCH_SIZE:
       return graph.Op("Div", {sum, graph.Count(targets, 0, 1)});
-    default:
+    case LossParameter::NONE:
       return sum;
+    default:
+      Fail("its normalization, {}, is not exported.", LossParameter::NormalizationMode_Name(mode));
   }
 }
 
@@ -81,6 +83,8 @@ Name Normalized(const Name& sum, LossParameter::NormalizationMode mode, const Va
 Names SoftmaxLoss(const LayerView& layer, int class_axis, const Name& gains, double floor,
                   GraphWriter& graph) {
   const LossParameter& param = layer.param.loss_param();
+  DOPPIO_REQUIRE(param.class_weight().empty() && param.label_smoothing() == 0,
+                 "class_weight and label_smoothing are not exported.");
   const int axis = layer.x().shape.Axis(class_axis);
   const auto [scores, is_label] = LabelledScores(layer, axis, axis + 1, param, graph);
   const Value probabilities = {graph.Softmax(scores, 1), scores.shape};

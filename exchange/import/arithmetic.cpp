@@ -54,7 +54,8 @@ OperandList ImportDiv(const Node& node, NetBuilder& net) {
 }
 
 // x ^ y is exp(y ln x). For a whole y, x may be below 0: it is turned round, as the result then is
-// if y is odd.
+// if y is odd. A factor of 1 - 2 does the turning. Where y is 0, 1 is added to x, so that 0 ^ 0
+// is 1.
 Operand RaisedToConstants(NetBuilder& net, const Operand& x, const Tensor& powers) {
   std::vector<float> is_zero;
   std::vector<float> base_change;
@@ -117,22 +118,9 @@ OperandList ImportMaxOrMin(const Node& node, NetBuilder& net) {
   return {oriented(largest)};
 }
 
-Shape WithoutAxes(const Shape& shape, const Shape& axes) {
-  Shape left;
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (std::count(axes.begin(), axes.end(), axis) == 0) {
-      left.Append(shape[axis]);
-    }
-  }
-  return left;
-}
-
 // Reduces `x`, which stands for the node's input, over the node's axes.
 Operand ReducedAsNode(const Node& node, NetBuilder& net, Reduction how, const Operand& x) {
-  Shape axes = AxesOf(node.Ints("axes", 1), x.rank());
-  if (axes.rank() == 0 && node.Int("noop_with_empty_axes", 0) == 0) {
-    axes = AxesBetween(0, x.rank());
-  }
+  const Shape axes = ReducedAxesOf(node);
   const Operand y = Reduced(net, how, x, axes);
   return node.Int("keepdims", 1) != 0 ? y : Reshaped(net, y, WithoutAxes(y.shape, axes));
 }

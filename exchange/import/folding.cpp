@@ -1,11 +1,11 @@
 #include "exchange/import/folding.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
-#include <functional>
-#include <numeric>
 
 #include "base/check.hpp"
+#include "exchange/axes.hpp"
 #include "exchange/onnx_tensor.hpp"
 
 namespace caffe::from_onnx {
@@ -13,67 +13,92 @@ namespace {
 
 constexpr ElementType kBoolean = ElementType::kUint8;
 
-// A function of up to three numbers. Whole numbers lose their fraction afterwards.
+// Folding computes in doubles, and a few bytes of a model can ask for any number of them.
+constexpr int64_t kMostFolded = 1 << 25;
+
+// A function of one number, or of two; more are taken in turn. Whole numbers lose their fraction
+// afterwards.
 struct Formula {
-  double (*function)(double a, double b, double c);
+  double (*function)(double a, double b);
   bool compares = false;
 };
 
 const std::map<std::string, Formula>& Formulas() {
   using D = double;
   static const std::map<std::string, Formula> kFormulas = {
-      {"Abs", {[](D a, D, D) { return std::abs(a); }}},
-      {"Add", {[](D a, D b, D) { return a + b; }}},
-      {"And", {[](D a, D b, D) { return a * b; }}},
-      {"Ceil", {[](D a, D, D) { return std::ceil(a); }}},
-      {"Div", {[](D a, D b, D) { return a / b; }}},
-      {"Equal", {[](D a, D b, D) -> D { return a == b; }, true}},
-      {"Floor", {[](D a, D, D) { return std::floor(a); }}},
-      {"Greater", {[](D a, D b, D) -> D { return a > b; }, true}},
-      {"GreaterOrEqual", {[](D a, D b, D) -> D { return a >= b; }, true}},
-      {"Less", {[](D a, D b, D) -> D { return a < b; }, true}},
-      {"LessOrEqual", {[](D a, D b, D) -> D { return a <= b; }, true}},
-      {"Max", {[](D a, D b, D c) {
-         return std::max({a, b, c});
-       }}},
-      {"Min", {[](D a, D b, D c) {
-         return std::min({a, b, c});
-       }}},
-      {"Mod", {[](D a, D b, D) { return a - b * std::floor(a / b); }}},
-      {"Mul", {[](D a, D b, D) { return a * b; }}},
-      {"Neg", {[](D a, D, D) { return -a; }}},
-      {"Not", {[](D a, D, D) { return 1 - a; }}},
-      {"Or", {[](D a, D b, D) { return std::max(a, b); }}},
-      {"Pow", {[](D a, D b, D) { return std::pow(a, b); }}},
-      {"Reciprocal", {[](D a, D, D) { return 1 / a; }}},
-      {"Sqrt", {[](D a, D, D) { return std::sqrt(a); }}},
-      {"Sub", {[](D a, D b, D) { return a - b; }}},
-      {"Where", {[](D a, D b, D c) { return a != 0 ? b : c; }}},
+      {"Abs", {[](D a, D) { return std::abs(a); }}},
+      {"Add", {[](D a, D b) { return a + b; }}},
+      {"And", {[](D a, D b) { return a * b; }}},
+      {"Ceil", {[](D a, D) { return std::ceil(a); }}},
+      {"Cos", {[](D a, D) { return std::cos(a); }}},
+      {"Div", {[](D a, D b) { return a / b; }}},
+      {"Equal", {[](D a, D b) -> D { return a == b; }, true}},
+      {"Exp", {[](D a, D) { return std::exp(a); }}},
+      {"Floor", {[](D a, D) { return std::floor(a); }}},
+      {"Greater", {[](D a, D b) -> D { return a > b; }, true}},
+      {"GreaterOrEqual", {[](D a, D b) -> D { return a >= b; }, true}},
+      {"Less", {[](D a, D b) -> D { return a < b; }, true}},
+      {"LessOrEqual", {[](D a, D b) -> D { return a <= b; }, true}},
+      {"Log", {[](D a, D) { return std::log(a); }}},
+      {"Max", {[](D a, D b) { return std::max(a, b); }}},
+      {"Min", {[](D a, D b) { return std::min(a, b); }}},
+      {"Mod", {[](D a, D b) { return a - b * std::floor(a / b); }}},
+      {"Mul", {[](D a, D b) { return a * b; }}},
+      {"Neg", {[](D a, D) { return -a; }}},
+      {"Not", {[](D a, D) { return 1 - a; }}},
+      {"Or", {[](D a, D b) { return std::max(a, b); }}},
+      {"Pow", {[](D a, D b) { return std::pow(a, b); }}},
+      {"Reciprocal", {[](D a, D) { return 1 / a; }}},
+      {"Round", {[](D a, D) { return std::nearbyint(a); }}},
+      {"Sin", {[](D a, D) { return std::sin(a); }}},
+      {"Sqrt", {[](D a, D) { return std::sqrt(a); }}},
+      {"Sub", {[](D a, D b) { return a - b; }}},
+      {"Sum", {[](D a, D b) { return a + b; }}},
   };
   return kFormulas;
+}
+
+// The elements of a constant input, broadcast to `shape`.
+std::vector<double> Elements(const Node& node, int index, const Shape& shape) {
+  DOPPIO_REQUIRE(shape.count() <= kMostFolded, "a constant of {} is too large to compute.", shape);
+  return node.constant(index).Broadcast(shape).ToVector<double>();
+}
+
+Shape CommonShape(const Node& node) {
+  Shape shape;
+  for (const Operand& input : node.inputs()) {
+    shape = BroadcastShapes(shape, input.shape);
+  }
+  return shape;
 }
 
 Tensor FoldFormula(const Node& node) {
   Formula formula = Formulas().at(node.type());
   if (node.Int("fmod", 0) != 0) {
-    formula.function = [](double a, double b, double) { return std::fmod(a, b); };
+    formula.function = [](double a, double b) { return std::fmod(a, b); };
   }
-  Shape shape;
-  for (const Operand& input : node.inputs()) {
-    shape = BroadcastShapes(shape, input.shape);
+  const Shape shape = CommonShape(node);
+  std::vector<double> values = Elements(node, 0, shape);
+  if (node.input_count() == 1 && node.type() != "Sum") {
+    std::transform(values.begin(), values.end(), values.begin(), values.begin(), formula.function);
   }
-  compose::RequireStorable(shape);
-  const auto argument = [&](int index) {
-    return node.constant(node.has_input(index) ? index : 0).Broadcast(shape).ToVector<double>();
-  };
-  std::vector<double> values = argument(0);
-  const std::vector<double> second = argument(1);
-  const std::vector<double> third = argument(2);
+  for (int i = 1; i < node.input_count(); ++i) {
+    const std::vector<double> next = Elements(node, i, shape);
+    std::transform(values.begin(), values.end(), next.begin(), values.begin(), formula.function);
+  }
+  return Tensor::FromVector(shape, values)
+      .To(formula.compares ? kBoolean : node.x().constant.type());
+}
+
+Tensor FoldWhere(const Node& node) {
+  const Shape shape = CommonShape(node);
+  const std::vector<double> flags = Elements(node, 0, shape);
+  const std::vector<double> other = Elements(node, 2, shape);
+  std::vector<double> values = Elements(node, 1, shape);
   for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = formula.function(values[i], second[i], third[i]);
+    values[i] = flags[i] != 0 ? values[i] : other[i];
   }
-  const ElementType type = node.constant(node.type() == "Where" ? 1 : 0).type();
-  return Tensor::FromVector(shape, values).To(formula.compares ? kBoolean : type);
+  return Tensor::FromVector(shape, values).To(node.constant(1).type());
 }
 
 Tensor FoldCast(const Node& node) {
@@ -81,7 +106,7 @@ Tensor FoldCast(const Node& node) {
   if (node.Int("to", 0) != onnx::TensorProto::BOOL) {
     return x.To(FromOnnxType(node.Int("to", 0)));
   }
-  std::vector<double> flags = x.ToVector<double>();
+  std::vector<double> flags = Elements(node, 0, x.shape());
   std::replace_if(
       flags.begin(), flags.end(), [](double flag) { return flag != 0; }, 1);
   return Tensor::FromVector(x.shape(), flags).To(kBoolean);
@@ -122,12 +147,38 @@ Tensor FoldRange(const Node& node) {
   return Tensor::FromVector({static_cast<int64_t>(count)}, values).To(node.constant(0).type());
 }
 
-Tensor FoldReduceProd(const Node& node) {
-  const Tensor& x = node.constant(0);
-  DOPPIO_REQUIRE(x.rank() == 1, "it is supported only on a list, not on {}.", x.shape());
-  const std::vector<double> values = x.ToVector<double>();
-  const double product = std::accumulate(values.begin(), values.end(), 1.0, std::multiplies<>());
-  return Tensor::Full(node.Int("keepdims", 1) != 0 ? Shape{1} : Shape(), x.type(), product);
+Tensor FoldReduction(const Node& node) {
+  struct Step {
+    const char* formula;
+    double start;
+  };
+  static const std::map<std::string, Step> kSteps = {{"ReduceMax", {"Max", -INFINITY}},
+                                                     {"ReduceMean", {"Add", 0}},
+                                                     {"ReduceMin", {"Min", INFINITY}},
+                                                     {"ReduceProd", {"Mul", 1}},
+                                                     {"ReduceSum", {"Add", 0}}};
+  const Step& step = kSteps.at(node.type());
+  const Shape& shape = node.x().shape;
+  const std::vector<double> values = Elements(node, 0, shape);
+  const Shape axes = ReducedAxesOf(node);
+  Shape kept = shape;
+  for (const int64_t axis : axes) {
+    kept[axis] = 1;
+  }
+  const Integers targets =
+      Tensor::FromVector(kept, Positions(0, kept.count())).Broadcast(shape).ToVector<int64_t>();
+  const auto function = Formulas().at(step.formula).function;
+  std::vector<double> results(kept.count(), step.start);
+  for (size_t i = 0; i < values.size(); ++i) {
+    results[targets[i]] = function(results[targets[i]], values[i]);
+  }
+  if (node.type() == "ReduceMean") {
+    for (double& result : results) {
+      result = result * results.size() / values.size();
+    }
+  }
+  return Tensor::FromVector(node.Int("keepdims", 1) != 0 ? kept : WithoutAxes(kept, axes), results)
+      .To(node.x().constant.type());
 }
 
 Tensor FoldShape(const Node& node) {
@@ -150,12 +201,21 @@ struct Folder {
 };
 
 const Folder* FolderOf(const std::string& type) {
-  static const Folder kByFormula = {FoldFormula, 3};
+  static const Folder kByFormula = {FoldFormula, INT_MAX};
   static const std::map<std::string, Folder> kFolders = {
-      {"Cast", {FoldCast, 1}},         {"CastLike", {FoldCastLike, 1}},
-      {"Constant", {FoldConstant, 0}}, {"ConstantOfShape", {FoldConstantOfShape, 1}},
-      {"Range", {FoldRange, 3}},       {"ReduceProd", {FoldReduceProd, 1}},
-      {"Shape", {FoldShape, 0}},       {"Size", {FoldSize, 0}},
+      {"Cast", {FoldCast, 1}},
+      {"CastLike", {FoldCastLike, 1}},
+      {"Constant", {FoldConstant, 0}},
+      {"ConstantOfShape", {FoldConstantOfShape, 1}},
+      {"Range", {FoldRange, 3}},
+      {"ReduceMax", {FoldReduction, 1}},
+      {"ReduceMean", {FoldReduction, 1}},
+      {"ReduceMin", {FoldReduction, 1}},
+      {"ReduceProd", {FoldReduction, 1}},
+      {"ReduceSum", {FoldReduction, 1}},
+      {"Shape", {FoldShape, 0}},
+      {"Size", {FoldSize, 0}},
+      {"Where", {FoldWhere, 3}},
   };
   if (Formulas().count(type) > 0) {
     return &kByFormula;
@@ -169,7 +229,7 @@ bool IsFoldable(const std::string& type) { return FolderOf(type) != nullptr; }
 
 Tensor Folded(const Node& node) {
   const Folder* const folder = FolderOf(node.type());
-  if (folder == nullptr || node.input_count() > 3) {
+  if (folder == nullptr) {
     return {};
   }
   for (int i = 0; i < std::min(folder->inputs_read, node.input_count()); ++i) {

@@ -35,7 +35,7 @@ OperandList ImportSlice(const Node& node, NetBuilder& net) {
   const Integers starts = node.Ints("starts", 1);
   const Integers ends = node.Ints("ends", 2);
   const Shape axes = GivenAxes(node, 3, starts.size());
-  const Integers steps = node.has_input(4) ? node.Ints("", 4) : Integers(starts.size(), 1);
+  const Integers steps = node.has_input(4) ? node.InputInts(4) : Integers(starts.size(), 1);
   const size_t count = axes.rank();
   DOPPIO_REQUIRE(starts.size() == count && ends.size() == count && steps.size() == count,
                  "it needs one start, end and step for each of {} axes.", count);
@@ -61,7 +61,7 @@ OperandList ImportGather(const Node& node, NetBuilder& net) {
   if (x.is_constant() && !indices.is_constant() && axis == 0) {
     return {Reshaped(net, Embedded(net, x.constant, indices), shape)};
   }
-  Integers positions = node.Ints("", 1);
+  Integers positions = node.InputInts(1);
   for (int64_t& position : positions) {
     position += position < 0 ? x.shape[axis] : 0;
   }
@@ -73,10 +73,22 @@ int64_t PaddingSource(const std::string& mode, int64_t position, int64_t size) {
   if (mode == "edge" || size == 1) {
     return std::clamp<int64_t>(position, 0, size - 1);
   }
-  DOPPIO_REQUIRE(mode == "wrap" || mode == "reflect", "there is no mode \"{}\".", mode);
   const int64_t period = mode == "wrap" ? size : 2 * (size - 1);
   const int64_t phase = (position % period + period) % period;
   return phase < size ? phase : period - phase;
+}
+
+// A margin below 0 cuts, and what is cut is not read for the other margin.
+Operand PaddedFromItself(NetBuilder& net, const Operand& x, int axis, int64_t before, int64_t after,
+                         const std::string& mode) {
+  const int64_t start = std::max<int64_t>(-before, 0);
+  const int64_t size = x.shape[axis] - start + std::min<int64_t>(after, 0);
+  DOPPIO_REQUIRE(size > 0, "its pads leave nothing of axis {} of {}.", axis, x.shape);
+  Integers positions = Positions(-before, before + x.shape[axis] + after);
+  for (int64_t& position : positions) {
+    position = start + PaddingSource(mode, position - start, size);
+  }
+  return Taken(net, x, axis, positions);
 }
 
 OperandList ImportPad(const Node& node, NetBuilder& net) {
@@ -87,20 +99,12 @@ OperandList ImportPad(const Node& node, NetBuilder& net) {
   DOPPIO_REQUIRE(static_cast<int>(pads.size()) == 2 * axes.rank() && y.shape.count() > 0 &&
                      std::all_of(pads.begin(), pads.end(), is_sane),
                  "its pads of ({}) do not fit its input of {}.", fmt::join(pads, ", "), y.shape);
-  const std::string mode = node.String("mode", "constant");
+  const std::string mode = node.Choice("mode", {"constant", "edge", "reflect", "wrap"});
   for (int i = 0; i < axes.rank(); ++i) {
     const int64_t before = pads[i];
     const int64_t after = pads[axes.rank() + i];
-    const int64_t size = y.shape[axes[i]];
-    if (mode == "constant") {
-      y = Padded(net, y, axes[i], before, after, node.Float("value", 2, 0));
-      continue;
-    }
-    Integers positions = Positions(-before, before + size + after);
-    for (int64_t& position : positions) {
-      position = PaddingSource(mode, position, size);
-    }
-    y = Taken(net, y, axes[i], positions);
+    y = mode == "constant" ? Padded(net, y, axes[i], before, after, node.Float("value", 2, 0))
+                           : PaddedFromItself(net, y, axes[i], before, after, mode);
   }
   return {y};
 }

@@ -55,7 +55,7 @@ std::vector<Window> TransposedWindows(const Node& node) {
   const Shape dilations = node.Sizes("dilations", axes, 1, 1);
   const Shape pads = node.Sizes("pads", 2 * axes, 0, 0);
   const Shape extra = node.Sizes("output_padding", axes, 0, 0);
-  const std::string auto_pad = node.String("auto_pad", "NOTSET");
+  const std::string auto_pad = AutoPadOf(node);
   std::vector<Window> windows;
   for (int i = 0; i < axes; ++i) {
     Window window = {node.x().shape[2 + i], kernel[i], strides[i], dilations[i], pads[i], 0, 0};

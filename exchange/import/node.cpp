@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.hpp"
+#include "exchange/axes.hpp"
 #include "exchange/onnx_tensor.hpp"
 
 namespace caffe::from_onnx {
@@ -38,16 +39,33 @@ const Tensor& Node::constant(int index) const {
   return operand.constant;
 }
 
+Integers Node::InputInts(int index) const {
+  return has_input(index) ? constant(index).ToVector<int64_t>() : Integers();
+}
+
 int64_t Node::Int(const std::string& attribute, int64_t fallback) const {
-  return has(attribute) ? Find(attribute)->i() : fallback;
+  return has(attribute) ? Typed(attribute, onnx::AttributeProto::INT).i() : fallback;
 }
 
 float Node::Float(const std::string& attribute, float fallback) const {
-  return has(attribute) ? Find(attribute)->f() : fallback;
+  return has(attribute) ? Typed(attribute, onnx::AttributeProto::FLOAT).f() : fallback;
 }
 
 std::string Node::String(const std::string& attribute, const std::string& fallback) const {
-  return has(attribute) ? Find(attribute)->s() : fallback;
+  return has(attribute) ? Typed(attribute, onnx::AttributeProto::STRING).s() : fallback;
+}
+
+std::string Node::Choice(const std::string& attribute,
+                         std::initializer_list<const char*> choices) const {
+  std::string chosen = String(attribute, *choices.begin());
+  DOPPIO_REQUIRE(std::count(choices.begin(), choices.end(), chosen) > 0,
+                 "its {} is \"{}\", but must be {}.", attribute, chosen,
+                 fmt::join(choices, " or "));
+  return chosen;
+}
+
+const onnx::GraphProto& Node::Graph(const std::string& attribute) const {
+  return Typed(attribute, onnx::AttributeProto::GRAPH).g();
 }
 
 Tensor Node::Value(const std::string& attribute) const {
@@ -97,6 +115,19 @@ const onnx::AttributeProto* Node::Find(const std::string& attribute) const {
   return nullptr;
 }
 
+// The oldest models give no types.
+const onnx::AttributeProto& Node::Typed(const std::string& attribute,
+                                        onnx::AttributeProto::AttributeType type) const {
+  using onnx::AttributeProto;
+  const AttributeProto* const found = Find(attribute);
+  DOPPIO_REQUIRE(found != nullptr, "it lacks the attribute {}.", attribute);
+  DOPPIO_REQUIRE(found->type() == type || found->type() == AttributeProto::UNDEFINED,
+                 "its {} is of type {}, but must be {}.", attribute,
+                 AttributeProto::AttributeType_Name(found->type()),
+                 AttributeProto::AttributeType_Name(type));
+  return *found;
+}
+
 Tensor Node::Setting(const std::string& attribute, int index) const {
   if (has_input(index)) {
     return constant(index);
@@ -118,6 +149,12 @@ Shape AxesOf(const Integers& axes, int rank) {
     indices.Append(index);
   }
   return indices;
+}
+
+Shape ReducedAxesOf(const Node& node) {
+  const Shape axes = AxesOf(node.Ints("axes", 1), node.x().rank());
+  const bool all = axes.rank() == 0 && node.Int("noop_with_empty_axes", 0) == 0;
+  return all ? AxesBetween(0, node.x().rank()) : axes;
 }
 
 }  // namespace caffe::from_onnx

@@ -35,11 +35,17 @@ class Node {
   // All, of which there is at least one.
   const OperandList& inputs() const;
   const Tensor& constant(int index) const;
+  // The elements of a constant input; none if it is left out.
+  Integers InputInts(int index) const;
 
   bool has(const std::string& attribute) const { return Find(attribute) != nullptr; }
   int64_t Int(const std::string& attribute, int64_t fallback) const;
   float Float(const std::string& attribute, float fallback) const;
   std::string String(const std::string& attribute, const std::string& fallback) const;
+  // Throws unless it is one of `choices`, of which the first is the default.
+  std::string Choice(const std::string& attribute,
+                     std::initializer_list<const char*> choices) const;
+  const onnx::GraphProto& Graph(const std::string& attribute) const;
   // A tensor, or one or several numbers as a tensor.
   Tensor Value(const std::string& attribute) const;
   // Throws unless there are `count`, each at least `least` and not absurd.
@@ -54,6 +60,9 @@ class Node {
   static constexpr int kNoInput = 1 << 30;
 
   const onnx::AttributeProto* Find(const std::string& attribute) const;
+  // Throws if it has another type.
+  const onnx::AttributeProto& Typed(const std::string& attribute,
+                                    onnx::AttributeProto::AttributeType type) const;
   Tensor Setting(const std::string& attribute, int index) const;
 
   const onnx::NodeProto& proto_;
@@ -66,6 +75,8 @@ class Node {
 int AxisOf(int64_t axis, int rank);
 // The same for several, which must differ.
 Shape AxesOf(const Integers& axes, int rank);
+// The axes that a Reduce operator works along.
+Shape ReducedAxesOf(const Node& node);
 
 // Adds the node's layers, and returns its outputs, or the first of them. Throws if it cannot.
 using Importer = OperandList (*)(const Node&, NetBuilder&);

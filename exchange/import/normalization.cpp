@@ -19,7 +19,7 @@ Operand ScaledByChannel(const Node& node, NetBuilder& net, const Operand& x) {
 }
 
 OperandList ImportBatchNormalization(const Node& node, NetBuilder& net) {
-  DOPPIO_REQUIRE(node.Int("training_mode", 0) == 0,
+  DOPPIO_REQUIRE(node.Int("training_mode", 0) == 0 && node.output_count() == 1,
                  "it is in training mode. Export the model in evaluation mode.");
   const Operand y =
       BatchNormalized(net, node.x(), node.constant(3), node.constant(4), EpsilonOf(node));
@@ -54,9 +54,8 @@ OperandList ImportLayerNormalization(const Node& node, NetBuilder& net) {
 
 OperandList ImportLrn(const Node& node, NetBuilder& net) {
   const Shape& shape = node.x().shape;
-  SpatialAxisCount(node);
-  const Operand images =
-      Reshaped(net, node.x(), shape.rank() == 4 ? shape : compose::AsImageRows(shape, 2, 3));
+  const Operand images = Reshaped(
+      net, node.x(), SpatialAxisCount(node) == 2 ? shape : compose::AsImageRows(shape, 2, 3));
   const std::string options =
       fmt::format("local_size: {} alpha: {} beta: {} k: {}", node.Int("size", 0),
                   node.Float("alpha", 1e-4F), node.Float("beta", 0.75F), node.Float("bias", 1));

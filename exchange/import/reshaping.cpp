@@ -11,7 +11,6 @@ namespace {
 
 Shape AsShape(const Integers& sizes) { return {sizes.begin(), sizes.end()}; }
 
-// Also a cast, since all blobs hold the same type.
 OperandList ImportIdentity(const Node& node, NetBuilder& net) { return {node.x()}; }
 
 OperandList ImportDropout(const Node& node, NetBuilder& net) {
@@ -102,7 +101,7 @@ OperandList ImportDepthToSpace(const Node& node, NetBuilder& net) {
   const int64_t block = BlockSizeOf(node);
   const Shape& from = node.x().shape;
   const int64_t channels = from[1] / (block * block);
-  const bool channels_first = node.String("mode", "DCR") == "CRD";
+  const bool channels_first = node.Choice("mode", {"DCR", "CRD"}) == "CRD";
   const Shape depth =
       channels_first ? Shape{channels, block, block} : Shape{block, block, channels};
   const Operand apart = Reshaped(net, node.x(), Shape{from[0]}.Append(depth).Append(from.Sub(2)));
@@ -139,7 +138,7 @@ OperandList ImportSplit(const Node& node, NetBuilder& net) {
 
 OperandList ImportTile(const Node& node, NetBuilder& net) {
   Operand y = node.x();
-  const Shape repeats = AsShape(node.Ints("", 1));
+  const Shape repeats = AsShape(node.InputInts(1));
   DOPPIO_REQUIRE(repeats.rank() == y.rank(), "it has {} repeats for {}.", repeats.rank(), y.shape);
   for (int axis = 0; axis < y.rank(); ++axis) {
     y = Tiled(net, y, axis, repeats[axis]);
@@ -148,11 +147,10 @@ OperandList ImportTile(const Node& node, NetBuilder& net) {
 }
 
 OperandList ImportExpand(const Node& node, NetBuilder& net) {
-  return {Expanded(net, node.x(), AsShape(node.Ints("", 1)))};
+  return {Expanded(net, node.x(), AsShape(node.InputInts(1)))};
 }
 
 const ImporterRegistration kReshapingImporters({
-    {"Cast", ImportIdentity},
     {"Concat", ImportConcat},
     {"DepthToSpace", ImportDepthToSpace},
     {"Dropout", ImportDropout},

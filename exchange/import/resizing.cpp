@@ -41,7 +41,7 @@ ResizedAxes ResizedAxesOf(const Node& node) {
   const Shape& shape = node.x().shape;
   const Shape axes =
       node.has("axes") ? AxesOf(node.Ints("axes"), shape.rank()) : AxesBetween(0, shape.rank());
-  const Integers sizes = node.Ints("", 3);
+  const Integers sizes = node.InputInts(3);
   const std::vector<float> scales = node.Floats("scales", node.opset() < 11 ? 1 : 2);
   DOPPIO_REQUIRE(shape.count() > 0 && axes.rank() > 0 &&
                      static_cast<int>(sizes.empty() ? scales.size() : sizes.size()) == axes.rank(),
@@ -57,7 +57,8 @@ ResizedAxes ResizedAxesOf(const Node& node) {
                            ? ByScale(input, scales[i])
                            : ResizedAxis{input, sizes[i], static_cast<float>(sizes[i]) / input};
   }
-  const std::string policy = node.String("keep_aspect_ratio_policy", "stretch");
+  const std::string policy =
+      node.Choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
   if (policy != "stretch" && !sizes.empty()) {
     KeepAspectRatio(policy == "not_larger", axes, &resized);
   }
@@ -91,7 +92,9 @@ float SourcePlace(const std::string& mode, const ResizedAxis& axis, int64_t i) {
 Integers NearestSources(const Node& node, const ResizedAxis& axis) {
   const std::string early = axis.scale < 1 ? "ceil" : "floor";
   const std::string rounding =
-      node.opset() < 11 ? early : node.String("nearest_mode", "round_prefer_floor");
+      node.opset() < 11 ? early
+                        : node.Choice("nearest_mode",
+                                      {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
   Integers sources = Positions(0, axis.output);
   for (int64_t& source : sources) {
     const float place = SourcePlace(CoordinateModeOf(node), axis, source);
@@ -170,9 +173,7 @@ Operand AsInterp(const Node& node, NetBuilder& net, const ResizedAxis& rows,
 
 OperandList ImportResize(const Node& node, NetBuilder& net) {
   const ResizedAxes axes = ResizedAxesOf(node);
-  const std::string mode = node.String("mode", "nearest");
-  DOPPIO_REQUIRE(mode == "nearest" || mode == "linear" || mode == "cubic",
-                 "there is no mode \"{}\".", mode);
+  const std::string mode = node.Choice("mode", {"nearest", "linear", "cubic"});
   if (axes.size() == 4 && !axes[0].changes() && !axes[1].changes() && mode != "cubic") {
     const Operand y = (mode == "nearest" ? AsUpsample : AsInterp)(node, net, axes[2], axes[3]);
     if (y.defined()) {

@@ -34,7 +34,7 @@ std::vector<Window> WindowsOf(const Node& node, const Shape& kernel) {
   const Shape strides = node.Sizes("strides", axes, 1, 1);
   const Shape dilations = node.Sizes("dilations", axes, 1, 1);
   const Shape pads = node.Sizes("pads", 2 * axes, 0, 0);
-  const std::string auto_pad = node.String("auto_pad", "NOTSET");
+  const std::string auto_pad = AutoPadOf(node);
   std::vector<Window> windows;
   for (int i = 0; i < axes; ++i) {
     Window window = {node.x().shape[2 + i], kernel[i], strides[i], dilations[i], pads[i],
@@ -47,6 +47,10 @@ std::vector<Window> WindowsOf(const Node& node, const Shape& kernel) {
     windows.push_back(window);
   }
   return windows;
+}
+
+std::string AutoPadOf(const Node& node) {
+  return node.Choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
 }
 
 Shape Each(const std::vector<Window>& windows, int64_t Window::*member) {

@@ -24,6 +24,8 @@ struct Window {
 // For each spatial axis of the node's first input, with auto_pad and ceil_mode worked out.
 std::vector<Window> WindowsOf(const Node& node, const Shape& kernel);
 
+std::string AutoPadOf(const Node& node);
+
 // One member of each.
 Shape Each(const std::vector<Window>& windows, int64_t Window::*member);
 

@@ -19,16 +19,17 @@ using compose::Constants;
 using compose::NetBuilder;
 using compose::Operand;
 
-// As differences of ReLUs, which leave the values in between untouched by rounding.
-Operand Clipped(NetBuilder& net, const Operand& x, float low, float high) {
-  const auto excess = [&](float scale, float shift) {
-    return net.Add("ReLU", {Powered(net, x, scale, shift)});
-  };
-  Operand y = low == 0 ? excess(1, 0) : x;
-  if (low != 0 && low > -FLT_MAX) {
-    y = Sum(net, y, excess(-1, low));
+Operand AtLeast(NetBuilder& net, const Operand& x, float bound) {
+  if (bound == 0) {
+    return net.Add("ReLU", {x});
   }
-  return high < FLT_MAX ? Difference(net, y, excess(1, -high)) : y;
+  return net.Add("Eltwise", {x, Powered(net, x, 0, bound)}, "operation: MAX");
+}
+
+// Not a difference of ReLUs, which rounds the bounds away where x is far from them.
+Operand Clipped(NetBuilder& net, const Operand& x, float low, float high) {
+  const Operand y = low > -FLT_MAX ? AtLeast(net, x, low) : x;
+  return high < FLT_MAX ? Negated(net, AtLeast(net, Negated(net, y), -high)) : y;
 }
 
 Operand RewriteClip(Original& old, NetBuilder& net) {

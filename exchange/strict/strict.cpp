@@ -1,5 +1,6 @@
 #include "exchange/strict/strict.hpp"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -47,7 +48,22 @@ compose::Operand WithLossWeight(const Original& old, const compose::Operand& res
   return builder.Keep(split, {result}, old.tops)[0];
 }
 
-compose::OperandList Converted(Original old, compose::NetBuilder& builder) {
+bool IsView(const compose::Operand& x, const compose::NetBuilder& builder) {
+  return builder.MakerOf(x, "Reshape") != nullptr || builder.MakerOf(x, "Flatten") != nullptr ||
+         builder.MakerOf(x, "Split") != nullptr;
+}
+
+// Whether a later layer runs in place on the first top of the layer at `position`.
+bool IsOverwritten(const NetParameter& net, int position) {
+  const auto& tops = net.layer(position).top();
+  const auto overwrites = [&](const LayerParameter& layer) {
+    return std::count(layer.top().begin(), layer.top().end(), tops[0]) > 0;
+  };
+  return !tops.empty() &&
+         std::any_of(net.layer().begin() + position + 1, net.layer().end(), overwrites);
+}
+
+compose::OperandList Converted(Original old, bool overwritten, compose::NetBuilder& builder) {
   const Rewrite rewrite = RewriteFor(old.layer.layer_param().type());
   compose::Operand result = rewrite != nullptr ? rewrite(old, builder) : compose::Operand();
   if (!result.defined()) {
@@ -59,6 +75,10 @@ compose::OperandList Converted(Original old, compose::NetBuilder& builder) {
     return {WithLossWeight(old, result, builder)};
   }
   result = builder.Unshared(result);
+  // In Caffe a view shares its bottom's memory, which a layer that runs in place would spoil.
+  if (overwritten && IsView(result, builder)) {
+    result = builder.Add("Power", {result});
+  }
   builder.NameBlob(result, old.param.top(0));
   return {result};
 }
@@ -75,15 +95,18 @@ NetParameter ToStrictCaffe(const NetParameter& definition, const Net<float>& net
   Obstacles obstacles;
   strict::BlobValues values;
   size_t index = 0;
-  for (const LayerParameter& layer : written.layer()) {
+  for (int position = 0; position < written.layer_size(); ++position) {
+    const LayerParameter& layer = written.layer(position);
     // The net has these layers, with splits in between.
     while (net.layer_names().at(index) != layer.name()) {
       ++index;
     }
     const strict::Original old = strict::OriginalAt(net, index++, layer, values);
     builder.BeginGroup(layer.name());
+    const bool overwritten = strict::IsOverwritten(written, position);
     compose::OperandList tops;
-    if (!obstacles.Try(Describe(layer), [&] { tops = strict::Converted(old, builder); })) {
+    if (!obstacles.Try(Describe(layer),
+                       [&] { tops = strict::Converted(old, overwritten, builder); })) {
       tops = builder.Keep(layer, old.bottoms, old.tops);  // So that the next can be tried.
     }
     for (int i = 0; i < layer.top_size(); ++i) {

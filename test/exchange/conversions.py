@@ -34,13 +34,15 @@ class Doppio:
     def __init__(self, program, folder):
         self.program = program
         self.folder = folder
+        self.said = ""  # By the last run.
 
     def run(self, *words):
         done = subprocess.run([self.program, *words], capture_output=True, text=True, check=False)
         if done.returncode == 1:
             raise CommandError(done.stderr)
         done.check_returncode()
-        return done.stdout + done.stderr
+        self.said = done.stdout + done.stderr
+        return self.said
 
     def net(self, text, weights=None):
         net = Net(self.folder / "net.prototxt")

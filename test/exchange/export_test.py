@@ -126,11 +126,12 @@ def test_checks_itself(doppio):
         ),
         (CLASSIFIER, [], "--allow_fresh"),
         (CLASSIFIER, [*FILLERS, "--opset=10"], "must be from 11"),
+        (CLASSIFIER, ["--strict_caffe", "--opset=11"], "--opset is for ONNX"),
         (CLASSIFIER, ["--blobs=nothing"], 'no blob "nothing"'),
         (CLASSIFIER, ["--input_shape=data=1x2x6x6"], 'no input "data"'),
         (CLASSIFIER, ["--input_shape=Nx2x6x6"], '"N" for a size'),
     ],
-    ids=["layers", "weights", "opset", "blobs", "input", "size"],
+    ids=["layers", "weights", "opset", "strict_opset", "blobs", "input", "size"],
 )
 def test_refuses_and_leaves_no_file(doppio, text, flags, message):
     with pytest.raises(CommandError, match=message):

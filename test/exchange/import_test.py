@@ -125,10 +125,149 @@ def test_two_outputs_at_another_batch_size(doppio, nodes):
     )
 
 
+def coordinates(*axes):
+    """Every combination of these positions, as GatherND and ScatterND take them."""
+    return np.stack(np.meshgrid(*axes, indexing="ij"), -1)
+
+
+def branch(node):
+    return f"branch () => (float[?, ?, ?] result) {{ result = {node} }}"
+
+
+SETTINGS = {
+    "grid": coordinates([0, 3, 3], [15, -2]).reshape(3, 1, 2, 2),
+    "points": np.array([[0, 1, 2], [0, 2, 5], [0, 1, 9]]),
+    "block": coordinates([0], [2, 0], range(16), [4, 5]),
+    "rows": np.array([[3], [4]]),
+    "mask": np.tri(16, dtype=bool),
+    "three": np.array([3]),
+    "five": np.array([5]),
+    "one": np.array([1]),
+    "margins": np.array([0, 0, 3, -2, 0, 0, -1, 2]),
+    "tiny": np.float32(1e-39),
+    "zero": np.float32(0),
+    "lowest": np.float32("-inf"),
+}
+SHAPES = {
+    "mean": (3, 1, 1),
+    "spread": (3, 1, 1),
+    "patch": (1, 2, 16, 2),
+    "W": (2, 8, 16),
+    "R": (2, 8, 2),
+    "B": (2, 16),
+}
+ANY_BATCH = {
+    "gather_grid": """a = Transpose<perm = [2, 3, 0, 1]>(x)  b = GatherND(a, grid)
+                      y = Transpose<perm = [3, 4, 0, 1, 2]>(b)""",
+    "gather_points": "y = GatherND(x, points)",
+    "assign_to_slice": """a = Slice(x, three, five, three)  b = Neg(a)
+                          c = Transpose<perm = [3, 1, 2, 0]>(b)
+                          d = Transpose<perm = [3, 1, 2, 0]>(x)
+                          e = ScatterND(d, rows, c)  y = Transpose<perm = [3, 1, 2, 0]>(e)""",
+    "constant_mask": "a = Where(mask, x, lowest)  y = Softmax(a)",
+    "computed_mask": "a = Greater(x, mean)  b = Sign(x)  y = Where(a, b, x)",
+    "mask_as_numbers": "a = LessOrEqual(x, zero)  y = Cast<to = 1>(a)",
+    "branch": f"""sizes = Shape(x)  size = Gather(sizes, one)  same = Equal(size, three)
+                  y = If<then_branch = {branch("ReduceMax<keepdims = 0>(x, one)")},
+                         else_branch = {branch("Sin(x)")}>(same)""",
+    "reduced_sizes": """sizes = Shape<start = 1>(x)  most = ReduceMax(sizes)
+                        real = Cast<to = 1>(most)  total = Sum(real, real, real, real)
+                        y = Mul(x, total)""",
+    "cut_and_wrapped": 'y = Pad<mode = "wrap">(x, margins)',
+    "lstm": """a = ReduceMean<keepdims = 0>(x, one)  b = Transpose<perm = [2, 0, 1]>(a)
+               c = LSTM<hidden_size = 2, direction = "bidirectional">(b, W, R, B)
+               y = Transpose<perm = [2, 0, 1, 3]>(c)""",
+}
+ONE_BATCH = {
+    "assign_to_block": "y = ScatterND(x, block, patch)",
+    "size_of_batch": "sizes = Shape<end = 1>(x)  n = Cast<to = 1>(sizes)  y = Div(x, n)",
+}
+
+
+def save_nodes(doppio, nodes):
+    path = save(doppio, f"net (float[n, 3, 16, 16] x) => (float[] y) {{ {nodes} }}", SHAPES)
+    model = onnx.load(path)
+    for name, value in SETTINGS.items():
+        model.graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
+    onnx.save(model, path)
+    return path
+
+
+@pytest.mark.parametrize("name", ANY_BATCH | ONE_BATCH)
+def test_takes_any_batch_size_or_warns(doppio, name):
+    model = save_nodes(doppio, (ANY_BATCH | ONE_BATCH)[name])
+    net = doppio.import_onnx(model)
+    assert ("for a batch of 1" in doppio.said) == (name in ONE_BATCH)
+    values = {"x": IMAGES[:1] if name in ONE_BATCH else IMAGES}
+    assert_agree(doppio.predict(net, values), run_onnx(model, values))
+
+
+def test_lstm_trains(doppio):
+    doppio.train_with_loss(
+        doppio.import_onnx(save_nodes(doppio, ANY_BATCH["lstm"])), {"x": IMAGES}, "y"
+    )
+
+
+def test_normalised_input_runs_in_opencv(doppio):
+    model = save_nodes(doppio, "a = Sub(x, mean)  y = Div(a, spread)")
+    net = doppio.import_onnx(model, "--strict_caffe")
+    assert_agree({"y": run_opencv(net, IMAGES)}, run_onnx(model, {"x": IMAGES}))
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [
+        ("y = LeakyRelu<alpha = 2>(x)", "alpha is of type INT, but must be FLOAT"),
+        ('y = MaxPool<kernel_shape = [3, 3], auto_pad = "SAME">(x)', "must be NOTSET or VALID"),
+        ("y, a, b, c, d = BatchNormalization(x, mean, mean, mean, mean)", "training mode"),
+        ("y = Div(x, tiny)", "too large to multiply by"),
+        (
+            "a = Constant<value_ints = [100000000]>()  b = ConstantOfShape(a)  y = Neg(b)",
+            "too large to compute",
+        ),
+    ],
+    ids=["type", "choice", "training", "divisor", "size"],
+)
+def test_refuses_what_it_would_get_wrong(doppio, nodes, message):
+    with pytest.raises(CommandError, match=message):
+        doppio.import_onnx(save_nodes(doppio, nodes))
+
+
+@pytest.mark.parametrize(
+    ("element", "nodes", "said"),
+    [
+        ("uint8", "y = Cast<to = 1>(x)", "differs by 0, in values of up to 2"),
+        ("float", "y = Log(x)", "in values of up to"),
+        ("float", "y = Sub(x, x)", "no value that is large enough"),
+    ],
+    ids=["pixels", "positive", "zeros"],
+)
+def test_check_draws_a_sample_that_suits(doppio, element, nodes, said):
+    model = save(doppio, f"net ({element}[1, 99] x) => (float[1, 99] y) {{ {nodes} }}")
+    doppio.import_onnx(model, "--check", f"--python={sys.executable}")
+    assert said in doppio.said
+
+
+@pytest.mark.parametrize(
+    ("nodes", "flags", "message"),
+    [
+        ("a = Abs(x)  b = Div(a, a)  c = Add(b, b)  y = Pow(x, c)", [], '"y" differs by inf'),
+        ("y = Neg(x)", ["--input_shape=1x5"], "ONNX Runtime cannot run the model"),
+    ],
+    ids=["below_zero", "runtime"],
+)
+def test_check_fails(doppio, nodes, flags, message):
+    model = save(doppio, f"net (float[1, 99] x) => (float[1, 99] y) {{ {nodes} }}")
+    with pytest.raises(CommandError, match=message):
+        doppio.import_onnx(model, "--check", f"--python={sys.executable}", *flags)
+
+
 def test_open_sizes_need_input_shape(doppio):
     model = save(doppio, "net (float[n, 3, h, w] x) => (float[n, 3, h, w] y) { y = Relu(x) }")
-    with pytest.raises(CommandError, match="--input_shape=x="):
+    with pytest.raises(CommandError, match=r"n x 3 x h x w.*--input_shape=x=1x3x224x224"):
         doppio.import_onnx(model)
+    with pytest.raises(CommandError, match="cannot make it 3 x 4"):
+        doppio.import_onnx(model, "--input_shape=3x4")
     net = doppio.import_onnx(model, "--input_shape=2,3,4,5")
     assert re.findall(r"dim: (\d+)", net.definition.read_text()) == ["2", "3", "4", "5"]
 
@@ -156,6 +295,7 @@ def test_a_failed_check_leaves_no_file(doppio):
         ("location", "../data", "must be in the model's folder"),
         ("location", "absent", "absent"),
         ("length", str(1 << 50), "which has only"),
+        ("offset", "abc", "for an offset"),
         ("length", "4", "it has 4 bytes"),
     ],
 )
@@ -168,6 +308,28 @@ def test_refuses_bad_external_data(doppio, key, value, message):
     path.write_bytes(model.SerializeToString())
     with pytest.raises(CommandError, match=message):
         doppio.import_onnx(path)
+
+
+def test_external_data_may_be_a_link_only_beside_the_model(doppio):
+    path = save_with_external_data(doppio)
+    links = doppio.folder / "links"
+    links.mkdir()
+    (links / "data").symlink_to("../data")
+    (links / "link.onnx").symlink_to(path)
+    doppio.import_onnx(links / "link.onnx")
+    with pytest.raises(CommandError, match="must be in the model's folder"):
+        doppio.import_onnx(path.rename(links / "moved.onnx"))
+
+
+def test_spares_its_external_data(doppio):
+    options = {"save_as_external_data": True, "location": "imported.caffemodel"}
+    with pytest.raises(CommandError, match="would overwrite"):
+        doppio.import_onnx(save(doppio, NETWORK, WEIGHTS, **options))
+
+
+def test_points_to_export_for_a_prototxt(doppio):
+    with pytest.raises(CommandError, match="use `doppio export`"):
+        doppio.import_onnx(doppio.net("").definition)
 
 
 def test_refuses_a_file_that_is_cut_short(doppio):

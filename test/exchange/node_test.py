@@ -11,6 +11,7 @@ from onnx import numpy_helper
 
 from conversions import ROOT, CommandError, assert_agree, run_onnx
 
+BOOL, FLOAT, INT64 = onnx.TensorProto.BOOL, onnx.TensorProto.FLOAT, onnx.TensorProto.INT64
 DATA = Path(onnx.__file__).parent / "backend/test/data"
 ROWS = re.findall(r"^\| (`[A-Z][^|]*)\|", (ROOT / "docs/onnx.md").read_text(), re.MULTILINE)
 SUPPORTED = set(re.findall(r"`(\w+)`", " ".join(ROWS)))
@@ -18,23 +19,31 @@ SUPPORTED = set(re.findall(r"`(\w+)`", " ".join(ROWS)))
 # The tests feed weights and settings as inputs. These operators take any number of blobs.
 TAKE_BLOBS = {
     "Add",
+    "And",
     "Concat",
     "Div",
+    "Equal",
     "Gemm",
+    "Greater",
+    "GreaterOrEqual",
+    "Less",
+    "LessOrEqual",
     "MatMul",
     "Max",
     "Mean",
     "Min",
     "Mul",
+    "Or",
     "PRelu",
     "Sub",
     "Sum",
+    "Where",
 }
 
 # The limits that the table gives.
 REFUSED = re.compile(
     r"with_argmax|training_mode|training_dropout(?!_zero_ratio$)|dropout.*mask|gelu_default"
-    r"|tf_crop_and_resize|empty_set|allowzero"
+    r"|tf_crop_and_resize|empty_set|allowzero|peepholes|scatternd_"
 )
 
 # Where the stored outputs are not those of runtimes, which line up the corners of the real output.
@@ -46,11 +55,11 @@ def find_cases():
     for file in sorted([*DATA.glob("node/*/model.onnx"), *DATA.glob("pytorch-*/*/model.onnx")]):
         graph = onnx.load(file).graph
         types = frozenset(node.op_type for node in graph.node) - {"Constant"}
-        values = [value.type.tensor_type.elem_type for value in (*graph.input[:1], graph.output[0])]
-        real = values[0] == onnx.TensorProto.FLOAT and values[-1] in (
-            onnx.TensorProto.FLOAT,
-            onnx.TensorProto.INT64,
+        first, output = (
+            value.type.tensor_type.elem_type
+            for value in ((*graph.input, *graph.output)[0], graph.output[0])
         )
+        real = first in (FLOAT, BOOL) and output in (FLOAT, BOOL, INT64)
         if types and types <= SUPPORTED and real and "expanded" not in file.parent.name:
             seen[types] += 1
             quick = len(types) == 1 and seen[types] == 1

@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import pytest
 
 from conversions import CommandError, assert_agree
@@ -17,6 +18,22 @@ def test_rewrites_into_caffes_own_layers(doppio, name):
     strict = doppio.export_strict(net, *FILLERS)
     assert not re.search(LATER, strict.definition.read_text())
     assert_agree(doppio.predict(strict, values), doppio.predict(net, values, *FILLERS))
+
+
+def test_clip_keeps_its_bounds_exactly(doppio):
+    values = np.array([[-5, 1e-6, 1e8]], np.float32)
+    net, inputs = prepare(
+        doppio, ({"x": values}, layer("Clip", "clip_param { min: 1e-12 max: 6 }"))
+    )
+    got = doppio.predict(doppio.export_strict(net), inputs)["y"]
+    np.testing.assert_array_equal(got, values.clip(1e-12, 6))
+
+
+def test_no_layer_runs_in_place_on_a_new_view(doppio):
+    view = layer("Permute", "permute_param { order: [0, 2, 1] }")
+    net, _ = prepare(doppio, ({"x": (2, 1, 3)}, view + layer("ReLU", bottoms="y")))
+    types = re.findall(r'type: "(\w+)"', doppio.export_strict(net).definition.read_text())
+    assert types == ["Input", "Reshape", "Power", "ReLU"]
 
 
 def test_checks_itself(doppio):
