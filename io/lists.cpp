@@ -20,6 +20,7 @@ namespace caffe {
 namespace {
 
 constexpr std::string_view kSeparators = " \t,;\"";
+constexpr std::string_view kByteOrderMark = "\uFEFF";
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 
 // The length of the separator that `text` ends in, or 0.
@@ -55,6 +56,8 @@ void ForEachLine(const std::string& path, FunctionRef<void(std::string_view, int
   std::string whole;
   for (int number = 1; std::getline(text, whole); ++number) {
     std::string_view line = TrimEnd(whole);
+    // Lists that were joined keep their byte-order marks.
+    line.remove_prefix(line.rfind(kByteOrderMark, 0) == 0 ? kByteOrderMark.size() : 0);
     line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
     if (!line.empty() && line != "#" && line.substr(0, 2) != "# ") {
       visit(line, number);
@@ -160,7 +163,9 @@ void RequireNoWordAsLabel(const ListedImage& image) {
 
 void DropTitleRows(std::vector<ListedImage>* images) {
   const auto first = std::find_if(images->begin(), images->end(), [](const ListedImage& image) {
-    return !image.labels.empty() || !ExtensionOf(image.path).empty();
+    // In "a.jpg n/a", the slash hides the extension.
+    return !image.labels.empty() || !ExtensionOf(image.path).empty() ||
+           !ExtensionOf(BeforeLastWord(image.path)).empty();
   });
   if (first != images->end()) {
     images->erase(images->begin(), first);
@@ -235,7 +240,20 @@ std::vector<std::string> ReadPathList(const std::string& path) {
 
 std::string FindListedFile(const std::string& path, const ListOrigin& origin) {
   const std::optional<std::string> found = LookForListedFile(path, origin);
-  return found ? *found : FindFile(InRootFolder(path, origin.root_folder), origin.list);
+  if (found) {
+    return *found;
+  }
+  const size_t end = std::min(path.find_first_of(kSeparators), path.size());
+  const size_t rest = std::min(path.find_first_not_of(kSeparators, end), path.size());
+  DOPPIO_REQUIRE(rest == path.size() || !ParseLabel(path.substr(0, end)) ||
+                     !LookForListedFile(path.substr(rest), origin),
+                 "the number {} stands before \"{}\". Put the path first.", path.substr(0, end),
+                 path.substr(rest));
+  DOPPIO_REQUIRE(std::all_of(path.begin(), path.end(), [](char letter) { return isascii(letter); }),
+                 "cannot find \"{}\". If the file is there, the list spells its accents otherwise: "
+                 "save the list as UTF-8.",
+                 InRootFolder(path, origin.root_folder));
+  return FindFile(InRootFolder(path, origin.root_folder), origin.list);
 }
 
 }  // namespace caffe

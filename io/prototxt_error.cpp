@@ -164,6 +164,18 @@ SyntaxError Explain(const SyntaxError& error, const std::string& text) {
   if (is("Expected identifier, got: }")) {
     return {error.line, "this } closes nothing."};
   }
+  if (text.rfind("{\\rtf", 0) == 0) {
+    return {1, "the file is rich text. Save it as plain text."};
+  }
+  if (is("Expected identifier, got: /")) {
+    return {error.line, "a comment starts with #, not with a slash."};
+  }
+  if (is("Expected identifier, got: *") && std::isdigit(parts[0][0] & 0xFF) != 0) {
+    return {error.line,
+            fmt::format("{} belongs to no field. Write a number as 0.01 or 10000, with no comma or "
+                        "space, and several as [1, 2].",
+                        parts[0])};
+  }
   if (is("Expected integer, got: -")) {
     return {error.line, ExplainNegative(error, text)};
   }

@@ -6,6 +6,7 @@
 #include <gflags/gflags.h>
 #include <glog/logging.h>
 
+#include "base/check.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
 
@@ -17,6 +18,9 @@ namespace caffe {
 ClassNames::ClassNames() {
   constexpr char kBlanks[] = " \t\r\n";
   const std::string text = FLAGS_labels.empty() ? "" : ReadText(FLAGS_labels);
+  DOPPIO_REQUIRE(FLAGS_labels.empty() || text.find_first_not_of(kBlanks) != std::string::npos,
+                 "{}: the file is empty, but --labels takes the names of the classes.",
+                 FLAGS_labels);
   if (text.find('{') == std::string::npos || text.find("label:") == std::string::npos) {
     std::istringstream lines(text.substr(0, text.find_last_not_of(kBlanks) + 1));
     for (std::string line; std::getline(lines, line);) {

@@ -5,8 +5,10 @@
 #include <optional>
 
 #include "base/check.hpp"
+#include "io/file.hpp"
 #include "io/file_kind.hpp"
 #include "io/prototxt.hpp"
+#include "io/weights.hpp"
 
 namespace caffe {
 namespace {
@@ -55,9 +57,52 @@ std::optional<FileRole> GuessRole(const std::filesystem::path& path) {
   return extension == ".solverstate" ? std::optional(FileRole::kSolverState) : std::nullopt;
 }
 
+struct ForeignFormat {
+  const char* extension;
+  const char* content;
+  const char* advice;
+};
+
+constexpr const char* kPickleAdvice = "Save its state_dict as .safetensors, for --weights.";
+
+constexpr std::array<ForeignFormat, 4> kForeignFormats = {{
+    {".onnx", "an ONNX model", "`doppio import` turns it into a prototxt and a caffemodel."},
+    {".pth", "a PyTorch checkpoint", kPickleAdvice},
+    {".pt", "a PyTorch checkpoint", kPickleAdvice},
+    {".binaryproto", "a mean image", "Name it in a data layer's mean_file."},
+}};
+
+// A name alone proves nothing: people also call a prototxt .pt, and weights .binaryproto.
+bool MayServeAs(const std::string& path, FileRole role) {
+  try {
+    const FileKind kind = KindOfFile(path);
+    if (kind != FileKind::kBinary && kind != FileKind::kZip) {
+      return true;
+    }
+    const std::string start = ReadFile(path, 2);
+    const bool is_utf16 = start == "\xFF\xFE" || start == "\xFE\xFF";
+    return is_utf16 || (role == FileRole::kWeights && !ReadWeights(path).empty());
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void RefuseForeignFormats(const std::filesystem::path& path, FileRole wanted) {
+  std::error_code ignored;
+  for (const ForeignFormat& format : kForeignFormats) {
+    if (path.extension() == format.extension && std::filesystem::is_regular_file(path, ignored) &&
+        !MayServeAs(path, wanted)) {
+      const RoleWords& needed = kRoleWords.at(static_cast<int>(wanted));
+      Fail("{} seems to be {}, but {} takes {}. {}", path.string(), format.content, needed.flag,
+           needed.content, format.advice);
+    }
+  }
+}
+
 }  // namespace
 
 void RequireRole(const std::string& path, FileRole wanted) {
+  RefuseForeignFormats(path, wanted);
   const FileRole role = GuessRole(path).value_or(wanted);
   const RoleWords& found = kRoleWords.at(static_cast<int>(role));
   const RoleWords& needed = kRoleWords.at(static_cast<int>(wanted));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <gflags/gflags.h>
+#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
@@ -148,6 +149,34 @@ bool ItemsDiffer(const Shape& given, const Shape& declared) {
   return declared.rank() > 0 && (given.rank() == 0 || given.With(0, 1) != declared.With(0, 1));
 }
 
+// The sizes of an item's axes that are longer than 1.
+std::vector<int64_t> LongAxes(const Shape& batch) {
+  std::vector<int64_t> sizes(batch.begin() + std::min(batch.rank(), 1), batch.end());
+  sizes.erase(std::remove(sizes.begin(), sizes.end(), 1), sizes.end());
+  return sizes;
+}
+
+// InnerProduct takes any array that has the right number of elements, and would misread this one.
+void CheckAxisOrder(const std::string& file, const Shape& given, const InputSlot& slot,
+                    const NetParameter& net) {
+  const Shape declared = ShapeOf(*slot.shape);
+  const std::vector<int64_t> got = LongAxes(given);
+  const std::vector<int64_t> wanted = LongAxes(declared);
+  if (got == wanted || !std::is_permutation(got.begin(), got.end(), wanted.begin(), wanted.end())) {
+    return;
+  }
+  const bool flattens =
+      std::any_of(net.layer().begin(), net.layer().end(),
+                  [](const LayerParameter& layer) { return layer.type() == "InnerProduct"; });
+  const bool channels_moved = given[1] != declared[1];
+  const std::string message = fmt::format(
+      "{}: the array is {}, but the net's input \"{}\" is {}: the same axes in another order. "
+      "Transpose the array, or if it is as meant, give the input that shape.",
+      file, given, slot.name, declared);
+  DOPPIO_REQUIRE(!flattens || !channels_moved, "{}", message);
+  LOG_IF(WARNING, flattens || channels_moved) << message;
+}
+
 }  // namespace
 
 InputFiles::InputFiles(const std::vector<std::string>& entries, NetParameter* net) {
@@ -181,6 +210,9 @@ InputFiles::InputFiles(const std::vector<std::string>& entries, NetParameter* ne
   const int64_t most = singly ? 1 : FLAGS_batch_size;
   for (const InputSlot& slot : slots) {
     const Shape whole = AddSource(slot.name, ShapeOf(*slot.shape), slot.files);
+    if (!HasPictures(slot)) {
+      CheckAxisOrder(slot.files[0], whole, slot, *net);
+    }
     const Shape first = in_step ? whole.With(0, std::min(whole[0], most)) : whole;
     slot.shape->mutable_dim()->Assign(first.begin(), first.end());
     if (slot.name == lead_ && whole.rank() > 0) {

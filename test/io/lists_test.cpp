@@ -56,6 +56,7 @@ TEST(ImageList, NamesTheLineThatItCannotRead) {
       {"a.jpg\nb.jpg 1", R"(list:2: "b.jpg" has 1 label)"},
       {"a.jpg cat\nb.jpg dog", R"(list:1: the label "cat" is not a number.)"},
       {"a.jpg 1\nb.jpg nan", R"(list:2: the label "nan" is not a number.)"},
+      {"a.jpg,n/a\nb.jpg,1", R"(list:1: the label "n/a" is not a number.)"},
       {"a.jpg;0,5", R"(list:1: the comma in "0,5")"},
       {"a.jpg,\"0,5\"", R"(list:1: the comma in "0,5")"},
   };
@@ -64,9 +65,17 @@ TEST(ImageList, NamesTheLineThatItCannotRead) {
   }
 }
 
+TEST(ImageList, SaysWhyAPathMayBeWrong) {
+  const ListOrigin origin = {ScratchFile("a.jpg", ""), "", ""};
+  EXPECT_THAT([&] { FindListedFile("3,a.jpg", origin); }, FailsWith("Put the path first."));
+  EXPECT_THAT([&] { FindListedFile("3 b.jpg", origin); }, FailsWith("cannot find"));
+  EXPECT_THAT([&] { FindListedFile("caf\xE9.jpg", origin); }, FailsWith("as UTF-8"));
+}
+
 TEST(PathList, ReadsAsMeant) {
-  EXPECT_THAT(ReadPathList(ScratchFile("list", "a.h5 \r\n\r\nmy data\\b.h5\nc.h5 d.h5\n\"e f\"")),
-              testing::ElementsAre("a.h5", "my data/b.h5", "c.h5", "d.h5", "e f"));
+  EXPECT_THAT(
+      ReadPathList(ScratchFile("list", "a.h5 \r\n\r\n\uFEFFmy data\\b.h5\nc.h5 d.h5\n\"e f\"")),
+      testing::ElementsAre("a.h5", "my data/b.h5", "c.h5", "d.h5", "e f"));
 }
 
 }  // namespace

@@ -115,6 +115,22 @@ TEST_F(CommandTest, PredictBlamesAnArrayOnlyIfItIsAtFault) {
   EXPECT_THAT(Shell(predict + " --weights=absent.npz").err, HasAll("error: absent.npz"));
 }
 
+TEST_F(CommandTest, PredictNoticesAxesInAnotherOrder) {
+  Output("sed 's/1, 1, 2, 2/1, 2, 3, 4/' deploy.prototxt >n");
+  const auto predict = [&](const Shape& shape) {
+    WriteNpy("y.npy", Tensor::Full(shape, ElementType::kFloat32, 0));
+    return Shell("doppio predict --model=n y.npy");
+  };
+  const Outcome channels_last = predict({5, 3, 4, 2});
+  EXPECT_EQ(channels_last.status, 1);
+  EXPECT_THAT(channels_last.err,
+              HasAll("error: y.npy: the array is 5 x 3 x 4 x 2", "another order"));
+  const Outcome turned = predict({5, 2, 4, 3});
+  EXPECT_EQ(turned.status, 0);
+  EXPECT_THAT(turned.err, HasAll("another order"));
+  EXPECT_THAT(predict({5, 2, 3, 4, 1}).err, testing::Not(HasAll("another order")));
+}
+
 TEST_F(CommandTest, PredictWithoutWeightsWarns) {
   const Outcome outcome = Shell("doppio predict --model=deploy.prototxt x.npy");
   EXPECT_EQ(outcome.status, 0);

@@ -16,6 +16,8 @@ namespace {
 Tensor ReadMeanFile(const std::string& path) {
   BlobProto blob;
   ReadBinaryProto(path, &blob);
+  DOPPIO_REQUIRE(blob.has_shape() || HasLegacyShape(blob),
+                 "{}: this is not a mean image. Make one with compute_image_mean.", path);
   const Tensor mean = At(path, [&] { return DataOf(blob); });
   const Shape shape = mean.shape().Trimmed();
   DOPPIO_REQUIRE(shape.rank() <= 3 && shape.count() > 0,
