@@ -9,6 +9,7 @@ doppio_library(
     deps = [
         "//base",
         "//bazel:glog",
+        "//bazel:zlib",
         "//framework:net",
         "//framework/graph",
         "//io:files",
@@ -18,6 +19,7 @@ doppio_library(
         "//io:upgrade",
         "//io:weights",
         "//kernels",
+        "//layers/data",
         "//proto",
     ],
 )

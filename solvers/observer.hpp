@@ -74,7 +74,7 @@ struct SnapshotFiles {
 //   unless stopped early: OnFinalLoss if a display is due, and the tests if they are
 //   OnEnd
 //
-// When training fails, it throws and makes no further call.
+// When training fails, it throws. Before that, only a snapshot that was being written is reported.
 class TrainingObserver {
  public:
   virtual ~TrainingObserver() = default;

@@ -1,18 +1,24 @@
 #include "solvers/saved_state.hpp"
 
+#include <algorithm>
 #include <filesystem>
+#include <fstream>
+
+#include <zlib.h>
 
 #include "base/check.hpp"
+#include "framework/state_part.hpp"
 #include "io/binary_proto.hpp"
 #include "io/blob_proto.hpp"
 #include "io/file.hpp"
 #include "io/hdf5.hpp"
-#include "proto/caffe.pb.h"
 
 namespace caffe {
 namespace {
 
-// Of Caffe's files, only weights are easily taken for a state.
+constexpr const char* kChecksumPart = "model checksum";
+
+// Of Caffe's files, weights are the most easily taken for a state.
 void RequireState(bool has_iteration, const std::string& path) {
   DOPPIO_REQUIRE(has_iteration,
                  "{}: this is not a solver's state. To resume a run, give --snapshot its "
@@ -27,7 +33,62 @@ bool PathExists(const std::filesystem::path& path) {
   return std::filesystem::exists(path, ignored);
 }
 
+uint64_t ChecksumOfFile(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::vector<char> block(1 << 20);
+  uLong sum = 0;
+  do {
+    file.read(block.data(), static_cast<std::streamsize>(block.size()));
+    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(block.data()), file.gcount());
+  } while (file);
+  return sum;
+}
+
+// The group has the part's arrays under "blob", and the rest in protobuf's encoding as "fields".
+void WriteHdf5Part(const StatePart& part, const std::string& group, Hdf5Writer* file) {
+  StatePart fields = part;
+  fields.clear_blob();
+  std::string bytes = fields.SerializeAsString();
+  file->Write(group + "/fields", Tensor::Borrow(bytes.data(), {static_cast<int64_t>(bytes.size())},
+                                                ElementType::kUint8));
+  for (int i = 0; i < part.blob_size(); ++i) {
+    file->Write(fmt::format("{}/blob/{}", group, i), DataOf(part.blob(i)));
+  }
+}
+
+StatePart ReadHdf5Part(const Hdf5Reader& file, const std::string& group, const std::string& path) {
+  const Tensor bytes = file.Dataset(group + "/fields").Read(ElementType::kUint8);
+  StatePart part;
+  DOPPIO_REQUIRE(
+      part.ParseFromString(std::string(static_cast<const char*>(bytes.raw_data()), bytes.bytes())),
+      "{}: its group \"{}\" is damaged.", path, group);
+  const size_t blobs = file.HasGroup(group + "/blob") ? file.List(group + "/blob").size() : 0;
+  for (size_t i = 0; i < blobs; ++i) {
+    ToBlobProto(file.Dataset(fmt::format("{}/blob/{}", group, i)).Read(), Tensor(),
+                part.add_blob());
+  }
+  return part;
+}
+
 }  // namespace
+
+const StatePart* FindPart(const std::vector<StatePart>& parts, const std::string& name) {
+  const auto found = std::find_if(parts.begin(), parts.end(),
+                                  [&](const StatePart& part) { return part.name() == name; });
+  return found != parts.end() ? &*found : nullptr;
+}
+
+void SetModel(const std::string& model, SavedState* state) {
+  state->model = model;
+  StatePart& part = state->parts.emplace_back();
+  part.set_name(kChecksumPart);
+  part.add_integer(ChecksumOfFile(model));
+}
+
+bool WasSavedWith(const SavedState& state, const std::string& model) {
+  const StatePart* const part = FindPart(state.parts, kChecksumPart);
+  return part == nullptr || IntegerOf(*part, 0) == ChecksumOfFile(model);
+}
 
 void WriteBinaryState(const SavedState& state, const std::string& path) {
   SolverState message;
@@ -41,6 +102,7 @@ void WriteBinaryState(const SavedState& state, const std::string& path) {
   for (const Tensor& history : state.history) {
     ToBlobProto(history, Tensor(), message.add_history());
   }
+  message.mutable_part()->Add(state.parts.begin(), state.parts.end());
   WriteBinaryProto(message, path);
 }
 
@@ -57,18 +119,26 @@ void WriteHdf5State(const SavedState& state, const std::string& path) {
   for (size_t i = 0; i < state.history.size(); ++i) {
     file.Write(HistoryDataset(i), state.history[i]);
   }
+  for (size_t i = 0; i < state.parts.size(); ++i) {
+    WriteHdf5Part(state.parts[i], fmt::format("part/{}", i), &file);
+  }
   file.Commit();
 }
 
 SavedState ReadBinaryState(const std::string& path) {
   SolverState message;
   ReadBinaryProto(path, &message);
-  RequireState(message.has_iter(), path);
+  RequireState(message.has_iter() && (message.has_learned_net() || message.has_current_step() ||
+                                      !message.history().empty()),
+               path);
   SavedState state = {message.iter(), message.current_step(), message.learned_net(), {}};
   state.minimum_loss = message.minimum_loss();
   state.last_event = message.iter_last_event();
   for (const BlobProto& history : message.history()) {
     state.history.push_back(At(path, [&] { return DataOf(history); }));
+  }
+  for (StatePart& part : *message.mutable_part()) {
+    state.parts.push_back(std::move(part));
   }
   return state;
 }
@@ -88,11 +158,28 @@ SavedState ReadHdf5State(const std::string& path) {
   for (size_t i = 0; i < count; ++i) {
     state.history.push_back(file.Dataset(HistoryDataset(i)).Read());
   }
+  const size_t parts = file.HasGroup("part") ? file.List("part").size() : 0;
+  for (size_t i = 0; i < parts; ++i) {
+    state.parts.push_back(ReadHdf5Part(file, fmt::format("part/{}", i), path));
+  }
   return state;
 }
 
 std::string FindState(const std::string& path) {
-  return !PathExists(path) && PathExists(path + ".h5") ? path + ".h5" : FindFile(path, "");
+  const std::filesystem::path given = path;
+  const std::string without_h5 =
+      given.extension() == ".h5" ? path.substr(0, path.size() - 3) : path;
+  for (const std::string& candidate :
+       {path, path + ".h5", without_h5, path + ".solverstate", path + ".solverstate.h5"}) {
+    if (std::error_code ignored;
+        PathExists(candidate) && !is_directory(std::filesystem::path(candidate), ignored)) {
+      return candidate;
+    }
+  }
+  Fail(
+      "cannot find the snapshot \"{}\". Give --snapshot a .solverstate file, or `latest` for the "
+      "newest under snapshot_prefix.",
+      path);
 }
 
 std::string FindModel(const std::string& model, const std::string& state_path) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/tensor.hpp"
+#include "proto/caffe.pb.h"
 
 namespace caffe {
 
@@ -18,7 +19,16 @@ struct SavedState {
   // Of the "plateau" policy; stored only once it has seen a loss.
   float minimum_loss = kNoLossYet;
   int last_event = 0;
+  std::vector<StatePart> parts = {};  // Caffe's own snapshots have none.
 };
+
+// The first of that name, or null.
+const StatePart* FindPart(const std::vector<StatePart>& parts, const std::string& name);
+
+// Makes the state name `model`, a file that is whole, and carry its checksum.
+void SetModel(const std::string& model, SavedState* state);
+// False if the state has a checksum, and the file another.
+bool WasSavedWith(const SavedState& state, const std::string& model);
 
 // Atomic.
 void WriteBinaryState(const SavedState& state, const std::string& path);
@@ -27,7 +37,7 @@ void WriteHdf5State(const SavedState& state, const std::string& path);
 SavedState ReadBinaryState(const std::string& path);
 SavedState ReadHdf5State(const std::string& path);
 
-// `path`, or `path` with ".h5" if only that exists.
+// `path`, or else the file that it names but for ".solverstate" or ".h5" at its end.
 std::string FindState(const std::string& path);
 
 // The weights that the state at `state_path` calls `model`. A snapshot may have been moved, copied

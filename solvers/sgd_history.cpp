@@ -1,4 +1,6 @@
 // Saving and restoring the history of an update rule.
+#include <glog/logging.h>
+
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "solvers/saved_state.hpp"
@@ -22,6 +24,11 @@ void CheckHistoryFits(const vector<Tensor>& stored, const vector<shared_ptr<Blob
   }
 }
 
+void WriteState(SavedState state, const SnapshotFiles& files) {
+  SetModel(files.model, &state);
+  (files.hdf5 ? WriteHdf5State : WriteBinaryState)(state, files.state);
+}
+
 }  // namespace
 
 template <typename Dtype>
@@ -35,12 +42,24 @@ void SGDSolver<Dtype>::SnapshotSolverState(const string& model_filename) {
 
 template <typename Dtype>
 void SGDSolver<Dtype>::SnapshotSolverStateToBinaryProto(const string& model_filename) {
-  WriteBinaryState(CurrentState(model_filename), this->SnapshotFilename(".solverstate"));
+  WriteState(CurrentState(),
+             {this->iter_, model_filename, this->SnapshotFilename(".solverstate"), false});
 }
 
 template <typename Dtype>
 void SGDSolver<Dtype>::SnapshotSolverStateToHDF5(const string& model_filename) {
-  WriteHdf5State(CurrentState(model_filename), this->SnapshotFilename(".solverstate.h5"));
+  WriteState(CurrentState(),
+             {this->iter_, model_filename, this->SnapshotFilename(".solverstate.h5"), true});
+}
+
+template <typename Dtype>
+std::function<void(const SnapshotFiles&)> SGDSolver<Dtype>::CaptureSolverState() {
+  if (!IsBuiltIn()) {
+    return nullptr;
+  }
+  return [state = CurrentState()](const SnapshotFiles& files) mutable {
+    WriteState(std::move(state), files);
+  };
 }
 
 template <typename Dtype>
@@ -63,14 +82,17 @@ int64_t SGDSolver<Dtype>::HistoryElements() const {
 }
 
 template <typename Dtype>
-SavedState SGDSolver<Dtype>::CurrentState(const string& model_filename) const {
-  SavedState state = {this->iter_, this->current_step_, model_filename, {}};
+SavedState SGDSolver<Dtype>::CurrentState() const {
+  SavedState state = {this->iter_, this->current_step_, "", {}};
   state.minimum_loss = this->minimum_loss_;
   state.last_event = this->iter_last_event_;
-  const Tensor zero = Tensor::Full({}, ElementTypeOf<Dtype>(), 0);
+  state.parts = this->SaveParts();
+  const ElementType type = ElementTypeOf<Dtype>();
+  const Tensor zero = Tensor::Full({}, type, 0);
   for (const auto& blob : history_) {
-    state.history.push_back(blob->data()->known_zero() ? zero.Broadcast(blob->dims())
-                                                       : blob->data_tensor());
+    SyncedMemory& values = *blob->data();
+    state.history.push_back(values.known_zero() ? zero.Broadcast(blob->dims())
+                                                : values.Snapshot(blob->dims(), type).To(type));
   }
   return state;
 }
@@ -81,7 +103,10 @@ void SGDSolver<Dtype>::Resume(const SavedState& state, const string& state_file)
                  state_file, state.iteration);
   At(state_file, [&] { CheckHistoryFits(state.history, history_, this->type()); });
   if (!state.model.empty()) {
-    this->net_->CopyTrainedLayersFrom(FindModel(state.model, state_file));
+    const string model = FindModel(state.model, state_file);
+    this->net_->CopyTrainedLayersFrom(model);
+    LOG_IF(WARNING, !WasSavedWith(state, model))
+        << model << " has changed since it was saved with " << state_file << ".";
   }
   this->iter_ = state.iteration;
   this->current_step_ = state.schedule_step;
@@ -89,12 +114,15 @@ void SGDSolver<Dtype>::Resume(const SavedState& state, const string& state_file)
   this->iter_last_event_ = state.last_event;
   for (size_t i = 0; i < history_.size(); ++i) {
     const Tensor stored = state.history[i].To(ElementTypeOf<Dtype>());
-    if (kernels::SumOfSquares(this->net_->context(), stored) == 0) {
+    const vector<float>& rates = this->net_->params_lr();
+    const bool is_frozen = !rates.empty() && rates[i % rates.size()] == 0;
+    if (is_frozen && kernels::SumOfSquares(this->net_->context(), stored) == 0) {
       history_[i]->data()->Clear();  // So that a frozen weight is still skipped.
     } else {
       history_[i]->set_data(stored.Reshape(history_[i]->dims()));
     }
   }
+  At(state_file, [&] { this->RestoreParts(state.parts); });
 }
 
 }  // namespace caffe

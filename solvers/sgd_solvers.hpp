@@ -67,7 +67,9 @@ class SGDSolver : public Solver<Dtype> {
   // Advances the history, subtracts the update from `weight`, and leaves it, or zeros, in the diff.
   void RunRule(int param_id, const kernels::UpdateSettings& settings, const Tensor& weight);
 
-  SavedState CurrentState(const string& model_filename) const;
+  std::function<void(const SnapshotFiles&)> CaptureSolverState() override;
+  // On the host, and with no model. Training leaves it as it is.
+  SavedState CurrentState() const;
   // Throws, with nothing changed, if the state or its weights do not fit.
   void Resume(const SavedState& state, const string& state_file);
 

@@ -12,9 +12,12 @@
 #include "io/prototxt.hpp"
 #include "io/upgrade.hpp"
 #include "solvers/log_observer.hpp"
+#include "solvers/monitor.hpp"
 #include "solvers/net_definitions.hpp"
 #include "solvers/option_place.hpp"
 #include "solvers/options.hpp"
+#include "solvers/run_state.hpp"
+#include "solvers/snapshot_series.hpp"
 
 namespace caffe {
 namespace {
@@ -53,6 +56,7 @@ void Solver<Dtype>::Init(const SolverParameter& param) {
   }
   InitTrainNet();
   InitTestNets();
+  InitSnapshots();
   LoadInitialWeights();
   CheckSnapshotWritePermissions();
   iter_ = 0;

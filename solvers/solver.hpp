@@ -10,6 +10,11 @@
 
 namespace caffe {
 
+class Monitor;
+class SnapshotSeries;
+template <typename Dtype>
+class RunState;
+
 // What a program can ask of a solver that is running, on a signal for example.
 namespace SolverAction {  // NOLINT(readability-identifier-naming): Caffe's name.
 enum Enum {
@@ -42,7 +47,8 @@ class Solver {
 
   // Training.
 
-  // Trains up to max_iter, from the snapshot `resume_file` if that is not null.
+  // Trains up to max_iter or until `early_stopping` ends it, from the snapshot `resume_file` if
+  // that is not null.
   virtual void Solve(const char* resume_file = nullptr);
   void Solve(const string& resume_file) { Solve(resume_file.c_str()); }
   // Takes this many steps, with the tests and snapshots that fall due. Afterwards each weight's
@@ -57,12 +63,18 @@ class Solver {
   // gradient, each weight is updated during the backward pass, and its diff is freed.
   void KeepOnlyOutputs();
 
-  // Snapshots.
+  // Snapshots. Those that fall due are written while training goes on. They are whole by the time
+  // that Solve or Step returns, and what writing one throws, those throw.
 
   // Writes PREFIX_iter_N.caffemodel and then PREFIX_iter_N.solverstate, each atomically.
   void Snapshot();
-  // Takes the iteration, the history and the weights from a .solverstate of either format.
+  // Takes the iteration, the history, the weights, the data's positions and the random streams from
+  // a .solverstate of either format.
   void Restore(const char* resume_file);
+  // Has snapshots carry more state, under a name of its own. Both functions run on the thread that
+  // trains. Restore calls `restore` once the weights are loaded, if the snapshot has that part.
+  void AddStatePart(const string& name, std::function<void(StatePart*)> save,
+                    std::function<void(const StatePart&)> restore);
   // If `snapshot` is set: makes the folder of the snapshots, and throws unless it can write there.
   void CheckSnapshotWritePermissions();
 
@@ -109,6 +121,9 @@ class Solver {
   virtual void SnapshotSolverState(const string& model_filename) = 0;
   virtual void RestoreSolverStateFromHDF5(const string& state_file) = 0;
   virtual void RestoreSolverStateFromBinaryProto(const string& state_file) = 0;
+  // For those three: the state of the nets and all that AddStatePart was given.
+  vector<StatePart> SaveParts() const;
+  void RestoreParts(const vector<StatePart>& parts);
   // How many numbers SnapshotSolverState writes.
   virtual int64_t HistoryElements() const { return 0; }
 
@@ -140,14 +155,30 @@ class Solver {
 
  private:
   void LoadInitialWeights();
+
+  // Snapshots, in solver_snapshots.cpp.
+  void InitSnapshots();
   void PrepareSnapshotFolder() const;
+  void StartSnapshot(bool of_best_test);
+  // Reports a snapshot that has been written.
+  void CollectSnapshot(bool wait);
+  // Runs `training`, and however that ends, waits for the snapshot that is being written.
+  void WithSnapshotsFinished(const std::function<void()>& training);
+  // What writes the state as it is now, later and on any thread. If it is null, SnapshotSolverState
+  // is called instead, and training waits.
+  virtual std::function<void(const SnapshotFiles&)> CaptureSolverState() { return nullptr; }
+  std::function<void(const SnapshotFiles&)> CaptureWeights() const;
+  void SaveLoopState(StatePart* part) const;
+  void RestoreLoopState(const StatePart& part);
   // Throws if `snapshot_format` cannot hold this net or its history.
   void CheckSnapshotFormat() const;
 
   // The loop, in solver_loop.cpp.
   bool IsDue(int interval) const { return interval != 0 && iter_ % interval == 0; }
   void CheckBeforeStepping();
-  void Iterate(int start_iter);
+  // Returns whether `early_stopping` has ended the run, which it does only if `may_stop_early`.
+  bool RunSteps(int iters, bool may_stop_early);
+  void Iterate();
   // Runs iter_size batches forward and backward, and returns their mean loss.
   Dtype AccumulateGradients();
   Dtype ForwardTrainNet();
@@ -156,11 +187,16 @@ class Solver {
   void BackwardTrainNet(bool last_batch);
   // Takes a step of the "plateau" policy, if the loss has stopped falling.
   void FollowPlateau();
+  void FollowTest(const TestResults& results);
   void Display(const TrainingProgress& progress);
   // Takes at most one snapshot, and notes a request to stop.
   void ObeyRequest(bool snapshot_due);
 
   std::shared_ptr<TrainingObserver> observer_;
+  std::unique_ptr<RunState<Dtype>> run_state_;
+  std::unique_ptr<SnapshotSeries> snapshots_;
+  std::unique_ptr<Monitor> monitor_;  // Null unless an option needs it.
+  int first_smoothed_iter_ = 0;       // Where `losses_` began.
   bool outputs_only_ = false;
   bool has_stepped_ = false;
 };

@@ -5,9 +5,14 @@
 #include <numeric>
 
 #include "base/check.hpp"
+#include "solvers/bad_record.hpp"
 #include "solvers/divergence.hpp"
+#include "solvers/monitor.hpp"
+#include "solvers/net_warnings.hpp"
 #include "solvers/outputs.hpp"
+#include "solvers/run_state.hpp"
 #include "solvers/schedule.hpp"
+#include "solvers/snapshot_series.hpp"
 #include "solvers/solver.hpp"
 #include "solvers/warnings.hpp"
 #include "solvers/zero_weights.hpp"
@@ -43,7 +48,7 @@ string IterationName(int iteration) { return fmt::format("iteration {}", iterati
 
 template <typename Dtype>
 void Solver<Dtype>::Solve(const char* resume_file) {
-  if (param_.snapshot_after_train()) {
+  if (param_.snapshot_after_train() || param_.snapshot_best()) {
     PrepareSnapshotFolder();
     CheckSnapshotFormat();
   }
@@ -54,64 +59,87 @@ void Solver<Dtype>::Solve(const char* resume_file) {
   const int start_iter = iter_;
   observer_->OnStart({net_->name(), param_.lr_policy(), resume_file != nullptr ? resume_file : "",
                       start_iter, param_.max_iter(), BatchSizeOf(*net_) * param_.iter_size()});
-  Step(std::max(param_.max_iter(), iter_) - iter_);
-  if (param_.snapshot_after_train() && !IsDue(param_.snapshot())) {
+  const bool exhausted =
+      RunSteps(std::max(param_.max_iter(), iter_) - iter_, /*may_stop_early=*/true);
+  const bool cut_short = exhausted || requested_early_exit_;
+  const bool moved = iter_ > start_iter || resume_file != nullptr;
+  const bool saved = (moved && snapshots_->Has(iter_)) || (!cut_short && IsDue(param_.snapshot()));
+  if (param_.snapshot_after_train() && !saved) {
     Snapshot();
   }
-  if (!requested_early_exit_ && display_due()) {
-    UpdateSmoothedLoss(ForwardTrainNet(), start_iter, param_.average_loss());
+  if (!cut_short && display_due()) {
+    UpdateSmoothedLoss(ForwardTrainNet(), first_smoothed_iter_, param_.average_loss());
     observer_->OnFinalLoss(iter_, smoothed_loss_);
   }
-  if (IsDue(param_.test_interval())) {
-    TestAll();
+  if (!cut_short && IsDue(param_.test_interval())) {
+    WithSnapshotsFinished([&] { TestAll(); });
   }
   observer_->OnEnd(iter_, requested_early_exit_);
 }
 
 template <typename Dtype>
 void Solver<Dtype>::Step(int iters) {
-  const int start_iter = iter_;
+  RunSteps(iters, /*may_stop_early=*/false);
+}
+
+template <typename Dtype>
+bool Solver<Dtype>::RunSteps(int iters, bool may_stop_early) {
   const int64_t stop_iter = std::min<int64_t>(int64_t{iter_} + iters, INT_MAX);
   if (iters > 0 && !has_stepped_) {
     CheckBeforeStepping();
   }
   requested_early_exit_ = false;
-  losses_.clear();
+  if (!run_state_->BeforeSteps()) {
+    losses_.clear();
+    first_smoothed_iter_ = iter_;
+  }
   smoothed_loss_ = 0;
   iteration_timer_.Stop();
   iteration_timer_.Start();
   iterations_last_ = iter_;
-  while (iter_ < stop_iter && !requested_early_exit_) {
-    net_->ClearParamDiffs();
-    if (IsDue(param_.test_interval()) && (iter_ > 0 || param_.test_initialization())) {
-      TestAll();
+  bool exhausted = false;
+  WithSnapshotsFinished([&] {
+    while (iter_ < stop_iter && !requested_early_exit_ && !exhausted) {
+      net_->ClearParamDiffs();
+      if (IsDue(param_.test_interval()) && (iter_ > 0 || param_.test_initialization())) {
+        TestAll();
+        exhausted = may_stop_early && monitor_ != nullptr && monitor_->is_exhausted();
+      }
+      if (!requested_early_exit_ && !exhausted) {
+        Iterate();
+        ObeyRequest(IsDue(param_.snapshot()));
+      }
     }
-    if (!requested_early_exit_) {
-      Iterate(start_iter);
-      ObeyRequest(IsDue(param_.snapshot()));
-    }
+  });
+  if (exhausted) {
+    observer_->OnEarlyStop(iter_, monitor_->best());
   }
+  return exhausted;
 }
 
 template <typename Dtype>
 void Solver<Dtype>::CheckBeforeStepping() {
-  if (param_.snapshot() != 0) {
+  if (param_.snapshot() != 0 || param_.snapshot_best()) {
     CheckSnapshotFormat();
   }
   GetLearningRate();
   WarnOfZeroRate(param_);
   WarnOfDoubtfulOptions(param_, HasLoss(*net_));
   WarnOfZeroWeights(*net_);
+  WarnOfDoubtfulTraining(*net_);
+  for (const auto& test_net : test_nets_) {
+    WarnOfDoubtfulTest(*test_net, *net_, !param_.weights().empty());
+  }
   has_stepped_ = true;
 }
 
 template <typename Dtype>
-void Solver<Dtype>::Iterate(int start_iter) {
+void Solver<Dtype>::Iterate() {
   for (Callback* callback : callbacks_) {
     callback->on_start();
   }
   const bool updated = UpdatesDuringBackward();
-  UpdateSmoothedLoss(AccumulateGradients(), start_iter, param_.average_loss());
+  UpdateSmoothedLoss(AccumulateGradients(), first_smoothed_iter_, param_.average_loss());
   if (param_.lr_policy() == "plateau") {
     FollowPlateau();
   }
@@ -145,8 +173,7 @@ Dtype Solver<Dtype>::AccumulateGradients() {
 template <typename Dtype>
 Dtype Solver<Dtype>::ForwardTrainNet() {
   net_->set_debug_info(param_.debug_info() && display_due());
-  Dtype loss = 0;
-  At(IterationName(iter_), [&] { net_->Forward(&loss); });
+  const Dtype loss = At(IterationName(iter_), [&] { return ForwardNamingRecords(net_.get()); });
   RequireFiniteLoss(loss, iter_, net_.get());
   return loss;
 }
@@ -216,6 +243,7 @@ void Solver<Dtype>::Display(const TrainingProgress& progress) {
 
 template <typename Dtype>
 void Solver<Dtype>::TestAll() {
+  run_state_->BeforeTests();
   for (size_t i = 0; i < test_nets_.size() && !requested_early_exit_; ++i) {
     Test(i);
   }
@@ -236,13 +264,31 @@ void Solver<Dtype>::Test(int test_net_id) {
       observer_->OnTestInterrupted();
       return;
     }
-    Dtype loss = 0;
-    At("testing at " + IterationName(iter_), [&] { test_net.Forward(&loss); });
+    const Dtype loss =
+        At("testing at " + IterationName(iter_), [&] { return ForwardNamingRecords(&test_net); });
     results.loss += static_cast<double>(loss) / batches;
     outputs.Add(test_net);
   }
   results.outputs = outputs.Means();
   observer_->OnTestResults(results);
+  if (monitor_ != nullptr && test_net_id == 0) {
+    FollowTest(results);
+  }
+}
+
+template <typename Dtype>
+void Solver<Dtype>::FollowTest(const TestResults& results) {
+  monitor_->Add(results);
+  if (monitor_->best().iteration != iter_) {
+    return;
+  }
+  observer_->OnBestTest(monitor_->best());
+  if (param_.snapshot_best() && snapshots_->Has(iter_)) {
+    CollectSnapshot(/*wait=*/true);
+    snapshots_->MarkBest(iter_);
+  } else if (param_.snapshot_best()) {
+    StartSnapshot(/*of_best_test=*/true);
+  }
 }
 
 template <typename Dtype>
@@ -253,9 +299,12 @@ SolverAction::Enum Solver<Dtype>::GetRequestedAction() {
 template <typename Dtype>
 void Solver<Dtype>::ObeyRequest(bool snapshot_due) {
   const SolverAction::Enum request = GetRequestedAction();
-  if (snapshot_due || request == SolverAction::SNAPSHOT) {
+  if (request == SolverAction::SNAPSHOT) {
     Snapshot();
+  } else if (snapshot_due) {
+    StartSnapshot(/*of_best_test=*/false);
   }
+  CollectSnapshot(/*wait=*/false);
   if (request == SolverAction::STOP) {
     requested_early_exit_ = true;
   }

@@ -4,14 +4,20 @@
 #include <set>
 #include <utility>
 
+#include <glog/logging.h>
+
 #include "base/text.hpp"
+#include "framework/state_part.hpp"
 #include "io/binary_proto.hpp"
 #include "io/file.hpp"
 #include "io/file_kind.hpp"
 #include "io/source_location.hpp"
 #include "solvers/divergence.hpp"
+#include "solvers/monitor.hpp"
 #include "solvers/option_place.hpp"
+#include "solvers/run_state.hpp"
 #include "solvers/saved_state.hpp"
+#include "solvers/snapshot_series.hpp"
 #include "solvers/solver.hpp"
 
 namespace caffe {
@@ -43,6 +49,14 @@ void RequireDistinctDatasets(const SolverParameter& solver, const Net<Dtype>& ne
   }
 }
 
+template <typename Dtype>
+std::shared_ptr<NetParameter> ModelOf(const Net<Dtype>& net, bool with_diffs) {
+  auto model = std::make_shared<NetParameter>();
+  net.ToProto(model.get(), with_diffs);
+  StripSourceLocations(model.get());  // Or the writer would copy every weight to do it.
+  return model;
+}
+
 }  // namespace
 
 template <typename Dtype>
@@ -67,6 +81,9 @@ void Solver<Dtype>::CheckSnapshotWritePermissions() {
                           param_.snapshot());
     PrepareSnapshotFolder();
   }
+  DOPPIO_REQUIRE_OPTION(param_, "snapshot_best",
+                        !param_.snapshot_best() || param_.has_snapshot_prefix(),
+                        "snapshot_best needs a snapshot_prefix to name the files.");
 }
 
 template <typename Dtype>
@@ -86,18 +103,68 @@ void Solver<Dtype>::PrepareSnapshotFolder() const {
     Fail("{}: snapshots cannot be written. {} Change snapshot_prefix.",
          PlaceOf(param_, "snapshot_prefix"), error.what());
   }
+  RemoveAbandonedFiles(folder.empty() ? "." : folder);
 }
 
 template <typename Dtype>
 void Solver<Dtype>::Snapshot() {
+  StartSnapshot(/*of_best_test=*/false);
+  CollectSnapshot(/*wait=*/true);
+}
+
+template <typename Dtype>
+void Solver<Dtype>::StartSnapshot(bool of_best_test) {
+  using Reason = SnapshotSeries::Reason;
+  CollectSnapshot(/*wait=*/true);
   RequireFiniteWeights(*net_, iter_);
   PrepareSnapshotFolder();
-  const bool hdf5 = param_.snapshot_format() == SolverParameter::HDF5;
-  // In this order, a state that exists has its weights.
-  const string model = hdf5 ? SnapshotToHDF5() : SnapshotToBinaryProto();
-  SnapshotSolverState(model);
-  observer_->OnSnapshot(
-      {iter_, model, SnapshotFilename(hdf5 ? ".solverstate.h5" : ".solverstate"), hdf5});
+  const SnapshotFiles files =
+      snapshots_->Begin(iter_, of_best_test ? Reason::kBestTest : Reason::kRegular);
+  // The weights come first, so that a state that exists has them.
+  if (auto write_state = CaptureSolverState()) {
+    snapshots_->Write(
+        [files, write_weights = CaptureWeights(), write_state = std::move(write_state)]() mutable {
+          std::exchange(write_weights, nullptr)(files);
+          std::exchange(write_state, nullptr)(files);
+        });
+  } else {
+    SnapshotSolverState(files.hdf5 ? SnapshotToHDF5() : SnapshotToBinaryProto());
+    snapshots_->Write([] {});
+  }
+}
+
+template <typename Dtype>
+std::function<void(const SnapshotFiles&)> Solver<Dtype>::CaptureWeights() const {
+  if (param_.snapshot_format() == SolverParameter::HDF5) {
+    return [layers = net_->OwnedWeights(param_.snapshot_diff())](const SnapshotFiles& files) {
+      WriteHdf5Weights(files.model, layers);
+    };
+  }
+  return [model = ModelOf(*net_, param_.snapshot_diff())](const SnapshotFiles& files) {
+    WriteBinaryProto(*model, files.model);
+  };
+}
+
+template <typename Dtype>
+void Solver<Dtype>::CollectSnapshot(bool wait) {
+  if (const std::optional<SnapshotFiles> files = snapshots_->Collect(wait)) {
+    observer_->OnSnapshot(*files);
+  }
+}
+
+template <typename Dtype>
+void Solver<Dtype>::WithSnapshotsFinished(const std::function<void()>& training) {
+  try {
+    training();
+  } catch (...) {
+    try {
+      CollectSnapshot(/*wait=*/true);
+    } catch (const Error& error) {
+      LOG(ERROR) << error.what();
+    }
+    throw;
+  }
+  CollectSnapshot(/*wait=*/true);
 }
 
 template <typename Dtype>
@@ -108,10 +175,7 @@ string Solver<Dtype>::SnapshotFilename(const string& extension) const {
 template <typename Dtype>
 string Solver<Dtype>::SnapshotToBinaryProto() {
   string path = SnapshotFilename(".caffemodel");
-  NetParameter model;
-  net_->ToProto(&model, param_.snapshot_diff());
-  StripSourceLocations(&model);  // Or the writer would copy every weight to do it.
-  WriteBinaryProto(model, path);
+  WriteBinaryProto(*ModelOf(*net_, param_.snapshot_diff()), path);
   return path;
 }
 
@@ -126,11 +190,13 @@ template <typename Dtype>
 void Solver<Dtype>::Restore(const char* resume_file) {
   DOPPIO_REQUIRE(resume_file != nullptr, "Restore needs the path of a .solverstate file.");
   const string path = FindState(resume_file);
+  CollectSnapshot(/*wait=*/true);
   if (KindOfFile(path) == FileKind::kHdf5) {
     RestoreSolverStateFromHDF5(path);
   } else {
     RestoreSolverStateFromBinaryProto(path);
   }
+  snapshots_->KeepOnlyIfAt(iter_, path);
 }
 
 }  // namespace caffe

@@ -1,5 +1,9 @@
 #include "solvers/warnings.hpp"
 
+#include <algorithm>
+#include <string>
+#include <utility>
+
 #include <glog/logging.h>
 
 #include "solvers/option_place.hpp"
@@ -18,6 +22,30 @@ void WarnOfUnorderedSteps(const SolverParameter& solver) {
   }
 }
 
+void WarnOfNegativeOptions(const SolverParameter& solver) {
+  for (const auto& [name, value] : {std::pair<const char*, double>("base_lr", solver.base_lr()),
+                                    {"weight_decay", solver.weight_decay()},
+                                    {"max_iter", solver.max_iter()}}) {
+    LOG_IF(WARNING, value < 0) << PlaceOf(solver, name) << ": " << name << " is " << value
+                               << ". It is usually positive.";
+  }
+}
+
+void WarnOfFixedRate(const SolverParameter& solver) {
+  const std::string& policy = solver.lr_policy();
+  const char* missing = nullptr;
+  if (policy == "multistep" && solver.stepvalue().empty()) {
+    missing = "stepvalue";
+  } else if (policy == "plateau" && solver.plateau_winsize().empty()) {
+    missing = "plateau_winsize";
+  } else if ((policy == "poly" || policy == "inv") && !solver.has_power()) {
+    missing = "power";
+  }
+  LOG_IF(WARNING, missing != nullptr)
+      << PlaceOf(solver, "lr_policy") << ": there is no " << missing << ", so lr_policy \""
+      << policy << "\" never changes the rate.";
+}
+
 }  // namespace
 
 void WarnOfDoubtfulOptions(const SolverParameter& solver, bool has_loss) {
@@ -30,6 +58,13 @@ void WarnOfDoubtfulOptions(const SolverParameter& solver, bool has_loss) {
   LOG_IF(WARNING, solver.momentum() >= 1)
       << PlaceOf(solver, "momentum") << ": momentum is " << solver.momentum()
       << ", so old gradients never fade. It is usually less than 1, such as 0.9.";
+  LOG_IF(WARNING, solver.clip_gradients() == 0)
+      << PlaceOf(solver, "clip_gradients")
+      << ": clip_gradients is 0, so every gradient is too. To clip nothing, leave it out.";
+  LOG_IF(WARNING, std::count(solver.test_iter().begin(), solver.test_iter().end(), 0) > 0)
+      << PlaceOf(solver, "test_iter") << ": a test_iter is 0, so that test runs no batch.";
+  WarnOfNegativeOptions(solver);
+  WarnOfFixedRate(solver);
   if (solver.lr_policy() == "multistep") {
     WarnOfUnorderedSteps(solver);
   }

@@ -10,7 +10,8 @@
 namespace caffe {
 namespace {
 
-// Whether one of the layer's blocks of options could have a weight_filler, and has none.
+// Whether one of the layer's blocks of options could have a weight_filler, and has none with a
+// type.
 bool LacksWeightFiller(const LayerParameter& layer) {
   vector<const google::protobuf::FieldDescriptor*> fields;
   LayerParameter::GetReflection()->ListFields(layer, &fields);
@@ -20,7 +21,9 @@ bool LacksWeightFiller(const LayerParameter& layer) {
     }
     const auto& options = LayerParameter::GetReflection()->GetMessage(layer, field);
     const auto* filler = field->message_type()->FindFieldByName("weight_filler");
-    return filler != nullptr && !options.GetReflection()->HasField(options, filler);
+    return filler != nullptr && !static_cast<const FillerParameter&>(
+                                     options.GetReflection()->GetMessage(options, filler))
+                                     .has_type();
   });
 }
 
@@ -34,8 +37,8 @@ void WarnOfZeroWeights(const Net<Dtype>& net) {
                       kernels::SumOfSquares(net.context(), layer->blobs()[0]->data_tensor()) == 0;
     LOG_IF(WARNING, zero)
         << Describe(layer->layer_param())
-        << ": it has no weight_filler and no loaded weights, so it starts from "
-           "all zeros and may never learn. Add weight_filler { type: \"xavier\" }.";
+        << ": it has no weight_filler, or one with no type, and no loaded weights, so it starts "
+           "from all zeros and may never learn. Add weight_filler { type: \"xavier\" }.";
   }
 }
 

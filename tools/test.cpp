@@ -2,6 +2,7 @@
 
 #include "base/check.hpp"
 #include "framework/net.hpp"
+#include "solvers/bad_record.hpp"
 #include "solvers/outputs.hpp"
 #include "tools/command.hpp"
 #include "tools/net_flags.hpp"
@@ -38,7 +39,7 @@ void RunTest(const Operands&) {
   double loss = 0;
   ProgressBar bar("Testing", FLAGS_iterations);
   for (int batch = 0; batch < FLAGS_iterations; ++batch) {
-    loss += net.ForwardFrom(0);
+    loss += ForwardNamingRecords(&net);
     outputs.Add(net);
     if (LogsCaffeLines()) {
       LogBatch(net, batch);

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include <gflags/gflags.h>
+#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "framework/net_weight_files.hpp"
@@ -8,6 +9,8 @@
 #include "io/prototxt.hpp"
 #include "solvers/net_definitions.hpp"
 #include "solvers/registry.hpp"
+#include "solvers/rehearsal.hpp"
+#include "solvers/snapshot_files.hpp"
 #include "solvers/solver.hpp"
 #include "tools/command.hpp"
 #include "tools/file_roles.hpp"
@@ -17,7 +20,8 @@
 #include "tools/training_report.hpp"
 
 DEFINE_string(solver, "", "The solver's settings, a prototxt file that names the net");
-DEFINE_string(snapshot, "", "A .solverstate file to resume from");
+DEFINE_string(snapshot, "",
+              "A .solverstate file to resume from, or `latest`: the newest, if there is one");
 DEFINE_string(sigint_effect, "stop", "What Ctrl-C does: stop, snapshot or none");
 DEFINE_string(sighup_effect, "snapshot", "What SIGHUP does: stop, snapshot or none");
 
@@ -35,9 +39,11 @@ SolverAction::Enum ParseEffect(const char* flag, const string& effect) {
   return actions.at(effect);
 }
 
-// The file of --solver, with the flags that override it.
+// The file of --solver, with the flags that override it. Turns --snapshot=latest into a path or
+// none.
 SolverParameter ReadSolverSettings() {
-  DOPPIO_REQUIRE(FLAGS_snapshot.empty() || FLAGS_weights.empty(),
+  const bool latest = FLAGS_snapshot == "latest";
+  DOPPIO_REQUIRE(latest || FLAGS_snapshot.empty() || FLAGS_weights.empty(),
                  "give --snapshot to resume a run, or --weights to fine-tune, not both.");
   RequireRole(FLAGS_solver, FileRole::kSolver);
   RequireRole(FLAGS_snapshot, FileRole::kSolverState);
@@ -46,7 +52,14 @@ SolverParameter ReadSolverSettings() {
   if (FLAGS_seed >= 0) {
     settings.set_random_seed(FLAGS_seed);
   }
-  if (!FLAGS_snapshot.empty() || !FLAGS_weights.empty()) {
+  if (latest) {
+    FLAGS_snapshot = LatestSnapshot(settings);
+  }
+  if (!FLAGS_snapshot.empty()) {
+    settings.clear_weights();
+    return settings;
+  }
+  if (!FLAGS_weights.empty()) {
     settings.clear_weights();
   }
   for (const string& path : SplitWeightFiles(FLAGS_weights)) {
@@ -77,6 +90,11 @@ void RunTrain(const Operands&) {
   LatestTests tests;
   const std::unique_ptr<Solver<float>> solver(SolverRegistry<float>::CreateSolver(settings));
   solver->KeepOnlyOutputs();
+  LOG_IF(WARNING, solver->net()->num_inputs() > 0)
+      << "The net's Input layers hold zeros. To train, give it a data layer, such as ImageData.";
+  if (!settings.test_initialization() || !FLAGS_snapshot.empty()) {
+    RehearseTests(solver.get());
+  }
   solver->set_observer(MakeTrainingReport(&tests));
   CatchSignals(on_sigint, on_sighup);
   solver->SetActionFunction(TakeSignalledAction);

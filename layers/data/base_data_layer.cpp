@@ -34,9 +34,8 @@ BasePrefetchingDataLayer<Dtype>::BasePrefetchingDataLayer(const LayerParameter& 
 template <typename Dtype>
 void BasePrefetchingDataLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom,
                                                  const Blobs<Dtype>& top) {
-  StopInternalThread();
+  DropLoadedBatches(0);
   thread_seed_ = this->random().Next();
-  FreeAllBatches();
   BaseDataLayer<Dtype>::LayerSetUp(bottom, top);
 }
 
@@ -57,6 +56,13 @@ void BasePrefetchingDataLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom,
     FreeUsedBatches();
   }
   DOPPIO_REQUIRE(shaped, "load_batch left the batch's data_ with no shape.");
+}
+
+template <typename Dtype>
+void BasePrefetchingDataLayer<Dtype>::DropLoadedBatches(int64_t position) {
+  StopInternalThread();
+  FreeAllBatches();
+  origin_ = {position, {}};
 }
 
 template <typename Dtype>
@@ -96,6 +102,7 @@ Batch<Dtype>* BasePrefetchingDataLayer<Dtype>::LoadedBatches::pop(const string& 
     layer_->prefetch_free_.push(batch);
     std::rethrow_exception(failure);
   }
+  layer_->origin_ = std::exchange(batch->origin_, {});
   return batch;
 }
 

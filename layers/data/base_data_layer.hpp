@@ -31,6 +31,12 @@ class BaseDataLayer : public SourceLayer<Dtype> {
   bool output_labels_ = false;
 };
 
+// The records that a batch was made from.
+struct BatchOrigin {
+  int64_t end = 0;        // The position after its last.
+  vector<string> places;  // Of each item, for errors.
+};
+
 template <typename Dtype>
 class Batch {
  public:
@@ -41,6 +47,7 @@ class Batch {
 
   Blob<Dtype> data_;
   Blob<Dtype> label_;
+  BatchOrigin origin_;  // For load_batch to set, if it knows.
 
  private:
   template <typename>
@@ -63,6 +70,8 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
 
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  // Of the batch that the last Forward gave. The thread has loaded further.
+  const BatchOrigin& origin() const { return origin_; }
 
  protected:
   // Fills `batch`, which it may reshape, on the loading thread. A tensor given to set_data reaches
@@ -70,6 +79,10 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
   virtual void load_batch(Batch<Dtype>* batch) = 0;
   // Memory for batches. Apart from the net's, whose layout then does not depend on timing.
   const std::shared_ptr<Allocator>& batch_allocator() const { return batch_allocator_; }
+
+  // Drops the batches that are loaded ahead, as if the last one given had ended at `position`. The
+  // next Forward starts the thread again.
+  void DropLoadedBatches(int64_t position);
 
   void InternalThreadEntry() override;
   // Once the loaded batches are used up, each Forward throws `failure`, until the next SetUp.
@@ -100,6 +113,7 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
 
   std::shared_ptr<Allocator> batch_allocator_;
   uint64_t thread_seed_ = 0;
+  BatchOrigin origin_;
   vector<Batch<Dtype>*> used_;
   Batch<Dtype> end_;  // Follows the last batch of a thread that has failed.
 };

@@ -2,6 +2,7 @@
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
+#include "framework/state_part.hpp"
 
 namespace caffe {
 
@@ -19,6 +20,21 @@ void MemoryDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Bl
   width_ = top[0]->width();
   data_ = Tensor();
   has_new_data_ = false;
+}
+
+template <typename Dtype>
+void MemoryDataLayer<Dtype>::SaveState(StatePart* state) const {
+  state->add_integer(data_.defined() ? data_.size(0) : 0);
+  state->add_integer(position_);
+}
+
+template <typename Dtype>
+void MemoryDataLayer<Dtype>::RestoreState(const StatePart& state) {
+  const int64_t position = CountOf(state, 1);
+  if (data_.defined() && !has_new_data_ && data_.size(0) == CountOf(state, 0) &&
+      position < data_.size(0) && position % batch_size_ == 0) {
+    position_ = position;
+  }
 }
 
 template <typename Dtype>

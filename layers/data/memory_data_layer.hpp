@@ -15,6 +15,10 @@ class MemoryDataLayer : public BaseDataLayer<Dtype> {
   int ExactNumTopBlobs() const override { return 2; }
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
+  // The state is the position among the items. It is restored if there are as many as there were.
+  void SaveState(StatePart* state) const override;
+  void RestoreState(const StatePart& state) override;
+
   // Serves `n` items as they are at each Forward, with no copy and no transformation. The caller
   // keeps them alive for as long as the net's blobs are in use. They are never written to.
   void Reset(Dtype* data, Dtype* labels, int n);

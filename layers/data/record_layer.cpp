@@ -1,10 +1,12 @@
 #include "layers/data/record_layer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/check.hpp"
 #include "base/threads.hpp"
 #include "framework/registry.hpp"
+#include "framework/state_part.hpp"
 #include "layers/data/pipeline/batch_loader.hpp"
 #include "layers/data/pipeline/shard_source.hpp"
 
@@ -20,11 +22,47 @@ RecordLayer<Dtype>::~RecordLayer() {
 }
 
 template <typename Dtype>
+void RecordLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  set_up_stream_ = this->random();
+  tops_ = top.size();
+  BasePrefetchingDataLayer<Dtype>::LayerSetUp(bottom, top);
+}
+
+template <typename Dtype>
+void RecordLayer<Dtype>::SaveState(StatePart* state) const {
+  state->add_integer(set_up_stream_.state());
+  state->add_integer(this->origin().end * shares_);
+}
+
+template <typename Dtype>
+void RecordLayer<Dtype>::RestoreState(const StatePart& state) {
+  const int64_t records = CountOf(state, 1);
+  if (IntegerOf(state, 0) != set_up_stream_.state()) {
+    SetUpAgain(Random(IntegerOf(state, 0)));
+  }
+  this->DropLoadedBatches(records / shares_);
+  position_ = records / shares_;
+}
+
+template <typename Dtype>
+void RecordLayer<Dtype>::SetUpAgain(Random stream) {
+  vector<Blob<Dtype>> spare_tops(tops_);
+  Blobs<Dtype> top;
+  for (Blob<Dtype>& blob : spare_tops) {
+    top.push_back(&blob);
+  }
+  const Random own = std::exchange(this->random(), stream);
+  this->LayerSetUp({}, top);
+  this->random() = own;
+}
+
+template <typename Dtype>
 void RecordLayer<Dtype>::ReadFrom(std::unique_ptr<Source> source, int64_t batch_size,
                                   const Blobs<Dtype>& top) {
   const int rank = Caffe::solver_rank();
   const int solvers = Caffe::solver_count();
-  if (this->phase_ == TRAIN && solvers > 1) {
+  shares_ = this->phase_ == TRAIN ? std::max(solvers, 1) : 1;
+  if (shares_ > 1) {
     DOPPIO_REQUIRE(rank >= 0 && rank < solvers, "solver_rank is {}, but solver_count is {}.", rank,
                    solvers);
     source = std::make_unique<ShardSource>(std::move(source), rank, solvers);
@@ -44,6 +82,7 @@ template <typename Dtype>
 void RecordLayer<Dtype>::load_batch(Batch<Dtype>* batch) {
   DOPPIO_REQUIRE(loader_, "Forward needs SetUp before it.");
   vector<Tensor> tensors = loader_->Load(&position_);
+  batch->origin_ = {position_, loader_->TakePlaces()};
   for (size_t i = 0; i < tensors.size(); ++i) {
     batch->for_top(i).Resize(tensors[i].shape());
     batch->for_top(i).set_data(std::move(tensors[i]));

@@ -19,6 +19,12 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype> {
   ~RecordLayer() override;
 
   int MaxTopBlobs() const override { return 2; }
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+  // The state is the stream that set-up drew from, which fixes the order and the augmentation, and
+  // the number of records that Forward has used, on all ranks together.
+  void SaveState(StatePart* state) const override;
+  void RestoreState(const StatePart& state) override;
 
  protected:
   // For DataLayerSetUp. Shapes the tops, and applies the transformer to the first from now on.
@@ -27,7 +33,13 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype> {
   void load_batch(Batch<Dtype>* batch) override;
 
  private:
+  // Opens the data again, with other random choices.
+  void SetUpAgain(Random stream);
+
   std::unique_ptr<BatchLoader> loader_;
+  Random set_up_stream_{0};
+  size_t tops_ = 0;
+  int shares_ = 1;        // How many ranks take turns with the records.
   int64_t position_ = 0;  // Of the next record to load, which is ahead of Forward.
 };
 

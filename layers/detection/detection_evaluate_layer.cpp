@@ -4,6 +4,7 @@
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
+#include "framework/state_part.hpp"
 #include "io/file.hpp"
 #include "io/lists.hpp"
 #include "layers/data/pipeline/annotated/resizing.hpp"
@@ -61,6 +62,11 @@ void DetectionEvaluateLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Bl
   RequireObjectRows(bottom[1]->dims());
   const int64_t counted = rules_.classes - (rules_.background < rules_.classes ? 1 : 0);
   top[0]->Resize({1, 1, counted + found.count() / 7, 5});
+}
+
+template <typename Dtype>
+void DetectionEvaluateLayer<Dtype>::RestoreState(const StatePart& state) {
+  images_seen_ = CountOf(state, 0);
 }
 
 template <typename Dtype>

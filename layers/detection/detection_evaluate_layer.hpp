@@ -20,6 +20,8 @@ class DetectionEvaluateLayer : public ForwardOnlyLayer<Dtype> {
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void ClearState() override { images_seen_ = 0; }
+  void SaveState(StatePart* state) const override { state->add_integer(images_seen_); }
+  void RestoreState(const StatePart& state) override;
 
  protected:
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;

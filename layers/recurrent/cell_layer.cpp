@@ -7,6 +7,8 @@
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
+#include "framework/state_part.hpp"
+#include "io/blob_proto.hpp"
 #include "kernels/arithmetic.hpp"
 #include "kernels/elementwise.hpp"
 
@@ -161,6 +163,29 @@ Tensor CellLayer<Dtype>::InputRows(const Blobs<Dtype>& bottom) const {
 template <typename Dtype>
 Tensor CellLayer<Dtype>::StaticRows(const Blobs<Dtype>& bottom) const {
   return this->context().Reshaped(bottom[2]->data_tensor(), {streams_, bottom[2]->dims().count(1)});
+}
+
+template <typename Dtype>
+void CellLayer<Dtype>::SaveState(StatePart* state) const {
+  state->add_integer(state_.size());  // So that zeros are a state too.
+  for (const Tensor& carried : state_) {
+    ToBlobProto(carried.To(carried.type()), Tensor(), state->add_blob());
+  }
+}
+
+template <typename Dtype>
+void CellLayer<Dtype>::RestoreState(const StatePart& state) {
+  Reset();
+  if (!Caffe::root_solver()) {
+    return;
+  }
+  RequireIntact(state, state.blob().empty() || state.blob_size() == state_count());
+  vector<Tensor> carried;
+  for (const BlobProto& blob : state.blob()) {
+    carried.push_back(DataOf(blob).To(ElementTypeOf<Dtype>()));
+    RequireIntact(state, carried.back().rank() == 2 && carried.back().size(1) == units());
+  }
+  state_ = carried;
 }
 
 template <typename Dtype>

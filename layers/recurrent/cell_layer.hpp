@@ -30,6 +30,8 @@ class CellLayer : public RecurrentLayer<Dtype> {
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Reset() override { state_.clear(); }
+  void SaveState(StatePart* state) const override;
+  void RestoreState(const StatePart& state) override;
 
  protected:
   // What a cell computes over a sequence, as the matrices of kernels/recurrent.hpp.

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "framework/net.hpp"
 #include "framework/registry.hpp"
+#include "framework/state_part.hpp"
 
 namespace caffe {
 namespace {
@@ -78,6 +79,29 @@ template <typename Dtype>
 void RecurrentLayer<Dtype>::Reset() {
   for (Blob<Dtype>* state : recur_output_blobs_) {
     state->data()->Clear();
+  }
+}
+
+template <typename Dtype>
+void RecurrentLayer<Dtype>::SaveState(StatePart* state) const {
+  state->add_integer(unrolled_net_->random().state());
+  for (const Blob<Dtype>* blob : recur_output_blobs_) {
+    blob->ToProto(state->add_blob());
+  }
+}
+
+template <typename Dtype>
+void RecurrentLayer<Dtype>::RestoreState(const StatePart& state) {
+  Reset();
+  if (!Caffe::root_solver()) {
+    return;
+  }
+  RequireIntact(state, state.blob_size() == static_cast<int>(recur_output_blobs_.size()));
+  unrolled_net_->set_random(Random(IntegerOf(state, 0)));
+  for (int i = 0; i < state.blob_size(); ++i) {
+    if (recur_output_blobs_[i]->ShapeEquals(state.blob(i))) {
+      recur_output_blobs_[i]->FromProto(state.blob(i), /*reshape=*/false);
+    }
   }
 }
 

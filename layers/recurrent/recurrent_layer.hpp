@@ -27,6 +27,9 @@ class RecurrentLayer : public Layer<Dtype> {
   // Sets the state to zeros.
   virtual void Reset();
   void ClearState() override { Reset(); }
+  // Ranks other than 0 follow other sequences than the saved ones, and go on from zeros.
+  void SaveState(StatePart* state) const override;
+  void RestoreState(const StatePart& state) override;
 
  protected:
   // Adds the layers of all T_ steps, with Input layers for the state before the first.

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "test/io/scratch.hpp"
@@ -70,6 +71,29 @@ TEST(AtomicFile, WritesIntoAPipe) {
   EXPECT_EQ(read(reader, got.data(), got.size()), 3);
   EXPECT_EQ(got, "abc");
   close(reader);
+}
+
+TEST(AbandonedFiles, AreThoseOfDeadProcessesAndThoseADayOld) {
+  const std::string path = ScratchPath("file");
+  const pid_t writer = fork();
+  if (writer == 0) {
+    const AtomicFile killed(path);
+    _exit(0);
+  }
+  waitpid(writer, nullptr, 0);
+  const AtomicFile live(path);
+  ScratchFile(".doppio-elsewhere.partial", "");
+  for (const char* name : {".doppio-old.partial", "mine.partial"}) {
+    const std::string old = ScratchFile(name, "");
+    last_write_time(std::filesystem::path(old),
+                    std::filesystem::last_write_time(old) - std::chrono::hours(25));
+  }
+  ASSERT_EQ(NamesIn(ScratchPath()).size(), 5);
+  RemoveAbandonedFiles(ScratchPath());
+  EXPECT_THAT(NamesIn(ScratchPath()),
+              testing::UnorderedElementsAre(
+                  std::filesystem::path(live.temporary_path()).filename().string(),
+                  ".doppio-elsewhere.partial", "mine.partial"));
 }
 
 }  // namespace

@@ -88,7 +88,7 @@ TEST(Update, ALargeWeightWithAStridedGradientIsUpdatedThroughout) {
   const Tensor gradient = RandomTensor({301, 211}, &random).Transposed();
   const auto zeros = [&] { return Tensor::Full(gradient.shape(), gradient.type(), 0); };
   const kernels::UpdateTarget target = {zeros(), zeros(), Tensor()};
-  const kernels::UpdateSettings ascend = {kernels::UpdateRule::kSgd, -1, {}, 1, 0, 0, 0, false};
+  const kernels::UpdateSettings ascend = {kernels::UpdateRule::kSgd, -1, {}, 1, 0, 0, 0, false, 0};
   kernels::UpdateWeight(Caffe::context(gradient.type()), ascend, gradient, target);
   EXPECT_EQ(target.weight.ToVector<double>(), gradient.ToVector<double>());
 }

@@ -114,6 +114,14 @@ const std::vector<Mistake> kMistakes = {
     {"doppio train --solver=solver.prototxt "
      "--weights=reference/solvers/adadelta_iter_8.solverstate",
      "train --snapshot"},
+    {"doppio train --solver=solver.prototxt --snapshot=reference", "or `latest`"},
+    {"cp reference/data/mean.binaryproto m; doppio train --solver=solver.prototxt --snapshot=m",
+     "not a solver's state"},
+    {"doppio test --model=train.prototxt --weights=reference/data/mean.binaryproto", "mean_file"},
+    {"printf '\\10\\7' >m.onnx; doppio inspect --model=m.onnx", "`doppio import`"},
+    {"printf '\\200\\2' >m.pth; doppio test --model=train.prototxt --weights=m.pth",
+     ".safetensors"},
+    {"touch none; doppio predict --model=deploy.prototxt x.npy --labels=none", "the file is empty"},
     {"doppio train --solver=solver.prototxt --weights=a --snapshot=b", "not both"},
     {"doppio train --solver=solver.prototxt --sigint_effect=pause", "stop, snapshot or none"},
 
@@ -171,6 +179,12 @@ const std::vector<Mistake> kDoubtfulLines = {
     {"sed /SoftmaxWithLoss/d train.prototxt >n; sed s/train.prototxt/n/ solver.prototxt >s; doppio "
      "train -solver s",
      "has no loss"},
+    {"sed s/train.prototxt/deploy.prototxt/ solver.prototxt >s; doppio train -solver s",
+     "Input layers hold zeros"},
+    {"sed 's/lr: /&-/' solver.prototxt >s; doppio train -solver s", "s:2: base_lr is -0.1."},
+    {"sed '$a clip_gradients: 0' solver.prototxt >s; doppio train -solver s", "every gradient"},
+    {"sed 's/test_iter: 2/test_iter: 0/' solver.prototxt >s; doppio train -solver s", "no batch"},
+    {"sed s/fixed/poly/ solver.prototxt >s; doppio train -solver s", "there is no power"},
 };
 
 TEST_F(CommandTest, WhatCaffeAcceptsRunsWithAWarning) {

@@ -89,6 +89,7 @@ std::vector<Tensor> BatchLoader::Load(int64_t* position) {
     }
     Store(example, *position - 1, batch, 0);
   });
+  places_ = {record.place};
   for (int64_t row = 1; row < options_.batch_size;) {
     const int64_t first = std::exchange(*position, *position + options_.batch_size - row);
     row = CloseGaps(batch, row, FillRows(batch, row, first, record.costly ? options_.threads : 1));
@@ -125,6 +126,7 @@ std::vector<char> BatchLoader::FillRows(const std::vector<Tensor>& batch, int64_
                                         int64_t first_position, int threads) {
   const int64_t count = options_.batch_size - first_row;
   std::vector<char> kept(count);
+  std::vector<std::string> places(count);
   std::vector<std::exception_ptr> errors(count);
   std::mutex source_mutex;
   int64_t next = 0;
@@ -135,12 +137,13 @@ std::vector<char> BatchLoader::FillRows(const std::vector<Tensor>& batch, int64_
       return false;
     }
     try {
-      const Record record = source_->Fetch(first_position + i);
+      Record record = source_->Fetch(first_position + i);
       lock.unlock();
       const Example example = At(record.place, record.decode);
       if (!example.empty()) {
         At(record.place, [&] { Store(example, first_position + i, batch, first_row + i); });
         kept[i] = 1;
+        places[i] = std::move(record.place);
       }
     } catch (...) {
       errors[i] = std::current_exception();
@@ -151,9 +154,12 @@ std::vector<char> BatchLoader::FillRows(const std::vector<Tensor>& batch, int64_
     while (fill_next_row()) {
     }
   });
-  for (const std::exception_ptr& error : errors) {
-    if (error) {
-      std::rethrow_exception(error);
+  for (int64_t i = 0; i < count; ++i) {
+    if (errors[i]) {
+      std::rethrow_exception(errors[i]);
+    }
+    if (kept[i] != 0) {
+      places_.push_back(std::move(places[i]));
     }
   }
   return kept;

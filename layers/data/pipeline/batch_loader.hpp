@@ -4,6 +4,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "base/random.hpp"
@@ -36,6 +38,8 @@ class BatchLoader {
   // The batch that starts at `position`, which moves past the records that were read. The first
   // record sets the shapes. An Error is that of the earliest record at fault, and names it.
   std::vector<Tensor> Load(int64_t* position);
+  // The place of each item's record, in the batch that was loaded last.
+  std::vector<std::string> TakePlaces() { return std::move(places_); }
 
  private:
   bool has_lists() const { return options_.tops > 1 && source_->GivesLists(); }
@@ -50,6 +54,7 @@ class BatchLoader {
   std::unique_ptr<Source> source_;
   Options options_;
   Workers workers_;
+  std::vector<std::string> places_;
   std::mutex lists_mutex_;
   std::map<int64_t, Tensor> lists_;  // Of the batch that is being made, by position.
 };

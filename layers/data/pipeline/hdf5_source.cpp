@@ -86,7 +86,8 @@ Record Hdf5Source::Fetch(int64_t position) {
   for (size_t i = 0; i < datasets_.size(); ++i) {
     example.push_back(block.values[i].Slice(0, index, 1).Reshape(row_shapes_[i]));
   }
-  return {files_[visit_->file].path, [example = std::move(example)] { return example; }};
+  return {fmt::format("{}: row {}", files_[visit_->file].path, row),
+          [example = std::move(example)] { return example; }};
 }
 
 Record Hdf5Source::Peek(int64_t position) {

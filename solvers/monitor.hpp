@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+
+#include "framework/net.hpp"
+#include "solvers/observer.hpp"
+
+namespace caffe {
+
+// Follows one output of the first test net, for `snapshot_best` and `early_stopping`.
+class Monitor {
+ public:
+  // Whether the options ask for one.
+  static bool IsWanted(const SolverParameter& solver);
+
+  // Throws unless there is a test net, and `monitor` names one of its outputs or one is evident.
+  template <typename Dtype>
+  Monitor(const SolverParameter& solver, const vector<shared_ptr<Net<Dtype>>>& test_nets);
+
+  // Takes a test of the first test net; only the first of each iteration counts.
+  void Add(const TestResults& results);
+
+  // Of the best test so far. The iteration is -1 until there is one.
+  BestTest best() const { return best_; }
+  bool is_exhausted() const { return patience_ > 0 && tests_since_best_ >= patience_; }
+
+  void SaveState(StatePart* part) const;
+  // Ignores the state of one that followed another output or goal.
+  void RestoreState(const StatePart& part);
+
+ private:
+  BestTest best_ = {"", -1, 0};
+  bool highest_ = false;
+  int64_t patience_;
+  int64_t tests_since_best_ = 0;
+  int last_iteration_ = -1;
+};
+
+}  // namespace caffe

@@ -1,0 +1,17 @@
+// Warnings of nets that Caffe trains, though they are rarely what was meant.
+#pragma once
+
+#include "framework/net.hpp"
+
+namespace caffe {
+
+// Of a loss that is given probabilities where it takes scores, and of a net with nothing to learn.
+template <typename Dtype>
+void WarnOfDoubtfulTraining(const Net<Dtype>& net);
+
+// Of a test net that scales or centres its data otherwise than the training net does, and, unless
+// the solver `has_weights` to start from, of its layers that the training net never trains.
+template <typename Dtype>
+void WarnOfDoubtfulTest(const Net<Dtype>& test_net, const Net<Dtype>& train_net, bool has_weights);
+
+}  // namespace caffe

@@ -1,0 +1,25 @@
+// The snapshots in a folder.
+#pragma once
+
+#include <string>
+
+#include "proto/caffe.pb.h"
+#include "solvers/observer.hpp"
+
+namespace caffe {
+
+// PREFIX_iter_N.caffemodel and PREFIX_iter_N.solverstate, with ".h5" after both for HDF5.
+SnapshotFiles FilesOfSnapshot(const std::string& prefix, int iteration, bool hdf5);
+
+// The state of the whole snapshot with the highest iteration under the solver's snapshot_prefix, in
+// either format, or "" if there is none. Warns of each broken one that it passes over.
+std::string LatestSnapshot(const SolverParameter& solver);
+
+// Warns of files that cannot be removed.
+void RemoveSnapshot(const SnapshotFiles& files);
+
+// Makes PREFIX_best.caffemodel a link to the snapshot's weights. Warns if it cannot, or if
+// something other than a link has that name.
+void LinkBestSnapshot(const std::string& prefix, const SnapshotFiles& files);
+
+}  // namespace caffe

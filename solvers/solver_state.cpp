@@ -1,0 +1,70 @@
+// The parts of a solver's state that Caffe does not save.
+#include <utility>
+
+#include <glog/logging.h>
+
+#include "framework/state_part.hpp"
+#include "solvers/monitor.hpp"
+#include "solvers/run_state.hpp"
+#include "solvers/snapshot_series.hpp"
+#include "solvers/solver.hpp"
+
+namespace caffe {
+
+template <typename Dtype>
+void Solver<Dtype>::InitSnapshots() {
+  run_state_ = std::make_unique<RunState<Dtype>>(this);
+  AddStatePart(
+      "loop", [this](StatePart* part) { SaveLoopState(part); },
+      [this](const StatePart& part) { RestoreLoopState(part); });
+  snapshots_ = std::make_unique<SnapshotSeries>(&param_);
+  AddStatePart(
+      "snapshots", [this](StatePart* part) { snapshots_->SaveState(part); },
+      [this](const StatePart& part) { snapshots_->RestoreState(part); });
+  monitor_ = nullptr;
+  if (Monitor::IsWanted(param_)) {
+    monitor_ = std::make_unique<Monitor>(param_, test_nets_);
+    AddStatePart(
+        "monitor", [this](StatePart* part) { monitor_->SaveState(part); },
+        [this](const StatePart& part) { monitor_->RestoreState(part); });
+  }
+}
+
+template <typename Dtype>
+void Solver<Dtype>::AddStatePart(const string& name, std::function<void(StatePart*)> save,
+                                 std::function<void(const StatePart&)> restore) {
+  run_state_->Add(name, std::move(save), std::move(restore));
+}
+
+template <typename Dtype>
+vector<StatePart> Solver<Dtype>::SaveParts() const {
+  return run_state_->Save();
+}
+
+template <typename Dtype>
+void Solver<Dtype>::RestoreParts(const vector<StatePart>& parts) {
+  losses_.clear();
+  first_smoothed_iter_ = iter_;
+  run_state_->Restore(parts);
+}
+
+template <typename Dtype>
+void Solver<Dtype>::SaveLoopState(StatePart* part) const {
+  part->add_text(type());
+  part->add_integer(param_.average_loss());
+  part->add_integer(first_smoothed_iter_);
+  part->mutable_real()->Add(losses_.begin(), losses_.end());
+}
+
+template <typename Dtype>
+void Solver<Dtype>::RestoreLoopState(const StatePart& part) {
+  LOG_IF(WARNING, TextOf(part, 0) != type())
+      << "The snapshot has the history of a solver of type " << TextOf(part, 0) << ", which "
+      << type() << " may misread. To change the type, start from its .caffemodel with --weights.";
+  if (CountOf(part, 0) == param_.average_loss() && CountOf(part, 1) <= iter_) {
+    first_smoothed_iter_ = static_cast<int>(CountOf(part, 1));
+    losses_.assign(part.real().begin(), part.real().end());
+  }
+}
+
+}  // namespace caffe

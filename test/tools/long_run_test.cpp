@@ -1,0 +1,144 @@
+// What happens to a run that is left alone: it is killed, its disk fills, its data has a mistake.
+#include <fmt/format.h>
+
+#include "base/random.hpp"
+#include "io/file.hpp"
+#include "test/tools/program.hpp"
+
+namespace caffe {
+namespace {
+
+// A classifier of pictures, with shuffling, augmentation and dropout. Its solver has no max_iter.
+class LongRunTest : public ProgramTest {
+ protected:
+  void SetUp() override {
+    ProgramTest::SetUp();
+    Output(
+        "ln -s reference/data/images/* .; cat reference/data/images.txt | tee train.txt >val.txt");
+    WriteFileAtomically("net", R"(
+      layer { name: "data" type: "ImageData" top: "data" top: "label" include { phase: TRAIN }
+              transform_param { scale: 0.01 crop_size: 6 mirror: true }
+              image_data_param { source: "train.txt" batch_size: 3 shuffle: true } }
+      layer { name: "data" type: "ImageData" top: "data" top: "label" include { phase: TEST }
+              transform_param { crop_size: 6 scale: 0.01 }
+              image_data_param { source: "val.txt" batch_size: 3 } }
+      layer { name: "conv" type: "Convolution" bottom: "data" top: "conv"
+              convolution_param { num_output: 4 kernel_size: 3 weight_filler { type: "msra" } } }
+      layer { name: "norm" type: "BatchNorm" bottom: "conv" top: "conv" }
+      layer { name: "relu" type: "ReLU" bottom: "conv" top: "conv" }
+      layer { name: "drop" type: "Dropout" bottom: "conv" top: "conv" }
+      layer { name: "fc" type: "InnerProduct" bottom: "conv" top: "fc"
+              inner_product_param { num_output: 3 weight_filler { type: "xavier" } } }
+      layer { name: "loss" type: "SoftmaxWithLoss" bottom: "fc" bottom: "label" top: "loss" })");
+    WriteFileAtomically("solver", R"(net: "net" type: "Adam" base_lr: 0.001 momentum: 0.9
+      lr_policy: "fixed" random_seed: 1 display: 1 test_iter: 2 test_interval: 5
+      snapshot_prefix: "out/run"
+      )");
+  }
+
+  // The line that trains with more options.
+  static std::string Train(const std::string& options, const std::string& flags = "") {
+    WriteFileAtomically("more", ReadFile("solver") + options);
+    return "doppio train --threads=1 --solver=more " + flags;
+  }
+};
+
+TEST_F(LongRunTest, KilledFiftyTimesItEndsOnTheSameBits) {
+  const std::string endless =
+      Train("max_iter: 2000000000 snapshot: 3 snapshot_keep: 2", "--snapshot=latest");
+  Output("mkfifo log");
+  Random random(testing::UnitTest::GetInstance()->random_seed());
+  for (int life = 0; life < 50; ++life) {
+    // Some end while they start up, and the rest a few milliseconds after some step.
+    const int64_t steps = life % 10 == 9 ? 0 : 1 + random.Below(8);
+    ASSERT_EQ(Shell(fmt::format("{} 2>log & {{ grep -m {} 'lr = '; sleep {:f}; kill -KILL $!; }} "
+                                "<log; wait $!",
+                                endless, steps, random.Uniform() * (steps == 0 ? 0.04 : 0.005)))
+                  .status,
+              128 + 9);
+  }
+  const int reached =
+      std::stoi(Output("ls out | grep -o '[0-9]*.solverstate' | sort -n | tail -1"));
+  ASSERT_GT(reached, 0);
+
+  const int last = reached + 7;
+  const std::string length = fmt::format("max_iter: {} ", last);
+  const std::string weights = fmt::format("out/run_iter_{}.caffemodel", last);
+  const std::string result =
+      Output(Train(length + "snapshot: 3 snapshot_keep: 2", "--snapshot=latest"));
+  const std::string resumed = ReadFile(weights);
+  EXPECT_EQ(Output("ls -A out | wc -l"), "4\n");
+  EXPECT_EQ(Output("rm -r out; " + Train(length)), result);
+  EXPECT_TRUE(ReadFile(weights) == resumed);
+}
+
+TEST_F(LongRunTest, LatestStartsFromTheWeightsAndLeavesAFinishedRunAlone) {
+  Output(Train("max_iter: 2") + "; mv out/run_iter_2.caffemodel start; rm -r out");
+  const std::string train = Train("max_iter: 4", "--snapshot=latest --weights=start");
+  EXPECT_THAT(Shell(train).err, HasAll("from start", "Iteration 0, lr"));
+  const std::string files = Output("ls -i out");
+  EXPECT_THAT(Shell(train).err, HasAll("from out/run_iter_4.solverstate", "Optimization Done."));
+  EXPECT_EQ(Output("ls -i out"), files);
+}
+
+TEST_F(LongRunTest, AFullDiskLosesNoSnapshot) {
+  Output(Train("max_iter: 2"));
+  const std::string before = Output("cksum out/*");
+  const Outcome outcome = Shell("ulimit -f 1; " + Train("max_iter: 9 snapshot: 2 snapshot_keep: 1",
+                                                        "--snapshot=latest --minloglevel=2"));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasAll("error: out/run_iter_4.caffemodel: cannot write"));
+  EXPECT_EQ(Output("shopt -s dotglob; cksum out/*"), before);
+}
+
+TEST_F(LongRunTest, AMistakeInTheTestsDataShowsBeforeTheFirstStepWithItsLine) {
+  const std::string train = Train("max_iter: 9 test_initialization: false");
+  Output("cp val.txt v");
+  const std::pair<const char*, const char*> cases[] = {
+      {"2s/ 1/ 3/", "is 3, but must be a whole number from 0 to 2"},
+      {"2s/ 1/ 0.5/", "It comes from val.txt:2."},
+      {"3s/2.png/absent.png/", "val.txt:3: cannot find \"absent.png\""},
+  };
+  for (const auto& [edit, message] : cases) {
+    const Outcome outcome = Shell(fmt::format("sed '{}' v >val.txt; {}", edit, train));
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasAll("error: test net #0: ", message));
+    EXPECT_THAT(outcome.err, testing::Not(HasAll("Iteration 0")));
+  }
+}
+
+TEST_F(LongRunTest, TheTrialOfATestNetIsTakenBack) {
+  const std::string untried = Output(Train("max_iter: 0"));
+  EXPECT_EQ(Output(Train("max_iter: 0 test_initialization: false")), untried);
+}
+
+TEST_F(LongRunTest, ABadLabelInTrainingIsTracedToItsRecord) {
+  Output("sed -i '6s/ 2/ -1/' train.txt; doppio convert_imageset ./ train.txt db");
+  EXPECT_THAT(Shell(Train("max_iter: 9")).err, HasAll("is -1", "It comes from train.txt:6."));
+  Output("sed -i '2s/ImageData/Data/; 4s/image_//; s/train.txt/db/' net");
+  EXPECT_THAT(Shell(Train("max_iter: 9")).err,
+              HasAll("It comes from db: record \"00000005_5.jpg\""));
+}
+
+TEST_F(LongRunTest, ANetThatIsRarelyMeantRunsWithAWarning) {
+  const std::string train = Train("max_iter: 1", "--minloglevel=1");
+  EXPECT_EQ(Shell("cp net clean; " + train).err, "");
+  const std::pair<const char*, const char*> cases[] = {
+      {"s/6 scale: 0.01/6/", "its scale is not that of the training net's data"},
+      {"s/mirror: true/mean_value: 100/", "its mean_value is not"},
+      {"s/type: .msra./std: 0.1/", "one with no type"},
+      {"s/\"ReLU\"/\"PReLU\" include { phase: TEST }/", "the tests run on its fillers"},
+      {"$i layer { name: \"p\" type: \"Softmax\" bottom: \"fc\" top: \"fc\" }",
+       "has done so already"},
+      {"s/\\(convolution\\|inner_product\\)_param/param { lr_mult: 0 } param { lr_mult: 0 } &/",
+       "it will not learn"},
+  };
+  for (const auto& [edit, message] : cases) {
+    const Outcome outcome = Shell(fmt::format("sed '{}' clean >net; {}", edit, train));
+    EXPECT_EQ(outcome.status, 0) << edit;
+    EXPECT_THAT(outcome.err, HasAll(message));
+  }
+}
+
+}  // namespace
+}  // namespace caffe
