@@ -1,0 +1,37 @@
+// Normalising each item of a batch by its own statistics.
+//
+// x is (N, C, ...). Its channels form `groups` even runs, and a row is all the elements of one run
+// of one item. LayerNorm is the case of two axes and one group.
+#pragma once
+
+#include "kernels/kernel.hpp"
+
+namespace caffe {
+namespace kernels {
+
+struct NormalizedRows {
+  Tensor y;
+  Tensor mean;               // (N, groups).
+  Tensor inverse_deviation;  // (N, groups): 1 / sqrt(variance + eps), with the biased variance.
+};
+
+// x: (N, C, ...), scale and shift: (C) -> scale * (x - mean) * inverse_deviation + shift.
+extern Kernel<NormalizedRows(const Context&, const Tensor& x, int64_t groups, double eps,
+                             const Tensor& scale, const Tensor& shift)>
+    NormalizeRows;
+
+// Each has the shape of what it is the gradient of.
+struct RowNormGradients {
+  Tensor x;
+  Tensor scale;
+  Tensor shift;
+};
+
+// From what NormalizeRows took and found, and dy: (N, C, ...).
+extern Kernel<RowNormGradients(const Context&, const Tensor& x, const Tensor& mean,
+                               const Tensor& inverse_deviation, const Tensor& scale,
+                               const Tensor& dy)>
+    NormalizeRowsGradient;
+
+}  // namespace kernels
+}  // namespace caffe
