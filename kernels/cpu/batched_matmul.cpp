@@ -1,0 +1,100 @@
+#include "kernels/batched_matmul.hpp"
+
+#include <vector>
+
+#include "base/threads.hpp"
+#include "kernels/cpu/block_product.hpp"
+#include "kernels/cpu/matrix_product.hpp"
+#include "kernels/cpu/product_tasks.hpp"
+
+namespace caffe::kernels::cpu {
+namespace {
+
+std::vector<int64_t> AllOffsets(const Axes& axes) {
+  std::vector<int64_t> offsets(axes.count());
+  axes.Offsets(0, axes.count(), offsets.data());
+  return offsets;
+}
+
+// The matrices of a tensor, with its leading axes broadcast to `batch`.
+class Matrices {
+ public:
+  Matrices(const Tensor& x, const Shape& batch) {
+    const int rows = batch.rank();
+    const Tensor wide = x.Broadcast(Shape(batch).Append({x.size(-2), x.size(-1)}));
+    const Shape& strides = wide.strides();
+    Axes leading;
+    for (int axis = 0; axis < rows; ++axis) {
+      leading.Then(batch[axis], strides[axis]);
+    }
+    starts_ = AllOffsets(leading);
+    first_ = {x.data<float>(), {x.size(-2), strides[rows]}, {x.size(-1), strides[rows + 1]}};
+  }
+
+  int64_t count() const { return starts_.size(); }
+  const Axes& rows() const { return first_.rows; }
+  const Axes& columns() const { return first_.columns; }
+  float* data(int64_t index) const { return first_.data + starts_[index]; }
+  MatrixView At(int64_t index) const { return {data(index), rows(), columns()}; }
+
+ private:
+  MatrixView first_;
+  std::vector<int64_t> starts_;
+};
+
+int64_t PackedFloats(const Matrices& b) {
+  return b.rows().count() * RoundUp(b.columns().count(), PanelWidth());
+}
+
+// For products that are one block each: a thread takes them whole, and they share their offsets.
+void MultiplyBlocks(const Context& context, const Matrices& a, const Matrices& b,
+                    const Matrices& y) {
+  const std::vector<int64_t> a_rows = AllOffsets(a.rows());
+  const std::vector<int64_t> a_columns = AllOffsets(a.columns());
+  const std::vector<int64_t> b_rows = AllOffsets(b.rows());
+  const std::vector<int64_t> b_columns = AllOffsets(b.columns());
+  const std::vector<int64_t> y_rows = AllOffsets(y.rows());
+  const int64_t rows = y.rows().count();
+  const int64_t columns = y.columns().count();
+  const int64_t depth = b.rows().count();
+  ParallelFor(y.count(), rows * columns * CeilDivide(depth, 16), [&](int64_t begin, int64_t end) {
+    const Tensor panels = context.Empty({PackedFloats(b)}, ElementType::kFloat32);
+    for (int64_t i = begin; i < end; ++i) {
+      PackPanels({b.data(i), b_rows.data(), depth, b_columns.data(), columns},
+                 panels.data<float>());
+      BlockProduct product = {{a.data(i), a_rows.data(), rows, a_columns.data(), depth},
+                              {panels.data<float>(), depth},
+                              columns,
+                              y.data(i),
+                              y_rows.data()};
+      product.in_runs = a.columns().contiguous();
+      MultiplyBlock(product);
+    }
+  });
+}
+
+Tensor BatchedMatMul(const Context& context, const Tensor& a, const Tensor& b) {
+  const Shape shape = BatchedProductShape(a.shape(), b.shape());
+  if (a.count() == 0 || b.count() == 0) {
+    return context.Zeros(shape, a.type());
+  }
+  Tensor y = context.Empty(shape, a.type());
+  const Shape batch = shape.Sub(0, shape.rank() - 2);
+  const Matrices left(a, batch);
+  const Matrices right(b, batch);
+  const Matrices results(y, batch);
+  if (results.count() >= ThreadCount() && b.size(-2) <= kMostDepth &&
+      PackedFloats(right) <= kBlockFloats) {
+    MultiplyBlocks(context, left, right, results);
+    return y;
+  }
+  for (int64_t i = 0; i < results.count(); ++i) {
+    MultiplyViews(context, left.At(i), {right.At(i)}, results.At(i));
+  }
+  return y;
+}
+
+DOPPIO_TUNED_KERNEL(kCpu, BatchedMatMul);
+
+}  // namespace
+}  // namespace caffe::kernels::cpu

@@ -1,0 +1,199 @@
+// An item is taken channels-last, as a matrix of pixels by channels. What holds for a whole group
+// is repeated for each of its channels, so that every loop runs along the channels.
+#include "kernels/row_norm.hpp"
+
+#include <algorithm>
+
+#include "base/threads.hpp"
+#include "kernels/arithmetic.hpp"
+
+#define HWY_TARGET_INCLUDE "kernels/cpu/row_norm.cpp"
+#include "kernels/cpu/line_sums.inc"
+
+HWY_BEFORE_NAMESPACE();
+namespace caffe::kernels::cpu::HWY_NAMESPACE {
+namespace {
+
+// The sizes of an item, and the loops over one. A `term` or a `body` takes a zero as in ForLanes,
+// an offset into the item, and a channel.
+class ItemLoops {
+ public:
+  ItemLoops(const Shape& x, int64_t groups)
+      : pixels_(x.count(2)), channels_(x[1]), groups_(groups), width_(channels_ / groups) {}
+
+  int64_t count() const { return pixels_ * channels_; }
+
+  template <typename Body>
+  HWY_INLINE void ForEach(const Body& body) const {
+    for (int64_t start = 0; start < count(); start += channels_) {
+      ForLanes(channels_, [&](auto zero, int64_t c) HWY_ATTR { body(zero, start + c, c); });
+    }
+  }
+
+  template <typename Term>
+  HWY_INLINE void SumEachChannel(const Term& term, float* sums) const {
+    constexpr int64_t kPixelsInRegisters = 32;  // Which also keeps rounding errors small.
+    for (int64_t start = 0; start < count(); start += kPixelsInRegisters * channels_) {
+      const int64_t end = std::min(start + kPixelsInRegisters * channels_, count());
+      ForLanes(channels_, [&](auto zero, int64_t c) HWY_ATTR {
+        auto sum = zero;
+        for (int64_t at = start + c; at < end; at += channels_) {
+          sum = sum + term(zero, at, c);
+        }
+        (start == 0 ? sum : sum + decltype(zero)::Load(sums + c)).Store(sums + c);
+      });
+    }
+  }
+
+  // From the sums of the channels to a mean for each group.
+  HWY_INLINE void AverageGroups(const float* sums, float* means) const {
+    for (int64_t group = 0; group < groups_; ++group) {
+      const float* const first = sums + group * width_;
+      const auto term = [=](auto zero, int64_t c)
+                            HWY_ATTR { return decltype(zero)::Load(first + c); };
+      means[group] = LineSum(width_, term) / static_cast<float>(pixels_ * width_);
+    }
+  }
+
+  HWY_INLINE void Spread(const float* by_group, float* by_channel) const {
+    for (int64_t group = 0; group < groups_; ++group) {
+      std::fill_n(by_channel + group * width_, width_, by_group[group]);
+    }
+  }
+
+ private:
+  int64_t pixels_;
+  int64_t channels_;
+  int64_t groups_;
+  int64_t width_;
+};
+
+NormalizedRows NormalizeRows(const Context& context, const Tensor& any_x, int64_t groups,
+                             double eps, const Tensor& any_scale, const Tensor& any_shift) {
+  if (any_x.count() == 0) {
+    return kernels::NormalizeRows.Reference(context, any_x, groups, eps, any_scale, any_shift);
+  }
+  const Tensor x = context.ChannelsLast(any_x);
+  const Tensor scale = context.Plain(any_scale);
+  const Tensor shift = context.Plain(any_shift);
+  const ItemLoops loops(x.shape(), groups);
+  NormalizedRows result = {context.Empty(x.shape(), x.type(), Layout::kChannelsLast),
+                           context.Empty({x.size(0), groups}, x.type()),
+                           context.Empty({x.size(0), groups}, x.type())};
+  ParallelFor(x.size(0), 4 * loops.count(), [&](int64_t begin, int64_t end) HWY_ATTR {
+    const int64_t channels = x.size(1);
+    const Tensor scratch = context.Empty({3, channels}, x.type());
+    float* const sums = scratch.data<float>();
+    float* const centres = sums + channels;
+    float* const factors = centres + channels;
+    const float* const scales = scale.data<float>();
+    const float* const shifts = shift.data<float>();
+    for (int64_t item = begin; item < end; ++item) {
+      const float* const from = x.data<float>() + item * loops.count();
+      float* const to = result.y.data<float>() + item * loops.count();
+      float* const mean = result.mean.data<float>() + item * groups;
+      float* const inverse_deviation = result.inverse_deviation.data<float>() + item * groups;
+      const auto value = [=](auto zero, int64_t at, int64_t /*c*/)
+                             HWY_ATTR { return decltype(zero)::Load(from + at); };
+      const auto centred = [=](auto zero, int64_t at, int64_t c) HWY_ATTR {
+        return value(zero, at, c) - decltype(zero)::Load(centres + c);
+      };
+      const auto square = [=](auto zero, int64_t at, int64_t c)
+                              HWY_ATTR { return centred(zero, at, c) * centred(zero, at, c); };
+      loops.SumEachChannel(value, sums);
+      loops.AverageGroups(sums, mean);
+      loops.Spread(mean, centres);
+      loops.SumEachChannel(square, sums);
+      loops.AverageGroups(sums, inverse_deviation);
+      for (int64_t group = 0; group < groups; ++group) {
+        inverse_deviation[group] =
+            1 / std::sqrt(inverse_deviation[group] + static_cast<float>(eps));
+      }
+      loops.Spread(inverse_deviation, factors);
+      loops.ForEach([=](auto zero, int64_t at, int64_t c) HWY_ATTR {
+        using V = decltype(zero);
+        const V standard = centred(zero, at, c) * V::Load(factors + c);
+        MulAdd(standard, V::Load(scales + c), V::Load(shifts + c)).Store(to + at);
+      });
+    }
+  });
+  return result;
+}
+
+RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& any_x,
+                                       const Tensor& any_mean, const Tensor& any_inverse_deviation,
+                                       const Tensor& any_scale, const Tensor& any_dy) {
+  if (any_x.count() == 0) {
+    return kernels::NormalizeRowsGradient.Reference(context, any_x, any_mean, any_inverse_deviation,
+                                                    any_scale, any_dy);
+  }
+  const Tensor x = context.ChannelsLast(any_x);
+  const Tensor dy = context.ChannelsLast(any_dy);
+  const Tensor mean = context.Plain(any_mean);
+  const Tensor inverse_deviation = context.Plain(any_inverse_deviation);
+  const Tensor scale = context.Plain(any_scale);
+  const int64_t channels = x.size(1);
+  const int64_t groups = mean.size(1);
+  const ItemLoops loops(x.shape(), groups);
+  const int parts = PartCount(x.size(0), 6 * loops.count());
+  const Tensor dx = context.Empty(x.shape(), x.type(), Layout::kChannelsLast);
+  const Tensor d_scales = context.Empty({parts, channels}, x.type());
+  const Tensor d_shifts = context.Empty({parts, channels}, x.type());
+  ParallelParts(parts, x.size(0), [&](int part, int64_t begin, int64_t end) HWY_ATTR {
+    const Tensor scratch = context.Zeros({7, channels}, x.type());
+    float* const centres = scratch.data<float>();
+    float* const factors = centres + channels;
+    float* const along_ones = factors + channels;
+    float* const along_standard = along_ones + channels;
+    float* const d_scale = along_standard + channels;
+    float* const d_shift = d_scale + channels;
+    float* const by_group = d_shift + channels;
+    const float* const scales = scale.data<float>();
+    // Adds the sums of `term` to a weight's gradient, and leaves the group means of scale * term.
+    const auto project = [&](const auto& term, float* gradient, float* means) HWY_ATTR {
+      loops.SumEachChannel(term, means);
+      ForLanes(channels, [=](auto zero, int64_t c) HWY_ATTR {
+        using V = decltype(zero);
+        const V sum = V::Load(means + c);
+        (V::Load(gradient + c) + sum).Store(gradient + c);
+        (V::Load(scales + c) * sum).Store(means + c);
+      });
+      loops.AverageGroups(means, by_group);
+      loops.Spread(by_group, means);
+    };
+    for (int64_t item = begin; item < end; ++item) {
+      const float* const from = x.data<float>() + item * loops.count();
+      const float* const slopes = dy.data<float>() + item * loops.count();
+      float* const to = dx.data<float>() + item * loops.count();
+      const auto slope = [=](auto zero, int64_t at, int64_t /*c*/)
+                             HWY_ATTR { return decltype(zero)::Load(slopes + at); };
+      const auto standard = [=](auto zero, int64_t at, int64_t c) HWY_ATTR {
+        using V = decltype(zero);
+        return (V::Load(from + at) - V::Load(centres + c)) * V::Load(factors + c);
+      };
+      const auto product = [=](auto zero, int64_t at, int64_t c)
+                               HWY_ATTR { return slope(zero, at, c) * standard(zero, at, c); };
+      loops.Spread(mean.data<float>() + item * groups, centres);
+      loops.Spread(inverse_deviation.data<float>() + item * groups, factors);
+      project(slope, d_shift, along_ones);
+      project(product, d_scale, along_standard);
+      loops.ForEach([=](auto zero, int64_t at, int64_t c) HWY_ATTR {
+        using V = decltype(zero);
+        const V lost =
+            MulAdd(standard(zero, at, c), V::Load(along_standard + c), V::Load(along_ones + c));
+        ((slope(zero, at, c) * V::Load(scales + c) - lost) * V::Load(factors + c)).Store(to + at);
+      });
+    }
+    std::copy_n(d_scale, channels, d_scales.data<float>() + part * channels);
+    std::copy_n(d_shift, channels, d_shifts.data<float>() + part * channels);
+  });
+  return {dx, kernels::SumTo(context, d_scales, {channels}),
+          kernels::SumTo(context, d_shifts, {channels})};
+}
+
+}  // namespace
+}  // namespace caffe::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+DOPPIO_VECTOR_KERNEL(NormalizeRows)
+DOPPIO_VECTOR_KERNEL(NormalizeRowsGradient)
