@@ -55,6 +55,19 @@ Elementwise ExpLayer<Dtype>::function() const {
 DOPPIO_LAYER(Exp, kInPlace | kTuned);
 
 template <typename Dtype>
+Elementwise GELULayer<Dtype>::function() const {
+  const bool approximate = this->layer_param_.gelu_param().approximate();
+  return Elementwise(approximate ? Elementwise::kGeluTanh : Elementwise::kGelu);
+}
+DOPPIO_LAYER(GELU, kInPlace | kTuned);
+
+template <typename Dtype>
+Elementwise HardSwishLayer<Dtype>::function() const {
+  return Elementwise(Elementwise::kHardSwish);
+}
+DOPPIO_LAYER(HardSwish, kInPlace | kTuned);
+
+template <typename Dtype>
 Elementwise LogLayer<Dtype>::function() const {
   const LogParameter& param = this->layer_param_.log_param();
   DOPPIO_REQUIRE(param.base() != 1, "base is 1, which has no logarithms.");

@@ -30,7 +30,10 @@ DOPPIO_FUNCTION_LAYER(Swish);
 DOPPIO_FUNCTION_LAYER(TanH);
 DOPPIO_FUNCTION_LAYER(Threshold);
 inline namespace doppio {
+DOPPIO_FUNCTION_LAYER(GELU);
 DOPPIO_FUNCTION_LAYER(ReLU6);
+// x times min(max(x + 3, 0), 6) / 6, as in MobileNet v3.
+DOPPIO_FUNCTION_LAYER(HardSwish);
 }  // namespace doppio
 #undef DOPPIO_FUNCTION_LAYER
 

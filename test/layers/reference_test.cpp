@@ -94,6 +94,9 @@ std::string ReferenceCaseName(const testing::TestParamInfo<CaffesNumbers::ParamT
 INSTANTIATE_TEST_SUITE_P(Layers, CaffesNumbers, CasesIn("test/reference/layers"),
                          ReferenceCaseName);
 INSTANTIATE_TEST_SUITE_P(Nets, CaffesNumbers, CasesIn("test/reference/nets"), ReferenceCaseName);
+// For the layers that Caffe lacks.
+INSTANTIATE_TEST_SUITE_P(PyTorch, CaffesNumbers, CasesIn("test/reference/pytorch"),
+                         ReferenceCaseName);
 
 }  // namespace
 }  // namespace caffe

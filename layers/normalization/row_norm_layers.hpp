@@ -1,0 +1,68 @@
+// The layers that normalise each item of a batch by its own statistics.
+#pragma once
+
+#include "framework/layer.hpp"
+
+namespace caffe {
+inline namespace doppio {
+
+// Takes its bottom as (items, channels, ...), and normalises groups of an item's channels.
+template <typename Dtype>
+class RowNormLayer : public Layer<Dtype> {
+ public:
+  using Layer<Dtype>::Layer;
+
+  int ExactNumBottomBlobs() const override { return 1; }
+  int ExactNumTopBlobs() const override { return 1; }
+  Reads backward_reads() const override { return Reads::kInputs; }
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+
+ protected:
+  struct Grouping {
+    Shape view;     // (items, channels, ...).
+    Shape weights;  // With one number for each channel.
+    int64_t groups;
+    float eps;
+    bool affine;
+  };
+  // Throws if the options do not fit such a bottom.
+  virtual Grouping GroupingOf(const Shape& bottom) const = 0;
+
+  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
+                    const Blobs<Dtype>& bottom) override;
+
+ private:
+  // A weight as a vector, or else the value that changes nothing.
+  Tensor WeightOr(int index, double neutral) const;
+
+  Grouping grouping_;
+};
+
+// Gives each item mean 0 and variance 1 over its last axes. Weights: a scale and a shift, each in
+// the shape of those axes.
+template <typename Dtype>
+class LayerNormLayer : public RowNormLayer<Dtype> {
+ public:
+  using RowNormLayer<Dtype>::RowNormLayer;
+  const char* type() const override { return "LayerNorm"; }
+
+ protected:
+  typename RowNormLayer<Dtype>::Grouping GroupingOf(const Shape& bottom) const override;
+};
+
+// Gives each group of an item's channels mean 0 and variance 1. Weights: a scale and a shift for
+// each channel.
+template <typename Dtype>
+class GroupNormLayer : public RowNormLayer<Dtype> {
+ public:
+  using RowNormLayer<Dtype>::RowNormLayer;
+  const char* type() const override { return "GroupNorm"; }
+
+ protected:
+  typename RowNormLayer<Dtype>::Grouping GroupingOf(const Shape& bottom) const override;
+};
+
+}  // namespace doppio
+}  // namespace caffe
