@@ -19,12 +19,22 @@ std::vector<Tensor> BlobsOfModule(const TorchModule& module) {
     blobs = {module.at("running_mean"), module.at("running_var"),
              Tensor::Full({1}, ElementType::kFloat32, 1)};
   }
-  for (const char* part : {"weight", "bias"}) {
+  for (const char* part : {"in_proj_weight", "in_proj_bias", "weight", "bias"}) {
     if (module.count(part) > 0) {
       blobs.push_back(module.at(part));
     }
   }
   return blobs;
+}
+
+// A MultiheadAttention's last projection is a module inside it, but part of the same layer.
+void MergeProjections(std::map<std::string, TorchModule>* modules) {
+  for (auto& [name, module] : *modules) {
+    const auto inner = modules->find(name + ".out_proj");
+    if (module.count("in_proj_weight") > 0 && inner != modules->end()) {
+      module.merge(inner->second);
+    }
+  }
 }
 
 bool IsWholeNumber(const std::string& text) {
@@ -34,7 +44,8 @@ bool IsWholeNumber(const std::string& text) {
 }  // namespace
 
 std::map<std::string, Tensor> WithBlobIndices(const std::map<std::string, Tensor>& arrays) {
-  static const std::set<std::string> kParts = {"weight", "bias", "running_mean", "running_var"};
+  static const std::set<std::string> kParts = {"weight",      "bias",           "running_mean",
+                                               "running_var", "in_proj_weight", "in_proj_bias"};
   std::map<std::string, Tensor> indexed;
   const auto add = [&](const std::string& key, const Tensor& array) {
     DOPPIO_REQUIRE(indexed.emplace(key, array).second,
@@ -52,6 +63,7 @@ std::map<std::string, Tensor> WithBlobIndices(const std::map<std::string, Tensor
       add(IsWholeNumber(part) ? key : key + ".0", array);
     }
   }
+  MergeProjections(&modules);
   for (const auto& module : modules) {
     const std::vector<Tensor> blobs =
         At(fmt::format("layer {:?}", module.first), [&] { return BlobsOfModule(module.second); });

@@ -11,6 +11,7 @@ namespace caffe {
 //   - `weight` and `bias` are a layer's blobs, in that order;
 //   - a module with `running_mean` and `running_var` is a BatchNorm: those two, a 1, and then any
 //     `weight` and `bias`. Its `num_batches_tracked` is dropped;
+//   - a MultiheadAttention has its `in_proj_weight` and `in_proj_bias`, then those of `out_proj`;
 //   - a key that ends in a number stays as it is;
 //   - any other array is the one blob of a layer that has the whole key as its name.
 // Throws if two arrays would be the same blob.

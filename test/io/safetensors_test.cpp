@@ -84,14 +84,15 @@ TEST(Safetensors, KeysAreIndicesOrPyTorchsNames) {
   std::vector<std::string> layers;
   for (const LayerWeights& layer : ReadWeights(FileWithKeys(
            {"a.0.bias", "a.0.weight", "bn.bias", "bn.weight", "bn.running_var", "bn.running_mean",
-            "bn.num_batches_tracked", "conv.1", "conv.0", "shift.bias", "token"}))) {
+            "bn.num_batches_tracked", "conv.1", "conv.0", "shift.bias", "token", "x.out_proj.bias",
+            "x.out_proj.weight", "x.in_proj_bias", "x.in_proj_weight"}))) {
     layers.push_back(layer.name);
     for (const Tensor& blob : layer.blobs) {
       layers.back() += fmt::format(" {:g}", blob.Item());
     }
   }
-  EXPECT_THAT(layers,
-              ElementsAre("a.0 11 10", "bn 15 14 1 13 12", "conv 18 17", "shift 19", "token 20"));
+  EXPECT_THAT(layers, ElementsAre("a.0 11 10", "bn 15 14 1 13 12", "conv 18 17", "shift 19",
+                                  "token 20", "x 24 23 22 21"));
   EXPECT_THAT(
       [] {
         ReadWeights(FileWithKeys({"a.weight", "a.0"}));
