@@ -163,10 +163,12 @@ doppio_library(
 doppio_library(
     name = "lists",
     srcs = [
+        "image_folder.cpp",
         "lists.cpp",
         "window_file.cpp",
     ],
     hdrs = [
+        "image_folder.hpp",
         "lists.hpp",
         "window_file.hpp",
     ],

@@ -50,6 +50,7 @@ doppio_library(
         "//io:database",
         "//io:idx",
         "//io:images",
+        "//io:lists",
         "//io:prototxt",
         "//layers",
         "//layers/data/pipeline",

@@ -1,24 +1,50 @@
 #include "tools/class_names.hpp"
 
+#include <filesystem>
 #include <sstream>
+#include <vector>
 
 #include <fmt/format.h>
 #include <gflags/gflags.h>
 #include <glog/logging.h>
 
 #include "base/check.hpp"
+#include "framework/net_weight_files.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
+#include "tools/net_flags.hpp"
 
 DEFINE_string(labels, "",
               "A text file with the name of one class on each line, or SSD's label map");
 
 namespace caffe {
 
+std::vector<std::string> StoredClassNames() {
+  std::vector<std::string> names;
+  for (const std::string& file : SplitWeightFiles(FLAGS_weights)) {
+    if (std::vector<std::string> stored = ReadClassNames(file); !stored.empty()) {
+      names = std::move(stored);
+    }
+  }
+  // A pipe has been read already.
+  if (std::error_code ignored;
+      names.empty() && std::filesystem::is_regular_file(FLAGS_model, ignored)) {
+    const NetParameter net = ReadNet(FLAGS_model);
+    names.assign(net.class_name().begin(), net.class_name().end());
+  }
+  return names;
+}
+
 ClassNames::ClassNames() {
+  if (FLAGS_labels.empty()) {
+    for (const std::string& name : StoredClassNames()) {
+      names_.emplace(names_.size(), name);
+    }
+    return;
+  }
   constexpr char kBlanks[] = " \t\r\n";
-  const std::string text = FLAGS_labels.empty() ? "" : ReadText(FLAGS_labels);
-  DOPPIO_REQUIRE(FLAGS_labels.empty() || text.find_first_not_of(kBlanks) != std::string::npos,
+  const std::string text = ReadText(FLAGS_labels);
+  DOPPIO_REQUIRE(text.find_first_not_of(kBlanks) != std::string::npos,
                  "{}: the file is empty, but --labels takes the names of the classes.",
                  FLAGS_labels);
   if (text.find('{') == std::string::npos || text.find("label:") == std::string::npos) {
@@ -43,7 +69,8 @@ std::string ClassNames::operator[](int64_t index) const {
 
 void ClassNames::WarnUnlessThereAre(int64_t classes) const {
   if (!names_.empty() && static_cast<int64_t>(size()) != classes) {
-    LOG_FIRST_N(WARNING, 1) << "--labels has " << size() << " names for " << classes << " classes";
+    LOG_FIRST_N(WARNING, 1) << (FLAGS_labels.empty() ? "The net" : "--labels") << " has " << size()
+                            << " names for " << classes << " classes";
   }
 }
 

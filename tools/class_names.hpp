@@ -3,11 +3,15 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace caffe {
 
+// Those of the last file of --weights that keeps any, or else the `class_name`s of --model.
+std::vector<std::string> StoredClassNames();
+
 // The names in the file of --labels: one a line from class 0, or SSD's LabelMap. A blank line
-// is a class with no name, unless only blank ones follow.
+// is a class with no name, unless only blank ones follow. Without that flag, the stored ones.
 class ClassNames {
  public:
   ClassNames();

@@ -15,6 +15,7 @@
 #include "io/image.hpp"
 #include "io/npy.hpp"
 #include "tools/command_line.hpp"
+#include "tools/input_defaults.hpp"
 
 DEFINE_int32(batch_size, 32, "How many pictures go through the net at once");
 
@@ -183,6 +184,7 @@ InputFiles::InputFiles(const std::vector<std::string>& entries, NetParameter* ne
   DOPPIO_REQUIRE(FLAGS_batch_size > 0, "--batch_size is {}, but must be at least 1.",
                  FLAGS_batch_size);
   *net = FilterByState(std::move(*net));
+  TakePictureDefaults(*net);
   std::vector<InputSlot> slots = InputSlots(net);
   makes_im_info_ = SetAsideImInfo(entries, &slots);
   for (const std::string& entry : entries) {

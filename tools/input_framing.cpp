@@ -1,18 +1,20 @@
 #include "tools/input_framing.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <string>
 #include <vector>
 
 #include <gflags/gflags.h>
 
 #include "base/check.hpp"
+#include "layers/data/pipeline/picture.hpp"
+#include "layers/data/pipeline/resample.hpp"
 #include "tools/command_line.hpp"
 
 DEFINE_string(resize, "",
               "HEIGHTxWIDTH, the length of the shorter side, or none (default: the input's size)");
 DEFINE_bool(crop, false, "Cut the input's size from the middle of a picture, rather than stretch");
+DEFINE_bool(antialias, false, "Resize pictures as PIL and torchvision do, rather than as OpenCV");
 
 namespace caffe {
 namespace {
@@ -39,8 +41,10 @@ PictureSize Covering(PictureSize picture, PictureSize area) {
   DOPPIO_REQUIRE(factor * std::max(picture.height, picture.width) <= kLongestSide,
                  "a picture of {} x {} is too narrow to be enlarged in proportion.", picture.height,
                  picture.width);
-  return {static_cast<int>(std::lround(factor * picture.height)),
-          static_cast<int>(std::lround(factor * picture.width))};
+  // torchvision rounds down. The margin keeps a whole number whole.
+  const double rounding = FLAGS_antialias ? 1e-9 : 0.5;
+  return {static_cast<int>(factor * picture.height + rounding),
+          static_cast<int>(factor * picture.width + rounding)};
 }
 
 PictureSize ResizedSize(PictureSize original, PictureSize declared) {
@@ -69,7 +73,9 @@ Framing FramingOf(const Image& picture, PictureSize declared) {
 }
 
 Image Framed(const Image& picture, const Framing& framing) {
-  const Image whole = Resize(picture, framing.resized.height, framing.resized.width);
+  const auto [height, width] = framing.resized;
+  const Image whole = FLAGS_antialias ? Resample(PictureOver(picture), height, width)
+                                      : Resize(picture, height, width);
   Image middle(framing.input.height, framing.input.width, whole.channels);
   for (int y = 0; y < middle.height; ++y) {
     std::copy_n(whole.row(framing.top() + y) + ptrdiff_t{framing.left()} * whole.channels,

@@ -16,6 +16,7 @@
 #include "io/blob_proto.hpp"
 #include "io/file_kind.hpp"
 #include "io/image.hpp"
+#include "io/image_folder.hpp"
 #include "io/npy.hpp"
 #include "proto/caffe.pb.h"
 #include "tools/command_line.hpp"
@@ -129,16 +130,6 @@ std::vector<std::string> PicturesIn(const std::string& folder) {
 
 }  // namespace
 
-bool IsNamedLikeAPicture(const std::string& file) {
-  const std::filesystem::path path = file;
-  const std::vector<std::string> known = {".jpg", ".jpeg", ".png", ".bmp",  ".pnm", ".ppm",
-                                          ".pgm", ".pbm",  ".tif", ".tiff", ".webp"};
-  return path.filename().string()[0] != '.' &&
-         std::any_of(known.begin(), known.end(), [&](const std::string& extension) {
-           return strcasecmp(extension.c_str(), path.extension().c_str()) == 0;
-         });
-}
-
 bool WantsRgb() {
   const bool rgb = strcasecmp(FLAGS_channel_order.c_str(), "RGB") == 0;
   DOPPIO_REQUIRE(rgb || strcasecmp(FLAGS_channel_order.c_str(), "BGR") == 0,
@@ -157,7 +148,8 @@ std::vector<std::string> FilesAt(const std::string& path) {
 }
 
 std::string GivenPictureFlag() {
-  for (const char* flag : {"mean", "std", "scale", "channel_order", "resize", "crop"}) {
+  for (const char* flag :
+       {"mean", "std", "scale", "channel_order", "resize", "crop", "antialias"}) {
     if (FlagIsGiven(flag)) {
       return flag;
     }

@@ -9,9 +9,6 @@
 
 namespace caffe {
 
-// By its extension. A hidden file never is.
-bool IsNamedLikeAPicture(const std::string& file);
-
 // The files that `path` stands for, by name: itself; the pictures directly in a folder; or the
 // pictures that a pattern such as "photos/*.jpg" matches. Throws if there is none.
 std::vector<std::string> FilesAt(const std::string& path);

@@ -9,6 +9,7 @@
 
 #include "base/check.hpp"
 #include "framework/caffe.hpp"
+#include "io/image_folder.hpp"
 #include "kernels/indexing.hpp"
 #include "tools/command_line.hpp"
 #include "tools/output_files.hpp"

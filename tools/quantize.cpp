@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "framework/net_weight_files.hpp"
 #include "io/binary_proto.hpp"
+#include "tools/class_names.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/input_files.hpp"
@@ -117,7 +118,10 @@ void WriteQuantizedWeights(const Samples& samples) {
     samples.Feed(batch, net.get());
     calibration.Observe();
   }
-  WriteBinaryProto(calibration.Int8Weights(), FLAGS_output);
+  NetParameter weights = calibration.Int8Weights();
+  const vector<string> classes = StoredClassNames();
+  weights.mutable_class_name()->Assign(classes.begin(), classes.end());
+  WriteBinaryProto(weights, FLAGS_output);
   fmt::print("Wrote {} ({}), with {} in int8.\n", FLAGS_output,
              ByteSize(std::filesystem::file_size(FLAGS_output)),
              Counted(calibration.layer_count(), "layer"));
@@ -158,8 +162,9 @@ const CommandRegistration kQuantizeCommand({
     "quantize",
     "Make a model's weights int8, for faster inference",
     "--model=NET --weights=FILE --output=FILE [SAMPLE...]",
-    {"model", "weights", "output", "input", "iterations", "skip", "resize", "crop", "mean", "std",
-     "scale", "channel_order", "batch_size", "allow_fresh", "stage", "level", "seed", "threads"},
+    {"model", "weights", "output", "input", "iterations", "skip", "resize", "crop", "antialias",
+     "mean", "std", "scale", "channel_order", "batch_size", "allow_fresh", "stage", "level", "seed",
+     "threads"},
     "--model=deploy.prototxt --weights=net.caffemodel --output=int8.caffemodel pictures/",
     RunQuantize,
 });

@@ -12,10 +12,11 @@ namespace caffe {
 template <typename Dtype>
 void ImageDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   const ImageDataParameter& param = this->layer_param_.image_data_param();
-  auto source =
-      std::make_unique<ImageListSource>(param, this->definition_file(), this->random().Fork());
+  auto source = std::make_unique<ImageListSource>(param, this->phase_, this->definition_file(),
+                                                  this->random().Fork());
   LOG_IF(WARNING, this->output_labels_ && !source->has_labels())
       << param.source() << " has no labels, so every label is 0.";
+  class_names_ = source->class_names();
   this->ReadFrom(std::move(source), param.batch_size(), top);
 }
 

@@ -57,8 +57,16 @@ void RecordLayer<Dtype>::SetUpAgain(Random stream) {
 }
 
 template <typename Dtype>
+int64_t RecordLayer<Dtype>::CountRecords() {
+  DOPPIO_REQUIRE(loader_ && !this->is_started(),
+                 "records are counted after SetUp, and before the first Forward.");
+  return whole_source_->CountRecords();
+}
+
+template <typename Dtype>
 void RecordLayer<Dtype>::ReadFrom(std::unique_ptr<Source> source, int64_t batch_size,
                                   const Blobs<Dtype>& top) {
+  whole_source_ = source.get();
   const int rank = Caffe::solver_rank();
   const int solvers = Caffe::solver_count();
   shares_ = this->phase_ == TRAIN ? std::max(solvers, 1) : 1;

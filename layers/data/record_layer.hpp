@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "framework/dataset.hpp"
 #include "layers/data/base_data_layer.hpp"
 
 namespace caffe {
@@ -13,12 +14,13 @@ inline namespace doppio {
 
 // A layer whose batches are made from the records of a Source: see pipeline/source.hpp.
 template <typename Dtype>
-class RecordLayer : public BasePrefetchingDataLayer<Dtype> {
+class RecordLayer : public BasePrefetchingDataLayer<Dtype>, public ReadsDataset {
  public:
   explicit RecordLayer(const LayerParameter& param);
   ~RecordLayer() override;
 
   int MaxTopBlobs() const override { return 2; }
+  int64_t CountRecords() override;
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
   // The state is the stream that set-up drew from, which fixes the order and the augmentation, and
@@ -36,6 +38,7 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype> {
   // Opens the data again, with other random choices.
   void SetUpAgain(Random stream);
 
+  Source* whole_source_ = nullptr;  // The loader owns it.
   std::unique_ptr<BatchLoader> loader_;
   Random set_up_stream_{0};
   size_t tops_ = 0;

@@ -2,6 +2,7 @@
 
 #include <glog/logging.h>
 
+#include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "layers/data/pipeline/window_source.hpp"
 
@@ -14,6 +15,12 @@ void WindowDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Bl
       << layer.name() << ": as in Caffe, WindowData ignores the scale in transform_param, and any "
       << "scale in an old `layers` block. To apply it, put it in the window_data_param of a "
       << "`layer` block; upgrade_net_proto_text rewrites an old file.";
+  const TransformationParameter& transform = layer.transform_param();
+  DOPPIO_REQUIRE(transform.std_value().empty() && !transform.rgb() &&
+                     transform.resize_shorter() == 0 && !transform.has_random_resized_crop() &&
+                     !transform.has_color_jitter() && !transform.has_random_erasing(),
+                 "of transform_param it applies only crop_size, mirror and the mean. Remove the "
+                 "rest.");
   const Tensor mean = this->data_transformer_->transformation()->mean();
   // The source applies the transform_param itself.
   this->data_transformer_.reset(new DataTransformer<Dtype>({}, this->phase_));

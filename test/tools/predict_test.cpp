@@ -1,3 +1,4 @@
+#include "base/random.hpp"
 #include "io/binary_proto.hpp"
 #include "io/blob_proto.hpp"
 #include "io/file.hpp"
@@ -34,6 +35,34 @@ TEST_F(CommandTest, PredictKeepsAnInputsElementType) {
   EXPECT_THAT(ReadNpy("y.npy").ToVector<int64_t>(),
               testing::ElementsAre(INT64_MAX - 1, INT64_MAX - 1));
   Output("doppio check --model=ids.prototxt");
+}
+
+TEST_F(CommandTest, PredictTakesItsPreprocessingAndClassNamesFromTheNet) {
+  Output("mkdir -p pets/cat pets/dog");
+  Image picture(9, 14, 3);
+  Random random(1);
+  std::generate(picture.pixels.begin(), picture.pixels.end(), [&] { return random.Below(256); });
+  WriteImage("pets/dog/rex.png", picture);
+  const std::string rest = R"(
+      transform_param { resize_shorter: 5 crop_size: 4 rgb: true scale: 2
+                        mean_value: [10, 20, 30] std_value: [50, 60, 70] } }
+    layer { name: 'fc' type: 'InnerProduct' bottom: 'data' top: 'fc'
+            inner_product_param { num_output: 2 weight_filler { type: 'xavier' } } })";
+  WriteFileAtomically(
+      "folder.prototxt",
+      "layer { type: 'ImageData' top: 'data' image_data_param { source: 'pets' }" + rest);
+  WriteFileAtomically(
+      "input.prototxt",
+      "layer { type: 'Input' top: 'data' input_param { shape { dim: [1, 3, 4, 4] } }" + rest);
+  WriteFileAtomically("pets.prototxt", "net: 'folder.prototxt' snapshot_prefix: 'pets'");
+  Output("doppio train --solver=pets.prototxt");
+  const std::string predict = "doppio predict --weights=pets_iter_0.caffemodel --model=";
+  Output(predict + "folder.prototxt --blobs=data --output=layer.npy");
+  Output(predict + "input.prototxt --blobs=data --output=predict.npy pets/dog/rex.png");
+  EXPECT_TRUE(Agree(ReadNpy("predict.npy"), ReadNpy("layer.npy"), 0));
+  EXPECT_THAT(Output(predict + "input.prototxt pets/dog/rex.png"), HasAll("  cat\n", "  dog\n"));
+  EXPECT_THAT(Output(predict + "input.prototxt --scale=0 pets/dog/rex.png"), HasAll("from 0 to 0"));
+  Output(predict + "input.prototxt layer.npy");
 }
 
 TEST_F(CommandTest, PredictNamesTheTopClasses) {

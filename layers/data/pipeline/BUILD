@@ -2,21 +2,32 @@ load("//bazel:rules.bzl", "doppio_library")
 
 package(default_visibility = ["//bazel:layers_and_below"])
 
+PIXELS = glob([
+    "chance.hpp",
+    "colours.*",
+    "normalize.*",
+    "resample.*",
+])
+
+# The loops over a picture's pixels.
 doppio_library(
-    name = "normalize",
-    srcs = ["normalize.cpp"],
-    hdrs = ["normalize.hpp"],
+    name = "pixels",
+    srcs = [file for file in PIXELS if file.endswith(".cpp")],
+    hdrs = [file for file in PIXELS if file.endswith(".hpp")],
     hot = True,
-    deps = ["//base"],
+    deps = [
+        "//base",
+        "//io:images",
+    ],
 )
 
 # From files to batches. It knows nothing of layers, blobs or nets.
 doppio_library(
     name = "pipeline",
-    srcs = glob(["*.cpp"], exclude = ["normalize.cpp"]),
-    hdrs = glob(["*.hpp"], exclude = ["normalize.hpp"]),
+    srcs = glob(["*.cpp"], exclude = PIXELS),
+    hdrs = glob(["*.hpp"], exclude = PIXELS),
     deps = [
-        ":normalize",
+        ":pixels",
         "//base",
         "//bazel:glog",
         "//io:database",

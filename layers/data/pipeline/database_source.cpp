@@ -50,6 +50,15 @@ Record DatabaseSource::Peek(int64_t position) {
   return Read(position);
 }
 
+int64_t DatabaseSource::CountRecords() {
+  if (size_ == 0) {
+    for (cursor_->SeekToFirst(); cursor_->valid(); cursor_->Next()) {
+      ++size_;
+    }
+  }
+  return size_;
+}
+
 void DatabaseSource::WalkTo(int64_t position) {
   while (true) {
     const int64_t wanted = size_ > 0 ? position % size_ : position;

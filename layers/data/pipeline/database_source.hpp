@@ -25,6 +25,7 @@ class DatabaseSource : public Source {
 
   Record Fetch(int64_t position) override;
   Record Peek(int64_t position) override;
+  int64_t CountRecords() override;
 
  protected:
   // The record at the cursor, which stands at `position`.

@@ -1,37 +1,82 @@
 #include "layers/data/pipeline/image_list_source.hpp"
 
+#include <filesystem>
 #include <utility>
 
 #include <glog/logging.h>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "io/file.hpp"
+#include "io/image_folder.hpp"
 #include "layers/data/pipeline/picture.hpp"
+#include "layers/data/pipeline/validation_split.hpp"
 
 namespace caffe {
+namespace {
 
-ImageListSource::ImageListSource(const ImageDataParameter& param, const std::string& definition,
-                                 Random stream)
+void WarnOfWhatIsLeftOut(const std::string& path, const ImageFolder& folder) {
+  LOG_IF(WARNING, !folder.strays.empty())
+      << path << ": leaving out " << Counted(folder.strays.size(), "file") << ", such as "
+      << folder.strays[0] << ". Only pictures in a class's folder are read.";
+  std::vector<bool> used(folder.class_names.size());
+  for (const ListedImage& image : folder.images) {
+    used[static_cast<size_t>(image.labels[0])] = true;
+  }
+  for (size_t label = 0; label < used.size(); ++label) {
+    LOG_IF(WARNING, !used[label]) << path << ": the class \"" << folder.class_names[label]
+                                  << "\" has no pictures. It keeps the label " << label << ".";
+  }
+}
+
+}  // namespace
+
+ImageListSource::ImageListSource(const ImageDataParameter& param, Phase phase,
+                                 const std::string& definition, Random stream)
     : param_(param),
       origin_{FindFile(param.source(), definition), param.root_folder(), definition},
-      images_(ReadImageList(origin_)),
-      order_(images_.size(), param.shuffle(), stream.ForkAt(0)),
+      images_(ImagesOfPhase(FindImages(phase), param, phase)),
+      order_(images_.size(), param.has_shuffle() ? param.shuffle() : is_folder() && phase == TRAIN,
+             stream.ForkAt(0)),
       start_(param.rand_skip() > 0 ? stream.ForkAt(1).Below(param.rand_skip()) : 0) {
   DOPPIO_REQUIRE((param.new_height() == 0) == (param.new_width() == 0),
                  "new_height is {} and new_width is {}. Give both, or neither.", param.new_height(),
                  param.new_width());
 }
 
+std::vector<ListedImage> ImageListSource::FindImages(Phase phase) {
+  if (std::error_code ignored; !std::filesystem::is_directory(origin_.list, ignored)) {
+    return ReadImageList(origin_);
+  }
+  DOPPIO_REQUIRE(param_.root_folder().empty(),
+                 "its source is a folder, and root_folder is for lists. Remove it.");
+  ImageFolder folder = ReadImageFolder(origin_.list);
+  // The other half of a split has said it.
+  if (phase == TRAIN || param_.validation_share() == 0) {
+    WarnOfWhatIsLeftOut(origin_.list, folder);
+  }
+  origin_.root_folder = std::filesystem::path(origin_.list) / "";
+  class_names_ = std::move(folder.class_names);
+  return std::move(folder.images);
+}
+
+std::string ImageListSource::PlaceOf(const ListedImage& image) const {
+  return is_folder() ? origin_.root_folder + image.path
+                     : fmt::format("{}:{}", origin_.list, image.line);
+}
+
 Record ImageListSource::Fetch(int64_t position) {
   const ListedImage& image = images_[order_.ItemAt(start_ + position)];
-  return {fmt::format("{}:{}", origin_.list, image.line),
+  return {PlaceOf(image),
           [this, &image] { return param_.skip_unreadable() ? ReadOrSkip(image) : Read(image); },
           true};
 }
 
 Example ImageListSource::Read(const ListedImage& image) const {
-  Image pixels = ReadImage(FindListedFile(image.path, origin_),
-                           param_.is_color() ? ColorMode::kColor : ColorMode::kGray);
+  const ColorMode mode = param_.is_color() ? ColorMode::kColor : ColorMode::kGray;
+  // In a folder, the record's place has named the file already.
+  Image pixels = is_folder() ? DecodeImage(ReadFile(PlaceOf(image)), mode)
+                             : ReadImage(FindListedFile(image.path, origin_), mode);
   if (param_.new_height() > 0) {
     pixels = Resize(pixels, param_.new_height(), param_.new_width());
   }
@@ -52,8 +97,7 @@ Example ImageListSource::ReadOrSkip(const ListedImage& image) {
     const bool is_new = unreadable_lines_.insert(image.line).second;
     DOPPIO_REQUIRE(unreadable_lines_.size() < images_.size(),
                    "{} No other image of the list can be read either.", error.what());
-    LOG_IF(WARNING, is_new) << origin_.list << ":" << image.line << ": " << error.what()
-                            << " Skipping it.";
+    LOG_IF(WARNING, is_new) << PlaceOf(image) << ": " << error.what() << " Skipping it.";
     return {};
   }
 }

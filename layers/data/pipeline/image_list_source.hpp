@@ -12,21 +12,30 @@
 
 namespace caffe {
 
-// The images of a list, each with its label (a scalar) or labels (a vector).
+// The images of a list or of a folder, each with its label (a scalar) or labels (a vector).
 class ImageListSource final : public Source {
  public:
-  ImageListSource(const ImageDataParameter& param, const std::string& definition, Random stream);
+  ImageListSource(const ImageDataParameter& param, Phase phase, const std::string& definition,
+                  Random stream);
 
   // If it has none, every label is 0.
   bool has_labels() const { return !images_[0].labels.empty(); }
+  // Empty for a list.
+  const std::vector<std::string>& class_names() const { return class_names_; }
   Record Fetch(int64_t position) override;
+  int64_t CountRecords() override { return static_cast<int64_t>(images_.size()); }
 
  private:
+  // Sets `class_names_`.
+  std::vector<ListedImage> FindImages(Phase phase);
+  bool is_folder() const { return !class_names_.empty(); }
+  std::string PlaceOf(const ListedImage& image) const;
   Example Read(const ListedImage& image) const;
   Example ReadOrSkip(const ListedImage& image);
 
   ImageDataParameter param_;
   ListOrigin origin_;
+  std::vector<std::string> class_names_;
   std::vector<ListedImage> images_;
   EpochOrder order_;
   int64_t start_;

@@ -1,6 +1,7 @@
 #include "layers/data/pipeline/picture.hpp"
 
 #include <utility>
+#include <vector>
 
 #include "base/check.hpp"
 #include "proto/caffe.pb.h"
@@ -22,6 +23,13 @@ Tensor PictureOver(const Image& image) { return ChannelsFirst(image, nullptr); }
 Tensor PictureOf(Image image) {
   const auto owner = std::make_shared<Image>(std::move(image));
   return ChannelsFirst(*owner, owner);
+}
+
+Image ImageFrom(const Tensor& picture) {
+  const std::vector<int> sizes = picture.shape().ToInts();
+  Image image(sizes[1], sizes[2], sizes[0]);
+  PictureOver(image).CopyFrom(picture);
+  return image;
 }
 
 Tensor PictureOf(const Datum& datum, ColorMode mode, std::shared_ptr<void> owner) {

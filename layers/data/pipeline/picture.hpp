@@ -1,4 +1,4 @@
-// Images and records as tensors of (channels, height, width). Nothing is copied but by decoding.
+// Images and records as tensors of (channels, height, width).
 #pragma once
 
 #include <memory>
@@ -12,6 +12,9 @@ namespace caffe {
 Tensor PictureOver(const Image& image);
 
 Tensor PictureOf(Image image);
+
+// A copy of a picture of bytes.
+Image ImageFrom(const Tensor& picture);
 
 // Decodes a record that is encoded, in `mode`. Any other gives a view, which `datum` must outlive
 // unless `owner` keeps it alive. Throws if the values do not fit the record's shape.

@@ -1,5 +1,7 @@
 #include "layers/data/pipeline/transformation.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -8,7 +10,11 @@
 #include "io/binary_proto.hpp"
 #include "io/blob_proto.hpp"
 #include "io/file.hpp"
+#include "layers/data/pipeline/colours.hpp"
 #include "layers/data/pipeline/normalize.hpp"
+#include "layers/data/pipeline/picture.hpp"
+#include "layers/data/pipeline/random_patch.hpp"
+#include "layers/data/pipeline/resample.hpp"
 
 namespace caffe {
 namespace {
@@ -51,6 +57,42 @@ Shape PictureShape(const Shape& item) {
   }
 }
 
+constexpr int64_t kLongestResizedSide = 1 << 16;
+
+void CheckJitter(const ColorJitterParameter& jitter) {
+  for (const auto& [name, value] : {std::pair("brightness", jitter.brightness()),
+                                    {"contrast", jitter.contrast()},
+                                    {"saturation", jitter.saturation()}}) {
+    DOPPIO_REQUIRE(value >= 0 && value <= UINT8_MAX,
+                   "color_jitter has the {} {}, but it must be from 0 to 255.", name, value);
+  }
+  DOPPIO_REQUIRE(jitter.hue() >= 0 && jitter.hue() <= 0.5,
+                 "color_jitter has the hue {}, but it must be from 0 to 0.5.", jitter.hue());
+}
+
+void CheckAugmentation(const TransformationParameter& param) {
+  CheckPatches(param.random_resized_crop());
+  CheckPatches(param.random_erasing());
+  CheckJitter(param.color_jitter());
+  DOPPIO_REQUIRE(!param.has_random_resized_crop() || param.crop_size() > 0,
+                 "random_resized_crop needs a crop_size to resize to.");
+  DOPPIO_REQUIRE(param.resize_shorter() == 0 || param.resize_shorter() >= param.crop_size(),
+                 "resize_shorter is {}, but must be at least the crop_size, {}.",
+                 param.resize_shorter(), param.crop_size());
+  DOPPIO_REQUIRE(!param.rgb() || !param.has_mean_file(),
+                 "it has both rgb and mean_file, whose colours are in the other order. Use "
+                 "mean_value.");
+  for (const float value : param.std_value()) {
+    DOPPIO_REQUIRE(value > 0 && std::isfinite(value), "std_value is {}, but must be above 0.",
+                   value);
+  }
+}
+
+// Whether any option works on the colours or the pixels of a decoded image.
+bool NeedsImage(const TransformationParameter& param) {
+  return param.resize_shorter() > 0 || param.has_random_resized_crop() || param.has_color_jitter();
+}
+
 }  // namespace
 
 Transformation::Transformation(const TransformationParameter& param, Phase phase, ElementType type,
@@ -67,6 +109,7 @@ Transformation::Transformation(const TransformationParameter& param, Phase phase
                    "convert_annoset with one.",
                    name);
   }
+  CheckAugmentation(param);
 }
 
 ColorMode Transformation::color_mode() const {
@@ -78,8 +121,42 @@ ColorMode Transformation::color_mode() const {
   return param_.force_gray() ? ColorMode::kGray : ColorMode::kUnchanged;
 }
 
+Shape Transformation::ResizedShape(const Shape& picture) const {
+  const int64_t least = param_.has_random_resized_crop() ? param_.crop_size() : 0;
+  const int64_t side = std::max<int64_t>(param_.resize_shorter(), least);
+  if (side == 0) {
+    return picture;
+  }
+  const int64_t shorter = std::min(picture[1], picture[2]);
+  const int64_t longer = crops_at_random_scale() ? shorter : std::max(picture[1], picture[2]);
+  DOPPIO_REQUIRE(shorter > 0 && 1.0 * side * longer / shorter <= kLongestResizedSide,
+                 "a picture of {} x {} cannot be resized so that its shorter side is {}, as no "
+                 "side may be above {}.",
+                 picture[1], picture[2], side, kLongestResizedSide);
+  if (crops_at_random_scale()) {
+    return {picture[0], least, least};
+  }
+  return {picture[0], picture[1] * side / shorter, picture[2] * side / shorter};
+}
+
+void Transformation::CheckChannels(int64_t channels) const {
+  for (const auto& [name, given] : {std::pair("mean_value", param_.mean_value_size()),
+                                    {"std_value", param_.std_value_size()}}) {
+    DOPPIO_REQUIRE(given <= 1 || given == channels,
+                   "there are {} {} for {}. Give one for each, or one for all.", given, name,
+                   Counted(channels, "channel"));
+  }
+  DOPPIO_REQUIRE(channels == 1 || channels == 3 || (!param_.rgb() && !param_.has_color_jitter()),
+                 "rgb and color_jitter are for one channel or three, but the picture has {}. Add "
+                 "force_color.",
+                 channels);
+}
+
 Shape Transformation::ResultShape(const Shape& item) const {
-  const Shape picture = PictureShape(item);
+  DOPPIO_REQUIRE(
+      item.rank() == 2 || item.rank() == 3 || (!NeedsImage(param_) && !param_.has_random_erasing()),
+      "resizing, color_jitter and random_erasing are for pictures, but an item is {}.", item);
+  const Shape picture = ResizedShape(PictureShape(item));
   const int64_t crop = param_.crop_size();
   DOPPIO_REQUIRE(item.rank() == 2 || item.rank() == 3 || (crop == 0 && !param_.mirror()),
                  "crop_size and mirror are for pictures, but an item is {}.", item);
@@ -92,23 +169,62 @@ Shape Transformation::ResultShape(const Shape& item) const {
                    "the mean in {} is {}, but the picture is {}. Compute the mean of these "
                    "pictures, or use mean_value.",
                    param_.mean_file(), mean_.shape(), picture);
-  } else {
-    DOPPIO_REQUIRE(mean_.size(0) == 1 || mean_.size(0) == picture[0],
-                   "there are {} mean_value for {}. Give one for each, or one for all.",
-                   mean_.size(0), Counted(picture[0], "channel"));
   }
-  return crop == 0 ? item : item.With(item.rank() - 2, crop).With(item.rank() - 1, crop);
+  CheckChannels(picture[0]);
+  if (crop == 0 && param_.resize_shorter() == 0) {
+    return item;
+  }
+  return item.With(item.rank() - 2, crop > 0 ? crop : picture[1])
+      .With(item.rank() - 1, crop > 0 ? crop : picture[2]);
+}
+
+Tensor Transformation::Resized(const Tensor& picture, Random* random) const {
+  const Shape shape = ResizedShape(picture.shape());
+  const Tensor part =
+      crops_at_random_scale() ? RandomPart(picture, param_.random_resized_crop(), random) : picture;
+  if (part.shape() == shape) {
+    return part;
+  }
+  return PictureOf(Resample(part, static_cast<int>(shape[1]), static_cast<int>(shape[2])));
+}
+
+Tensor Transformation::Recoloured(Tensor picture, Random* random) const {
+  if (phase_ == TRAIN && param_.has_color_jitter()) {
+    const ColorJitterParameter& jitter = param_.color_jitter();
+    Image image = ImageFrom(picture);
+    JitterColours({jitter.brightness(), jitter.contrast(), jitter.saturation(), jitter.hue()},
+                  random, &image);
+    picture = PictureOf(std::move(image));
+  }
+  return param_.rgb() ? picture.Every(0, picture.size(0) - 1, -1, picture.size(0)) : picture;
+}
+
+void Transformation::Standardize(const Tensor& picture, const Tensor& mean, bool mirror,
+                                 const Tensor& result) const {
+  const double scale = param_.scale();
+  if (param_.std_value_size() <= 1) {
+    Normalize(picture, mean, param_.std_value().empty() ? scale : scale / param_.std_value(0),
+              mirror, result);
+    return;
+  }
+  for (int c = 0; c < param_.std_value_size(); ++c) {
+    Normalize(picture.Slice(0, c, 1), mean.Slice(0, c, 1), scale / param_.std_value(c), mirror,
+              result.Slice(0, c, 1));
+  }
 }
 
 void Transformation::Apply(const Tensor& item, Random random, const Tensor& result) const {
   const Shape shape = ResultShape(item.shape());
   DOPPIO_REQUIRE(shape == result.shape(),
                  "it gives {}, where the batch holds items of {}. Resize the pictures, crop them "
-                 "with crop_size, or use a batch_size of 1.",
+                 "with resize_shorter and crop_size, or use a batch_size of 1.",
                  shape, result.shape());
-  Tensor picture = item.Reshape(PictureShape(item.shape()));
-  Tensor mean = mean_.Broadcast(picture.shape());
+  DOPPIO_REQUIRE(item.type() == ElementType::kUint8 || !NeedsImage(param_),
+                 "resizing and color_jitter are for pictures of bytes, but this one is of {}.",
+                 NameOf(item.type()));
   const bool mirror = random.Below(2) == 1 && param_.mirror();
+  Tensor picture = Resized(item.Reshape(PictureShape(item.shape())), &random);
+  Tensor mean = mean_.Broadcast(picture.shape());
   if (const int64_t crop = param_.crop_size()) {
     for (const int axis : {1, 2}) {
       const int64_t spare = picture.size(axis) - crop;
@@ -117,7 +233,11 @@ void Transformation::Apply(const Tensor& item, Random random, const Tensor& resu
       mean = mean.Slice(axis, start, crop);
     }
   }
-  Normalize(picture, mean, param_.scale(), mirror, result.Reshape(picture.shape()));
+  const Tensor out = result.Reshape(picture.shape());
+  Standardize(Recoloured(picture, &random), mean, mirror, out);
+  if (phase_ == TRAIN && param_.has_random_erasing()) {
+    EraseAtRandom(out, param_.random_erasing(), &random);
+  }
 }
 
 }  // namespace caffe

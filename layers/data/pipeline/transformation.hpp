@@ -9,8 +9,8 @@
 
 namespace caffe {
 
-// What `transform_param` does to one item: crop, subtract the mean, scale, mirror. It never
-// changes, so any number of threads may share one.
+// What `transform_param` does to one item: resize, crop, change the colours, subtract the mean,
+// scale, mirror, erase. It never changes, so any number of threads may share one.
 //
 // An item is (C, H, W), or (H, W) with one channel. With any other number of axes the first is the
 // channels, and there is no cropping or mirroring.
@@ -32,6 +32,15 @@ class Transformation {
   void Apply(const Tensor& item, Random random, const Tensor& result) const;
 
  private:
+  bool crops_at_random_scale() const { return phase_ == TRAIN && param_.has_random_resized_crop(); }
+  // Of a (C, H, W) picture, before the crop.
+  Shape ResizedShape(const Shape& picture) const;
+  void CheckChannels(int64_t channels) const;
+  Tensor Resized(const Tensor& picture, Random* random) const;
+  Tensor Recoloured(Tensor picture, Random* random) const;
+  void Standardize(const Tensor& picture, const Tensor& mean, bool mirror,
+                   const Tensor& result) const;
+
   TransformationParameter param_;
   Phase phase_;
   ElementType type_;

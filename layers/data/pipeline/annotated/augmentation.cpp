@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "base/check.hpp"
-#include "layers/data/pipeline/annotated/chance.hpp"
 #include "layers/data/pipeline/annotated/distortion.hpp"
 #include "layers/data/pipeline/annotated/resizing.hpp"
+#include "layers/data/pipeline/chance.hpp"
 #include "layers/data/pipeline/picture.hpp"
 
 namespace caffe {
@@ -19,6 +19,8 @@ TransformationParameter OnlyLevels(TransformationParameter param) {
   param.clear_crop_h();
   param.clear_crop_w();
   param.clear_mirror();
+  param.clear_resize_shorter();
+  param.clear_random_resized_crop();
   param.clear_resize_param();
   param.clear_noise_param();
   param.clear_distort_param();
@@ -45,6 +47,9 @@ Augmentation::Augmentation(const LayerParameter& layer, ElementType type)
       phase_(layer.phase()),
       levels_(OnlyLevels(transform_), phase_, type, layer.source_location().file()) {
   DOPPIO_REQUIRE(!transform_.has_noise_param(), "noise_param is not supported. Remove it.");
+  DOPPIO_REQUIRE(transform_.resize_shorter() == 0 && !transform_.has_random_resized_crop(),
+                 "the boxes would not follow resize_shorter or random_resized_crop. Use "
+                 "resize_param and batch_sampler.");
   DOPPIO_REQUIRE((transform_.crop_h() > 0) == (transform_.crop_w() > 0),
                  "crop_h is {} and crop_w is {}. Give both, or neither.", transform_.crop_h(),
                  transform_.crop_w());

@@ -6,55 +6,14 @@
 #include <vector>
 
 #include "base/check.hpp"
-#include "layers/data/pipeline/annotated/chance.hpp"
+#include "layers/data/pipeline/chance.hpp"
+#include "layers/data/pipeline/colours.hpp"
 
 namespace caffe {
 namespace {
 
 // OpenCV's hue goes round in 180 steps, so this many lead from red to yellow.
 constexpr float kStepsOfASextant = 30;
-
-uint8_t ToByte(float value) { return std::lrint(std::clamp(value, 0.0F, 255.0F)); }
-
-void Relight(float factor, float shift, Image* image) {
-  if (factor == 1 && shift == 0) {
-    return;
-  }
-  for (uint8_t& value : image->pixels) {
-    value = ToByte(static_cast<float>(value) * factor + shift);
-  }
-}
-
-// Multiplies a pixel's saturation, and turns its hue by up to 6 sextants. Its value stays.
-void RecolourPixel(float saturation, float turn, uint8_t* bgr) {
-  const std::array<float, 3> old = {static_cast<float>(bgr[0]), static_cast<float>(bgr[1]),
-                                    static_cast<float>(bgr[2])};
-  const auto [blue, green, red] = old;
-  const float value = std::max({blue, green, red});
-  const float chroma = value - std::min({blue, green, red});
-  const float unit = 1 / std::max(chroma, 1.0F);
-  const float hue = value == red     ? (green - blue) * unit
-                    : value == green ? (blue - red) * unit + 2
-                                     : (red - green) * unit + 4;
-  const float new_chroma = std::min(chroma * saturation, value);
-  // Blue, green and red are brightest at the hues 4, 2 and 0.
-  for (int c = 0; c < 3; ++c) {
-    const float along = hue + turn + static_cast<float>(8 + 2 * c);
-    const float past = along - 6 * static_cast<float>(static_cast<int>(along / 6));
-    const float away = std::min(past, 6 - past);
-    bgr[c] = ToByte(value - new_chroma * std::clamp(away - 1, 0.0F, 1.0F));
-  }
-}
-
-void Recolour(float saturation, float hue_steps, Image* image) {
-  if (image->channels < 3 || (saturation == 1 && hue_steps == 0)) {
-    return;
-  }
-  const float turn = std::fmod(hue_steps / kStepsOfASextant, 6.0F);
-  for (size_t i = 0; i < image->pixels.size(); i += image->channels) {
-    RecolourPixel(saturation, turn, &image->pixels[i]);
-  }
-}
 
 void ShuffleColours(Random* random, Image* image) {
   std::vector<int> order = {0, 1, 2};
@@ -101,7 +60,7 @@ void Distort(const DistortionParameter& param, Random* random, Image* image) {
   const bool contrast_first = Happens(0.5, random);
   Relight(1, brightness, image);
   Relight(contrast_first ? contrast : 1, 0, image);
-  Recolour(saturation, hue, image);
+  Recolour(saturation, hue / kStepsOfASextant, image);
   Relight(contrast_first ? 1 : contrast, 0, image);
   if (Happens(param.random_order_prob(), random) && image->channels >= 3) {
     ShuffleColours(random, image);

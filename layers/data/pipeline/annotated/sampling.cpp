@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/check.hpp"
-#include "layers/data/pipeline/annotated/chance.hpp"
+#include "layers/data/pipeline/chance.hpp"
 
 namespace caffe {
 namespace {

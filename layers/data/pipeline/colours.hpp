@@ -1,0 +1,26 @@
+// Changes to a picture's colours, in place. A gray one has no saturation or hue to change.
+#pragma once
+
+#include "base/random.hpp"
+#include "io/image.hpp"
+
+namespace caffe {
+
+// Each value becomes value * factor + shift, within 0 to 255.
+void Relight(float factor, float shift, Image* image);
+
+// Multiplies the saturation of HSV, and turns the hue by a number of sixths of a circle.
+void Recolour(float saturation, float sextants, Image* image);
+
+// How far each property may move: see ColorJitterParameter.
+struct Jitter {
+  float brightness;
+  float contrast;
+  float saturation;
+  float hue;
+};
+
+// As torchvision's ColorJitter: contrast and saturation blend with the picture's gray.
+void JitterColours(const Jitter& jitter, Random* random, Image* image);
+
+}  // namespace caffe

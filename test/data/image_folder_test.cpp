@@ -1,0 +1,87 @@
+#include <filesystem>
+
+#include "framework/dataset.hpp"
+#include "test/data/samples.hpp"
+
+namespace caffe {
+namespace {
+
+using testing::ElementsAre;
+
+// A PNG of one gray, whatever its name says.
+void PlainPicture(const std::string& path, int gray, int height = 2, int width = 2) {
+  Image image(height, width, 1);
+  std::fill(image.pixels.begin(), image.pixels.end(), gray);
+  std::filesystem::create_directories(std::filesystem::path(ScratchPath(path)).parent_path());
+  ScratchFile(path, EncodeImage(image, "png"));
+}
+
+// Each picture is one value.
+std::unique_ptr<Net<float>> FolderNet(const std::string& options, Phase phase = TEST) {
+  return DataNet("ImageData",
+                 fmt::format("image_data_param {{ source: 'pets' is_color: false {} }} "
+                             "transform_param {{ resize_shorter: 1 crop_size: 1 }}",
+                             options),
+                 phase);
+}
+
+Values OneEpoch(const std::string& options, Phase phase) {
+  const auto net = FolderNet(options, phase);
+  auto& dataset = dynamic_cast<ReadsDataset&>(*net->layers()[0]);
+  return NextBatches(*net, "data", static_cast<int>(dataset.CountRecords()));
+}
+
+TEST(ImageFolder, SubFoldersAreClassesAndOnlyTheirPicturesAreRead) {
+  PlainPicture("pets/dog/b.JPEG", 5, 9, 4);
+  PlainPicture("pets/dog/a/deep/x.png", 4, 3, 7);
+  PlainPicture("pets/Zebra/1.png", 1);
+  PlainPicture("pets/cat 2/é.Png", 2);
+  PlainPicture("elsewhere/y.png", 3);
+  for (const char* ignored : {"loose.png", "dog/._b.JPEG", "dog/.cache/c.png", "dog/notes.txt",
+                              ".git/x.png", "__MACOSX/dog/b.png", "cow/readme.md"}) {
+    PlainPicture(std::string("pets/") + ignored, 99);
+  }
+  std::filesystem::create_directory_symlink("../../elsewhere", ScratchPath("pets/cat 2/ü"));
+  std::filesystem::create_directory_symlink("..", ScratchPath("pets/dog/a/circle"));
+  std::filesystem::create_directory_symlink("..", ScratchPath("pets/dog/up"));
+  const auto net = FolderNet("batch_size: 6");
+  EXPECT_THAT(net->class_names(), ElementsAre("Zebra", "cat 2", "cow", "dog"));
+  EXPECT_THAT(NextBatches(*net, "data"), ElementsAre(1, 2, 3, 4, 5, 1));
+  EXPECT_THAT(ValuesIn(net->blob("label")), ElementsAre(0, 1, 1, 3, 3, 0));
+}
+
+TEST(ImageFolder, TheSplitTakesAShareOfEachClassByItsOwnSeed) {
+  for (int i = 0; i < 20; ++i) {
+    PlainPicture(fmt::format("pets/many/{}.png", i), i);
+  }
+  PlainPicture("pets/pair/a.png", 100);
+  PlainPicture("pets/pair/b.png", 101);
+  PlainPicture("pets/single/a.png", 200);
+  Caffe::set_random_seed(1);
+  const Values held_out = OneEpoch("validation_share: 0.2", TEST);
+  Caffe::set_random_seed(2);
+  Values trained = OneEpoch("validation_share: 0.2", TRAIN);
+  using testing::Lt;
+  EXPECT_THAT(held_out, ElementsAre(Lt(20), Lt(20), Lt(20), Lt(20), testing::AnyOf(100, 101)));
+  EXPECT_NE(trained, Sorted(trained));
+  trained.insert(trained.end(), held_out.begin(), held_out.end());
+  EXPECT_EQ(Sorted(trained), Sorted(OneEpoch("", TEST)));
+  EXPECT_NE(OneEpoch("validation_share: 0.2 split_seed: 1", TEST), held_out);
+}
+
+TEST(ImageFolder, SaysWhatIsWrong) {
+  PlainPicture("pets/a.png", 1);
+  EXPECT_THAT([] { FolderNet(""); }, FailsWith("no sub-folders", "pets/cats/"));
+  PlainPicture("pets/cat/a.txt", 1);
+  EXPECT_THAT([] { FolderNet(""); }, FailsWith("none of its sub-folders has a picture"));
+  PlainPicture("pets/cat/a.png", 1);
+  EXPECT_THAT([] { FolderNet("validation_share: 0.5"); }, FailsWith("holds none out"));
+  EXPECT_THAT([] { FolderNet("validation_share: 20"); }, FailsWith("validation_share is 20"));
+  EXPECT_THAT([] { FolderNet("root_folder: 'x'"); }, FailsWith("root_folder is for lists"));
+  ScratchFile("pets/cat/b.jpg", "");
+  EXPECT_THAT([] { OneEpoch("", TEST); }, FailsWith("pets/cat/b.jpg: this is not a JPEG"));
+  EXPECT_THAT(OneEpoch("skip_unreadable: true", TEST), ElementsAre(1, 1));
+}
+
+}  // namespace
+}  // namespace caffe

@@ -1,0 +1,50 @@
+#include "tools/input_defaults.hpp"
+
+#include <string>
+
+#include <gflags/gflags.h>
+
+#include "base/check.hpp"
+#include "framework/graph/describe.hpp"
+#include "io/file.hpp"
+#include "layers/data/pipeline/transformation.hpp"
+
+namespace caffe {
+namespace {
+
+void SetFlagDefault(const char* flag, const std::string& value) {
+  if (!value.empty()) {
+    gflags::SetCommandLineOptionWithMode(flag, value.c_str(), gflags::SET_FLAGS_DEFAULT);
+  }
+}
+
+void TakeDefaultsOf(const TransformationParameter& param, const std::string& definition) {
+  const Transformation checked(param, TEST, ElementType::kFloat32, definition);
+  SetFlagDefault("mean", param.has_mean_file()
+                             ? FindFile(param.mean_file(), definition)
+                             : fmt::to_string(fmt::join(param.mean_value(), ",")));
+  SetFlagDefault("std", fmt::to_string(fmt::join(param.std_value(), ",")));
+  SetFlagDefault("scale", fmt::to_string(param.scale()));
+  SetFlagDefault("channel_order", param.rgb() ? "RGB" : "BGR");
+  if (param.resize_shorter() > 0) {
+    SetFlagDefault("resize", fmt::to_string(param.resize_shorter()));
+    SetFlagDefault("antialias", "true");
+  }
+  if (param.resize_shorter() > 0 || param.crop_size() > 0) {
+    SetFlagDefault("crop", "true");
+  }
+}
+
+}  // namespace
+
+void TakePictureDefaults(const NetParameter& net) {
+  for (const LayerParameter& layer : net.layer()) {
+    if (layer.type() == "Input" && layer.has_transform_param()) {
+      At(Describe(layer),
+         [&] { TakeDefaultsOf(layer.transform_param(), layer.source_location().file()); });
+      return;
+    }
+  }
+}
+
+}  // namespace caffe
