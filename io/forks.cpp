@@ -44,7 +44,7 @@ constexpr Fork kForks[] = {
      "WarpCTCLoss CTCGreedyDecoder ContinuationIndicator Transpose transpose_param"},
     {"NVCaffe",
      "DetectNetTransformation L1Loss detectnet_groundtruth_param detectnet_augmentation_param "
-     "label_smoothing rampup_interval rampup_lr min_lr momentum_policy larc weight_decay_policy "
+     "momentum_policy larc weight_decay_policy "
      "test_and_snapshot_last_epochs"},
 };
 
@@ -79,19 +79,23 @@ std::vector<UnimplementedOption> UnimplementedOptions(const LayerParameter& laye
   const bool reads_scales = resize.resize_mode() == ResizeParameter::FIT_SMALL_SIZE;
   const bool leaks =
       layer.relu6_param().negative_slope() != 0 || layer.relu_param().negative_slope() != 0;
-  return Refusals({{"label_smoothing", loss.label_smoothing() != 0},
-                   {"PRE_FIXED", loss.normalization() == LossParameter::PRE_FIXED},
-                   {"noise_param", layer.transform_param().has_noise_param()},
-                   {"height_scale", reads_scales && resize.height_scale() != 0},
-                   {"width_scale", reads_scales && resize.width_scale() != 0},
-                   {"ReLU6.negative_slope", layer.type() == "ReLU6" && leaks}});
+  std::vector<UnimplementedOption> options =
+      Refusals({{"PRE_FIXED", loss.normalization() == LossParameter::PRE_FIXED},
+                {"noise_param", layer.transform_param().has_noise_param()},
+                {"height_scale", reads_scales && resize.height_scale() != 0},
+                {"width_scale", reads_scales && resize.width_scale() != 0},
+                {"ReLU6.negative_slope", layer.type() == "ReLU6" && leaks}});
+  for (const auto& [field, is_set] : {std::pair("label_smoothing", loss.label_smoothing() != 0),
+                                      {"class_weight", !loss.class_weight().empty()}}) {
+    if (is_set && layer.type() != "SoftmaxWithLoss") {
+      options.push_back({field, fmt::format("{} is set, which only SoftmaxWithLoss has.", field)});
+    }
+  }
+  return options;
 }
 
 std::vector<UnimplementedOption> UnimplementedOptions(const SolverParameter& solver) {
-  return Refusals({{"rampup_interval", solver.rampup_interval() != 0},
-                   {"rampup_lr", solver.rampup_lr() != 0},
-                   {"min_lr", solver.min_lr() != 0},
-                   {"momentum_policy", solver.momentum_policy() != "fixed"},
+  return Refusals({{"momentum_policy", solver.momentum_policy() != "fixed"},
                    {"larc", solver.larc()},
                    {"weight_decay_policy", solver.weight_decay_policy() != "fixed"},
                    {"test_and_snapshot_last_epochs", solver.test_and_snapshot_last_epochs() != 0}});

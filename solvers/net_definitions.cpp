@@ -1,6 +1,7 @@
 #include "solvers/net_definitions.hpp"
 
 #include "io/prototxt.hpp"
+#include "solvers/freezing.hpp"
 #include "solvers/option_place.hpp"
 
 namespace caffe {
@@ -33,6 +34,7 @@ NetParameter TrainNetDefinition(const SolverParameter& solver) {
     net = solver.has_train_net_param() ? solver.train_net_param() : GenericNet(solver);
   }
   ApplySettings(solver, TRAIN, solver.train_state(), &net);
+  FreezeStatistics(solver, &net);
   return net;
 }
 

@@ -65,7 +65,8 @@ void CheckNumbersAreFinite(const SolverParameter& solver) {
                                     {"power", solver.power()},
                                     {"momentum", solver.momentum()},
                                     {"weight_decay", solver.weight_decay()},
-                                    {"delta", solver.delta()}}) {
+                                    {"delta", solver.delta()},
+                                    {"rampup_lr", solver.rampup_lr()}}) {
     DOPPIO_REQUIRE_OPTION(solver, name, std::isfinite(value), "{} is {}, but must be finite.", name,
                           value);
   }
@@ -88,6 +89,7 @@ void CheckSolverOptions(const SolverParameter& solver) {
   CheckTrainNetOptions(solver);
   CheckTestOptions(solver);
   CheckNumbersAreFinite(solver);
+  CheckFraction(solver, "ema_decay", solver.ema_decay());
   for (const UnimplementedOption& option : UnimplementedOptions(solver)) {
     Fail("{}: {} Leave it out.", PlaceOf(solver, option.field), option.cause);
   }
@@ -117,6 +119,17 @@ void CheckRuleOptions(const SolverParameter& solver, kernels::UpdateRule rule) {
                           solver.momentum());
     CheckFraction(solver, "momentum2", solver.momentum2());
   }
+}
+
+SolverParameter OptionsOfAdamW(SolverParameter solver) {
+  DOPPIO_REQUIRE_OPTION(
+      solver, "regularization_type", solver.regularization_type() == "L2",
+      "regularization_type is \"{}\", but AdamW has a decay of its own. Remove it.",
+      solver.regularization_type());
+  if (!solver.has_momentum()) {
+    solver.set_momentum(0.9);
+  }
+  return solver;
 }
 
 }  // namespace caffe

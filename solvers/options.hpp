@@ -12,4 +12,7 @@ void CheckSolverOptions(const SolverParameter& solver);
 // Those that depend on the update rule.
 void CheckRuleOptions(const SolverParameter& solver, kernels::UpdateRule rule);
 
+// Checks what only AdamW needs, and gives it its usual momentum if there is none.
+SolverParameter OptionsOfAdamW(SolverParameter solver);
+
 }  // namespace caffe

@@ -31,7 +31,7 @@ OutputMeans::OutputMeans(const SolverParameter& options)
 }
 
 template <typename Dtype>
-void OutputMeans::Add(const Net<Dtype>& net) {
+void OutputMeans::Add(const Net<Dtype>& net, double weight) {
   for (int output = 0; output < net.num_outputs(); ++output) {
     const int id = net.output_blob_indices()[output];
     const vector<double> values = net.blobs()[id]->data_tensor().template ToVector<double>();
@@ -47,11 +47,11 @@ void OutputMeans::Add(const Net<Dtype>& net) {
     sums.size_varies |= batches_ > 0 && values.size() != sums.by_element.size();
     sums.by_element.resize(std::max(values.size(), sums.by_element.size()));
     for (size_t i = 0; i < values.size(); ++i) {
-      sums.by_element[i] += values[i];
+      sums.by_element[i] += weight * values[i];
     }
-    sums.values += values.size();
+    sums.values += weight * values.size();
   }
-  ++batches_;
+  batches_ += weight;
 }
 
 vector<OutputValue> OutputMeans::Means() const {
@@ -91,7 +91,7 @@ string LossShareOf(const OutputValue& output) {
   return weight == 0 ? "" : fmt::format(" (* {:g} = {:g} loss)", weight, weight * output.value);
 }
 
-template void OutputMeans::Add(const Net<float>&);
-template void OutputMeans::Add(const Net<double>&);
+template void OutputMeans::Add(const Net<float>&, double);
+template void OutputMeans::Add(const Net<double>&, double);
 
 }  // namespace caffe

@@ -18,9 +18,9 @@ class OutputMeans {
   // Of the options it reads eval_type, ap_version and show_per_class_result.
   explicit OutputMeans(const SolverParameter& options = SolverParameter());
 
-  // Counts what the net's last forward pass gave.
+  // Counts what the net's last forward pass gave, as `weight` batches.
   template <typename Dtype>
-  void Add(const Net<Dtype>& net);
+  void Add(const Net<Dtype>& net, double weight = 1);
   // In the order of the net's outputs.
   vector<OutputValue> Means() const;
 
@@ -29,7 +29,7 @@ class OutputMeans {
     string name;
     double loss_weight = 0;
     vector<double> by_element;
-    int64_t values = 0;  // Added, over all the batches.
+    double values = 0;  // Added, over all the batches.
     bool size_varies = false;
     DetectionTally detections;
   };
@@ -40,7 +40,7 @@ class OutputMeans {
   string ap_version_;
   bool logs_classes_;
   std::map<int, Sums> by_output_;
-  int batches_ = 0;
+  double batches_ = 0;
 };
 
 // Each element of each output of the net's last forward pass.

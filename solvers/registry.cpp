@@ -22,6 +22,7 @@ typename SolverRegistry<Dtype>::CreatorRegistry& SolverRegistry<Dtype>::Registry
       {"AdaDelta", &NewSolver<AdaDeltaSolver, Dtype>},
       {"AdaGrad", &NewSolver<AdaGradSolver, Dtype>},
       {"Adam", &NewSolver<AdamSolver, Dtype>},
+      {"AdamW", &NewSolver<AdamWSolver, Dtype>},
       {"Nesterov", &NewSolver<NesterovSolver, Dtype>},
       {"RMSProp", &NewSolver<RMSPropSolver, Dtype>},
       {"SGD", &NewSolver<SGDSolver, Dtype>},

@@ -39,6 +39,10 @@ constexpr RatePolicy kRatePolicies[] = {
        return 1 / (1 + std::exp(-double{solver.gamma()} * (t - solver.stepsize())));
      }},
     {"plateau", [](const SolverParameter& solver, int t) { return 1.0; }},
+    {"cosine",
+     [](const SolverParameter& solver, int t) {
+       return (1 + std::cos(M_PI * std::min(t, solver.max_iter()) / solver.max_iter())) / 2;
+     }},
 };
 
 const RatePolicy& PolicyOf(const SolverParameter& solver) {
@@ -71,10 +75,37 @@ int StepValuesReached(const SolverParameter& solver, int iteration) {
   return solver.stepvalue_size();
 }
 
+// Before any warm-up.
+double PolicyRate(const SolverParameter& solver, int iteration, int plateaus) {
+  const double base = solver.base_lr();
+  const double least = solver.min_lr();
+  if (iteration < solver.rampup_interval()) {
+    const double progress = static_cast<double>(iteration) / solver.rampup_interval();
+    return solver.rampup_lr() + (base - solver.rampup_lr()) * progress * progress;
+  }
+  const double factor =
+      PolicyOf(solver).factor(solver, iteration) * std::pow(solver.gamma(), plateaus);
+  const bool ends_on_least = solver.lr_policy() == "poly" || solver.lr_policy() == "cosine";
+  return ends_on_least ? least + (base - least) * factor : base * factor;
+}
+
+void CheckRateLimits(const SolverParameter& solver) {
+  DOPPIO_REQUIRE_OPTION(
+      solver, "min_lr",
+      solver.min_lr() == 0 || (solver.min_lr() > 0 && solver.min_lr() <= solver.base_lr()),
+      "min_lr is {}, but must be from 0 to base_lr, {}.", solver.min_lr(), solver.base_lr());
+  DOPPIO_REQUIRE_OPTION(solver, "rampup_interval",
+                        solver.warmup_iter() == 0 || solver.rampup_interval() <= 0,
+                        "it has both a warm-up and a rampup_interval. Keep one.");
+}
+
 }  // namespace
 
 void CheckSchedule(const SolverParameter& solver) {
   const std::string policy = PolicyOf(solver).name;
+  CheckRateLimits(solver);
+  DOPPIO_REQUIRE_OPTION(solver, "lr_policy", policy != "cosine" || solver.max_iter() > 0,
+                        "lr_policy \"cosine\" needs a max_iter or max_epochs above 0 to end at.");
   if (policy == "step" || policy == "sigmoid") {
     DOPPIO_REQUIRE_OPTION(
         solver, solver.has_stepsize() ? "stepsize" : "lr_policy", solver.stepsize() > 0,
@@ -106,13 +137,21 @@ int ScheduleStep(const SolverParameter& solver, int iteration) {
 }
 
 double LearningRate(const SolverParameter& solver, int iteration) {
-  const double rate = solver.base_lr() * PolicyOf(solver).factor(solver, iteration);
+  return LearningRate(solver, iteration, 0);
+}
+
+double LearningRate(const SolverParameter& solver, int iteration, int plateaus) {
+  double rate = PolicyRate(solver, iteration, plateaus);
   DOPPIO_REQUIRE_OPTION(solver, "lr_policy", std::isfinite(rate),
                         "lr_policy \"{}\" has no finite rate at iteration {}, with gamma {}, power "
                         "{} and max_iter {}.",
                         solver.lr_policy(), iteration, solver.gamma(), solver.power(),
                         solver.max_iter());
-  return rate;
+  if (solver.min_lr() > 0) {
+    rate = std::max<double>(rate, solver.min_lr());
+  }
+  const double updates = iteration + 1.0;
+  return updates < solver.warmup_iter() ? rate * updates / solver.warmup_iter() : rate;
 }
 
 }  // namespace caffe

@@ -16,5 +16,7 @@ int ScheduleStep(const SolverParameter& solver, int iteration);
 
 // For "plateau", whose steps depend on the loss, the rate before any. Throws if it is not finite.
 double LearningRate(const SolverParameter& solver, int iteration);
+// The same after this many of those steps.
+double LearningRate(const SolverParameter& solver, int iteration, int plateaus);
 
 }  // namespace caffe

@@ -76,7 +76,8 @@ bool SGDSolver<Dtype>::IsBuiltIn() const {
                                       typeid(AdaGradSolver<Dtype>),
                                       typeid(RMSPropSolver<Dtype>),
                                       typeid(AdaDeltaSolver<Dtype>),
-                                      typeid(AdamSolver<Dtype>)};
+                                      typeid(AdamSolver<Dtype>),
+                                      typeid(AdamWSolver<Dtype>)};
   return std::count(std::begin(built_in), std::end(built_in), std::type_index(typeid(*this))) > 0;
 }
 
@@ -140,8 +141,8 @@ void SGDSolver<Dtype>::Regularize(int param_id) {
 
 template <typename Dtype>
 void SGDSolver<Dtype>::ComputeUpdateValue(int param_id, Dtype rate) {
-  const Shape& shape = this->net_->learnable_params()[param_id]->dims();
-  const Tensor scratch = this->net_->context().Zeros(shape, ElementTypeOf<Dtype>());
+  const Tensor weight = this->net_->learnable_params()[param_id]->data_tensor();
+  const Tensor scratch = weight.Clone(Layout::kPlain, this->net_->context().allocator);
   RunRule(param_id, RuleSettings(param_id, rate), scratch);
 }
 
@@ -172,7 +173,8 @@ bool SGDSolver<Dtype>::IsFrozen(int param_id) const {
 
 template <typename Dtype>
 kernels::WeightDecay SGDSolver<Dtype>::DecayOf(int param_id) const {
-  return {double{this->param_.weight_decay()} * this->net_->params_weight_decay()[param_id],
+  const double strength = decoupled_ ? 0 : this->param_.weight_decay();
+  return {strength * this->net_->params_weight_decay()[param_id],
           this->param_.regularization_type() == "L1"};
 }
 
@@ -193,8 +195,13 @@ kernels::UpdateSettings SGDSolver<Dtype>::RuleSettings(int param_id, Dtype rate)
   } else if (rule_ == kernels::UpdateRule::kAdam) {
     const int updates = this->iter_ + 1;
     settings.square_decay = param.momentum2();
-    settings.rate *= std::sqrt(1 - std::pow(settings.square_decay, updates)) /
-                     (1 - std::pow(settings.momentum, updates));
+    const double root_correction = std::sqrt(1 - std::pow(settings.square_decay, updates));
+    if (decoupled_) {
+      settings.shrink =
+          settings.rate * param.weight_decay() * this->net_->params_weight_decay()[param_id];
+      settings.delta *= root_correction;
+    }
+    settings.rate *= root_correction / (1 - std::pow(settings.momentum, updates));
   }
   return settings;
 }
@@ -219,6 +226,16 @@ void SGDSolver<Dtype>::RunRule(int param_id, const kernels::UpdateSettings& sett
   }
 }
 
+template <typename Dtype>
+AdamWSolver<Dtype>::AdamWSolver(const SolverParameter& param)
+    : SGDSolver<Dtype>(OptionsOfAdamW(param), kernels::UpdateRule::kAdam) {
+  this->decoupled_ = true;
+}
+
+template <typename Dtype>
+AdamWSolver<Dtype>::AdamWSolver(const string& param_file) : AdamWSolver(ReadSolver(param_file)) {}
+
 DOPPIO_INSTANTIATE(SGDSolver);
+DOPPIO_INSTANTIATE(AdamWSolver);
 
 }  // namespace caffe

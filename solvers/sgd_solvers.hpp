@@ -52,6 +52,8 @@ class SGDSolver : public Solver<Dtype> {
   // Scratch space for subclasses, in the shapes of the weights.
   vector<shared_ptr<Blob<Dtype>>> update_;
   vector<shared_ptr<Blob<Dtype>>> temp_;
+  // As in AdamW: the decay bypasses the rule, and `delta` is added after the bias correction.
+  bool decoupled_ = false;
 
  private:
   bool IsBuiltIn() const;
@@ -62,7 +64,7 @@ class SGDSolver : public Solver<Dtype> {
   double ClipFactor();
   bool IsFrozen(int param_id) const;
   kernels::WeightDecay DecayOf(int param_id) const;
-  // With no scaling and no decay.
+  // With no scaling, and no decay of the gradient.
   kernels::UpdateSettings RuleSettings(int param_id, Dtype rate) const;
   // Advances the history, subtracts the update from `weight`, and leaves it, or zeros, in the diff.
   void RunRule(int param_id, const kernels::UpdateSettings& settings, const Tensor& weight);
@@ -95,5 +97,14 @@ DOPPIO_SOLVER_WITH_RULE(AdaDelta, kAdaDelta);
 DOPPIO_SOLVER_WITH_RULE(Adam, kAdam);
 
 #undef DOPPIO_SOLVER_WITH_RULE
+
+// Adam whose weight decay shrinks the weights directly, with the numbers of PyTorch's AdamW.
+template <typename Dtype>
+class AdamWSolver : public SGDSolver<Dtype> {
+ public:
+  explicit AdamWSolver(const SolverParameter& param);
+  explicit AdamWSolver(const string& param_file);
+  const char* type() const override { return "AdamW"; }
+};
 
 }  // namespace caffe

@@ -11,6 +11,8 @@
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
 #include "io/upgrade.hpp"
+#include "solvers/classes.hpp"
+#include "solvers/freezing.hpp"
 #include "solvers/log_observer.hpp"
 #include "solvers/monitor.hpp"
 #include "solvers/net_definitions.hpp"
@@ -18,6 +20,7 @@
 #include "solvers/options.hpp"
 #include "solvers/run_state.hpp"
 #include "solvers/snapshot_series.hpp"
+#include "solvers/weight_average.hpp"
 
 namespace caffe {
 namespace {
@@ -49,14 +52,26 @@ template <typename Dtype>
 void Solver<Dtype>::Init(const SolverParameter& param) {
   param_ = param;
   UpgradeSolver(&param_);
+  const SolverParameter given = param_;
+  param_ = InIterations(given, /*epoch_length=*/1);  // Until the data has been counted.
   CheckSolverOptions(param_);
   WarnOfGpuMode(param_);
   if (param_.random_seed() >= 0) {
     Caffe::set_random_seed(param_.random_seed() + Caffe::solver_rank());
   }
   InitTrainNet();
+  param_ = InIterations(given, EpochLength(given, *net_));
   InitTestNets();
+  whole_passes_.clear();
+  for (int i = 0; given.test_iter().empty() && i < param_.test_iter_size(); ++i) {
+    whole_passes_.emplace_back(given, *test_nets_[i]);
+    param_.set_test_iter(i, whole_passes_[i].batches());
+  }
   InitSnapshots();
+  average_ = std::make_unique<WeightAverage<Dtype>>(net_.get(), param_.ema_decay());
+  AddStatePart(
+      "average", [this](StatePart* part) { average_->Save(part); },
+      [this](const StatePart& part) { average_->Restore(part); });
   LoadInitialWeights();
   CheckSnapshotWritePermissions();
   iter_ = 0;
@@ -66,6 +81,8 @@ void Solver<Dtype>::Init(const SolverParameter& param) {
 template <typename Dtype>
 void Solver<Dtype>::InitTrainNet() {
   net_ = boost::make_shared<Net<Dtype>>(TrainNetDefinition(param_));
+  RequireScoreForEachClass(*net_);
+  FreezeWeights(param_, net_.get());
 }
 
 template <typename Dtype>
@@ -73,6 +90,7 @@ void Solver<Dtype>::InitTestNets() {
   test_nets_.clear();
   for (const NetParameter& definition : TestNetDefinitions(param_)) {
     const auto test_net = boost::make_shared<Net<Dtype>>(definition);
+    RequireSameClasses(net_->class_names(), test_net->class_names());
     test_net->set_allocator(net_->context().allocator);
     test_net->ShareTrainedLayersWith(net_.get());
     test_nets_.push_back(test_net);

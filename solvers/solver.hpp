@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "framework/net.hpp"
+#include "solvers/epochs.hpp"
 #include "solvers/observer.hpp"
 #include "solvers/timer.hpp"
 
@@ -14,6 +15,8 @@ class Monitor;
 class SnapshotSeries;
 template <typename Dtype>
 class RunState;
+template <typename Dtype>
+class WeightAverage;
 
 // What a program can ask of a solver that is running, on a signal for example.
 namespace SolverAction {  // NOLINT(readability-identifier-naming): Caffe's name.
@@ -194,9 +197,11 @@ class Solver {
 
   std::shared_ptr<TrainingObserver> observer_;
   std::unique_ptr<RunState<Dtype>> run_state_;
+  std::unique_ptr<WeightAverage<Dtype>> average_;
   std::unique_ptr<SnapshotSeries> snapshots_;
   std::unique_ptr<Monitor> monitor_;  // Null unless an option needs it.
   int first_smoothed_iter_ = 0;       // Where `losses_` began.
+  vector<WholePass> whole_passes_;    // For each test net, if the options give no test_iter.
   bool outputs_only_ = false;
   bool has_stepped_ = false;
 };

@@ -15,6 +15,7 @@
 #include "solvers/snapshot_series.hpp"
 #include "solvers/solver.hpp"
 #include "solvers/warnings.hpp"
+#include "solvers/weight_average.hpp"
 #include "solvers/zero_weights.hpp"
 
 namespace caffe {
@@ -154,6 +155,7 @@ void Solver<Dtype>::Iterate() {
     ApplyUpdate();
   }
   iter_ = progress.iteration + 1;  // An ApplyUpdate written for Caffe 1.0 does not count.
+  average_->Update();
   if (IsDue(kWeightCheckInterval)) {
     RequireFiniteWeights(*net_, iter_);
   }
@@ -222,7 +224,7 @@ void Solver<Dtype>::FollowPlateau() {
 template <typename Dtype>
 Dtype Solver<Dtype>::GetLearningRate() {
   if (param_.lr_policy() == "plateau") {
-    return LearningRate(param_, iter_) * std::pow(param_.gamma(), current_step_);
+    return LearningRate(param_, iter_, current_step_);
   }
   const int step = ScheduleStep(param_, iter_);
   if (step > current_step_ && param_.lr_policy() == "multistep") {
@@ -254,20 +256,25 @@ void Solver<Dtype>::Test(int test_net_id) {
   Net<Dtype>& test_net = *test_nets_.at(test_net_id);
   observer_->OnTestStart(iter_, test_net_id);
   test_net.ShareTrainedLayersWith(net_.get());  // The caller may have replaced a weight's blob.
+  const auto averaged = average_->Show();
   test_net.set_debug_info(param_.debug_info() && display_due());
   TestResults results = {iter_, test_net_id, {}, param_.test_compute_loss(), 0};
   OutputMeans outputs(param_);
   const int batches = param_.test_iter(test_net_id);
+  const WholePass* pass = whole_passes_.empty() ? nullptr : &whole_passes_[test_net_id];
+  const double all = pass != nullptr ? batches - 1 + pass->ShareOf(batches - 1) : batches;
   for (int batch = 0; batch < batches; ++batch) {
     ObeyRequest(/*snapshot_due=*/false);
     if (requested_early_exit_) {
       observer_->OnTestInterrupted();
       return;
     }
-    const Dtype loss =
-        At("testing at " + IterationName(iter_), [&] { return ForwardNamingRecords(&test_net); });
-    results.loss += static_cast<double>(loss) / batches;
-    outputs.Add(test_net);
+    const double share = pass != nullptr ? pass->ShareOf(batch) : 1;
+    const Dtype loss = At("testing at " + IterationName(iter_), [&] {
+      return share < 1 ? pass->ForwardRemainder(&test_net) : ForwardNamingRecords(&test_net);
+    });
+    results.loss += share * loss / all;
+    outputs.Add(test_net, share);
   }
   results.outputs = outputs.Means();
   observer_->OnTestResults(results);

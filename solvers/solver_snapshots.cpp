@@ -19,6 +19,7 @@
 #include "solvers/saved_state.hpp"
 #include "solvers/snapshot_series.hpp"
 #include "solvers/solver.hpp"
+#include "solvers/weight_average.hpp"
 
 namespace caffe {
 namespace {
@@ -70,7 +71,7 @@ void Solver<Dtype>::CheckSnapshotFormat() const {
     elements += weight->dims().count() * (param_.snapshot_diff() ? 2 : 1);
   }
   RequireRoomInProto(param_, "weights", elements * sizeof(Dtype));
-  RequireRoomInProto(param_, "history", HistoryElements() * sizeof(Dtype));
+  RequireRoomInProto(param_, "history", (HistoryElements() + average_->elements()) * sizeof(Dtype));
 }
 
 template <typename Dtype>
@@ -135,10 +136,10 @@ void Solver<Dtype>::StartSnapshot(bool of_best_test) {
 
 template <typename Dtype>
 std::function<void(const SnapshotFiles&)> Solver<Dtype>::CaptureWeights() const {
+  const auto averaged = average_->Show();
   if (param_.snapshot_format() == SolverParameter::HDF5) {
-    return [layers = net_->OwnedWeights(param_.snapshot_diff())](const SnapshotFiles& files) {
-      WriteHdf5Weights(files.model, layers);
-    };
+    return [layers = net_->OwnedWeights(param_.snapshot_diff()), names = net_->class_names()](
+               const SnapshotFiles& files) { WriteHdf5Weights(files.model, layers, names); };
   }
   return [model = ModelOf(*net_, param_.snapshot_diff())](const SnapshotFiles& files) {
     WriteBinaryProto(*model, files.model);
@@ -174,6 +175,7 @@ string Solver<Dtype>::SnapshotFilename(const string& extension) const {
 
 template <typename Dtype>
 string Solver<Dtype>::SnapshotToBinaryProto() {
+  const auto averaged = average_->Show();
   string path = SnapshotFilename(".caffemodel");
   WriteBinaryProto(*ModelOf(*net_, param_.snapshot_diff()), path);
   return path;
@@ -181,6 +183,7 @@ string Solver<Dtype>::SnapshotToBinaryProto() {
 
 template <typename Dtype>
 string Solver<Dtype>::SnapshotToHDF5() {
+  const auto averaged = average_->Show();
   string path = SnapshotFilename(".caffemodel.h5");
   net_->ToHDF5(path, param_.snapshot_diff());
   return path;
@@ -191,6 +194,7 @@ void Solver<Dtype>::Restore(const char* resume_file) {
   DOPPIO_REQUIRE(resume_file != nullptr, "Restore needs the path of a .solverstate file.");
   const string path = FindState(resume_file);
   CollectSnapshot(/*wait=*/true);
+  average_->Clear();
   if (KindOfFile(path) == FileKind::kHdf5) {
     RestoreSolverStateFromHDF5(path);
   } else {

@@ -54,7 +54,8 @@ void WarnOfDoubtfulOptions(const SolverParameter& solver, bool has_loss) {
       << ": the training net has no loss, so it will not learn. Add a loss layer or a loss_weight.";
   LOG_IF(WARNING, solver.test_interval() > 0 && solver.test_iter().empty())
       << PlaceOf(solver, "test_interval")
-      << ": there is a test_interval but no test_iter, so the net is never tested.";
+      << ": there is a test_interval but no test_iter, so the net is never tested. Add one, or "
+         "give test_interval_epochs instead, to test on every record.";
   LOG_IF(WARNING, solver.momentum() >= 1)
       << PlaceOf(solver, "momentum") << ": momentum is " << solver.momentum()
       << ", so old gradients never fade. It is usually less than 1, such as 0.9.";

@@ -7,6 +7,7 @@
 #include "io/file.hpp"
 #include "layers/loss/labels.hpp"
 #include "layers/loss/loss_layer.hpp"
+#include "layers/loss/soft_targets.hpp"
 
 namespace caffe::to_onnx {
 namespace {
@@ -62,12 +63,13 @@ Name PerItem(const Name& sum, const LayerView& layer, GraphWriter& graph) {
   return graph.Op("Div", {sum, graph.Count(layer.x(), 0, 1)});
 }
 
-// `targets` has the batch first, and one element for each target. `valid` sums to their number.
+// `targets` has the batch first, and one element for each target. `valid` sums to their number,
+// which counts as `least` or more.
 Name Normalized(const Name& sum, LossParameter::NormalizationMode mode, const Value& targets,
-                const Name& valid, GraphWriter& graph) {
+                const Name& valid, GraphWriter& graph, double least = 1) {
   switch (mode) {
     case LossParameter::VALID:
-      return graph.Op("Div", {sum, AtLeast(graph.SumAll(valid), 1, graph)});
+      return graph.Op("Div", {sum, AtLeast(graph.SumAll(valid), least, graph)});
     case LossParameter::FULL:
       return graph.Op("Div", {sum, graph.Count(targets, 0, targets.rank())});
     case LossParameter::BATCH_SIZE:
@@ -79,6 +81,25 @@ Name Normalized(const Name& sum, LossParameter::NormalizationMode mode, const Va
   }
 }
 
+// `is_label` is as in Labelled.
+Name ClassWeighted(const Name& is_label, const LossParameter& param, GraphWriter& graph) {
+  if (param.class_weight().empty()) {
+    return is_label;
+  }
+  const Tensor weights = Tensor::FromVector<float>(
+      {param.class_weight_size(), 1}, {param.class_weight().begin(), param.class_weight().end()});
+  return graph.Op("Mul", {is_label, graph.Constant(weights)});
+}
+
+Name Smoothed(const Name& is_label, int64_t classes, double smoothing, GraphWriter& graph) {
+  if (smoothing == 0) {
+    return is_label;
+  }
+  const Name counted = graph.Reduce("ReduceSum", is_label, {1}, true);
+  return graph.Op("Add", {graph.Affine(is_label, 1 - smoothing, 0),
+                          graph.Affine(counted, smoothing / classes, 0)});
+}
+
 // The loss, then the probabilities. `gains`, if given, mixes the labels.
 Names SoftmaxLoss(const LayerView& layer, int class_axis, const Name& gains, double floor,
                   GraphWriter& graph) {
@@ -88,10 +109,14 @@ Names SoftmaxLoss(const LayerView& layer, int class_axis, const Name& gains, dou
   const int axis = layer.x().shape.Axis(class_axis);
   const auto [scores, is_label] = LabelledScores(layer, axis, axis + 1, param, graph);
   const Value probabilities = {graph.Softmax(scores, 1), scores.shape};
-  const Name weights = gains.empty() ? is_label : graph.Op("MatMul", {gains, is_label});
+  const Name smooth = Smoothed(is_label, scores.Fixed(1), param.label_smoothing(), graph);
+  const Name weights =
+      gains.empty() ? ClassWeighted(smooth, param, graph) : graph.Op("MatMul", {gains, is_label});
   const Name sum = CrossEntropy(weights, probabilities.name, floor, graph);
-  const Value valid = {graph.Reduce("ReduceSum", is_label, {1}, true), scores.shape.With(1, 1)};
-  return {Normalized(sum, NormalizationOf(param, LossParameter::VALID), valid, valid.name, graph),
+  const Value valid = {graph.Reduce("ReduceSum", ClassWeighted(is_label, param, graph), {1}, true),
+                       scores.shape.With(1, 1)};
+  return {Normalized(sum, NormalizationOf(param, LossParameter::VALID), valid, valid.name, graph,
+                     LeastClassWeight(param)),
           graph.Reshape(probabilities, layer.x().shape).name};
 }
 

@@ -4,8 +4,8 @@
 
 namespace caffe {
 
-// The cross-entropy of Softmax(scores) and whole-number labels. A second top gets the
-// probabilities.
+// The cross-entropy of Softmax(scores) and whole-number labels, which `loss_param` may smooth and
+// weigh by class. A second top gets the probabilities.
 template <typename Dtype>
 class SoftmaxWithLossLayer : public LossLayer<Dtype> {
  public:

@@ -132,6 +132,10 @@ class AdamSolver(Solver):
     _rule = "Adam"
 
 
+class AdamWSolver(Solver):
+    _rule = "AdamW"
+
+
 def get_solver(filename: Options) -> Solver:
     """The solver of the type that the options name."""
     handle = _native.build_solver(*encode_source(filename, "SolverParameter"), None)

@@ -34,6 +34,21 @@ TEST(Labels, OutsideTheRangeAreErrors) {
   }
 }
 
+TEST(Labels, SmoothedAndWeightedGivePyTorchsLoss) {
+  const Tensor scores = Floats({4, 3}, {1, -2, 0.5, 0, 3, 1, 2, 2, -1, 0.5, 0, 0});
+  for (const auto& [options, loss] :
+       {std::pair("label_smoothing: 0.25", 1.3784955),
+        {"class_weight: [0.125, 0.25, 0.0625]", 1.1937924},
+        {"label_smoothing: 0.25 class_weight: [2, 1, 0.5]", 1.1104122}}) {
+    LoneLayer lone(
+        std::string("type: 'SoftmaxWithLoss' loss_param { ignore_label: 9 ") + options + " }",
+        {scores, Floats({4}, {0, 2, 9, 1})});
+    EXPECT_NEAR(lone.Forward().Item(), loss, 1e-6) << options;
+    EXPECT_EQ(lone.Forward({scores, Floats({4}, {9, 9, 9, 9})}).Item(), 0) << options;
+    EXPECT_THAT(lone.Backward().ToVector<float>(), testing::Each(0)) << options;
+  }
+}
+
 TEST(Labels, AllIgnoredGiveNoLossAndNoGradient) {
   const std::string ignoring = " loss_param { ignore_label: -1 normalization: VALID }";
   const Tensor scores = TwoScoresEach();

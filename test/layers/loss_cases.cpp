@@ -30,6 +30,16 @@ const bool kLossCases = AddLayerCases({
     {"SoftmaxWithLoss",
      "loss_param { ignore_label: 1 }",
      {Real({2, 3, 4, 2}), Whole({2, 4, 2}, 3)}},
+    {"SoftmaxWithLoss", "loss_param { label_smoothing: 0.2 }", {Real({6, 5}), Whole({6}, 5)}},
+    {"SoftmaxWithLoss",
+     "loss_param { class_weight: [0.01, 0, 0.03] }",
+     {Real({6, 3}), Whole({6}, 3)}},
+    {"SoftmaxWithLoss",
+     "loss_param { label_smoothing: 0.1 class_weight: [2, 1, 0.5] ignore_label: 1 }",
+     {Real({2, 3, 4, 2}), Whole({2, 4, 2}, 3)}},
+    {"SoftmaxWithLoss",
+     "loss_param { class_weight: [2, 0.5] normalization: FULL } softmax_param { axis: -1 }",
+     {Real({2, 3, 2}), Whole({2, 3}, 2)}},
 });
 
 const bool kLossRefusals = AddRefusedCases({
@@ -45,6 +55,12 @@ const bool kLossRefusals = AddRefusedCases({
     {"MultinomialLogisticLoss", "", {{4, 5}, {3}}, "need 4 labels"},
     {"SigmoidCrossEntropyLoss", "", {{4, 5}, {4}}, "one target for each score"},
     {"SoftmaxWithLoss", "", {{4, 5}, {4, 5}}, "need 4 labels, but the labels are 4 x 5"},
+    {"SoftmaxWithLoss", "loss_param { class_weight: 1 }", {{4, 2}, {4}}, "1 class_weight for 2"},
+    {"SoftmaxWithLoss",
+     "loss_param { class_weight: [1, -1] }",
+     {{4, 2}, {4}},
+     "class_weight is -1"},
+    {"SoftmaxWithLoss", "loss_param { label_smoothing: 2 }", {{4, 2}, {4}}, "from 0 to 1"},
 });
 
 }  // namespace

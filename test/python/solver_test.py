@@ -8,7 +8,9 @@ import caffe
 from nets import regression_spec, solver_options
 
 
-@pytest.mark.parametrize("rule", ["SGD", "Nesterov", "AdaGrad", "RMSProp", "AdaDelta", "Adam"])
+@pytest.mark.parametrize(
+    "rule", ["SGD", "Nesterov", "AdaGrad", "RMSProp", "AdaDelta", "Adam", "AdamW"]
+)
 def test_a_class_has_its_rule_and_get_solver_finds_it(rule):
     solver_class = getattr(caffe, f"{rule}Solver")
     assert solver_class(solver_options(regression_spec(), type="Adam")).param.type == rule

@@ -12,6 +12,7 @@ doppio_test(
     ],
     deps = [
         "//io:arrays",
+        "//io:images",
         "//solvers",
         "//test:nets",
         "//test/io:scratch",

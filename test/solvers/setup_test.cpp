@@ -64,7 +64,7 @@ TEST(SolverOptions, WarnsOfARateOfZero) {
 
 TEST(SolverRegistry, MakesEachType) {
   EXPECT_THAT(SolverRegistry<double>::SolverTypeList(),
-              ElementsAre("AdaDelta", "AdaGrad", "Adam", "Nesterov", "RMSProp", "SGD"));
+              ElementsAre("AdaDelta", "AdaGrad", "Adam", "AdamW", "Nesterov", "RMSProp", "SGD"));
   SolverParameter param = ParseSolver(kSlopeNet);
   for (const std::string& type : SolverRegistry<double>::SolverTypeList()) {
     param.set_type(type);

@@ -1,0 +1,37 @@
+// What `label_smoothing` and `class_weight` make of labels, with the numbers of PyTorch's
+// cross_entropy.
+#pragma once
+
+#include "kernels/classification.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+inline bool HasSoftTargets(const LossParameter& param) {
+  return param.label_smoothing() != 0 || !param.class_weight().empty();
+}
+
+// Throws unless those options suit scores of this many classes.
+void CheckSoftTargets(const LossParameter& param, int64_t classes);
+
+// At most 1. No sum of class weights lies between 0 and this.
+double LeastClassWeight(const LossParameter& param);
+
+struct SoftTargets {
+  // Of the scores' shape: how much -ln(probability) of each class adds to the loss.
+  Tensor weights;
+  // What VALID divides by, a scalar above 0: the sum of the labels' own class weights.
+  Tensor total;
+};
+
+SoftTargets SoftTargetsOf(const Context& context, const LossParameter& param,
+                          const kernels::Labels& labels, const Shape& scores);
+
+// The scalar sum of -weights * ln(probabilities).
+Tensor SoftLogLoss(const Context& context, const Tensor& probabilities, const Tensor& weights);
+
+// Its gradient in the scores, for probabilities that are their Softmax along `axis`.
+Tensor SoftLogLossGradient(const Context& context, const Tensor& probabilities,
+                           const Tensor& weights, int axis);
+
+}  // namespace caffe

@@ -1,0 +1,78 @@
+#include "solvers/classes.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/check.hpp"
+#include "framework/dataset.hpp"
+#include "framework/graph/describe.hpp"
+
+namespace caffe {
+namespace {
+
+// The nearest layer with a num_output from which the first bottom of `layer` comes, or `layer`.
+template <typename Dtype>
+const LayerParameter& ClassifierBelow(const Net<Dtype>& net, int layer) {
+  int blob = net.bottom_ids(layer)[0];
+  for (int below = layer - 1; below >= 0; --below) {
+    const vector<int>& tops = net.top_ids(below);
+    const LayerParameter& param = net.layers()[below]->layer_param();
+    if (std::count(tops.begin(), tops.end(), blob) == 0 || net.bottom_ids(below).empty()) {
+      continue;
+    }
+    if (param.has_inner_product_param() || param.has_convolution_param()) {
+      return param;
+    }
+    blob = net.bottom_ids(below)[0];
+  }
+  return net.layers()[layer]->layer_param();
+}
+
+template <typename Dtype>
+void RequireScoresAbove(const Net<Dtype>& net, size_t source, int64_t classes) {
+  static const std::set<string> kJudges = {"Accuracy", "HingeLoss", "InfogainLoss",
+                                           "MultinomialLogisticLoss", "SoftmaxWithLoss"};
+  std::set<int> labels = {net.top_ids(source)[1]};
+  for (size_t layer = source + 1; layer < net.layers().size(); ++layer) {
+    const string& type = net.layers()[layer]->layer_param().type();
+    const vector<int>& bottoms = net.bottom_ids(layer);
+    if (type == "Split" && labels.count(bottoms[0]) > 0) {
+      labels.insert(net.top_ids(layer).begin(), net.top_ids(layer).end());
+    } else if (kJudges.count(type) > 0 && bottoms.size() > 1 && labels.count(bottoms[1]) > 0) {
+      const Blobs<Dtype>& blobs = net.bottom_vecs()[layer];
+      const int64_t scores = blobs[0]->dims().count() / blobs[1]->dims().count();
+      DOPPIO_REQUIRE(scores >= classes,
+                     "{0}: it has scores for {1} of the {2} classes that layer \"{3}\" reads. Set "
+                     "the classifier's num_output to {2}.",
+                     Describe(ClassifierBelow(net, layer)), scores, classes,
+                     net.layer_names()[source]);
+    }
+  }
+}
+
+}  // namespace
+
+template <typename Dtype>
+void RequireScoreForEachClass(const Net<Dtype>& net) {
+  for (size_t layer = 0; layer < net.layers().size(); ++layer) {
+    const auto* const dataset = dynamic_cast<const ReadsDataset*>(net.layers()[layer].get());
+    if (dataset != nullptr && net.top_ids(layer).size() > 1 && !dataset->class_names().empty()) {
+      RequireScoresAbove(net, layer, static_cast<int64_t>(dataset->class_names().size()));
+    }
+  }
+}
+
+void RequireSameClasses(const vector<string>& training, const vector<string>& test) {
+  for (size_t label = 0; !training.empty() && label < test.size(); ++label) {
+    DOPPIO_REQUIRE(label < training.size() && training[label] == test[label],
+                   "the label {} is \"{}\" in the test data, but {} in the training data. Give "
+                   "both the same sub-folders; one may be empty.",
+                   label, test[label],
+                   label < training.size() ? "\"" + training[label] + "\"" : "no class");
+  }
+}
+
+template void RequireScoreForEachClass(const Net<float>&);
+template void RequireScoreForEachClass(const Net<double>&);
+
+}  // namespace caffe

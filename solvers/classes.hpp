@@ -1,0 +1,15 @@
+// Whether nets fit the named classes of their data.
+#pragma once
+
+#include "framework/net.hpp"
+
+namespace caffe {
+
+// Throws if a layer holds a data layer's labels against fewer scores than it has classes.
+template <typename Dtype>
+void RequireScoreForEachClass(const Net<Dtype>& net);
+
+// Throws if a label means one class in training and another in a test.
+void RequireSameClasses(const vector<string>& training, const vector<string>& test);
+
+}  // namespace caffe
