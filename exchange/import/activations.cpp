@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cfloat>
-#include <cmath>
 
 #include "base/check.hpp"
 #include "exchange/compose/arithmetic.hpp"
@@ -47,14 +46,9 @@ OperandList ImportElu(const Node& node, NetBuilder& net) {
   return {Elu(net, node.x(), node.Float("alpha", 1))};
 }
 
-// (1 + tanh(u)) / 2 is sigmoid(2 u).
 OperandList ImportGelu(const Node& node, NetBuilder& net) {
-  DOPPIO_REQUIRE(node.String("approximate", "none") == "tanh",
-                 "no layer computes the error function. Only approximate=\"tanh\" is supported.");
-  const Operand& x = node.x();
-  const float gain = 2 * std::sqrt(2 / M_PI);
-  const Operand slope = Powered(net, Powered(net, x, 1, 0, 2), gain * 0.044715F, gain);
-  return {Product(net, x, net.Add("Sigmoid", {Product(net, x, slope)}))};
+  const bool approximate = node.String("approximate", "none") == "tanh";
+  return {net.Add("GELU", {node.x()}, fmt::format("approximate: {}", approximate))};
 }
 
 OperandList ImportHardSigmoid(const Node& node, NetBuilder& net) {
@@ -63,7 +57,7 @@ OperandList ImportHardSigmoid(const Node& node, NetBuilder& net) {
 }
 
 OperandList ImportHardSwish(const Node& node, NetBuilder& net) {
-  return {Product(net, node.x(), Clamped(net, Powered(net, node.x(), 1.0F / 6, 0.5F), 0, 1))};
+  return {net.Add("HardSwish", {node.x()})};
 }
 
 OperandList ImportLeakyRelu(const Node& node, NetBuilder& net) {

@@ -7,6 +7,7 @@
 #include "exchange/axes.hpp"
 #include "exchange/compose/rearranging.hpp"
 #include "exchange/import/node.hpp"
+#include "exchange/import/row_norms.hpp"
 
 namespace caffe::from_onnx {
 namespace {
@@ -27,6 +28,9 @@ Operand SecondOperand(const Node& node, NetBuilder& net) {
 OperandList ImportAdd(const Node& node, NetBuilder& net) {
   const Operand& a = node.x();
   const Operand b = SecondOperand(node, net);
+  if (const Operand norm = ShiftedNorm(net, a, b); norm.defined()) {
+    return {norm};
+  }
   const bool is_bias = net.MakerOf(a.is_constant() ? b : a, "InnerProduct") != nullptr;
   return {Sum(net, a, b, is_bias ? Constants::kLearned : Constants::kFixed)};
 }
@@ -46,7 +50,8 @@ OperandList ImportMul(const Node& node, NetBuilder& net) {
   if (IsSigmoidOf(net, b, a) || IsSigmoidOf(net, a, b)) {
     return {net.Add("Swish", {IsSigmoidOf(net, b, a) ? a : b})};
   }
-  return {Product(net, a, b)};
+  const Operand norm = ScaledNorm(net, a, b);
+  return {norm.defined() ? norm : Product(net, a, b)};
 }
 
 OperandList ImportDiv(const Node& node, NetBuilder& net) {

@@ -8,6 +8,7 @@
 
 #include "base/check.hpp"
 #include "exchange/import/folding.hpp"
+#include "exchange/import/idioms.hpp"
 #include "exchange/import/inputs.hpp"
 #include "exchange/import/layer_names.hpp"
 #include "exchange/import/node.hpp"
@@ -43,16 +44,18 @@ bool MakesAnyOf(const onnx::NodeProto& node, const std::set<std::string>& values
 }
 
 // The values that the outputs depend on, also by way of a branch.
-void AddNeededValues(const onnx::GraphProto& graph, std::set<std::string>* needed) {
+void AddNeededValues(const onnx::GraphProto& graph, const Idioms& idioms,
+                     std::set<std::string>* needed) {
   for (const onnx::ValueInfoProto& output : graph.output()) {
     needed->insert(output.name());
   }
-  for (auto node = graph.node().rbegin(); node != graph.node().rend(); ++node) {
-    if (MakesAnyOf(*node, *needed)) {
-      needed->insert(node->input().begin(), node->input().end());
+  for (int i = graph.node_size() - 1; i >= 0; --i) {
+    const onnx::NodeProto& node = idioms.Joined(graph.node(i));
+    if (MakesAnyOf(node, *needed)) {
+      needed->insert(node.input().begin(), node.input().end());
       needed->erase("");
-      for (const onnx::AttributeProto& attribute : node->attribute()) {
-        AddNeededValues(attribute.g(), needed);
+      for (const onnx::AttributeProto& attribute : node.attribute()) {
+        AddNeededValues(attribute.g(), idioms, needed);
       }
     }
   }
@@ -63,8 +66,11 @@ class GraphImport {
  public:
   GraphImport(const onnx::ModelProto& model, std::string folder,
               const std::vector<ModelInput>& inputs)
-      : graph_(model.graph()), folder_(std::move(folder)), opset_(OpsetOf(model)) {
-    AddNeededValues(graph_, &needed_);
+      : graph_(model.graph()),
+        folder_(std::move(folder)),
+        opset_(OpsetOf(model)),
+        idioms_(graph_, folder_) {
+    AddNeededValues(graph_, idioms_, &needed_);
     for (const ModelInput& input : inputs) {
       At(fmt::format("the input \"{}\"", input.name), [&] { AddInput(input); });
     }
@@ -99,7 +105,8 @@ class GraphImport {
                                             [&] { return FromOnnxTensor(stored, folder_); }));
       }
     }
-    for (const onnx::NodeProto& node : graph.node()) {
+    for (const onnx::NodeProto& written : graph.node()) {
+      const onnx::NodeProto& node = idioms_.Joined(written);
       if (MakesAnyOf(node, needed_)) {
         obstacles_.Try(DescribeNode(node), [&] { AddNode(node); });
         StandInForMissingOutputs(node);
@@ -207,6 +214,7 @@ class GraphImport {
   const onnx::GraphProto& graph_;
   const std::string folder_;
   const int opset_;
+  const Idioms idioms_;
   std::set<std::string> needed_;
   NetBuilder net_;
   std::set<std::string> inputs_;

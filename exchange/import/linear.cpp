@@ -106,19 +106,14 @@ Operand AddInnerProduct(NetBuilder& net, const Operand& x, const std::vector<Ten
   return net.Add("InnerProduct", {flatten != nullptr ? flatten->bottoms[0] : x}, options, weights);
 }
 
-// a: (..., M, K), b: (..., K, N). Of two blobs, it takes the memory of all M K N terms.
+// a: (..., M, K), b: (..., K, N).
 Operand MatrixProduct(NetBuilder& net, const Operand& a, const Operand& b) {
   DOPPIO_REQUIRE(a.shape[a.rank() - 1] == b.shape[b.rank() - 2], "{} cannot be multiplied by {}.",
                  a.shape, b.shape);
   if (b.is_constant() && b.rank() == 2) {
     return AddInnerProduct(net, a, {b.constant.Transposed()});
   }
-  const Shape spread = b.shape.Sub(0, b.rank() - 2).Append(1).Append(b.shape.Sub(b.rank() - 2));
-  const Operand terms =
-      Product(net, Reshaped(net, a, Shape(a.shape).Append(1)), Reshaped(net, b, spread));
-  const int inner = terms.rank() - 2;
-  return Reshaped(net, Reduced(net, compose::Reduction::kSum, terms, {inner}),
-                  terms.shape.Sub(0, inner).Append(terms.shape[inner + 1]));
+  return net.Add("MatMul", {a, b});
 }
 
 // A vector is a matrix of one row on the left, or one column on the right, for the time being.

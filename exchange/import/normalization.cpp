@@ -8,48 +8,14 @@
 namespace caffe::from_onnx {
 namespace {
 
-using compose::Constants;
 using compose::Reduction;
-
-float EpsilonOf(const Node& node) { return node.Float("epsilon", 1e-5F); }
-
-// With the node's factor and bias for each channel.
-Operand ScaledByChannel(const Node& node, NetBuilder& net, const Operand& x) {
-  return net.Add("Scale", {x}, "bias_term: true", {node.constant(1), node.constant(2)});
-}
 
 OperandList ImportBatchNormalization(const Node& node, NetBuilder& net) {
   DOPPIO_REQUIRE(node.Int("training_mode", 0) == 0 && node.output_count() == 1,
                  "it is in training mode. Export the model in evaluation mode.");
-  const Operand y =
-      BatchNormalized(net, node.x(), node.constant(3), node.constant(4), EpsilonOf(node));
-  return {ScaledByChannel(node, net, y)};
-}
-
-OperandList ImportInstanceNormalization(const Node& node, NetBuilder& net) {
-  const Shape axes = AxesBetween(2, 2 + SpatialAxisCount(node));
-  return {ScaledByChannel(node, net, Standardized(net, node.x(), axes, EpsilonOf(node)))};
-}
-
-// Before opset 21, the factors and biases are for each group.
-OperandList ImportGroupNormalization(const Node& node, NetBuilder& net) {
-  const Shape& shape = node.x().shape;
-  const int64_t groups = node.Int("num_groups", 0);
-  DOPPIO_REQUIRE(shape.rank() >= 2 && groups >= 1 && shape[1] % groups == 0,
-                 "num_groups is {}, but must divide the channels of {}.", groups, shape);
-  const Operand grouped = Reshaped(net, node.x(), {shape[0], groups, shape.count(1) / groups});
-  const Operand y = Standardized(net, grouped, {2}, EpsilonOf(node));
-  return {node.constant(1).count() == shape[1]
-              ? ScaledByChannel(node, net, Reshaped(net, y, shape))
-              : Reshaped(net, ScaledByChannel(node, net, y), shape)};
-}
-
-OperandList ImportLayerNormalization(const Node& node, NetBuilder& net) {
-  const Operand& x = node.x();
-  const Shape axes = AxesBetween(AxisOf(node.Int("axis", -1), x.rank()), x.rank());
-  const Operand standard = Standardized(net, x, axes, EpsilonOf(node));
-  const Operand y = Product(net, standard, node.input(1), Constants::kLearned);
-  return {node.has_input(2) ? Sum(net, y, node.input(2), Constants::kLearned) : y};
+  const Operand y = BatchNormalized(net, node.x(), node.constant(3), node.constant(4),
+                                    node.Float("epsilon", 1e-5F));
+  return {net.Add("Scale", {y}, "bias_term: true", {node.constant(1), node.constant(2)})};
 }
 
 OperandList ImportLrn(const Node& node, NetBuilder& net) {
@@ -89,9 +55,6 @@ OperandList ImportLogSoftmax(const Node& node, NetBuilder& net) {
 
 const ImporterRegistration kNormalizationImporters({
     {"BatchNormalization", ImportBatchNormalization},
-    {"GroupNormalization", ImportGroupNormalization},
-    {"InstanceNormalization", ImportInstanceNormalization},
-    {"LayerNormalization", ImportLayerNormalization},
     {"LogSoftmax", ImportLogSoftmax},
     {"LRN", ImportLrn},
     {"Softmax", ImportSoftmax},

@@ -16,8 +16,22 @@ using compose::Operand;
 // With more slices than this, a net is no longer of use to anyone.
 constexpr int64_t kMostSlices = 256;
 
-// Swaps the axes in [first, middle) with those in [middle, last): the shorter of the two is sliced
-// apart, and joined again on the other side.
+Tensor LinearInterpolation(int64_t input, int64_t output, bool align_corners) {
+  Tensor matrix = compose::NewMixingMatrix(output, input);
+  for (int64_t i = 0; i < output; ++i) {
+    const double place = align_corners ? i * (input - 1.0) / std::max<int64_t>(output - 1, 1)
+                                       : std::max((i + 0.5) * input / output - 0.5, 0.0);
+    const auto left = static_cast<int64_t>(place);
+    float* const row = matrix.data<float>() + i * input;
+    row[left] += 1 - (place - left);
+    row[std::min(left + 1, input - 1)] += place - left;
+  }
+  return matrix;
+}
+
+}  // namespace
+
+// The shorter of the two is sliced apart, and joined again on the other side.
 Operand SwappedBlocks(NetBuilder& net, const Operand& x, int first, int middle, int last) {
   const Shape& shape = x.shape;
   const Shape result = shape.Sub(0, first)
@@ -37,21 +51,6 @@ Operand SwappedBlocks(NetBuilder& net, const Operand& x, int first, int middle, 
   }
   return Reshaped(net, Joined(net, parts, 3 - axis), result);
 }
-
-Tensor LinearInterpolation(int64_t input, int64_t output, bool align_corners) {
-  Tensor matrix = compose::NewMixingMatrix(output, input);
-  for (int64_t i = 0; i < output; ++i) {
-    const double place = align_corners ? i * (input - 1.0) / std::max<int64_t>(output - 1, 1)
-                                       : std::max((i + 0.5) * input / output - 0.5, 0.0);
-    const auto left = static_cast<int64_t>(place);
-    float* const row = matrix.data<float>() + i * input;
-    row[left] += 1 - (place - left);
-    row[std::min(left + 1, input - 1)] += place - left;
-  }
-  return matrix;
-}
-
-}  // namespace
 
 Operand RewriteCropCenter(Original& old, NetBuilder& net) {
   Operand y = old.x();

@@ -11,6 +11,7 @@
 #include "exchange/compose/layer_options.hpp"
 #include "exchange/compose/rearranging.hpp"
 #include "exchange/strict/moving.hpp"
+#include "exchange/strict/transformer.hpp"
 
 namespace caffe::strict {
 namespace {
@@ -37,6 +38,10 @@ Operand RewriteClip(Original& old, NetBuilder& net) {
 }
 
 Operand RewriteRelu6(Original& old, NetBuilder& net) { return Clipped(net, old.x(), 0, 6); }
+
+Operand RewriteHardSwish(Original& old, NetBuilder& net) {
+  return Product(net, old.x(), Clipped(net, Powered(net, old.x(), 1.0F / 6, 0.5F), 0, 1));
+}
 
 Operand RewriteSwish(Original& old, NetBuilder& net) {
   const Operand scaled = Powered(net, old.x(), old.param.swish_param().beta(), 0);
@@ -127,6 +132,7 @@ Operand RewritePooling(Original& old, NetBuilder& net) {
 
 Rewrite RewriteFor(const std::string& type) {
   static const std::map<std::string, Rewrite> kRewrites = {
+      {"Attention", RewriteAttention},
       {"Axpy", RewriteAxpy},
       {"BatchNorm", RewriteBatchNorm},
       {"BN", RewriteBatchNorm},
@@ -138,7 +144,12 @@ Rewrite RewriteFor(const std::string& type) {
       {"Dropout", RewriteDropout},
       {"Eltwise", RewriteEltwise},
       {"Expand", RewriteExpand},
+      {"GELU", RewriteGelu},
+      {"GroupNorm", RewriteGroupNorm},
+      {"HardSwish", RewriteHardSwish},
       {"Interp", RewriteInterp},
+      {"LayerNorm", RewriteLayerNorm},
+      {"MatMul", RewriteMatMul},
       {"Normalize", RewriteNormalize},
       {"Permute", RewritePermute},
       {"Pooling", RewritePooling},

@@ -42,7 +42,7 @@ TAKE_BLOBS = {
 
 # The limits that the table gives.
 REFUSED = re.compile(
-    r"with_argmax|training_mode|training_dropout(?!_zero_ratio$)|dropout.*mask|gelu_default"
+    r"with_argmax|training_mode|training_dropout(?!_zero_ratio$)|dropout.*mask"
     r"|tf_crop_and_resize|empty_set|allowzero|peepholes|scatternd_"
 )
 

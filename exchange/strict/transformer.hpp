@@ -1,0 +1,14 @@
+// The rewrites of the layers of transformers, and their kin.
+#pragma once
+
+#include "exchange/strict/rewrites.hpp"
+
+namespace caffe::strict {
+
+compose::Operand RewriteAttention(Original& old, compose::NetBuilder& net);
+compose::Operand RewriteGelu(Original& old, compose::NetBuilder& net);
+compose::Operand RewriteGroupNorm(Original& old, compose::NetBuilder& net);
+compose::Operand RewriteLayerNorm(Original& old, compose::NetBuilder& net);
+compose::Operand RewriteMatMul(Original& old, compose::NetBuilder& net);
+
+}  // namespace caffe::strict
