@@ -60,6 +60,23 @@ std::string Counted(size_t count, const std::string& noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string Printable(const std::string& text, const std::string& spared) {
+  std::string shown;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto code = static_cast<unsigned char>(text[i]);
+    const auto next = static_cast<unsigned char>(text[i + 1]);
+    if (code == 0xC2 && 0x80 <= next && next < 0xA0) {  // The second set of codes, in UTF-8.
+      shown += fmt::format("\\x{:02X}", next);
+      ++i;
+    } else if ((code < ' ' || code == 0x7F) && spared.find(text[i]) == std::string::npos) {
+      shown += fmt::format("\\x{:02X}", code);
+    } else {
+      shown += text[i];
+    }
+  }
+  return shown;
+}
+
 std::string DidYouMean(const std::string& typed, const std::vector<std::string>& candidates,
                        Likeness likeness) {
   const bool strict = likeness == Likeness::kOneSlip;
@@ -73,7 +90,7 @@ std::string DidYouMean(const std::string& typed, const std::vector<std::string>&
       nearest = &candidate;
     }
   }
-  return nearest == nullptr ? "" : fmt::format(" Did you mean \"{}\"?", *nearest);
+  return nearest == nullptr ? "" : fmt::format(" Did you mean \"{}\"?", Printable(*nearest));
 }
 
 }  // namespace caffe

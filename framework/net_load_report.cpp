@@ -13,8 +13,9 @@ namespace {
 // "a, b, c", or the first few and "and 150 more".
 string Abridged(const vector<string>& names) {
   const size_t shown = std::min<size_t>(names.size(), 12);
-  return fmt::format("{}{}", fmt::join(names.begin(), names.begin() + shown, ", "),
-                     shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
+  return fmt::format(
+      "{}{}", Printable(fmt::to_string(fmt::join(names.begin(), names.begin() + shown, ", "))),
+      shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
 }
 
 }  // namespace
@@ -22,7 +23,7 @@ string Abridged(const vector<string>& names) {
 void LogLoadReport(const LoadReport& report, const string& source) {
   if (source.empty()) {
     LOG_IF(WARNING, !report.fresh.empty())
-        << "No weights are given, so \"" << report.fresh[0]
+        << "No weights are given, so \"" << Printable(report.fresh[0])
         << "\" and any later layers run on their fillers' untrained values.";
     return;
   }
@@ -32,8 +33,8 @@ void LogLoadReport(const LoadReport& report, const string& source) {
       << "Skipped " << Counted(report.unused.size(), "layer") << " of " << source
       << " that the net lacks: " << Abridged(report.unused) << ".";
   for (const string& name : report.fresh) {
-    LOG(WARNING) << "Layer \"" << name << "\" is not in " << source << ", and is left fresh."
-                 << DidYouMean(name, report.unused);
+    LOG(WARNING) << "Layer \"" << Printable(name) << "\" is not in " << source
+                 << ", and is left fresh." << DidYouMean(name, report.unused);
   }
 }
 

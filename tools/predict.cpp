@@ -6,6 +6,7 @@
 #include <gflags/gflags.h>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "framework/net.hpp"
 #include "framework/net_weight_files.hpp"
 #include "tools/command.hpp"
@@ -195,7 +196,8 @@ void RunPredict(const Operands& files) {
   if (!FLAGS_output.empty() && !FLAGS_json) {
     const vector<string> written =
         IsPlaceForPictures(FLAGS_output) ? vector<string>{"pictures"} : predictor.blobs;
-    fmt::print("Wrote {} to {}\n", fmt::join(written, ", "), FLAGS_output);
+    fmt::print("Wrote {} to {}\n", Printable(fmt::to_string(fmt::join(written, ", "))),
+               FLAGS_output);
   }
 }
 

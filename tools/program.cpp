@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "tools/command_line.hpp"
 #include "tools/help.hpp"
 #include "tools/plugins.hpp"
@@ -97,7 +98,7 @@ int ReportFailure(const std::exception& error) {
                                   ? "there is not enough memory. Try a smaller batch or input."
                                   : error.what();
   std::fflush(stdout);
-  std::fprintf(stderr, "error: %s\n", message);
+  std::fprintf(stderr, "error: %s\n", Printable(message, "\n").c_str());
   return EXIT_FAILURE;
 }
 

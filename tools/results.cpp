@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <glog/logging.h>
 
+#include "base/text.hpp"
 #include "tools/progress_bar.hpp"
 
 namespace caffe {
@@ -10,8 +11,8 @@ namespace caffe {
 bool LogsCaffeLines() { return !OnTerminal() || !FLAGS_log_dir.empty(); }
 
 void PrintAndLog(const std::string& line, const std::string& log_suffix) {
-  LOG_IF(INFO, LogsCaffeLines()) << line << log_suffix;
-  fmt::print("{}\n", line);
+  LOG_IF(INFO, LogsCaffeLines()) << Printable(line) << log_suffix;
+  fmt::print("{}\n", Printable(line));
 }
 
 }  // namespace caffe

@@ -4,7 +4,16 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
+
 namespace caffe {
+
+void Table::Add(std::vector<std::string> cells) {
+  for (std::string& cell : cells) {
+    cell = Printable(cell);
+  }
+  rows_.push_back(std::move(cells));
+}
 
 std::string Table::ToString() const {
   std::vector<size_t> widths(alignments_.size());

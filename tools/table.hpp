@@ -13,7 +13,7 @@ class Table {
   explicit Table(std::string alignments) : alignments_(std::move(alignments)) {}
 
   // A row may leave out its last cells.
-  void Add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  void Add(std::vector<std::string> cells);
   std::string ToString() const;
 
  private:

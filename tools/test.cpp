@@ -1,6 +1,7 @@
 #include <glog/logging.h>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "framework/net.hpp"
 #include "solvers/bad_record.hpp"
 #include "solvers/outputs.hpp"
@@ -18,7 +19,7 @@ namespace {
 
 void LogBatch(const Net<float>& net, int batch) {
   for (const OutputValue& output : OutputValuesOf(net)) {
-    LOG(INFO) << "Batch " << batch << ", " << output.name << " = " << output.value;
+    LOG(INFO) << "Batch " << batch << ", " << Printable(output.name) << " = " << output.value;
   }
 }
 

@@ -4,6 +4,7 @@
 #include <glog/logging.h>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "framework/net_weight_files.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
@@ -73,7 +74,7 @@ void PrintTests(const LatestTests& tests) {
   for (const auto& [net, results] : tests) {
     fmt::print("Test net #{} at iteration {}:\n", net, results.iteration);
     for (const OutputValue& output : results.outputs) {
-      fmt::print("{} = {:g}\n", output.name, output.value);
+      fmt::print("{} = {:g}\n", Printable(output.name), output.value);
     }
   }
 }

@@ -2,14 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "io/prototxt.hpp"
 
 namespace caffe {
 
 std::string Describe(const LayerParameter& layer) {
   const std::string place = Where(layer.source_location());
-  return fmt::format("{}{}layer \"{}\" ({})", place, place.empty() ? "" : ": ", layer.name(),
-                     layer.type());
+  return fmt::format("{}{}layer \"{}\" ({})", place, place.empty() ? "" : ": ",
+                     Printable(layer.name()), Printable(layer.type()));
 }
 
 }  // namespace caffe

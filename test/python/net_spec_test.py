@@ -125,6 +125,12 @@ def test_a_phase_leaves_layers_out():
     assert "b" not in texts
 
 
+def test_names_stay_text_in_a_drawing():
+    definition = parse(r'layer { name: "</text><script>&\033\000" }')
+    picture = ElementTree.fromstring(draw.draw_net(definition, "TB", "svg"))
+    assert r"</text><script>&\x1b\x00" in picture.itertext()
+
+
 def test_a_net_shows_its_shapes_in_a_notebook(net):
     assert "-> 2 x 4 x 6 x 6" in ElementTree.fromstring(net._repr_svg_()).itertext()
 

@@ -42,7 +42,7 @@ def svg(picture: Picture) -> str:
         for row, text in enumerate(box.node.lines):
             x, y = box.left + box.width / 2, box.top + PADDING + row * LINE_HEIGHT + FONT_SIZE
             weight = ' font-weight="bold"' if row == 0 else ""
-            lines.append(f'<text x="{x:.1f}" y="{y:.1f}"{weight}>{html.escape(text)}</text>')
+            lines.append(f'<text x="{x:.1f}" y="{y:.1f}"{weight}>{_as_xml(text)}</text>')
     return "\n".join([*lines, "</svg>", ""])
 
 
@@ -68,6 +68,11 @@ def bitmap(picture: Picture, extension: str) -> bytes:
     file = io.BytesIO()
     image.save(file, file_format)
     return file.getvalue()
+
+
+def _as_xml(text: str) -> str:
+    """XML has no way to write a control code, so those are spelt out."""
+    return html.escape("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
 
 
 def _font() -> Any:
