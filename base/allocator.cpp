@@ -1,17 +1,20 @@
 #include "base/allocator.hpp"
 
+#include <atomic>
 #include <cstdlib>
 
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 #include "base/check.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace caffe {
 namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
+
+std::atomic<size_t> heap_bytes = 0;
 
 class Heap : public Allocator {
  public:
@@ -26,16 +29,15 @@ class Heap : public Allocator {
     if (huge) {
       madvise(memory, bytes, MADV_HUGEPAGE);
     }
+    heap_bytes += bytes;
     return memory;
   }
 
-  void Free(void* memory, size_t bytes) noexcept override { std::free(memory); }
+  void Free(void* memory, size_t bytes) noexcept override {
+    std::free(memory);
+    heap_bytes -= bytes;
+  }
 };
-
-size_t InstalledMemory() {
-  struct sysinfo info = {};
-  return sysinfo(&info) == 0 ? (info.totalram + info.totalswap) * info.mem_unit : SIZE_MAX;
-}
 
 }  // namespace
 
@@ -45,9 +47,13 @@ const std::shared_ptr<Allocator>& HeapAllocator() {
 }
 
 void RequireMemory(size_t bytes) {
-  static const size_t installed = InstalledMemory();
-  DOPPIO_REQUIRE(bytes <= installed, "out of memory: this needs {}, and the machine has {}.",
-                 ByteSize(bytes), ByteSize(installed));
+  const size_t limit = MemoryLimit();
+  DOPPIO_REQUIRE(bytes <= limit, "out of memory: this needs {}, and the process may use {}.",
+                 ByteSize(bytes), ByteSize(limit));
+  const size_t held = heap_bytes;
+  DOPPIO_REQUIRE(held <= limit - bytes,
+                 "out of memory: this needs {} beside the {} in use, and the process may use {}.",
+                 ByteSize(bytes), ByteSize(held), ByteSize(limit));
 }
 
 }  // namespace caffe

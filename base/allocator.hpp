@@ -24,8 +24,8 @@ class Allocator {
 // The process's heap: for weights, and whatever else outlives a step.
 const std::shared_ptr<Allocator>& HeapAllocator();
 
-// Throws if `bytes` is more than the machine has. The system would grant the request all the
-// same, and kill the process on first use.
+// Throws if `bytes` and the tensors on the heap are together more than MemoryLimit(). The system
+// would grant the request all the same, and kill the process on first use.
 void RequireMemory(size_t bytes);
 
 }  // namespace caffe

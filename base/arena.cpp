@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include "base/check.hpp"
@@ -54,6 +55,7 @@ void* Arena::Allocate(size_t bytes) {
   if (best->size == 0) {
     free_.erase(best);
   }
+  ASAN_POISON_MEMORY_REGION(memory + bytes, size - bytes);
   in_use_ += size;
   peak_ = std::max(peak_, in_use_);
   return memory;
@@ -62,6 +64,7 @@ void* Arena::Allocate(size_t bytes) {
 void Arena::Free(void* memory, size_t bytes) noexcept {
   const std::lock_guard lock(mutex_);
   Range freed = {static_cast<char*>(memory), Padded(bytes)};
+  ASAN_UNPOISON_MEMORY_REGION(freed.start + bytes, freed.size - bytes);
   in_use_ -= freed.size;
   auto next = FreeRangeAfter(freed.start);
   if (next != free_.end() && freed.start + freed.size == next->start) {

@@ -18,13 +18,16 @@ Shape Shape::Filled(int rank, int64_t value) {
 int64_t Shape::count(int first, int last) const {
   DOPPIO_REQUIRE(0 <= first && first <= last && last <= rank_,
                  "axes {} to {} are not within the shape {}.", first, last, *this);
+  // A size of 0 leaves the strides of the other axes as large as ever, so those must fit too.
   int64_t product = 1;
+  bool empty = false;
   for (int axis = first; axis < last; ++axis) {
     DOPPIO_REQUIRE(sizes_[axis] >= 0, "the shape {} has a negative size.", *this);
-    DOPPIO_REQUIRE(!__builtin_mul_overflow(product, sizes_[axis], &product),
+    empty = empty || sizes_[axis] == 0;
+    DOPPIO_REQUIRE(sizes_[axis] == 0 || !__builtin_mul_overflow(product, sizes_[axis], &product),
                    "the shape {} has more elements than 64 bits can count.", *this);
   }
-  return product;
+  return empty ? 0 : product;
 }
 
 int Shape::Axis(int axis) const {

@@ -86,6 +86,7 @@ std::string ExternalBytes(const TensorProto& stored, const std::string& folder) 
   DOPPIO_REQUIRE(offset <= file.size() && length <= file.size() - offset,
                  "its data is {} bytes from byte {} of {}, which has only {}.", length, offset,
                  path, file.size());
+  RequireMemory(2 * length);
   std::string bytes(length, '\0');
   for (size_t done = 0; done < length;) {
     const ssize_t count = pread(file.descriptor(), &bytes[done], length - done, offset + done);

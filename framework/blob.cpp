@@ -8,6 +8,7 @@
 #include <boost/make_shared.hpp>
 
 #include "base/check.hpp"
+#include "base/limits.hpp"
 #include "io/blob_proto.hpp"
 #include "kernels/arithmetic.hpp"
 #include "proto/caffe.pb.h"
@@ -19,6 +20,13 @@ int AsInt(int64_t value, const Shape& dims) {
   DOPPIO_REQUIRE(value <= INT_MAX, "the blob of {} needs a count of {}, which an int cannot hold.",
                  dims, value);
   return static_cast<int>(value);
+}
+
+// The count without the sizes of 0, which leave the strides of the other axes as large as ever.
+double SpanOf(const Shape& dims) {
+  return std::accumulate(dims.begin(), dims.end(), 1.0, [](double span, int64_t size) {
+    return span * std::max<int64_t>(size, 1);
+  });
 }
 
 template <typename Dtype, typename Term>
@@ -78,8 +86,9 @@ void Blob<Dtype>::Resize(const Shape& dims) {
     return;
   }
   vector<int> shape = dims.ToInts();
-  DOPPIO_REQUIRE(count <= PTRDIFF_MAX / int64_t{sizeof(Dtype)},
-                 "a blob of {} is too large to address.", dims);
+  DOPPIO_REQUIRE(SpanOf(dims) <= kMostElements,
+                 "a blob of {} is too large to address: it may have {} elements.", dims,
+                 kMostElements);
   if (count * sizeof(Dtype) > std::min(data_->size(), diff_->size())) {
     Reserve(count);
   }

@@ -131,11 +131,15 @@ doppio_library(
         "caffemodel.cpp",
         "caffemodel.hpp",
         "weights.cpp",
+        "wire_reader.cpp",
+        "wire_writer.cpp",
     ],
     hdrs = [
         "binary_proto.hpp",
         "blob_proto.hpp",
         "weights.hpp",
+        "wire_reader.hpp",
+        "wire_writer.hpp",
     ],
     deps = [
         ":arrays",
@@ -206,6 +210,7 @@ doppio_library(
         "database_writer.hpp",
     ],
     deps = [
+        ":files",
         "//base",
         "//bazel:leveldb",
         "//bazel:lmdb",

@@ -1,62 +1,55 @@
 #include "io/binary_proto.hpp"
 
 #include <climits>
+#include <filesystem>
 #include <memory>
 
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-
+#include "base/allocator.hpp"
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "io/file.hpp"
 #include "io/file_kind.hpp"
 #include "io/source_location.hpp"
+#include "io/wire_reader.hpp"
+#include "io/wire_writer.hpp"
 
 namespace caffe {
 namespace {
 
-// Passes protobuf's output to a file. Its errors wait, as they must not unwind through protobuf.
-class FileSink : public google::protobuf::io::CopyingOutputStream {
- public:
-  explicit FileSink(const std::string& path) : file_(path) {}
-
-  bool Write(const void* bytes, int size) override {
-    try {
-      file_.Append(bytes, size);
-    } catch (const Error&) {
-      failure_ = std::current_exception();
-    }
-    return !failure_;
+void ReadInPieces(const std::string& path, const std::string& wanted,
+                  google::protobuf::Message* message) {
+  if (const FileKind kind = KindOfFile(path); kind != FileKind::kBinary) {
+    FailOnKind(path, kind, wanted);
   }
-
-  void Commit() {
-    if (failure_) {
-      std::rethrow_exception(failure_);
-    }
-    file_.Commit();
-  }
-
- private:
-  AtomicFile file_;
-  std::exception_ptr failure_;
-};
+  WireReader reader(path, wanted);
+  message->Clear();
+  At(path, [&] {
+    RequireMemory(reader.whole().size());
+    reader.Merge(reader.whole(), message);
+  });
+}
 
 }  // namespace
 
 void ReadBinaryProto(const std::string& path, google::protobuf::Message* message) {
+  const std::string wanted = "a binary " + message->GetDescriptor()->name();
+  if (std::error_code error; std::filesystem::file_size(path, error) > INT_MAX && !error) {
+    ReadInPieces(path, wanted, message);
+    return;
+  }
   const std::string bytes = ReadFile(path);
   const FileKind kind = KindOf(bytes);
-  const bool parsed = bytes.size() <= INT_MAX && message->ParsePartialFromString(bytes);
+  const bool parsed = message->ParsePartialFromString(bytes);
   // A short message may have no byte that text lacks, but then it has no unknown field either.
   if (parsed && kind == FileKind::kText &&
       message->GetReflection()->GetUnknownFields(*message).empty()) {
     return;
   }
-  const std::string& type = message->GetDescriptor()->name();
   if (kind != FileKind::kBinary) {
-    FailOnKind(path, kind, "a binary " + type);
+    FailOnKind(path, kind, wanted);
   }
-  DOPPIO_REQUIRE(parsed, "{}: the file ({}) is cut short or damaged, or is not a binary {}.", path,
-                 ByteSize(bytes.size()), type);
+  DOPPIO_REQUIRE(parsed, "{}: the file ({}) is cut short or damaged, or is not {}.", path,
+                 ByteSize(bytes.size()), wanted);
 }
 
 void WriteBinaryProto(const google::protobuf::Message& message, const std::string& path) {
@@ -67,15 +60,9 @@ void WriteBinaryProto(const google::protobuf::Message& message, const std::strin
     WriteBinaryProto(*copy, path);
     return;
   }
-  DOPPIO_REQUIRE(message.ByteSizeLong() <= INT_MAX,
-                 "{}: this would be {}, and a protocol buffer can hold 2 GiB. Use HDF5.", path,
-                 ByteSize(message.ByteSizeLong()));
-  FileSink sink(path);
-  {
-    google::protobuf::io::CopyingOutputStreamAdaptor stream(&sink, 1 << 20);
-    message.SerializePartialToZeroCopyStream(&stream);
-  }
-  sink.Commit();
+  AtomicFile file(path);
+  WriteWire(message, [&](std::string_view bytes) { file.Append(bytes.data(), bytes.size()); });
+  file.Commit();
 }
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// Protocol buffers in their binary form.
+// Protocol buffers in their binary form, of any size.
 #pragma once
 
 #include <string>

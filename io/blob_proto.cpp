@@ -63,14 +63,7 @@ ElementType RawType(NVCaffe::Type type) {
   }
 }
 
-void RequireRoom(const Shape& shape, size_t element_size) {
-  DOPPIO_REQUIRE(shape.count() <= static_cast<int64_t>(INT_MAX / element_size),
-                 "a blob of shape {} is over the 2 GiB that a protocol buffer can hold. Use HDF5.",
-                 shape);
-}
-
 void StoreElements(const Tensor& tensor, BlobProto* blob) {
-  RequireRoom(tensor.shape(), SizeOf(tensor.type()));
   const Tensor plain = tensor.To(tensor.type());
   blob->set_element_type(ToTypeProto(plain.type()));
   blob->set_elements(plain.raw_data(), plain.bytes());
@@ -79,12 +72,27 @@ void StoreElements(const Tensor& tensor, BlobProto* blob) {
   }
 }
 
+// A repeated field counts its values in an int.
+bool FitsInList(const Tensor& tensor) { return tensor.count() <= INT_MAX; }
+
 template <typename T>
 void StoreValues(const Tensor& tensor, RepeatedField<T>* values) {
-  RequireRoom(tensor.shape(), sizeof(T));
   values->Resize(static_cast<int>(tensor.count()), 0);
   if (!values->empty()) {
     Tensor::Borrow(values->mutable_data(), tensor.shape(), ElementTypeOf<T>()).CopyFrom(tensor);
+  }
+}
+
+void StoreDiff(const Tensor& diff, BlobProto* blob) {
+  const bool doubles = diff.type() == ElementType::kFloat64;
+  if (!FitsInList(diff)) {
+    const Tensor plain = diff.To(doubles ? ElementType::kFloat64 : ElementType::kFloat32);
+    blob->set_raw_diff_type(doubles ? NVCaffe::DOUBLE : NVCaffe::FLOAT);
+    blob->set_raw_diff(plain.raw_data(), plain.bytes());
+  } else if (doubles) {
+    StoreValues(diff, blob->mutable_double_diff());
+  } else {
+    StoreValues(diff, blob->mutable_diff());
   }
 }
 
@@ -149,17 +157,15 @@ void ToBlobProto(const Tensor& data, const Tensor& diff, BlobProto* blob) {
   for (const int64_t size : data.shape()) {
     blob->mutable_shape()->add_dim(size);
   }
-  if (data.type() == ElementType::kFloat64) {
+  if (data.type() == ElementType::kFloat64 && FitsInList(data)) {
     StoreValues(data, blob->mutable_double_data());
-  } else if (data.type() == ElementType::kFloat32) {
+  } else if (data.type() == ElementType::kFloat32 && FitsInList(data)) {
     StoreValues(data, blob->mutable_data());
   } else {
     StoreElements(data, blob);
   }
-  if (diff.defined() && diff.type() == ElementType::kFloat64) {
-    StoreValues(diff, blob->mutable_double_diff());
-  } else if (diff.defined()) {
-    StoreValues(diff, blob->mutable_diff());
+  if (diff.defined()) {
+    StoreDiff(diff, blob);
   }
 }
 

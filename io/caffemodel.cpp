@@ -1,34 +1,21 @@
 #include "io/caffemodel.hpp"
 
 #include <algorithm>
-#include <climits>
-
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl.h>
-#include <google/protobuf/wire_format_lite.h>
 
 #include "base/check.hpp"
-#include "base/text.hpp"
+#include "base/limits.hpp"
 #include "io/blob_proto.hpp"
-#include "io/file.hpp"
 #include "io/upgrade.hpp"
+#include "io/wire_reader.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
 namespace {
 
-using google::protobuf::io::CodedInputStream;
-using Wire = google::protobuf::internal::WireFormatLite;
-
-// The tag of a field that is a string or a message.
-constexpr uint32_t BytesTag(int field) {
-  return Wire::MakeTag(field, Wire::WIRETYPE_LENGTH_DELIMITED);
-}
-
-constexpr uint32_t NumberTag(int field) { return Wire::MakeTag(field, Wire::WIRETYPE_VARINT); }
-
 void AddBlob(const BlobProto& blob, LayerWeights* layer) {
   At(fmt::format("layer \"{}\"", layer->name), [&] {
+    DOPPIO_REQUIRE(layer->blobs.size() < kMostBlobsOfALayer, "it has over {} blobs.",
+                   kMostBlobsOfALayer);
     layer->blobs.push_back(DataOf(blob));
     const Tensor diff = DiffOf(blob);
     if (diff.defined() || !layer->diffs.empty()) {
@@ -82,38 +69,34 @@ LayerWeights WeightsOfLayer(const Layer& source, const std::string& type) {
 // Walks the fields of a NetParameter in a file, and skips all but those that hold weights.
 class CaffemodelReader {
  public:
-  CaffemodelReader(int descriptor, int size)
-      : file_(descriptor, 1 << 16), in_(&file_), size_(size) {
-    in_.PushLimit(size);
-  }
+  explicit CaffemodelReader(const std::string& path) : in_(path, "a .caffemodel") {}
 
   std::vector<LayerWeights> ReadLayers() {
     std::vector<LayerWeights> layers;
     bool has_iteration = false;
-    while (const uint32_t tag = NextTag()) {
-      if (has_iteration && tag == BytesTag(SolverState::kLearnedNetFieldNumber)) {
+    ByteRange rest = in_.whole();
+    for (WireField field; in_.TakeField(&rest, &field);) {
+      if (has_iteration && field.tag == BytesTag(SolverState::kLearnedNetFieldNumber)) {
         FailOnSolverState();
       }
-      has_iteration = tag == NumberTag(SolverState::kIterFieldNumber);
-      if (tag == BytesTag(NetParameter::kLayerFieldNumber)) {
-        layers.push_back(ReadLayer<LayerParameter>());
+      has_iteration = field.tag == NumberTag(SolverState::kIterFieldNumber);
+      if (field.tag == BytesTag(NetParameter::kLayerFieldNumber)) {
+        layers.push_back(ReadLayer<LayerParameter>(field.body));
         UpgradeNVCaffeBatchNorm(&layers.back());
-      } else if (tag == BytesTag(NetParameter::kLayersFieldNumber)) {
-        layers.push_back(ReadV1Layer());
-      } else {
-        Require(Wire::SkipField(&in_, tag));
+      } else if (field.tag == BytesTag(NetParameter::kLayersFieldNumber)) {
+        layers.push_back(ReadV1Layer(field.body));
       }
+      DOPPIO_REQUIRE(layers.size() <= kMostLayers, "it has over {} layers.", kMostLayers);
     }
     return layers;
   }
 
   std::vector<std::string> ReadClassNames() {
     std::vector<std::string> names;
-    while (const uint32_t tag = NextTag()) {
-      if (tag == BytesTag(NetParameter::kClassNameFieldNumber)) {
-        names.push_back(ReadBytes());
-      } else {
-        Require(Wire::SkipField(&in_, tag));
+    ByteRange rest = in_.whole();
+    for (WireField field; in_.TakeField(&rest, &field);) {
+      if (field.tag == BytesTag(NetParameter::kClassNameFieldNumber)) {
+        names.push_back(in_.Bytes(field.body));
       }
     }
     return names;
@@ -122,100 +105,52 @@ class CaffemodelReader {
  private:
   // For the two formats whose type is a string.
   template <typename Schema>
-  LayerWeights ReadLayer() {
+  LayerWeights ReadLayer(ByteRange rest) {
     LayerWeights layer;
-    const CodedInputStream::Limit outer = in_.PushLimit(ReadLength());
-    while (const uint32_t tag = NextTag()) {
-      if (tag == BytesTag(Schema::kTypeFieldNumber)) {
-        layer.type = ReadBytes();
-      } else if (tag == BytesTag(LayerParameter::kInputQuantizationFieldNumber)) {
+    for (WireField field; in_.TakeField(&rest, &field);) {
+      if (field.tag == BytesTag(Schema::kTypeFieldNumber)) {
+        layer.type = in_.Bytes(field.body);
+      } else if (field.tag == BytesTag(LayerParameter::kInputQuantizationFieldNumber)) {
         QuantizationProto stored;
         // A fork may have another use for the number.
-        if (stored.ParseFromString(ReadBytes())) {
+        if (stored.ParseFromString(in_.Bytes(field.body))) {
           layer.input_quantization = QuantizationOf(stored);
         }
       } else {
-        ReadNameOrBlob<Schema>(tag, &layer);
+        ReadNameOrBlob<Schema>(field, &layer);
       }
     }
-    in_.PopLimit(outer);
     return layer;
   }
 
-  LayerWeights ReadV1Layer() {
+  LayerWeights ReadV1Layer(ByteRange rest) {
     LayerWeights layer;
-    const CodedInputStream::Limit outer = in_.PushLimit(ReadLength());
-    while (const uint32_t tag = NextTag()) {
-      if (tag == NumberTag(V1LayerParameter::kTypeFieldNumber)) {
-        uint32_t type = 0;
-        Require(in_.ReadVarint32(&type));
-        layer.type = V1TypeName(static_cast<int>(type));
-      } else if (tag == BytesTag(V1LayerParameter::kLayerFieldNumber)) {
-        layer = ReadLayer<V0LayerParameter>();
+    for (WireField field; in_.TakeField(&rest, &field);) {
+      if (field.tag == NumberTag(V1LayerParameter::kTypeFieldNumber)) {
+        layer.type = V1TypeName(static_cast<int>(field.number));
+      } else if (field.tag == BytesTag(V1LayerParameter::kLayerFieldNumber)) {
+        layer = ReadLayer<V0LayerParameter>(field.body);
         layer.type = V0TypeName(layer.type);
       } else {
-        ReadNameOrBlob<V1LayerParameter>(tag, &layer);
+        ReadNameOrBlob<V1LayerParameter>(field, &layer);
       }
     }
-    in_.PopLimit(outer);
     return layer;
   }
 
   template <typename Schema>
-  void ReadNameOrBlob(uint32_t tag, LayerWeights* layer) {
-    if (tag == BytesTag(Schema::kNameFieldNumber)) {
-      layer->name = ReadBytes();
-    } else if (tag == BytesTag(Schema::kBlobsFieldNumber)) {
+  void ReadNameOrBlob(const WireField& field, LayerWeights* layer) {
+    if (field.tag == BytesTag(Schema::kNameFieldNumber)) {
+      layer->name = in_.Bytes(field.body);
+    } else if (field.tag == BytesTag(Schema::kBlobsFieldNumber)) {
       BlobProto blob;
-      Require(blob.ParseFromString(ReadBytes()));
+      in_.Merge(field.body, &blob);
       AddBlob(blob, layer);
-    } else {
-      Require(Wire::SkipField(&in_, tag));
     }
   }
 
-  // 0 at the end of the message.
-  uint32_t NextTag() {
-    if (in_.BytesUntilLimit() == 0) {
-      return 0;
-    }
-    const uint32_t tag = in_.ReadTag();
-    Require(tag != 0);
-    return tag;
-  }
-
-  int ReadLength() {
-    int length = 0;
-    Require(in_.ReadVarintSizeAsInt(&length) && length <= in_.BytesUntilLimit());
-    return length;
-  }
-
-  std::string ReadBytes() {
-    std::string bytes;
-    Require(in_.ReadString(&bytes, ReadLength()));
-    return bytes;
-  }
-
-  void Require(bool intact) const {
-    DOPPIO_REQUIRE(intact,
-                   "the file ({}) is cut short or damaged, or is not a .caffemodel. Fetch or copy "
-                   "it again.",
-                   ByteSize(size_));
-  }
-
-  google::protobuf::io::FileInputStream file_;
-  CodedInputStream in_;
-  int size_;
+  WireReader in_;
 };
-
-template <typename Part>
-Part ReadPartOfCaffemodel(const std::string& path, Part (CaffemodelReader::*read)()) {
-  const InputFile file(path);
-  DOPPIO_REQUIRE(file.size() < INT_MAX, "{}: the file is {}, and a .caffemodel is under 2 GiB.",
-                 path, ByteSize(file.size()));
-  CaffemodelReader reader(file.descriptor(), static_cast<int>(file.size()));
-  return At(path, [&] { return (reader.*read)(); });
-}
 
 }  // namespace
 
@@ -226,11 +161,13 @@ void FailOnSolverState() {
 }
 
 std::vector<LayerWeights> ReadCaffemodel(const std::string& path) {
-  return ReadPartOfCaffemodel(path, &CaffemodelReader::ReadLayers);
+  CaffemodelReader reader(path);
+  return At(path, [&] { return reader.ReadLayers(); });
 }
 
 std::vector<std::string> ReadCaffemodelClassNames(const std::string& path) {
-  return ReadPartOfCaffemodel(path, &CaffemodelReader::ReadClassNames);
+  CaffemodelReader reader(path);
+  return At(path, [&] { return reader.ReadClassNames(); });
 }
 
 std::vector<LayerWeights> WeightsOf(const NetParameter& net) {

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "base/check.hpp"
-#include "base/text.hpp"
 #include "io/database_backends.hpp"
 #include "io/database_lmdb_pages.hpp"
+#include "io/file.hpp"
 
 namespace caffe::db {
 namespace {
@@ -29,13 +29,14 @@ MDB_val ValueOver(const std::string& bytes) {
 class Environment {
  public:
   Environment(std::string source, unsigned flags) : source_(std::move(source)) {
+    const std::string path = source_ + "/data.mdb";
+    if (struct stat file = {}; stat(path.c_str(), &file) == 0 && file.st_size > 0) {
+      LmdbFile(InputFile(path).descriptor(), source_).RequireWhole();
+    }
     MDB_env* env = nullptr;
     Check(mdb_env_create(&env));
     env_.reset(env);
     Check(mdb_env_open(env, source_.c_str(), flags | MDB_NOTLS, 0664));
-    if ((flags & MDB_RDONLY) != 0) {
-      RequireWholeFile();
-    }
     Check(mdb_dbi_open(Begin(MDB_RDONLY).get(), nullptr, 0, &table_));
   }
 
@@ -49,17 +50,13 @@ class Environment {
     return {txn, mdb_txn_abort};
   }
 
-  MDB_cursor* OpenCursor(MDB_txn* txn) {
-    MDB_cursor* cursor = nullptr;
-    Check(mdb_cursor_open(txn, table_, &cursor));
-    ++cursors_;
-    return cursor;
+  const std::string& source() const { return source_; }
+  int descriptor() const {
+    int descriptor = -1;
+    Check(mdb_env_get_fd(env_.get(), &descriptor));
+    return descriptor;
   }
-
-  void CloseCursor(MDB_cursor* cursor) {
-    mdb_cursor_close(cursor);
-    --cursors_;
-  }
+  void CountCursors(int change) { cursors_ += change; }
 
   void Store(const Records& records) {
     int status = TryStore(records);
@@ -76,21 +73,6 @@ class Environment {
     MDB_envinfo info = {};
     Check(mdb_env_info(env_.get(), &info));
     return info;
-  }
-
-  // The file is mapped, so to read past its end would kill the process. But LMDB never writes
-  // pages that one transaction both took and freed, so a whole file may lack some at its end.
-  void RequireWholeFile() const {
-    MDB_stat pages = {};
-    Check(mdb_env_stat(env_.get(), &pages));
-    const std::string path = source_ + "/data.mdb";
-    struct stat file = {};
-    stat(path.c_str(), &file);
-    const size_t present = file.st_size / pages.ms_psize;
-    const size_t last = Info().me_last_pgno;
-    DOPPIO_REQUIRE(present > last || LmdbPagesAreFree(path, pages.ms_psize, present, last),
-                   "{}: data.mdb is cut short: it has {} of {}.", source_, ByteSize(file.st_size),
-                   ByteSize((last + 1) * pages.ms_psize));
   }
 
   int TryStore(const Records& records) const {
@@ -130,42 +112,45 @@ std::shared_ptr<Environment> SharedReader(const std::string& source) {
   return environment;
 }
 
+// The library's transaction keeps writers off the pages that are read.
 class LmdbCursor final : public Cursor {
  public:
-  explicit LmdbCursor(const std::shared_ptr<Environment>& environment)
-      : environment_(environment),
-        txn_(environment->Begin(MDB_RDONLY)),
-        cursor_(environment->OpenCursor(txn_.get())) {}
-  ~LmdbCursor() override { environment_->CloseCursor(cursor_); }
-
-  void SeekToFirst() override { Move(MDB_FIRST); }
-  void Seek(const std::string& key) override {
-    key_ = ValueOver(key);
-    Move(key.empty() ? MDB_FIRST : MDB_SET_RANGE);
-  }
-  void Next() override {
-    if (valid()) {
-      Move(MDB_NEXT);
+  explicit LmdbCursor(std::shared_ptr<Environment> environment)
+      : environment_(std::move(environment)) {
+    // A busy writer may replace the description of the transaction before it is read.
+    constexpr int kAttempts = 100;
+    for (int attempt = 1; !TryToBegin(); ++attempt) {
+      file_->Require(attempt < kAttempts);
     }
+    environment_->CountCursors(1);
   }
-  bool valid() override { return key_.mv_size > 0; }  // LMDB has no empty keys.
-  std::string key() override { return {static_cast<const char*>(key_.mv_data), key_.mv_size}; }
-  View value_view() override { return {static_cast<const char*>(value_.mv_data), value_.mv_size}; }
+  ~LmdbCursor() override { environment_->CountCursors(-1); }
+
+  void SeekToFirst() override { walk_->Seek(""); }
+  void Seek(const std::string& key) override { walk_->Seek(key); }
+  void Next() override { walk_->Next(); }
+  bool valid() override { return walk_->valid(); }
+  std::string key() override { return std::string(walk_->key()); }
+  View value_view() override { return {walk_->value().data(), walk_->value().size()}; }
 
  private:
-  void Move(MDB_cursor_op move) {
-    const int status = mdb_cursor_get(cursor_, &key_, &value_, move);
-    if (status != MDB_SUCCESS) {
-      key_ = value_ = {0, const_cast<char*>("")};
-      environment_->Check(status == MDB_NOTFOUND ? MDB_SUCCESS : status);
+  bool TryToBegin() {
+    txn_ = environment_->Begin(MDB_RDONLY);
+    file_ = std::make_unique<LmdbFile>(environment_->descriptor(), environment_->source());
+    for (const int slot : {0, 1}) {
+      const LmdbVersion version = file_->Version(slot);
+      if (version.transaction == mdb_txn_id(txn_.get())) {
+        walk_ = std::make_unique<LmdbWalk>(*file_, version.records);
+        return true;
+      }
     }
+    return false;
   }
 
   std::shared_ptr<Environment> environment_;
-  LmdbTxn txn_;
-  MDB_cursor* cursor_;
-  MDB_val key_ = {};
-  MDB_val value_ = {};
+  LmdbTxn txn_{nullptr, mdb_txn_abort};
+  std::unique_ptr<LmdbFile> file_;
+  std::unique_ptr<LmdbWalk> walk_;
 };
 
 // Holds its records until Commit, which starts over if the map has to grow.

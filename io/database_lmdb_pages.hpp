@@ -1,12 +1,94 @@
+// Reading LMDB's file, as 64-bit little-endian machines lay it out. The library trusts every
+// offset in it, so a damaged file would kill the process. Here each one is checked.
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+#include <memory>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace caffe::db {
 
-// Whether the pages from `first` to `last` of an LMDB data file are all on its list of free pages.
-// LMDB itself would be killed by a list that lies past the end of the file; here that gives false.
-bool LmdbPagesAreFree(const std::string& file, uint64_t page_size, uint64_t first, uint64_t last);
+struct LmdbTree {
+  uint64_t root = 0;
+  bool compares_from_end = false;
+};
+
+// The database as one transaction left it.
+struct LmdbVersion {
+  uint64_t transaction = 0;
+  uint64_t last_page = 0;
+  LmdbTree free_pages;
+  LmdbTree records;
+};
+
+// The data.mdb of the folder `source`, mapped at its present size. Every Error names the folder.
+class LmdbFile {
+ public:
+  // Throws unless the library can safely open it.
+  LmdbFile(int descriptor, std::string source);
+
+  // The file describes the last two transactions, in slots 0 and 1.
+  LmdbVersion Version(int slot) const;
+  // Throws if pages in use are missing from its end.
+  void RequireWhole() const;
+
+  std::string_view Bytes(uint64_t offset, uint64_t size) const;
+  template <typename Number>
+  Number Read(uint64_t offset) const {
+    Number number = 0;
+    std::memcpy(&number, Bytes(offset, sizeof(number)).data(), sizeof(number));
+    return number;
+  }
+  uint64_t PageOffset(uint64_t page) const;
+  void Require(bool intact) const;
+
+ private:
+  uint64_t CountFreePages(const LmdbVersion& version, uint64_t first) const;
+
+  std::string source_;
+  std::shared_ptr<void> map_;
+  std::string_view bytes_;
+  uint64_t page_size_ = 0;
+};
+
+// A place among the records of a tree, at first past the end. The file must outlive it.
+class LmdbWalk {
+ public:
+  LmdbWalk(const LmdbFile& file, LmdbTree tree) : file_(file), tree_(tree) {}
+
+  // Goes to the first record whose key is not before `key`.
+  void Seek(std::string_view key);
+  void Next();
+  bool valid() const { return !key_.empty(); }  // LMDB has no empty keys.
+  std::string_view key() const { return key_; }
+  std::string_view value() const { return value_; }
+
+ private:
+  struct Step {
+    uint64_t page;  // Its offset.
+    int node;
+  };
+
+  void Descend(uint64_t page, std::string_view key);
+  // Goes on from a place that may be past the end of its page, and reads the record.
+  void Settle();
+
+  bool Before(std::string_view a, std::string_view b) const;
+  bool IsBranch(uint64_t page) const;
+  int NodeCount(uint64_t page) const;
+  uint64_t NodeAt(Step step) const;
+  std::string_view KeyOf(uint64_t node) const;
+  std::string_view ValueOf(uint64_t node) const;
+  uint64_t ChildOf(uint64_t node) const;
+
+  const LmdbFile& file_;
+  LmdbTree tree_;
+  std::vector<Step> path_;  // From the root.
+  std::string_view key_ = "";
+  std::string_view value_ = "";
+};
 
 }  // namespace caffe::db

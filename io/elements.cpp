@@ -81,6 +81,13 @@ Tensor DecodeElements(std::string_view bytes, std::string_view type_code, const 
   return tensor;
 }
 
+size_t StoredSize(std::string_view type_code, const Shape& shape) {
+  size_t size = 0;
+  const bool overflows =
+      __builtin_mul_overflow(shape.count(), FindStoredType(type_code).size, &size);
+  return overflows ? SIZE_MAX : size;
+}
+
 Tensor InNumPyType(const Tensor& tensor) {
   const bool foreign = tensor.type() == ElementType::kBFloat16 || tensor.quantization() != nullptr;
   return tensor.To(foreign ? ElementType::kFloat32 : tensor.type());

@@ -12,6 +12,9 @@ namespace caffe {
 // allocates, if there are too few for `shape`.
 Tensor DecodeElements(std::string_view bytes, std::string_view type_code, const Shape& shape);
 
+// The bytes that such elements take in a file, or SIZE_MAX if that is more.
+size_t StoredSize(std::string_view type_code, const Shape& shape);
+
 // The same values, plain, and in float32 if they are bfloat16 or quantised, which NumPy lacks.
 Tensor InNumPyType(const Tensor& tensor);
 

@@ -14,6 +14,8 @@
 
 #include "base/allocator.hpp"
 #include "base/check.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
 #include "io/file_kind.hpp"
 
 namespace caffe {
@@ -83,12 +85,19 @@ std::string ReadFile(const std::string& path, size_t limit) {
     if (got == 0) {
       break;
     }
+    DOPPIO_REQUIRE(file.size() > 0 || bytes.size() < kLongestStream,
+                   "{}: a pipe or a device may give at most {}. Save it to a file first.", path,
+                   ByteSize(kLongestStream));
     bytes.append(block.data(), got);
   }
   return bytes;
 }
 
 std::string ReadText(const std::string& path) {
+  std::error_code error;
+  const size_t size = std::filesystem::file_size(path, error);
+  DOPPIO_REQUIRE(error || size <= kLargestTextFile, "{}: it is {}, and a text file is under {}.",
+                 path, ByteSize(size), ByteSize(kLargestTextFile + 1));
   std::string text = ReadFile(path);
   if (text.compare(0, 2, "\xFF\xFE") == 0 || text.compare(0, 2, "\xFE\xFF") == 0) {
     text = FromUtf16(std::move(text), path);

@@ -21,6 +21,7 @@ class Hdf5Dataset {
   // The element type nearest to the stored one.
   ElementType type() const { return type_; }
 
+  // These two refuse values that the file does not itself hold.
   Tensor Read() const { return Read(type_); }
   Tensor Read(ElementType type) const;
   // Fills `rows`, a plain tensor of any type, from row `first` on. A row is an index of axis 0.
@@ -41,6 +42,7 @@ class Hdf5Reader {
  public:
   explicit Hdf5Reader(const std::string& path);
 
+  const std::string& path() const { return path_; }
   bool HasDataset(const std::string& name) const;
   bool HasGroup(const std::string& name) const;
   // The names of a group's own members, sorted.

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "base/check.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "io/file_kind.hpp"
 #include "io/hdf5.hpp"
@@ -45,6 +47,19 @@ ElementType NearestType(const Hdf5Handle& dataset) {
   return is_unsigned ? ElementType::kUint32 : ElementType::kInt32;
 }
 
+hsize_t SizeOfFileWith(const Hdf5Handle& dataset) {
+  const Hdf5Handle file(H5Iget_file_id(dataset.id()));
+  hsize_t size = 0;
+  H5Fget_filesize(file.id(), &size);
+  return size;
+}
+
+// The library would read any file that a dataset names as the place of its values.
+bool IsStoredElsewhere(const Hdf5Handle& dataset) {
+  const Hdf5Handle creation(H5Dget_create_plist(dataset.id()));
+  return H5Pget_external_count(creation.id()) > 0 || H5Pget_layout(creation.id()) == H5D_VIRTUAL;
+}
+
 herr_t CollectName(hid_t group, const char* name, const H5L_info_t* link, void* names) {
   static_cast<std::vector<std::string>*>(names)->emplace_back(name);
   return 0;
@@ -84,8 +99,14 @@ Hdf5Dataset::Hdf5Dataset(std::shared_ptr<Hdf5Handle> handle, std::string place)
       type_(At(place_, [&] { return NearestType(*handle_); })) {}
 
 Tensor Hdf5Dataset::Read(ElementType type) const {
-  Tensor tensor = At(place_, [&] { return Tensor::Empty(shape_, type); });
   const Hdf5Lock lock;
+  Tensor tensor = At(place_, [&] {
+    DOPPIO_REQUIRE(!IsStoredElsewhere(*handle_),
+                   "its values are in another file. Store them in this one.");
+    RequirePlausibleExpansion(std::min(shape_.count(), kMostElements) * SizeOf(type_),
+                              SizeOfFileWith(*handle_));
+    return Tensor::Empty(shape_, type);
+  });
   DOPPIO_REQUIRE(tensor.count() == 0 || H5Dread(handle_->id(), Hdf5TypeOf(type), H5S_ALL, H5S_ALL,
                                                 H5P_DEFAULT, tensor.raw_data()) >= 0,
                  "{}: cannot read it: {}.", place_, Hdf5Failure());

@@ -1,14 +1,15 @@
 #include "io/idx.hpp"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <memory>
-#include <string_view>
 
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/check.hpp"
+#include "base/limits.hpp"
 #include "io/elements.hpp"
 #include "io/file.hpp"
 #include "io/file_kind.hpp"
@@ -17,30 +18,44 @@ namespace caffe {
 namespace {
 
 // zlib passes a file that is not gzipped through as it is.
-std::string ReadUnpacked(const std::string& path) {
-  const InputFile file(path);
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> stream(gzdopen(dup(file.descriptor()), "rb"),
-                                                             gzclose);
-  DOPPIO_REQUIRE(stream, "{}: cannot read the file.", path);
-  std::string bytes;
-  std::array<char, 1 << 16> block;
-  for (int got = 0; (got = gzread(stream.get(), block.data(), block.size())) > 0;) {
-    At(path, [&] { RequireMemory(2 * bytes.size()); });
-    bytes.append(block.data(), got);
+class UnpackedFile {
+ public:
+  explicit UnpackedFile(const std::string& path)
+      : file_(path), stream_(gzdopen(dup(file_.descriptor()), "rb"), gzclose) {
+    DOPPIO_REQUIRE(stream_, "{}: cannot read the file.", path);
   }
-  int status = Z_OK;
-  gzerror(stream.get(), &status);
-  DOPPIO_REQUIRE(status != Z_ERRNO, "{}: cannot read it as a file.", path);
-  DOPPIO_REQUIRE(status == Z_OK, "{}: the gzip archive is cut short or damaged.", path);
-  return bytes;
-}
 
-// The file is two zero bytes, the type, the rank, the sizes and the elements, all big-endian.
-Tensor DecodeIdx(std::string_view bytes, const char* type_code) {
-  const int64_t rank = static_cast<unsigned char>(bytes[3]);
-  const Tensor sizes = DecodeElements(bytes.substr(4), ">u4", {rank});
+  // The next bytes: fewer than `size` at the end.
+  std::string Take(size_t size) {
+    std::string bytes;
+    std::array<char, 1 << 16> block;
+    for (int got = 1; got > 0 && bytes.size() < size;) {
+      got = gzread(stream_.get(), block.data(), std::min(block.size(), size - bytes.size()));
+      bytes.append(block.data(), std::max(got, 0));
+    }
+    int status = Z_OK;
+    gzerror(stream_.get(), &status);
+    DOPPIO_REQUIRE(status != Z_ERRNO, "cannot read it as a file.");
+    DOPPIO_REQUIRE(status == Z_OK, "the gzip archive is cut short or damaged.");
+    return bytes;
+  }
+
+  size_t packed_size() const { return file_.size() > 0 ? file_.size() : kLongestStream; }
+
+ private:
+  InputFile file_;
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> stream_;
+};
+
+// The sizes, and then the elements, all big-endian.
+Tensor TakeIdxArray(int64_t rank, const char* type_code, UnpackedFile* file) {
+  const Tensor sizes = DecodeElements(file->Take(rank * sizeof(uint32_t)), ">u4", {rank});
   const Shape shape(sizes.data<uint32_t>(), sizes.data<uint32_t>() + rank);
-  return DecodeElements(bytes.substr(4 + sizes.bytes()), type_code, shape);
+  const size_t size = StoredSize(type_code, shape);
+  RequirePlausibleExpansion(size, file->packed_size());
+  RequireMemory(2 * size);
+  // One more, as gzip's checksum is tested on reaching the end.
+  return DecodeElements(file->Take(size + 1), type_code, shape);
 }
 
 }  // namespace
@@ -48,11 +63,14 @@ Tensor DecodeIdx(std::string_view bytes, const char* type_code) {
 Tensor ReadIdx(const std::string& path) {
   static const std::map<char, const char*> type_codes = {
       {0x08, ">u1"}, {0x09, ">i1"}, {0x0B, ">i2"}, {0x0C, ">i4"}, {0x0D, ">f4"}, {0x0E, ">f8"}};
-  const std::string bytes = ReadUnpacked(path);
-  if (bytes.size() < 4 || bytes[0] != 0 || bytes[1] != 0 || type_codes.count(bytes[2]) == 0) {
-    FailOnKind(path, KindOf(bytes), "an IDX file");
+  UnpackedFile file(path);
+  const auto take = [&](size_t size) { return At(path, [&] { return file.Take(size); }); };
+  const std::string head = take(4);  // Two zeros, the type and the rank.
+  if (head.size() < 4 || head[0] != 0 || head[1] != 0 || type_codes.count(head[2]) == 0) {
+    FailOnKind(path, KindOf(head + take(1 << 12)), "an IDX file");
   }
-  return At(path, [&] { return DecodeIdx(bytes, type_codes.at(bytes[2])); });
+  const int rank = static_cast<unsigned char>(head[3]);
+  return At(path, [&] { return TakeIdxArray(rank, type_codes.at(head[2]), &file); });
 }
 
 }  // namespace caffe

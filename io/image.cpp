@@ -7,6 +7,7 @@
 
 #include "base/allocator.hpp"
 #include "base/check.hpp"
+#include "base/limits.hpp"
 #include "io/file.hpp"
 #include "io/file_kind.hpp"
 #include "io/image_codecs.hpp"
@@ -92,7 +93,6 @@ void WriteImage(const std::string& path, const Image& image) {
 }
 
 void RequirePlausibleSize(int64_t height, int64_t width, size_t file_size, bool compressed) {
-  constexpr int64_t kMostPixels = int64_t{1} << 30;
   // A blank 1-bit PNG reaches half of the first.
   const int64_t pixels_in_a_byte = compressed ? 1 << 14 : 8;
   const int64_t most = std::min(kMostPixels, static_cast<int64_t>(file_size) * pixels_in_a_byte);

@@ -1,5 +1,6 @@
 #include "io/npy.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <iterator>
@@ -68,17 +69,35 @@ Tensor ReverseAxes(const Tensor& tensor) {
   return tensor.Strided(Reversed(tensor.shape()), Reversed(tensor.strides())).Clone();
 }
 
+struct NpyOutline {
+  std::string_view type_code;
+  bool fortran;
+  Shape shape;
+};
+
+// Removes everything before the elements.
+NpyOutline TakeOutline(std::string_view* bytes) {
+  const std::string_view dictionary = TakeDictionary(bytes);
+  const std::string_view quoted = ValueOfKey(dictionary, "descr").substr(1);
+  return {quoted.substr(0, quoted.find_first_of("'\"")),
+          ValueOfKey(dictionary, "fortran_order")[0] == 'T',
+          ParseTuple(ValueOfKey(dictionary, "shape"))};
+}
+
 }  // namespace
 
 Tensor DecodeNpy(const std::string& bytes) {
   std::string_view elements = bytes;
-  const std::string_view dictionary = TakeDictionary(&elements);
-  const std::string_view quoted = ValueOfKey(dictionary, "descr").substr(1);
-  const std::string_view descr = quoted.substr(0, quoted.find_first_of("'\""));
-  const bool fortran = ValueOfKey(dictionary, "fortran_order")[0] == 'T';
-  const Shape shape = ParseTuple(ValueOfKey(dictionary, "shape"));
-  const Tensor tensor = DecodeElements(elements, descr, fortran ? Reversed(shape) : shape);
+  const auto [type_code, fortran, shape] = TakeOutline(&elements);
+  const Tensor tensor = DecodeElements(elements, type_code, fortran ? Reversed(shape) : shape);
   return fortran ? ReverseAxes(tensor) : tensor;
+}
+
+size_t NpySize(const std::string& head) {
+  std::string_view elements = head;
+  const NpyOutline outline = TakeOutline(&elements);
+  const size_t header = head.size() - elements.size();
+  return header + std::min(StoredSize(outline.type_code, outline.shape), SIZE_MAX - header);
 }
 
 std::string NpyHeader(const Tensor& tensor) {

@@ -15,6 +15,8 @@ void WriteNpy(const std::string& path, const Tensor& tensor);
 
 // The array in the bytes of such a file.
 Tensor DecodeNpy(const std::string& bytes);
+// The size of the file that starts with `head`, going by its header.
+size_t NpySize(const std::string& head);
 // What comes before the elements of `tensor`, in row-major order, in such a file.
 std::string NpyHeader(const Tensor& tensor);
 

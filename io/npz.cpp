@@ -1,5 +1,6 @@
 #include "io/npz.hpp"
 
+#include <algorithm>
 #include <array>
 #include <list>
 #include <memory>
@@ -8,6 +9,7 @@
 #include <zip.h>
 
 #include "base/check.hpp"
+#include "base/limits.hpp"
 #include "io/elements.hpp"
 #include "io/file.hpp"
 #include "io/file_kind.hpp"
@@ -25,17 +27,48 @@ constexpr time_t kEntryTime = 947000000;
 // libzip writes no file for an archive with no entries.
 std::string EmptyArchive() { return std::string("PK\x05\x06").append(18, '\0'); }
 
-// Grows as the bytes arrive, whatever size the archive claims.
+zip_uint64_t ClaimedSize(zip_t* archive, zip_int64_t index) {
+  zip_stat_t entry = {};
+  zip_stat_index(archive, index, 0, &entry);
+  return entry.size;
+}
+
+// Entries may overlap, so it is their sum that the file has to account for.
+void RequireRoomForEntries(zip_t* archive, size_t file_size) {
+  zip_uint64_t total = 0;
+  for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
+    total += std::min(ClaimedSize(archive, i), UINT64_MAX - total);
+  }
+  RequirePlausibleExpansion(total, file_size);
+  RequireMemory(total);
+}
+
+// Adds to `bytes` until it has `size` of them, or the entry ends.
+void UnpackUpTo(size_t size, zip_file_t* entry, std::string* bytes) {
+  std::array<char, 1 << 16> block;
+  for (zip_int64_t got = 1; got > 0 && bytes->size() < size;) {
+    got = zip_fread(entry, block.data(), std::min(block.size(), size - bytes->size()));
+    DOPPIO_REQUIRE(got >= 0, "cannot unpack it: {}.", zip_file_strerror(entry));
+    bytes->append(block.data(), got);
+  }
+}
+
+// Unpacks more than the header only if the archive agrees with it on the size.
 std::string ReadEntry(zip_t* archive, zip_int64_t index) {
+  constexpr size_t kLongestHeader = 1 << 17;
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> entry(zip_fopen_index(archive, index, 0),
                                                                  zip_fclose);
   DOPPIO_REQUIRE(entry, "cannot unpack it: {}.", zip_strerror(archive));
   std::string bytes;
-  std::array<char, 1 << 16> block;
-  while (const zip_int64_t got = zip_fread(entry.get(), block.data(), block.size())) {
-    DOPPIO_REQUIRE(got > 0, "cannot unpack it: {}.", zip_file_strerror(entry.get()));
-    RequireMemory(2 * bytes.size());
-    bytes.append(block.data(), got);
+  UnpackUpTo(kLongestHeader, entry.get(), &bytes);
+  if (bytes.size() == kLongestHeader) {
+    const size_t size = NpySize(bytes);
+    DOPPIO_REQUIRE(size == ClaimedSize(archive, index),
+                   "it is cut short or damaged: its header calls for {} bytes, and it has {}.",
+                   size, ClaimedSize(archive, index));
+    RequireMemory(2 * size);
+    bytes.reserve(size + 1);
+    UnpackUpTo(size + 1, entry.get(), &bytes);  // The checksum is tested on reaching the end.
   }
   return bytes;
 }
@@ -66,6 +99,7 @@ void WriteArchive(const std::string& path, const std::map<std::string, Tensor>& 
   ZipArchive archive(zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
   DOPPIO_REQUIRE(archive, "cannot start the archive.");
   for (const auto& [name, tensor] : arrays) {
+    DOPPIO_REQUIRE(name.find('\0') == std::string::npos, "an array cannot be named {:?}.", name);
     const Tensor plain = InNumPyType(tensor);
     entries.push_back({NpyHeader(plain), plain});
     DOPPIO_REQUIRE(AddEntry(archive.get(), name + std::string(kEntrySuffix), &entries.back()),
@@ -85,6 +119,8 @@ std::map<std::string, Tensor> ReadNpz(const std::string& path) {
     DOPPIO_REQUIRE(kind != FileKind::kZip, "{}: the archive is cut short or damaged.", path);
     FailOnKind(path, kind, "an archive of NumPy arrays (.npz)");
   }
+  const size_t file_size = InputFile(path).size();
+  At(path, [&] { RequireRoomForEntries(archive.get(), file_size); });
   std::map<std::string, Tensor> arrays;
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
     const char* entry_name = zip_get_name(archive.get(), i, 0);

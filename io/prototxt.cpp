@@ -1,7 +1,6 @@
 #include "io/prototxt.hpp"
 
 #include <algorithm>
-#include <climits>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -11,6 +10,8 @@
 #include <google/protobuf/text_format.h>
 
 #include "base/check.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
 #include "io/file.hpp"
 #include "io/prototxt_error.hpp"
 #include "io/typography.hpp"
@@ -22,9 +23,6 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using google::protobuf::TextFormat;
-
-// Unknown blocks may nest without end, which the schema's cannot.
-constexpr int kDeepestBlock = 100;
 
 // Keeps the first error, since the rest follow from it, and keeps protobuf from logging.
 struct FirstError : google::protobuf::io::ErrorCollector {
@@ -49,14 +47,13 @@ struct FirstError : google::protobuf::io::ErrorCollector {
 std::optional<SyntaxError> TryParse(const std::string& text, Message* message,
                                     TextFormat::ParseInfoTree* lines,
                                     std::vector<SyntaxError>* skipped = nullptr) {
-  DOPPIO_REQUIRE(text.size() <= INT_MAX, "a prototxt may be at most 2 GiB.");
   FirstError collector;
   TextFormat::Parser parser;
   parser.RecordErrorsTo(&collector);
   parser.WriteLocationsTo(lines);
   parser.AllowPartialMessage(true);  // Annotate reports these, with a line.
   parser.AllowUnknownField(skipped != nullptr);
-  parser.SetRecursionLimit(kDeepestBlock);
+  parser.SetRecursionLimit(kDeepestNesting);  // For unknown blocks: the schema's end.
   parser.ParseFromString(text, message);
   if (skipped != nullptr) {
     *skipped = collector.skipped;
@@ -133,9 +130,20 @@ void Annotate(const SourceLocation& location, const TextFormat::ParseInfoTree& l
   }
 }
 
+// A block of a few letters may become a message of a kilobyte.
+void RequireModestSize(const std::string& text, const std::string& name) {
+  DOPPIO_REQUIRE(text.size() <= kLargestTextFile, "{}: it is {}, and a prototxt is under {}.", name,
+                 ByteSize(text.size()), ByteSize(kLargestTextFile + 1));
+  const size_t blocks =
+      std::count(text.begin(), text.end(), '{') + std::count(text.begin(), text.end(), '<');
+  DOPPIO_REQUIRE(blocks <= kMostBlocks, "{}: it has {} blocks, and a prototxt may have {}.", name,
+                 blocks, kMostBlocks);
+}
+
 void ParseWithLocations(const std::string& typed, const std::string& name, Message* message,
                         std::vector<std::string>* unknown = nullptr) {
   const std::string text = StraightenTypography(typed);
+  RequireModestSize(text, name);
   std::optional<TextFormat::ParseInfoTree> lines(std::in_place);
   if (const std::optional<SyntaxError> error = TryParse(text, message, &*lines)) {
     lines.emplace();

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/check.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "io/file.hpp"
 
@@ -20,8 +21,6 @@ namespace {
 using nlohmann::json;
 
 constexpr size_t kLengthBytes = sizeof(uint64_t);
-// Room for some 100,000 arrays. Parsing takes many times a header's size in memory.
-constexpr size_t kLongestHeader = 16 << 20;
 
 struct Entry {
   std::string name;
@@ -45,10 +44,10 @@ void ReadBytesAt(const InputFile& file, size_t offset, size_t size, void* bytes)
 std::string ReadHeader(const InputFile& file) {
   uint64_t length = 0;
   ReadBytesAt(file, 0, kLengthBytes, &length);
-  DOPPIO_REQUIRE(length <= std::min(file.size(), kLongestHeader),
+  DOPPIO_REQUIRE(length <= std::min(file.size(), kLongestSafetensorsHeader),
                  "its header claims {} in a file of {}, and may have {} at most. Fetch or copy it "
                  "again.",
-                 ByteSize(length), ByteSize(file.size()), ByteSize(kLongestHeader));
+                 ByteSize(length), ByteSize(file.size()), ByteSize(kLongestSafetensorsHeader));
   std::string header(length, '\0');
   ReadBytesAt(file, kLengthBytes, length, header.data());
   return header;

@@ -1,5 +1,6 @@
 #include "io/weights.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <filesystem>
 #include <map>
@@ -7,6 +8,7 @@
 #include <string_view>
 
 #include "base/check.hpp"
+#include "base/limits.hpp"
 #include "io/caffemodel.hpp"
 #include "io/file_kind.hpp"
 #include "io/hdf5.hpp"
@@ -17,10 +19,6 @@
 
 namespace caffe {
 namespace {
-
-// Bounds on what a file's names can make a reader do.
-constexpr size_t kMostBlobsOfALayer = 1024;
-constexpr size_t kLongestLayerName = 1024;
 
 std::optional<size_t> ParseBlobIndex(std::string_view text) {
   size_t index = 0;
@@ -70,15 +68,53 @@ std::map<std::string, Tensor> ReadNpyFolder(const std::string& folder) {
   return arrays;
 }
 
+// HDF5 reads a name as a path, so it would lose the difference between "/a", "./a" and "a". A
+// layer with such a name has a group of this prefix and the name with %XX for '/', '%' and zero.
+constexpr std::string_view kEscapedName = "%name:";
+
+std::string GroupOfLayer(const std::string& name) {
+  const std::string path = "/" + name + "/";
+  const auto has = [&](std::string_view part) { return path.find(part) != std::string::npos; };
+  if (!has("//") && !has("/./") && !has({"\0", 1}) && name.rfind(kEscapedName, 0) != 0) {
+    return name;
+  }
+  std::string group(kEscapedName);
+  for (const char letter : name) {
+    const bool special = letter == '/' || letter == '%' || letter == '\0';
+    group += special ? fmt::format("%{:02X}", int{letter}) : std::string(1, letter);
+  }
+  return group;
+}
+
+std::string LayerOfGroup(const std::string& group) {
+  if (group.rfind(kEscapedName, 0) != 0) {
+    return group;
+  }
+  std::string name;
+  for (size_t i = kEscapedName.size(); i < group.size(); ++i) {
+    name += group[i];
+    if (group[i] == '%' && i + 2 < group.size()) {
+      std::from_chars(&group[i + 1], &group[i + 3], name.back(), 16);
+      i += 2;
+    }
+  }
+  return name;
+}
+
 // Adds the layer `name`, and those below it: a slash in a layer's name makes a nested group.
 void ReadHdf5Group(const Hdf5Reader& file, const std::string& name,
                    std::vector<LayerWeights>* layers) {
+  // Links can make groups contain each other.
+  DOPPIO_REQUIRE(
+      std::count(name.begin(), name.end(), '/') < kDeepestNesting && layers->size() <= kMostLayers,
+      "{}: its groups are nested over {} deep, or are over {}.", file.path(), kDeepestNesting,
+      kMostLayers);
   const std::string prefix = name.empty() ? "" : name + "/";
-  LayerWeights layer = {name, "", {}, {}};
+  LayerWeights layer = {LayerOfGroup(name), "", {}, {}};
   std::vector<std::string> nested;
   for (const std::string& member : file.List("data/" + prefix)) {
     const std::string key = prefix + member;
-    if (file.HasGroup("data/" + key) && key.size() <= kLongestLayerName) {
+    if (file.HasGroup("data/" + key)) {
       nested.push_back(key);
     } else if (const std::optional<size_t> index = ParseBlobIndex(member)) {
       PlaceBlob(*index, file.Dataset("data/" + key).Read(), &layer.blobs);
@@ -184,9 +220,9 @@ void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& 
   }
   file.MakeGroup("data");
   for (const LayerWeights& layer : layers) {
-    WriteHdf5Blobs("data/" + layer.name, layer.blobs, &file);
+    WriteHdf5Blobs("data/" + GroupOfLayer(layer.name), layer.blobs, &file);
     if (!layer.diffs.empty()) {
-      WriteHdf5Blobs("diff/" + layer.name, layer.diffs, &file);
+      WriteHdf5Blobs("diff/" + GroupOfLayer(layer.name), layer.diffs, &file);
     }
   }
   file.Commit();

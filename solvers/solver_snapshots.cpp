@@ -24,12 +24,11 @@
 namespace caffe {
 namespace {
 
-void RequireRoomInProto(const SolverParameter& solver, const char* what, int64_t bytes) {
-  constexpr int64_t kRoomForNamesAndShapes = 1 << 20;
-  DOPPIO_REQUIRE_OPTION(solver, "snapshot_format", bytes <= INT_MAX - kRoomForNamesAndShapes,
-                        "a snapshot would have {} of {}, but a BINARYPROTO file can hold 2 GiB. "
-                        "Set snapshot_format: HDF5.",
-                        ByteSize(bytes), what);
+void WarnUnlessCaffeCanRead(const SolverParameter& solver, const char* what, int64_t bytes) {
+  LOG_IF(WARNING, bytes > INT_MAX)
+      << PlaceOf(solver, "snapshot_format") << ": a snapshot will have " << ByteSize(bytes)
+      << " of " << what
+      << ". Doppio reads such a file, but Caffe needs snapshot_format: HDF5 past 2 GiB.";
 }
 
 // HDF5 files a weight under its layer's name and its index. Of a shared one it has only the diff.
@@ -70,8 +69,9 @@ void Solver<Dtype>::CheckSnapshotFormat() const {
   for (const auto& weight : net_->params()) {
     elements += weight->dims().count() * (param_.snapshot_diff() ? 2 : 1);
   }
-  RequireRoomInProto(param_, "weights", elements * sizeof(Dtype));
-  RequireRoomInProto(param_, "history", (HistoryElements() + average_->elements()) * sizeof(Dtype));
+  WarnUnlessCaffeCanRead(param_, "weights", elements * sizeof(Dtype));
+  WarnUnlessCaffeCanRead(param_, "history",
+                         (HistoryElements() + average_->elements()) * sizeof(Dtype));
 }
 
 template <typename Dtype>

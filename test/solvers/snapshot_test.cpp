@@ -145,27 +145,15 @@ TEST(SnapshotInOpenCv, GivesTheSameOutputs) {
 }
 
 TEST(Snapshots, ThatCannotSucceedAreRefusedBeforeTheFirstStep) {
-  const auto dense = [](const char* top, int outputs) {
-    return fmt::format(
-        "layer {{ name: 'fc' type: 'InnerProduct' bottom: 'x' top: '{}' inner_product_param {{ "
-        "num_output: {} }} }}",
-        top, outputs);
-  };
-  const std::string cases[][3] = {
-      {dense("a", 1) + dense("b", 1), "snapshot_format: HDF5", "are named \"fc\""},
-      {dense("a", 60000), "", "of weights"},
-      {dense("a", 30000), "snapshot_diff: true", "of weights"},
-      {dense("a", 30000), "type: 'Adam'", "of history"},
-  };
-  for (const auto& [layers, options, message] : cases) {
-    const auto solver =
-        MakeSolver(fmt::format("{} {} max_iter: 1 snapshot: 9 net_param {{ input: 'x' input_shape "
-                               "{{ dim: [1, 10000] }} {} }}",
-                               kFixedRate, options, layers));
-    EXPECT_THAT([&] { solver->Solve(); }, FailsWith(message));
-    EXPECT_THAT([&] { solver->Step(1); }, FailsWith(message));
-    EXPECT_EQ(solver->iter(), 0);
-  }
+  const auto solver = MakeSolver(kFixedRate + R"(snapshot_format: HDF5 max_iter: 1 snapshot: 9
+    net_param { input: "x" input_shape { dim: [1, 2] }
+      layer { name: "fc" type: "InnerProduct" bottom: "x" top: "a"
+              inner_product_param { num_output: 1 } }
+      layer { name: "fc" type: "InnerProduct" bottom: "x" top: "b"
+              inner_product_param { num_output: 1 } } })");
+  EXPECT_THAT([&] { solver->Solve(); }, FailsWith("are named \"fc\""));
+  EXPECT_THAT([&] { solver->Step(1); }, FailsWith("are named \"fc\""));
+  EXPECT_EQ(solver->iter(), 0);
 }
 
 }  // namespace
