@@ -128,8 +128,8 @@ void WriteHdf5State(const SavedState& state, const std::string& path) {
 SavedState ReadBinaryState(const std::string& path) {
   SolverState message;
   ReadBinaryProto(path, &message);
-  RequireState(message.has_iter() && (message.has_learned_net() || message.has_current_step() ||
-                                      !message.history().empty()),
+  // A mean image also has numbers in the fields of `iter` and `current_step`.
+  RequireState(message.has_iter() && (message.has_learned_net() || !message.history().empty()),
                path);
   SavedState state = {message.iter(), message.current_step(), message.learned_net(), {}};
   state.minimum_loss = message.minimum_loss();
