@@ -60,7 +60,7 @@ std::string Counted(size_t count, const std::string& noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string Printable(const std::string& text, const std::string& spared) {
+std::string ForTerminal(const std::string& text, const std::string& spared) {
   std::string shown;
   for (size_t i = 0; i < text.size(); ++i) {
     const auto code = static_cast<unsigned char>(text[i]);
@@ -90,7 +90,7 @@ std::string DidYouMean(const std::string& typed, const std::vector<std::string>&
       nearest = &candidate;
     }
   }
-  return nearest == nullptr ? "" : fmt::format(" Did you mean \"{}\"?", Printable(*nearest));
+  return nearest == nullptr ? "" : fmt::format(" Did you mean \"{}\"?", ForTerminal(*nearest));
 }
 
 }  // namespace caffe

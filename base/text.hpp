@@ -15,7 +15,7 @@ std::string Counted(size_t count, const std::string& noun);
 
 // For a name from a file, on its way to a terminal or a log: control codes, which could move the
 // cursor or forge a line, become "\x1B" and the like. Those in `spared` stay.
-std::string Printable(const std::string& text, const std::string& spared = "");
+std::string ForTerminal(const std::string& text, const std::string& spared = "");
 
 // How near a candidate must be. Case and underscores never count.
 enum class Likeness {

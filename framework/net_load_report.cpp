@@ -14,7 +14,7 @@ namespace {
 string Abridged(const vector<string>& names) {
   const size_t shown = std::min<size_t>(names.size(), 12);
   return fmt::format(
-      "{}{}", Printable(fmt::to_string(fmt::join(names.begin(), names.begin() + shown, ", "))),
+      "{}{}", ForTerminal(fmt::to_string(fmt::join(names.begin(), names.begin() + shown, ", "))),
       shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
 }
 
@@ -23,7 +23,7 @@ string Abridged(const vector<string>& names) {
 void LogLoadReport(const LoadReport& report, const string& source) {
   if (source.empty()) {
     LOG_IF(WARNING, !report.fresh.empty())
-        << "No weights are given, so \"" << Printable(report.fresh[0])
+        << "No weights are given, so \"" << ForTerminal(report.fresh[0])
         << "\" and any later layers run on their fillers' untrained values.";
     return;
   }
@@ -33,7 +33,7 @@ void LogLoadReport(const LoadReport& report, const string& source) {
       << "Skipped " << Counted(report.unused.size(), "layer") << " of " << source
       << " that the net lacks: " << Abridged(report.unused) << ".";
   for (const string& name : report.fresh) {
-    LOG(WARNING) << "Layer \"" << Printable(name) << "\" is not in " << source
+    LOG(WARNING) << "Layer \"" << ForTerminal(name) << "\" is not in " << source
                  << ", and is left fresh." << DidYouMean(name, report.unused);
   }
 }

@@ -12,7 +12,7 @@ namespace {
 void LogOutputs(const char* phase, const std::vector<OutputValue>& outputs) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     const OutputValue& output = outputs[i];
-    LOG(INFO) << fmt::format("    {} net output #{}: {} = {:g}", phase, i, Printable(output.name),
+    LOG(INFO) << fmt::format("    {} net output #{}: {} = {:g}", phase, i, ForTerminal(output.name),
                              output.value)
               << LossShareOf(output);
   }
@@ -21,7 +21,7 @@ void LogOutputs(const char* phase, const std::vector<OutputValue>& outputs) {
 }  // namespace
 
 void LogObserver::OnStart(const TrainingStart& start) {
-  LOG(INFO) << "Solving " << Printable(start.net_name);
+  LOG(INFO) << "Solving " << ForTerminal(start.net_name);
   LOG(INFO) << "Learning Rate Policy: " << start.lr_policy;
   LOG_IF(INFO, !start.resumed_from.empty())
       << "Restoring previous solver status from " << start.resumed_from;

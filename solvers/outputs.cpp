@@ -64,7 +64,7 @@ vector<OutputValue> OutputMeans::Means() const {
       continue;
     }
     if (sums.size_varies) {
-      LOG(WARNING) << "The output \"" << Printable(sums.name)
+      LOG(WARNING) << "The output \"" << ForTerminal(sums.name)
                    << "\" changes size between batches. Reporting one mean of its " << sums.values
                    << " values.";
       const double total = std::accumulate(sums.by_element.begin(), sums.by_element.end(), 0.0);

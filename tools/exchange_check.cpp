@@ -152,7 +152,7 @@ void RequireAgreement(const string& name, const Tensor& one, const Tensor& other
       fmt::format("\"{}\" differs by {:.2g}, in values of up to {:.3g}", name, difference, largest);
   DOPPIO_REQUIRE(difference <= 1e-3 * largest + 1e-5, "the check failed: {}. Nothing is written.",
                  finding);
-  fmt::print("Checked: {}\n", Printable(finding));
+  fmt::print("Checked: {}\n", ForTerminal(finding));
   LOG_IF(WARNING, largest <= 1e-5)
       << '"' << name
       << "\" has no value that is large enough to compare. --input gives another sample.";

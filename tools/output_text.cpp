@@ -32,12 +32,12 @@ class TextPrinter : public PredictionSink {
     const std::string file =
         batch.pictures.size() == 1 && !lists_files ? ", for " + batch.pictures[0].file : "";
     if (output.value.count() <= 1) {
-      fmt::print("{} = {:g}{}\n", Printable(output.blob),
+      fmt::print("{} = {:g}{}\n", ForTerminal(output.blob),
                  fmt::join(output.value.ToVector<float>(), ""), file);
       return;
     }
     const ValueSummary summary = Summarize(output.value);
-    fmt::print("{}: {}, from {:.4g} to {:.4g}, mean {:.4g}{}\n", Printable(output.blob),
+    fmt::print("{}: {}, from {:.4g} to {:.4g}, mean {:.4g}{}\n", ForTerminal(output.blob),
                output.value.shape(), summary.low, summary.high, summary.mean, file);
     if (output.kind == Prediction::kScores) {
       PrintClasses(output, batch.pictures);
@@ -52,7 +52,7 @@ class TextPrinter : public PredictionSink {
     for (int64_t item = 0; item < shown; ++item) {
       fmt::print("  {}\n", named ? pictures[item].file : fmt::format("item {}", item));
       for (const ScoredClass& each : TopClasses(scores, item)) {
-        fmt::print("  {:8.4f}  {}\n", each.score, Printable(names_[each.index]));
+        fmt::print("  {:8.4f}  {}\n", each.score, ForTerminal(names_[each.index]));
       }
     }
     if (shown < items) {
@@ -63,14 +63,14 @@ class TextPrinter : public PredictionSink {
   void PrintDetections(const Prediction& output, const PredictedBatch& batch) const {
     const bool named = !batch.pictures.empty();
     const int digits = named ? 0 : 3;
-    fmt::print("{}:\n", Printable(output.blob));
+    fmt::print("{}:\n", ForTerminal(output.blob));
     for (int64_t item = 0; item < batch.items; ++item) {
       const std::vector<Detection> detections = DetectionsIn(output, batch, item);
       fmt::print("  {}: {}\n", named ? batch.pictures[item].file : fmt::format("item {}", item),
                  Counted(detections.size(), "detection"));
       for (const Detection& box : detections) {
         fmt::print("  {1:8.4f}  {2}, from ({3:.{0}f}, {4:.{0}f}) to ({5:.{0}f}, {6:.{0}f})\n",
-                   digits, box.found.score, Printable(names_[box.found.index]), box.left, box.top,
+                   digits, box.found.score, ForTerminal(names_[box.found.index]), box.left, box.top,
                    box.right, box.bottom);
       }
     }

@@ -196,7 +196,7 @@ void RunPredict(const Operands& files) {
   if (!FLAGS_output.empty() && !FLAGS_json) {
     const vector<string> written =
         IsPlaceForPictures(FLAGS_output) ? vector<string>{"pictures"} : predictor.blobs;
-    fmt::print("Wrote {} to {}\n", Printable(fmt::to_string(fmt::join(written, ", "))),
+    fmt::print("Wrote {} to {}\n", ForTerminal(fmt::to_string(fmt::join(written, ", "))),
                FLAGS_output);
   }
 }

@@ -98,7 +98,7 @@ int ReportFailure(const std::exception& error) {
                                   ? "there is not enough memory. Try a smaller batch or input."
                                   : error.what();
   std::fflush(stdout);
-  std::fprintf(stderr, "error: %s\n", Printable(message, "\n").c_str());
+  std::fprintf(stderr, "error: %s\n", ForTerminal(message, "\n").c_str());
   return EXIT_FAILURE;
 }
 

@@ -11,8 +11,8 @@ namespace caffe {
 bool LogsCaffeLines() { return !OnTerminal() || !FLAGS_log_dir.empty(); }
 
 void PrintAndLog(const std::string& line, const std::string& log_suffix) {
-  LOG_IF(INFO, LogsCaffeLines()) << Printable(line) << log_suffix;
-  fmt::print("{}\n", Printable(line));
+  LOG_IF(INFO, LogsCaffeLines()) << ForTerminal(line) << log_suffix;
+  fmt::print("{}\n", ForTerminal(line));
 }
 
 }  // namespace caffe

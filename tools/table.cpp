@@ -10,7 +10,7 @@ namespace caffe {
 
 void Table::Add(std::vector<std::string> cells) {
   for (std::string& cell : cells) {
-    cell = Printable(cell);
+    cell = ForTerminal(cell);
   }
   rows_.push_back(std::move(cells));
 }

@@ -19,7 +19,7 @@ namespace {
 
 void LogBatch(const Net<float>& net, int batch) {
   for (const OutputValue& output : OutputValuesOf(net)) {
-    LOG(INFO) << "Batch " << batch << ", " << Printable(output.name) << " = " << output.value;
+    LOG(INFO) << "Batch " << batch << ", " << ForTerminal(output.name) << " = " << output.value;
   }
 }
 

@@ -72,9 +72,10 @@ string TimeLine(const string& label, double time) {
 void LogLayerTimes(const Benchmark& benchmark) {
   LOG(INFO) << "Average time per layer: ";
   for (const StepTime& step : benchmark.times.steps) {
-    LOG(INFO) << TimeLine(fmt::format("{:>10}\tforward", Printable(step.name)), step.forward.mean);
+    LOG(INFO) << TimeLine(fmt::format("{:>10}\tforward", ForTerminal(step.name)),
+                          step.forward.mean);
     LOG_IF(INFO, benchmark.has_backward)
-        << TimeLine(fmt::format("{:>10}\tbackward", Printable(step.name)), step.backward.mean);
+        << TimeLine(fmt::format("{:>10}\tbackward", ForTerminal(step.name)), step.backward.mean);
   }
 }
 

@@ -74,7 +74,7 @@ void PrintTests(const LatestTests& tests) {
   for (const auto& [net, results] : tests) {
     fmt::print("Test net #{} at iteration {}:\n", net, results.iteration);
     for (const OutputValue& output : results.outputs) {
-      fmt::print("{} = {:g}\n", Printable(output.name), output.value);
+      fmt::print("{} = {:g}\n", ForTerminal(output.name), output.value);
     }
   }
 }

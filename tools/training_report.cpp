@@ -25,8 +25,8 @@ class TerminalObserver : public TrainingObserver {
     start_ = start;
     started_ = Clock::now();
     Say(fmt::format("Training {} for {} iterations, in batches of {}{}",
-                    start.net_name.empty() ? "the net" : Printable(start.net_name), start.max_iter,
-                    start.batch_size,
+                    start.net_name.empty() ? "the net" : ForTerminal(start.net_name),
+                    start.max_iter, start.batch_size,
                     start.resumed_from.empty() ? "" : ", from " + start.resumed_from));
     bar_.emplace("Training", start.max_iter, start.first_iteration);
   }
@@ -49,8 +49,8 @@ class TerminalObserver : public TrainingObserver {
     testing_ += Clock::now() - test_started_;
     std::string line = results.net == 0 ? "test" : fmt::format("test #{}", results.net);
     for (size_t i = 0; i < std::min(results.outputs.size(), kShownTestOutputs); ++i) {
-      line +=
-          fmt::format("  {} {:.4f}", Printable(results.outputs[i].name), results.outputs[i].value);
+      line += fmt::format("  {} {:.4f}", ForTerminal(results.outputs[i].name),
+                          results.outputs[i].value);
     }
     SayAt(results.iteration, results.outputs.size() > kShownTestOutputs ? line + "  ..." : line);
   }

@@ -10,7 +10,7 @@ namespace caffe {
 std::string Describe(const LayerParameter& layer) {
   const std::string place = Where(layer.source_location());
   return fmt::format("{}{}layer \"{}\" ({})", place, place.empty() ? "" : ": ",
-                     Printable(layer.name()), Printable(layer.type()));
+                     ForTerminal(layer.name()), ForTerminal(layer.type()));
 }
 
 }  // namespace caffe

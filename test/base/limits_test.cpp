@@ -52,9 +52,9 @@ TEST(Limits, TensorsCountTogether) {
   SetMemoryLimit(before);
 }
 
-TEST(Printable, ShowsControlCodesAndKeepsLetters) {
-  EXPECT_EQ(Printable("a\x1B[2J\n\u009B\u00E9/\\"), "a\\x1B[2J\\x0A\\x9B\u00E9/\\");
-  EXPECT_EQ(Printable("a\r\nb", "\n"), "a\\x0D\nb");
+TEST(ForTerminal, ShowsControlCodesAndKeepsLetters) {
+  EXPECT_EQ(ForTerminal("a\x1B[2J\n\u009B\u00E9/\\"), "a\\x1B[2J\\x0A\\x9B\u00E9/\\");
+  EXPECT_EQ(ForTerminal("a\r\nb", "\n"), "a\\x0D\nb");
 }
 
 }  // namespace
