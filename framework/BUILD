@@ -13,7 +13,7 @@ CHECKER = glob(["finite_differences.*"])
 doppio_library(
     name = "layer",
     srcs = glob(["*.cpp"], exclude = NET + CHECKER),
-    hdrs = glob(["*.hpp"], exclude = NET + CHECKER),
+    hdrs = glob(["*.hpp"], exclude = NET + CHECKER + ["batch_share.hpp"]),
     deps = [
         "//base",
         "//bazel:glog",
@@ -46,4 +46,9 @@ doppio_library(
     srcs = ["finite_differences.cpp"],
     hdrs = ["finite_differences.hpp"],
     deps = [":layer"],
+)
+
+doppio_library(
+    name = "batch_share",
+    hdrs = ["batch_share.hpp"],
 )

@@ -23,6 +23,7 @@ static_library(
 
 PARTS = {
     "program": "//tools:doppio",
+    "mpi-plugin": "//tools:libdoppio_mpi.so",
     "shared": "//compat:libcaffe.so",
     "static": ":libcaffe.a",
     "link-flags": ":link_flags.txt",

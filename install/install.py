@@ -71,12 +71,14 @@ def main() -> None:
     parser.add_argument("prefix", type=Path)
     for part in ("program", "shared", "static", "link-flags", "test-main", "schema", "table"):
         parser.add_argument(f"--{part}", type=Path, required=True)
+    parser.add_argument("--mpi-plugin", type=Path, required=True)
     parser.add_argument("--headers", type=Path, nargs="+", required=True)
     parts = parser.parse_args()
     prefix = parts.prefix
     try:
         install_programs(parts.program, prefix / "bin")
         copy(parts.shared, prefix / "lib/libcaffe.so", 0o755)
+        copy(parts.mpi_plugin, prefix / "lib/libdoppio_mpi.so", 0o755)
         copy(parts.static, prefix / "lib/libcaffe.a")
         copy(parts.test_main, prefix / "lib/libcaffe_test_main.a")
         copy(parts.schema, prefix / "include/caffe/proto/caffe.proto")

@@ -70,6 +70,7 @@ case $1 in
     apt-get install --simulate --no-install-recommends "$root"/dist/doppio_*.deb >/dev/null
     dpkg-deb --extract "$root"/dist/doppio_*.deb .
     test -f usr/lib/libcaffe.so -a -f usr/include/caffe/proto/caffe.proto
+    test -f usr/lib/libdoppio_mpi.so
     train_with_command usr/bin/doppio
     ;;
 esac

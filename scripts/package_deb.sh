@@ -32,7 +32,7 @@ Installed-Size: $(du -sk "$tree/usr" | cut -f 1)
 Depends: $dependencies, libopenblas0-openmp
 Recommends: libboost-dev, libgflags-dev, libgoogle-glog-dev, libhdf5-dev, libopenblas-openmp-dev,
  libprotobuf-dev
-Suggests: libboost-thread-dev, libgtest-dev
+Suggests: libboost-thread-dev, libgtest-dev, openmpi-bin
 Conflicts: caffe, libcaffe-dev
 Description: deep learning framework that trains and runs Caffe's nets
  The doppio command, which also has the names of Caffe's tools, and libcaffe

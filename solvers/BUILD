@@ -21,5 +21,6 @@ doppio_library(
         "//kernels",
         "//layers/data",
         "//proto",
+        "//solvers/parallel",
     ],
 )

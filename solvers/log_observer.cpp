@@ -22,6 +22,9 @@ void LogOutputs(const char* phase, const std::vector<OutputValue>& outputs) {
 
 void LogObserver::OnStart(const TrainingStart& start) {
   LOG(INFO) << "Solving " << ForTerminal(start.net_name);
+  LOG_IF(INFO, start.ranks > 1) << "Training on " << start.ranks << " ranks, with a total batch of "
+                                << start.batch_size << ": " << start.batch_size / start.ranks
+                                << " on each.";
   LOG(INFO) << "Learning Rate Policy: " << start.lr_policy;
   LOG_IF(INFO, !start.resumed_from.empty())
       << "Restoring previous solver status from " << start.resumed_from;

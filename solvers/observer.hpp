@@ -20,7 +20,8 @@ struct TrainingStart {
   std::string resumed_from;  // Empty unless Solve was given a snapshot.
   int first_iteration;
   int max_iter;
-  int64_t batch_size;  // The samples of one iteration: the net's batch times iter_size.
+  int64_t batch_size;  // The samples of one iteration: the net's batch times iter_size and ranks.
+  int ranks = 1;       // How many solvers train together.
 };
 
 struct TrainingProgress {

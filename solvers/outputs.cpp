@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <string_view>
+#include <utility>
 
 #include <fmt/format.h>
 #include <glog/logging.h>
@@ -37,30 +38,66 @@ void OutputMeans::Add(const Net<Dtype>& net, double weight) {
   for (int output = 0; output < net.num_outputs(); ++output) {
     const int id = net.output_blob_indices()[output];
     const vector<double> values = net.blobs()[id]->data_tensor().template ToVector<double>();
-    Sums& sums = by_output_[output];
-    sums.name = net.blob_names()[id];
-    sums.loss_weight = net.blob_loss_weights()[id];
+    Sums& sums = SumsOf(net, output);
     const Shape& shape = net.blobs()[id]->dims();
     if (shape.rank() == 4 && shape[3] == 5 &&
         (for_detection_ || IsTopOfType(net, id, "DetectionEvaluate"))) {
-      sums.detections.Add(values);
-      continue;
+      sums.detections.insert(sums.detections.end(), values.begin(), values.end());
+    } else {
+      AddElements(values, weight, weight * values.size(), &sums);
     }
-    sums.size_varies |= batches_ > 0 && values.size() != sums.by_element.size();
-    sums.by_element.resize(std::max(values.size(), sums.by_element.size()));
-    for (size_t i = 0; i < values.size(); ++i) {
-      sums.by_element[i] += weight * values[i];
-    }
-    sums.values += weight * values.size();
   }
   batches_ += weight;
+}
+
+template <typename Dtype>
+void OutputMeans::PoolOverRanks(const Net<Dtype>& net, Communicator* ranks) {
+  const auto batches = GatherFromRanks(ranks, {batches_});
+  for (int output = 0; output < net.num_outputs(); ++output) {
+    const Sums own = std::exchange(by_output_[output], {});
+    const auto counts = GatherFromRanks(ranks, {own.values, own.size_varies ? 1.0 : 0.0});
+    const auto elements = GatherFromRanks(ranks, own.by_element);
+    const auto detections = GatherFromRanks(ranks, own.detections);
+    Sums& sums = SumsOf(net, output);
+    batches_ = 0;
+    for (int rank = 0; rank < ranks->size(); ++rank) {
+      if (batches[rank][0] > 0) {
+        AddElements(elements[rank], 1, counts[rank][0], &sums);
+      }
+      sums.size_varies |= counts[rank][1] != 0;
+      sums.detections.insert(sums.detections.end(), detections[rank].begin(),
+                             detections[rank].end());
+      batches_ += batches[rank][0];
+    }
+  }
+}
+
+template <typename Dtype>
+OutputMeans::Sums& OutputMeans::SumsOf(const Net<Dtype>& net, int output) {
+  const int id = net.output_blob_indices()[output];
+  Sums& sums = by_output_[output];
+  sums.name = net.blob_names()[id];
+  sums.loss_weight = net.blob_loss_weights()[id];
+  return sums;
+}
+
+void OutputMeans::AddElements(const vector<double>& by_element, double weight, double values,
+                              Sums* sums) const {
+  sums->size_varies |= batches_ > 0 && by_element.size() != sums->by_element.size();
+  sums->by_element.resize(std::max(by_element.size(), sums->by_element.size()));
+  for (size_t i = 0; i < by_element.size(); ++i) {
+    sums->by_element[i] += weight * by_element[i];
+  }
+  sums->values += values;
 }
 
 vector<OutputValue> OutputMeans::Means() const {
   vector<OutputValue> means;
   for (const auto& [output, sums] : by_output_) {
-    if (!sums.detections.empty()) {
-      means.push_back({sums.name, MeanAveragePrecision(sums.detections), 0});
+    DetectionTally detections;
+    detections.Add(sums.detections);
+    if (!detections.empty()) {
+      means.push_back({sums.name, MeanAveragePrecision(detections), 0});
       continue;
     }
     if (sums.size_varies) {
@@ -82,7 +119,7 @@ double OutputMeans::MeanAveragePrecision(const DetectionTally& detections) const
   const std::map<int, double> by_class = detections.AveragePrecisions(ap_version_);
   double sum = 0;
   for (const auto& [label, precision] : by_class) {
-    LOG_IF(INFO, logs_classes_) << "class" << label << ": " << precision;
+    LOG_IF(INFO, logs_classes_ && Caffe::root_solver()) << "class" << label << ": " << precision;
     sum += precision;
   }
   return sum / static_cast<double>(by_class.size());
@@ -95,5 +132,7 @@ string LossShareOf(const OutputValue& output) {
 
 template void OutputMeans::Add(const Net<float>&, double);
 template void OutputMeans::Add(const Net<double>&, double);
+template void OutputMeans::PoolOverRanks(const Net<float>&, Communicator*);
+template void OutputMeans::PoolOverRanks(const Net<double>&, Communicator*);
 
 }  // namespace caffe

@@ -7,6 +7,7 @@
 #include "framework/net.hpp"
 #include "solvers/average_precision.hpp"
 #include "solvers/observer.hpp"
+#include "solvers/parallel/communicator.hpp"
 
 namespace caffe {
 
@@ -21,6 +22,9 @@ class OutputMeans {
   // Counts what the net's last forward pass gave, as `weight` batches.
   template <typename Dtype>
   void Add(const Net<Dtype>& net, double weight = 1);
+  // Counts the batches of all the ranks, in their order, in place of this rank's.
+  template <typename Dtype>
+  void PoolOverRanks(const Net<Dtype>& net, Communicator* ranks);
   // In the order of the net's outputs.
   vector<OutputValue> Means() const;
 
@@ -31,8 +35,14 @@ class OutputMeans {
     vector<double> by_element;
     double values = 0;  // Added, over all the batches.
     bool size_varies = false;
-    DetectionTally detections;
+    vector<double> detections;  // DetectionEvaluate's rows, end to end.
   };
+
+  template <typename Dtype>
+  Sums& SumsOf(const Net<Dtype>& net, int output);
+  // Of the batches that follow those counted so far.
+  void AddElements(const vector<double>& by_element, double weight, double values,
+                   Sums* sums) const;
 
   double MeanAveragePrecision(const DetectionTally& detections) const;
 
@@ -43,11 +53,14 @@ class OutputMeans {
   double batches_ = 0;
 };
 
-// Each element of each output of the net's last forward pass.
+// Each element of each output of the net's last forward pass, or its mean over `ranks`.
 template <typename Dtype>
-vector<OutputValue> OutputValuesOf(const Net<Dtype>& net) {
+vector<OutputValue> OutputValuesOf(const Net<Dtype>& net, Communicator* ranks = nullptr) {
   OutputMeans one_batch;
   one_batch.Add(net);
+  if (ranks != nullptr) {
+    one_batch.PoolOverRanks(net, ranks);
+  }
   return one_batch.Means();
 }
 

@@ -151,11 +151,7 @@ vector<StatePart> RunState<Dtype>::SaveTestNets() const {
 
 template <typename Dtype>
 void RunState<Dtype>::RestoreTraining(const vector<StatePart>& parts) {
-  Net<Dtype>& net = *solver_->net();
-  RestoreNetState(parts, kTrainPart, &net);
-  if (FindPart(parts, kTrainPart) != nullptr) {
-    net.set_random(StreamOfRank(net.random()));
-  }
+  RestoreNetState(parts, kTrainPart, solver_->net().get());
   if (const StatePart* part = FindPart(parts, kThreadPart)) {
     RestoreThreadStreams(*part);
   }

@@ -11,8 +11,11 @@
 
 namespace caffe {
 
+class Communicator;
 class Monitor;
 class SnapshotSeries;
+template <typename Dtype>
+class Replica;
 template <typename Dtype>
 class RunState;
 template <typename Dtype>
@@ -87,6 +90,13 @@ class Solver {
   // The number of updates so far.
   int iter() const { return iter_; }
   virtual const char* type() const { return ""; }
+
+  // Training together: see solvers/ranks.hpp.
+
+  // Before the first step or Restore, for a group of two ranks or more.
+  void JoinRanks(std::shared_ptr<Communicator> ranks);
+  // Null for a solver on its own.
+  Communicator* ranks() const;
 
   // Watching and steering.
 
@@ -195,7 +205,17 @@ class Solver {
   // Takes at most one snapshot, and notes a request to stop.
   void ObeyRequest(bool snapshot_due);
 
+  // Ranks, in ranks.cpp.
+  bool is_first_rank() const;
+  // Throws unless all ranks are at the same point of the same run, and gives them one set of
+  // weights.
+  void AlignRanks(int64_t batch_size);
+  double MeanOverRanks(double value) const;
+  SolverAction::Enum AgreeOnRequest(SolverAction::Enum own);
+
   std::shared_ptr<TrainingObserver> observer_;
+  std::shared_ptr<Replica<Dtype>> replica_;  // Null for a solver on its own.
+  bool stop_is_agreed_ = false;
   std::unique_ptr<RunState<Dtype>> run_state_;
   std::unique_ptr<WeightAverage<Dtype>> average_;
   std::unique_ptr<SnapshotSeries> snapshots_;

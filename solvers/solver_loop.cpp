@@ -10,6 +10,8 @@
 #include "solvers/monitor.hpp"
 #include "solvers/net_warnings.hpp"
 #include "solvers/outputs.hpp"
+#include "solvers/parallel/replica.hpp"
+#include "solvers/parallel/test_share.hpp"
 #include "solvers/run_state.hpp"
 #include "solvers/schedule.hpp"
 #include "solvers/snapshot_series.hpp"
@@ -58,8 +60,10 @@ void Solver<Dtype>::Solve(const char* resume_file) {
   }
   WarnOfEmptyRun(param_, iter_);
   const int start_iter = iter_;
+  const int rank_count = replica_ != nullptr ? ranks()->size() : 1;
   observer_->OnStart({net_->name(), param_.lr_policy(), resume_file != nullptr ? resume_file : "",
-                      start_iter, param_.max_iter(), BatchSizeOf(*net_) * param_.iter_size()});
+                      start_iter, param_.max_iter(),
+                      BatchSizeOf(*net_) * param_.iter_size() * rank_count, rank_count});
   const bool exhausted =
       RunSteps(std::max(param_.max_iter(), iter_) - iter_, /*may_stop_early=*/true);
   const bool cut_short = exhausted || requested_early_exit_;
@@ -69,7 +73,8 @@ void Solver<Dtype>::Solve(const char* resume_file) {
     Snapshot();
   }
   if (!cut_short && display_due()) {
-    UpdateSmoothedLoss(ForwardTrainNet(), first_smoothed_iter_, param_.average_loss());
+    UpdateSmoothedLoss(MeanOverRanks(ForwardTrainNet()), first_smoothed_iter_,
+                       param_.average_loss());
     observer_->OnFinalLoss(iter_, smoothed_loss_);
   }
   if (!cut_short && IsDue(param_.test_interval())) {
@@ -86,6 +91,9 @@ void Solver<Dtype>::Step(int iters) {
 template <typename Dtype>
 bool Solver<Dtype>::RunSteps(int iters, bool may_stop_early) {
   const int64_t stop_iter = std::min<int64_t>(int64_t{iter_} + iters, INT_MAX);
+  if (replica_ != nullptr && !has_stepped_) {
+    AlignRanks(BatchSizeOf(*net_) * param_.iter_size());
+  }
   if (iters > 0 && !has_stepped_) {
     CheckBeforeStepping();
   }
@@ -124,12 +132,14 @@ void Solver<Dtype>::CheckBeforeStepping() {
     CheckSnapshotFormat();
   }
   GetLearningRate();
-  WarnOfZeroRate(param_);
-  WarnOfDoubtfulOptions(param_, HasLoss(*net_));
-  WarnOfZeroWeights(*net_);
-  WarnOfDoubtfulTraining(*net_);
-  for (const auto& test_net : test_nets_) {
-    WarnOfDoubtfulTest(*test_net, *net_, !param_.weights().empty());
+  if (is_first_rank()) {
+    WarnOfZeroRate(param_);
+    WarnOfDoubtfulOptions(param_, HasLoss(*net_));
+    WarnOfZeroWeights(*net_);
+    WarnOfDoubtfulTraining(*net_);
+    for (const auto& test_net : test_nets_) {
+      WarnOfDoubtfulTest(*test_net, *net_, !param_.weights().empty());
+    }
   }
   has_stepped_ = true;
 }
@@ -164,12 +174,15 @@ void Solver<Dtype>::Iterate() {
 
 template <typename Dtype>
 Dtype Solver<Dtype>::AccumulateGradients() {
+  if (replica_ != nullptr) {
+    replica_->BeginIteration();
+  }
   Dtype sum = 0;
   for (int batch = 0; batch < param_.iter_size(); ++batch) {
     sum += ForwardTrainNet();
     At(IterationName(iter_), [&] { BackwardTrainNet(batch == param_.iter_size() - 1); });
   }
-  return sum / param_.iter_size();
+  return MeanOverRanks(sum / param_.iter_size());
 }
 
 template <typename Dtype>
@@ -183,8 +196,8 @@ Dtype Solver<Dtype>::ForwardTrainNet() {
 // The rate of the "plateau" policy depends on this iteration's loss.
 template <typename Dtype>
 bool Solver<Dtype>::UpdatesDuringBackward() const {
-  return !keeps_updates() && callbacks_.empty() && param_.lr_policy() != "plateau" &&
-         UpdatesWeightsSingly();
+  return !keeps_updates() && callbacks_.empty() && replica_ == nullptr &&
+         param_.lr_policy() != "plateau" && UpdatesWeightsSingly();
 }
 
 template <typename Dtype>
@@ -192,6 +205,8 @@ void Solver<Dtype>::BackwardTrainNet(bool last_batch) {
   if (last_batch && UpdatesDuringBackward()) {
     const Dtype rate = GetLearningRate();
     net_->BackwardReporting([&](int weight) { UpdateWeight(weight, rate); });
+  } else if (last_batch && replica_ != nullptr) {
+    replica_->BackwardAndAverage();
   } else {
     net_->Backward();
   }
@@ -240,7 +255,8 @@ void Solver<Dtype>::Display(const TrainingProgress& progress) {
   const double speed = seconds > 0 ? (iter_ - iterations_last_) / seconds : 0;
   iteration_timer_.Start();
   iterations_last_ = iter_;
-  observer_->OnDisplay({progress, param_.display(), seconds, speed, OutputValuesOf(*net_)});
+  observer_->OnDisplay(
+      {progress, param_.display(), seconds, speed, OutputValuesOf(*net_, ranks())});
 }
 
 template <typename Dtype>
@@ -263,18 +279,27 @@ void Solver<Dtype>::Test(int test_net_id) {
   const int batches = param_.test_iter(test_net_id);
   const WholePass* pass = whole_passes_.empty() ? nullptr : &whole_passes_[test_net_id];
   const double all = pass != nullptr ? batches - 1 + pass->ShareOf(batches - 1) : batches;
-  for (int batch = 0; batch < batches; ++batch) {
+  const TestShare<Dtype> own(ranks(), &test_net, batches);
+  for (int turn = 0; turn < own.turns(); ++turn) {
     ObeyRequest(/*snapshot_due=*/false);
     if (requested_early_exit_) {
       observer_->OnTestInterrupted();
       return;
     }
-    const double share = pass != nullptr ? pass->ShareOf(batch) : 1;
+    if (!own.HasBatch(turn)) {
+      continue;
+    }
+    const double share = pass != nullptr ? pass->ShareOf(own.first() + turn) : 1;
     const Dtype loss = At("testing at " + IterationName(iter_), [&] {
       return share < 1 ? pass->ForwardRemainder(&test_net) : ForwardNamingRecords(&test_net);
     });
     results.loss += share * loss / all;
     outputs.Add(test_net, share);
+  }
+  if (replica_ != nullptr) {
+    own.Finish();
+    results.loss = SumOverRanks(ranks(), {results.loss})[0];
+    outputs.PoolOverRanks(test_net, ranks());
   }
   results.outputs = outputs.Means();
   observer_->OnTestResults(results);
@@ -305,7 +330,7 @@ SolverAction::Enum Solver<Dtype>::GetRequestedAction() {
 
 template <typename Dtype>
 void Solver<Dtype>::ObeyRequest(bool snapshot_due) {
-  const SolverAction::Enum request = GetRequestedAction();
+  const SolverAction::Enum request = AgreeOnRequest(GetRequestedAction());
   if (request == SolverAction::SNAPSHOT) {
     Snapshot();
   } else if (snapshot_due) {

@@ -89,6 +89,9 @@ void Solver<Dtype>::CheckSnapshotWritePermissions() {
 
 template <typename Dtype>
 void Solver<Dtype>::PrepareSnapshotFolder() const {
+  if (!Caffe::root_solver()) {
+    return;
+  }
   const std::filesystem::path folder =
       std::filesystem::path(param_.snapshot_prefix()).parent_path();
   std::error_code failure;
@@ -118,6 +121,9 @@ void Solver<Dtype>::StartSnapshot(bool of_best_test) {
   using Reason = SnapshotSeries::Reason;
   CollectSnapshot(/*wait=*/true);
   RequireFiniteWeights(*net_, iter_);
+  if (!is_first_rank()) {
+    return;
+  }
   PrepareSnapshotFolder();
   const SnapshotFiles files =
       snapshots_->Begin(iter_, of_best_test ? Reason::kBestTest : Reason::kRegular);

@@ -58,9 +58,21 @@ doppio_library(
     ],
 )
 
+# Nothing links it, so the command runs where there is no MPI. The library is named by its version,
+# which is Open MPI's even where libmpi.so is another's.
+doppio_binary(
+    name = "libdoppio_mpi.so",
+    srcs = ["mpi/mpi_transport.cpp"],
+    linkopts = ["-l:libmpi.so.40"],
+    linkshared = True,
+    visibility = ["//bazel:tools_and_below"],
+    deps = ["//solvers/parallel:transport"],
+)
+
 doppio_binary(
     name = "doppio",
     srcs = ["main.cpp"],
+    data = [":libdoppio_mpi.so"],
     # The program holds the whole library, and goes by its name. So a plugin that needs libcaffe.so
     # finds it loaded already, and shares its registry. Gold gives a program no soname.
     linkopts = [

@@ -11,6 +11,7 @@ DECLARE_string(model);
 DECLARE_string(weights);
 DECLARE_string(stage);
 DECLARE_int32(iterations);
+DECLARE_int32(threads);
 DECLARE_int64(seed);
 DECLARE_bool(json);
 

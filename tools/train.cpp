@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <functional>
 #include <memory>
 
 #include <gflags/gflags.h>
@@ -5,16 +7,19 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "base/threads.hpp"
 #include "framework/net_weight_files.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
 #include "solvers/net_definitions.hpp"
+#include "solvers/ranks.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/rehearsal.hpp"
 #include "solvers/snapshot_files.hpp"
 #include "solvers/solver.hpp"
 #include "tools/command.hpp"
 #include "tools/file_roles.hpp"
+#include "tools/launcher.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/output_files.hpp"
 #include "tools/signals.hpp"
@@ -23,11 +28,14 @@
 DEFINE_string(solver, "", "The solver's settings, a prototxt file that names the net");
 DEFINE_string(snapshot, "",
               "A .solverstate file to resume from, or `latest`: the newest, if there is one");
+DEFINE_int32(solvers, 1, "Train on this many ranks in one process, each with its own batch");
 DEFINE_string(sigint_effect, "stop", "What Ctrl-C does: stop, snapshot or none");
 DEFINE_string(sighup_effect, "snapshot", "What SIGHUP does: stop, snapshot or none");
 
 namespace caffe {
 namespace {
+
+constexpr int kMostSolvers = 256;
 
 SolverAction::Enum ParseEffect(const char* flag, const string& effect) {
   const map<string, SolverAction::Enum> actions = {
@@ -79,39 +87,78 @@ void PrintTests(const LatestTests& tests) {
   }
 }
 
-void RunTrain(const Operands&) {
+// What each rank does, or the only solver.
+void Train(Solver<float>* solver) {
+  LatestTests tests;
+  solver->KeepOnlyOutputs();
+  LOG_IF(WARNING, solver->net()->num_inputs() > 0)
+      << "The net's Input layers hold zeros. To train, give it a data layer, such as ImageData.";
+  if (!solver->param().test_initialization() || !FLAGS_snapshot.empty()) {
+    RehearseTests(solver);
+  }
+  if (Caffe::root_solver()) {
+    solver->set_observer(MakeTrainingReport(&tests));
+  }
+  CatchSignals(ParseEffect("sigint_effect", FLAGS_sigint_effect),
+               ParseEffect("sighup_effect", FLAGS_sighup_effect));
+  solver->SetActionFunction(TakeSignalledAction);
+  solver->Solve(FLAGS_snapshot.empty() ? nullptr : FLAGS_snapshot.c_str());
+  const bool terminated =
+      solver->ranks() != nullptr ? OnAnyRank(solver->ranks(), WasTerminated()) : WasTerminated();
+  if (terminated && !solver->param().snapshot_after_train()) {
+    solver->Snapshot();
+  }
+  PrintTests(tests);
+}
+
+// Applies the flags, and checks all that needs no net.
+SolverParameter PrepareTraining() {
   ApplyRunFlags();
-  const SolverAction::Enum on_sigint = ParseEffect("sigint_effect", FLAGS_sigint_effect);
-  const SolverAction::Enum on_sighup = ParseEffect("sighup_effect", FLAGS_sighup_effect);
-  const SolverParameter settings = ReadSolverSettings();
+  ParseEffect("sigint_effect", FLAGS_sigint_effect);
+  ParseEffect("sighup_effect", FLAGS_sighup_effect);
+  DOPPIO_REQUIRE(FLAGS_solvers >= 1 && FLAGS_solvers <= kMostSolvers,
+                 "--solvers takes 1 to {}, not {}.", kMostSolvers, FLAGS_solvers);
+  DOPPIO_REQUIRE(FLAGS_solvers == 1 || LaunchedRanks() <= 1,
+                 "under an MPI launcher each process is one rank. Leave out --solvers.");
+  SolverParameter settings = ReadSolverSettings();
   if (!FLAGS_stage.empty()) {
     WarnOfUnknownStages(TrainNetDefinition(settings));
   }
   WarnOfOverwrittenWeights(settings);
-  LatestTests tests;
-  const std::unique_ptr<Solver<float>> solver(SolverRegistry<float>::CreateSolver(settings));
-  solver->KeepOnlyOutputs();
-  LOG_IF(WARNING, solver->net()->num_inputs() > 0)
-      << "The net's Input layers hold zeros. To train, give it a data layer, such as ImageData.";
-  if (!settings.test_initialization() || !FLAGS_snapshot.empty()) {
-    RehearseTests(solver.get());
+  return settings;
+}
+
+// The ranks divide the threads, unless --threads says how many each takes.
+void TrainInProcess(const SolverParameter& settings, const Communicators& group,
+                    const std::function<void(int)>& set_up_rank) {
+  if (FLAGS_threads == 0) {
+    SetThreadCount(std::max(ThreadCount() / static_cast<int>(group.size()), 1));
   }
-  solver->set_observer(MakeTrainingReport(&tests));
-  CatchSignals(on_sigint, on_sighup);
-  solver->SetActionFunction(TakeSignalledAction);
-  solver->Solve(FLAGS_snapshot.empty() ? nullptr : FLAGS_snapshot.c_str());
-  if (WasTerminated() && !settings.snapshot_after_train()) {
-    solver->Snapshot();
+  TrainOnThreads<float>(settings, group, set_up_rank, Train);
+}
+
+void RunTrain(const Operands&) {
+  UndoDefaultBinding();
+  if (LaunchedRanks() > 1) {
+    RunAsRank([](const std::shared_ptr<Communicator>& ranks) {
+      Train(CreateRankSolver<float>(PrepareTraining(), ranks).get());
+    });
+    return;
   }
-  PrintTests(tests);
+  const SolverParameter settings = PrepareTraining();
+  if (FLAGS_solvers > 1) {
+    TrainInProcess(settings, InProcessCommunicators(FLAGS_solvers), [](int /*rank*/) {});
+  } else {
+    Train(std::unique_ptr<Solver<float>>(SolverRegistry<float>::CreateSolver(settings)).get());
+  }
 }
 
 const CommandRegistration kTrainCommand({
     "train",
     "Train a net, fine-tune it, or resume from a snapshot",
     "--solver=SOLVER",
-    {"solver", "weights", "snapshot", "stage", "level", "seed", "threads", "sigint_effect",
-     "sighup_effect", "gpu"},
+    {"solver", "weights", "snapshot", "stage", "level", "seed", "threads", "solvers",
+     "sigint_effect", "sighup_effect", "gpu"},
     "--solver=solver.prototxt --weights=pretrained.caffemodel",
     RunTrain,
 });

@@ -18,7 +18,9 @@ void DropoutLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dty
 
 template <typename Dtype>
 void DropoutLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  mask_ = this->random().Fork();
+  // The ranks of a run have one stream, and each takes its own part of the whole batch's mask.
+  const int rank = this->phase_ == TRAIN ? Caffe::solver_rank() : 0;
+  mask_ = this->random().Fork().Skipped(rank * bottom[0]->dims().count());
   top[0]->set_data(Dropped(bottom[0]->data_tensor()));
 }
 

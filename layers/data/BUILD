@@ -2,5 +2,8 @@ load("//bazel:rules.bzl", "doppio_layers")
 
 doppio_layers(
     name = "data",
-    deps = ["//layers/data/pipeline"],
+    deps = [
+        "//framework:batch_share",
+        "//layers/data/pipeline",
+    ],
 )

@@ -35,7 +35,7 @@ template <typename Dtype>
 void BasePrefetchingDataLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom,
                                                  const Blobs<Dtype>& top) {
   DropLoadedBatches(0);
-  thread_seed_ = this->random().Next();
+  thread_seed_ = this->random().Next() + Caffe::solver_rank();
   BaseDataLayer<Dtype>::LayerSetUp(bottom, top);
 }
 

@@ -54,10 +54,15 @@ void DummyDataLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<D
 
 template <typename Dtype>
 void DummyDataLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  // The ranks of a run have one stream, and each takes its own part of the whole batch's draws.
+  const int rank = this->phase_ == TRAIN ? Caffe::solver_rank() : 0;
   for (size_t i = 0; i < top.size(); ++i) {
     if (fillers_[i].type() != "constant") {
-      top[i]->set_data(DrawFiller(this->context(), fillers_[i], top[i]->dims(),
-                                  ElementTypeOf<Dtype>(), this->random().Fork()));
+      const Shape& shape = top[i]->dims();
+      const int draws_each = fillers_[i].type() == "uniform" ? 1 : 2;
+      const Random stream = this->random().Fork().Skipped(rank * shape.count() * draws_each);
+      top[i]->set_data(
+          DrawFiller(this->context(), fillers_[i], shape, ElementTypeOf<Dtype>(), stream));
     }
   }
 }

@@ -1,6 +1,5 @@
 #include "layers/data/record_layer.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/check.hpp"
@@ -8,7 +7,6 @@
 #include "framework/registry.hpp"
 #include "framework/state_part.hpp"
 #include "layers/data/pipeline/batch_loader.hpp"
-#include "layers/data/pipeline/shard_source.hpp"
 
 namespace caffe {
 
@@ -31,17 +29,34 @@ void RecordLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtyp
 template <typename Dtype>
 void RecordLayer<Dtype>::SaveState(StatePart* state) const {
   state->add_integer(set_up_stream_.state());
-  state->add_integer(this->origin().end * shares_);
+  state->add_integer(shard_.ReadByAll(this->origin().end));
 }
 
 template <typename Dtype>
 void RecordLayer<Dtype>::RestoreState(const StatePart& state) {
   const int64_t records = CountOf(state, 1);
+  const Shard shard = shard_;
   if (IntegerOf(state, 0) != set_up_stream_.state()) {
     SetUpAgain(Random(IntegerOf(state, 0)));
   }
-  this->DropLoadedBatches(records / shares_);
-  position_ = records / shares_;
+  shard_ = shard;
+  shard_.origin = records;
+  MoveTo(0);
+}
+
+template <typename Dtype>
+void RecordLayer<Dtype>::TakeShare(int rank, int ranks) {
+  shard_ = {rank, ranks, batch_size_};
+  MoveTo(0);
+}
+
+template <typename Dtype>
+void RecordLayer<Dtype>::MoveTo(int64_t position) {
+  this->DropLoadedBatches(position);
+  position_ = position;
+  if (loader_ != nullptr) {
+    loader_->set_shard(shard_);
+  }
 }
 
 template <typename Dtype>
@@ -69,17 +84,18 @@ void RecordLayer<Dtype>::ReadFrom(std::unique_ptr<Source> source, int64_t batch_
   whole_source_ = source.get();
   const int rank = Caffe::solver_rank();
   const int solvers = Caffe::solver_count();
-  shares_ = this->phase_ == TRAIN ? std::max(solvers, 1) : 1;
-  if (shares_ > 1) {
+  batch_size_ = batch_size;
+  shard_ = {};
+  if (this->phase_ == TRAIN && solvers > 1) {
     DOPPIO_REQUIRE(rank >= 0 && rank < solvers, "solver_rank is {}, but solver_count is {}.", rank,
                    solvers);
-    source = std::make_unique<ShardSource>(std::move(source), rank, solvers);
+    shard_ = {rank, solvers};
   }
   loader_ = std::make_unique<BatchLoader>(
       std::move(source),
       BatchLoader::Options{batch_size, top.size(), this->data_transformer_->transformation(),
                            this->random().Fork(), ThreadCount(), this->batch_allocator()});
-  position_ = 0;
+  MoveTo(0);
   const vector<Shape> shapes = loader_->PeekShapes();
   for (size_t i = 0; i < top.size(); ++i) {
     top[i]->Resize(shapes[i]);

@@ -2,8 +2,10 @@
 
 #include <memory>
 
+#include "framework/batch_share.hpp"
 #include "framework/dataset.hpp"
 #include "layers/data/base_data_layer.hpp"
+#include "layers/data/pipeline/shard.hpp"
 
 namespace caffe {
 
@@ -14,7 +16,10 @@ inline namespace doppio {
 
 // A layer whose batches are made from the records of a Source: see pipeline/source.hpp.
 template <typename Dtype>
-class RecordLayer : public BasePrefetchingDataLayer<Dtype>, public ReadsDataset {
+class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
+                    public ReadsDataset,
+                    public SharesBatches,
+                    public SkipsBatches {
  public:
   explicit RecordLayer(const LayerParameter& param);
   ~RecordLayer() override;
@@ -28,6 +33,10 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>, public ReadsDataset 
   void SaveState(StatePart* state) const override;
   void RestoreState(const StatePart& state) override;
 
+  // Without this, the ranks of Caffe::solver_count() take one record each in turn, as in Caffe.
+  void TakeShare(int rank, int ranks) override;
+  void SkipBatches(int64_t count) override { MoveTo(this->origin().end + count * batch_size_); }
+
  protected:
   // For DataLayerSetUp. Shapes the tops, and applies the transformer to the first from now on.
   void ReadFrom(std::unique_ptr<Source> source, int64_t batch_size, const Blobs<Dtype>& top);
@@ -37,12 +46,15 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>, public ReadsDataset 
  private:
   // Opens the data again, with other random choices.
   void SetUpAgain(Random stream);
+  // The next batch starts at `position` of `shard_`.
+  void MoveTo(int64_t position);
 
   Source* whole_source_ = nullptr;  // The loader owns it.
   std::unique_ptr<BatchLoader> loader_;
   Random set_up_stream_{0};
   size_t tops_ = 0;
-  int shares_ = 1;        // How many ranks take turns with the records.
+  int64_t batch_size_ = 0;
+  Shard shard_;
   int64_t position_ = 0;  // Of the next record to load, which is ahead of Forward.
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "framework/batch_share.hpp"
 #include "kernels/detection/matching.hpp"
 #include "layers/detection/forward_only_layer.hpp"
 
@@ -10,7 +11,7 @@ inline namespace doppio {
 // mean average precision. That top is (1, 1, rows, 5). First, for each class: -1, class, number of
 // objects, -1, -1. Then, for each detection: image, class, score, hit, false alarm.
 template <typename Dtype>
-class DetectionEvaluateLayer : public ForwardOnlyLayer<Dtype> {
+class DetectionEvaluateLayer : public ForwardOnlyLayer<Dtype>, public SkipsBatches {
  public:
   using ForwardOnlyLayer<Dtype>::ForwardOnlyLayer;
 
@@ -22,6 +23,9 @@ class DetectionEvaluateLayer : public ForwardOnlyLayer<Dtype> {
   void ClearState() override { images_seen_ = 0; }
   void SaveState(StatePart* state) const override { state->add_integer(images_seen_); }
   void RestoreState(const StatePart& state) override;
+  void SkipBatches(int64_t count) override {
+    images_seen_ += count * this->layer_param_.detection_evaluate_param().batch_size();
+  }
 
  protected:
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;

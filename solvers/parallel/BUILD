@@ -15,5 +15,9 @@ doppio_library(
     deps = [
         ":transport",
         "//base",
+        "//bazel:glog",
+        "//framework:batch_share",
+        "//framework:net",
+        "//kernels",
     ],
 )

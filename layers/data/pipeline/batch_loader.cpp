@@ -77,7 +77,7 @@ std::vector<Tensor> BatchLoader::Load(int64_t* position) {
   Record record;
   Example example;
   while (example.empty()) {
-    record = source_->Fetch((*position)++);
+    record = source_->Fetch(shard_.InWhole((*position)++));
     example = At(record.place, record.decode);
   }
   std::vector<Tensor> batch;
@@ -111,7 +111,7 @@ std::vector<Shape> BatchLoader::BatchShapes(const Example& example) const {
 
 void BatchLoader::Store(const Example& example, int64_t position, const std::vector<Tensor>& batch,
                         int64_t row) {
-  options_.transformation->Apply(example[0], options_.stream.ForkAt(position),
+  options_.transformation->Apply(example[0], options_.stream.ForkAt(shard_.InWhole(position)),
                                  RowOf(batch[0], row));
   for (size_t top = 1; top < batch.size(); ++top) {
     RowOf(batch[top], row).CopyFrom(example[top]);
@@ -137,7 +137,7 @@ std::vector<char> BatchLoader::FillRows(const std::vector<Tensor>& batch, int64_
       return false;
     }
     try {
-      Record record = source_->Fetch(first_position + i);
+      Record record = source_->Fetch(shard_.InWhole(first_position + i));
       lock.unlock();
       const Example example = At(record.place, record.decode);
       if (!example.empty()) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/random.hpp"
+#include "layers/data/pipeline/shard.hpp"
 #include "layers/data/pipeline/source.hpp"
 #include "layers/data/pipeline/transformation.hpp"
 #include "layers/data/pipeline/workers.hpp"
@@ -24,7 +25,7 @@ class BatchLoader {
     size_t tops;
     // For the first top. All tops get its element type.
     std::shared_ptr<const Transformation> transformation;
-    // The record at position p is transformed with stream.ForkAt(p).
+    // The record at position p of the source is transformed with stream.ForkAt(p).
     Random stream;
     // How many decode costly records at once.
     int threads;
@@ -32,6 +33,9 @@ class BatchLoader {
   };
 
   BatchLoader(std::unique_ptr<Source> source, Options options);
+
+  // From now on, positions count only the records of this share of the source.
+  void set_shard(const Shard& shard) { shard_ = shard; }
 
   // The shapes of a batch, judging by one record.
   std::vector<Shape> PeekShapes();
@@ -53,6 +57,7 @@ class BatchLoader {
 
   std::unique_ptr<Source> source_;
   Options options_;
+  Shard shard_;
   Workers workers_;
   std::vector<std::string> places_;
   std::mutex lists_mutex_;

@@ -1,0 +1,163 @@
+#include "tools/launcher.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <dlfcn.h>
+#include <glog/logging.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "base/check.hpp"
+#include "base/processor.hpp"
+#include "base/threads.hpp"
+#include "solvers/parallel/host_communicator.hpp"
+#include "tools/program.hpp"
+
+namespace caffe {
+namespace {
+
+constexpr const char* kMpiPlugin = "libdoppio_mpi.so";
+
+// Beside the program where it was built, and in lib/ where it was installed.
+std::filesystem::path FindMpiPlugin() {
+  std::error_code ignored;
+  const std::filesystem::path folder =
+      std::filesystem::canonical(ProgramFile(), ignored).parent_path();
+  for (const auto& path : {folder / kMpiPlugin, folder.parent_path() / "lib" / kMpiPlugin}) {
+    if (std::filesystem::exists(path, ignored)) {
+      return path;
+    }
+  }
+  Fail(
+      "an MPI launcher has started {} processes, but this installation has no {}, which joins "
+      "them. The Python wheel lacks it: use the .deb, or ./dev install. For separate runs, set "
+      "DOPPIO_MPI=off.",
+      LaunchedRanks(), kMpiPlugin);
+}
+
+std::shared_ptr<Communicator> JoinMpiJob() {
+  // Open MPI's own plugins look for its symbols.
+  void* const library = dlopen(FindMpiPlugin().c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* const entry = library != nullptr ? dlsym(library, "DoppioJoinMpiJob") : nullptr;
+  DOPPIO_REQUIRE(entry != nullptr,
+                 "the MPI plugin cannot be loaded: {}. Install Open MPI (openmpi-bin).", dlerror());
+  std::unique_ptr<Transport> transport(reinterpret_cast<decltype(&DoppioJoinMpiJob)>(entry)());
+  DOPPIO_REQUIRE(transport != nullptr, "this MPI library cannot be used from several threads.");
+  DOPPIO_REQUIRE(transport->size() == LaunchedRanks(),
+                 "the launcher has started {} processes, but Open MPI finds {}. Start them with "
+                 "Open MPI's mpirun, or with srun --mpi=pmix.",
+                 LaunchedRanks(), transport->size());
+  return MakeHostCommunicator(std::move(transport));
+}
+
+bool IsBoundByDefault() {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  const auto choices = {"OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_list",
+                        "OMPI_MCA_hwloc_base_cpu_set", "OMPI_MCA_orte_rankfile"};
+  const char* const mapping = std::getenv("OMPI_MCA_rmaps_base_mapping_policy");
+  return is_set("OMPI_MCA_orte_bound_at_launch") &&
+         std::none_of(choices.begin(), choices.end(), is_set) &&
+         (mapping == nullptr || strcasestr(mapping, "pe=") == nullptr);
+}
+
+std::string MachineName() {
+  std::array<char, HOST_NAME_MAX + 1> name = {};
+  gethostname(name.data(), HOST_NAME_MAX);
+  return name.data();
+}
+
+// A number for the machine, then the cores that this process may use.
+std::vector<double> MachineAndCores() {
+  std::vector<double> place = {static_cast<double>(std::hash<std::string>()(MachineName()))};
+  cpu_set_t mask = {};
+  sched_getaffinity(0, sizeof(mask), &mask);
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &mask)) {
+      place.push_back(core);
+    }
+  }
+  return place;
+}
+
+// The same on every rank, as a sum's last bits depend on how many threads take it.
+int CoresForEachRank(Communicator* ranks) {
+  const std::vector<double> own = MachineAndCores();
+  int sharers = 0;
+  for (const std::vector<double>& other : GatherFromRanks(ranks, own)) {
+    const auto shared =
+        std::find_first_of(own.begin() + 1, own.end(), other.begin() + 1, other.end());
+    sharers += other[0] == own[0] && shared != own.end() ? 1 : 0;
+  }
+  const int share = std::max(UsableCores() / std::max(sharers, 1), 1);
+  const auto shares = GatherFromRanks(ranks, {static_cast<double>(share)});
+  return static_cast<int>(std::min_element(shares.begin(), shares.end())->front());
+}
+
+// Most errors strike every rank alike. The others give rank 0 the time to report one, and to end
+// the job, so that it is said once.
+void ReportFailureOfRank(int rank, const std::exception& error) {
+  constexpr std::chrono::seconds kTimeForRankZero(3);
+  if (rank > 0) {
+    std::signal(SIGTERM, SIG_DFL);
+    std::this_thread::sleep_for(kTimeForRankZero);
+    fmt::print(stderr, "Rank {}, on {}, has failed.\n", rank, MachineName());
+  }
+  ReportFailure(error);
+}
+
+}  // namespace
+
+int LaunchedRanks() {
+  const char* const choice = std::getenv("DOPPIO_MPI");
+  if (choice != nullptr && std::string_view(choice) == "off") {
+    return 0;
+  }
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* const value = std::getenv(name)) {
+      return static_cast<int>(std::strtol(value, nullptr, 10));
+    }
+  }
+  return 0;
+}
+
+void UndoDefaultBinding() {
+  if (LaunchedRanks() == 0 || !IsBoundByDefault()) {
+    return;
+  }
+  cpu_set_t mask = {};
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    CPU_SET(core, &mask);
+  }
+  sched_setaffinity(0, sizeof(mask), &mask);  // The system leaves out those that are not ours.
+}
+
+void RunAsRank(const std::function<void(const std::shared_ptr<Communicator>&)>& run) {
+  const std::shared_ptr<Communicator> ranks = JoinMpiJob();
+  if (ranks->rank() > 0) {
+    FLAGS_minloglevel = google::GLOG_ERROR;
+  }
+  try {
+    const int cores = CoresForEachRank(ranks.get());
+    if (std::getenv("OMP_NUM_THREADS") == nullptr) {
+      SetThreadCount(cores);
+    }
+    run(ranks);
+  } catch (const std::exception& error) {
+    ReportFailureOfRank(ranks->rank(), error);
+    ranks->Abort();
+  }
+}
+
+}  // namespace caffe
