@@ -9,6 +9,7 @@ FOLDERS = [
     "framework",
     "layers",
     "solvers",
+    "report",
     "exchange",
     "builder",
     "compat",

@@ -16,6 +16,11 @@ TEMPLATES = {
     "CaffeConfig.cmake": "lib/cmake/Caffe",
     "CaffeConfigVersion.cmake": "lib/cmake/Caffe",
 }
+COMPLETIONS = {
+    "bash": "share/bash-completion/completions/doppio",
+    "zsh": "share/zsh/site-functions/_doppio",
+    "fish": "share/fish/vendor_completions.d/doppio.fish",
+}
 # Caffe's own build gives its users these.
 DEFINITIONS = "-DCPU_ONLY -DUSE_HDF5 -DUSE_LEVELDB -DUSE_LMDB"
 # Caffe's headers include these libraries' headers, and so its users call them.
@@ -45,6 +50,11 @@ def install_programs(program: Path, folder: Path) -> None:
         names = {link.stem for link in Path(build).rglob("*") if link.is_symlink()}
     for name in names:
         vacate(folder / name).symlink_to("doppio")
+
+
+def install_completions(program: Path, prefix: Path) -> None:
+    for shell, path in COMPLETIONS.items():
+        vacate(prefix / path).write_text(output_of(program, "completion", shell), encoding="utf-8")
 
 
 def install_headers(paths: list[Path], table: Path, folder: Path) -> None:
@@ -77,6 +87,7 @@ def main() -> None:
     prefix = parts.prefix
     try:
         install_programs(parts.program, prefix / "bin")
+        install_completions(parts.program, prefix)
         copy(parts.shared, prefix / "lib/libcaffe.so", 0o755)
         copy(parts.mpi_plugin, prefix / "lib/libdoppio_mpi.so", 0o755)
         copy(parts.static, prefix / "lib/libcaffe.a")

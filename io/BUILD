@@ -165,6 +165,11 @@ doppio_library(
 )
 
 doppio_library(
+    name = "json",
+    hdrs = ["json.hpp"],
+)
+
+doppio_library(
     name = "lists",
     srcs = [
         "image_folder.cpp",

@@ -16,8 +16,9 @@ dependencies_of() {
 tree=$stage/tree
 umask 022
 ./dev install "$tree/usr" >/dev/null
+mv "$tree"/usr/share/zsh/{site-functions,vendor-completions} # Where Debian's zsh looks.
 install -D --mode=644 LICENSE "$tree/usr/share/doc/doppio/copyright"
-install --mode=644 docs/*.md "$tree/usr/share/doc/doppio"
+install --mode=644 docs/*.md docs/*.png "$tree/usr/share/doc/doppio"
 mkdir "$tree/DEBIAN"
 echo "activate-noawait ldconfig" >"$tree/DEBIAN/triggers"
 dependencies=$(dependencies_of "$tree/usr/bin/doppio" "$tree/usr/lib/libcaffe.so")
@@ -31,7 +32,7 @@ Priority: optional
 Installed-Size: $(du -sk "$tree/usr" | cut -f 1)
 Depends: $dependencies, libopenblas0-openmp
 Recommends: libboost-dev, libgflags-dev, libgoogle-glog-dev, libhdf5-dev, libopenblas-openmp-dev,
- libprotobuf-dev
+ libprotobuf-dev, graphviz
 Suggests: libboost-thread-dev, libgtest-dev, openmpi-bin
 Conflicts: caffe, libcaffe-dev
 Description: deep learning framework that trains and runs Caffe's nets

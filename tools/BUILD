@@ -50,10 +50,12 @@ doppio_library(
         "//io:database",
         "//io:idx",
         "//io:images",
+        "//io:json",
         "//io:lists",
         "//io:prototxt",
         "//layers",
         "//layers/data/pipeline",
+        "//report",
         "//solvers",
     ],
 )

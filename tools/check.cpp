@@ -177,7 +177,8 @@ const CommandRegistration kCheckCommand({
     "check",
     "Hold each layer's gradient to finite differences",
     "--model=NET",
-    {"model", "weights", "samples", "tolerance", "phase", "stage", "level", "seed", "threads"},
+    {"model", "weights", "samples", "tolerance", "phase: TRAIN or TEST (default: TRAIN)", "stage",
+     "level", "seed", "threads"},
     "--model=lenet.prototxt --samples=50",
     RunCheck,
 });

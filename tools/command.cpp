@@ -14,7 +14,14 @@ std::map<std::string, Command>& CommandTable() {
 }  // namespace
 
 CommandRegistration::CommandRegistration(const Command& command) {
-  CommandTable().emplace(command.name, command);
+  Command& registered = CommandTable().emplace(command.name, command).first->second;
+  for (std::string& flag : registered.flags) {
+    const size_t colon = flag.find(": ");
+    if (colon != std::string::npos) {
+      registered.meanings[flag.substr(0, colon)] = flag.substr(colon + 2);
+      flag.erase(colon);
+    }
+  }
 }
 
 const std::map<std::string, Command>& Commands() { return CommandTable(); }

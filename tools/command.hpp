@@ -26,7 +26,8 @@ struct Command {
   // Shown, and enforced before `run`: "--flag=VALUE" is a flag that must be given, "WORD" an
   // operand, "[WORD]" an optional one, and "[WORD...]" any number of them.
   std::string usage;
-  // The flags that it takes, in the order of its help.
+  // The flags that it takes, in the order of its help. "flag: Meaning" describes a flag that
+  // commands share in this one's own words; registering moves those to `meanings`.
   std::vector<std::string> flags;
   // What follows the name in a typical call.
   std::string example;
@@ -34,6 +35,7 @@ struct Command {
   void (*run)(const Operands&);
   // If Caffe has a program of this name, its folder under build/, such as "examples/mnist".
   std::string caffe_folder = {};
+  std::map<std::string, std::string> meanings = {};
 };
 
 struct CommandRegistration {

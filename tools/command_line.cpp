@@ -24,6 +24,12 @@ struct Setting {
   std::optional<std::string> value;
 };
 
+// Those of the last command line that were applied.
+std::vector<Setting>& AppliedSettings() {
+  static std::vector<Setting> settings;
+  return settings;
+}
+
 // Empty if the program has no such flag.
 std::string TypeOfFlag(const std::string& name) {
   gflags::CommandLineFlagInfo flag;
@@ -175,6 +181,7 @@ Invocation ParseCommandLine(const std::vector<std::string>& words) {
     return {Invocation::kShowHelp, invocation.command, {}};
   }
   DOPPIO_REQUIRE(invocation.command != nullptr, "no command is given. `doppio help` lists them.");
+  AppliedSettings().clear();
   for (const Setting& setting : settings) {
     if (CaffeIgnores(*invocation.command, setting.name)) {
       invocation.ignored_flags.push_back(setting.name);
@@ -182,12 +189,23 @@ Invocation ParseCommandLine(const std::vector<std::string>& words) {
     }
     RequireTaken(*invocation.command, setting.name);
     Apply(setting);
+    AppliedSettings().push_back(setting);
   }
   RequireUsage(*invocation.command, operands);
   return invocation;
 }
 
 bool FlagIsGiven(const char* name) { return !gflags::GetCommandLineFlagInfoOrDie(name).is_default; }
+
+std::vector<std::string> RepeatedFlag(const std::string& name) {
+  std::vector<std::string> values;
+  for (const Setting& setting : AppliedSettings()) {
+    if (setting.name == name) {
+      values.push_back(*setting.value);
+    }
+  }
+  return values;
+}
 
 std::vector<std::string> SplitList(const std::string& text, char separator) {
   std::vector<std::string> pieces;

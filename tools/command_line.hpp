@@ -29,6 +29,9 @@ Invocation ParseCommandLine(const std::vector<std::string>& words);
 // Whether the command line set this flag, even to its default.
 bool FlagIsGiven(const char* name);
 
+// Each value that the command line gave a flag, in order. The flag itself holds only the last.
+std::vector<std::string> RepeatedFlag(const std::string& name);
+
 // The pieces of `text` between separators, without the empty ones.
 std::vector<std::string> SplitList(const std::string& text, char separator = ',');
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -12,8 +11,10 @@
 
 #include "base/check.hpp"
 #include "framework/graph/describe.hpp"
-#include "framework/net.hpp"
+#include "framework/net_support.hpp"
 #include "io/blob_proto.hpp"
+#include "io/file.hpp"
+#include "io/lists.hpp"
 #include "tools/command_line.hpp"
 
 DEFINE_string(shape, "",
@@ -47,26 +48,69 @@ ShapesByBlob GivenShapes(const NetParameter& net) {
   return shapes;
 }
 
-// What a data layer says of a file that is not there. Empty if it finds them all: any other fault
-// is left for building the net to report.
-std::string TroubleWithData(const LayerParameter& layer, const NetState& state) {
-  static const std::set<std::string> kReaders = {"AnnotatedData", "Data", "HDF5Data", "ImageData",
-                                                 "WindowData"};
-  if (kReaders.count(layer.type()) == 0) {
-    return "";
-  }
-  NetParameter alone;
-  *alone.mutable_state() = state;
-  *alone.add_layer() = layer;
+// The database, list or folder that a data layer reads; nothing for any other layer.
+std::optional<std::string> DataSourceOf(const LayerParameter& layer) {
+  const std::map<std::string, std::string> sources = {
+      {"AnnotatedData", layer.data_param().source()},
+      {"Data", layer.data_param().source()},
+      {"HDF5Data", layer.hdf5_data_param().source()},
+      {"ImageData", layer.image_data_param().source()},
+      {"WindowData", layer.window_data_param().source()}};
+  return sources.count(layer.type()) > 0 ? std::optional(sources.at(layer.type())) : std::nullopt;
+}
+
+// The Error that `action` throws, as a message about `layer`; or nothing.
+template <typename Action>
+std::string TroubleOf(const LayerParameter& layer, const Action& action) {
   try {
-    const Net<float> net(alone);
+    At(Describe(layer), action);
     return "";
   } catch (const Error& error) {
-    const std::string message = error.what();
-    const bool absent = message.find("cannot find \"") != std::string::npos ||
-                        message.find("the path of a file is empty") != std::string::npos;
-    return absent ? message : "";
+    return error.what();
   }
+}
+
+// The first file that a list names, which its layer needs for its shapes. Empty if the layer has no
+// list, or the list has a fault of its own.
+std::string FirstListedFile(const LayerParameter& layer, const ListOrigin& origin) {
+  std::string path;
+  TroubleOf(layer, [&] {
+    if (layer.type() == "HDF5Data") {
+      path = ReadPathList(origin.list).front();
+    } else if (layer.type() == "ImageData") {
+      path = ReadImageList(origin).front().path;
+    }
+  });
+  return path;
+}
+
+// Whether the layer would fail even with its files, which a stand-in must not hide.
+bool HasFaultyOptions(const LayerParameter& layer) {
+  NetParameter alone;
+  *alone.add_layer() = layer;
+  const TransformationParameter& transform = layer.transform_param();
+  return !UnsupportedParts<float>(alone).empty() ||
+         (transform.force_color() && transform.force_gray());
+}
+
+// Says which of a data layer's files is not there. Empty if it has them all: any other fault is
+// left for building the net to report.
+std::string TroubleWithData(const LayerParameter& layer) {
+  const std::optional<std::string> source = DataSourceOf(layer);
+  if (!source || HasFaultyOptions(layer)) {
+    return "";
+  }
+  return TroubleOf(layer, [&] {
+    const std::string& definition = layer.source_location().file();
+    const ListOrigin origin = {FindFile(*source, definition),
+                               layer.image_data_param().root_folder(), definition};
+    if (layer.transform_param().has_mean_file()) {
+      FindFile(layer.transform_param().mean_file(), definition);
+    }
+    if (const std::string first = FirstListedFile(layer, origin); !first.empty()) {
+      FindListedFile(first, origin);
+    }
+  });
 }
 
 int64_t BatchSizeOf(const LayerParameter& layer) {
@@ -145,11 +189,21 @@ void StandInForData(NetParameter* net) {
     }
     const bool named = std::any_of(layer.top().begin(), layer.top().end(),
                                    [&](const std::string& top) { return given.count(top) > 0; });
-    const std::string trouble = named ? "" : TroubleWithData(layer, net->state());
+    const std::string trouble = named ? "" : TroubleWithData(layer);
     if (named || !trouble.empty()) {
       TurnIntoInput(given, trouble, &layer);
     }
   }
+}
+
+NetParameter WithoutAbsentData(NetParameter net) {
+  for (LayerParameter& layer : *net.mutable_layer()) {
+    const std::string trouble = TroubleWithData(layer);
+    if (!trouble.empty() && !TroubleOf(layer, [&] { TurnIntoInput({}, "", &layer); }).empty()) {
+      throw Error(trouble);
+    }
+  }
+  return net;
 }
 
 }  // namespace caffe

@@ -10,4 +10,7 @@ namespace caffe {
 // options. Throws if they do not say. `net` has only the layers that its state chooses.
 void StandInForData(NetParameter* net);
 
+// The same for a command that has no --shape: it neither warns nor mentions that flag.
+NetParameter WithoutAbsentData(NetParameter net);
+
 }  // namespace caffe

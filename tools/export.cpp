@@ -104,8 +104,9 @@ const CommandRegistration kExportCommand({
     "export",
     "Write a net as ONNX, or for Caffe 1.0",
     "--model=NET --output=FILE",
-    {"model", "weights", "output", "input_shape", "opset", "blobs", "strict_caffe", "check",
-     "input", "python", "allow_fresh", "fcn_crop", "phase", "stage", "level", "seed", "threads"},
+    {"model", "weights", "output: The .onnx file; with --strict_caffe, the stem of the two files",
+     "input_shape", "opset", "blobs", "strict_caffe", "check", "input", "python", "allow_fresh",
+     "fcn_crop", "phase", "stage", "level", "seed", "threads"},
     "--model=deploy.prototxt --weights=net.caffemodel --output=net.onnx",
     RunExport,
 });

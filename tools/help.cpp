@@ -8,15 +8,6 @@
 namespace caffe {
 namespace {
 
-std::string DescribeFlag(const std::string& name) {
-  const gflags::CommandLineFlagInfo flag = gflags::GetCommandLineFlagInfoOrDie(name.c_str());
-  const std::string& value = flag.default_value;
-  if (value.empty() || value == "0" || value == "-1" || value == "false") {
-    return flag.description;
-  }
-  return fmt::format("{} (default: {})", flag.description, value);
-}
-
 std::string Spaced(const std::string& words) { return words.empty() ? "" : " " + words; }
 
 }  // namespace
@@ -24,6 +15,19 @@ std::string Spaced(const std::string& words) { return words.empty() ? "" : " " +
 std::string UsageLine(const Command& command) {
   return "doppio " + command.name + Spaced(command.usage) +
          (command.flags.empty() ? "" : " [FLAGS]");
+}
+
+std::string FlagMeaning(const Command& command, const std::string& flag) {
+  if (command.meanings.count(flag) > 0) {
+    return command.meanings.at(flag);
+  }
+  const gflags::CommandLineFlagInfo info = gflags::GetCommandLineFlagInfoOrDie(flag.c_str());
+  const std::string& value = info.default_value;
+  if (value.empty() || value == "0" || value == "-1" || value == "false") {
+    return info.description;
+  }
+  return fmt::format("{} (default: {})", info.description,
+                     info.type == "double" ? fmt::format("{:g}", std::stod(value)) : value);
 }
 
 std::string ProgramHelp() {
@@ -42,7 +46,7 @@ std::string ProgramHelp() {
 std::string CommandHelp(const Command& command) {
   Table table("<<");
   for (const std::string& flag : command.flags) {
-    table.Add({"  --" + flag, DescribeFlag(flag)});
+    table.Add({"  --" + flag, FlagMeaning(command, flag)});
   }
   return fmt::format("{}.\n\nusage: {}\n\n{}{}example: doppio {}{}\n", command.summary,
                      UsageLine(command), table.ToString(), command.flags.empty() ? "" : "\n",

@@ -10,6 +10,9 @@ namespace caffe {
 // "doppio test --model=NET [FLAGS]".
 std::string UsageLine(const Command& command);
 
+// What one of its flags does, with the default if that says anything.
+std::string FlagMeaning(const Command& command, const std::string& flag);
+
 // Every command, with its summary.
 std::string ProgramHelp();
 

@@ -43,8 +43,8 @@ const CommandRegistration kImportCommand({
     "import",
     "Turn an ONNX model into a prototxt and a caffemodel",
     "--model=ONNX --output=STEM",
-    {"model", "output", "input_shape", "strict_caffe", "check", "input", "python", "seed",
-     "threads"},
+    {"model: The ONNX file", "output: Writes STEM.prototxt and STEM.caffemodel", "input_shape",
+     "strict_caffe", "check", "input", "python", "seed", "threads"},
     "--model=resnet.onnx --output=resnet",
     RunImport,
 });

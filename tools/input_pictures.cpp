@@ -31,6 +31,9 @@ DEFINE_string(channel_order, "BGR", "The net's order of colours, and that of --m
 namespace caffe {
 namespace {
 
+constexpr const char* kPictureFlags[] = {"mean",   "std",  "scale",    "channel_order",
+                                         "resize", "crop", "antialias"};
+
 // (C, 1, 1).
 Tensor MeanOfNumbers() {
   std::vector<double> means = ParseNumbers(FLAGS_mean);
@@ -147,9 +150,15 @@ std::vector<std::string> FilesAt(const std::string& path) {
   return is_pattern ? PicturesMatching(path) : std::vector{path};
 }
 
+std::vector<std::string> WithPictureFlags(std::vector<std::string> before,
+                                          const std::vector<std::string>& after) {
+  before.insert(before.end(), std::begin(kPictureFlags), std::end(kPictureFlags));
+  before.insert(before.end(), after.begin(), after.end());
+  return before;
+}
+
 std::string GivenPictureFlag() {
-  for (const char* flag :
-       {"mean", "std", "scale", "channel_order", "resize", "crop", "antialias"}) {
+  for (const char* flag : kPictureFlags) {
     if (FlagIsGiven(flag)) {
       return flag;
     }

@@ -13,7 +13,11 @@ namespace caffe {
 // pictures that a pattern such as "photos/*.jpg" matches. Throws if there is none.
 std::vector<std::string> FilesAt(const std::string& path);
 
-// One of the flags on the command line that apply only to pictures; empty if there is none.
+// For a command's list of flags: those that apply only to pictures, between two lists of others.
+std::vector<std::string> WithPictureFlags(std::vector<std::string> before,
+                                          const std::vector<std::string>& after);
+
+// One of those that is on the command line; empty if there is none.
 std::string GivenPictureFlag();
 
 // The file that --mean names; empty if it gives numbers, or nothing.

@@ -18,12 +18,12 @@
 #include "tools/file_roles.hpp"
 #include "tools/weight_files.hpp"
 
-DEFINE_string(model, "", "The net's definition, a prototxt file; for import, an ONNX file");
+DEFINE_string(model, "", "The net's definition, a prototxt file");
 DEFINE_string(weights, "", "Trained weights; several files with commas, of which the last wins");
 DEFINE_int32(iterations, 50, "How many batches to run");
 DEFINE_int64(seed, -1, "Fixes every random number, so that a run repeats bit for bit");
 DEFINE_bool(json, false, "Print one JSON object, for programs to read");
-DEFINE_string(phase, "", "TRAIN or TEST (default: TRAIN for time and check, else TEST)");
+DEFINE_string(phase, "", "TRAIN or TEST (default: TEST)");
 DEFINE_string(stage, "", "The stages that choose the net's layers, with commas");
 DEFINE_int32(level, 0, "The level that chooses the net's layers");
 DEFINE_bool(fcn_crop, false, "Line up the bottoms of each Crop with no crop_param, as HED needs");

@@ -12,6 +12,7 @@
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/input_files.hpp"
+#include "tools/input_pictures.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/output_files.hpp"
 #include "tools/output_sinks.hpp"
@@ -21,8 +22,7 @@ DECLARE_string(labels);
 
 DEFINE_string(input, "",
               "BLOB=FILE[,BLOB=FILE...], of .npy arrays, pictures, folders or patterns; or FILE");
-DEFINE_string(output, "",
-              "Where to write; for predict, an .npz, .npy or .json file, a picture or a folder/");
+DEFINE_string(output, "", "Where to write: an .npz, .npy or .json file, a picture or a folder/");
 DEFINE_string(blobs, "", "The blobs to give, with commas (default: the net's outputs)");
 
 namespace caffe {
@@ -205,10 +205,9 @@ const CommandRegistration kPredictCommand({
     "predict",
     "Run a net on arrays or pictures",
     "--model=NET [FILE...]",
-    {"model",  "weights",   "input",     "output",       "json",     "blobs",         "resize",
-     "crop",   "antialias", "mean",      "std",          "scale",    "channel_order", "batch_size",
-     "labels", "top_k",     "threshold", "output_range", "fcn_crop", "allow_fresh",   "phase",
-     "stage",  "level",     "seed",      "threads",      "gpu"},
+    WithPictureFlags({"model", "weights", "input", "output", "json", "blobs"},
+                     {"batch_size", "labels", "top_k", "threshold", "output_range", "fcn_crop",
+                      "allow_fresh", "phase", "stage", "level", "seed", "threads", "gpu"}),
     "--model=deploy.prototxt --weights=net.caffemodel --input=data=x.npy --output=y.npz",
     RunPredict,
 });

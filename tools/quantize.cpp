@@ -14,6 +14,7 @@
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/input_files.hpp"
+#include "tools/input_pictures.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/output_files.hpp"
 #include "tools/quantization.hpp"
@@ -162,9 +163,11 @@ const CommandRegistration kQuantizeCommand({
     "quantize",
     "Make a model's weights int8, for faster inference",
     "--model=NET --weights=FILE --output=FILE [SAMPLE...]",
-    {"model", "weights", "output", "input", "iterations", "skip", "resize", "crop", "antialias",
-     "mean", "std", "scale", "channel_order", "batch_size", "allow_fresh", "stage", "level", "seed",
-     "threads"},
+    WithPictureFlags(
+        {"model", "weights", "output: The .caffemodel to write", "input",
+         "iterations: How many batches of the net's own data to calibrate on (default: 50)",
+         "skip"},
+        {"batch_size", "allow_fresh", "stage", "level", "seed", "threads"}),
     "--model=deploy.prototxt --weights=net.caffemodel --output=int8.caffemodel pictures/",
     RunQuantize,
 });

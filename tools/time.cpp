@@ -129,7 +129,7 @@ const CommandRegistration kTimeCommand({
     "Measure a net's speed, whole and step by step",
     "--model=NET",
     {"model", "weights", "iterations", "seconds", "forward_only", "update", "all_blobs", "json",
-     "trace", "phase", "stage", "level", "seed", "threads", "gpu"},
+     "trace", "phase: TRAIN or TEST (default: TRAIN)", "stage", "level", "seed", "threads", "gpu"},
     "--model=deploy.prototxt --phase=TEST --forward_only --seconds=5",
     RunTime,
 });

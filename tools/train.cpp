@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 #include <functional>
 #include <memory>
 
@@ -11,6 +12,7 @@
 #include "framework/net_weight_files.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
+#include "report/metrics_recorder.hpp"
 #include "solvers/net_definitions.hpp"
 #include "solvers/ranks.hpp"
 #include "solvers/registry.hpp"
@@ -18,6 +20,8 @@
 #include "solvers/snapshot_files.hpp"
 #include "solvers/solver.hpp"
 #include "tools/command.hpp"
+#include "tools/command_line.hpp"
+#include "tools/field_overrides.hpp"
 #include "tools/file_roles.hpp"
 #include "tools/launcher.hpp"
 #include "tools/net_flags.hpp"
@@ -28,6 +32,7 @@
 DEFINE_string(solver, "", "The solver's settings, a prototxt file that names the net");
 DEFINE_string(snapshot, "",
               "A .solverstate file to resume from, or `latest`: the newest, if there is one");
+DEFINE_string(set, "", "FIELD=VALUE overrides a field of the solver; give it as often as needed");
 DEFINE_int32(solvers, 1, "Train on this many ranks in one process, each with its own batch");
 DEFINE_string(sigint_effect, "stop", "What Ctrl-C does: stop, snapshot or none");
 DEFINE_string(sighup_effect, "snapshot", "What SIGHUP does: stop, snapshot or none");
@@ -48,6 +53,21 @@ SolverAction::Enum ParseEffect(const char* flag, const string& effect) {
   return actions.at(effect);
 }
 
+void ApplySetFlags(SolverParameter* settings) {
+  const string prefix = settings->snapshot_prefix();
+  for (const string& assignment : RepeatedFlag("set")) {
+    At("--set " + assignment, [&] { OverrideField(assignment, settings); });
+  }
+  // As in the file, a prefix that is a folder, or none, takes the solver's name.
+  const std::filesystem::path given = settings->snapshot_prefix();
+  std::error_code ignored;
+  if (given != prefix && (given.empty() || std::filesystem::is_directory(given, ignored))) {
+    const std::filesystem::path file = FLAGS_solver;
+    settings->set_snapshot_prefix(
+        ((given.empty() ? file.parent_path() : given) / file.stem()).string());
+  }
+}
+
 // The file of --solver, with the flags that override it. Turns --snapshot=latest into a path or
 // none.
 SolverParameter ReadSolverSettings() {
@@ -57,6 +77,7 @@ SolverParameter ReadSolverSettings() {
   RequireRole(FLAGS_solver, FileRole::kSolver);
   RequireRole(FLAGS_snapshot, FileRole::kSolverState);
   SolverParameter settings = ReadSolver(FLAGS_solver);
+  ApplySetFlags(&settings);
   ApplyStateFlags(settings.mutable_train_state());
   if (FLAGS_seed >= 0) {
     settings.set_random_seed(FLAGS_seed);
@@ -97,7 +118,7 @@ void Train(Solver<float>* solver) {
     RehearseTests(solver);
   }
   if (Caffe::root_solver()) {
-    solver->set_observer(MakeTrainingReport(&tests));
+    solver->set_observer(MakeTrainingReport(&tests, MakeMetricsRecorder(solver->param())));
   }
   CatchSignals(ParseEffect("sigint_effect", FLAGS_sigint_effect),
                ParseEffect("sighup_effect", FLAGS_sighup_effect));
@@ -157,9 +178,9 @@ const CommandRegistration kTrainCommand({
     "train",
     "Train a net, fine-tune it, or resume from a snapshot",
     "--solver=SOLVER",
-    {"solver", "weights", "snapshot", "stage", "level", "seed", "threads", "solvers",
+    {"solver", "set", "weights", "snapshot", "stage", "level", "seed", "threads", "solvers",
      "sigint_effect", "sighup_effect", "gpu"},
-    "--solver=solver.prototxt --weights=pretrained.caffemodel",
+    "--solver=solver.prototxt --weights=pretrained.caffemodel --set base_lr=0.001",
     RunTrain,
 });
 

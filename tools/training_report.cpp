@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdio>
 #include <optional>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -103,16 +104,49 @@ class TerminalObserver : public TrainingObserver {
 };
 
 template <typename Observer>
-class KeepingTests : public Observer {
+class Recording : public Observer {
  public:
-  explicit KeepingTests(LatestTests* latest) : latest_(latest) {}
+  Recording(LatestTests* latest, std::shared_ptr<TrainingObserver> recorder)
+      : latest_(latest), recorder_(std::move(recorder)) {}
+
+  void OnStart(const TrainingStart& start) override {
+    recorder_->OnStart(start);
+    Observer::OnStart(start);
+  }
+
+  void OnIteration(const TrainingProgress& progress) override {
+    recorder_->OnIteration(progress);
+    Observer::OnIteration(progress);
+  }
+
+  void OnDisplay(const TrainingDisplay& display) override {
+    recorder_->OnDisplay(display);
+    Observer::OnDisplay(display);
+  }
+
+  void OnTestStart(int iteration, int net) override {
+    recorder_->OnTestStart(iteration, net);
+    Observer::OnTestStart(iteration, net);
+  }
 
   void OnTestResults(const TestResults& results) override {
+    recorder_->OnTestResults(results);
     Observer::OnTestResults(results);
     (*latest_)[results.net] = results;
   }
 
+  void OnBestTest(const BestTest& best) override {
+    recorder_->OnBestTest(best);
+    Observer::OnBestTest(best);
+  }
+
+  void OnSnapshot(const SnapshotFiles& files) override {
+    recorder_->OnSnapshot(files);
+    Observer::OnSnapshot(files);
+  }
+
   void OnEnd(int iteration, bool stopped_early) override {
+    recorder_->OnEnd(iteration, stopped_early);
     Observer::OnEnd(iteration, stopped_early);
     if (stopped_early) {
       latest_->clear();
@@ -121,15 +155,17 @@ class KeepingTests : public Observer {
 
  private:
   LatestTests* latest_;
+  std::shared_ptr<TrainingObserver> recorder_;
 };
 
 }  // namespace
 
-std::shared_ptr<TrainingObserver> MakeTrainingReport(LatestTests* latest) {
+std::shared_ptr<TrainingObserver> MakeTrainingReport(LatestTests* latest,
+                                                     std::shared_ptr<TrainingObserver> recorder) {
   if (LogsCaffeLines()) {
-    return std::make_shared<KeepingTests<LogObserver>>(latest);
+    return std::make_shared<Recording<LogObserver>>(latest, std::move(recorder));
   }
-  return std::make_shared<KeepingTests<TerminalObserver>>(latest);
+  return std::make_shared<Recording<TerminalObserver>>(latest, std::move(recorder));
 }
 
 }  // namespace caffe

@@ -12,7 +12,9 @@ namespace caffe {
 // older weights.
 using LatestTests = std::map<int, TestResults>;
 
-// The observer that suits standard error. It keeps `latest` current, which must outlive it.
-std::shared_ptr<TrainingObserver> MakeTrainingReport(LatestTests* latest);
+// The observer that suits standard error. It keeps `latest` current, which must outlive it, and
+// tells `recorder` what a run's metrics hold.
+std::shared_ptr<TrainingObserver> MakeTrainingReport(LatestTests* latest,
+                                                     std::shared_ptr<TrainingObserver> recorder);
 
 }  // namespace caffe

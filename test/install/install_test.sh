@@ -12,6 +12,11 @@ mv "$work/first" "$prefix"
 cp -RL "$sources/project" "$work"
 cd "$work"
 
+echo "Each shell has its completion."
+grep -q -- --solver "$prefix/share/bash-completion/completions/doppio"
+grep -q -- --solver "$prefix/share/zsh/site-functions/_doppio"
+grep -q -- "-l solver" "$prefix/share/fish/vendor_completions.d/doppio.fish"
+
 echo "include/ holds only names that cannot clash with a user's."
 [[ $(cd "$prefix/include" && echo *) == "caffe doppio doppio.hpp" ]]
 

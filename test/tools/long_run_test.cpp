@@ -67,7 +67,7 @@ TEST_F(LongRunTest, KilledFiftyTimesItEndsOnTheSameBits) {
   const std::string result =
       Output(Train(length + "snapshot: 3 snapshot_keep: 2", "--snapshot=latest"));
   const std::string resumed = ReadFile(weights);
-  EXPECT_EQ(Output("ls -A out | wc -l"), "4\n");
+  EXPECT_EQ(Output("ls -A out | wc -l"), "6\n");  // Two snapshots, and the metrics.
   EXPECT_EQ(Output("rm -r out; " + Train(length)), result);
   EXPECT_TRUE(ReadFile(weights) == resumed);
 }

@@ -1,6 +1,9 @@
+#include <numeric>
+
 #include <nlohmann/json.hpp>
 
 #include "io/file.hpp"
+#include "io/image.hpp"
 #include "io/npz.hpp"
 #include "test/matchers.hpp"
 #include "test/tools/program.hpp"
@@ -53,6 +56,26 @@ TEST_F(PrecisionTest, QuantizeWritesWeightsThatRunInInt8) {
   EXPECT_EQ(steps.at(1).at("kernels").at(0), "Convolve (direct)");
   EXPECT_EQ(steps.at(2).at("kernels").at(0), "Convolve (direct, int8)");
   EXPECT_EQ(steps.at(3).at("kernels").at(0), "Convolve (direct, int8)");
+}
+
+TEST_F(PrecisionTest, QuantizeReadsPicturesAsPredictDoes) {
+  Image picture(9, 14, 3);
+  std::iota(picture.pixels.begin(), picture.pixels.end(), 0);
+  WriteImage("a.png", picture);
+  Output(
+      "sed 's/DummyData/Input/; s/dummy_data_param/input_param/; s/data_filler {[^}]*}//' "
+      "net.prototxt >deploy.prototxt");
+  const std::string model = " --model=deploy.prototxt --weights=net_iter_1.caffemodel ";
+  const auto quantized = [&](const std::string& samples) {
+    Output("doppio quantize --output=int8.caffemodel" + model + samples);
+    return ReadFile("int8.caffemodel");
+  };
+  const std::string flags = "--resize=6 --crop --std=2,3,4 a.png";
+  Output("doppio predict --blobs=x --output=x.npy" + model + flags);
+  const std::string expected = quantized("x.npy");
+  EXPECT_TRUE(quantized(flags) == expected);
+  EXPECT_FALSE(quantized("--std=2,3,4 a.png") == expected);
+  EXPECT_FALSE(quantized("--resize=6 --crop a.png") == expected);
 }
 
 TEST_F(PrecisionTest, QuantizeNamesWhatIsWrong) {

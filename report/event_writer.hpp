@@ -1,0 +1,28 @@
+// A run's metrics as TensorBoard reads them.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "report/growing_file.hpp"
+
+namespace caffe {
+
+using TaggedValues = std::vector<std::pair<std::string, double>>;
+
+// Writes one session of training as a new file in a folder, which TensorBoard takes for a run.
+class EventWriter {
+ public:
+  // Makes the folder. A session that resumes supersedes what earlier ones have from
+  // `first_iteration` on; any other removes their files.
+  EventWriter(const std::string& folder, int first_iteration, bool resumes);
+
+  void AddScalars(int iteration, const TaggedValues& values);
+  void AddSnapshot(int iteration, const std::string& path);
+
+ private:
+  GrowingFile file_;
+};
+
+}  // namespace caffe

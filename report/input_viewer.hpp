@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "base/shape.hpp"
+#include "io/image.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// Turns what a data layer gives in the TEST phase back into pictures.
+class InputViewer {
+ public:
+  // Whether items of this shape are pictures: (C, H, W), with one channel or three.
+  static bool CanShow(const Shape& item);
+
+  InputViewer(const LayerParameter& source, const Shape& item);
+
+  size_t item_size() const { return means_.size(); }
+  // Undoes the layer's mean, std_value, scale and order of channels. Values that this does not
+  // bring to the range of a picture's are stretched to fill it.
+  Image Show(const float* item) const;
+
+ private:
+  Shape shape_;
+  bool rgb_;
+  bool from_bytes_;  // Whether the layer read pixels from 0 to 255.
+  // A pixel is its value times its channel's factor, plus its own mean.
+  std::vector<float> factors_;
+  std::vector<float> means_;
+};
+
+}  // namespace caffe

@@ -1,0 +1,236 @@
+#include "report/metrics_recorder.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include <fmt/format.h>
+#include <glog/logging.h>
+
+#include "framework/caffe.hpp"
+#include "io/file.hpp"
+#include "io/json.hpp"
+#include "io/prototxt.hpp"
+#include "report/event_writer.hpp"
+#include "report/growing_file.hpp"
+#include "solvers/net_definitions.hpp"
+
+namespace caffe {
+namespace {
+
+// Whatever `display` is, a run has about this many points, and at least one in a hundred steps.
+constexpr int kPointsOfARun = 500;
+constexpr int kLongestGap = 100;
+// An output with more elements than these is left out.
+constexpr size_t kMostElementsInJson = 1000;
+constexpr size_t kMostElementsInEvents = 32;
+
+// By name: a number, or for several elements an array.
+Json OutputsJson(const std::vector<OutputValue>& outputs) {
+  Json elements = Json::object();
+  for (const OutputValue& output : outputs) {
+    elements[output.name].push_back(output.value);
+  }
+  Json json = Json::object();
+  for (const auto& [name, values] : elements.items()) {
+    if (values.size() <= kMostElementsInJson) {
+      json[name] = values.size() == 1 ? values[0] : values;
+    }
+  }
+  return json;
+}
+
+void AddTagged(const std::string& group, const Json& outputs, TaggedValues* tagged) {
+  for (const auto& [name, value] : outputs.items()) {
+    if (value.is_number()) {
+      tagged->emplace_back(fmt::format("{}/{}", group, name), value.get<double>());
+    } else if (value.size() <= kMostElementsInEvents) {
+      for (size_t i = 0; i < value.size(); ++i) {
+        tagged->emplace_back(fmt::format("{}/{}/{}", group, name, i), value[i].get<double>());
+      }
+    }
+  }
+}
+
+template <typename Message>
+Json DefinitionJson(const Message& definition) {
+  return {{"file", definition.source_location().file()}, {"text", ToPrototxt(definition)}};
+}
+
+Json StartJson(const SolverParameter& solver, const TrainingStart& start) {
+  Json json = {{"time", std::time(nullptr)},
+               {"net_name", start.net_name},
+               {"max_iter", start.max_iter},
+               {"batch_size", start.batch_size},
+               {"resumed_from", start.resumed_from},
+               {"folder", std::filesystem::current_path().string()},
+               {"solver", DefinitionJson(solver)},
+               {"train_net", DefinitionJson(TrainNetDefinition(solver))}};
+  if (solver.test_iter_size() > 0) {
+    json["test_net"] = DefinitionJson(TestNetDefinitions(solver).front());
+  }
+  return json;
+}
+
+// Without the last line, if a kill cut that short.
+size_t BytesOfWholeLines(const std::string& path) {
+  return std::filesystem::is_regular_file(path) ? ReadFile(path).rfind('\n') + 1 : 0;
+}
+
+class MetricsRecorder : public TrainingObserver {
+ public:
+  explicit MetricsRecorder(SolverParameter solver) : solver_(std::move(solver)) {}
+
+  // A solver that fails makes no further call.
+  ~MetricsRecorder() override { End("failed"); }
+
+  void OnStart(const TrainingStart& start) override {
+    start_ = start;
+    iteration_ = start.first_iteration;
+    started_ = Clock::now();
+    since_point_ = {started_};
+    const bool resumes = !start.resumed_from.empty();
+    Attempt(&lines_, [&] {
+      const std::string path = solver_.snapshot_prefix() + kMetricsSuffix;
+      MakeFolderOf(path);
+      lines_.emplace(path, resumes ? BytesOfWholeLines(path) : 0);
+      lines_->Append(Line("start", iteration_, StartJson(solver_, start)));
+    });
+    Attempt(&events_, [&] {
+      events_.emplace(solver_.snapshot_prefix() + kEventsSuffix, iteration_, resumes);
+    });
+  }
+
+  void OnDisplay(const TrainingDisplay& display) override {
+    displayed_ = OutputsJson(display.outputs);
+  }
+
+  void OnIteration(const TrainingProgress& progress) override {
+    iteration_ = progress.iteration + 1;
+    since_point_.loss_sum += progress.loss;
+    ++since_point_.iterations;
+    const int gap = std::clamp(start_.max_iter / kPointsOfARun, 1, kLongestGap);
+    if (displayed_ || progress.iteration % gap == 0 || iteration_ == start_.max_iter) {
+      AddPoint(progress);
+    }
+  }
+
+  void OnTestStart(int iteration, int net) override { paused_ = Clock::now(); }
+
+  void OnTestResults(const TestResults& results) override {
+    since_point_.start += Clock::now() - paused_;
+    const Json outputs = OutputsJson(results.outputs);
+    AddLine("test", results.iteration, {{"net", results.net}, {"outputs", outputs}});
+    TaggedValues tagged;
+    AddTagged(results.net == 0 ? "test" : fmt::format("test{}", results.net), outputs, &tagged);
+    AddScalars(results.iteration, tagged);
+  }
+
+  void OnBestTest(const BestTest& best) override {
+    AddLine("best", best.iteration, {{"output", best.output}, {"value", best.value}});
+  }
+
+  void OnSnapshot(const SnapshotFiles& files) override {
+    AddLine("snapshot", files.iteration, {{"model", files.model}, {"state", files.state}});
+    if (events_) {
+      Attempt(&events_, [&] { events_->AddSnapshot(files.iteration, files.model); });
+    }
+  }
+
+  void OnEnd(int iteration, bool stopped_early) override {
+    End(stopped_early ? "stopped" : "finished");
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Stretch {
+    Clock::time_point start;
+    double loss_sum = 0;
+    int iterations = 0;
+  };
+
+  static double SecondsSince(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+  }
+
+  static void MakeFolderOf(const std::filesystem::path& file) {
+    std::error_code left_to_the_writer;
+    std::filesystem::create_directories(file.parent_path(), left_to_the_writer);
+  }
+
+  // Gives up `writer` if `write` fails.
+  template <typename Writer, typename Write>
+  static void Attempt(std::optional<Writer>* writer, const Write& write) {
+    try {
+      write();
+    } catch (const std::exception& error) {
+      LOG(WARNING) << error.what() << " Training goes on without these metrics.";
+      writer->reset();
+    }
+  }
+
+  std::string Line(const char* event, int iteration, const Json& fields) const {
+    Json line = {{"event", event}, {"iteration", iteration}, {"seconds", SecondsSince(started_)}};
+    line.update(fields);
+    return JsonLine(line);
+  }
+
+  void AddLine(const char* event, int iteration, const Json& fields) {
+    if (lines_) {
+      Attempt(&lines_, [&] { lines_->Append(Line(event, iteration, fields)); });
+    }
+  }
+
+  void AddScalars(int iteration, const TaggedValues& values) {
+    if (events_ && !values.empty()) {
+      Attempt(&events_, [&] { events_->AddScalars(iteration, values); });
+    }
+  }
+
+  void AddPoint(const TrainingProgress& progress) {
+    const Stretch stretch = std::exchange(since_point_, {Clock::now()});
+    const double samples = static_cast<double>(stretch.iterations) * start_.batch_size;
+    Json point = {{"loss", stretch.loss_sum / stretch.iterations},
+                  {"rate", progress.rate},
+                  {"samples_per_second", samples / SecondsSince(stretch.start)}};
+    TaggedValues tagged;
+    AddTagged("train", point, &tagged);
+    if (displayed_) {
+      AddTagged("train_outputs", *displayed_, &tagged);
+      point["outputs"] = *std::exchange(displayed_, std::nullopt);
+    }
+    AddLine("train", progress.iteration, point);
+    AddScalars(progress.iteration, tagged);
+  }
+
+  void End(const char* status) {
+    AddLine("end", iteration_, {{"status", status}});
+    lines_.reset();
+    events_.reset();
+  }
+
+  SolverParameter solver_;
+  TrainingStart start_ = {};
+  int iteration_ = 0;  // The updates so far.
+  Clock::time_point started_;
+  Clock::time_point paused_;
+  Stretch since_point_;            // Its start moves on by the time that tests take.
+  std::optional<Json> displayed_;  // The outputs of the iteration under way.
+  std::optional<GrowingFile> lines_;
+  std::optional<EventWriter> events_;
+};
+
+}  // namespace
+
+std::shared_ptr<TrainingObserver> MakeMetricsRecorder(const SolverParameter& solver) {
+  if (!solver.write_metrics() || !Caffe::root_solver()) {
+    return std::make_shared<TrainingObserver>();
+  }
+  return std::make_shared<MetricsRecorder>(solver);
+}
+
+}  // namespace caffe

@@ -1,0 +1,294 @@
+#include <algorithm>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "io/file.hpp"
+#include "io/image.hpp"
+#include "test/tools/small_files.hpp"
+
+namespace caffe {
+namespace {
+
+using nlohmann::json;
+
+class ReportTest : public CommandTest {
+ protected:
+  void Train(const std::string& flags = "") const {
+    Output("doppio train --solver=solver.prototxt --seed=1 " + flags);
+  }
+
+  static std::vector<json> Records(const std::string& event) {
+    std::istringstream lines(ReadFile("net.metrics.jsonl"));
+    std::vector<json> records;
+    for (std::string line; std::getline(lines, line);) {
+      if (const json record = json::parse(line); record.at("event") == event) {
+        records.push_back(record);
+      }
+    }
+    return records;
+  }
+
+  // The runs, as the page's script gets them.
+  json Reported(const std::string& line) const {
+    Output(line);
+    const std::string page = ReadFile("report.html");
+    const size_t start = page.find('\n', page.find("id=\"runs\""));
+    return json::parse(page.substr(start, page.find("</script>", start) - start));
+  }
+
+  // Three pictures of class 0, 1 and 1, and a net that takes each for class 0.
+  void TrainOnPictures(const std::string& transform) const {
+    for (int i = 0; i < 3; ++i) {
+      Image picture(4, 4, 3);
+      for (size_t j = 0; j < picture.pixels.size(); ++j) {
+        picture.pixels[j] = 5 * j + i;
+      }
+      WriteImage(std::to_string(i) + ".png", picture);
+    }
+    WriteFileAtomically("list.txt", "0.png 0\n1.png 1\n2.png 1\n");
+    WriteFileAtomically("train.prototxt", R"(
+      layer { name: "in" type: "ImageData" top: "data" top: "label" transform_param { )" +
+                                              transform + R"( }
+              image_data_param { source: "list.txt" batch_size: 3 } }
+      layer { name: "fc" type: "InnerProduct" bottom: "data" top: "fc"
+              inner_product_param { num_output: 1 bias_filler { value: 1 } } }
+      layer { name: "minus" type: "Power" bottom: "fc" top: "minus" power_param { scale: -1 } }
+      layer { name: "scores" type: "Concat" bottom: "fc" bottom: "minus" top: "scores" }
+      layer { name: "loss" type: "SoftmaxWithLoss" bottom: "scores" bottom: "label" top: "loss" })");
+    Train("--set base_lr=0");
+  }
+};
+
+TEST_F(ReportTest, TrainRecordsWhatItLogs) {
+  const std::string results = Output("doppio train --solver=solver.prototxt");
+  const std::vector<json> points = Records("train");
+  ASSERT_EQ(points.size(), 20);
+  EXPECT_EQ(points[10]["iteration"], 10);
+  EXPECT_EQ(points[10]["loss"], points[10]["outputs"]["loss"]);
+  EXPECT_FLOAT_EQ(points[10]["rate"].get<float>(), 0.1);
+  EXPECT_GT(points[10]["samples_per_second"], 0);
+  ASSERT_EQ(Records("test").size(), 3);
+  EXPECT_NEAR(Records("test")[2]["outputs"]["loss"].get<double>(),
+              std::stod(results.substr(results.find("loss = ") + 7)), 1e-6);
+  EXPECT_EQ(Records("snapshot").at(1)["model"], "net_iter_20.caffemodel");
+  EXPECT_EQ(Records("end").at(0)["status"], "finished");
+  Train();
+  EXPECT_EQ(Records("start").size(), 1);
+  EXPECT_EQ(Output("ls net.tensorboard | wc -l"), "1\n");
+}
+
+TEST_F(ReportTest, EventsAreChecksummedRecords) {
+  Train();
+  const std::string events = Output("cat net.tensorboard/events.out.tfevents.*");
+  // The length 26 and its checksum, as TensorBoard's own writer gives them.
+  EXPECT_EQ(events.substr(0, 12), std::string("\x1a\0\0\0\0\0\0\0\x12\x9b\xd8\x2d", 12));
+  EXPECT_THAT(events, HasAll("brain.Event:2", "train/loss", "train/rate", "test/accuracy"));
+}
+
+TEST_F(ReportTest, AResumedRunSupersedesWhatItRepeats) {
+  Train();
+  Output("truncate --size=-9 net.metrics.jsonl");
+  EXPECT_EQ(Reported("doppio report --quick net")[0]["status"], "unfinished");
+  Train("--snapshot=net_iter_10.solverstate --set base_lr=0.5 --set max_iter=15");
+  EXPECT_EQ(Records("start").size(), 2);
+  EXPECT_EQ(Output("ls net.tensorboard | wc -l"), "2\n");
+  const json run = Reported("doppio report --quick net")[0];
+  EXPECT_EQ(run["status"], "finished");
+  ASSERT_EQ(run["rate"].size(), 15);
+  EXPECT_EQ(run["rate"][9], "[9, 0.1]"_json);
+  EXPECT_EQ(run["rate"][10], "[10, 0.5]"_json);
+  EXPECT_EQ(run["outputs"][0]["points"].size(), 2);
+}
+
+TEST_F(ReportTest, AnOutputThatIsNotFiniteIsNull) {
+  Output(R"(echo 'layer { type: "Log" bottom: "accuracy" top: "nan" log_param { shift: -2 }
+                          include { phase: TEST } }' >>train.prototxt)");
+  Train();
+  EXPECT_TRUE(Records("test").at(0)["outputs"].at("nan").is_null());
+  EXPECT_EQ(Reported("doppio report --quick .")[0]["outputs"][1]["points"][0], "[0, null]"_json);
+}
+
+TEST_F(ReportTest, ARunThatDivergesEndsAsFailed) {
+  EXPECT_EQ(
+      Shell("doppio train --solver=solver.prototxt --set base_lr=3e38 --set weight_decay=9").status,
+      1);
+  EXPECT_EQ(Records("end").at(0)["status"], "failed");
+}
+
+TEST_F(ReportTest, TrainingOutlivesItsMetrics) {
+  Train("--set write_metrics=false");
+  EXPECT_THAT(Output("ls"), testing::Not(testing::ContainsRegex("jsonl|tensorboard")));
+  const Outcome outcome = Shell(
+      "rm net_iter*; ln -s /dev/full net.metrics.jsonl; touch net.tensorboard\n"
+      "doppio train --solver=solver.prototxt && ls net_iter_20.caffemodel");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasAll("net.metrics.jsonl: cannot write", "net.tensorboard: cannot"));
+}
+
+TEST_F(ReportTest, FindsRunsAndTellsThemApart) {
+  Train("--set snapshot_prefix=runs/a/net");
+  Train("--set snapshot_prefix=runs/b/net");
+  Train();
+  const json runs = Reported("doppio report --quick runs runs/a/net net.metrics.jsonl");
+  ASSERT_EQ(runs.size(), 3);
+  EXPECT_EQ(runs[0]["name"], "a/net");
+  EXPECT_EQ(runs[1]["name"], "b/net");
+  for (const auto& [line, message] :
+       {std::pair("doppio report absent", "there is no run at \"absent\""),
+        {"doppio report solver.prototxt", "solver.prototxt:1: this is not a line of"},
+        {": >empty; doppio report empty", "no run starts"},
+        {"doppio report runs --weights=weights.npz", "for one run"},
+        {"doppio report net --output=net.metrics.jsonl", "would overwrite"},
+        {"doppio report net --output=net_iter_10.caffemodel", "would overwrite"}}) {
+    const Outcome outcome = Shell(line);
+    EXPECT_EQ(outcome.status, 1) << line;
+    EXPECT_THAT(outcome.err, HasAll(message));
+  }
+}
+
+TEST_F(ReportTest, ShowsAClassifiersMistakesAsTheyWere) {
+  for (const char* transform :
+       {"", "mean_value: [10, 120, 200] scale: 0.017",
+        "mean_value: [10, 120, 200] std_value: [2, 50, 7] scale: 3 rgb: true"}) {
+    TrainOnPictures(transform);
+    const json run = Reported(
+        "mkdir -p away; cd away; printf 'cat\\ndog' >names\n"
+        "doppio report .. --labels=names --output=../report.html")[0];
+    const json review = run["classifier"]["value"];
+    EXPECT_EQ(review["weights"], "net_iter_20.caffemodel");
+    EXPECT_EQ(review["classes"], R"(["cat", "dog"])"_json);
+    EXPECT_EQ(review["confusion"], "[[0, 0, 2], [1, 0, 4]]"_json);
+    ASSERT_EQ(review["mistakes"].size(), 2);
+    EXPECT_NEAR(review["mistakes"][0]["probability"].get<double>(), 0.880797, 1e-5);
+    const std::string url = review["mistakes"][0]["picture"];
+    EXPECT_EQ(DecodeImage(Output("echo " + url.substr(url.find(',') + 1) + " | base64 -d")).pixels,
+              ReadImage("1.png").pixels)
+        << transform;
+    EXPECT_EQ(run["times"]["value"]["steps"][0]["name"], "in");
+    EXPECT_EQ(run["net"]["value"][1]["parameters"], 49);
+  }
+}
+
+TEST_F(ReportTest, SaysWhyAPartIsLeftOut) {
+  TrainOnPictures("");
+  json run = Reported("rm list.txt; program=$(which doppio); PATH= $program report net")[0];
+  EXPECT_THAT(run["classifier"]["trouble"].get<std::string>(), HasAll("list.txt"));
+  EXPECT_THAT(run["times"]["trouble"].get<std::string>(), HasAll("list.txt"));
+  EXPECT_THAT(run["drawing"]["trouble"].get<std::string>(), HasAll("Graphviz"));
+  EXPECT_EQ(run["net"]["value"].size(), 5);
+  run = Reported("rm *.caffemodel; doppio report net")[0];
+  EXPECT_THAT(run["classifier"]["trouble"].get<std::string>(), HasAll("snapshots are gone"));
+  EXPECT_EQ(run["loss"].size(), 20);
+}
+
+TEST_F(ReportTest, NamesStayText) {
+  Output(
+      R"(sed -i 's,"Small","</script><!--\\377",; s,"accuracy","<img src=x>",g' train.prototxt)");
+  Train("--set 'snapshot_prefix=$(a) <b>'");
+  const json run = Reported("doppio report .")[0];
+  EXPECT_EQ(run["name"], "$(a) <b>");
+  EXPECT_EQ(run["netName"], "</script><!--\uFFFD");
+  EXPECT_EQ(run["outputs"][0]["name"], "<img src=x>");
+  EXPECT_THAT(ReadFile("report.html"), testing::Not(testing::ContainsRegex("<img|<!--|@include")));
+}
+
+TEST_F(CommandTest, DrawFoldsLayersAndLabelsShapes) {
+  Output(
+      R"(sed -i '$i layer { name: "relu" type: "ReLU" bottom: "fc" top: "fc" }' deploy.prototxt)");
+  const std::string draw = "doppio draw --model=deploy.prototxt --output=";
+  EXPECT_THAT(Output(draw + "n.svg; cat n.svg"),
+              testing::AllOf(HasAll("<svg", ">InnerProduct 2<", ">+ ReLU<", "1×1×2×2"),
+                             testing::Not(HasAll(">relu<"))));
+  EXPECT_THAT(Output(draw + "n.dot --rankdir=LR; cat n.dot"), HasAll("rankdir=LR", "n1 -> n2"));
+  Output(draw + "n.png; " + draw + "n.pdf");
+  EXPECT_GT(ReadImage("n.png").height, 100);
+  EXPECT_EQ(ReadFile("n.pdf", 4), "%PDF");
+  EXPECT_THAT(Shell(draw + "n.gif").err, HasAll("error: --output takes"));
+  EXPECT_THAT(Shell(draw + "n.svg --rankdir=up").err, HasAll("error: --rankdir takes"));
+  EXPECT_THAT(Shell("program=$(which doppio); PATH= $program draw --model=deploy.prototxt "
+                    "--output=n.svg")
+                  .err,
+              HasAll("error: drawing needs Graphviz"));
+}
+
+TEST_F(CommandTest, DrawNeedsNoData) {
+  WriteFileAtomically("net.prototxt", R"(
+    layer { name: "in" type: "Data" top: "x" data_param { source: "absent" batch_size: 7 } }
+    layer { name: "train only" type: "TanH" bottom: "x" top: "y" include { phase: TRAIN } })");
+  const std::string draw = "doppio draw --model=net.prototxt --output=n.dot ";
+  EXPECT_THAT(Shell(draw).err, HasAll("--shape=x=7x", "no shapes"));
+  EXPECT_THAT(ReadFile("n.dot"), testing::Not(HasAll("train only")));
+  EXPECT_THAT(Output(draw + "--phase=TRAIN --shape=x=7x5; cat n.dot"), HasAll("train only", "7×5"));
+}
+
+TEST_F(CommandTest, DrawKeepsNamesAsText) {
+  WriteFileAtomically("net.prototxt", R"(name: "\"]}<a>"
+    layer { name: "<b>&lt;\\N\\" type: "Input" top: "\377\0\n" input_param { shape { dim: 1 } } }
+    layer { type: "TanH" bottom: "\377\0\n" top: "]]>" })");
+  EXPECT_THAT(Output("doppio draw --model=net.prototxt --output='$(x) -o.svg' && cat ./*.svg"),
+              HasAll(">&quot;]}&lt;a&gt;<", ">&lt;b&gt;&amp;lt;\\N\\<", "\uFFFD\uFFFD\uFFFD"));
+}
+
+TEST_F(ReportTest, SetOverridesTheSolversFields) {
+  Train(
+      "--set base_lr=0.5 --set=lr_policy=multistep --set stepvalue=1,2,3 --set 'stepvalue[1]=7' "
+      "--set 'stepvalue[3]=9' --set gamma=1 --set snapshot_prefix=a,b=c --set snapshot= "
+      "--set snapshot_format=hdf5 --set train_state.level=2 --set 'test_state={stage: \"x,y\"}' "
+      "--set 'train_state.stage=[\"p,q\", r]' --set test_state.level=4");
+  const json settings = Reported("doppio report --quick a,b=c")[0]["settings"];
+  for (const auto& [field, value] : {std::pair("base_lr", "0.5"),
+                                     {"lr_policy", "\"multistep\""},
+                                     {"stepvalue", "1, 7, 3, 9"},
+                                     {"snapshot_format", "HDF5"},
+                                     {"train_state", "level: 2 stage: \"p,q\" stage: \"r\" "},
+                                     {"test_state", "level: 4 stage: \"x,y\" "}}) {
+    EXPECT_EQ(std::count(settings.begin(), settings.end(), json::array({field, value})), 1)
+        << field << " in " << settings;
+  }
+  EXPECT_EQ(Output("ls *.caffemodel*"), "a,b=c_iter_20.caffemodel.h5\n");
+  Train("--set snapshot_prefix=.");
+  Output("ls solver_iter_20.caffemodel");
+}
+
+TEST_F(CommandTest, SetNamesWhatIsWrong) {
+  for (const auto& [assignment, message] :
+       {std::pair("base_rl=1",
+                  "--set base_rl=1: SolverParameter has no field \"base_rl\". Did you "
+                  "mean \"base_lr\"?"),
+        {"train_state.levle=1", "Did you mean \"level\"?"},
+        {"base_lr", "as in base_lr=0.001"},
+        {"base_lr=1 max_iter: 2", "base_lr takes a number"},
+        {"max_iter=1.5", "takes a whole number"},
+        {"solver_mode=TPU", "one of CPU, GPU"},
+        {"max_iter[0]=1", "not repeated"},
+        {"test_iter[2]=1", "from [0] to [1]"},
+        {"max_iter.x=1", "no fields of its own"},
+        {"train_state=3", "fields in braces"}}) {
+    const Outcome outcome =
+        Shell(std::string("doppio train --solver=solver.prototxt --set '") + assignment + "'");
+    EXPECT_EQ(outcome.status, 1) << assignment;
+    EXPECT_THAT(outcome.err, HasAll(message));
+  }
+}
+
+TEST_F(CommandTest, BashCompletesCommandsFlagsAndValues) {
+  for (const auto& [words, offered] : {std::pair("dr", "draw"),
+                                       {"help rep", "report"},
+                                       {"draw --r", "--rankdir"},
+                                       {"draw --so", ""},
+                                       {"draw --phase = TR", "TRAIN"},
+                                       {"draw --rankdir =", "TB BT LR RL"},
+                                       {"train --set base_", "base_lr="},
+                                       {"train --solver s", ""}}) {
+    EXPECT_EQ(Output(std::string("source <(doppio completion bash); COMP_WORDS=(doppio ") + words +
+                     "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _doppio; echo ${COMPREPLY[@]}"),
+              offered + std::string("\n"))
+        << words;
+  }
+}
+
+}  // namespace
+}  // namespace caffe
