@@ -35,6 +35,15 @@ doppio_binary(
 )
 
 doppio_binary(
+    name = "finetune/write_pictures",
+    srcs = ["finetune/write_pictures.cpp"],
+    deps = [
+        "//io:idx",
+        "//io:images",
+    ],
+)
+
+doppio_binary(
     name = "siamese/distances",
     srcs = ["siamese/distances.cpp"],
     deps = NETS + ["//bazel:fmt"],
