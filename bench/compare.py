@@ -60,7 +60,8 @@ def parse_arguments() -> argparse.Namespace:
         "./dev bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
-    add("--nets", type=some_of(nets), default=",".join(nets), help="of bench/nets")
+    usual = ",".join(net for net in nets if net != "transformer")
+    add("--nets", type=some_of(nets), default=usual, help="of bench/nets, which has a transformer too")
     add("--jobs", type=some_of(JOBS), default="train,infer", help="training includes the update")
     add("--peers", type=some_of(PEERS), default=",".join(PEERS), help="compile is slow to start")
     add("--rounds", type=positive, default=3, help="measurements of each runner")

@@ -64,7 +64,9 @@ def torch_step(layers: list[Message], peer: str, threads: int) -> Step:
     torch.set_num_threads(threads)
     net = torch_net.build(layers)
     images = torch.empty(input_shape(layers)).uniform_(-1, 1)
-    if peer != "eager":
+    if images.dim() == 2:  # Characters.
+        images = torch.randint(2, images.shape)
+    elif peer != "eager":
         net = net.to(memory_format=torch.channels_last)
         images = images.contiguous(memory_format=torch.channels_last)
     forward = torch.compile(net) if peer == "compile" else net
@@ -74,7 +76,7 @@ def torch_step(layers: list[Message], peer: str, threads: int) -> Step:
         return lambda: forward(images)
 
     net.train()
-    labels = torch.ones(len(images), dtype=torch.long)
+    labels = torch.ones(images.numel() if images.dim() == 2 else len(images), dtype=torch.long)
     sgd = torch.optim.SGD(net.parameters(), 1e-6, momentum=0.9, weight_decay=1e-4, fused=True)
 
     def train() -> None:

@@ -8,6 +8,7 @@ import operator
 import torch
 from torch import fx, nn
 
+import torch_sequences
 from prototxt import Message, input_shape
 
 
@@ -61,9 +62,11 @@ def module_of(layer: Message) -> nn.Module:
 
 
 def build(layers: list[Message]) -> nn.Module:
-    """The net as a function of the images: to probabilities, or to scores if it ends in a loss."""
+    """The net as a function of its input: to probabilities, or to scores if it ends in a loss."""
     graph = fx.Graph()
     modules: dict[str, nn.Module] = {}
+    features = layers[1].child("embed_param").integer("num_output")
+    item = (input_shape(layers)[1], features)
     blobs = {layers[0].text("top"): graph.placeholder("data")}
     for layer in layers[1:]:
         bottoms = layer.values("bottom")
@@ -77,7 +80,8 @@ def build(layers: list[Message]) -> nn.Module:
             case "Concat":
                 top = graph.call_function(torch.cat, ([blobs[name] for name in bottoms], 1))
             case _:
-                modules[layer.text("name")] = module_of(layer)
+                module = torch_sequences.module_of(layer, item) if features else module_of(layer)
+                modules[layer.text("name")] = module
                 top = graph.call_module(layer.text("name"), (blobs[bottoms[0]],))
         blobs[layer.text("top")] = top
     graph.output(blobs[layers[-1].text("top")])

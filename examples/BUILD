@@ -30,7 +30,10 @@ doppio_binary(
 
 doppio_binary(
     name = "char_lstm/write_text",
-    srcs = ["char_lstm/write_text.cpp"],
+    srcs = [
+        "char_lstm/write_text.cpp",
+        "draw_character.hpp",
+    ],
     deps = NETS,
 )
 
@@ -71,4 +74,22 @@ doppio_binary(
         "//io:images",
         "//kernels/detection:box",
     ],
+)
+
+doppio_binary(
+    name = "transformer/make_windows",
+    srcs = ["transformer/make_windows.cpp"],
+    deps = [
+        "//io:files",
+        "//io:hdf5",
+    ],
+)
+
+doppio_binary(
+    name = "transformer/write_text",
+    srcs = [
+        "draw_character.hpp",
+        "transformer/write_text.cpp",
+    ],
+    deps = NETS,
 )

@@ -1,19 +1,16 @@
 // Continues a text: draws a character from the net's prediction, feeds it back, and so on.
-#include <algorithm>
-#include <cmath>
 #include <iostream>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "base/error.hpp"
+#include "examples/draw_character.hpp"
 #include "framework/net.hpp"
 
 namespace {
 
 constexpr int kLength = 600;
-// Below 1, likely characters become likelier still.
-constexpr float kTemperature = 0.6;
 
 // Returns the score of each byte that might follow. The LSTM remembers the earlier calls.
 std::vector<float> Feed(caffe::Net<float>* net, unsigned char character) {
@@ -21,14 +18,6 @@ std::vector<float> Feed(caffe::Net<float>* net, unsigned char character) {
   *net->blob("continues").mutable_cpu_data() = 1;
   net->Forward();
   return net->blob("scores").data_tensor().ToVector<float>();
-}
-
-char Draw(std::vector<float> scores, std::mt19937* random) {
-  const float best = *std::max_element(scores.begin(), scores.end());
-  for (float& score : scores) {
-    score = std::exp((score - best) / kTemperature);
-  }
-  return static_cast<char>(std::discrete_distribution<int>(scores.begin(), scores.end())(*random));
 }
 
 }  // namespace
@@ -47,7 +36,7 @@ int main(int argc, char** argv) try {
   }
   std::mt19937 random(std::random_device{}());
   for (int i = 0; i < kLength; ++i) {
-    text += Draw(scores, &random);
+    text += DrawCharacter(scores, &random);
     scores = Feed(&net, text.back());
   }
   std::cout << text << '\n';

@@ -27,6 +27,7 @@ const std::map<std::string, Example> kExamples = {
     {"siamese",
      {{{"pair", {2, 2, 28, 28}}, {"same", {2}}}, {"left_features", "right_features", "same"}}},
     {"ssd", {{{"data", {2, 1, 64, 64}}, {"objects", {1, 1, 3, 8}}}, {"detections", "mAP"}}},
+    {"transformer", {{{"characters", {2, 64}}, {"next", {2, 64}}}, {"characters", "scores"}}},
 };
 
 // With Input layers in place of those that read files.

@@ -142,7 +142,8 @@ TEST(NetBuilding, BuildsTheBenchmarkNets) {
   for (const string& name : FileStems("bench/nets", "_infer.prototxt")) {
     Net<float> infer("bench/nets/" + name + "_infer.prototxt", TEST);
     const Net<float> train("bench/nets/" + name + "_train.prototxt", TRAIN);
-    EXPECT_EQ(infer.blob("prob").shape(1), name == "lenet" ? 10 : 1000);
+    const int classes = name == "lenet" ? 10 : 1000;
+    EXPECT_EQ(infer.blob("prob").count(1), name == "transformer" ? 64 * 256 : classes);
     EXPECT_EQ(infer.params().size(), train.params().size());
   }
 }
