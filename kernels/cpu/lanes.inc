@@ -177,17 +177,21 @@ HWY_INLINE Floats<N> Pow(Floats<N> x, double exponent) {
   return Floats<N>::Load(lanes);
 }
 
-// Formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7.
+// Formula 7.1.28 of Abramowitz and Stegun, which needs no exponential. In float it is within 5e-7.
 template <size_t N>
 HWY_INLINE Floats<N> Erf(Floats<N> x) {
   using F = Floats<N>;
   const F size(hn::Abs(x.raw));
-  const F t = F(1.0F) / MulAdd(F(0.3275911F), size, F(1.0F));
-  F series(1.061405429F);
-  for (const float coefficient : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) {
-    series = MulAdd(series, t, F(coefficient));
+  F series = MulAdd(F(0.0000430638F), size, F(0.0002765672F));
+  for (const float coefficient : {0.0001520143F, 0.0092705272F, 0.0422820123F, 0.0705230784F}) {
+    series = MulAdd(series, size, F(coefficient));
   }
-  return F(hn::CopySign((F(1.0F) - series * t * Exp(F() - size * size)).raw, x.raw));
+  // (1 + excess)^16, less 1: without the 1, a small excess keeps its digits.
+  F excess = series * size;
+  for (int squarings = 0; squarings < 4; ++squarings) {
+    excess = MulAdd(excess, excess, excess + excess);
+  }
+  return F(hn::CopySign((F(1.0F) - F(1.0F) / (F(1.0F) + excess)).raw, x.raw));
 }
 
 #include "kernels/functors.inc"

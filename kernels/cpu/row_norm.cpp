@@ -32,6 +32,10 @@ class ItemLoops {
 
   template <typename Term>
   HWY_INLINE void SumEachChannel(const Term& term, float* sums) const {
+    if (pixels_ == 1) {
+      ForLanes(channels_, [&](auto zero, int64_t c) HWY_ATTR { term(zero, c, c).Store(sums + c); });
+      return;
+    }
     constexpr int64_t kPixelsInRegisters = 32;  // Which also keeps rounding errors small.
     for (int64_t start = 0; start < count(); start += kPixelsInRegisters * channels_) {
       const int64_t end = std::min(start + kPixelsInRegisters * channels_, count());
@@ -57,7 +61,10 @@ class ItemLoops {
 
   HWY_INLINE void Spread(const float* by_group, float* by_channel) const {
     for (int64_t group = 0; group < groups_; ++group) {
-      std::fill_n(by_channel + group * width_, width_, by_group[group]);
+      float* const first = by_channel + group * width_;
+      const float value = by_group[group];
+      ForLanes(width_,
+               [=](auto zero, int64_t c) HWY_ATTR { decltype(zero){value}.Store(first + c); });
     }
   }
 
@@ -88,11 +95,15 @@ NormalizedRows NormalizeRows(const Context& context, const Tensor& any_x, int64_
     float* const factors = centres + channels;
     const float* const scales = scale.data<float>();
     const float* const shifts = shift.data<float>();
+    const float* const xs = x.data<float>();
+    float* const ys = result.y.data<float>();
+    float* const means = result.mean.data<float>();
+    float* const inverse_deviations = result.inverse_deviation.data<float>();
     for (int64_t item = begin; item < end; ++item) {
-      const float* const from = x.data<float>() + item * loops.count();
-      float* const to = result.y.data<float>() + item * loops.count();
-      float* const mean = result.mean.data<float>() + item * groups;
-      float* const inverse_deviation = result.inverse_deviation.data<float>() + item * groups;
+      const float* const from = xs + item * loops.count();
+      float* const to = ys + item * loops.count();
+      float* const mean = means + item * groups;
+      float* const inverse_deviation = inverse_deviations + item * groups;
       const auto value = [=](auto zero, int64_t at, int64_t /*c*/)
                              HWY_ATTR { return decltype(zero)::Load(from + at); };
       const auto centred = [=](auto zero, int64_t at, int64_t c) HWY_ATTR {
@@ -161,10 +172,15 @@ RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& any
       loops.AverageGroups(means, by_group);
       loops.Spread(by_group, means);
     };
+    const float* const xs = x.data<float>();
+    const float* const dys = dy.data<float>();
+    const float* const row_means = mean.data<float>();
+    const float* const inverse_deviations = inverse_deviation.data<float>();
+    float* const dxs = dx.data<float>();
     for (int64_t item = begin; item < end; ++item) {
-      const float* const from = x.data<float>() + item * loops.count();
-      const float* const slopes = dy.data<float>() + item * loops.count();
-      float* const to = dx.data<float>() + item * loops.count();
+      const float* const from = xs + item * loops.count();
+      const float* const slopes = dys + item * loops.count();
+      float* const to = dxs + item * loops.count();
       const auto slope = [=](auto zero, int64_t at, int64_t /*c*/)
                              HWY_ATTR { return decltype(zero)::Load(slopes + at); };
       const auto standard = [=](auto zero, int64_t at, int64_t c) HWY_ATTR {
@@ -173,8 +189,8 @@ RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& any
       };
       const auto product = [=](auto zero, int64_t at, int64_t c)
                                HWY_ATTR { return slope(zero, at, c) * standard(zero, at, c); };
-      loops.Spread(mean.data<float>() + item * groups, centres);
-      loops.Spread(inverse_deviation.data<float>() + item * groups, factors);
+      loops.Spread(row_means + item * groups, centres);
+      loops.Spread(inverse_deviations + item * groups, factors);
       project(slope, d_shift, along_ones);
       project(product, d_scale, along_standard);
       loops.ForEach([=](auto zero, int64_t at, int64_t c) HWY_ATTR {
