@@ -61,7 +61,12 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     usual = ",".join(net for net in nets if net != "transformer")
-    add("--nets", type=some_of(nets), default=usual, help="of bench/nets, which has a transformer too")
+    add(
+        "--nets",
+        type=some_of(nets),
+        default=usual,
+        help="of bench/nets, which has a transformer too",
+    )
     add("--jobs", type=some_of(JOBS), default="train,infer", help="training includes the update")
     add("--peers", type=some_of(PEERS), default=",".join(PEERS), help="compile is slow to start")
     add("--rounds", type=positive, default=3, help="measurements of each runner")

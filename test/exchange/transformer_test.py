@@ -1,4 +1,4 @@
-"""The layers that Caffe lacks, against PyTorch's results: out to ONNX, back in, and for Caffe 1.0."""
+"""The layers that Caffe lacks, by PyTorch's results: to ONNX, back again, and for Caffe 1.0."""
 
 import re
 
@@ -52,8 +52,8 @@ def test_is_rewritten_for_caffe(doppio, definition):
         assert_agree(doppio.predict(strict, values), want)
 
 
-SETTINGS = """<float half = {0.5}, float one = {1}, float two = {2},
-               float inverse_root = {0.70710678}, float kappa = {0.044715}, float beta = {0.7978846},
+SETTINGS = """<float half = {0.5}, float one = {1}, float two = {2}, float beta = {0.7978846},
+               float inverse_root = {0.70710678}, float kappa = {0.044715},
                int64[1] last = {-1}, int64[1] second = {1}, int64[3] grouped = {0, 2, -1},
                float[2] ones = {1, 1}, float[2] zeros = {0, 0}>"""
 STANDARD = """mean = ReduceMean(x, {0})  a = Sub(x, mean)  b = Pow(a, two)  c = ReduceMean(b, {0})
@@ -95,4 +95,6 @@ def test_a_spelled_out_operator_becomes_its_layer(doppio, nodes, layers):
 def test_what_only_resembles_gelu_is_refused(doppio):
     nodes = "a = Div(x, two)  b = Erf(a)  c = Add(b, one)  d = Mul(x, c)  y = Mul(d, half)"
     with pytest.raises(CommandError, match="Erf"):
-        doppio.import_onnx(save(doppio, f"net (float[3] x) => (float[3] y) {SETTINGS} {{ {nodes} }}"))
+        doppio.import_onnx(
+            save(doppio, f"net (float[3] x) => (float[3] y) {SETTINGS} {{ {nodes} }}")
+        )
