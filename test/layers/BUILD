@@ -16,6 +16,19 @@ doppio_library(
     ],
 )
 
+# The rows alone, which also seed the fuzzer.
+doppio_library(
+    name = "rows",
+    srcs = glob(["*_cases.cpp"]),
+    hdrs = ["cases.hpp"],
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    visibility = ["//test/fuzz:__pkg__"],
+    deps = ["//base"],
+)
+
 doppio_test(
     name = "layers_test",
     srcs = glob(
@@ -23,7 +36,7 @@ doppio_test(
             "*.cpp",
             "*.hpp",
         ],
-        exclude = ["cases.*"],
+        exclude = ["*cases.*"],
     ),
     data = [
         "run_nets_in_opencv.py",
@@ -32,6 +45,7 @@ doppio_test(
     ],
     deps = [
         ":cases",
+        ":rows",
         "//framework:finite_differences",
         "//io:arrays",
         "//test:nets",

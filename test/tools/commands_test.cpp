@@ -28,6 +28,26 @@ TEST_F(CommandTest, TheLastFileOfWeightsWins) {
   EXPECT_THAT(Output("doppio test --model=train.prototxt --allow_fresh"), HasAll("loss = "));
 }
 
+TEST_F(CommandTest, NamesCannotSteerTheTerminal) {
+  Output(R"(sed -i -E 's/"(Small|fc|loss|prob)"/"\\033[2J\1"/g' *.prototxt)");
+  for (const char* command :
+       {"train --solver=solver.prototxt", "test --model=train.prototxt --allow_fresh",
+        "test --model=train.prototxt --weights=weights.npz", "inspect --model=train.prototxt",
+        "time --model=train.prototxt --iterations=1", "check --model=train.prototxt",
+        "predict --model=deploy.prototxt --weights=net_iter_20.caffemodel --input=x.npy"}) {
+    const Outcome outcome = Shell(std::string("doppio ") + command);
+    EXPECT_THAT(outcome.out + outcome.err, HasAll("\\x1B[2J")) << command;
+    EXPECT_THAT(outcome.out + outcome.err, testing::Not(HasAll("\x1B"))) << command;
+  }
+}
+
+TEST_F(CommandTest, TheEnvironmentCanLimitMemory) {
+  const std::string test = " doppio test --model=train.prototxt --weights=weights.npz";
+  EXPECT_EQ(Shell("DOPPIO_MEMORY_LIMIT=1M" + test).status, 0);
+  EXPECT_THAT(Shell("DOPPIO_MEMORY_LIMIT=0.125k" + test).err, HasAll("may use 128 B"));
+  EXPECT_THAT(Shell("DOPPIO_MEMORY_LIMIT=lots" + test).err, HasAll("such as 512M"));
+}
+
 TEST_F(CommandTest, TimePrintsCaffesLines) {
   const Outcome timed = Shell("doppio time --model=train.prototxt --iterations=2");
   EXPECT_THAT(timed.err, HasAll("fc\tforward: ", "fc\tbackward: ", "Average Forward pass: "));

@@ -1,0 +1,65 @@
+load("//bazel:rules.bzl", "doppio_binary", "doppio_library", "doppio_test")
+
+doppio_library(
+    name = "targets",
+    srcs = [
+        "net_targets.cpp",
+        "reader_targets.cpp",
+        "targets.cpp",
+    ],
+    hdrs = ["targets.hpp"],
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    deps = [
+        "//exchange/export",
+        "//exchange/import",
+        "//framework:net",
+        "//io:annotations",
+        "//io:arrays",
+        "//io:idx",
+        "//io:images",
+        "//io:lists",
+        "//io:prototxt",
+        "//layers",
+        "//solvers",
+    ],
+)
+
+# What libFuzzer calls. Only linking it needs Clang.
+doppio_library(
+    name = "driver",
+    srcs = [
+        "driver.cpp",
+        "mutator.cpp",
+        "mutator.hpp",
+    ],
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    deps = [
+        ":targets",
+        "//bazel:glog",
+        "//test/layers:rows",
+    ],
+)
+
+# ./dev fuzz builds and runs it.
+doppio_binary(
+    name = "fuzzer",
+    linkopts = ["-fsanitize=fuzzer"],
+    tags = ["manual"],
+    deps = [":driver"],
+)
+
+doppio_test(
+    name = "fuzz_test",
+    srcs = ["findings_test.cpp"],
+    data = glob(["findings/**"]) + [
+        "//test:reference",
+        "//test/io:samples",
+    ],
+    deps = [":targets"],
+)

@@ -1,0 +1,69 @@
+// Long runs leave memory flat.
+#include <malloc.h>
+
+#include "base/arena.hpp"
+#include "test/solvers/solvers.hpp"
+
+namespace caffe {
+namespace {
+
+// Less than a byte for each repetition, where the smallest leak would be 32.
+constexpr int64_t kHeapSlack = 8 << 10;
+
+int64_t HeapBytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
+}
+
+const Arena& ArenaOf(const Net<float>& net) {
+  return dynamic_cast<const Arena&>(*net.context().allocator);
+}
+
+TEST(Memory, IsFlatOverAHundredThousandSteps) {
+  const auto solver = MakeSolver(R"(
+    type: "Adam" base_lr: 1e-4 lr_policy: "fixed" average_loss: 10 display: 100
+    test_interval: 1000 test_iter: 1 snapshot_after_train: false
+    net_param {
+      layer { type: "DummyData" top: "x" top: "label"
+              dummy_data_param { shape { dim: [2, 3] } shape { dim: 2 }
+                                 data_filler { type: "gaussian" } data_filler { value: 1 } } }
+      layer { type: "Dropout" bottom: "x" top: "x" }
+      layer { name: "scores" type: "InnerProduct" bottom: "x" top: "y"
+              inner_product_param { num_output: 2 weight_filler { type: "xavier" } } }
+      layer { type: "SoftmaxWithLoss" bottom: "y" bottom: "label" top: "loss" } })");
+  solver->Step(2000);
+  const int64_t heap = HeapBytes();
+  const size_t peak = ArenaOf(*solver->net()).peak_bytes();
+  solver->Step(100000);
+  EXPECT_LE(HeapBytes(), heap + kHeapSlack);
+  EXPECT_EQ(ArenaOf(*solver->net()).peak_bytes(), peak);
+}
+
+// No size comes twice, so whatever is kept for each would grow.
+TEST(Memory, IsFlatOverTenThousandInputSizes) {
+  const auto net = MakeNet(R"(
+    force_backward: true input: "x" input_shape { dim: [1, 1, 4, 4] }
+    layer { type: "Convolution" bottom: "x" top: "a"
+            convolution_param { num_output: 2 kernel_size: 3 stride: 4 pad: 1 } }
+    layer { type: "ReLU" bottom: "a" top: "a" }
+    layer { type: "Pooling" bottom: "a" top: "b" pooling_param { global_pooling: true } }
+    layer { type: "Softmax" bottom: "b" top: "c" })");
+  const auto run = [&](int64_t height, int64_t width) {
+    net->set_tensor("x", Tensor::Full({1, 1, height, width}, ElementType::kFloat32, 1));
+    net->ForwardBackward();
+  };
+  for (int size = 100; size <= 110; ++size) {
+    run(size, size);
+  }
+  const int64_t heap = HeapBytes();
+  const size_t peak = ArenaOf(*net).peak_bytes();
+  for (int i = 0; i < 10000; ++i) {
+    run(1 + i / 100, 1 + i % 100);
+  }
+  run(110, 110);
+  EXPECT_LE(HeapBytes(), heap + kHeapSlack);
+  EXPECT_EQ(ArenaOf(*net).peak_bytes(), peak);
+}
+
+}  // namespace
+}  // namespace caffe
