@@ -24,3 +24,7 @@ local_repository(
 load("//bazel:python.bzl", "python_headers")
 
 python_headers(name = "python")
+
+load("//bazel:cuda.bzl", "cuda_toolkit")
+
+cuda_toolkit(name = "cuda")

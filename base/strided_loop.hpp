@@ -17,8 +17,16 @@ class StridedLoop {
   using Offsets = std::array<int64_t, 3>;
   using Body = FunctionRef<void(const Offsets& start, int64_t length)>;
 
+  struct Axis {
+    int64_t size;
+    Offsets strides;
+  };
+
   StridedLoop(std::initializer_list<const Tensor*> tensors);
 
+  // The axes that are left after merging, innermost first. There is at least one.
+  int rank() const { return rank_; }
+  const Axis& axis(int index) const { return axes_[index]; }
   // The distance between neighbours within a run.
   const Offsets& steps() const { return axes_[0].strides; }
 
@@ -27,14 +35,9 @@ class StridedLoop {
   void RunInParallel(Body body) const;
 
  private:
-  struct Axis {
-    int64_t size;
-    Offsets strides;
-  };
-
   void RunRange(int64_t begin, int64_t end, Body body) const;
 
-  std::array<Axis, kMaxBlobAxes> axes_;  // Innermost first.
+  std::array<Axis, kMaxBlobAxes> axes_;
   int rank_ = 0;
   int64_t count_;
 };

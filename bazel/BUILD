@@ -75,6 +75,11 @@ cc_library(
 )
 
 config_setting(
+    name = "cuda",
+    define_values = {"cuda": "on"},
+)
+
+config_setting(
     name = "arm",
     values = {"cpu": "aarch64"},
 )

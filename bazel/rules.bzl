@@ -11,7 +11,7 @@ _COLD = ["-O1"]
 
 def _joined(name, srcs):
     """Returns the sources and the dependencies that compile `srcs` as one unit."""
-    units = [src for src in srcs if src.endswith(".cpp")]
+    units = [src for src in srcs if src.endswith((".cpp", ".cu"))]
     if len(units) < 2:
         return srcs, []
     lines = ["'#include \"{}/{}\"'".format(native.package_name(), unit) for unit in units]

@@ -55,17 +55,20 @@ def openvino_step(layers: list[Message], model: Path, threads: int) -> Step:
     return lambda: request.infer([images], share_inputs=True, share_outputs=True)
 
 
-def torch_step(layers: list[Message], peer: str, threads: int) -> Step:
-    """A step of SGD if the net ends in a loss, else a forward pass."""
+def torch_step(layers: list[Message], peer: str, threads: int, gpu: str | None) -> Step:
+    """A step of SGD if the net ends in a loss, else a forward pass. `gpu` is a precision."""
     import torch
 
     import torch_net
 
     torch.set_num_threads(threads)
-    net = torch_net.build(layers)
-    images = torch.empty(input_shape(layers)).uniform_(-1, 1)
+    device = "cuda" if gpu else "cpu"
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = gpu == "TF32"
+    net = torch_net.build(layers).to(device)
+    images = torch.empty(input_shape(layers), device=device).uniform_(-1, 1)
     if images.dim() == 2:  # Characters.
-        images = torch.randint(2, images.shape)
+        images = torch.randint(2, images.shape, device=device)
     elif peer != "eager":
         net = net.to(memory_format=torch.channels_last)
         images = images.contiguous(memory_format=torch.channels_last)
@@ -76,13 +79,18 @@ def torch_step(layers: list[Message], peer: str, threads: int) -> Step:
         return lambda: forward(images)
 
     net.train()
-    labels = torch.ones(images.numel() if images.dim() == 2 else len(images), dtype=torch.long)
+    count = images.numel() if images.dim() == 2 else len(images)
+    labels = torch.ones(count, dtype=torch.long, device=device)
     sgd = torch.optim.SGD(net.parameters(), 1e-6, momentum=0.9, weight_decay=1e-4, fused=True)
 
     def train() -> None:
         sgd.zero_grad()
-        torch.nn.functional.cross_entropy(forward(images), labels).backward()
+        with torch.autocast(device, torch.bfloat16, enabled=gpu == "BF16"):
+            loss = torch.nn.functional.cross_entropy(forward(images), labels)
+        loss.backward()
         sgd.step()
+        if gpu:
+            torch.cuda.synchronize()
 
     return train
 
@@ -102,6 +110,7 @@ def main() -> None:
     parser.add_argument("peer", choices=[*peers, "export"])
     parser.add_argument("net", type=Path, help="a prototxt file")
     parser.add_argument("--onnx", type=Path, help="what export writes, for ort and openvino")
+    parser.add_argument("--gpu", choices=["FLOAT32", "TF32", "BF16"], help="trains on GPU 0")
     parser.add_argument("--seconds", type=float, default=3)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()
@@ -115,7 +124,7 @@ def main() -> None:
     elif arguments.peer == "openvino":
         step = openvino_step(layers, arguments.onnx, arguments.threads)
     else:
-        step = torch_step(layers, arguments.peer, arguments.threads)
+        step = torch_step(layers, arguments.peer, arguments.threads, arguments.gpu)
     print(json.dumps({"step_ms": median_step_ms(step, arguments.seconds)}))
 
 

@@ -4,17 +4,23 @@ package(default_visibility = ["//bazel:compat_and_below"])
 
 exports_files(["headers.txt"])
 
+MATH = [
+    "gpu_math.hpp",
+    "math_functions.hpp",
+]
+
 # Caffe's free functions and macros.
 doppio_library(
     name = "compat",
     srcs = glob(["*.cpp"], exclude = ["math_functions.cpp"]),
-    hdrs = glob(["*.hpp"], exclude = ["math_functions.hpp"]),
+    hdrs = glob(["*.hpp"], exclude = MATH),
     deps = [
         ":math_functions",
         "//bazel:gflags",
         "//framework:net",
         "//io:hdf5",
         "//io:images",
+        "//kernels/cuda:gpu",
         "//layers/data",
         "//solvers",
     ],
@@ -23,7 +29,7 @@ doppio_library(
 doppio_library(
     name = "math_functions",
     srcs = ["math_functions.cpp"],
-    hdrs = ["math_functions.hpp"],
+    hdrs = MATH,
     hot = True,
     deps = ["//bazel:openblas"],
 )

@@ -23,8 +23,10 @@
 #include "framework/caffe.hpp"
 #include "framework/synced_memory.hpp"
 
-// It changes no class's layout.
-#ifndef CPU_ONLY
+// The build files of a CUDA installation define DOPPIO_CUDA. Neither changes any class's layout.
+#if defined(DOPPIO_CUDA) && !defined(CPU_ONLY)
+#include "compat/cuda_macros.hpp"
+#elif !defined(CPU_ONLY)
 #define CPU_ONLY
 #endif
 
@@ -47,7 +49,7 @@
 #define NOT_IMPLEMENTED throw ::caffe::Error(std::string(__func__) + " is not implemented.")
 #define NO_GPU ::caffe::FailWithoutGpu(__func__)
 
-// A layer's GPU passes, for a build without its CUDA source. Forward and Backward never call them.
+// For a build without a layer's CUDA source: one pass, which throws.
 #define STUB_GPU_FORWARD(Class, function)                                    \
   template <typename Dtype>                                                  \
   void Class<Dtype>::function##_gpu(const std::vector<Blob<Dtype>*>& bottom, \
@@ -61,9 +63,19 @@
                                     const std::vector<Blob<Dtype>*>& bottom) { \
     NO_GPU;                                                                    \
   }
-#define STUB_GPU(Class)            \
-  STUB_GPU_FORWARD(Class, Forward) \
-  STUB_GPU_BACKWARD(Class, Backward)
+// Both passes. In a net on a GPU, the layer then runs on the CPU.
+#define STUB_GPU(Class)                                                      \
+  template <typename Dtype>                                                  \
+  void Class<Dtype>::Forward_gpu(const std::vector<Blob<Dtype>*>& bottom,    \
+                                 const std::vector<Blob<Dtype>*>& top) {     \
+    this->Forward_cpu(bottom, top);                                          \
+  }                                                                          \
+  template <typename Dtype>                                                  \
+  void Class<Dtype>::Backward_gpu(const std::vector<Blob<Dtype>*>& top,      \
+                                  const std::vector<bool>& propagate_down,   \
+                                  const std::vector<Blob<Dtype>*>& bottom) { \
+    this->Backward_cpu(top, propagate_down, bottom);                         \
+  }
 
 namespace cv {
 class Mat;

@@ -9,6 +9,8 @@
 
 #include <cblas.h>
 
+#include "compat/gpu_math.hpp"
+
 // NOLINTBEGIN(readability-identifier-naming): Caffe's names.
 namespace caffe {
 
@@ -68,11 +70,10 @@ Dtype caffe_cpu_dot(int n, const Dtype* x, const Dtype* y) {
 template <typename Dtype>
 Dtype caffe_cpu_asum(int n, const Dtype* x);
 
+// Either may be on a GPU.
 template <typename Dtype>
 void caffe_copy(int n, const Dtype* x, Dtype* y) {
-  if (x != y) {
-    std::copy_n(x, n, y);
-  }
+  caffe_gpu_memcpy(std::max(n, 0) * sizeof(Dtype), x, y);
 }
 
 template <typename Dtype>

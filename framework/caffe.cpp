@@ -113,7 +113,7 @@ int Caffe::FindDevice(int start_id) {
   return -1;
 }
 
-Device* Caffe::device() { return Settings().device; }
+Device* Caffe::device() { return plan_enabled() ? Settings().device : nullptr; }
 
 uint64_t Caffe::placement() { return Settings().placement; }
 

@@ -75,6 +75,8 @@ class Net {
   // Runs on `device` from now on, or for null on the CPU; weights follow at the next pass. A net
   // starts on its thread's device, and follows Caffe::set_mode on the thread that runs it.
   void set_device(Device* device);
+  // Takes up this thread's latest set_mode and set_random_seed, as each forward pass does.
+  void FollowThreadSettings();
   // For nets that take turns, such as a solver's, to share their working memory.
   void set_allocator(std::shared_ptr<Allocator> allocator);
   Random& random() { return runtime_->random; }
@@ -215,7 +217,6 @@ class Net {
   // For each layer, the learnable weights that a backward pass is done with after it.
   vector<vector<int>> WeightsFinishedByLayer() const;
   void Notify(const vector<Callback*>& callbacks, int layer) const;
-  void FollowThreadSettings();
 
   string name_;
   Phase phase_ = TEST;

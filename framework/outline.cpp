@@ -81,7 +81,7 @@ LayerOutline OutlineOf(const LayerParameter& param, const vector<TensorOutline>&
 template <typename Dtype>
 bool RunsOn(const string& type, Backend backend) {
   return LayerRegistry<Dtype>::Registry().count(type) > 0 &&
-         (backend == Backend::kReference || std::is_same_v<Dtype, float>);
+         (backend != Backend::kCpu || std::is_same_v<Dtype, float>);
 }
 
 template <typename Dtype>
@@ -96,7 +96,10 @@ bool RunsOn(const LayerParameter& param, const vector<TensorOutline>& inputs, Ba
 
 template <typename Dtype>
 bool IsTunedFor(const string& type, Backend backend) {
-  return backend != Backend::kReference && RunsOn<Dtype>(type, backend) &&
+  if (backend == Backend::kCuda) {
+    return LayerRegistry<Dtype>::Has(type, kBuiltIn) && !LayerRegistry<Dtype>::Has(type, kOnHost);
+  }
+  return backend == Backend::kCpu && RunsOn<Dtype>(type, backend) &&
          LayerRegistry<Dtype>::Has(type, kTuned);
 }
 

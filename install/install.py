@@ -22,9 +22,9 @@ COMPLETIONS = {
     "fish": "share/fish/vendor_completions.d/doppio.fish",
 }
 # Caffe's own build gives its users these.
-DEFINITIONS = "-DCPU_ONLY -DUSE_HDF5 -DUSE_LEVELDB -DUSE_LMDB"
+DEFINITIONS = "-DUSE_HDF5 -DUSE_LEVELDB -DUSE_LMDB"
 # Caffe's headers include these libraries' headers, and so its users call them.
-PUBLIC_LIBRARIES = re.compile("protobuf|glog|gflags|hdf5|openblas|pthread")
+PUBLIC_LIBRARIES = re.compile("protobuf|glog|gflags|hdf5|openblas|pthread|cudart|cublas")
 
 
 def vacate(path: Path) -> Path:
@@ -63,11 +63,24 @@ def install_headers(paths: list[Path], table: Path, folder: Path) -> None:
         vacate(folder / path).write_text(text, encoding="utf-8")
 
 
+def cuda_toolkit(link_flags: list[str]) -> Path | None:
+    """The toolkit that the library was built with, if any."""
+    folders = [Path(flag[2:]) for flag in link_flags if flag.startswith("-L")]
+    return next((each.parent for each in folders if (each / "libcudart.so").exists()), None)
+
+
 def install_build_files(program: Path, link_flags: list[str], prefix: Path) -> None:
+    cuda = cuda_toolkit(link_flags)
+    device = f"-DDOPPIO_CUDA -I{cuda}/include" if cuda else "-DCPU_ONLY"
+    public = [
+        flag for flag in link_flags if PUBLIC_LIBRARIES.search(flag) or (cuda and str(cuda) in flag)
+    ]
     values = {
         "VERSION": output_of(program, "--version").split()[-1],
-        "DEFINITIONS": DEFINITIONS,
-        "PUBLIC_LIBRARIES": " ".join(filter(PUBLIC_LIBRARIES.search, link_flags)),
+        "DEFINITIONS": f"{device} {DEFINITIONS}",
+        "CPU_ONLY": "OFF" if cuda else "ON",
+        "HAVE_CUDA": "ON" if cuda else "OFF",
+        "PUBLIC_LIBRARIES": " ".join(public),
         "ALL_LIBRARIES": " ".join(link_flags),
     }
     for name, folder in TEMPLATES.items():

@@ -17,6 +17,7 @@ doppio_library(
     deps = [
         ":declarations",
         "//kernels/cpu",
+        "//kernels/cuda",
         "//kernels/reference",
     ],
 )

@@ -25,13 +25,19 @@
 namespace caffe {
 namespace {
 
-// A thread that is in GPU mode has been warned already.
-void WarnOfGpuMode(const SolverParameter& solver) {
-  if (solver.has_solver_mode() && solver.solver_mode() == SolverParameter::GPU &&
-      Caffe::mode() != Caffe::GPU) {
-    LOG_FIRST_N(WARNING, 1) << PlaceOf(solver, "solver_mode")
-                            << ": solver_mode is GPU, but this build has no GPU back end. Using "
-                               "the CPU.";
+// A thread that has chosen its device keeps it, as in Caffe.
+Device* DeviceFor(const SolverParameter& solver) {
+  if (!solver.has_solver_mode() || solver.solver_mode() != SolverParameter::GPU ||
+      Caffe::placement() != 0 || !Caffe::plan_enabled()) {
+    return Caffe::device();
+  }
+  try {
+    return &Device::Open(solver.device_id());
+  } catch (const Error& error) {
+    DOPPIO_REQUIRE_OPTION(solver, "device_id", Device::Count() == 0, "{}", error.what());
+    LOG_FIRST_N(WARNING, 1) << PlaceOf(solver, "solver_mode") << ": solver_mode is GPU, but "
+                            << error.what() << " Using the CPU.";
+    return nullptr;
   }
 }
 
@@ -55,7 +61,6 @@ void Solver<Dtype>::Init(const SolverParameter& param) {
   const SolverParameter given = param_;
   param_ = InIterations(given, /*epoch_length=*/1);  // Until the data has been counted.
   CheckSolverOptions(param_);
-  WarnOfGpuMode(param_);
   if (param_.random_seed() >= 0) {
     Caffe::set_random_seed(param_.random_seed() + Caffe::solver_rank());
   }
@@ -81,6 +86,7 @@ void Solver<Dtype>::Init(const SolverParameter& param) {
 template <typename Dtype>
 void Solver<Dtype>::InitTrainNet() {
   net_ = boost::make_shared<Net<Dtype>>(TrainNetDefinition(param_));
+  net_->set_device(DeviceFor(param_));
   RequireScoreForEachClass(*net_);
   FreezeWeights(param_, net_.get());
 }
@@ -91,6 +97,7 @@ void Solver<Dtype>::InitTestNets() {
   for (const NetParameter& definition : TestNetDefinitions(param_)) {
     const auto test_net = boost::make_shared<Net<Dtype>>(definition);
     RequireSameClasses(net_->class_names(), test_net->class_names());
+    test_net->set_device(net_->context().device());
     test_net->set_allocator(net_->context().allocator);
     test_net->ShareTrainedLayersWith(net_.get());
     test_nets_.push_back(test_net);

@@ -163,7 +163,7 @@ class Solver {
   ActionCallback action_request_function_;
   bool requested_early_exit_ = false;
   // The time since the last display, and its iteration.
-  Timer iteration_timer_;
+  CPUTimer iteration_timer_;
   int iterations_last_ = 0;
 
  private:

@@ -12,6 +12,7 @@
 #include "solvers/outputs.hpp"
 #include "solvers/parallel/replica.hpp"
 #include "solvers/parallel/test_share.hpp"
+#include "solvers/queued_pass.hpp"
 #include "solvers/run_state.hpp"
 #include "solvers/schedule.hpp"
 #include "solvers/snapshot_series.hpp"
@@ -149,6 +150,7 @@ void Solver<Dtype>::Iterate() {
   for (Callback* callback : callbacks_) {
     callback->on_start();
   }
+  net_->FollowThreadSettings();
   const bool updated = UpdatesDuringBackward();
   UpdateSmoothedLoss(AccumulateGradients(), first_smoothed_iter_, param_.average_loss());
   if (param_.lr_policy() == "plateau") {
@@ -179,8 +181,14 @@ Dtype Solver<Dtype>::AccumulateGradients() {
   }
   Dtype sum = 0;
   for (int batch = 0; batch < param_.iter_size(); ++batch) {
-    sum += ForwardTrainNet();
-    At(IterationName(iter_), [&] { BackwardTrainNet(batch == param_.iter_size() - 1); });
+    const auto backward = [&] { BackwardTrainNet(batch == param_.iter_size() - 1); };
+    if (net_->context().device() != nullptr) {
+      net_->set_debug_info(param_.debug_info() && display_due());
+      sum += QueuedPass(iter_, net_.get(), backward);
+    } else {
+      sum += ForwardTrainNet();
+      At(IterationName(iter_), backward);
+    }
   }
   return MeanOverRanks(sum / param_.iter_size());
 }
@@ -193,11 +201,13 @@ Dtype Solver<Dtype>::ForwardTrainNet() {
   return loss;
 }
 
-// The rate of the "plateau" policy depends on this iteration's loss.
+// The rate of the "plateau" policy depends on this iteration's loss. On a GPU that loss is checked
+// only after the backward pass.
 template <typename Dtype>
 bool Solver<Dtype>::UpdatesDuringBackward() const {
   return !keeps_updates() && callbacks_.empty() && replica_ == nullptr &&
-         param_.lr_policy() != "plateau" && UpdatesWeightsSingly();
+         param_.lr_policy() != "plateau" && net_->context().device() == nullptr &&
+         UpdatesWeightsSingly();
 }
 
 template <typename Dtype>

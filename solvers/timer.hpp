@@ -2,9 +2,13 @@
 
 #include <chrono>
 
+#include "base/device.hpp"
+#include "framework/caffe.hpp"
+
 namespace caffe {
 
-// A stopwatch, of wall time. Reading it stops it; one that has never run reads 0.
+// A stopwatch, of wall time. Reading it stops it; one that has never run reads 0. In GPU mode it
+// waits for the GPU as it starts and stops.
 class Timer {
  public:
   virtual ~Timer() = default;
@@ -12,14 +16,14 @@ class Timer {
   // From 0, unless it is running.
   virtual void Start() {
     if (!running_) {
-      start_ = Clock::now();
+      start_ = Now();
       running_ = true;
       has_run_ = true;
     }
   }
   virtual void Stop() {
     if (running_) {
-      elapsed_ = Clock::now() - start_;
+      elapsed_ = Now() - start_;
       running_ = false;
     }
   }
@@ -32,9 +36,17 @@ class Timer {
   bool running() const { return running_; }
   bool has_run_at_least_once() const { return has_run_; }
 
- private:
+ protected:
   using Clock = std::chrono::steady_clock;
 
+  virtual Clock::time_point Now() const {
+    if (Device* const gpu = Caffe::device()) {
+      gpu->Wait();
+    }
+    return Clock::now();
+  }
+
+ private:
   template <typename Unit>
   float Read() {
     Stop();
@@ -47,6 +59,10 @@ class Timer {
   bool has_run_ = false;
 };
 
-class CPUTimer : public Timer {};
+// Never waits.
+class CPUTimer : public Timer {
+ protected:
+  Clock::time_point Now() const override { return Clock::now(); }
+};
 
 }  // namespace caffe

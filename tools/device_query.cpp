@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -5,6 +6,8 @@
 #include <hwy/targets.h>
 #include <unistd.h>
 
+#include "base/device.hpp"
+#include "base/error.hpp"
 #include "base/processor.hpp"
 #include "base/text.hpp"
 #include "base/threads.hpp"
@@ -29,21 +32,32 @@ std::vector<std::string> InstructionSets() {
   return names;
 }
 
+std::string DescribeGpu(int index) {
+  try {
+    return Device::Open(index).Description();
+  } catch (const Error& error) {
+    return fmt::format("none, as {}", error.what());
+  }
+}
+
 void RunDeviceQuery(const Operands&) {
-  ApplyRunFlags();
+  ApplyRunFlags(/*on_several_gpus=*/true);
   Table table("<<");
   table.Add({"Processor:", ProcessorName()});
   table.Add({"Instruction sets:", fmt::format("{}", fmt::join(InstructionSets(), ", "))});
   table.Add({"Usable cores:", std::to_string(UsableCores())});
   table.Add({"Threads:", std::to_string(ThreadCount())});
   table.Add({"Memory:", ByteSize(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))});
-  table.Add({"GPUs:", "none, since this build has no GPU back end"});
+  // Where there is none, opening the first says why.
+  for (int index = 0; index < std::max(Device::Count(), 1); ++index) {
+    table.Add({Device::Count() > 0 ? fmt::format("GPU {}:", index) : "GPUs:", DescribeGpu(index)});
+  }
   fmt::print("{}", table.ToString());
 }
 
 const CommandRegistration kDeviceQueryCommand({
     "device_query",
-    "Show the processor, its instruction sets and threads",
+    "Show the processor, its instruction sets and threads, and the GPUs",
     "",
     {"threads", "gpu"},
     "",

@@ -7,6 +7,7 @@
 #include "io/database_writer.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
+#include "tools/gpu_flag.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/progress_bar.hpp"
 #include "tools/weight_files.hpp"
@@ -56,7 +57,7 @@ void RunExtractFeatures(const Operands& operands) {
   DOPPIO_REQUIRE(blobs.size() == paths.size(), "{} and {} are named. Give one for each.",
                  Counted(blobs.size(), "blob"), Counted(paths.size(), "database"));
   if (operands.size() > 6 && operands[6] == "GPU") {
-    RefuseGpu("GPU");
+    UseGpu(operands.size() > 7 ? ParseGpuNumber(operands[7]) : 0);
   }
   ApplyRunFlags();
   Net<float> net(operands[1], TEST);

@@ -4,7 +4,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/net.hpp"
-#include "framework/registry.hpp"
+#include "framework/outline.hpp"
 #include "tools/command.hpp"
 #include "tools/data_shapes.hpp"
 #include "tools/inspect_weights.hpp"
@@ -32,6 +32,11 @@ struct NetSummary {
   double flops = 0;
 };
 
+// A user's layer chooses for itself, and is shown as the reference.
+Backend BackendOf(const string& type, Backend of_net) {
+  return IsTunedFor(type, of_net) ? of_net : Backend::kReference;
+}
+
 LayerSummary SummarizeLayer(const Net<float>& net, int index, int step) {
   Layer<float>& layer = *net.layers()[index];
   const LayerParameter& param = layer.layer_param();
@@ -43,10 +48,9 @@ LayerSummary SummarizeLayer(const Net<float>& net, int index, int step) {
   for (const Blob<float>* top : net.top_vecs()[index]) {
     outputs += top->dims().count();
   }
-  const bool tuned = LayerRegistry<float>::Has(param.type(), kTuned);
   return {param.name(),
           param.type(),
-          tuned ? net.context().backend : Backend::kReference,
+          BackendOf(param.type(), net.context().backend),
           parameters,
           layer.Flops(net.bottom_vecs()[index], net.top_vecs()[index]),
           outputs * sizeof(float),

@@ -16,6 +16,7 @@
 #include "io/prototxt.hpp"
 #include "tools/command_line.hpp"
 #include "tools/file_roles.hpp"
+#include "tools/gpu_flag.hpp"
 #include "tools/weight_files.hpp"
 
 DEFINE_string(model, "", "The net's definition, a prototxt file");
@@ -27,7 +28,6 @@ DEFINE_string(phase, "", "TRAIN or TEST (default: TEST)");
 DEFINE_string(stage, "", "The stages that choose the net's layers, with commas");
 DEFINE_int32(level, 0, "The level that chooses the net's layers");
 DEFINE_bool(fcn_crop, false, "Line up the bottoms of each Crop with no crop_param, as HED needs");
-DEFINE_string(gpu, "", "Caffe's choice of GPUs; an error, since this build has no GPU back end");
 DEFINE_int32(threads, 0, "How many threads compute (default: OMP_NUM_THREADS, or every core)");
 
 namespace caffe {
@@ -44,9 +44,12 @@ Phase ParsePhase(const std::string& name) {
 
 }  // namespace
 
-void ApplyRunFlags() {
-  if (!FLAGS_gpu.empty()) {
-    RefuseGpu("--gpu");
+void ApplyRunFlags(bool on_several_gpus) {
+  const std::vector<int> gpus = ChosenGpus();
+  DOPPIO_REQUIRE(gpus.size() <= 1 || on_several_gpus,
+                 "only `train` runs on several GPUs. Give --gpu one number.");
+  if (!gpus.empty()) {
+    UseGpu(gpus[0]);
   }
   DOPPIO_REQUIRE(FLAGS_threads >= 0 && FLAGS_threads <= kMostThreads,
                  "--threads takes 1 to {}, not {}.", kMostThreads, FLAGS_threads);
@@ -56,10 +59,6 @@ void ApplyRunFlags() {
   if (FLAGS_seed >= 0) {
     Caffe::set_random_seed(FLAGS_seed);
   }
-}
-
-void RefuseGpu(const std::string& request) {
-  Fail("this build has no GPU back end. Leave out {} to run on the CPU.", request);
 }
 
 void ApplyStateFlags(NetState* state) {

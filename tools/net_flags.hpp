@@ -18,10 +18,7 @@ DECLARE_bool(json);
 namespace caffe {
 
 // Acts on --gpu, --threads and --seed. Call it before building a net.
-void ApplyRunFlags();
-
-// Throws, since this build has no GPU back end. `request` is how the user asked for one.
-[[noreturn]] void RefuseGpu(const std::string& request);
+void ApplyRunFlags(bool on_several_gpus = false);
 
 // Adds --stage and --level to `state`.
 void ApplyStateFlags(NetState* state);

@@ -56,10 +56,9 @@ void RequireNonEmptyBatch(const Net<float>& net) {
   }
 }
 
-// Returns the arena that the net then uses.
+// Returns the arena that the net uses.
 std::shared_ptr<Arena> PrepareForTiming(Net<float>* net) {
-  auto arena = std::make_shared<Arena>();
-  net->set_allocator(arena);
+  auto arena = std::static_pointer_cast<Arena>(net->context().allocator);
   RequireNonEmptyBatch(*net);
   if (!FLAGS_weights.empty()) {
     LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, net);

@@ -12,9 +12,13 @@ namespace {
 // The first run fills the weights, the second prepares them, and the third settles the arena.
 constexpr TimeBudget kWarmUp = {3, 0.05};
 
+// Counts the work that is queued on the thread's GPU.
 class Stopwatch {
  public:
   double Milliseconds() const {
+    if (Device* const gpu = Caffe::device()) {
+      gpu->Wait();
+    }
     return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start_)
         .count();
   }

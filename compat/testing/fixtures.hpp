@@ -7,6 +7,7 @@
 
 #include <gtest/gtest.h>
 
+#include "compat/macros.hpp"
 #include "framework/caffe.hpp"
 
 // Where such tests look for their files, unless the build says otherwise.
@@ -40,6 +41,15 @@ struct CPUDevice {
 template <typename Number>
 const Caffe::Brew CPUDevice<Number>::device;
 
+template <typename Number>
+struct GPUDevice {
+  using Dtype = Number;
+  static const Caffe::Brew device = Caffe::GPU;  // NOLINT(readability-identifier-naming)
+};
+
+template <typename Number>
+const Caffe::Brew GPUDevice<Number>::device;
+
 // Each test runs in the mode of `Device`.
 template <typename Device>
 class MultiDeviceTest : public ::testing::Test {
@@ -48,12 +58,26 @@ class MultiDeviceTest : public ::testing::Test {
 
  protected:
   MultiDeviceTest() { Caffe::set_mode(Device::device); }
+
+  void SetUp() override {
+    if (Device::device == Caffe::GPU && Caffe::FindDevice() < 0) {
+      GTEST_SKIP() << "There is no GPU.";
+    }
+  }
 };
 
 template <typename Dtype>
 class CPUDeviceTest : public MultiDeviceTest<CPUDevice<Dtype>> {};
 
+template <typename Dtype>
+class GPUDeviceTest : public MultiDeviceTest<GPUDevice<Dtype>> {};
+
 using TestDtypes = ::testing::Types<float, double>;
+#ifdef CPU_ONLY
 using TestDtypesAndDevices = ::testing::Types<CPUDevice<float>, CPUDevice<double>>;
+#else
+using TestDtypesAndDevices =
+    ::testing::Types<CPUDevice<float>, CPUDevice<double>, GPUDevice<float>, GPUDevice<double>>;
+#endif
 
 }  // namespace caffe

@@ -1,6 +1,12 @@
 load("//bazel:rules.bzl", "doppio_library")
 
 doppio_library(
+    name = "blend",
+    hdrs = ["blend.hpp"],
+    visibility = ["//kernels:__subpackages__"],
+)
+
+doppio_library(
     name = "reference",
     srcs = glob([
         "*.cpp",

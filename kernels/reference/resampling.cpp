@@ -9,6 +9,7 @@
 #include "base/check.hpp"
 #include "base/threads.hpp"
 #include "base/visit_type.hpp"
+#include "kernels/reference/blend.hpp"
 
 namespace caffe::kernels {
 namespace reference {
@@ -28,24 +29,6 @@ struct Sheets {
   int64_t rows;
   int64_t columns;
 };
-
-// An output position takes `share` of the input at `high`, and the rest from `low`.
-struct Blend {
-  int64_t low;
-  int64_t high;
-  double share;
-};
-
-Blend BlendAt(Interpolation how, int64_t i, int64_t inputs, int64_t outputs) {
-  if (how == Interpolation::kNearest) {
-    return {i * inputs / outputs, i * inputs / outputs, 0};
-  }
-  const double position = how == Interpolation::kLinearByCorners
-                              ? 1.0 * i * (inputs - 1) / std::max<int64_t>(outputs - 1, 1)
-                              : std::max((i + 0.5) * inputs / outputs - 0.5, 0.0);
-  const auto low = static_cast<int64_t>(position);
-  return {low, std::min(low + 1, inputs - 1), position - low};
-}
 
 std::vector<Blend> Blends(Interpolation how, int64_t inputs, int64_t outputs) {
   std::vector<Blend> blends(outputs);

@@ -15,6 +15,6 @@ void DataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dt
       param.batch_size(), top);
 }
 
-DOPPIO_LAYER(Data, kNoGradient);
+DOPPIO_LAYER(Data, kNoGradient | kOnHost);
 
 }  // namespace caffe

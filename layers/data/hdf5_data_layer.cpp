@@ -20,6 +20,6 @@ void HDF5DataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blob
                  param.batch_size(), named);
 }
 
-DOPPIO_LAYER(HDF5Data, kNoGradient);
+DOPPIO_LAYER(HDF5Data, kNoGradient | kOnHost);
 
 }  // namespace caffe

@@ -20,6 +20,6 @@ void ImageDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blo
   this->ReadFrom(std::move(source), param.batch_size(), top);
 }
 
-DOPPIO_LAYER(ImageData, kNoGradient);
+DOPPIO_LAYER(ImageData, kNoGradient | kOnHost);
 
 }  // namespace caffe

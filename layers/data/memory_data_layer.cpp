@@ -125,6 +125,6 @@ void MemoryDataLayer<Dtype>::RequireAllServed() const {
                  data_.size(0) - position_);
 }
 
-DOPPIO_LAYER(MemoryData, kNoGradient);
+DOPPIO_LAYER(MemoryData, kNoGradient | kOnHost);
 
 }  // namespace caffe

@@ -28,6 +28,6 @@ void WindowDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Bl
                  layer.window_data_param().batch_size(), top);
 }
 
-DOPPIO_LAYER(WindowData, kNoGradient);
+DOPPIO_LAYER(WindowData, kNoGradient | kOnHost);
 
 }  // namespace caffe

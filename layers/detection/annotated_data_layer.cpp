@@ -21,6 +21,6 @@ void AnnotatedDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom,
                  this->layer_param_.data_param().batch_size(), top);
 }
 
-DOPPIO_LAYER(AnnotatedData, kNoGradient);
+DOPPIO_LAYER(AnnotatedData, kNoGradient | kOnHost);
 
 }  // namespace caffe

@@ -81,6 +81,6 @@ void DetectionEvaluateLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom,
   top[0]->set_data(verdicts.rows);
 }
 
-DOPPIO_LAYER(DetectionEvaluate, kNoGradient);
+DOPPIO_LAYER(DetectionEvaluate, kNoGradient | kOnHost);
 
 }  // namespace caffe

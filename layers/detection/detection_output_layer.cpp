@@ -49,6 +49,6 @@ void DetectionOutputLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const 
   top[0]->set_data(rows);
 }
 
-DOPPIO_LAYER(DetectionOutput, kNoGradient);
+DOPPIO_LAYER(DetectionOutput, kNoGradient | kOnHost);
 
 }  // namespace caffe

@@ -161,6 +161,6 @@ void MultiBoxLossLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
   }
 }
 
-DOPPIO_LAYER(MultiBoxLoss, 0);
+DOPPIO_LAYER(MultiBoxLoss, kOnHost);
 
 }  // namespace caffe

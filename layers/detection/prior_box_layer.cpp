@@ -161,6 +161,6 @@ void PriorBoxLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<D
   top[0]->set_data(priors_);
 }
 
-DOPPIO_LAYER(PriorBox, kNoGradient);
+DOPPIO_LAYER(PriorBox, kNoGradient | kOnHost);
 
 }  // namespace caffe

@@ -88,6 +88,6 @@ void ProposalLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<D
   }
 }
 
-DOPPIO_LAYER(Proposal, kNoGradient);
+DOPPIO_LAYER(Proposal, kNoGradient | kOnHost);
 
 }  // namespace caffe

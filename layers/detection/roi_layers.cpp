@@ -94,8 +94,8 @@ void PSROIPoolingLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<D
 }
 
 DOPPIO_INSTANTIATE(BaseRoiLayer);
-DOPPIO_LAYER(ROIPooling, 0);
-DOPPIO_LAYER(ROIAlign, 0);
-DOPPIO_LAYER(PSROIPooling, 0);
+DOPPIO_LAYER(ROIPooling, kOnHost);
+DOPPIO_LAYER(ROIAlign, kOnHost);
+DOPPIO_LAYER(PSROIPooling, kOnHost);
 
 }  // namespace caffe

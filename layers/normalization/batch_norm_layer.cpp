@@ -1,6 +1,8 @@
 #include "layers/normalization/batch_norm_layer.hpp"
 
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 
 #include "framework/filler.hpp"
 #include "framework/registry.hpp"
@@ -33,10 +35,18 @@ void BatchNormLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<D
 
 template <typename Dtype>
 kernels::Moments BatchNormLayer<Dtype>::StoredMoments() const {
-  const double total = is_nvcaffe() ? 1 : this->weight(2).Item();
-  const double share = total == 0 ? 0 : 1 / total;
-  return {kernels::Scaled(this->context(), this->weight(0), share),
-          kernels::Scaled(this->context(), this->weight(1), share)};
+  if (is_nvcaffe()) {
+    return {this->weight(0), this->weight(1)};
+  }
+  const Context& context = this->context();
+  // total / total^2 is one over the total, and with a floor under the square, 0 for a total of 0.
+  const Tensor total = this->Flat(2);
+  const Tensor square =
+      kernels::Map(context, kernels::Elementwise(kernels::Elementwise::kClip, FLT_MIN, HUGE_VAL),
+                   kernels::Multiply(context, total, total));
+  const Tensor share = kernels::Divide(context, total, square);
+  return {kernels::Multiply(context, this->weight(0), share),
+          kernels::Multiply(context, this->weight(1), share)};
 }
 
 template <typename Dtype>

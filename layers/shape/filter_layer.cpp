@@ -81,6 +81,6 @@ void FilterLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool
   }
 }
 
-DOPPIO_LAYER(Filter, kKeepsType);
+DOPPIO_LAYER(Filter, kKeepsType | kOnHost);
 
 }  // namespace caffe

@@ -44,6 +44,13 @@ class BaseConvolutionLayer : public Layer<Dtype> {
   void backward_cpu_gemm(const Dtype* output_diff, const Dtype* weights, Dtype* input_diff);
   void weight_cpu_gemm(const Dtype* input, const Dtype* output_diff, Dtype* weights_diff);
   void backward_cpu_bias(Dtype* bias_diff, const Dtype* top_diff);
+  // The same on a GPU, in a layer that runs there.
+  void forward_gpu_gemm(const Dtype* input, const Dtype* weights, Dtype* output,
+                        bool skip_im2col = false);
+  void forward_gpu_bias(Dtype* output, const Dtype* bias);
+  void backward_gpu_gemm(const Dtype* output_diff, const Dtype* weights, Dtype* input_diff);
+  void weight_gpu_gemm(const Dtype* input, const Dtype* output_diff, Dtype* weights_diff);
+  void backward_gpu_bias(Dtype* bias_diff, const Dtype* top_diff);
   int input_shape(int axis) { return (*bottom_shape_)[channel_axis_ + axis]; }
 
   Blob<int> kernel_shape_;
@@ -67,9 +74,8 @@ class BaseConvolutionLayer : public Layer<Dtype> {
   int64_t out_spatial_dim_ = 0;
 
  private:
-  // One image of the bottom or of the top, over the caller's memory.
-  Tensor Image(const Dtype* memory, bool of_top) const;
-  Tensor Borrowed(const Dtype* weights) const;
+  // Those ten, on the caller's memory: see base_convolution_on_pointers.cpp.
+  class OnPointers;
 
   kernels::ConvolutionGeometry geometry_;
   Shape bottom_dims_;

@@ -19,5 +19,6 @@ doppio_library(
         "//framework:batch_share",
         "//framework:net",
         "//kernels",
+        "//kernels/cuda:gpu",
     ],
 )

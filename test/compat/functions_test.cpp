@@ -201,7 +201,7 @@ TEST(CaffesMembers, GpuAccessorsThrowAndHeadFollowsTheMemory) {
   EXPECT_EQ(blob.data()->head(), SyncedMemory::UNINITIALIZED);
   EXPECT_EQ(blob.cpu_data()[1], 0);
   EXPECT_EQ(blob.data()->head(), SyncedMemory::HEAD_AT_CPU);
-  EXPECT_THAT([&] { blob.mutable_gpu_diff(); }, FailsWith("no GPU back end"));
+  EXPECT_THAT([&] { blob.mutable_gpu_diff(); }, FailsWith("no GPU"));
 }
 
 TEST(CaffesMembers, ANetTakesItsInputsAsAnArgumentAndCanBeBuiltAgain) {

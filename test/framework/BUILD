@@ -4,9 +4,11 @@ doppio_test(
     name = "framework_test",
     srcs = glob(["*.cpp"]),
     data = ["//bench:nets"],
+    visibility = ["//test/cuda:__pkg__"],
     deps = [
         "//framework:finite_differences",
         "//framework/graph",
         "//test:nets",
+        "//test/cuda:gpu_mode",
     ],
 )

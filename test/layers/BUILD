@@ -43,12 +43,14 @@ doppio_test(
         "//test:reference",
         "//test/solvers:run_in_opencv.py",
     ],
+    visibility = ["//test/cuda:__pkg__"],
     deps = [
         ":cases",
         ":rows",
         "//framework:finite_differences",
         "//io:arrays",
         "//test:nets",
+        "//test/cuda:gpu_mode",
         "//test/io:scratch",
     ],
 )

@@ -8,6 +8,7 @@
 #include "framework/finite_differences.hpp"
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
+#include "kernels/kernel_log.hpp"
 #include "test/nets.hpp"
 
 namespace caffe {
@@ -101,13 +102,26 @@ void CheckGradientsOf(const LayerCase& row) {
 }
 
 void CheckTunedAgainstReference(const LayerCase& row) {
+  const std::vector<Tensor> want = [&] {
+    const PlanScope reference(false);
+    return Rig<double>(row, Layout::kPlain, false).Run(Layout::kPlain);
+  }();
   const PlanScope tuned(true);
-  const std::vector<Tensor> want = Rig<double>(row, Layout::kPlain, false).Run(Layout::kPlain);
   for (const Layout layout : {Layout::kPlain, Layout::kChannelsLast}) {
     const std::vector<Tensor> got = Rig<float>(row, layout, false).Run(layout);
     for (size_t i = 0; i < want.size(); ++i) {
       EXPECT_TRUE(Agree(got[i], want[i], 1e-4)) << "result " << i;
     }
+  }
+}
+
+// On a GPU, only the layers that say so leave work to the CPU.
+void CheckWhereItRuns(const LayerCase& row) {
+  Rig<float> rig(row, Layout::kPlain, false);
+  kernels::KernelLog log;
+  rig.Run(Layout::kPlain);
+  if (!LayerRegistry<float>::Has(row.type, kOnHost)) {
+    EXPECT_THAT(log.Take(), testing::Each(testing::Not(testing::HasSubstr("on the CPU"))));
   }
 }
 
@@ -179,6 +193,9 @@ bool AddLayerCases(std::initializer_list<LayerCase> cases) {
       CheckGradientsOf(row);
       CheckTunedAgainstReference(row);
       CheckWithKeptPointers(row);
+      if (Caffe::device() != nullptr) {
+        CheckWhereItRuns(row);
+      }
     });
   }
   return true;

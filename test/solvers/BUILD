@@ -10,11 +10,13 @@ doppio_test(
         "run_in_opencv.py",
         "//test:reference",
     ],
+    visibility = ["//test/cuda:__pkg__"],
     deps = [
         "//io:arrays",
         "//io:images",
         "//solvers",
         "//test:nets",
+        "//test/cuda:gpu_mode",
         "//test/io:scratch",
     ],
 )

@@ -75,7 +75,7 @@ const std::vector<Mistake> kMistakes = {
     {"doppio inspect --model=x extra", "no use for \"extra\""},
     {"doppio inspect --model=x --phase=DEV", "TRAIN or TEST"},
     {"doppio upgrade_net_proto_text old", "needs 2 arguments"},
-    {"doppio time --model=train.prototxt --gpu 0", "no GPU back end"},
+    {"doppio time --model=train.prototxt --gpu 0", "no GPU"},
     {"doppio time --model=train.prototxt --update --forward_only", "not both"},
     {"doppio inspect --model=deploy.prototxt >/dev/full", "standard output"},
 

@@ -1,0 +1,57 @@
+load("@cuda//:found.bzl", "ROOT")
+load("//bazel:cuda.bzl", "link_only", "nvcc_object")
+load("//bazel:rules.bzl", "doppio_library")
+
+KERNELS = glob(["*.cu"])
+
+doppio_library(
+    name = "gpu",
+    hdrs = glob(["*.hpp"]),
+    visibility = ["//bazel:kernels_and_below"],
+    deps = [
+        "//kernels:declarations",
+        "//kernels/reference:blend",
+    ],
+)
+
+nvcc_object(
+    name = "compiled",
+    srcs = KERNELS,
+    tags = ["manual"],
+    toolkit = ROOT,
+    deps = [":gpu"],
+)
+
+doppio_library(
+    name = "for_gpu",
+    srcs = [":compiled"],
+    tags = ["manual"],
+    deps = [
+        "//kernels/reference",
+        "@cuda//:toolkit",
+    ],
+)
+
+# The same kernels as loops, for tests without a GPU.
+doppio_library(
+    name = "for_host",
+    srcs = KERNELS,
+    visibility = ["//test/cuda:__pkg__"],
+    deps = [
+        ":gpu",
+        "//kernels/reference",
+    ],
+)
+
+# The back end, in a build with --config=cuda; otherwise nothing.
+link_only(
+    name = "cuda",
+    libraries = select({
+        "//bazel:cuda": [
+            ":for_gpu",
+            "//kernels/cuda/runtime",
+        ],
+        "//conditions:default": [],
+    }),
+    visibility = ["//kernels:__pkg__"],
+)

@@ -1,0 +1,137 @@
+// Convolution by the GPU's library where that takes it, and else as a product of patches.
+#include "kernels/convolution.hpp"
+#include "kernels/cuda/finish.hpp"
+#include "kernels/cuda/patches.hpp"
+#include "kernels/cuda/products.hpp"
+
+namespace caffe::kernels::cuda {
+namespace {
+
+// A channels-last tensor as one matrix for each group: a row for each pixel.
+Tensor PixelsByGroup(const Tensor& y, int64_t groups) {
+  const int64_t depth = y.size(1) / groups;
+  return y.Strided({groups, y.count() / y.size(1), depth}, {depth, y.size(1), 1});
+}
+
+// The same for patches, with a row for each output position.
+Tensor PatchesByGroup(const Tensor& patches) {
+  const Shape& shape = patches.shape();
+  return patches.Reshape({shape.count(0, 2), shape[2], shape.count(3)}).SwapAxes(0, 1);
+}
+
+// The same for channels-last weights, with a row for each filter.
+Tensor FiltersByGroup(const Tensor& weights, int64_t groups) {
+  const int64_t filters = weights.size(0) / groups;
+  const int64_t length = weights.shape().count(1);
+  return weights.Strided({groups, filters, length}, {filters * length, length, 1});
+}
+
+// Takes as many images at a time as keeps their patches within a bound.
+void ConvolveByPatches(const Context& context, const ConvolutionPass& pass) {
+  constexpr int64_t kMostPatchElements = int64_t{1} << 26;
+  const ConvolutionGeometry& geometry = pass.geometry;
+  const Tensor filters = FiltersByGroup(pass.weights, geometry.groups);
+  const int64_t each = PatchesShape(geometry, pass.x.shape()).count(1);
+  const int64_t most = std::max<int64_t>(kMostPatchElements / each, 1);
+  for (int64_t first = 0; first < pass.x.batch(); first += most) {
+    const int64_t count = std::min(most, pass.x.batch() - first);
+    const Tensor x = pass.x.Slice(0, first, count);
+    const Tensor y = PixelsByGroup(pass.y.Slice(0, first, count), geometry.groups);
+    if (pass.result == ConvolutionPass::kInputGradient) {
+      const Tensor patches = context.Empty(PatchesShape(geometry, x.shape()), x.type());
+      MultiplyInto(context, y, filters, PatchesByGroup(patches));
+      AddUpPatches(context, geometry, patches, x);
+    } else if (const Tensor patches = PatchesByGroup(PatchesOf(context, geometry, x));
+               pass.result == ConvolutionPass::kOutput) {
+      MultiplyInto(context, patches, filters.Transposed(), y);
+    } else {
+      MultiplyInto(context, y.Transposed(), patches, filters, /*accumulate=*/first > 0);
+    }
+  }
+}
+
+Tensor& ResultOf(ConvolutionPass& pass) {
+  if (pass.result == ConvolutionPass::kOutput) {
+    return pass.y;
+  }
+  return pass.result == ConvolutionPass::kInputGradient ? pass.x : pass.weights;
+}
+
+// The library's bfloat16 convolutions read and write that type.
+bool ConvolveInBfloat16(const Context& context, ConvolutionPass pass) {
+  const Tensor result = ResultOf(pass);
+  for (Tensor* tensor : {&pass.x, &pass.weights, &pass.y}) {
+    const Tensor narrow =
+        context.Empty(tensor->shape(), ElementType::kBFloat16, Layout::kChannelsLast);
+    if (tensor != &ResultOf(pass)) {
+      narrow.CopyFrom(*tensor);
+    }
+    *tensor = narrow;
+  }
+  const bool done = GpuOf(context).Convolve(pass);
+  if (done) {
+    result.CopyFrom(ResultOf(pass));
+  }
+  return done;
+}
+
+// Works out the one of x, weights and y that is undefined, which has `shape`.
+Tensor RunPass(const Context& context, ConvolutionPass::Result which,
+               const ConvolutionGeometry& geometry, const Tensor& x, const Tensor& weights,
+               const Tensor& y, const Shape& shape) {
+  const ElementType type = (x.defined() ? x : y).type();
+  Tensor result = context.Empty(shape, type, Layout::kChannelsLast);
+  const auto operand = [&](const Tensor& given) {
+    return given.defined() ? context.ChannelsLast(given) : result;
+  };
+  const ConvolutionPass pass = {which,      geometry,         RoundingOf(context, type),
+                                operand(x), operand(weights), operand(y)};
+  if (pass.x.count() == 0 || pass.y.count() == 0) {
+    result.Fill(0);
+  } else if (pass.rounding == Rounding::kBfloat16 ? ConvolveInBfloat16(context, pass)
+                                                  : GpuOf(context).Convolve(pass)) {
+    KernelLog::NoteAlgorithm("cuDNN");
+  } else {
+    KernelLog::NoteAlgorithm("patches");
+    ConvolveByPatches(context, pass);
+  }
+  return result;
+}
+
+template <typename T>
+Tensor Convolve(const Context& context, const ConvolutionGeometry& geometry, const Tensor& x,
+                const Filters& filters, const Epilogue& epilogue, KernelCache* /*cache*/) {
+  const Tensor weights =
+      filters.prepared != nullptr ? filters.prepared->Restore().To(x.type()) : filters.weights;
+  Shape shape = {x.size(0), weights.size(0)};
+  shape.Append(geometry.OutputSize(x.shape().Sub(2)));
+  Tensor y = RunPass(context, ConvolutionPass::kOutput, geometry, x, weights, Tensor(), shape);
+  Epilogue finish = epilogue;
+  finish.affine = Compose(context, {Tensor(), filters.bias}, epilogue.affine);
+  const bool idle = !finish.affine.scale.defined() && !finish.affine.shift.defined() &&
+                    !finish.addend.defined() && finish.activation.kind == Elementwise::kIdentity;
+  return idle ? y : Finished<T>(context, y, {}, finish, y);
+}
+
+Tensor ConvolveInputGradient(const Context& context, const ConvolutionGeometry& geometry,
+                             const Tensor& dy, const Tensor& weights, const Shape& x_shape,
+                             KernelCache* /*cache*/) {
+  return RunPass(context, ConvolutionPass::kInputGradient, geometry, Tensor(), weights, dy,
+                 x_shape);
+}
+
+Tensor ConvolveWeightGradient(const Context& context, const ConvolutionGeometry& geometry,
+                              const Tensor& x, const Tensor& dy, KernelCache* /*cache*/) {
+  Shape shape = {dy.size(1), x.size(1) / geometry.groups};
+  return RunPass(context, ConvolutionPass::kWeightGradient, geometry, x, Tensor(), dy,
+                 shape.Append(geometry.kernel));
+}
+
+}  // namespace
+
+DOPPIO_CUDA_KERNEL(Convolve);
+DOPPIO_CUDA_BY_REFERENCE(PrepareFilters);
+DOPPIO_TUNED_KERNEL(kCuda, ConvolveInputGradient);
+DOPPIO_TUNED_KERNEL(kCuda, ConvolveWeightGradient);
+
+}  // namespace caffe::kernels::cuda

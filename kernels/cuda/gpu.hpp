@@ -1,0 +1,107 @@
+// What the kernels of this folder need of a GPU. runtime/ provides it through CUDA. Tests without a
+// GPU provide it by running the same kernels on the host.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <mutex>
+
+#include "base/device.hpp"
+#include "kernels/context.hpp"
+#include "kernels/convolution.hpp"
+
+namespace caffe::kernels::cuda {
+
+// What the factors of a product of floats may be rounded to.
+enum class Rounding { kNone, kTensorFloat32, kBfloat16 };
+
+// c = a b, or c += a b, for each of `batch` products, as BLAS takes it: column-major.
+struct Product {
+  struct Matrix {
+    void* first;
+    int leading;
+    int64_t batch_stride;
+    bool transposed;  // Never for c.
+  };
+
+  ElementType type;
+  Rounding rounding;
+  int rows;  // Of c.
+  int columns;
+  int depth;
+  int batch;
+  Matrix a;
+  Matrix b;
+  Matrix c;
+  bool accumulate;
+};
+
+// One of the three passes of a convolution. The tensors are channels-last and of one type. The
+// pass writes one of them, and reads the other two.
+struct ConvolutionPass {
+  enum Result { kOutput, kInputGradient, kWeightGradient };
+
+  Result result;
+  ConvolutionGeometry geometry;
+  Rounding rounding;
+  Tensor x;
+  Tensor weights;
+  Tensor y;
+};
+
+// A bad index that a kernel met. A kernel cannot throw, so the host does, when it next reads a
+// result.
+struct Fault {
+  enum Kind { kNone, kLabel, kIndex, kPosition };
+
+  int kind;
+  int64_t position;
+  int64_t bound;
+  double value;
+};
+
+class Gpu : public Device {
+ public:
+  using Device::Device;
+
+  void Copy(const Tensor& from, const Tensor& to) final;
+  void Fill(const Tensor& to, double value) final;
+  std::function<Tensor()> Fetch(const Tensor& from) final;
+  void Wait() final;
+
+  // Where kernels note a fault. It is on the device.
+  Fault* fault();
+
+  // Queues `launch`, which is given the cudaStream_t to launch a kernel on.
+  virtual void Launch(const std::function<void(void* stream)>& launch) = 0;
+  virtual void Multiply(const Product& product) = 0;
+  // False, with nothing done, if there is no library for this convolution.
+  virtual bool Convolve(const ConvolutionPass& pass) = 0;
+  virtual bool multiplies_bfloat16() const = 0;
+  // Whether `memory` is a GPU's rather than the host's, whoever allocated it.
+  virtual bool Holds(const void* memory) const = 0;
+
+ protected:
+  // Each moves all the bytes of a tensor with no gaps, in order. The host's memory is free for
+  // other uses as soon as Upload returns. Download's function waits, and gives the bytes.
+  virtual void Upload(const Tensor& from, const Tensor& to) = 0;
+  virtual std::function<Tensor()> Download(const Tensor& from) = 0;
+
+ private:
+  void CopyHere(const Tensor& from, const Tensor& to);
+  void ThrowIfFaulty(const Fault& found);
+
+  std::once_flag fault_made_;
+  Tensor fault_;
+};
+
+inline Gpu& GpuOf(const Context& context) { return *static_cast<Gpu*>(context.device()); }
+
+inline Rounding RoundingOf(const Context& context, ElementType type) {
+  if (type != ElementType::kFloat32 || !(context.bfloat16 || context.tensor_float32)) {
+    return Rounding::kNone;
+  }
+  return context.bfloat16 ? Rounding::kBfloat16 : Rounding::kTensorFloat32;
+}
+
+}  // namespace caffe::kernels::cuda

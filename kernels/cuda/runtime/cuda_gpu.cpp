@@ -1,0 +1,148 @@
+#include "kernels/cuda/runtime/cuda_gpu.hpp"
+
+#include <cstdlib>
+#include <string_view>
+
+#include "base/arena.hpp"
+#include "base/text.hpp"
+#include "kernels/cuda/runtime/memory.hpp"
+
+namespace caffe::kernels::cuda {
+namespace {
+
+// What cuBLAS asks for on Hopper. With one of its own, it allocates nothing inside a graph.
+constexpr int64_t kBlasWorkspaceBytes = int64_t{32} << 20;
+
+cudaDeviceProp CheckedProperties(int index) {
+  cudaDeviceProp properties = {};
+  DOPPIO_CUDA(cudaGetDeviceProperties, &properties, index);
+  DOPPIO_REQUIRE(10 * properties.major + properties.minor >= 75,
+                 "GPU {} ({}) has compute capability {}.{}, and Doppio needs 7.5 or later.", index,
+                 properties.name, properties.major, properties.minor);
+  return properties;
+}
+
+bool GraphsAreOn() {
+  const char* const setting = std::getenv("DOPPIO_CUDA_GRAPHS");
+  return setting != nullptr && std::string_view(setting) == "on";
+}
+
+}  // namespace
+
+CudaGpu::CudaGpu(int index)
+    : Gpu(index),
+      properties_(CheckedProperties(index)),
+      queue_(index),
+      arena_(std::make_shared<Arena>(GpuMemory(this, &queue_))),
+      downloads_(std::make_shared<Arena>(PinnedMemory(&queue_))),
+      uploader_(GpuMemory(this, &queue_), PinnedMemory(&queue_)),
+      blas_workspace_(Tensor::Empty({kBlasWorkspaceBytes}, ElementType::kUint8, Layout::kPlain,
+                                    GpuMemory(this, &queue_))) {
+  const Queue::Turn turn(queue_);
+  DOPPIO_CUDA(cublasCreate, &blas_);
+  DOPPIO_CUDA(cublasSetStream, blas_, turn.stream());
+  DOPPIO_CUDA(cublasSetWorkspace, blas_, blas_workspace_.raw_data(), kBlasWorkspaceBytes);
+  if (ConvolutionLibrary::open != nullptr) {
+    convolutions_ = ConvolutionLibrary::open(turn.stream());
+  }
+}
+
+std::string CudaGpu::Description() const {
+  return fmt::format("{}, compute capability {}.{}, {}{}", properties_.name, properties_.major,
+                     properties_.minor, ByteSize(properties_.totalGlobalMem),
+                     convolutions_ != nullptr ? "" : ", without cuDNN");
+}
+
+void CudaGpu::Repeat(const std::function<void()>& step) {
+  // The first steps load kernels and make plans.
+  constexpr int kPlainSteps = 2;
+  if (GraphsAreOn() && repeats_++ >= kPlainSteps) {
+    queue_.AsGraphs(step);
+  } else {
+    step();
+  }
+}
+
+void CudaGpu::Select() { DOPPIO_CUDA(cudaSetDevice, index()); }
+
+void CudaGpu::Launch(const std::function<void(void* stream)>& launch) {
+  const Queue::Turn turn(queue_);
+  launch(turn.stream());
+  RequireSuccess(cudaGetLastError(), "a kernel's launch");
+}
+
+cublasComputeType_t CudaGpu::ComputeTypeOf(const Product& product) const {
+  if (product.type == ElementType::kFloat64) {
+    return CUBLAS_COMPUTE_64F;
+  }
+  if (product.rounding == Rounding::kNone || !has_narrow_products()) {
+    return CUBLAS_COMPUTE_32F;
+  }
+  return product.rounding == Rounding::kBfloat16 ? CUBLAS_COMPUTE_32F_FAST_16BF
+                                                 : CUBLAS_COMPUTE_32F_FAST_TF32;
+}
+
+void CudaGpu::Multiply(const Product& product) {
+  static constexpr float kFloats[] = {0, 1};
+  static constexpr double kDoubles[] = {0, 1};
+  const bool wide = product.type == ElementType::kFloat64;
+  const auto constant = [&](bool one) -> const void* {
+    return wide ? static_cast<const void*>(&kDoubles[one ? 1 : 0]) : &kFloats[one ? 1 : 0];
+  };
+  const auto operation = [](const Product::Matrix& matrix) {
+    return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+  };
+  const cudaDataType type = wide ? CUDA_R_64F : CUDA_R_32F;
+  const Product::Matrix& a = product.a;
+  const Product::Matrix& b = product.b;
+  const Product::Matrix& c = product.c;
+  const Queue::Turn turn(queue_);
+  if (product.batch == 1) {
+    DOPPIO_CUDA(cublasGemmEx, blas_, operation(a), operation(b), product.rows, product.columns,
+                product.depth, constant(true), a.first, type, a.leading, b.first, type, b.leading,
+                constant(product.accumulate), c.first, type, c.leading, ComputeTypeOf(product),
+                CUBLAS_GEMM_DEFAULT);
+    return;
+  }
+  DOPPIO_CUDA(cublasGemmStridedBatchedEx, blas_, operation(a), operation(b), product.rows,
+              product.columns, product.depth, constant(true), a.first, type, a.leading,
+              a.batch_stride, b.first, type, b.leading, b.batch_stride,
+              constant(product.accumulate), c.first, type, c.leading, c.batch_stride, product.batch,
+              ComputeTypeOf(product), CUBLAS_GEMM_DEFAULT);
+}
+
+bool CudaGpu::Convolve(const ConvolutionPass& pass) {
+  const Queue::Turn turn(queue_);
+  return convolutions_ != nullptr && convolutions_->Convolve(pass);
+}
+
+bool CudaGpu::Holds(const void* memory) const {
+  cudaPointerAttributes place = {};
+  DOPPIO_CUDA(cudaPointerGetAttributes, &place, memory);
+  return place.type == cudaMemoryTypeDevice || place.type == cudaMemoryTypeManaged;
+}
+
+void CudaGpu::Upload(const Tensor& from, const Tensor& to) {
+  queue_.Directly([&](cudaStream_t stream) {
+    uploader_.Upload(from.raw_data(), from.bytes(), to.raw_data(), stream);
+  });
+}
+
+std::function<Tensor()> CudaGpu::Download(const Tensor& from) {
+  Select();
+  const Tensor arrived = Tensor::Empty(from.shape(), from.type(), Layout::kPlain, downloads_);
+  const Event done;
+  queue_.Directly([&](cudaStream_t stream) {
+    if (from.count() > 0) {
+      DOPPIO_CUDA(cudaMemcpyAsync, arrived.raw_data(), from.raw_data(), from.bytes(),
+                  cudaMemcpyDeviceToHost, stream);
+    }
+    done.Mark(stream);
+  });
+  return [arrived, done] {
+    done.Wait();
+    return arrived;
+  };
+}
+
+}  // namespace caffe::kernels::cuda

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <cublas_v2.h>
+
+#include "kernels/cuda/gpu.hpp"
+#include "kernels/cuda/runtime/convolution_library.hpp"
+#include "kernels/cuda/runtime/queue.hpp"
+#include "kernels/cuda/runtime/uploader.hpp"
+
+namespace caffe::kernels::cuda {
+
+class CudaGpu : public Gpu {
+ public:
+  // Throws if this build has no code for that GPU.
+  explicit CudaGpu(int index);
+
+  std::string Description() const override;
+  const std::shared_ptr<Allocator>& allocator() const override { return arena_; }
+  void Repeat(const std::function<void()>& step) override;
+  void Select() override;
+  void* blas_handle() override { return blas_; }
+
+  void Launch(const std::function<void(void* stream)>& launch) override;
+  void Multiply(const Product& product) override;
+  bool Convolve(const ConvolutionPass& pass) override;
+  bool multiplies_bfloat16() const override { return has_narrow_products(); }
+  bool Holds(const void* memory) const override;
+
+  Queue& queue() { return queue_; }
+
+ private:
+  // Ampere brought both TensorFloat-32 and bfloat16.
+  bool has_narrow_products() const { return properties_.major >= 8; }
+  cublasComputeType_t ComputeTypeOf(const Product& product) const;
+
+  void Upload(const Tensor& from, const Tensor& to) override;
+  std::function<Tensor()> Download(const Tensor& from) override;
+
+  cudaDeviceProp properties_;
+  Queue queue_;
+  std::shared_ptr<Allocator> arena_;
+  std::shared_ptr<Allocator> downloads_;
+  Uploader uploader_;
+  cublasHandle_t blas_ = nullptr;
+  Tensor blas_workspace_;
+  std::unique_ptr<ConvolutionLibrary> convolutions_;
+  int64_t repeats_ = 0;
+};
+
+}  // namespace caffe::kernels::cuda

@@ -1,0 +1,129 @@
+#include "kernels/cuda/runtime/cudnn_graph.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/cuda/runtime/status.hpp"
+
+namespace caffe::kernels::cuda {
+namespace {
+
+// Each pass has names of its own for the same six attributes.
+struct OperationNames {
+  cudnnBackendDescriptorType_t kind;
+  cudnnBackendAttributeName_t alpha;
+  cudnnBackendAttributeName_t beta;
+  cudnnBackendAttributeName_t geometry;
+  cudnnBackendAttributeName_t x;
+  cudnnBackendAttributeName_t weights;
+  cudnnBackendAttributeName_t y;
+};
+
+#define DOPPIO_OPERATION_NAMES(kind, pass, x, weights, y)    \
+  OperationNames {                                           \
+    CUDNN_BACKEND_OPERATION_CONVOLUTION_##kind##_DESCRIPTOR, \
+        CUDNN_ATTR_OPERATION_CONVOLUTION_##pass##_ALPHA,     \
+        CUDNN_ATTR_OPERATION_CONVOLUTION_##pass##_BETA,      \
+        CUDNN_ATTR_OPERATION_CONVOLUTION_##pass##_CONV_DESC, \
+        CUDNN_ATTR_OPERATION_CONVOLUTION_##pass##_##x,       \
+        CUDNN_ATTR_OPERATION_CONVOLUTION_##pass##_##weights, \
+        CUDNN_ATTR_OPERATION_CONVOLUTION_##pass##_##y        \
+  }
+// By ConvolutionPass::Result.
+constexpr OperationNames kOperationNames[] = {
+    DOPPIO_OPERATION_NAMES(FORWARD, FORWARD, X, W, Y),
+    DOPPIO_OPERATION_NAMES(BACKWARD_DATA, BWD_DATA, DX, W, DY),
+    DOPPIO_OPERATION_NAMES(BACKWARD_FILTER, BWD_FILTER, X, DW, DY),
+};
+#undef DOPPIO_OPERATION_NAMES
+
+Descriptor DescribeTensor(const Tensor& tensor, int64_t name) {
+  // An axis of size 1 may have any stride, but cuDNN tells the layout from them all.
+  const Shape strides =
+      Tensor::Borrow(nullptr, tensor.shape(), tensor.type(), Layout::kChannelsLast).strides();
+  const bool narrow = tensor.type() == ElementType::kBFloat16;
+  return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
+      .Set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE,
+           narrow ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_FLOAT)
+      .Set(CUDNN_ATTR_TENSOR_DIMENSIONS, tensor.shape())
+      .Set(CUDNN_ATTR_TENSOR_STRIDES, strides)
+      .Set(CUDNN_ATTR_TENSOR_UNIQUE_ID, CUDNN_TYPE_INT64, name)
+      .Set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, CUDNN_TYPE_INT64, AlignmentOf(tensor))
+      .Finalized();
+}
+
+// The groups follow from the channels of the input and of the weights.
+Descriptor DescribeGeometry(const ConvolutionGeometry& geometry) {
+  return Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
+      .Set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
+      .Set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
+      .Set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, CUDNN_TYPE_INT64, int64_t{geometry.kernel.rank()})
+      .Set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, geometry.pad)
+      .Set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, geometry.pad)
+      .Set(CUDNN_ATTR_CONVOLUTION_DILATIONS, geometry.dilation)
+      .Set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, geometry.stride)
+      .Finalized();
+}
+
+}  // namespace
+
+Descriptor::Descriptor(cudnnBackendDescriptorType_t kind) {
+  cudnnBackendDescriptor_t descriptor = nullptr;
+  DOPPIO_CUDA(cudnnBackendCreateDescriptor, kind, &descriptor);
+  descriptor_.reset(descriptor, &cudnnBackendDestroyDescriptor);
+}
+
+Descriptor& Descriptor::Set(cudnnBackendAttributeName_t name, const Descriptor& other) {
+  parts_.push_back(other);
+  return Set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, other.get());
+}
+
+Descriptor Descriptor::Finalized() const {
+  DOPPIO_CUDA(cudnnBackendFinalize, get());
+  return *this;
+}
+
+std::vector<Descriptor> Descriptor::Get(cudnnBackendAttributeName_t name,
+                                        cudnnBackendDescriptorType_t kind, int64_t most) const {
+  // cuDNN fills in descriptors that the caller has made.
+  std::vector<Descriptor> results;
+  std::vector<cudnnBackendDescriptor_t> blanks;
+  for (int64_t i = 0; i < most; ++i) {
+    results.emplace_back(kind).parts_.push_back(*this);
+    blanks.push_back(results.back().get());
+  }
+  const int64_t count = GetAll(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, most, blanks.data());
+  results.erase(results.begin() + count, results.end());
+  return results;
+}
+
+Descriptor& Descriptor::SetAll(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                               int64_t count, const void* values) {
+  DOPPIO_CUDA(cudnnBackendSetAttribute, get(), name, type, count, values);
+  return *this;
+}
+
+int64_t Descriptor::GetAll(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                           int64_t most, void* values) const {
+  int64_t count = 0;
+  DOPPIO_CUDA(cudnnBackendGetAttribute, get(), name, type, most, &count, values);
+  return std::min(count, most);
+}
+
+int64_t AlignmentOf(const Tensor& tensor) {
+  return std::gcd(reinterpret_cast<uintptr_t>(tensor.raw_data()), uintptr_t{16});
+}
+
+Descriptor OperationOf(const ConvolutionPass& pass) {
+  const OperationNames& names = kOperationNames[pass.result];
+  return Descriptor(names.kind)
+      .Set(names.alpha, CUDNN_TYPE_FLOAT, 1.0F)
+      .Set(names.beta, CUDNN_TYPE_FLOAT, 0.0F)
+      .Set(names.geometry, DescribeGeometry(pass.geometry))
+      .Set(names.x, DescribeTensor(pass.x, kCudnnX))
+      .Set(names.weights, DescribeTensor(pass.weights, kCudnnWeights))
+      .Set(names.y, DescribeTensor(pass.y, kCudnnY))
+      .Finalized();
+}
+
+}  // namespace caffe::kernels::cuda

@@ -1,0 +1,79 @@
+// A convolution as a graph of cuDNN's, with one operation.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <cudnn.h>
+
+#include "base/check.hpp"
+#include "kernels/cuda/gpu.hpp"
+
+namespace caffe::kernels::cuda {
+
+inline void RequireSuccess(cudnnStatus_t status, const char* call) {
+  DOPPIO_REQUIRE(status == CUDNN_STATUS_SUCCESS, "cuDNN failed: {} (from {}).",
+                 cudnnGetErrorString(status), call);
+}
+
+// One of cuDNN's objects: it is given attributes, then finalised, and may then be asked for others.
+// It keeps alive those that it was given. Copies are the same object.
+class Descriptor {
+ public:
+  explicit Descriptor(cudnnBackendDescriptorType_t kind);
+
+  template <typename T>
+  Descriptor& Set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                  const std::vector<T>& values) {
+    return SetAll(name, type, values.size(), values.data());
+  }
+  template <typename T>
+  Descriptor& Set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, T value) {
+    return SetAll(name, type, 1, &value);
+  }
+  Descriptor& Set(cudnnBackendAttributeName_t name, const Shape& sizes) {
+    return SetAll(name, CUDNN_TYPE_INT64, sizes.rank(), sizes.begin());
+  }
+  Descriptor& Set(cudnnBackendAttributeName_t name, const Descriptor& other);
+
+  // False if cuDNN does not support what was described.
+  bool TryFinalize() const { return cudnnBackendFinalize(get()) == CUDNN_STATUS_SUCCESS; }
+  // The same, by throwing.
+  Descriptor Finalized() const;
+
+  // Up to `most` values.
+  template <typename T>
+  std::vector<T> Get(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                     int64_t most) const {
+    std::vector<T> values(most);
+    values.resize(GetAll(name, type, most, values.data()));
+    return values;
+  }
+  std::vector<Descriptor> Get(cudnnBackendAttributeName_t name, cudnnBackendDescriptorType_t kind,
+                              int64_t most) const;
+
+  cudnnBackendDescriptor_t get() const { return descriptor_.get(); }
+
+ private:
+  Descriptor& SetAll(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                     int64_t count, const void* values);
+  int64_t GetAll(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, int64_t most,
+                 void* values) const;
+
+  std::vector<Descriptor> parts_;
+  std::shared_ptr<void> descriptor_;
+};
+
+// The names of a pass's tensors in its graph.
+constexpr int64_t kCudnnX = 'x';
+constexpr int64_t kCudnnWeights = 'w';
+constexpr int64_t kCudnnY = 'y';
+
+// What a plan may assume of the tensor's address: a power of two, up to 16.
+int64_t AlignmentOf(const Tensor& tensor);
+
+// Needs no GPU. Throws if cuDNN has no such operation.
+Descriptor OperationOf(const ConvolutionPass& pass);
+
+}  // namespace caffe::kernels::cuda
