@@ -14,6 +14,7 @@
 #include "io/prototxt.hpp"
 #include "report/metrics_recorder.hpp"
 #include "solvers/net_definitions.hpp"
+#include "solvers/parallel/gpu_ranks.hpp"
 #include "solvers/ranks.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/rehearsal.hpp"
@@ -23,6 +24,7 @@
 #include "tools/command_line.hpp"
 #include "tools/field_overrides.hpp"
 #include "tools/file_roles.hpp"
+#include "tools/gpu_flag.hpp"
 #include "tools/launcher.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/output_files.hpp"
@@ -134,13 +136,15 @@ void Train(Solver<float>* solver) {
 
 // Applies the flags, and checks all that needs no net.
 SolverParameter PrepareTraining() {
-  ApplyRunFlags();
+  ApplyRunFlags(/*on_several_gpus=*/true);
   ParseEffect("sigint_effect", FLAGS_sigint_effect);
   ParseEffect("sighup_effect", FLAGS_sighup_effect);
   DOPPIO_REQUIRE(FLAGS_solvers >= 1 && FLAGS_solvers <= kMostSolvers,
                  "--solvers takes 1 to {}, not {}.", kMostSolvers, FLAGS_solvers);
   DOPPIO_REQUIRE(FLAGS_solvers == 1 || LaunchedRanks() <= 1,
                  "under an MPI launcher each process is one rank. Leave out --solvers.");
+  DOPPIO_REQUIRE(ChosenGpus().size() <= 1 || (FLAGS_solvers == 1 && LaunchedRanks() <= 1),
+                 "several GPUs make one rank each, so they go with neither --solvers nor mpirun.");
   SolverParameter settings = ReadSolverSettings();
   if (!FLAGS_stage.empty()) {
     WarnOfUnknownStages(TrainNetDefinition(settings));
@@ -167,8 +171,16 @@ void RunTrain(const Operands&) {
     return;
   }
   const SolverParameter settings = PrepareTraining();
-  if (FLAGS_solvers > 1) {
-    TrainInProcess(settings, InProcessCommunicators(FLAGS_solvers), [](int /*rank*/) {});
+  const std::vector<int> gpus = ChosenGpus();
+  const auto use_gpu = [&](int rank) {
+    if (!gpus.empty()) {
+      UseGpu(gpus[rank % gpus.size()]);
+    }
+  };
+  if (gpus.size() > 1) {
+    TrainInProcess(settings, GpuCommunicators(gpus), use_gpu);
+  } else if (FLAGS_solvers > 1) {
+    TrainInProcess(settings, InProcessCommunicators(FLAGS_solvers), use_gpu);
   } else {
     Train(std::unique_ptr<Solver<float>>(SolverRegistry<float>::CreateSolver(settings)).get());
   }

@@ -19,12 +19,12 @@ def set_mode_cpu() -> None:
 
 
 def set_mode_gpu() -> None:
-    """This build has no GPU back end: it warns, and computes on the CPU."""
+    """Computes on a GPU. Where there is none, it warns and uses the CPU."""
     _native.set_gpu_mode(True)
 
 
 def set_device(device: int) -> None:
-    """This build has no GPU back end, so it only warns."""
+    """Chooses the GPU, by its number."""
     _native.set_device(device)
 
 
