@@ -119,17 +119,24 @@ Arena::Range Arena::BorrowRegion(size_t bytes) {
 }
 
 void Arena::ReturnEmptyRegions() {
+  std::vector<Range> empty;
   for (auto region = regions_.begin(); region != regions_.end();) {
     const auto range = FreeRangeAfter(region->start);
     if (range != free_.end() && range->start == region->start &&
         range->size == region->size - alignment_) {
       free_.erase(range);
-      source_->Free(region->start, region->size);
+      empty.push_back(*region);
       region = regions_.erase(region);
     } else {
       ++region;
     }
   }
+  // A GPU frees in its turn, and the thread whose turn it is may be about to allocate.
+  mutex_.unlock();
+  for (const Range& region : empty) {
+    source_->Free(region.start, region.size);
+  }
+  mutex_.lock();
 }
 
 std::vector<Arena::Range>::iterator Arena::FreeRangeAfter(const char* address) {

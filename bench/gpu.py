@@ -24,6 +24,7 @@ BATCH_SIZES = {
     "vgg16": 64,
 }
 PRECISIONS = ["FLOAT32", "TF32", "BF16"]
+TARGET = 1.2
 
 
 def write_net(net: str, precision: str, folder: Path) -> Path:
@@ -64,6 +65,7 @@ def main() -> None:
     arguments = parser.parse_args()
     print("| Net | Batch | Precision | PyTorch, ms | Doppio, ms | Speed-up | With graphs |")
     print("| --- | ---: | --- | ---: | ---: | ---: | ---: |")
+    short = []
     with tempfile.TemporaryDirectory() as scratch:
         for precision in arguments.precisions:
             speedups = []
@@ -78,6 +80,10 @@ def main() -> None:
                 )
             mean = statistics.geometric_mean(speedups)
             print(f"| Geometric mean | | {precision} | | | {mean:.2f} | |")
+            if mean < TARGET:
+                short.append(precision)
+    if short:
+        sys.exit(f"The mean is below {TARGET} in {', '.join(short)}.")
 
 
 if __name__ == "__main__":

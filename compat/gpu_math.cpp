@@ -58,11 +58,13 @@ void caffe_gpu_memcpy(size_t bytes, const void* x, void* y) {
     std::memmove(y, x, bytes);
     return;
   }
-  auto& gpu = kernels::cuda::GpuOf(GpuContext());
+  const uintptr_t all = reinterpret_cast<uintptr_t>(x) | reinterpret_cast<uintptr_t>(y) | bytes;
+  const ElementType word = all % sizeof(int32_t) == 0 ? ElementType::kInt32 : ElementType::kUint8;
   const auto wherever = [&](const void* memory) {
-    return Tensor::Borrow(const_cast<void*>(memory), {static_cast<int64_t>(bytes)},
-                          ElementType::kUint8)
-        .BorrowedFrom(gpu.Holds(memory) ? &gpu : nullptr);
+    const int place = kernels::cuda::GpuOf(GpuContext()).PlaceOf(memory);
+    return Tensor::Borrow(const_cast<void*>(memory), {static_cast<int64_t>(bytes / SizeOf(word))},
+                          word)
+        .BorrowedFrom(place >= 0 ? &Device::Open(place) : nullptr);
   };
   wherever(y).CopyFrom(wherever(x));
 }

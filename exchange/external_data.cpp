@@ -49,12 +49,13 @@ std::vector<std::string> ExternalFilesOf(const onnx::ModelProto& model, const st
   const Path folder = Path(path).parent_path();
   std::vector<std::string> files;
   for (const std::string& location : locations) {
-    const Path file = Resolved(folder / location);
+    const Path opened = folder / Path(location).lexically_normal();  // As its reader spells it.
+    const Path file = Resolved(opened);
     DOPPIO_REQUIRE(
         IsInside(file, Resolved(folder / ".")) || IsInside(file, Resolved(path).parent_path()),
         "its data at \"{}\" leads to \"{}\", but must be in the model's folder.", location,
         file.string());
-    files.push_back(folder / location);
+    files.push_back(opened);
   }
   return files;
 }

@@ -74,6 +74,24 @@ Caffe::RNG::RNG() : RNG(SystemSeed()) {}
 
 Caffe::RNG::RNG(unsigned seed) : generator_(boost::make_shared<rng_t>(seed)) {}
 
+Caffe::GpuScope::GpuScope(Device* gpu)
+    : mode_(mode()), device_id_(device_id()), device_(Settings().device), placement_(placement()) {
+  if (gpu != nullptr) {
+    gpu->Select();
+    Settings().mode = GPU;
+    Settings().device_id = gpu->index();
+    Settings().device = gpu;
+  }
+}
+
+Caffe::GpuScope::~GpuScope() {
+  if (placement() == placement_) {  // Or the code in the scope has chosen for itself.
+    Settings().mode = mode_;
+    Settings().device_id = device_id_;
+    Settings().device = device_;
+  }
+}
+
 Caffe& Caffe::Get() {
   static Caffe instance;
   return instance;

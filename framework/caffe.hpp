@@ -45,6 +45,22 @@ class Caffe {
     shared_ptr<void> generator_;
   };
 
+  // While one lives, the thread is in GPU mode on `gpu`, unless that is null. Code written for
+  // Caffe then finds the GPU of the net that calls it.
+  class GpuScope {
+   public:
+    explicit GpuScope(Device* gpu);
+    GpuScope(const GpuScope&) = delete;
+    GpuScope& operator=(const GpuScope&) = delete;
+    ~GpuScope();
+
+   private:
+    Brew mode_;
+    int device_id_;
+    Device* device_;
+    uint64_t placement_;
+  };
+
   static Caffe& Get();
 
   static Brew mode();

@@ -76,7 +76,7 @@ void Layer<Dtype>::Backward(const Blobs<Dtype>& top, const vector<bool>& propaga
   }
   WithForwardValues(top, [&] {
     if (Device* const gpu = context().device()) {
-      gpu->Select();
+      const Caffe::GpuScope scope(gpu);
       Backward_gpu(top, propagate_down, bottom);
     } else {
       Backward_cpu(top, propagate_down, bottom);
@@ -197,6 +197,7 @@ const Tensor& Layer<Dtype>::saved(int index) const {
 template <typename Dtype>
 void Layer<Dtype>::BeginForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top,
                                 bool for_backward) {
+  const Caffe::GpuScope scope(context().device());
   Forget();
   Reshape(bottom, top);
   if (Device::AnyOpen()) {
@@ -222,7 +223,7 @@ void Layer<Dtype>::BeginForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& 
 template <typename Dtype>
 void Layer<Dtype>::ComputeForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   if (Device* const gpu = context().device()) {
-    gpu->Select();
+    const Caffe::GpuScope scope(gpu);
     Forward_gpu(bottom, top);
   } else {
     Forward_cpu(bottom, top);

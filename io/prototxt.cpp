@@ -165,8 +165,9 @@ void NameSnapshotsAfter(std::filesystem::path file, SolverParameter* solver) {
   std::error_code ignored;
   if (!solver->has_snapshot_prefix()) {
     solver->set_snapshot_prefix(file.replace_extension().string());
-  } else if (std::filesystem::is_directory(solver->snapshot_prefix(), ignored)) {
-    solver->set_snapshot_prefix((solver->snapshot_prefix() / file.stem()).string());
+  } else if (const std::filesystem::path prefix = solver->snapshot_prefix();
+             is_directory(prefix, ignored) || (!prefix.empty() && !prefix.has_filename())) {
+    solver->set_snapshot_prefix((prefix / file.stem()).string());
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/check.hpp"
+#include "framework/dataset.hpp"
 #include "framework/net.hpp"
 #include "framework/net_weight_files.hpp"
 #include "report/input_viewer.hpp"
@@ -54,10 +55,21 @@ std::optional<std::string> PictureBlob(const NetParameter& definition, const Net
   return std::nullopt;
 }
 
+// Of the net's first source; -1 if that has no end.
+int64_t RecordsOf(const Net<float>& net) {
+  for (const auto& layer : net.layers()) {
+    if (auto* const source = dynamic_cast<ReadsDataset*>(layer.get())) {
+      const int64_t records = source->CountRecords();
+      return records > 0 ? records : -1;
+    }
+  }
+  return -1;
+}
+
 class Reviewer {
  public:
   Reviewer(const NetParameter& definition, const std::string& weights)
-      : net_(definition), judge_(*JudgeOf(definition)) {
+      : net_(definition), judge_(*JudgeOf(definition)), records_(RecordsOf(net_)) {
     const Shape& scores = net_.blob(judge_.bottom(0)).dims();
     const Shape& labels = net_.blob(judge_.bottom(1)).dims();
     DOPPIO_REQUIRE(scores.rank() >= 2 && scores.count(2) == 1 && labels.count() == scores[0],
@@ -83,7 +95,7 @@ class Reviewer {
     DOPPIO_REQUIRE(scores.size() == labels.size() * review_.classes,
                    "the scores \"{}\" change their shape.", judge_.bottom(0));
     batch_pictures_.clear();
-    for (size_t i = 0; i < labels.size(); ++i, ++items_) {
+    for (size_t i = 0; i < labels.size() && items_ != records_; ++i, ++items_) {
       if (labels[i] >= 0 && labels[i] < review_.classes && labels[i] != IgnoredLabel(judge_)) {
         AddItem(i, labels[i], &scores[i * review_.classes]);
       }
@@ -157,6 +169,7 @@ class Reviewer {
 
   Net<float> net_;
   const LayerParameter& judge_;
+  int64_t records_;  // None is counted twice.
   bool has_probabilities_ = false;
   std::string pictures_;  // The blob that `viewer_` shows, if there is one.
   std::optional<InputViewer> viewer_;

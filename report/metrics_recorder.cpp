@@ -110,7 +110,7 @@ class MetricsRecorder : public TrainingObserver {
 
   void OnIteration(const TrainingProgress& progress) override {
     iteration_ = progress.iteration + 1;
-    since_point_.loss_sum += progress.loss;
+    since_point_.loss_sum += progress.own_loss;
     ++since_point_.iterations;
     const int gap = std::clamp(start_.max_iter / kPointsOfARun, 1, kLongestGap);
     if (displayed_ || progress.iteration % gap == 0 || iteration_ == start_.max_iter) {

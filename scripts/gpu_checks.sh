@@ -5,6 +5,7 @@
 # a python3 with PyTorch.
 set -euo pipefail
 
+most_seconds=600 # For each part.
 bundle=$(dirname "$(readlink -f "$0")")
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
@@ -45,7 +46,8 @@ check_graphs() {
 
 # Calls of the API are left out, as one test asks for too much memory on purpose.
 check_sanitizer() {
-  suites compute-sanitizer --target-processes all --report-api-errors no --error-exitcode 1
+  suites env DOPPIO_CUDA_ARENA=off \
+    compute-sanitizer --target-processes all --report-api-errors no --error-exitcode 1
 }
 
 check_lenet() {
@@ -67,6 +69,7 @@ for part in "${parts[@]}"; do
   echo "== $part"
   start=$SECONDS
   "check_$part" && verdict=passed || verdict=FAILED
+  ((SECONDS - start <= most_seconds)) || verdict="FAILED (too slow)"
   results+=("$part: $verdict in $((SECONDS - start)) s")
 done
 printf '%s\n' "${results[@]}"

@@ -54,16 +54,25 @@ string RecordAtFault(const Net<Dtype>& net, const string& message) {
 }  // namespace
 
 template <typename Dtype>
+Error WithRecord(const Net<Dtype>& net, const Error& error) {
+  const string record = RecordAtFault(net, error.what());
+  return record.empty() ? error : Error(fmt::format("{} It comes from {}.", error.what(), record));
+}
+
+template <typename Dtype>
 Dtype ForwardNamingRecords(Net<Dtype>* net) {
   try {
     return net->ForwardFrom(0);
   } catch (const Error& error) {
-    const string record = RecordAtFault(*net, error.what());
-    DOPPIO_REQUIRE(record.empty(), "{} It comes from {}.", error.what(), record);
-    throw;
+    if (RecordAtFault(*net, error.what()).empty()) {
+      throw;  // It keeps its type.
+    }
+    throw WithRecord(*net, error);
   }
 }
 
+template Error WithRecord(const Net<float>&, const Error&);
+template Error WithRecord(const Net<double>&, const Error&);
 template float ForwardNamingRecords(Net<float>*);
 template double ForwardNamingRecords(Net<double>*);
 

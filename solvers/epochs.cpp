@@ -107,6 +107,15 @@ int64_t EpochLength(const SolverParameter& solver, const Net<Dtype>& train_net) 
   return (sources[0].records + each - 1) / each;
 }
 
+void ClearTwinOf(const string& option, SolverParameter* solver) {
+  for (const Twins& twins : kLengthOptions) {
+    if (option == twins.epochs || option == twins.iterations) {
+      SolverParameter::GetReflection()->ClearField(
+          solver, SolverField(option == twins.epochs ? twins.iterations : twins.epochs));
+    }
+  }
+}
+
 SolverParameter InIterations(SolverParameter solver, int64_t epoch_length) {
   if (solver.test_iter().empty() &&
       (solver.test_interval() > 0 || solver.test_interval_epochs() > 0)) {

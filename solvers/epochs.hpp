@@ -16,6 +16,9 @@ int64_t EpochLength(const SolverParameter& solver, const Net<Dtype>& train_net);
 // meant but there is no test_iter, each gets one of 0.
 SolverParameter InIterations(SolverParameter solver, int64_t epoch_length);
 
+// Clears the twin of `option`: max_epochs for max_iter, and the reverse. Most options have none.
+void ClearTwinOf(const string& option, SolverParameter* solver);
+
 // A test that reads each record of its net once. The last batch is cut to the records that are
 // left, and the next test goes on from where that batch ended.
 class WholePass {

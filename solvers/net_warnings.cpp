@@ -52,6 +52,13 @@ const char* DifferingOption(const TransformationParameter& a, const Transformati
   return a.rgb() != b.rgb() ? "rgb" : nullptr;
 }
 
+// Whether the test holds out other pictures of a source than training leaves aside.
+bool SplitsDiffer(const ImageDataParameter& tested, const ImageDataParameter& trained) {
+  return tested.source() == trained.source() &&
+         (tested.validation_share() != trained.validation_share() ||
+          (tested.validation_share() > 0 && tested.split_seed() != trained.split_seed()));
+}
+
 // Whether both layers read pictures from files, into blobs of one name.
 bool AreLikeSources(const LayerParameter& a, const LayerParameter& b) {
   const auto reads_pictures = [](const LayerParameter& layer) {
@@ -100,6 +107,9 @@ void WarnOfDoubtfulTest(const Net<Dtype>& test_net, const Net<Dtype>& train_net,
       LOG_IF(WARNING, option != nullptr)
           << Describe(tested) << ": its " << option << " is not that of the training net's data, "
           << "so the tests see other values than training does.";
+      LOG_IF(WARNING, SplitsDiffer(tested.image_data_param(), trained.image_data_param()))
+          << Describe(tested) << ": its validation_share or split_seed is not that of the training "
+          << "net's data, so the tests may see pictures that the net has learnt.";
     }
   }
 }

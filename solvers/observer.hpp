@@ -28,6 +28,7 @@ struct TrainingProgress {
   int iteration;  // From 0: the number of updates before this one.
   double loss;    // The mean over the last `average_loss` iterations.
   double rate;
+  double own_loss = 0;  // Of this iteration alone.
 };
 
 struct TrainingDisplay {

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "framework/graph/describe.hpp"
 #include "framework/registry.hpp"
+#include "solvers/bad_record.hpp"
 #include "solvers/divergence.hpp"
 
 namespace caffe {
@@ -25,17 +27,41 @@ vector<std::pair<Blob<Dtype>*, Tensor>> BatchOf(const Net<Dtype>& net) {
   return batch;
 }
 
+// Users' layers and callbacks, and other ranks, may call CUDA in ways that a graph cannot hold.
 template <typename Dtype>
-bool HasOnlyBuiltInLayers(const Net<Dtype>& net) {
-  return std::all_of(net.layers().begin(), net.layers().end(), [](const auto& layer) {
-    return LayerRegistry<Dtype>::Has(layer->layer_param().type(), kBuiltIn);
-  });
+bool RunsOnlyBuiltInCode(const Net<Dtype>& net) {
+  return Caffe::solver_count() == 1 && net.before_forward().empty() &&
+         net.after_forward().empty() && net.before_backward().empty() &&
+         net.after_backward().empty() &&
+         std::all_of(net.layers().begin(), net.layers().end(), [](const auto& layer) {
+           return LayerRegistry<Dtype>::Has(layer->layer_param().type(), kBuiltIn);
+         });
+}
+
+// A kernel cannot say which layer it serves. So this repeats the pass on the sources' last batch,
+// and waits after each layer.
+template <typename Dtype>
+void ThrowAtFaultyLayer(Net<Dtype>* net) {
+  for (int layer = 0; layer < static_cast<int>(net->layers().size()); ++layer) {
+    if (net->bottom_ids(layer).empty()) {
+      continue;
+    }
+    const string place = Describe(net->layers()[layer]->layer_param());
+    try {
+      net->ForwardFromTo(layer, layer);
+      net->context().device()->Wait();
+    } catch (const Error& error) {
+      const bool has_place = std::string_view(error.what()).rfind(place, 0) == 0;
+      throw WithRecord(*net, has_place ? error : Error(place + ": " + error.what()));
+    }
+  }
 }
 
 }  // namespace
 
 template <typename Dtype>
-Dtype QueuedPass(int iteration, Net<Dtype>* net, const std::function<void()>& backward) {
+Dtype QueuedPass(int iteration, int64_t earlier_passes, Net<Dtype>* net,
+                 const std::function<void()>& backward) {
   std::function<Dtype()> pending_loss;
   vector<std::pair<Blob<Dtype>*, Tensor>> batch;
   const auto pass = [&] {
@@ -43,22 +69,31 @@ Dtype QueuedPass(int iteration, Net<Dtype>* net, const std::function<void()>& ba
     batch = BatchOf(*net);
     backward();
   };
-  const Dtype loss = At(fmt::format("iteration {}", iteration), [&] {
-    // Users' layers, and other ranks, may call CUDA in ways that a graph cannot hold.
-    const bool repeats = Caffe::solver_count() == 1 && HasOnlyBuiltInLayers(*net);
-    repeats ? net->context().device()->Repeat(pass) : pass();
-    return pending_loss();
-  });
-  if (!std::isfinite(loss)) {
+  const auto bring_batch_back = [&] {
     for (const auto& [top, value] : batch) {
       top->set_data(value);
     }
+  };
+  const Dtype loss = At(fmt::format("iteration {}", iteration), [&] {
+    constexpr int kPlainPasses = 2;  // These load kernels and make plans.
+    const bool repeats = earlier_passes >= kPlainPasses && RunsOnlyBuiltInCode(*net);
+    repeats ? net->context().device()->Repeat(pass) : pass();
+    try {
+      return pending_loss();
+    } catch (const Error&) {
+      bring_batch_back();
+      ThrowAtFaultyLayer(net);
+      throw;
+    }
+  });
+  if (!std::isfinite(loss)) {
+    bring_batch_back();
   }
   RequireFiniteLoss(loss, iteration, net);
   return loss;
 }
 
-template float QueuedPass(int, Net<float>*, const std::function<void()>&);
-template double QueuedPass(int, Net<double>*, const std::function<void()>&);
+template float QueuedPass(int, int64_t, Net<float>*, const std::function<void()>&);
+template double QueuedPass(int, int64_t, Net<double>*, const std::function<void()>&);
 
 }  // namespace caffe

@@ -10,6 +10,7 @@ namespace caffe {
 // queued its work, so the GPU never runs dry. It then checks the loss as RequireFiniteLoss does, so
 // `backward` must leave the weights as they are.
 template <typename Dtype>
-Dtype QueuedPass(int iteration, Net<Dtype>* net, const std::function<void()>& backward);
+Dtype QueuedPass(int iteration, int64_t earlier_passes, Net<Dtype>* net,
+                 const std::function<void()>& backward);
 
 }  // namespace caffe

@@ -1,5 +1,6 @@
 #include "solvers/run_state.hpp"
 
+#include <algorithm>
 #include <sstream>
 #include <utility>
 
@@ -15,6 +16,7 @@ namespace {
 
 constexpr const char* kThreadPart = "thread";
 constexpr const char* kTrainPart = "train";
+constexpr const char* kTestWeightsPart = "weights of tests";
 
 string TestPartName(size_t net) { return fmt::format("test{}", net); }
 
@@ -48,6 +50,44 @@ void RestoreThreadStreams(const StatePart& part) {
   twister >> *caffe_rng();
   if (!Caffe::root_solver()) {
     caffe_rng()->seed(caffe_rng_rand() + Caffe::solver_rank());
+  }
+}
+
+// Those of layers that the training net, and so the snapshot's model, lacks.
+template <typename Dtype>
+Blobs<Dtype> WeightsOfTests(Solver<Dtype>* solver) {
+  Blobs<Dtype> weights;
+  for (const auto& net : solver->test_nets()) {
+    for (const auto& layer : net->layers()) {
+      for (const auto& weight : layer->blobs()) {
+        if (!solver->net()->has_layer(layer->layer_param().name())) {
+          weights.push_back(weight.get());
+        }
+      }
+    }
+  }
+  return weights;
+}
+
+template <typename Dtype>
+StatePart SaveWeightsOfTests(Solver<Dtype>* solver) {
+  StatePart part;
+  part.set_name(kTestWeightsPart);
+  for (const Blob<Dtype>* weight : WeightsOfTests(solver)) {
+    weight->ToProto(part.add_blob());
+  }
+  return part;
+}
+
+// Test nets may change between runs, and then keep their own.
+template <typename Dtype>
+void RestoreWeightsOfTests(const StatePart& part, Solver<Dtype>* solver) {
+  const Blobs<Dtype> weights = WeightsOfTests(solver);
+  if (std::equal(weights.begin(), weights.end(), part.blob().begin(), part.blob().end(),
+                 [](auto* weight, const BlobProto& saved) { return weight->ShapeEquals(saved); })) {
+    for (size_t i = 0; i < weights.size(); ++i) {
+      weights[i]->FromProto(part.blob(i));
+    }
   }
 }
 
@@ -99,7 +139,6 @@ vector<StatePart> RunState<Dtype>::Save() const {
   const vector<StatePart> tests =
       before_tests_.iteration == solver_->iter() ? before_tests_.parts : SaveTestNets();
   parts.insert(parts.end(), tests.begin(), tests.end());
-  parts.push_back(SaveThreadStreams());
   for (const auto& [name, added] : added_) {
     added.save(&parts.emplace_back());
     parts.back().set_name(name);
@@ -119,6 +158,9 @@ void RunState<Dtype>::Restore(const vector<StatePart>& parts) {
     }
   }
   RestoreTraining(parts);
+  if (const StatePart* part = FindPart(parts, kTestWeightsPart)) {
+    RestoreWeightsOfTests(*part, solver_);
+  }
   for (size_t i = 0; i < solver_->test_nets().size(); ++i) {
     RestoreNetState(parts, TestPartName(i), solver_->test_nets()[i].get());
   }
@@ -141,7 +183,7 @@ bool RunState<Dtype>::BeforeSteps() {
 
 template <typename Dtype>
 vector<StatePart> RunState<Dtype>::SaveTestNets() const {
-  vector<StatePart> parts;
+  vector<StatePart> parts = {SaveThreadStreams(), SaveWeightsOfTests(solver_)};
   for (size_t i = 0; i < solver_->test_nets().size(); ++i) {
     const vector<StatePart> more = SaveNetState(TestPartName(i), solver_->test_nets()[i].get());
     parts.insert(parts.end(), more.begin(), more.end());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 
 #include <zlib.h>
 
@@ -42,6 +43,11 @@ uint64_t ChecksumOfFile(const std::string& path) {
     sum = crc32_z(sum, reinterpret_cast<const Bytef*>(block.data()), file.gcount());
   } while (file);
   return sum;
+}
+
+bool Matches(const std::vector<StatePart>& parts, const std::string& model) {
+  const StatePart* const part = FindPart(parts, kChecksumPart);
+  return part == nullptr || IntegerOf(*part, 0) == ChecksumOfFile(model);
 }
 
 // The group has the part's arrays under "blob", and the rest in protobuf's encoding as "fields".
@@ -86,8 +92,7 @@ void SetModel(const std::string& model, SavedState* state) {
 }
 
 bool WasSavedWith(const SavedState& state, const std::string& model) {
-  const StatePart* const part = FindPart(state.parts, kChecksumPart);
-  return part == nullptr || IntegerOf(*part, 0) == ChecksumOfFile(model);
+  return Matches(state.parts, model);
 }
 
 void WriteBinaryState(const SavedState& state, const std::string& path) {
@@ -182,7 +187,8 @@ std::string FindState(const std::string& path) {
       path);
 }
 
-std::string FindModel(const std::string& model, const std::string& state_path) {
+std::string FindModel(const std::string& model, const std::string& state_path,
+                      const std::vector<StatePart>& parts) {
   namespace fs = std::filesystem;
   const fs::path beside = fs::path(state_path).replace_filename(fs::path(model).filename());
   std::vector<std::string> candidates = {beside, model};
@@ -190,12 +196,14 @@ std::string FindModel(const std::string& model, const std::string& state_path) {
   if (const size_t at = state_path.rfind(extension); at != std::string::npos) {
     candidates.push_back(std::string(state_path).replace(at, extension.size(), ".caffemodel"));
   }
-  for (const std::string& candidate : candidates) {
-    if (PathExists(candidate)) {
-      return candidate;
-    }
-  }
-  Fail("{}: cannot find its weights, \"{}\". Put that file beside this one.", state_path, model);
+  candidates.erase(std::remove_if(candidates.begin(), candidates.end(), std::not_fn(PathExists)),
+                   candidates.end());
+  DOPPIO_REQUIRE(!candidates.empty(),
+                 "{}: cannot find its weights, \"{}\". Put that file beside this one.", state_path,
+                 model);
+  const auto matching = std::find_if(candidates.begin(), candidates.end(),
+                                     [&](const std::string& path) { return Matches(parts, path); });
+  return matching != candidates.end() ? *matching : candidates[0];
 }
 
 }  // namespace caffe

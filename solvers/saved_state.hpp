@@ -42,6 +42,8 @@ std::string FindState(const std::string& path);
 
 // The weights that the state at `state_path` calls `model`. A snapshot may have been moved, copied
 // or renamed, so this looks beside the state, then at `model` itself, then for the state's name.
-std::string FindModel(const std::string& model, const std::string& state_path);
+// Of several, it prefers one with the checksum that the state's `parts` have.
+std::string FindModel(const std::string& model, const std::string& state_path,
+                      const std::vector<StatePart>& parts = {});
 
 }  // namespace caffe

@@ -103,7 +103,7 @@ void SGDSolver<Dtype>::Resume(const SavedState& state, const string& state_file)
                  state_file, state.iteration);
   At(state_file, [&] { CheckHistoryFits(state.history, history_, this->type()); });
   if (!state.model.empty()) {
-    const string model = FindModel(state.model, state_file);
+    const string model = FindModel(state.model, state_file, state.parts);
     this->net_->CopyTrainedLayersFrom(model);
     LOG_IF(WARNING, !WasSavedWith(state, model))
         << model << " has changed since it was saved with " << state_file << ".";

@@ -1,13 +1,18 @@
 #include "solvers/snapshot_files.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
+#include <cstring>
 #include <filesystem>
 #include <vector>
 
 #include <glog/logging.h>
+#include <unistd.h>
 
+#include "base/allocator.hpp"
 #include "base/check.hpp"
+#include "io/file.hpp"
 #include "io/weights.hpp"
 #include "solvers/saved_state.hpp"
 
@@ -42,10 +47,23 @@ std::vector<SnapshotFiles> SnapshotsUnder(const std::string& prefix) {
   return found;
 }
 
+// A file that cannot be read just now is not damaged, and a fresh start would overwrite it.
+void RequireWithinReach(const SnapshotFiles& files) {
+  for (const std::string& path : {files.state, files.model}) {
+    if (std::error_code ignored; fs::exists(path, ignored)) {
+      const InputFile file(path);
+      At(path, [&] { RequireMemory(file.size()); });
+      char first = 0;
+      DOPPIO_REQUIRE(pread(file.descriptor(), &first, 1, 0) >= 0, "{}: cannot read it: {}.", path,
+                     std::strerror(errno));
+    }
+  }
+}
+
 void RequireWhole(const SnapshotFiles& files) {
   const SavedState state = files.hdf5 ? ReadHdf5State(files.state) : ReadBinaryState(files.state);
   if (!state.model.empty()) {
-    const std::string model = FindModel(state.model, files.state);
+    const std::string model = FindModel(state.model, files.state, state.parts);
     ReadWeights(model);
     DOPPIO_REQUIRE(WasSavedWith(state, model), "{}: the file has changed since it was saved.",
                    model);
@@ -64,6 +82,7 @@ SnapshotFiles FilesOfSnapshot(const std::string& prefix, int iteration, bool hdf
 std::string LatestSnapshot(const SolverParameter& solver) {
   const std::vector<SnapshotFiles> found = SnapshotsUnder(solver.snapshot_prefix());
   for (auto files = found.rbegin(); files != found.rend(); ++files) {
+    RequireWithinReach(*files);
     try {
       RequireWhole(*files);
       return files->state;
@@ -90,10 +109,18 @@ void RemoveSnapshot(const SnapshotFiles& files) {
 void LinkBestSnapshot(const std::string& prefix, const SnapshotFiles& files) {
   const fs::path link = prefix + "_best.caffemodel" + (files.hdf5 ? ".h5" : "");
   std::error_code failure;
-  if (fs::is_symlink(link, failure)) {
-    fs::remove(link, failure);
+  if (!fs::exists(files.model, failure)) {  // A run that went back finds its best pruned.
+    return;
   }
-  fs::create_symlink(fs::path(files.model).filename(), link, failure);
+  const bool replaces = fs::is_symlink(link, failure);
+  const fs::path fresh = link.string() + (replaces ? ".new" : "");
+  if (replaces && fs::is_symlink(fresh, failure)) {
+    fs::remove(fresh, failure);
+  }
+  fs::create_symlink(fs::path(files.model).filename(), fresh, failure);
+  if (replaces && !failure) {
+    fs::rename(fresh, link, failure);
+  }
   LOG_IF(WARNING, failure) << link.string() << ": cannot make this link to the best snapshot, "
                            << files.model << ": " << failure.message() << ".";
 }

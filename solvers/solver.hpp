@@ -224,6 +224,7 @@ class Solver {
   vector<WholePass> whole_passes_;    // For each test net, if the options give no test_iter.
   bool outputs_only_ = false;
   bool has_stepped_ = false;
+  int64_t queued_passes_ = 0;  // On a GPU.
 };
 
 }  // namespace caffe

@@ -152,11 +152,12 @@ void Solver<Dtype>::Iterate() {
   }
   net_->FollowThreadSettings();
   const bool updated = UpdatesDuringBackward();
-  UpdateSmoothedLoss(AccumulateGradients(), first_smoothed_iter_, param_.average_loss());
+  const Dtype loss = AccumulateGradients();
+  UpdateSmoothedLoss(loss, first_smoothed_iter_, param_.average_loss());
   if (param_.lr_policy() == "plateau") {
     FollowPlateau();
   }
-  const TrainingProgress progress = {iter_, smoothed_loss_, GetLearningRate()};
+  const TrainingProgress progress = {iter_, smoothed_loss_, GetLearningRate(), loss};
   if (display_due()) {
     Display(progress);
   }
@@ -176,15 +177,12 @@ void Solver<Dtype>::Iterate() {
 
 template <typename Dtype>
 Dtype Solver<Dtype>::AccumulateGradients() {
-  if (replica_ != nullptr) {
-    replica_->BeginIteration();
-  }
   Dtype sum = 0;
   for (int batch = 0; batch < param_.iter_size(); ++batch) {
     const auto backward = [&] { BackwardTrainNet(batch == param_.iter_size() - 1); };
     if (net_->context().device() != nullptr) {
       net_->set_debug_info(param_.debug_info() && display_due());
-      sum += QueuedPass(iter_, net_.get(), backward);
+      sum += QueuedPass(iter_, queued_passes_++, net_.get(), backward);
     } else {
       sum += ForwardTrainNet();
       At(IterationName(iter_), backward);
@@ -325,7 +323,7 @@ void Solver<Dtype>::FollowTest(const TestResults& results) {
     return;
   }
   observer_->OnBestTest(monitor_->best());
-  if (param_.snapshot_best() && snapshots_->Has(iter_)) {
+  if (param_.snapshot_best() && is_first_rank() && snapshots_->Has(iter_)) {
     CollectSnapshot(/*wait=*/true);
     snapshots_->MarkBest(iter_);
   } else if (param_.snapshot_best()) {

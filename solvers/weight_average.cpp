@@ -1,7 +1,7 @@
 #include "solvers/weight_average.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <set>
 #include <utility>
 
 #include "base/check.hpp"
@@ -9,29 +9,20 @@
 #include "framework/state_part.hpp"
 #include "io/blob_proto.hpp"
 #include "kernels/arithmetic.hpp"
+#include "solvers/parallel/statistics.hpp"
 
 namespace caffe {
 namespace {
 
-bool GathersStatistics(const LayerParameter& layer) {
-  return (layer.type() == "BatchNorm" && !layer.batch_norm_param().use_global_stats()) ||
-         (layer.type() == "BN" && !layer.bn_param().frozen());
-}
-
 template <typename Dtype>
 vector<int> ChangingWeightsOf(const Net<Dtype>& net) {
-  std::set<const Blob<Dtype>*> statistics;
-  for (const auto& layer : net.layers()) {
-    for (size_t i = 0; GathersStatistics(layer->layer_param()) && i < layer->blobs().size(); ++i) {
-      statistics.insert(layer->blobs()[i].get());
-    }
-  }
-  vector<int> ids;
+  vector<int> ids = StatisticsOf(net);
   for (size_t id = 0; id < net.learnable_params().size(); ++id) {
-    if (net.params_lr()[id] != 0 || statistics.count(net.learnable_params()[id]) > 0) {
+    if (net.params_lr()[id] != 0) {
       ids.push_back(static_cast<int>(id));
     }
   }
+  std::sort(ids.begin(), ids.end());
   return ids;
 }
 

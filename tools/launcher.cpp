@@ -146,7 +146,7 @@ void UndoDefaultBinding() {
 void RunAsRank(const std::function<void(const std::shared_ptr<Communicator>&)>& run) {
   const std::shared_ptr<Communicator> ranks = JoinMpiJob();
   if (ranks->rank() > 0) {
-    FLAGS_minloglevel = google::GLOG_ERROR;
+    FLAGS_minloglevel = std::max<int>(FLAGS_minloglevel, google::GLOG_WARNING);
   }
   try {
     const int cores = CoresForEachRank(ranks.get());

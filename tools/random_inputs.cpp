@@ -1,5 +1,7 @@
 #include "tools/random_inputs.hpp"
 
+#include <algorithm>
+
 #include "base/check.hpp"
 #include "kernels/sampling.hpp"
 
@@ -10,6 +12,7 @@ namespace {
 struct BlobUses {
   bool as_index = false;  // A bottom that allows no gradient.
   bool as_real = false;   // Any other bottom of a layer with weights.
+  int64_t choices = 0;    // How many values the index has, where a layer says so.
 };
 
 template <typename Dtype>
@@ -21,14 +24,19 @@ vector<BlobUses> FindUses(const Net<Dtype>& net) {
     for (const int top : net.top_ids(i)) {
       passed.as_index |= uses[top].as_index;
       passed.as_real |= uses[top].as_real;
+      passed.choices = top == net.top_ids(i)[0] ? uses[top].choices
+                                                : std::min(passed.choices, uses[top].choices);
     }
     const bool ranks = layer.layer_param().type() == "ArgMax";  // Real values, with no gradient.
     if (ranks || !layer.blobs().empty()) {
       passed = {false, true};
     }
+    if (layer.layer_param().type() != "Split") {
+      passed.choices = 0;
+    }
+    const BlobUses index = {true, false, layer.layer_param().embed_param().input_dim()};
     for (size_t j = 0; j < net.bottom_ids(i).size(); ++j) {
-      uses[net.bottom_ids(i)[j]] =
-          ranks || layer.AllowForceBackward(j) ? passed : BlobUses{true, false};
+      uses[net.bottom_ids(i)[j]] = ranks || layer.AllowForceBackward(j) ? passed : index;
     }
   }
   return uses;
@@ -42,6 +50,11 @@ void FillAtRandom(BlobUses uses, double low, double high, const Random& stream, 
     blob->set_data(kernels::SampleUniform(context, blob->dims(), kType, low, high, stream));
   } else if (uses.as_real) {
     blob->set_data(kernels::Drop(context, context.Full(blob->dims(), kType, 1), 0.5, 1, stream));
+  } else if (uses.choices > 0) {
+    Random draws = stream;
+    vector<Dtype> indices(blob->dims().count());
+    std::generate(indices.begin(), indices.end(), [&] { return draws.Next() % uses.choices; });
+    blob->set_data(Tensor::FromVector(blob->dims(), indices));
   }
 }
 

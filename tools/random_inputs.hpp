@@ -5,8 +5,9 @@
 
 namespace caffe {
 
-// Real inputs are drawn from (low, high); every layer is defined on (0, 1). Labels, indices and
-// sequence markers are 0. An input that serves as both, such as an autoencoder's, is 0 or 1.
+// Real inputs are drawn from (low, high); every layer is defined on (0, 1). An Embed layer's
+// indices are any of its rows. Labels, other indices and sequence markers are 0. An input that is
+// both real and a label, such as an autoencoder's, is 0 or 1.
 template <typename Dtype>
 void FillInputsAtRandom(Net<Dtype>* net, double low = 0, double high = 1);
 

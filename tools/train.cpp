@@ -13,6 +13,7 @@
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
 #include "report/metrics_recorder.hpp"
+#include "solvers/epochs.hpp"
 #include "solvers/net_definitions.hpp"
 #include "solvers/parallel/gpu_ranks.hpp"
 #include "solvers/ranks.hpp"
@@ -59,11 +60,14 @@ void ApplySetFlags(SolverParameter* settings) {
   const string prefix = settings->snapshot_prefix();
   for (const string& assignment : RepeatedFlag("set")) {
     At("--set " + assignment, [&] { OverrideField(assignment, settings); });
+    if (assignment.back() != '=') {
+      ClearTwinOf(assignment.substr(0, assignment.find('=')), settings);
+    }
   }
   // As in the file, a prefix that is a folder, or none, takes the solver's name.
   const std::filesystem::path given = settings->snapshot_prefix();
   std::error_code ignored;
-  if (given != prefix && (given.empty() || std::filesystem::is_directory(given, ignored))) {
+  if (given != prefix && (!given.has_filename() || is_directory(given, ignored))) {
     const std::filesystem::path file = FLAGS_solver;
     settings->set_snapshot_prefix(
         ((given.empty() ? file.parent_path() : given) / file.stem()).string());

@@ -13,12 +13,14 @@ refuse() {
 
 flags=()
 paths=()
+previous=
 for argument in "$@"; do
-  if [[ $argument == -* ]]; then
+  if [[ $argument == -* || $previous == --set ]]; then
     flags+=("$argument")
   else
     paths+=("$(cd "$caller" && realpath --canonicalize-existing --no-symlinks -- "$argument")")
   fi
+  previous=$argument
 done
 
 if ((${#paths[@]} == 0)); then
@@ -53,7 +55,7 @@ sed -e "s/\b224\b/$size/g" -e 's/name: "fc"/name: "classifier"/' \
 sed "s/^max_epochs: .*/max_epochs: $epochs/" "$here/solver.prototxt" >solver.prototxt
 "$doppio" train --solver=solver.prototxt --weights="$pretrained" "${flags[@]}"
 
-weights=$(newest_weights)
+weights=$(compgen -G "*_best.caffemodel" || newest_weights)
 "$doppio" report . --output=report.html >/dev/null
 if ((${#pictures[@]} > 0)); then
   echo

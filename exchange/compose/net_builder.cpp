@@ -133,8 +133,20 @@ Operand NetBuilder::Unshared(const Operand& x) {
   return shared || is_last_slice ? Add("Split", {blob}) : blob;
 }
 
+bool NetBuilder::IsInput(int blob) const {
+  return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+    return entry.param.type() == "Input" &&
+           std::any_of(entry.tops.begin(), entry.tops.end(),
+                       [&](const Operand& top) { return top.blob == blob; });
+  });
+}
+
 void NetBuilder::NameBlob(const Operand& x, const std::string& name) {
   for (auto& [blob, given] : given_names_) {
+    if (given == name && IsInput(blob)) {
+      given_names_[x.blob] = name + "_out";
+      return;
+    }
     given += given == name ? "_in" : "";
   }
   given_names_[x.blob] = name;
@@ -145,7 +157,9 @@ std::string NetBuilder::Outline() const {
   for (const Entry& entry : entries_) {
     outline += entry.param.type() == "Input" ? "Input" : entry.param.ShortDebugString();
     for (const Tensor& weight : entry.weights) {
-      outline += fmt::format(", {}", weight.shape());
+      const Tensor plain = weight.Is(Layout::kPlain) ? weight : weight.Clone(Layout::kPlain);
+      const std::string_view bytes(static_cast<const char*>(plain.raw_data()), plain.bytes());
+      outline += fmt::format(", {} {}", weight.shape(), std::hash<std::string_view>()(bytes));
     }
     outline += '\n';
   }

@@ -67,10 +67,11 @@ class NetBuilder {
 
   // x, or else a copy of it, in a blob that no layer reads and that has no name yet.
   Operand Unshared(const Operand& x);
-  // Gives the blob exactly this name. A blob that had it becomes NAME_in.
+  // Gives the blob exactly this name. A blob that had it becomes NAME_in; but an input keeps it,
+  // and x is then NAME_out.
   void NameBlob(const Operand& x, const std::string& name);
 
-  // The layers but for the inputs, as text: their types, options and shapes of weights.
+  // The layers but for the inputs, as text: their types, options and digests of weights.
   std::string Outline() const;
 
   // Removes the layers that none of `results` depends on, but for inputs and those that were kept.
@@ -89,6 +90,7 @@ class NetBuilder {
 
   OperandList Append(Maker layer, int tops);
   Operand AsBlob(const Operand& x);
+  bool IsInput(int blob) const;
   std::vector<int> ReaderCounts() const;
   void NameLayers();
   std::vector<std::string> BlobNames() const;

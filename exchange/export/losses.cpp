@@ -104,8 +104,6 @@ Name Smoothed(const Name& is_label, int64_t classes, double smoothing, GraphWrit
 Names SoftmaxLoss(const LayerView& layer, int class_axis, const Name& gains, double floor,
                   GraphWriter& graph) {
   const LossParameter& param = layer.param.loss_param();
-  DOPPIO_REQUIRE(param.class_weight().empty() && param.label_smoothing() == 0,
-                 "class_weight and label_smoothing are not exported.");
   const int axis = layer.x().shape.Axis(class_axis);
   const auto [scores, is_label] = LabelledScores(layer, axis, axis + 1, param, graph);
   const Value probabilities = {graph.Softmax(scores, 1), scores.shape};

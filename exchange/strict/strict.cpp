@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
+
+#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "exchange/obstacles.hpp"
@@ -53,14 +56,33 @@ bool IsView(const compose::Operand& x, const compose::NetBuilder& builder) {
          builder.MakerOf(x, "Split") != nullptr;
 }
 
-// Whether a later layer runs in place on the first top of the layer at `position`.
+bool SharesMemoryInCaffe(const LayerParameter& layer) {
+  const bool has_one_part = layer.bottom_size() == 1 && layer.top_size() == 1;
+  return layer.type() == "Reshape" || layer.type() == "Flatten" || layer.type() == "Split" ||
+         (has_one_part && (layer.type() == "Concat" || layer.type() == "Slice"));
+}
+
+// Whether a later layer runs in place on a top of the layer at `position`, or on a view of one.
 bool IsOverwritten(const NetParameter& net, int position) {
-  const auto& tops = net.layer(position).top();
-  const auto overwrites = [&](const LayerParameter& layer) {
-    return std::count(layer.top().begin(), layer.top().end(), tops[0]) > 0;
-  };
-  return !tops.empty() &&
-         std::any_of(net.layer().begin() + position + 1, net.layer().end(), overwrites);
+  std::set<std::string> views(net.layer(position).top().begin(), net.layer(position).top().end());
+  const auto is_view = [&](const std::string& blob) { return views.count(blob) > 0; };
+  for (int later = position + 1; later < net.layer_size(); ++later) {
+    const LayerParameter& layer = net.layer(later);
+    if (std::any_of(layer.top().begin(), layer.top().end(), is_view)) {
+      return true;
+    }
+    if (SharesMemoryInCaffe(layer) && is_view(layer.bottom(0))) {
+      views.insert(layer.top().begin(), layer.top().end());
+    }
+  }
+  return false;
+}
+
+// On an Input layer these options only tell `predict` how to prepare a picture.
+void DropPreprocessing(LayerParameter* input) {
+  LOG(WARNING) << Describe(*input) << ": Caffe 1.0 does not prepare pictures. Do that before the "
+               << "net, with " << input->transform_param().ShortDebugString() << ".";
+  input->clear_transform_param();
 }
 
 compose::OperandList Converted(Original old, bool overwritten, compose::NetBuilder& builder) {
@@ -68,6 +90,9 @@ compose::OperandList Converted(Original old, bool overwritten, compose::NetBuild
   compose::Operand result = rewrite != nullptr ? rewrite(old, builder) : compose::Operand();
   if (!result.defined()) {
     DOPPIO_REQUIRE(IsCaffeLayerType(old.param.type()), "Caffe 1.0 has no equivalent.");
+    if (old.param.type() == "Input" && old.param.has_transform_param()) {
+      DropPreprocessing(&old.param);
+    }
     DropLaterFields(&old.param);
     return builder.Keep(std::move(old.param), old.bottoms, old.tops);
   }

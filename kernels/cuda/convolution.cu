@@ -75,6 +75,11 @@ bool ConvolveInBfloat16(const Context& context, ConvolutionPass pass) {
   return done;
 }
 
+bool ConvolveByLibrary(const Context& context, const ConvolutionPass& pass) {
+  return (pass.rounding == Rounding::kBfloat16 && ConvolveInBfloat16(context, pass)) ||
+         GpuOf(context).Convolve(pass);
+}
+
 // Works out the one of x, weights and y that is undefined, which has `shape`.
 Tensor RunPass(const Context& context, ConvolutionPass::Result which,
                const ConvolutionGeometry& geometry, const Tensor& x, const Tensor& weights,
@@ -88,8 +93,7 @@ Tensor RunPass(const Context& context, ConvolutionPass::Result which,
                                 operand(x), operand(weights), operand(y)};
   if (pass.x.count() == 0 || pass.y.count() == 0) {
     result.Fill(0);
-  } else if (pass.rounding == Rounding::kBfloat16 ? ConvolveInBfloat16(context, pass)
-                                                  : GpuOf(context).Convolve(pass)) {
+  } else if (ConvolveByLibrary(context, pass)) {
     KernelLog::NoteAlgorithm("cuDNN");
   } else {
     KernelLog::NoteAlgorithm("patches");

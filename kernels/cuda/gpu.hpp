@@ -78,8 +78,8 @@ class Gpu : public Device {
   // False, with nothing done, if there is no library for this convolution.
   virtual bool Convolve(const ConvolutionPass& pass) = 0;
   virtual bool multiplies_bfloat16() const = 0;
-  // Whether `memory` is a GPU's rather than the host's, whoever allocated it.
-  virtual bool Holds(const void* memory) const = 0;
+  // The number of the GPU that has `memory`, whoever allocated it, or -1 for the host.
+  virtual int PlaceOf(const void* memory) const = 0;
 
  protected:
   // Each moves all the bytes of a tensor with no gaps, in order. The host's memory is free for

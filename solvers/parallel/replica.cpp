@@ -6,12 +6,13 @@
 
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
+#include "solvers/parallel/statistics.hpp"
 
 namespace caffe {
 
 template <typename Dtype>
 Replica<Dtype>::Replica(std::shared_ptr<Communicator> ranks, Net<Dtype>* net)
-    : ranks_(std::move(ranks)), net_(net) {}
+    : ranks_(std::move(ranks)), net_(net), statistics_(StatisticsOf(*net)) {}
 
 template <typename Dtype>
 void Replica<Dtype>::BroadcastWeights() {
@@ -21,16 +22,11 @@ void Replica<Dtype>::BroadcastWeights() {
 }
 
 template <typename Dtype>
-void Replica<Dtype>::BeginIteration() {
-  versions_.clear();
-  for (const Blob<Dtype>* weight : net_->learnable_params()) {
-    versions_.push_back(weight->data()->version());
-  }
-}
-
-template <typename Dtype>
 void Replica<Dtype>::BackwardAndAverage() {
-  Bucket statistics = ChangedStatistics();
+  Bucket statistics;
+  for (const int id : statistics_) {
+    Add(net_->learnable_params()[id], net_->learnable_params()[id]->data_tensor(), &statistics);
+  }
   StartMean(&statistics);
   vector<Bucket> buckets(1);
   net_->BackwardReporting([&](int id) {
@@ -84,20 +80,6 @@ Tensor Replica<Dtype>::TakeGradient(Blob<Dtype>* weight) const {
                         : weight->diff_tensor();
   weight->diff()->Discard();
   return gradient;
-}
-
-// Memory that was handed out cannot say whether it has changed, and is left alone.
-template <typename Dtype>
-typename Replica<Dtype>::Bucket Replica<Dtype>::ChangedStatistics() const {
-  Bucket bucket;
-  for (size_t i = 0; i < versions_.size(); ++i) {
-    Blob<Dtype>* const weight = net_->learnable_params()[i];
-    if (net_->params_lr()[i] == 0 && !weight->data()->handed_out() &&
-        weight->data()->version() != versions_[i]) {
-      Add(weight, weight->data_tensor(), &bucket);
-    }
-  }
-  return bucket;
 }
 
 template <typename Dtype>

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 
 #include "framework/net.hpp"
@@ -23,10 +22,8 @@ class Replica {
 
   // Gives every rank the weights of rank 0.
   void BroadcastWeights();
-  // Before an iteration's first forward pass.
-  void BeginIteration();
-  // Its last backward pass. Afterwards the weights' diffs are their means over the ranks, and so
-  // are the weights that forward passes have changed, such as BatchNorm's statistics.
+  // An iteration's last backward pass. Afterwards the weights' diffs are their means over the
+  // ranks, and so are BatchNorm's statistics.
   void BackwardAndAverage();
 
  private:
@@ -42,13 +39,12 @@ class Replica {
   void StartMean(Bucket* bucket) const;
   // The blob lets go of it, so that it is freed once its bucket is packed.
   Tensor TakeGradient(Blob<Dtype>* weight) const;
-  Bucket ChangedStatistics() const;
   // Calls `set` on each blob, with its part of the mean.
   static void Unpack(const Bucket& bucket, void (Blob<Dtype>::*set)(Tensor));
 
   std::shared_ptr<Communicator> ranks_;
   Net<Dtype>* net_;
-  vector<uint64_t> versions_;  // Of the learnable weights, when the iteration began.
+  vector<int> statistics_;
   bool has_logged_ = false;
 };
 

@@ -175,6 +175,26 @@ TEST(GpuNet, RunsUsersLayersOnEitherSide) {
   }
 }
 
+TEST(GpuNet, GivesAUsersLayerItsGpuOnAnyThread) {
+  Caffe::SetDevice(Device::Count() - 1);
+  const auto net = NetAround("GpuSquare");
+  std::thread([&] {
+    net->Forward();
+    EXPECT_EQ(Caffe::mode(), Caffe::CPU);
+  }).join();
+  EXPECT_THAT(net->tensor("y").ToVector<float>(), ElementsAre(5, 10));
+}
+
+TEST(GpuPointers, CopyFromOneGpuToAnother) {
+  Blob<float> first({2});
+  caffe_gpu_set(2, 3.0F, first.mutable_gpu_data());
+  const float* const from = first.gpu_data();
+  Caffe::SetDevice(Device::Count() - 1);
+  Blob<float> second({2});
+  caffe_copy(2, from, second.mutable_gpu_data());
+  EXPECT_EQ(second.cpu_data()[1], 3);
+}
+
 TEST(GpuNet, KeepsItsDeviceOnAnotherThreadAndFollowsAnExplicitMode) {
   const auto net = NetAround("Power");
   std::thread([&] { net->Forward(); }).join();
@@ -235,7 +255,8 @@ TEST(GpuTraining, StopsBeforeABadBatchReachesTheWeights) {
   training.Step(1);
   const vector<float> before = training.weight().data_tensor().ToVector<float>();
   EXPECT_THAT([&] { training.Step(1, /*label=*/3); },
-              FailsWith("the label at position 1 is 3, but must be a whole number from 0 to 2"));
+              FailsWith("layer \"loss\"",
+                        "the label at position 1 is 3, but must be a whole number from 0 to 2"));
   EXPECT_EQ(training.weight().data_tensor().ToVector<float>(), before);
   EXPECT_THAT([&] { training.Step(1, 1, /*gain=*/NAN); }, FailsWith("diverged", "\"x\""));
   EXPECT_EQ(training.weight().data_tensor().ToVector<float>(), before);

@@ -1,9 +1,10 @@
 // Training on two GPUs.
+#include "solvers/ranks.hpp"
+
 #include "base/device.hpp"
 #include "io/prototxt.hpp"
 #include "kernels/cuda/collectives.hpp"
 #include "solvers/parallel/gpu_ranks.hpp"
-#include "solvers/ranks.hpp"
 #include "test/cuda/simulated_gpu.hpp"
 #include "test/nets.hpp"
 

@@ -115,7 +115,15 @@ class SimulatedGpu : public Gpu {
   const std::shared_ptr<Allocator>& allocator() const override { return arena_; }
   void* blas_handle() override { Fail("a simulated GPU has no cuBLAS."); }
   bool multiplies_bfloat16() const override { return true; }
-  bool Holds(const void* memory) const override { return memory_->Holds(memory); }
+
+  int PlaceOf(const void* memory) const override {
+    for (int index = 0; index < Count(); ++index) {
+      if (static_cast<SimulatedGpu&>(Open(index)).memory_->Holds(memory)) {
+        return index;
+      }
+    }
+    return -1;
+  }
 
   void Launch(const std::function<void(void*)>& launch) override {
     const std::lock_guard lock(mutex_);

@@ -319,6 +319,13 @@ def test_external_data_may_be_a_link_only_beside_the_model(doppio):
     doppio.import_onnx(links / "link.onnx")
     with pytest.raises(CommandError, match="must be in the model's folder"):
         doppio.import_onnx(path.rename(links / "moved.onnx"))
+    model = onnx.load(links / "moved.onnx", load_external_data=False)
+    for weight in model.graph.initializer:
+        for entry in weight.external_data:
+            entry.value = entry.value.replace("data", "missing/../data")
+    (links / "moved.onnx").write_bytes(model.SerializeToString())
+    with pytest.raises(CommandError, match="must be in the model's folder"):
+        doppio.import_onnx(links / "moved.onnx")
 
 
 def test_spares_its_external_data(doppio):

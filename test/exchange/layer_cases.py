@@ -167,6 +167,14 @@ WITHOUT_EQUIVALENT = {
             "x regions",
         ),
     ),
+    "weighted_smooth_loss": (
+        {"x": (4, 3), "label": np.array([0, 2, 1, 2], np.float32)},
+        layer(
+            "SoftmaxWithLoss",
+            "loss_param { class_weight: [1, 2, 0.5] label_smoothing: 0.1 }",
+            "x label",
+        ),
+    ),
     "smooth_l1": (
         {**IMAGES, "z": IMAGES["x"]},
         layer("SmoothL1Loss", "smooth_l1_loss_param { sigma: 0.5 }", "x z"),

@@ -36,6 +36,25 @@ def test_no_layer_runs_in_place_on_a_new_view(doppio):
     assert types == ["Input", "Reshape", "Power", "ReLU"]
 
 
+def test_nor_on_a_view_of_that_view(doppio):
+    views = layer("Permute", "permute_param { order: [0, 2, 1] }", tops="z")
+    views += layer("Flatten", bottoms="z")
+    net, _ = prepare(doppio, ({"x": (2, 1, 3)}, views + layer("ReLU", bottoms="y")))
+    assert '"Power"' in doppio.export_strict(net).definition.read_text()
+
+
+def test_an_input_keeps_its_name_but_not_its_preprocessing(doppio):
+    net = doppio.net(
+        """layer { name: "in" type: "Input" top: "x" input_param { shape { dim: [1, 3, 1, 1] } }
+                   transform_param { rgb: true } }"""
+        + layer("ReLU6", tops="x")
+    )
+    strict = doppio.export_strict(net, "--check")
+    assert "transform_param" not in strict.definition.read_text()
+    got = doppio.predict(strict, {"x": np.full((1, 3, 1, 1), 7, np.float32)})
+    np.testing.assert_array_equal(got["x_out"], 6)
+
+
 def test_checks_itself(doppio):
     net, _ = prepare(doppio, WITH_EQUIVALENT["relu6_in_place"])
     said = doppio.run(

@@ -23,6 +23,7 @@ doppio_library(
         "//io:lists",
         "//io:prototxt",
         "//layers",
+        "//report",
         "//solvers",
     ],
 )

@@ -1,4 +1,4 @@
-// Building and running nets: from a prototxt, and from an ONNX model.
+// Building and running nets: from a prototxt, from an ONNX model, and from a solver's state.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,7 +9,9 @@
 #include "exchange/export/export.hpp"
 #include "exchange/import/import.hpp"
 #include "framework/net.hpp"
+#include "io/file.hpp"
 #include "io/prototxt.hpp"
+#include "solvers/sgd_solvers.hpp"
 #include "test/fuzz/targets.hpp"
 
 namespace caffe {
@@ -109,12 +111,46 @@ Inputs OnnxSeeds() {
   return models;
 }
 
+// It has each part of a state that Doppio adds to Caffe's.
+SolverParameter ResumableRun() {
+  return ParseSolver(fmt::format(R"(base_lr: 0.01 lr_policy: "plateau" plateau_winsize: 2 gamma: 0.5
+    average_loss: 2 ema_decay: 0.5 test_iter: 1 test_interval: 2 early_stopping: 9 random_seed: 1
+    snapshot_prefix: "{}" net_param {{
+      layer {{ type: "ImageData" top: "x" top: "label" transform_param {{ crop_size: 2 }}
+               image_data_param {{ source: "{}" root_folder: "test/reference/data/images/"
+                                   batch_size: 1 shuffle: true }} }}
+      layer {{ name: "scores" type: "InnerProduct" bottom: "x" top: "y"
+               inner_product_param {{ num_output: 2 }} }}
+      layer {{ type: "SoftmaxWithLoss" bottom: "y" bottom: "label" top: "loss" }} }})",
+                                 FuzzFile("run", ""), FuzzFile("pictures", "0.png 0\n2.png 1\n")));
+}
+
+int RunResumed(const std::string& input) {
+  static const SolverParameter kRun = ResumableRun();
+  return CountAccepting({[&] {
+    SolverState state;
+    DOPPIO_REQUIRE(state.ParseFromString(input), "it is not a state.");
+    state.clear_learned_net();  // It could name any file.
+    SGDSolver<float> solver(kRun);
+    solver.Restore(FuzzFile("state", state.SerializeAsString()).c_str());
+    solver.Step(2);
+  }});
+}
+
+Inputs StateSeeds() {
+  SGDSolver<float> solver(ResumableRun());
+  solver.Step(3);
+  solver.Snapshot();
+  return {ReadFile(solver.param().snapshot_prefix() + "_iter_3.solverstate")};
+}
+
 }  // namespace
 
 std::vector<FuzzTarget> NetTargets() {
   return {
       {"onnx", RunOnnx, OnnxSeeds, &onnx::ModelProto::default_instance()},
       {"nets", RunNet, NetSeeds, &NetParameter::default_instance(), /*is_text=*/true},
+      {"states", RunResumed, StateSeeds, &SolverState::default_instance()},
   };
 }
 

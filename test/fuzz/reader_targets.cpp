@@ -21,6 +21,7 @@
 #include "io/wire_reader.hpp"
 #include "io/wire_writer.hpp"
 #include "layers/data/pipeline/database_source.hpp"
+#include "report/run.hpp"
 #include "solvers/saved_state.hpp"
 #include "test/fuzz/targets.hpp"
 
@@ -47,6 +48,7 @@ int RunText(const std::string& input) {
       [&] { ReadPairList(path); },
       [&] { ReadPathList(path); },
       [&] { ReadWindowFile(path); },
+      [&] { ReadRun(path); },
       [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kVoc, labels)); },
       [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kCoco, labels)); },
       [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kText, labels)); },
@@ -72,6 +74,12 @@ Inputs TextSeeds() {
       R"({"image": {"height": 4, "width": 4}, "annotation": [{"category_id": 7, "iscrowd": 0,)"
       R"( "bbox": [0, 0, 2, 2]}]})",
       "1 0 0 2 2\n",
+      R"({"event": "start", "iteration": 0, "seconds": 0, "time": 1, "net_name": "a", "max_iter": 2,)"
+      R"( "batch_size": 1, "resumed_from": "", "folder": ".", "solver": {"file": "", "text": ""},)"
+      R"( "train_net": {"file": "", "text": ""}})"
+      "\n"
+      R"({"event": "test", "iteration": 1, "seconds": 1, "net": 0, "outputs": {"loss": [1, null]}})"
+      "\n",
   };
   return Joined({FilesUnder("test/reference/data", "txt"),
                  FilesUnder("test/reference/solvers", ".prototxt"), others});

@@ -129,5 +129,20 @@ TEST(LatestSnapshot, IsTheHighestThatIsWhole) {
                                      testing::HasSubstr("has changed")));
 }
 
+TEST(LatestSnapshot, IsFoundInAFolderThatTheFirstRunMade) {
+  const std::string text =
+      kSlopeNet + kFixedRate + "max_iter: 2 snapshot_prefix: '" + ScratchPath("new") + "/'";
+  MakeSolver(text)->Solve();
+  EXPECT_EQ(LatestSnapshot(MakeSolver(text)->param()), ScratchPath("new/run_iter_2.solverstate"));
+}
+
+TEST(LatestSnapshot, IsNotPassedOverForWantOfAccess) {
+  const auto solver = MakeSolver(kSlopeNet + kFixedRate + "max_iter: 2");
+  solver->Solve();
+  std::filesystem::remove(ScratchPath("run_iter_2.caffemodel"));
+  std::filesystem::create_directory(ScratchPath("run_iter_2.caffemodel"));
+  EXPECT_THAT([&] { LatestSnapshot(solver->param()); }, FailsWith("run_iter_2.caffemodel"));
+}
+
 }  // namespace
 }  // namespace caffe

@@ -1,4 +1,6 @@
 // Long runs leave memory flat.
+#include <filesystem>
+
 #include <malloc.h>
 
 #include "base/arena.hpp"
@@ -37,6 +39,27 @@ TEST(Memory, IsFlatOverAHundredThousandSteps) {
   solver->Step(100000);
   EXPECT_LE(HeapBytes(), heap + kHeapSlack);
   EXPECT_EQ(ArenaOf(*solver->net()).peak_bytes(), peak);
+}
+
+TEST(Memory, IsFlatOverEpochsOfPicturesAndSnapshots) {
+  const std::string list = ScratchFile("list.txt", "0.png 0\n1.jpg 1\n2.png 1\n");
+  const auto solver = MakeSolver(
+      kFixedRate + fmt::format(R"(snapshot: 100 snapshot_keep: 2
+    net_param {{
+      layer {{ type: "ImageData" top: "x" top: "label"
+               transform_param {{ crop_size: 4 mirror: true scale: 0.001 }}
+               image_data_param {{ source: "{}" root_folder: "{}" batch_size: 2 shuffle: true }} }}
+      layer {{ name: "scores" type: "InnerProduct" bottom: "x" top: "y"
+               inner_product_param {{ num_output: 2 }} }}
+      layer {{ type: "SoftmaxWithLoss" bottom: "y" bottom: "label" top: "loss" }} }})",
+                               list,
+                               std::filesystem::absolute("test/reference/data/images/").string()));
+  solver->Step(1000);
+  const int64_t heap = HeapBytes();
+  solver->Step(10000);
+  // The loader is at any point of a picture, and its decoder's buffers count.
+  constexpr int64_t kOnePicture = 128 << 10;
+  EXPECT_LE(HeapBytes(), heap + kHeapSlack + kOnePicture);
 }
 
 // No size comes twice, so whatever is kept for each would grow.

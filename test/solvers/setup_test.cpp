@@ -115,6 +115,13 @@ TEST(InitialWeights, LaterFilesWinAndTestNetsGetTheirOwn) {
   EXPECT_THAT(WeightValues(solver.get()), ElementsAre(3));
   EXPECT_EQ(solver->test_nets()[0]->params()[0]->data_tensor().Item(), 4);
   EXPECT_THAT(log.lines, ElementsAre(AllOf(HasSubstr("Loaded 1 layer"), HasSubstr(": line."))));
+
+  solver->Snapshot();
+  SolverParameter without_weights = solver->param();
+  without_weights.clear_weights();
+  const auto resumed = MakeSolver(without_weights);
+  resumed->Restore(ScratchPath("run_iter_0").c_str());
+  EXPECT_EQ(resumed->test_nets()[0]->params()[0]->data_tensor().Item(), 4);
 }
 
 TEST(InitialWeights, SkippedAndFreshLayersAreLogged) {

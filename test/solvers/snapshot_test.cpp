@@ -40,6 +40,7 @@ TEST_P(SnapshotFormatTest, ARenamedPairResumes) {
   const auto solver = Make(kSlopeNet + kFixedRate);
   std::filesystem::rename(PathOf("run_iter_2.solverstate"), PathOf("best.solverstate"));
   std::filesystem::rename(PathOf("run_iter_2.caffemodel"), PathOf("best.caffemodel"));
+  Make(kSlopeNet + "base_lr: 1 lr_policy: 'fixed' max_iter: 2")->Solve();  // It takes the old name.
   solver->Restore(PathOf("best.solverstate").c_str());
   EXPECT_THAT(WeightValues(solver.get()), ElementsAre(0.75));
 }

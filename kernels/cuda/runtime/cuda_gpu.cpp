@@ -1,6 +1,7 @@
 #include "kernels/cuda/runtime/cuda_gpu.hpp"
 
 #include <cstdlib>
+#include <map>
 #include <string_view>
 
 #include "base/arena.hpp"
@@ -22,9 +23,14 @@ cudaDeviceProp CheckedProperties(int index) {
   return properties;
 }
 
-bool GraphsAreOn() {
-  const char* const setting = std::getenv("DOPPIO_CUDA_GRAPHS");
-  return setting != nullptr && std::string_view(setting) == "on";
+bool IsSetTo(const char* variable, std::string_view value) {
+  const char* const setting = std::getenv(variable);
+  return setting != nullptr && setting == value;
+}
+
+// Without an arena, compute-sanitizer knows where each tensor ends.
+std::shared_ptr<Allocator> Pooled(const std::shared_ptr<Allocator>& memory) {
+  return IsSetTo("DOPPIO_CUDA_ARENA", "off") ? memory : std::make_shared<Arena>(memory);
 }
 
 }  // namespace
@@ -32,8 +38,9 @@ bool GraphsAreOn() {
 CudaGpu::CudaGpu(int index)
     : Gpu(index),
       properties_(CheckedProperties(index)),
-      queue_(index),
-      arena_(std::make_shared<Arena>(GpuMemory(this, &queue_))),
+      uses_graphs_(IsSetTo("DOPPIO_CUDA_GRAPHS", "on")),
+      queue_(index, uses_graphs_),
+      arena_(Pooled(GpuMemory(this, &queue_))),
       downloads_(std::make_shared<Arena>(PinnedMemory(&queue_))),
       uploader_(GpuMemory(this, &queue_), PinnedMemory(&queue_)),
       blas_workspace_(Tensor::Empty({kBlasWorkspaceBytes}, ElementType::kUint8, Layout::kPlain,
@@ -54,9 +61,7 @@ std::string CudaGpu::Description() const {
 }
 
 void CudaGpu::Repeat(const std::function<void()>& step) {
-  // The first steps load kernels and make plans.
-  constexpr int kPlainSteps = 2;
-  if (GraphsAreOn() && repeats_++ >= kPlainSteps) {
+  if (uses_graphs_) {
     queue_.AsGraphs(step);
   } else {
     step();
@@ -64,6 +69,19 @@ void CudaGpu::Repeat(const std::function<void()>& step) {
 }
 
 void CudaGpu::Select() { DOPPIO_CUDA(cudaSetDevice, index()); }
+
+// One for each thread, as in Caffe, since programs change its stream and its modes.
+void* CudaGpu::blas_handle() {
+  thread_local std::map<int, std::shared_ptr<cublasContext>> handles;
+  std::shared_ptr<cublasContext>& own = handles[index()];
+  if (own == nullptr) {
+    const DeviceScope scope(index());
+    cublasHandle_t handle = nullptr;
+    DOPPIO_CUDA(cublasCreate, &handle);
+    own.reset(handle, &cublasDestroy);
+  }
+  return own.get();
+}
 
 void CudaGpu::Launch(const std::function<void(void* stream)>& launch) {
   const Queue::Turn turn(queue_);
@@ -116,10 +134,11 @@ bool CudaGpu::Convolve(const ConvolutionPass& pass) {
   return convolutions_ != nullptr && convolutions_->Convolve(pass);
 }
 
-bool CudaGpu::Holds(const void* memory) const {
+int CudaGpu::PlaceOf(const void* memory) const {
   cudaPointerAttributes place = {};
   DOPPIO_CUDA(cudaPointerGetAttributes, &place, memory);
-  return place.type == cudaMemoryTypeDevice || place.type == cudaMemoryTypeManaged;
+  // The host may read managed memory as soon as a copy returns, so it counts as the host's.
+  return place.type == cudaMemoryTypeDevice ? place.device : -1;
 }
 
 void CudaGpu::Upload(const Tensor& from, const Tensor& to) {
@@ -129,7 +148,7 @@ void CudaGpu::Upload(const Tensor& from, const Tensor& to) {
 }
 
 std::function<Tensor()> CudaGpu::Download(const Tensor& from) {
-  Select();
+  const DeviceScope scope(index());
   const Tensor arrived = Tensor::Empty(from.shape(), from.type(), Layout::kPlain, downloads_);
   const Event done;
   queue_.Directly([&](cudaStream_t stream) {

@@ -14,20 +14,20 @@ namespace caffe::kernels::cuda {
 
 class CudaGpu : public Gpu {
  public:
-  // Throws if this build has no code for that GPU.
+  // The calling thread's device is that GPU. Throws if this build has no code for it.
   explicit CudaGpu(int index);
 
   std::string Description() const override;
   const std::shared_ptr<Allocator>& allocator() const override { return arena_; }
   void Repeat(const std::function<void()>& step) override;
   void Select() override;
-  void* blas_handle() override { return blas_; }
+  void* blas_handle() override;
 
   void Launch(const std::function<void(void* stream)>& launch) override;
   void Multiply(const Product& product) override;
   bool Convolve(const ConvolutionPass& pass) override;
   bool multiplies_bfloat16() const override { return has_narrow_products(); }
-  bool Holds(const void* memory) const override;
+  int PlaceOf(const void* memory) const override;
 
   Queue& queue() { return queue_; }
 
@@ -40,6 +40,7 @@ class CudaGpu : public Gpu {
   std::function<Tensor()> Download(const Tensor& from) override;
 
   cudaDeviceProp properties_;
+  bool uses_graphs_;
   Queue queue_;
   std::shared_ptr<Allocator> arena_;
   std::shared_ptr<Allocator> downloads_;
@@ -47,7 +48,6 @@ class CudaGpu : public Gpu {
   cublasHandle_t blas_ = nullptr;
   Tensor blas_workspace_;
   std::unique_ptr<ConvolutionLibrary> convolutions_;
-  int64_t repeats_ = 0;
 };
 
 }  // namespace caffe::kernels::cuda

@@ -21,7 +21,8 @@ struct CudnnPlan {
 
 // All that a plan depends on.
 std::vector<int64_t> KeyOf(const ConvolutionPass& pass) {
-  std::vector<int64_t> key = {pass.result, static_cast<int64_t>(pass.rounding)};
+  std::vector<int64_t> key = {pass.result, static_cast<int64_t>(pass.rounding),
+                              static_cast<int64_t>(pass.x.type())};
   for (const Tensor* tensor : {&pass.x, &pass.weights, &pass.y}) {
     key.insert(key.end(), tensor->shape().begin(), tensor->shape().end());
     key.push_back(AlignmentOf(*tensor));
@@ -41,6 +42,7 @@ bool IsExactEnough(const Descriptor& configuration, Rounding rounding) {
   return std::none_of(notes.begin(), notes.end(), [&](cudnnBackendNumericalNote_t note) {
     return note == CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC ||
            note == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS ||
+           note == CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION ||
            (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && rounding == Rounding::kNone);
   });
 }

@@ -31,7 +31,10 @@ class CudaDriver : public Device::Driver {
     Fail("there is no GPU to use: {} ({}).", cudaGetErrorString(status), cudaGetErrorName(status));
   }
 
-  std::unique_ptr<Device> Open(int index) override { return std::make_unique<CudaGpu>(index); }
+  std::unique_ptr<Device> Open(int index) override {
+    const DeviceScope scope(index);
+    return std::make_unique<CudaGpu>(index);
+  }
 };
 
 CudaDriver cuda_driver;

@@ -24,7 +24,7 @@ class OnGpu : public Allocator {
   OnGpu(Device* device, Queue* queue) : device_(device), queue_(queue) {}
 
   void* Allocate(size_t bytes) override {
-    device_->Select();
+    const DeviceScope scope(device_->index());
     void* memory = nullptr;
     const cudaError_t status = cudaMalloc(&memory, bytes);
     if (status == cudaErrorMemoryAllocation) {

@@ -18,7 +18,7 @@ class Nccl : public Collectives {
   explicit Nccl(const std::vector<Device*>& gpus) {
     std::vector<int> indices;
     for (Device* gpu : gpus) {
-      gpu->Select();
+      const DeviceScope scope(gpu->index());
       cudaStream_t stream = nullptr;
       DOPPIO_CUDA(cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
       ranks_.push_back({static_cast<CudaGpu*>(gpu), {stream, &cudaStreamDestroy}, {}, nullptr});

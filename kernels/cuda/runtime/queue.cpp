@@ -1,5 +1,6 @@
 #include "kernels/cuda/runtime/queue.hpp"
 
+#include <exception>
 #include <memory>
 #include <utility>
 
@@ -7,13 +8,25 @@
 
 namespace caffe::kernels::cuda {
 
-Queue::Turn::Turn(Queue& queue) : lock_(queue.mutex_), stream_(queue.stream_) {
-  DOPPIO_CUDA(cudaSetDevice, queue.device_);
+DeviceScope::DeviceScope(int device) : device_(device) {
+  DOPPIO_CUDA(cudaGetDevice, &before_);
+  DOPPIO_CUDA(cudaSetDevice, device);
 }
 
-Queue::Queue(int device) : device_(device) {
-  DOPPIO_CUDA(cudaSetDevice, device);
-  DOPPIO_CUDA(cudaStreamCreate, &stream_);
+DeviceScope::~DeviceScope() {
+  if (before_ != device_ && cudaSetDevice(before_) != cudaSuccess) {
+    cudaGetLastError();  // That GPU says what is wrong with it when it is next used.
+  }
+}
+
+Queue::Turn::Turn(Queue& queue)
+    : lock_(queue.mutex_), device_(queue.device_), stream_(queue.stream_) {}
+
+Queue::Queue(int device, bool for_graphs) : device_(device) {
+  if (for_graphs) {
+    const DeviceScope scope(device);
+    DOPPIO_CUDA(cudaStreamCreate, &stream_);
+  }
 }
 
 void Queue::Directly(const std::function<void(cudaStream_t)>& work) {
@@ -34,13 +47,20 @@ void Queue::AsGraphs(const std::function<void()>& step) {
   }
   graphs_sent_ = 0;
   StartRecording();
+  std::exception_ptr failure;
   try {
     step();
   } catch (...) {
-    SendRecording();  // The tensors that the step has made so far count as written.
-    throw;
+    failure = std::current_exception();
   }
-  SendRecording();
+  try {
+    SendRecording();  // Even then: the tensors that the step has made count as written.
+  } catch (const Error&) {
+    failure = failure ? failure : std::current_exception();
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
 }
 
 void Queue::StartRecording() {

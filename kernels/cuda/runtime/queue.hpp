@@ -8,8 +8,22 @@
 
 namespace caffe::kernels::cuda {
 
-// A GPU's one stream of work. It is a blocking stream, so it keeps in order with what a program
-// launches on the default one, as layers written for Caffe do.
+// While one lives, the thread has another device. CUDA keeps that setting, which programs rely on.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int device);
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  int device_;
+  int before_ = 0;
+};
+
+// A GPU's one stream of work. As in Caffe it is the default stream, so it keeps in order with any
+// blocking stream of a program's. That one cannot be recorded, so graphs take a stream of their
+// own.
 class Queue {
  public:
   // While one lives, its thread has the queue to itself, and has that GPU as its device.
@@ -20,10 +34,11 @@ class Queue {
 
    private:
     std::lock_guard<std::recursive_mutex> lock_;
+    DeviceScope device_;
     cudaStream_t stream_;
   };
 
-  explicit Queue(int device);
+  Queue(int device, bool for_graphs);
 
   // Calls `work` in a turn of its own, with all earlier work on its way to the GPU. It is for what
   // a graph cannot hold: work that involves the host, or another stream.
@@ -40,7 +55,7 @@ class Queue {
 
   int device_;
   std::recursive_mutex mutex_;
-  cudaStream_t stream_ = nullptr;
+  cudaStream_t stream_ = cudaStreamLegacy;
   bool recording_ = false;
   std::vector<cudaGraphExec_t> graphs_;
   size_t graphs_sent_ = 0;  // In this step.

@@ -1,0 +1,35 @@
+#include "solvers/parallel/statistics.hpp"
+
+#include <set>
+
+namespace caffe {
+namespace {
+
+bool GathersStatistics(const LayerParameter& layer) {
+  return (layer.type() == "BatchNorm" && !layer.batch_norm_param().use_global_stats()) ||
+         (layer.type() == "BN" && !layer.bn_param().frozen());
+}
+
+}  // namespace
+
+template <typename Dtype>
+std::vector<int> StatisticsOf(const Net<Dtype>& net) {
+  std::set<const Blob<Dtype>*> gathering;
+  for (const auto& layer : net.layers()) {
+    for (size_t i = 0; GathersStatistics(layer->layer_param()) && i < layer->blobs().size(); ++i) {
+      gathering.insert(layer->blobs()[i].get());
+    }
+  }
+  std::vector<int> ids;
+  for (size_t id = 0; id < net.learnable_params().size(); ++id) {
+    if (net.params_lr()[id] == 0 && gathering.count(net.learnable_params()[id]) > 0) {
+      ids.push_back(static_cast<int>(id));
+    }
+  }
+  return ids;
+}
+
+template std::vector<int> StatisticsOf(const Net<float>&);
+template std::vector<int> StatisticsOf(const Net<double>&);
+
+}  // namespace caffe
