@@ -26,7 +26,7 @@ constexpr size_t kMostBlobsOfALayer = 1024;
 constexpr size_t kLongestSafetensorsHeader = size_t{16} << 20;
 
 // Of a blob. It leaves room in 64 bits for sizes in bytes, and for counts of work.
-constexpr int64_t kMostElements = int64_t{1} << 48;
+constexpr int64_t kMostElements = int64_t{1} << 53;
 // Of an image.
 constexpr int64_t kMostPixels = int64_t{1} << 30;
 

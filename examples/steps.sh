@@ -7,6 +7,11 @@ doppio=${DOPPIO:-doppio}
 dataset=${FASHION_MNIST:-/usr/share/datasets/fashion-mnist}
 caller=$PWD
 
+if [[ " $* " == *" --help "* || " $* " == *" -h "* ]]; then
+  sed -n '2,/^# shellcheck/{/^# shellcheck/d;s/^# //p}' "$here/run.sh"
+  exit 0
+fi
+
 mkdir -p "$here/work"
 cd "$here/work"
 
@@ -31,14 +36,11 @@ train() {
   "$doppio" train --solver="$here/solver.prototxt" "$@"
 }
 
+# usage: newest_weights [PATTERN]
+# In this folder or below it. Fails if there are none.
 newest_weights() {
-  local weights newest=
-  for weights in *.caffemodel; do
-    if [[ $weights -nt $newest ]]; then
-      newest=$weights
-    fi
-  done
-  echo "$newest"
+  find . -name "${1:-*.caffemodel}" -printf '%T@ %P\n' | sort -n | tail -n 1 | cut -d ' ' -f 2- |
+    grep .
 }
 
 # A path as the caller would type it.

@@ -59,6 +59,7 @@ doppio_library(
         "//io:images",
         "//io:json",
         "//io:prototxt",
+        "//layers/data",
         "//layers/data/pipeline",
         "//solvers",
     ],

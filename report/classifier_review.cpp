@@ -7,6 +7,7 @@
 #include "framework/dataset.hpp"
 #include "framework/net.hpp"
 #include "framework/net_weight_files.hpp"
+#include "layers/data/base_data_layer.hpp"
 #include "report/input_viewer.hpp"
 
 namespace caffe {
@@ -64,6 +65,16 @@ int64_t RecordsOf(const Net<float>& net) {
     }
   }
   return -1;
+}
+
+// Where the first source says that an item of its last batch came from; or nothing.
+std::string PlaceOfItem(const Net<float>& net, size_t index) {
+  for (const auto& layer : net.layers()) {
+    if (const auto* source = dynamic_cast<const BasePrefetchingDataLayer<float>*>(layer.get())) {
+      return index < source->origin().places.size() ? source->origin().places[index] : "";
+    }
+  }
+  return "";
 }
 
 class Reviewer {
@@ -133,6 +144,7 @@ class Reviewer {
       mistake.probability = 1 / sum;
       mistake.loss = std::log(sum) + scores[predicted] - scores[actual];
     }
+    mistake.place = PlaceOfItem(net_, index);
     KeepIfAmongWorst(index, std::move(mistake));
   }
 

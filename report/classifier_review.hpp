@@ -18,9 +18,10 @@ struct ClassifierMistake {
   int64_t item;  // Its place in the test data, from 0.
   int actual;
   int predicted;
-  double probability;  // Of the predicted class.
-  double loss;         // Minus the logarithm of the actual class's probability.
-  Image picture = {};  // Empty if the input is not one.
+  double probability;      // Of the predicted class.
+  double loss;             // Minus the logarithm of the actual class's probability.
+  Image picture = {};      // Empty if the input is not one.
+  std::string place = {};  // Its file, or its line in a list, if the source says.
 };
 
 struct ClassifierReview {

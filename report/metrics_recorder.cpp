@@ -133,6 +133,8 @@ class MetricsRecorder : public TrainingObserver {
     AddLine("best", best.iteration, {{"output", best.output}, {"value", best.value}});
   }
 
+  void OnEarlyStop(int iteration, const BestTest& best) override { ending_ = "finished early"; }
+
   void OnSnapshot(const SnapshotFiles& files) override {
     AddLine("snapshot", files.iteration, {{"model", files.model}, {"state", files.state}});
     if (events_) {
@@ -141,7 +143,7 @@ class MetricsRecorder : public TrainingObserver {
   }
 
   void OnEnd(int iteration, bool stopped_early) override {
-    End(stopped_early ? "stopped" : "finished");
+    End(stopped_early ? "stopped" : ending_);
   }
 
  private:
@@ -216,6 +218,7 @@ class MetricsRecorder : public TrainingObserver {
   SolverParameter solver_;
   TrainingStart start_ = {};
   int iteration_ = 0;  // The updates so far.
+  const char* ending_ = "finished";
   Clock::time_point started_;
   Clock::time_point paused_;
   Stretch since_point_;            // Its start moves on by the time that tests take.

@@ -109,7 +109,9 @@ Json SettingsJson(const RecordedDefinition& definition) {
       printer.PrintFieldValueToString(solver, field, repeated ? static_cast<int>(i) : -1,
                                       &values[i]);
     }
-    settings.push_back(Json::array({field->name(), fmt::format("{}", fmt::join(values, ", "))}));
+    if (const std::string text = fmt::format("{}", fmt::join(values, ", ")); !text.empty()) {
+      settings.push_back(Json::array({field->name(), text}));
+    }
   }
   return settings;
 }
@@ -148,6 +150,7 @@ Json ValueJson(const ReviewedSnapshot& snapshot) {
   for (const ClassifierMistake& mistake : snapshot.review.mistakes) {
     mistakes.push_back(
         {{"item", mistake.item},
+         {"place", mistake.place},
          {"actual", mistake.actual},
          {"predicted", mistake.predicted},
          {"probability", Rounded(mistake.probability)},

@@ -114,8 +114,10 @@ std::string EndOfPrefix(const RecordedRun& run, int count) {
 
 std::vector<std::string> FindRuns(const std::string& name) {
   std::error_code ignored;
-  if (fs::is_regular_file(name + kMetricsSuffix, ignored)) {
-    return {name + kMetricsSuffix};
+  for (const std::string& prefix : {name, name.substr(0, name.rfind("_iter_"))}) {
+    if (fs::is_regular_file(prefix + kMetricsSuffix, ignored)) {
+      return {prefix + kMetricsSuffix};
+    }
   }
   if (fs::is_regular_file(name, ignored)) {
     return {name};

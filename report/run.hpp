@@ -33,7 +33,7 @@ struct RecordedRun {
   int sessions = 0;
   double seconds = 0;  // Of all sessions.
   int iteration = 0;   // The last that it reached.
-  std::string status;  // "finished", "stopped", "failed"; or "unfinished" if no end is recorded.
+  std::string status;  // Of its `end` line; or "unfinished" if it has none.
 
   Curve loss;
   Curve rate;

@@ -59,6 +59,15 @@ bool SplitsDiffer(const ImageDataParameter& tested, const ImageDataParameter& tr
           (tested.validation_share() > 0 && tested.split_seed() != trained.split_seed()));
 }
 
+// PyTorch's pixels go from 0 to 1.
+bool HasPyTorchsStatistics(const TransformationParameter& param) {
+  const auto are_fractions = [](const auto& values) {
+    return !values.empty() &&
+           std::all_of(values.begin(), values.end(), [](float x) { return x > 0 && x < 1; });
+  };
+  return are_fractions(param.mean_value()) && are_fractions(param.std_value());
+}
+
 // Whether both layers read pictures from files, into blobs of one name.
 bool AreLikeSources(const LayerParameter& a, const LayerParameter& b) {
   const auto reads_pictures = [](const LayerParameter& layer) {
@@ -77,6 +86,12 @@ bool AwaitsTraining(const LayerParameter& layer) {
 
 template <typename Dtype>
 void WarnOfDoubtfulTraining(const Net<Dtype>& net) {
+  for (const auto& layer : net.layers()) {
+    const LayerParameter& param = layer->layer_param();
+    LOG_IF(WARNING, param.has_image_data_param() && HasPyTorchsStatistics(param.transform_param()))
+        << Describe(param) << ": its mean_value and std_value are below 1, but pixels go from 0 to "
+        << "255. Multiply both by 255.";
+  }
   for (size_t layer = 0; layer < net.layers().size(); ++layer) {
     const LayerParameter& loss = net.layers()[layer]->layer_param();
     const LayerParameter* const maker = MakerOfInput(net, layer);

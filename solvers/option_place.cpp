@@ -4,8 +4,10 @@
 
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/util/message_differencer.h>
 
 #include "io/file.hpp"
+#include "io/prototxt.hpp"
 #include "io/source_location.hpp"
 
 namespace caffe {
@@ -36,6 +38,19 @@ int LineOfOption(const std::string& text, const std::string& name, int index) {
   return line;
 }
 
+// Whether the file gives the option another value than the solver has.
+bool IsOverridden(const SolverParameter& solver, const std::string& option) {
+  using google::protobuf::util::MessageDifferencer;
+  const auto* const field = SolverParameter::descriptor()->FindFieldByName(option);
+  try {
+    return field != nullptr && field->message_type() == nullptr &&
+           !MessageDifferencer().CompareWithFields(
+               solver, ReadSolver(solver.source_location().file()), {field}, {field});
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 std::string PlaceOf(const SolverParameter& solver, const std::string& option, int index) {
@@ -43,6 +58,9 @@ std::string PlaceOf(const SolverParameter& solver, const std::string& option, in
   std::error_code ignored;
   if (std::filesystem::is_regular_file(place.file(), ignored)) {
     place.set_line(LineOfOption(ReadText(place.file()), option, index));
+    if (place.line() > 0 && IsOverridden(solver, option)) {
+      return fmt::format("{}, with its {} overridden", place.file(), option);
+    }
   }
   return place.file().empty() ? "solver" : Where(place);
 }

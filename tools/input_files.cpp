@@ -62,8 +62,10 @@ void AssignFile(const std::string& entry, std::vector<InputSlot>* slots) {
     }
     names.push_back(slot.name);
   }
-  DOPPIO_REQUIRE(!names.empty(), "the net has no Input layer to take {}. Use its deploy version.",
-                 entry);
+  DOPPIO_REQUIRE(
+      !names.empty(),
+      "the net has no Input layer to take {}. Use its deploy version, or the --stage that has one.",
+      entry);
   const std::string blob = entry.substr(0, entry.find('='));
   DOPPIO_REQUIRE(blob == entry || std::filesystem::exists(entry),
                  "the net has no input \"{}\", only \"{}\".{}", blob, fmt::join(names, "\", \""),

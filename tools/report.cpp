@@ -63,6 +63,9 @@ void WarnOfMissingParts(const RunFindings& run) {
 void RunReport(const Operands& names) {
   ApplyRunFlags();
   const std::string output = FLAGS_output.empty() ? "report.html" : FLAGS_output;
+  const std::string kind = std::filesystem::path(output).extension();
+  DOPPIO_REQUIRE(kind != ".pdf" && kind != ".png" && kind != ".svg",
+                 "a report is an HTML page, so --output cannot be a {} file.", kind);
   const std::vector<RecordedRun> runs = ReadNamedRuns(names);
   const std::vector<std::string> run_names = NameRuns(runs);
   const Examination examination = ExaminationFromFlags(runs.size());

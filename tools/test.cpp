@@ -1,11 +1,15 @@
+#include <optional>
+
 #include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/net.hpp"
 #include "solvers/bad_record.hpp"
+#include "solvers/epochs.hpp"
 #include "solvers/outputs.hpp"
 #include "tools/command.hpp"
+#include "tools/command_line.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/progress_bar.hpp"
 #include "tools/results.hpp"
@@ -13,6 +17,7 @@
 
 DEFINE_string(ap_version, "Integral",
               "How a detector's average precision is taken: 11point, MaxIntegral or Integral");
+DEFINE_bool(each_once, false, "Read each record of the data once, in place of --iterations");
 
 namespace caffe {
 namespace {
@@ -33,15 +38,26 @@ void RunTest(const Operands&) {
   LOG_IF(WARNING, net.num_inputs() > 0)
       << "The net's Input layers hold zeros. `doppio predict` runs a net on your own data.";
 
-  LOG_IF(INFO, LogsCaffeLines()) << "Running for " << FLAGS_iterations << " iterations.";
+  std::optional<WholePass> pass;
+  if (FLAGS_each_once) {
+    DOPPIO_REQUIRE(!FlagIsGiven("iterations"), "give --each_once or --iterations, not both.");
+    SolverParameter asker;
+    asker.mutable_source_location()->set_file("--each_once");
+    pass.emplace(asker, net);
+  }
+  const int batches = pass ? pass->batches() : FLAGS_iterations;
+  LOG_IF(INFO, LogsCaffeLines()) << "Running for " << batches << " iterations.";
   SolverParameter options;
   options.set_ap_version(FLAGS_ap_version);
   OutputMeans outputs(options);
   double loss = 0;
-  ProgressBar bar("Testing", FLAGS_iterations);
-  for (int batch = 0; batch < FLAGS_iterations; ++batch) {
-    loss += ForwardNamingRecords(&net);
-    outputs.Add(net);
+  double shares = 0;
+  ProgressBar bar("Testing", batches);
+  for (int batch = 0; batch < batches; ++batch) {
+    const double share = pass ? pass->ShareOf(batch) : 1;
+    loss += share * (pass && share < 1 ? pass->ForwardRemainder(&net) : ForwardNamingRecords(&net));
+    shares += share;
+    outputs.Add(net, share);
     if (LogsCaffeLines()) {
       LogBatch(net, batch);
     } else {
@@ -50,7 +66,7 @@ void RunTest(const Operands&) {
   }
   bar.Clear();
 
-  LOG_IF(INFO, LogsCaffeLines()) << "Loss: " << loss / FLAGS_iterations;
+  LOG_IF(INFO, LogsCaffeLines()) << "Loss: " << loss / shares;
   for (const OutputValue& mean : outputs.Means()) {
     PrintAndLog(fmt::format("{} = {:g}", mean.name, mean.value), LossShareOf(mean));
   }
@@ -60,8 +76,8 @@ const CommandRegistration kTestCommand({
     "test",
     "Score a trained net on its data",
     "--model=NET",
-    {"model", "weights", "iterations", "ap_version", "allow_fresh", "fcn_crop", "stage", "level",
-     "seed", "threads", "gpu"},
+    {"model", "weights", "iterations", "each_once", "ap_version", "allow_fresh", "fcn_crop",
+     "stage", "level", "seed", "threads", "gpu"},
     "--model=lenet.prototxt --weights=lenet_iter_5000.caffemodel --iterations=100",
     RunTest,
 });

@@ -53,9 +53,12 @@ ln -s "$folder" pictures
 sed -e "s/\b224\b/$size/g" -e 's/name: "fc"/name: "classifier"/' \
   -e "s/num_output: 1000/num_output: $classes/" "$here/resnet18.prototxt" >resnet18.prototxt
 sed "s/^max_epochs: .*/max_epochs: $epochs/" "$here/solver.prototxt" >solver.prototxt
-"$doppio" train --solver=solver.prototxt --weights="$pretrained" "${flags[@]}"
+ln -s "$pretrained" pretrained.safetensors
+echo 'weights: "pretrained.safetensors"' >>solver.prototxt
+"$doppio" train --solver=solver.prototxt "${flags[@]}"
 
-weights=$(compgen -G "*_best.caffemodel" || newest_weights)
+weights=$(newest_weights "*_best.caffemodel" || newest_weights) ||
+  refuse "The run left no .caffemodel in $(typed .)."
 "$doppio" report . --output=report.html >/dev/null
 if ((${#pictures[@]} > 0)); then
   echo

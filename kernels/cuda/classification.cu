@@ -100,7 +100,7 @@ Accuracies TopKAccuracy(const Context& context, const Tensor& scores, const Labe
   const Tensor values = PlainAs(context, plain.type(), labels.values);
   const LabelledLines<T> lines = LinesOf<T>(context, plain.shape(), labels, values);
   const int64_t classes = plain.size(labels.axis);
-  const Tensor verdicts = context.Empty({lines.count}, ElementType::kUint8);
+  const Tensor verdicts = context.Empty(Shape{lines.count}, ElementType::kUint8);
   const T* const from = Elements<T>(context, plain);
   auto* const right = Elements<uint8_t>(context, verdicts);
   ForEach(context, lines.count, [=] DOPPIO_ON_GPU(int64_t line) {

@@ -121,9 +121,15 @@ function drawChart(holder, allSeries, options) {
   showValuesUnderPointer(holder, allSeries, x, iterationAt, options.format);
 }
 
+// Usual learning rates are spelt out, so that one axis does not mix 0.001 with 8e-4.
+function tickLabel(tick) {
+  const size = Math.abs(tick);
+  return size >= 1e-5 && size < 1e-3 ? String(Number(tick.toPrecision(3))) : number(tick, 5);
+}
+
 // A card with a chart. If `log` is given, even as false, a button switches it.
 function chartCard(allSeries, legend, settings) {
-  const options = { format: number, formatTick: (tick) => number(tick, 5), ...settings };
+  const options = { format: number, formatTick: tickLabel, ...settings };
   const holder = html("div", { class: "chart" });
   const draw = () => holder.clientWidth > 0 && drawChart(holder, allSeries, options);
   new ResizeObserver(draw).observe(holder);

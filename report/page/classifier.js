@@ -65,11 +65,12 @@ function classesCard({ classes }, tallies, confusions) {
 
 function mistakesCard({ classes, mistakes }) {
   const sharpen = ({ target }) => target.classList.toggle("small", target.naturalWidth <= 64);
-  const figure = ({ item, actual, predicted, probability, picture }) =>
-    html("figure", { title: `Item ${item} of the test data` },
+  const figure = ({ item, place, actual, predicted, probability, picture }) =>
+    html("figure", { title: place || `Item ${item} of the test data` },
       picture ? html("img", { load: sharpen, src: picture, alt: classes[actual] }) : note(`Item ${item}`),
       html("figcaption", {}, clipped(`✓ ${classes[actual]}`, "good"),
-        html("div", { class: "guess" }, clipped(`✗ ${classes[predicted]}`, "bad"), percent(probability, 0))));
+        html("div", { class: "guess" }, clipped(`✗ ${classes[predicted]}`, "bad"), percent(probability, 0)),
+        place !== "" && clipped(place.split("/").at(-1), "note")));
   return mistakes.length > 0 && wide(card("Worst mistakes",
     note("The highest loss first: ✓ the actual class, ✗ the predicted one and its probability"),
     html("div", { class: "mistakes" }, mistakes.map(figure))));

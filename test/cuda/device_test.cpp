@@ -1,6 +1,8 @@
 // Blobs, nets and solvers on a GPU.
 #include <thread>
 
+#include <fmt/format.h>
+
 #include "compat/layer_registration.hpp"
 #include "compat/macros.hpp"
 #include "compat/math_functions.hpp"

@@ -1,6 +1,8 @@
 // Training on two GPUs.
 #include "solvers/ranks.hpp"
 
+#include <fmt/format.h>
+
 #include "base/device.hpp"
 #include "io/prototxt.hpp"
 #include "kernels/cuda/collectives.hpp"

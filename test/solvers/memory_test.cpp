@@ -50,7 +50,7 @@ TEST(Memory, IsFlatOverEpochsOfPicturesAndSnapshots) {
                transform_param {{ crop_size: 4 mirror: true scale: 0.001 }}
                image_data_param {{ source: "{}" root_folder: "{}" batch_size: 2 shuffle: true }} }}
       layer {{ name: "scores" type: "InnerProduct" bottom: "x" top: "y"
-               inner_product_param {{ num_output: 2 }} }}
+               inner_product_param {{ num_output: 2 weight_filler {{ type: "xavier" }} }} }}
       layer {{ type: "SoftmaxWithLoss" bottom: "y" bottom: "label" top: "loss" }} }})",
                                list,
                                std::filesystem::absolute("test/reference/data/images/").string()));
@@ -71,19 +71,20 @@ TEST(Memory, IsFlatOverTenThousandInputSizes) {
     layer { type: "ReLU" bottom: "a" top: "a" }
     layer { type: "Pooling" bottom: "a" top: "b" pooling_param { global_pooling: true } }
     layer { type: "Softmax" bottom: "b" top: "c" })");
-  const auto run = [&](int64_t height, int64_t width) {
-    net->set_tensor("x", Tensor::Full({1, 1, height, width}, ElementType::kFloat32, 1));
-    net->ForwardBackward();
+  // Each number below 110^2 gives another size, in a scattered order.
+  const auto run = [&](int64_t first, int64_t end) {
+    for (int64_t i = first; i < end; ++i) {
+      const int64_t size = i * 7919 % (110 * 110);
+      net->set_tensor(
+          "x", Tensor::Full({1, 1, 110 - size / 110, 110 - size % 110}, ElementType::kFloat32, 1));
+      net->ForwardBackward();
+    }
   };
-  for (int size = 100; size <= 110; ++size) {
-    run(size, size);
-  }
+  run(0, 2000);
   const int64_t heap = HeapBytes();
   const size_t peak = ArenaOf(*net).peak_bytes();
-  for (int i = 0; i < 10000; ++i) {
-    run(1 + i / 100, 1 + i % 100);
-  }
-  run(110, 110);
+  run(2000, 12000);
+  run(1999, 2000);
   EXPECT_LE(HeapBytes(), heap + kHeapSlack);
   EXPECT_EQ(ArenaOf(*net).peak_bytes(), peak);
 }

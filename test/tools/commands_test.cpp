@@ -29,7 +29,7 @@ TEST_F(CommandTest, TheLastFileOfWeightsWins) {
 }
 
 TEST_F(CommandTest, NamesCannotSteerTheTerminal) {
-  Output(R"(sed -i -E 's/"(Small|fc|loss|prob)"/"\\033[2J\1"/g' *.prototxt)");
+  Output(R"sh(sed -i -E 's/"(Small|fc|loss|prob)"/"\\033[2J\1"/g' *.prototxt)sh");
   for (const char* command :
        {"train --solver=solver.prototxt", "test --model=train.prototxt --allow_fresh",
         "test --model=train.prototxt --weights=weights.npz", "inspect --model=train.prototxt",

@@ -127,6 +127,7 @@ TEST_F(LongRunTest, ANetThatIsRarelyMeantRunsWithAWarning) {
       {"s/6 scale: 0.01/6/", "its scale is not that of the training net's data"},
       {"s/mirror: true/mean_value: 100/", "its mean_value is not"},
       {"s/val.txt./train.txt\" validation_share: 0.5/", "pictures that the net has learnt"},
+      {"s/scale: 0.01/& mean_value: 0.4 std_value: 0.2/", "Multiply both by 255"},
       {"s/type: .msra./std: 0.1/", "one with no type"},
       {"s/\"ReLU\"/\"PReLU\" include { phase: TEST }/", "the tests run on its fillers"},
       {"$i layer { name: \"p\" type: \"Softmax\" bottom: \"fc\" top: \"fc\" }",

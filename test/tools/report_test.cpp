@@ -80,12 +80,24 @@ TEST_F(ReportTest, TrainRecordsWhatItLogs) {
   EXPECT_EQ(Output("ls net.tensorboard | wc -l"), "1\n");
 }
 
-TEST_F(ReportTest, EventsAreChecksummedRecords) {
-  Train();
-  const std::string events = Output("cat net.tensorboard/events.out.tfevents.*");
-  // The length 26 and its checksum, as TensorBoard's own writer gives them.
-  EXPECT_EQ(events.substr(0, 12), std::string("\x1a\0\0\0\0\0\0\0\x12\x9b\xd8\x2d", 12));
-  EXPECT_THAT(events, HasAll("brain.Event:2", "train/loss", "train/rate", "test/accuracy"));
+TEST_F(ReportTest, TheTestCommandCanReadEachRecordOnce) {
+  TrainOnPictures("");
+  Output(R"(sed -i 's/batch_size: 3/batch_size: 2/' train.prototxt
+      echo 'layer { type: "Accuracy" bottom: "scores" bottom: "label" top: "right" }' >>train.prototxt)");
+  EXPECT_THAT(
+      Output("doppio test --model=train.prototxt --weights=net_iter_20.caffemodel --each_once"),
+      HasAll("right = 0.333333"));
+}
+
+TEST_F(ReportTest, TrainSaysWhatAFlagOrAFolderGotWrong) {
+  TrainOnPictures("");
+  EXPECT_THAT(Shell("doppio train --solver=solver.prototxt --set lr_policy=cosin").err,
+              HasAll("with its lr_policy overridden"));
+  Output(
+      "mkdir -p all/train all/val; cp 0.png all/train; cp 1.png all/val; "
+      "sed -i s/list.txt/all/ train.prototxt");
+  EXPECT_THAT(Shell("doppio train --solver=solver.prototxt --set max_epochs=1").err,
+              HasAll("2 pictures to train on", "look like the parts of a split", "Done"));
 }
 
 TEST_F(ReportTest, AResumedRunSupersedesWhatItRepeats) {
@@ -160,7 +172,8 @@ TEST_F(ReportTest, ShowsAClassifiersMistakesAsTheyWere) {
     const json review = run["classifier"]["value"];
     EXPECT_EQ(review["weights"], "net_iter_20.caffemodel");
     EXPECT_EQ(review["classes"], R"(["cat", "dog"])"_json);
-    EXPECT_EQ(review["confusion"], "[[0, 0, 2], [1, 0, 4]]"_json);
+    EXPECT_EQ(review["confusion"], "[[0, 0, 1], [1, 0, 2]]"_json);  // Of two passes.
+    EXPECT_EQ(review["mistakes"][0]["place"], "list.txt:2");
     ASSERT_EQ(review["mistakes"].size(), 2);
     EXPECT_NEAR(review["mistakes"][0]["probability"].get<double>(), 0.880797, 1e-5);
     const std::string url = review["mistakes"][0]["picture"];

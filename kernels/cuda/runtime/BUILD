@@ -13,6 +13,7 @@ doppio_library(
     srcs = glob(["*.cpp"], exclude = [name + "*" for name in ABSENT]),
     hdrs = glob(["*.hpp"]),
     linkopts = ["-l" + name for name in OPTIONAL if name not in ABSENT],
+    linkstatic = True,
     tags = ["manual"],
     visibility = [
         "//kernels/cuda:__pkg__",

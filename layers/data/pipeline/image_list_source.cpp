@@ -1,5 +1,6 @@
 #include "layers/data/pipeline/image_list_source.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
@@ -29,6 +30,15 @@ void WarnOfWhatIsLeftOut(const std::string& path, const ImageFolder& folder) {
   }
 }
 
+void WarnOfSplitsAsClasses(const std::string& path, const std::vector<std::string>& classes) {
+  const auto has = [&](const char* name) {
+    return std::count(classes.begin(), classes.end(), name) > 0;
+  };
+  LOG_IF(WARNING, has("train") && (has("val") || has("valid") || has("validation") || has("test")))
+      << path << ": its folders, such as \"train\", look like the parts of a split, but each is "
+      << "taken for a class. Give one of them as the source.";
+}
+
 }  // namespace
 
 ImageListSource::ImageListSource(const ImageDataParameter& param, Phase phase,
@@ -42,6 +52,9 @@ ImageListSource::ImageListSource(const ImageDataParameter& param, Phase phase,
   DOPPIO_REQUIRE((param.new_height() == 0) == (param.new_width() == 0),
                  "new_height is {} and new_width is {}. Give both, or neither.", param.new_height(),
                  param.new_width());
+  LOG_IF(INFO, is_folder()) << origin_.list << ": " << Counted(images_.size(), "picture") << " to "
+                            << (phase == TRAIN ? "train" : "test") << " on, with "
+                            << Counted(class_names_.size(), "class name") << ".";
 }
 
 std::vector<ListedImage> ImageListSource::FindImages(Phase phase) {
@@ -54,6 +67,7 @@ std::vector<ListedImage> ImageListSource::FindImages(Phase phase) {
   // The other half of a split has said it.
   if (phase == TRAIN || param_.validation_share() == 0) {
     WarnOfWhatIsLeftOut(origin_.list, folder);
+    WarnOfSplitsAsClasses(origin_.list, folder.class_names);
   }
   origin_.root_folder = std::filesystem::path(origin_.list) / "";
   class_names_ = std::move(folder.class_names);
