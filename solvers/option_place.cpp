@@ -40,11 +40,14 @@ int LineOfOption(const std::string& text, const std::string& name, int index) {
 
 // Whether the file gives the option another value than the solver has.
 bool IsOverridden(const SolverParameter& solver, const std::string& option) {
-  using google::protobuf::util::MessageDifferencer;
+  google::protobuf::util::DefaultFieldComparator comparator;
+  comparator.set_treat_nan_as_equal(true);
+  google::protobuf::util::MessageDifferencer differencer;
+  differencer.set_field_comparator(&comparator);
   const auto* const field = SolverParameter::descriptor()->FindFieldByName(option);
   try {
     return field != nullptr && field->message_type() == nullptr &&
-           !MessageDifferencer().CompareWithFields(
+           !differencer.CompareWithFields(
                solver, ReadSolver(solver.source_location().file()), {field}, {field});
   } catch (const Error&) {
     return false;

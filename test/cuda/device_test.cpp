@@ -222,8 +222,8 @@ TEST(GpuNet, RefusesANumberThatNoGpuHas) {
 
 TEST(GpuTraining, EndsOnTheCpusWeightsAndRepeatsBitForBit) {
   Training first;
-  Training second;
   first.Step(6);
+  Training second;
   second.Step(6);
   EXPECT_EQ(first.weight().data_tensor().device(), Caffe::device());
   EXPECT_TRUE(Agree(first.weight().data_tensor(), WeightAfterTrainingOnTheCpu(6), 1e-4));

@@ -54,9 +54,9 @@ TEST_F(CommandTest, PredictTakesItsPreprocessingAndClassNamesFromTheNet) {
   WriteFileAtomically(
       "input.prototxt",
       "layer { type: 'Input' top: 'data' input_param { shape { dim: [1, 3, 4, 4] } }" + rest);
-  WriteFileAtomically("pets.prototxt", "net: 'folder.prototxt' snapshot_prefix: 'pets'");
+  WriteFileAtomically("pets.prototxt", "net: 'folder.prototxt' snapshot_prefix: 'run'");
   Output("doppio train --solver=pets.prototxt");
-  const std::string predict = "doppio predict --weights=pets_iter_0.caffemodel --model=";
+  const std::string predict = "doppio predict --weights=run_iter_0.caffemodel --model=";
   Output(predict + "folder.prototxt --blobs=data --output=layer.npy");
   Output(predict + "input.prototxt --blobs=data --output=predict.npy pets/dog/rex.png");
   EXPECT_TRUE(Agree(ReadNpy("predict.npy"), ReadNpy("layer.npy"), 0));
