@@ -106,6 +106,10 @@ Context NewContext(ElementType type, Precision precision, Device* device) {
   }
   context.bfloat16 = precision == BF16 && kernels::MultipliesBfloat16(context);
   context.tensor_float32 = precision == TF32;
+  if (precision == TF32 && Device::Count() == 0) {
+    LOG_FIRST_N(WARNING, 1) << "precision is TF32, which only GPUs have, so the net runs in "
+                            << NameOf(type) << ".";
+  }
   if (precision == BF16 && !context.bfloat16) {
     LOG_FIRST_N(WARNING, 1) << "precision is BF16, but " << WhyNoBfloat16(context.backend)
                             << ", so the net runs in " << NameOf(type) << ".";

@@ -19,9 +19,11 @@ failed=()
 for target in $targets; do
   folder=$cache/$target
   "$fuzzer" "--target=$target" "--prepare=$folder"
-  "$fuzzer" "--target=$target" "-max_total_time=${2:-600}" -max_len=65536 -timeout=60 \
-    -malloc_limit_mb=1024 -rss_limit_mb=4096 -print_final_stats=1 "-dict=$folder/dictionary" \
-    "-artifact_prefix=$folder/" "${@:3}" "$folder/corpus" "$folder/seeds" || failed+=("$target")
+  # The entropic schedule's bookkeeping would take most of the time of a target with much coverage.
+  "$fuzzer" "--target=$target" -entropic=0 "-max_total_time=${2:-600}" -max_len=65536 \
+    -timeout=60 -malloc_limit_mb=1024 -rss_limit_mb=4096 -print_final_stats=1 \
+    "-dict=$folder/dictionary" "-artifact_prefix=$folder/" "${@:3}" \
+    "$folder/corpus" "$folder/seeds" || failed+=("$target")
 done
 
 if ((${#failed[@]} > 0)); then

@@ -1,11 +1,13 @@
 #include "solvers/classes.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/check.hpp"
 #include "framework/dataset.hpp"
 #include "framework/graph/describe.hpp"
+#include "layers/data/image_data_layer.hpp"
 
 namespace caffe {
 namespace {
@@ -28,6 +30,25 @@ const LayerParameter& ClassifierBelow(const Net<Dtype>& net, int layer) {
   return net.layers()[layer]->layer_param();
 }
 
+// A database's labels are known only as they are read, but a list's can be checked at once.
+template <typename Dtype>
+void RequireListedLabelsBelow(int64_t classes, const Layer<Dtype>& source,
+                              const LayerParameter& judge) {
+  const auto* const list = dynamic_cast<const ImageDataLayer<Dtype>*>(&source);
+  const auto ignores = [](const auto& options, double label) {
+    return options.has_ignore_label() && options.ignore_label() == label;
+  };
+  const auto is_wrong = [&](double label) {
+    return !(label >= 0 && label < classes && label == std::floor(label)) &&
+           !ignores(judge.loss_param(), label) && !ignores(judge.accuracy_param(), label);
+  };
+  double label = 0;
+  const string place = list != nullptr ? list->FindLabel(is_wrong, &label) : "";
+  DOPPIO_REQUIRE(place.empty(),
+                 "{}: a label is {:g}, but must be a whole number from 0 to {}. It comes from {}.",
+                 Describe(judge), label, classes - 1, place);
+}
+
 template <typename Dtype>
 void RequireScoresAbove(const Net<Dtype>& net, size_t source, int64_t classes) {
   static const std::set<string> kJudges = {"Accuracy", "HingeLoss", "InfogainLoss",
@@ -38,7 +59,8 @@ void RequireScoresAbove(const Net<Dtype>& net, size_t source, int64_t classes) {
     const vector<int>& bottoms = net.bottom_ids(layer);
     if (type == "Split" && labels.count(bottoms[0]) > 0) {
       labels.insert(net.top_ids(layer).begin(), net.top_ids(layer).end());
-    } else if (kJudges.count(type) > 0 && bottoms.size() > 1 && labels.count(bottoms[1]) > 0) {
+    } else if (kJudges.count(type) > 0 && bottoms.size() > 1 && labels.count(bottoms[1]) > 0 &&
+ net.bottom_vecs()[layer][1]->dims().count() > 0) {
       const Blobs<Dtype>& blobs = net.bottom_vecs()[layer];
       const int64_t scores = blobs[0]->dims().count() / blobs[1]->dims().count();
       DOPPIO_REQUIRE(scores >= classes,
@@ -46,6 +68,7 @@ void RequireScoresAbove(const Net<Dtype>& net, size_t source, int64_t classes) {
                      "the classifier's num_output to {2}.",
                      Describe(ClassifierBelow(net, layer)), scores, classes,
                      net.layer_names()[source]);
+      RequireListedLabelsBelow(scores, *net.layers()[source], net.layers()[layer]->layer_param());
     }
   }
 }
@@ -56,7 +79,7 @@ template <typename Dtype>
 void RequireScoreForEachClass(const Net<Dtype>& net) {
   for (size_t layer = 0; layer < net.layers().size(); ++layer) {
     const auto* const dataset = dynamic_cast<const ReadsDataset*>(net.layers()[layer].get());
-    if (dataset != nullptr && net.top_ids(layer).size() > 1 && !dataset->class_names().empty()) {
+    if (dataset != nullptr && net.top_ids(layer).size() > 1) {
       RequireScoresAbove(net, layer, static_cast<int64_t>(dataset->class_names().size()));
     }
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <glog/logging.h>
+
 #include "base/check.hpp"
 #include "framework/graph/describe.hpp"
 #include "kernels/update.hpp"
@@ -45,12 +47,36 @@ string FirstFault(Net<Dtype>* net) {
   return kDivergenceAdvice;
 }
 
+// SoftmaxWithLoss clamps each probability, so a run that has diverged can stay near 87.3365, which
+// is -log(FLT_MIN), with all its weights finite.
+template <typename Dtype>
+bool IsNearSoftmaxCeiling(Dtype loss, const Net<Dtype>& net) {
+  constexpr double kCeiling = 87.3366;
+  double weights = 0;
+  for (size_t i = 0; i < net.layers().size(); ++i) {
+    const Layer<Dtype>& layer = *net.layers()[i];
+    const LossParameter& options = layer.layer_param().loss_param();
+    const bool is_mean = options.normalization() == LossParameter::VALID &&
+                         (!options.has_normalize() || options.normalize());
+    if (layer.loss(0) != 0 && (layer.layer_param().type() != "SoftmaxWithLoss" || !is_mean)) {
+      return false;
+    }
+    weights += layer.loss(0);
+  }
+  return weights > 0 && loss / weights > kCeiling / 2;
+}
+
 }  // namespace
 
 template <typename Dtype>
 void RequireFiniteLoss(Dtype loss, int iteration, Net<Dtype>* net) {
   DOPPIO_REQUIRE(std::isfinite(loss), "training diverged at iteration {}: the loss is {}. {}",
                  iteration, std::isnan(loss) ? "NaN" : "infinite", FirstFault(net));
+  if (Caffe::root_solver() && IsNearSoftmaxCeiling(loss, *net)) {
+    LOG_EVERY_N(WARNING, 1000) << "The loss is " << loss << " at iteration " << iteration
+                               << ", so most labels get a probability of next to 0, and training "
+                               << "has probably diverged. " << kDivergenceAdvice;
+  }
 }
 
 template <typename Dtype>

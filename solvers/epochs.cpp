@@ -107,6 +107,18 @@ int64_t EpochLength(const SolverParameter& solver, const Net<Dtype>& train_net) 
   return (sources[0].records + each - 1) / each;
 }
 
+template <typename Dtype>
+int64_t BatchSizeOf(const Net<Dtype>& net) {
+  for (size_t layer = 0; layer < net.layers().size(); ++layer) {
+    const Blobs<Dtype>& tops = net.top_vecs()[layer];
+    const bool is_source = net.bottom_ids(layer).empty() && net.layers()[layer]->blobs().empty();
+    if (is_source && !tops.empty() && tops[0]->num_axes() > 0) {
+      return tops[0]->dims()[0];
+    }
+  }
+  return 1;
+}
+
 void ClearTwinOf(const string& option, SolverParameter* solver) {
   for (const Twins& twins : kLengthOptions) {
     if (option == twins.epochs || option == twins.iterations) {
@@ -178,6 +190,8 @@ Dtype WholePass::ForwardRemainder(Net<Dtype>* net) const {
 
 template int64_t EpochLength(const SolverParameter&, const Net<float>&);
 template int64_t EpochLength(const SolverParameter&, const Net<double>&);
+template int64_t BatchSizeOf(const Net<float>&);
+template int64_t BatchSizeOf(const Net<double>&);
 template WholePass::WholePass(const SolverParameter&, const Net<float>&);
 template WholePass::WholePass(const SolverParameter&, const Net<double>&);
 template float WholePass::ForwardRemainder(Net<float>*) const;

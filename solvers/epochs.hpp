@@ -7,6 +7,10 @@
 
 namespace caffe {
 
+// The first axis of the first blob that a source of data gives.
+template <typename Dtype>
+int64_t BatchSizeOf(const Net<Dtype>& net);
+
 // The iterations that read each training record once, with iter_size batches on each solver,
 // rounded up; or 1, with nothing counted, if no option is in epochs. For before the net runs.
 template <typename Dtype>

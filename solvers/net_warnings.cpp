@@ -91,6 +91,8 @@ void WarnOfDoubtfulTraining(const Net<Dtype>& net) {
     LOG_IF(WARNING, param.has_image_data_param() && HasPyTorchsStatistics(param.transform_param()))
         << Describe(param) << ": its mean_value and std_value are below 1, but pixels go from 0 to "
         << "255. Multiply both by 255.";
+    LOG_IF(WARNING, param.transform_param().scale() == 0)
+        << Describe(param) << ": its scale is 0, so all that it gives is 0.";
   }
   for (size_t layer = 0; layer < net.layers().size(); ++layer) {
     const LayerParameter& loss = net.layers()[layer]->layer_param();

@@ -45,6 +45,38 @@ uint64_t ChecksumOfFile(const std::string& path) {
   return sum;
 }
 
+uLong AddBytes(uLong sum, const void* bytes, size_t count) {
+  return count > 0 ? crc32_z(sum, static_cast<const Bytef*>(bytes), count) : sum;
+}
+
+uLong AddValues(uLong sum, const Tensor& values) {
+  const Tensor plain = values.Is(Layout::kPlain) ? values : values.Clone(Layout::kPlain);
+  return AddBytes(sum, plain.raw_data(), plain.bytes());
+}
+
+// Of the history and the other parts, as values, so that it is the same in both formats.
+uint64_t ChecksumOfState(const SavedState& state) {
+  uLong sum = 0;
+  for (const Tensor& history : state.history) {
+    sum = AddValues(sum, history);
+  }
+  for (const StatePart& part : state.parts) {
+    if (part.name() == kChecksumPart) {
+      continue;
+    }
+    sum = AddBytes(sum, part.name().data(), part.name().size());
+    sum = AddBytes(sum, part.integer().data(), part.integer_size() * sizeof(uint64_t));
+    sum = AddBytes(sum, part.real().data(), part.real_size() * sizeof(double));
+    for (const std::string& text : part.text()) {
+      sum = AddBytes(sum, text.data(), text.size());
+    }
+    for (const BlobProto& blob : part.blob()) {
+      sum = AddValues(sum, DataOf(blob));
+    }
+  }
+  return sum;
+}
+
 bool Matches(const std::vector<StatePart>& parts, const std::string& model) {
   const StatePart* const part = FindPart(parts, kChecksumPart);
   return part == nullptr || IntegerOf(*part, 0) == ChecksumOfFile(model);
@@ -89,6 +121,12 @@ void SetModel(const std::string& model, SavedState* state) {
   StatePart& part = state->parts.emplace_back();
   part.set_name(kChecksumPart);
   part.add_integer(ChecksumOfFile(model));
+  part.add_integer(ChecksumOfState(*state));
+}
+
+bool IsAsSaved(const SavedState& state) {
+  const StatePart* const part = FindPart(state.parts, kChecksumPart);
+  return part == nullptr || part->integer_size() < 2 || part->integer(1) == ChecksumOfState(state);
 }
 
 bool WasSavedWith(const SavedState& state, const std::string& model) {
@@ -203,7 +241,15 @@ std::string FindModel(const std::string& model, const std::string& state_path,
                  model);
   const auto matching = std::find_if(candidates.begin(), candidates.end(),
                                      [&](const std::string& path) { return Matches(parts, path); });
-  return matching != candidates.end() ? *matching : candidates[0];
+  if (matching != candidates.end()) {
+    return *matching;
+  }
+  // One that is beside the state may have been edited on purpose.
+  DOPPIO_REQUIRE(candidates[0] != model || PathExists(beside),
+                 "{}: its weights are not beside it, and \"{}\" now holds others. Put them beside "
+                 "it.",
+                 state_path, model);
+  return candidates[0];
 }
 
 }  // namespace caffe

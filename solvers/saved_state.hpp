@@ -25,8 +25,10 @@ struct SavedState {
 // The first of that name, or null.
 const StatePart* FindPart(const std::vector<StatePart>& parts, const std::string& name);
 
-// Makes the state name `model`, a file that is whole, and carry its checksum.
+// Makes the state name `model`, a file that is whole, and carry its checksum and the state's own.
 void SetModel(const std::string& model, SavedState* state);
+// False if the state has a checksum of itself, which it no longer fits.
+bool IsAsSaved(const SavedState& state);
 // False if the state has a checksum, and the file another.
 bool WasSavedWith(const SavedState& state, const std::string& model);
 

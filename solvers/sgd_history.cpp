@@ -102,6 +102,8 @@ void SGDSolver<Dtype>::Resume(const SavedState& state, const string& state_file)
   DOPPIO_REQUIRE(state.iteration >= 0, "{}: its iteration is {}, so the file is damaged.",
                  state_file, state.iteration);
   At(state_file, [&] { CheckHistoryFits(state.history, history_, this->type()); });
+  LOG_IF(WARNING, !At(state_file, [&] { return IsAsSaved(state); }))
+      << state_file << " fails its checksum. Unless you have edited it, it is damaged.";
   if (!state.model.empty()) {
     const string model = FindModel(state.model, state_file, state.parts);
     this->net_->CopyTrainedLayersFrom(model);

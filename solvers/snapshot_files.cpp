@@ -62,6 +62,7 @@ void RequireWithinReach(const SnapshotFiles& files) {
 
 void RequireWhole(const SnapshotFiles& files) {
   const SavedState state = files.hdf5 ? ReadHdf5State(files.state) : ReadBinaryState(files.state);
+  DOPPIO_REQUIRE(IsAsSaved(state), "{}: the file has changed since it was saved.", files.state);
   if (!state.model.empty()) {
     const std::string model = FindModel(state.model, files.state, state.parts);
     ReadWeights(model);
@@ -92,6 +93,14 @@ std::string LatestSnapshot(const SolverParameter& solver) {
     }
   }
   return "";
+}
+
+void WarnOfEarlierRun(const SolverParameter& solver) {
+  const std::vector<SnapshotFiles> found = SnapshotsUnder(solver.snapshot_prefix());
+  LOG_IF(WARNING, !found.empty())
+      << "An earlier run has left snapshots, up to " << found.back().state
+      << ". This run may overwrite them, and --snapshot=latest takes the highest of either. To "
+      << "keep both apart, change snapshot_prefix.";
 }
 
 void RemoveSnapshot(const SnapshotFiles& files) {

@@ -15,6 +15,9 @@ SnapshotFiles FilesOfSnapshot(const std::string& prefix, int iteration, bool hdf
 // either format, or "" if there is none. Warns of each broken one that it passes over.
 std::string LatestSnapshot(const SolverParameter& solver);
 
+// For a run that starts afresh: warns if there are snapshots under its prefix.
+void WarnOfEarlierRun(const SolverParameter& solver);
+
 // Warns of files that cannot be removed.
 void RemoveSnapshot(const SnapshotFiles& files);
 

@@ -35,8 +35,10 @@ Device* DeviceFor(const SolverParameter& solver) {
     return &Device::Open(solver.device_id());
   } catch (const Error& error) {
     DOPPIO_REQUIRE_OPTION(solver, "device_id", Device::Count() == 0, "{}", error.what());
+    if (Caffe::root_solver()) {
     LOG_FIRST_N(WARNING, 1) << PlaceOf(solver, "solver_mode") << ": solver_mode is GPU, but "
                             << error.what() << " Using the CPU.";
+    }
     return nullptr;
   }
 }
@@ -97,6 +99,7 @@ void Solver<Dtype>::InitTestNets() {
   for (const NetParameter& definition : TestNetDefinitions(param_)) {
     const auto test_net = boost::make_shared<Net<Dtype>>(definition);
     RequireSameClasses(net_->class_names(), test_net->class_names());
+    RequireScoreForEachClass(*test_net);
     test_net->set_device(net_->context().device());
     test_net->set_allocator(net_->context().allocator);
     test_net->ShareTrainedLayersWith(net_.get());

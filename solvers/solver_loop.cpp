@@ -7,6 +7,7 @@
 #include "base/check.hpp"
 #include "solvers/bad_record.hpp"
 #include "solvers/divergence.hpp"
+#include "solvers/epochs.hpp"
 #include "solvers/monitor.hpp"
 #include "solvers/net_warnings.hpp"
 #include "solvers/outputs.hpp"
@@ -26,19 +27,6 @@ namespace {
 
 // A ReLU or a max can hide broken weights from the loss, so they are looked at this often.
 constexpr int kWeightCheckInterval = 100;
-
-// The first axis of the first blob that a source of data gives.
-template <typename Dtype>
-int64_t BatchSizeOf(const Net<Dtype>& net) {
-  for (size_t layer = 0; layer < net.layers().size(); ++layer) {
-    const Blobs<Dtype>& tops = net.top_vecs()[layer];
-    const bool is_source = net.bottom_ids(layer).empty() && net.layers()[layer]->blobs().empty();
-    if (is_source && !tops.empty() && tops[0]->num_axes() > 0) {
-      return tops[0]->dims()[0];
-    }
-  }
-  return 1;
-}
 
 template <typename Dtype>
 bool HasLoss(const Net<Dtype>& net) {

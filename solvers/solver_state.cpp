@@ -4,6 +4,7 @@
 #include <glog/logging.h>
 
 #include "framework/state_part.hpp"
+#include "solvers/epochs.hpp"
 #include "solvers/monitor.hpp"
 #include "solvers/run_state.hpp"
 #include "solvers/snapshot_series.hpp"
@@ -17,6 +18,14 @@ void Solver<Dtype>::InitSnapshots() {
   AddStatePart(
       "loop", [this](StatePart* part) { SaveLoopState(part); },
       [this](const StatePart& part) { RestoreLoopState(part); });
+  const uint64_t batch = BatchSizeOf(*net_) * param_.iter_size() * Caffe::solver_count();
+  AddStatePart(
+      "batch", [batch](StatePart* part) { part->add_integer(batch); },
+      [batch](const StatePart& part) {
+        LOG_IF(WARNING, IntegerOf(part, 0) != batch && Caffe::root_solver())
+            << "The run that wrote the snapshot took " << IntegerOf(part, 0)
+            << " records a step, and this one takes " << batch << ".";
+      });
   snapshots_ = std::make_unique<SnapshotSeries>(&param_);
   AddStatePart(
       "snapshots", [this](StatePart* part) { snapshots_->SaveState(part); },

@@ -156,6 +156,8 @@ void RequireAgreement(const string& name, const Tensor& one, const Tensor& other
   LOG_IF(WARNING, largest <= 1e-5)
       << '"' << name
       << "\" has no value that is large enough to compare. --input gives another sample.";
+  LOG_IF(WARNING, largest > 1e-5 && a.size() > 1 && std::equal(a.begin() + 1, a.end(), a.begin()))
+      << '"' << name << "\" has one value throughout, so the check shows little.";
 }
 
 bool HasNan(const Tensor& output) {

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "exchange/cut.hpp"
 #include "exchange/strict/strict.hpp"
+#include "framework/graph/describe.hpp"
 #include "framework/graph/filter.hpp"
 #include "framework/net_weight_files.hpp"
 #include "io/file.hpp"
@@ -59,6 +60,17 @@ NetParameter DefinitionToExport() {
   return FLAGS_blobs.empty() ? definition : CutAt(definition, SplitList(FLAGS_blobs));
 }
 
+// Before the net is built, which would ask for the data. Caffe 1.0 has these layers.
+void RequireNoDataLayer(const NetParameter& definition) {
+  for (const LayerParameter& layer : definition.layer()) {
+    DOPPIO_REQUIRE(FLAGS_strict_caffe || !(layer.has_data_param() || layer.has_image_data_param() ||
+                                           layer.has_hdf5_data_param()),
+                   "{}: a model reads no data itself. Put an Input layer in its place, or give the "
+                   "--stage that has one.",
+                   Describe(layer));
+  }
+}
+
 void WriteOnnx(const NetParameter& definition, Net<float>* net) {
   const ExportOptions options = {FLAGS_opset, GivenInputShapes().empty(), SplitList(FLAGS_blobs)};
   const onnx::ModelProto model = ExportOnnx(net, options);
@@ -86,6 +98,7 @@ void RunExport(const Operands&) {
   const NetParameter definition = DefinitionToExport();
   vector<string> sources = SplitWeightFiles(FLAGS_weights);
   sources.push_back(FLAGS_model);
+  RequireNoDataLayer(definition);
   Net<float> net(definition);
   LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
   if (!FLAGS_strict_caffe) {

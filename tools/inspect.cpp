@@ -136,6 +136,7 @@ void RunInspect(const Operands&) {
     InspectWeights(FLAGS_weights);
     return;
   }
+  ApplyRunFlags();
   Net<float> net(ReadModel(TEST, StandInForData));
   if (!FLAGS_weights.empty()) {
     LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, &net);
@@ -154,7 +155,7 @@ const CommandRegistration kInspectCommand({
     "inspect",
     "Show a net's shapes, parameters, FLOPs and memory, or a file's weights",
     "",
-    {"model", "weights", "shape", "json", "fcn_crop", "phase", "stage", "level"},
+    {"model", "weights", "shape", "json", "fcn_crop", "phase", "stage", "level", "gpu"},
     "--model=lenet.prototxt --phase=TRAIN",
     RunInspect,
 });

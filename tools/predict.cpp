@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "framework/net.hpp"
 #include "framework/net_weight_files.hpp"
+#include "kernels/update.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/input_files.hpp"
@@ -150,6 +151,8 @@ PredictedBatch RunBatch(const InputBatch& batch, const Predictor& predictor) {
   for (const string& name : predictor.blobs) {
     const Tensor value = net.tensor(name);
     results.outputs.push_back({name, KindOf(MakerOf(net, name), value.shape()), value});
+    LOG_IF(WARNING, results.outputs.back().kind == Prediction::kScores && !kernels::AllFinite(net.context(), net.blob(name).data_tensor()))
+        << "The scores \"" << ForTerminal(name) << "\" are not all finite, so their order means nothing. Check the input and the weights.";
   }
   return results;
 }

@@ -88,6 +88,9 @@ SolverParameter ReadSolverSettings() {
   if (FLAGS_seed >= 0) {
     settings.set_random_seed(FLAGS_seed);
   }
+  DOPPIO_REQUIRE(settings.snapshot_prefix().rfind("~/", 0) != 0,
+                 "snapshot_prefix is \"{}\", but only a shell expands ~. Write the whole path.",
+                 settings.snapshot_prefix());
   if (latest) {
     FLAGS_snapshot = LatestSnapshot(settings);
   }
@@ -124,6 +127,9 @@ void Train(Solver<float>* solver) {
     RehearseTests(solver);
   }
   if (Caffe::root_solver()) {
+    if (FLAGS_snapshot.empty()) {
+      WarnOfEarlierRun(solver->param());
+    }
     solver->set_observer(MakeTrainingReport(&tests, MakeMetricsRecorder(solver->param())));
   }
   CatchSignals(ParseEffect("sigint_effect", FLAGS_sigint_effect),

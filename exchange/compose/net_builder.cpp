@@ -6,6 +6,7 @@
 
 #include "base/check.hpp"
 #include "exchange/compose/layer_options.hpp"
+#include "exchange/unique_names.hpp"
 #include "framework/registry.hpp"
 
 namespace caffe::compose {
@@ -42,6 +43,18 @@ std::vector<Shape> SetUpAlone(const Maker& maker, int top_count, std::vector<Ten
     shapes.push_back(top.dims());
   }
   return shapes;
+}
+
+std::string DigestOf(const Tensor& weight) {
+  const Tensor plain = weight.Is(Layout::kPlain) ? weight : weight.Clone(Layout::kPlain);
+  const std::string_view bytes(static_cast<const char*>(plain.raw_data()), plain.bytes());
+  return fmt::format("{} {}", weight.shape(), std::hash<std::string_view>()(bytes));
+}
+
+// Layers that start from a constant are equal by chance.
+bool IsLearntMatrix(const Tensor& weight) {
+  const std::vector<float> values = weight.rank() > 1 ? weight.ToVector<float>() : std::vector<float>();
+  return std::adjacent_find(values.begin(), values.end(), std::not_equal_to()) != values.end();
 }
 
 }  // namespace
@@ -157,13 +170,33 @@ std::string NetBuilder::Outline() const {
   for (const Entry& entry : entries_) {
     outline += entry.param.type() == "Input" ? "Input" : entry.param.ShortDebugString();
     for (const Tensor& weight : entry.weights) {
-      const Tensor plain = weight.Is(Layout::kPlain) ? weight : weight.Clone(Layout::kPlain);
-      const std::string_view bytes(static_cast<const char*>(plain.raw_data()), plain.bytes());
-      outline += fmt::format(", {} {}", weight.shape(), std::hash<std::string_view>()(bytes));
+      outline += ", " + DigestOf(weight);
     }
     outline += '\n';
   }
   return outline;
+}
+
+void NetBuilder::ShareEqualWeights() {
+  std::map<std::string, std::vector<Entry*>> by_weights;
+  for (Entry& entry : entries_) {
+    if (entry.learns && entry.param.param().empty() && IsLearntMatrix(entry.weights[0])) {
+      std::string key = entry.param.type();
+      for (const Tensor& weight : entry.weights) {
+        key += ", " + DigestOf(weight);
+      }
+      by_weights[key].push_back(&entry);
+    }
+  }
+  UniqueNames names;
+  for (const auto& [key, twins] : by_weights) {
+    for (size_t i = 0; twins.size() > 1 && i < twins[0]->weights.size(); ++i) {
+      const std::string name = names.Take(fmt::format("{}.{}", groups_[twins[0]->group], i));
+      for (Entry* twin : twins) {
+        twin->param.add_param()->set_name(name);
+      }
+    }
+  }
 }
 
 OperandList NetBuilder::Append(Maker layer, int tops) {

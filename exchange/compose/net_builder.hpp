@@ -78,6 +78,8 @@ class NetBuilder {
   void Prune(const OperandList& results);
   // Lets activations and their like overwrite their bottoms, where even Caffe then trains right.
   void RunInPlace();
+  // Ties the layers that have learnt the same weights, as those of a Siamese net's branches have.
+  void ShareEqualWeights();
   // The net, with its weights. Tops that are neither read nor among `outputs` go to Silence layers.
   NetParameter Finish(const std::string& name, const OperandList& outputs) &&;
 

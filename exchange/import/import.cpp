@@ -83,6 +83,7 @@ class GraphImport {
 
   NetParameter Finish() && {
     net_.RunInPlace();
+    net_.ShareEqualWeights();
     return std::move(net_).Finish(graph_.name(), outputs_);
   }
 
@@ -225,19 +226,58 @@ class GraphImport {
   std::set<std::string> lost_;  // What depends on an obstacle, and has no known shape.
 };
 
-// Of the net for a batch of 2, or empty if there is no such net.
-std::string OutlineForTwo(const onnx::ModelProto& model, const std::string& folder,
-                          std::vector<ModelInput> inputs) {
+// Whether the layers differ, or cannot be made, once the sizes that `doubles` are twice as large.
+bool DependsOnSizes(const onnx::ModelProto& model, const std::string& folder,
+                    std::vector<ModelInput> inputs, const GraphImport& imported,
+                    bool (*doubles)(const ModelInput& input, int axis)) {
+  bool changed = false;
   for (ModelInput& input : inputs) {
-    if (input.assumes_batch) {
-      input.shape[0] = 2;
+    for (int axis = 0; axis < input.declared.rank(); ++axis) {
+      if (doubles(input, axis)) {
+        input.shape[axis] *= 2;
+        changed = true;
+      }
     }
   }
   try {
-    return GraphImport(model, folder, inputs).Outline();
+    return changed && GraphImport(model, folder, inputs).Outline() != imported.Outline();
   } catch (const Error&) {
-    return "";
+    return true;
   }
+}
+
+bool IsAssumedBatch(const ModelInput& input, int axis) { return axis == 0 && input.assumes_batch; }
+
+// The second axis is that of the channels, which weights fix.
+bool IsOpenLength(const ModelInput& input, int axis) {
+  return axis > 1 && input.declared[axis] == kOpenSize;
+}
+
+// A model may hold the sizes that it was exported for as constants, far from its input.
+std::string HintOnFixedSizes(const std::vector<ModelInput>& inputs) {
+  for (const ModelInput& input : inputs) {
+    for (int axis = 0; axis < input.declared.rank(); ++axis) {
+      if (input.declared[axis] != kOpenSize && input.declared[axis] != input.shape[axis]) {
+        return fmt::format(
+            "\nThe model was exported with a size of {} for axis {} of \"{}\", not {}. If that is "
+            "the cause, export it with that axis dynamic.",
+            input.declared[axis], axis, input.name, input.shape[axis]);
+      }
+    }
+  }
+  return "";
+}
+
+NetParameter Import(const onnx::ModelProto& model, const std::string& folder,
+                    const std::vector<ModelInput>& inputs) {
+  GraphImport imported(model, folder, inputs);
+  LOG_IF(WARNING, DependsOnSizes(model, folder, inputs, imported, IsAssumedBatch))
+      << "The net is for a batch of 1, and may be wrong for any other, since its layers depend on "
+         "that size. --input_shape imports it for another.";
+  LOG_IF(WARNING, DependsOnSizes(model, folder, inputs, imported, IsOpenLength))
+      << "The net is for the height and width of --input_shape, and may be wrong for any other, "
+         "since its layers depend on them. Import it again for each size.";
+  return std::move(imported).Finish();
 }
 
 }  // namespace
@@ -247,15 +287,11 @@ NetParameter ImportOnnx(const onnx::ModelProto& model, const ImportOptions& opti
   DOPPIO_REQUIRE(model.graph().output_size() > 0,
                  "this is no ONNX model: it has no graph with outputs.");
   const auto inputs = from_onnx::InputsOf(model.graph(), options.input_shapes);
-  from_onnx::GraphImport imported(model, options.folder, inputs);
-  const bool assumes_batch = std::any_of(inputs.begin(), inputs.end(),
-                                         [](const auto& input) { return input.assumes_batch; });
-  if (assumes_batch &&
-      from_onnx::OutlineForTwo(model, options.folder, inputs) != imported.Outline()) {
-    LOG(WARNING) << "The net is for a batch of 1, and may be wrong for any other, since its layers "
-                    "depend on that size. --input_shape imports it for another.";
+  try {
+    return from_onnx::Import(model, options.folder, inputs);
+  } catch (const Error& error) {
+    Fail("{}{}", error.what(), from_onnx::HintOnFixedSizes(inputs));
   }
-  return std::move(imported).Finish();
 }
 
 }  // namespace caffe

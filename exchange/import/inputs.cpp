@@ -31,7 +31,7 @@ ModelInput InputAsDeclared(const onnx::ValueInfoProto& info, ElementType type) {
   DOPPIO_REQUIRE(std::count(shape.begin(), shape.end(), kOpenSize) == 0,
                  "it is {}. Give the sizes that are open, as in --input_shape={}={}.",
                  DescribeSizes(info), info.name(), fmt::join(example, "x"));
-  return {info.name(), type, shape, assumes_batch};
+  return {info.name(), type, shape, assumes_batch, declared};
 }
 
 ModelInput InputFor(const onnx::ValueInfoProto& info, const Shape* given) {
@@ -43,7 +43,7 @@ ModelInput InputFor(const onnx::ValueInfoProto& info, const Shape* given) {
   DOPPIO_REQUIRE(
       !info.type().tensor_type().has_shape() || given->rank() == DeclaredShape(info).rank(),
       "it is {}, so --input_shape cannot make it {}.", DescribeSizes(info), *given);
-  return {info.name(), type, *given, false};
+  return {info.name(), type, *given, false, DeclaredShape(info)};
 }
 
 }  // namespace
@@ -63,19 +63,26 @@ std::vector<ModelInput> InputsOf(const onnx::GraphProto& graph,
   for (const onnx::TensorProto& stored : graph.initializer()) {
     constants.insert(stored.name());
   }
-  std::vector<ModelInput> inputs;
   std::vector<std::string> names;
+  for (const onnx::ValueInfoProto& info : graph.input()) {
+    if (constants.count(info.name()) == 0) {
+      names.push_back(info.name());
+    }
+  }
+  for (const auto& [name, shape] : given) {
+    DOPPIO_REQUIRE(std::count(names.begin(), names.end(), name) > 0 || (name.empty() && !names.empty()),
+                   "the model has no input \"{}\". Its inputs are \"{}\".", name,
+                   fmt::join(names, "\", \""));
+  }
+  std::vector<ModelInput> inputs;
   for (const onnx::ValueInfoProto& info : graph.input()) {
     if (constants.count(info.name()) == 0) {
       const auto shape = given.extract(given.count(info.name()) > 0 ? info.name() : "");
       inputs.push_back(At(fmt::format("the input \"{}\"", info.name()), [&] {
         return InputFor(info, shape.empty() ? nullptr : &shape.mapped());
       }));
-      names.push_back(info.name());
     }
   }
-  DOPPIO_REQUIRE(given.empty(), "the model has no input \"{}\". Its inputs are \"{}\".",
-                 given.begin()->first, fmt::join(names, "\", \""));
   return inputs;
 }
 

@@ -21,6 +21,7 @@ struct ModelInput {
   ElementType type;
   Shape shape;
   bool assumes_batch;  // Its first size is 1 only because nobody gave another.
+  Shape declared;
 };
 
 // `given` is ImportOptions::input_shapes. Throws if it does not fit the model, or if a size other

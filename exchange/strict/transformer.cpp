@@ -71,7 +71,8 @@ Operand RewriteAttention(Original& old, NetBuilder& net) {
 Operand RewriteGelu(Original& old, NetBuilder& net) {
   DOPPIO_REQUIRE(old.param.gelu_param().approximate(),
                  "Caffe 1.0 has no error function. With gelu_param {{ approximate: true }}, which "
-                 "differs by less than 0.0005, it has an equivalent.");
+                 "differs by less than 0.0005, it has an equivalent. Add that to the prototxt, "
+                 "which a plain import writes, and then use export --strict_caffe.");
   const Operand& x = old.x();
   const float gain = 2 * std::sqrt(2 / M_PI);
   const Operand slope = Powered(net, Powered(net, x, 1, 0, 2), gain * 0.044715F, gain);

@@ -1,5 +1,7 @@
 #include "framework/graph/sharing.hpp"
 
+#include <cmath>
+
 #include "base/check.hpp"
 #include "framework/graph/describe.hpp"
 
@@ -35,6 +37,9 @@ Sharing ShareByName(const std::vector<WeightUse>& uses) {
   std::vector<size_t> slots;  // For each use: its place among the owners.
   for (const WeightUse& use : uses) {
     const ParamSpec& spec = use.spec();
+    DOPPIO_REQUIRE(std::isfinite(spec.lr_mult()) && std::isfinite(spec.decay_mult()),
+                   "{}: its lr_mult is {} and its decay_mult {}, but both must be finite.",
+                   Describe(*use.layer), spec.lr_mult(), spec.decay_mult());
     const bool named = !spec.name().empty();
     sharing.display_names.push_back(named ? spec.name() : std::to_string(use.index));
     if (named && !sharing.owners_by_name.emplace(spec.name(), slots.size()).second) {

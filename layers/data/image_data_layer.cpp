@@ -17,7 +17,16 @@ void ImageDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blo
   LOG_IF(WARNING, this->output_labels_ && !source->has_labels())
       << param.source() << " has no labels, so every label is 0.";
   class_names_ = source->class_names();
+  list_ = source.get();
   this->ReadFrom(std::move(source), param.batch_size(), top);
+}
+
+template <typename Dtype>
+string ImageDataLayer<Dtype>::FindLabel(const std::function<bool(double)>& is_wrong,
+                                        double* label) const {
+  const auto found = list_ != nullptr ? list_->FindLabel(is_wrong) : std::nullopt;
+  *label = found ? found->first : 0;
+  return found ? found->second : "";
 }
 
 DOPPIO_LAYER(ImageData, kNoGradient | kOnHost);

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <functional>
+
 #include "layers/data/record_layer.hpp"
 
 namespace caffe {
+
+class ImageListSource;
 
 // Reads pictures (N, C, H, W) from a list of image files, or from a folder with a sub-folder for
 // each class. The labels are (N), or (N, K) if the list gives each image several.
@@ -14,8 +18,11 @@ class ImageDataLayer : public RecordLayer<Dtype> {
   const char* type() const override { return "ImageData"; }
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   vector<string> class_names() const override { return class_names_; }
+  // Where the first label that `is_wrong` is listed, or "". Sets `label` to it.
+  string FindLabel(const std::function<bool(double)>& is_wrong, double* label) const;
 
  private:
+  const ImageListSource* list_ = nullptr;  // The loader owns it.
   vector<string> class_names_;
 };
 

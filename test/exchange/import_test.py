@@ -344,3 +344,36 @@ def test_refuses_a_file_that_is_cut_short(doppio):
     path.write_bytes(path.read_bytes()[:3000])
     with pytest.raises(CommandError, match="cut short"):
         doppio.import_onnx(path)
+
+
+def save_convolutions(doppio, signature, nodes):
+    weights = {"w": np.random.default_rng(1).normal(size=(3, 3, 1, 1)).astype(np.float32)}
+    model = onnx.parser.parse_model(
+        f'<ir_version: 8, opset_import: ["": 17]> net {signature} {{ {nodes} }}'
+    )
+    model.graph.initializer.extend(numpy_helper.from_array(v, k) for k, v in weights.items())
+    path = doppio.folder / "model.onnx"
+    onnx.save(model, path)
+    return path
+
+
+def test_a_weight_that_is_used_twice_stays_shared(doppio):
+    model = save_convolutions(
+        doppio, "(float[1,3,4,4] x) => (float[1,3,4,4] y)", "a = Conv(x, w)  y = Conv(a, w)"
+    )
+    names = re.findall(r'param \{\s*name: "(.*?)"', doppio.import_onnx(model).definition.read_text())
+    assert len(names) == 2
+    assert names[0] == names[1]
+
+
+@pytest.mark.parametrize(
+    ("last", "warns"), [("Relu(a)", False), ("SpaceToDepth<blocksize=2>(a)", True)]
+)
+def test_says_when_the_net_is_for_one_height_and_width(doppio, last, warns):
+    model = save_convolutions(
+        doppio, "(float[1,3,H,W] x) => (float[1,C,P,Q] y)", f"a = Conv(x, w)  y = {last}"
+    )
+    doppio.import_onnx(model, "--input_shape=1x3x4x6")
+    assert ("for the height and width" in doppio.said) == warns
+    with pytest.raises(CommandError, match='no input "data"'):
+        doppio.import_onnx(model, "--input_shape=data=1x3x4x6")

@@ -127,6 +127,11 @@ TEST(LatestSnapshot, IsTheHighestThatIsWhole) {
   EXPECT_THAT(log.lines, ElementsAre(testing::HasSubstr("cut short"),
                                      testing::HasSubstr("cannot find its weights"),
                                      testing::HasSubstr("has changed")));
+
+  std::string state = ReadFile(ScratchPath("run_iter_8.solverstate"));
+  state[2000] ^= 1;  // In the history.
+  ScratchFile("run_iter_8.solverstate", state);
+  EXPECT_EQ(LatestSnapshot(solver->param()), ScratchPath("run_iter_7.solverstate"));
 }
 
 TEST(LatestSnapshot, IsFoundInAFolderThatTheFirstRunMade) {

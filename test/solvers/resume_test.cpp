@@ -190,5 +190,22 @@ TEST(Resume, WarnsOfAnotherTypeAndOfOtherWeights) {
                                                 testing::HasSubstr("has changed since")}));
 }
 
+TEST(Resume, RefusesTheWeightsOfAnotherRunThatTookTheirName) {
+  MakeSolver(kSlopeNet + kFixedRate + "max_iter: 2")->Solve();
+  std::filesystem::create_directory(ScratchPath("alone"));
+  std::filesystem::copy(ScratchPath("run_iter_2.solverstate"), ScratchPath("alone"));
+  const auto other = MakeSolver(kSlopeNet + "base_lr: 1 lr_policy: 'fixed' max_iter: 2");
+  other->Solve();
+  EXPECT_THAT([&] { other->Restore(ScratchPath("alone/run_iter_2").c_str()); },
+              FailsWith("now holds others"));
+}
+
+TEST(Resume, WarnsOfAnotherBatchSize) {
+  MakeSolver(kNoiseNet + kFixedRate + "max_iter: 2")->Solve();
+  const LoggedLines log;
+  MakeSolver(kNoiseNet + kFixedRate + "iter_size: 2")->Restore(ScratchPath("run_iter_2").c_str());
+  EXPECT_THAT(log.lines, testing::Contains(testing::HasSubstr("took 4 records a step, and this one takes 8")));
+}
+
 }  // namespace
 }  // namespace caffe

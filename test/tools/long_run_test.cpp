@@ -128,6 +128,7 @@ TEST_F(LongRunTest, ANetThatIsRarelyMeantRunsWithAWarning) {
       {"s/mirror: true/mean_value: 100/", "its mean_value is not"},
       {"s/val.txt./train.txt\" validation_share: 0.5/", "pictures that the net has learnt"},
       {"s/scale: 0.01/& mean_value: 0.4 std_value: 0.2/", "Multiply both by 255"},
+      {"s/scale: 0.01/scale: 0/", "its scale is 0"},
       {"s/type: .msra./std: 0.1/", "one with no type"},
       {"s/\"ReLU\"/\"PReLU\" include { phase: TEST }/", "the tests run on its fillers"},
       {"$i layer { name: \"p\" type: \"Softmax\" bottom: \"fc\" top: \"fc\" }",
@@ -140,6 +141,14 @@ TEST_F(LongRunTest, ANetThatIsRarelyMeantRunsWithAWarning) {
     EXPECT_EQ(outcome.status, 0) << edit;
     EXPECT_THAT(outcome.err, HasAll(message));
   }
+}
+
+TEST_F(LongRunTest, WarnsOfALossAtItsCeilingAndOfAnEarlierRun) {
+  Output("sed -i '/name: .fc./s/$/ param { lr_mult: 1e5 }/' net");
+  EXPECT_THAT(Shell(Train("max_iter: 9")).err, HasAll("has probably diverged"));
+  EXPECT_THAT(Shell(Train("max_iter: 1")).err, HasAll("up to out/run_iter_9.solverstate"));
+  Output("sed -i s/1e5/nan/ net");
+  EXPECT_THAT(Shell(Train("max_iter: 1")).err, HasAll("its lr_mult is nan"));
 }
 
 }  // namespace

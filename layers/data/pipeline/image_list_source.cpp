@@ -79,6 +79,17 @@ std::string ImageListSource::PlaceOf(const ListedImage& image) const {
                      : fmt::format("{}:{}", origin_.list, image.line);
 }
 
+std::optional<std::pair<double, std::string>> ImageListSource::FindLabel(
+    const std::function<bool(double)>& is_wrong) const {
+  for (const ListedImage& image : images_) {
+    const auto label = std::find_if(image.labels.begin(), image.labels.end(), is_wrong);
+    if (label != image.labels.end()) {
+      return std::pair(*label, PlaceOf(image));
+    }
+  }
+  return std::nullopt;
+}
+
 Record ImageListSource::Fetch(int64_t position) {
   const ListedImage& image = images_[order_.ItemAt(start_ + position)];
   return {PlaceOf(image),

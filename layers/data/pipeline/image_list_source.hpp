@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "io/lists.hpp"
@@ -22,6 +25,9 @@ class ImageListSource final : public Source {
   bool has_labels() const { return !images_[0].labels.empty(); }
   // Empty for a list.
   const std::vector<std::string>& class_names() const { return class_names_; }
+  // The first label that `is_wrong`, and where it is listed.
+  std::optional<std::pair<double, std::string>> FindLabel(
+      const std::function<bool(double)>& is_wrong) const;
   Record Fetch(int64_t position) override;
   int64_t CountRecords() override { return static_cast<int64_t>(images_.size()); }
 
