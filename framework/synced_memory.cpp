@@ -183,6 +183,25 @@ void SyncedMemory::Add(const Context& context, Tensor term) {
   Set(known_zero() ? std::move(term) : kernels::Add(context, Get(term.shape(), term.type()), term));
 }
 
+void SyncedMemory::AddProduct(const Context& context, Factors factors) {
+  const auto multiply = [context, factors] {
+    return kernels::MatMul(context, factors.left, factors.right);
+  };
+  if (!expects_factors_ || !known_zero()) {
+    Add(context, multiply());
+    return;
+  }
+  SetLazily(multiply);
+  factors_ = std::move(factors);
+}
+
+void SyncedMemory::ExpectFactors() { expects_factors_ = true; }
+
+SyncedMemory::Factors SyncedMemory::TakeFactors() {
+  expects_factors_ = false;
+  return std::exchange(factors_, {});
+}
+
 void SyncedMemory::Clear() {
   if (handed_out_.defined()) {
     handed_out_.Fill(0);
@@ -370,6 +389,7 @@ void SyncedMemory::Materialize() {
   if (make_) {
     value_ = make_();
     make_ = nullptr;
+    factors_ = {};
   }
 }
 
@@ -378,6 +398,7 @@ void SyncedMemory::Replace(Tensor value, Tensor exact) {
   exact_ = std::move(exact);
   prepared_ = nullptr;
   make_ = nullptr;
+  factors_ = {};
   released_ = false;
   taken_back_ = false;
   version_ = NewVersion();

@@ -72,6 +72,18 @@ class SyncedMemory {
   void Add(const Context& context, Tensor term);
   void Clear();
 
+  // Two matrices that stand for their product. Nothing writes to them.
+  struct Factors {
+    Tensor left;
+    Tensor right;
+  };
+  // Adds their product.
+  void AddProduct(const Context& context, Factors factors);
+  // From now until TakeFactors, a product that is added to zeros is worked out only if it is read.
+  void ExpectFactors();
+  // Those of the value, if it is still such a product. Otherwise undefined tensors.
+  Factors TakeFactors();
+
   // A value of any other type, such as int64. It reads as `shown`, converted on demand.
   void SetExact(Tensor value, ElementType shown);
   // That value under `shape` while the memory still shows it, else what it shows now, as `type`.
@@ -126,6 +138,8 @@ class SyncedMemory {
   std::weak_ptr<Tensor> pin_;
   bool taken_back_ = false;  // value_ has size_ bytes of the heap, as the last pin left them.
   std::function<Tensor()> make_;
+  bool expects_factors_ = false;
+  Factors factors_;  // Of what make_ gives.
   bool released_ = false;
   uint64_t version_;
 };

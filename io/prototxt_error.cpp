@@ -168,7 +168,8 @@ SyntaxError Explain(const SyntaxError& error, const std::string& text) {
     return {1, "the file is rich text. Save it as plain text."};
   }
   if (is("Expected identifier, got: /")) {
-    return {error.line, "a comment starts with #, not with a slash; and a fraction is written as a decimal."};
+    return {error.line,
+            "a comment starts with #, not with a slash; and a fraction is written as a decimal."};
   }
   if (is("Expected identifier, got: *") && std::isdigit(parts[0][0] & 0xFF) != 0) {
     return {error.line,

@@ -60,7 +60,7 @@ void RequireScoresAbove(const Net<Dtype>& net, size_t source, int64_t classes) {
     if (type == "Split" && labels.count(bottoms[0]) > 0) {
       labels.insert(net.top_ids(layer).begin(), net.top_ids(layer).end());
     } else if (kJudges.count(type) > 0 && bottoms.size() > 1 && labels.count(bottoms[1]) > 0 &&
- net.bottom_vecs()[layer][1]->dims().count() > 0) {
+               net.bottom_vecs()[layer][1]->dims().count() > 0) {
       const Blobs<Dtype>& blobs = net.bottom_vecs()[layer];
       const int64_t scores = blobs[0]->dims().count() / blobs[1]->dims().count();
       DOPPIO_REQUIRE(scores >= classes,

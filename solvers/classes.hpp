@@ -5,7 +5,8 @@
 
 namespace caffe {
 
-// Throws if a layer holds a data layer's labels against fewer scores than it has classes.
+// Throws if a layer holds a data layer's labels against fewer scores than it has classes, or
+// than a label of its list needs.
 template <typename Dtype>
 void RequireScoreForEachClass(const Net<Dtype>& net);
 

@@ -47,8 +47,8 @@ bool IsOverridden(const SolverParameter& solver, const std::string& option) {
   const auto* const field = SolverParameter::descriptor()->FindFieldByName(option);
   try {
     return field != nullptr && field->message_type() == nullptr &&
-           !differencer.CompareWithFields(
-               solver, ReadSolver(solver.source_location().file()), {field}, {field});
+           !differencer.CompareWithFields(solver, ReadSolver(solver.source_location().file()),
+                                          {field}, {field});
   } catch (const Error&) {
     return false;
   }

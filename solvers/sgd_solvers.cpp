@@ -31,6 +31,29 @@ vector<shared_ptr<Blob<Dtype>>> ZerosLike(const Blobs<Dtype>& weights, int copie
   return blobs;
 }
 
+// Works out a gradient a few rows at a time, and uses each block while it is in the cache. So that
+// of a large InnerProduct is never in memory.
+void UpdateInBlocks(const Context& context, const kernels::UpdateSettings& settings,
+                    const SyncedMemory::Factors& gradient, const kernels::UpdateTarget& target) {
+  constexpr int64_t kBlockElements = int64_t{1} << 20;
+  constexpr int64_t kFewestRows = 96;  // Each block packs the right factor again.
+  const int64_t rows = gradient.left.size(0);
+  const int64_t columns = gradient.right.size(1);
+  const int64_t blocks =
+      std::max<int64_t>(std::min(rows * columns / kBlockElements, rows / kFewestRows), 1);
+  for (int64_t block = 0; block < blocks; ++block) {
+    const int64_t first = rows * block / blocks;
+    const int64_t count = rows * (block + 1) / blocks - first;
+    const auto part_of = [&](const Tensor& whole) {
+      return whole.defined() ? whole.Reshape({rows, columns}).Slice(0, first, count) : whole;
+    };
+    kernels::UpdateWeight(
+        context, settings,
+        kernels::MatMul(context, gradient.left.Slice(0, first, count), gradient.right),
+        {part_of(target.weight), part_of(target.history), part_of(target.second_history)});
+  }
+}
+
 }  // namespace
 
 template <typename Dtype>
@@ -216,6 +239,11 @@ void SGDSolver<Dtype>::RunRule(int param_id, const kernels::UpdateSettings& sett
   if (kernels::HistoryCount(rule_) == 2) {
     target.second_history =
         history_[weights.size() + param_id]->mutable_data_tensor(this->net_->context().device());
+  }
+  if (const SyncedMemory::Factors factors = blob.diff()->TakeFactors(); factors.left.defined()) {
+    UpdateInBlocks(this->net_->context(), settings, factors, target);
+    blob.diff()->Clear();
+    return;
   }
   const Tensor gradient = blob.diff()->known_zero() ? Tensor() : blob.diff_tensor();
   const Tensor update = kernels::UpdateWeight(this->net_->context(), settings, gradient, target);

@@ -36,8 +36,8 @@ Device* DeviceFor(const SolverParameter& solver) {
   } catch (const Error& error) {
     DOPPIO_REQUIRE_OPTION(solver, "device_id", Device::Count() == 0, "{}", error.what());
     if (Caffe::root_solver()) {
-    LOG_FIRST_N(WARNING, 1) << PlaceOf(solver, "solver_mode") << ": solver_mode is GPU, but "
-                            << error.what() << " Using the CPU.";
+      LOG_FIRST_N(WARNING, 1) << PlaceOf(solver, "solver_mode") << ": solver_mode is GPU, but "
+                              << error.what() << " Using the CPU.";
     }
     return nullptr;
   }

@@ -151,8 +151,10 @@ PredictedBatch RunBatch(const InputBatch& batch, const Predictor& predictor) {
   for (const string& name : predictor.blobs) {
     const Tensor value = net.tensor(name);
     results.outputs.push_back({name, KindOf(MakerOf(net, name), value.shape()), value});
-    LOG_IF(WARNING, results.outputs.back().kind == Prediction::kScores && !kernels::AllFinite(net.context(), net.blob(name).data_tensor()))
-        << "The scores \"" << ForTerminal(name) << "\" are not all finite, so their order means nothing. Check the input and the weights.";
+    LOG_IF(WARNING, results.outputs.back().kind == Prediction::kScores &&
+                        !kernels::AllFinite(net.context(), net.blob(name).data_tensor()))
+        << "The scores \"" << ForTerminal(name)
+        << "\" are not all finite, so their order means nothing. Check the input and the weights.";
   }
   return results;
 }

@@ -53,7 +53,8 @@ std::string DigestOf(const Tensor& weight) {
 
 // Layers that start from a constant are equal by chance.
 bool IsLearntMatrix(const Tensor& weight) {
-  const std::vector<float> values = weight.rank() > 1 ? weight.ToVector<float>() : std::vector<float>();
+  const std::vector<float> values =
+      weight.rank() > 1 ? weight.ToVector<float>() : std::vector<float>();
   return std::adjacent_find(values.begin(), values.end(), std::not_equal_to()) != values.end();
 }
 

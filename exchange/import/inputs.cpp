@@ -70,9 +70,9 @@ std::vector<ModelInput> InputsOf(const onnx::GraphProto& graph,
     }
   }
   for (const auto& [name, shape] : given) {
-    DOPPIO_REQUIRE(std::count(names.begin(), names.end(), name) > 0 || (name.empty() && !names.empty()),
-                   "the model has no input \"{}\". Its inputs are \"{}\".", name,
-                   fmt::join(names, "\", \""));
+    DOPPIO_REQUIRE(
+        std::count(names.begin(), names.end(), name) > 0 || (name.empty() && !names.empty()),
+        "the model has no input \"{}\". Its inputs are \"{}\".", name, fmt::join(names, "\", \""));
   }
   std::vector<ModelInput> inputs;
   for (const onnx::ValueInfoProto& info : graph.input()) {

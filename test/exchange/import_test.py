@@ -361,7 +361,9 @@ def test_a_weight_that_is_used_twice_stays_shared(doppio):
     model = save_convolutions(
         doppio, "(float[1,3,4,4] x) => (float[1,3,4,4] y)", "a = Conv(x, w)  y = Conv(a, w)"
     )
-    names = re.findall(r'param \{\s*name: "(.*?)"', doppio.import_onnx(model).definition.read_text())
+    names = re.findall(
+        r'param \{\s*name: "(.*?)"', doppio.import_onnx(model).definition.read_text()
+    )
     assert len(names) == 2
     assert names[0] == names[1]
 

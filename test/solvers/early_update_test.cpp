@@ -69,6 +69,31 @@ TEST(EarlyUpdate, HoldsOneGradientAtATime) {
   EXPECT_LT(peak_of_a_step("") + 4 * kMatrixBytes, peak_of_a_step("clip_gradients: 1"));
 }
 
+TEST(EarlyUpdate, NeverHoldsTheWholeGradientOfALargeMatrix) {
+  for (const char* transpose : {"false", "true"}) {
+    const auto trained = [&](const std::string& more) {
+      const auto solver = MakeSolver(kFixedRate + more +
+                                     fmt::format(R"(
+        type: "Adam" momentum: 0.9 random_seed: 1 net_param {{
+          layer {{ type: "DummyData" top: "x"
+                   dummy_data_param {{ shape {{ dim: [3, 1801] }} data_filler {{ type: "gaussian" }} }} }}
+          layer {{ name: "ip" type: "InnerProduct" bottom: "x" top: "y" inner_product_param {{
+                   num_output: 1799 transpose: {} weight_filler {{ type: "xavier" }} }} }}
+          layer {{ type: "TanH" bottom: "y" top: "z" loss_weight: 1 }} }})",
+                                                 transpose));
+      const auto arena = std::make_shared<Arena>();
+      solver->net()->set_allocator(arena);
+      solver->KeepOnlyOutputs();
+      solver->Step(2);
+      return std::pair(WeightValues(solver.get()), arena->peak_bytes());
+    };
+    const auto [weights, peak] = trained("");
+    const auto [wanted, peak_with_gradient] = trained("snapshot_diff: true");
+    EXPECT_TRUE(weights == wanted);
+    EXPECT_LT(2 * peak, peak_with_gradient);
+  }
+}
+
 // A user's layer, which runs in place and changes nothing.
 template <typename Dtype>
 class BystanderLayer : public Layer<Dtype> {

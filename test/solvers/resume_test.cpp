@@ -204,7 +204,8 @@ TEST(Resume, WarnsOfAnotherBatchSize) {
   MakeSolver(kNoiseNet + kFixedRate + "max_iter: 2")->Solve();
   const LoggedLines log;
   MakeSolver(kNoiseNet + kFixedRate + "iter_size: 2")->Restore(ScratchPath("run_iter_2").c_str());
-  EXPECT_THAT(log.lines, testing::Contains(testing::HasSubstr("took 4 records a step, and this one takes 8")));
+  EXPECT_THAT(log.lines,
+              testing::Contains(testing::HasSubstr("took 4 records a step, and this one takes 8")));
 }
 
 }  // namespace
