@@ -184,14 +184,14 @@ void SyncedMemory::Add(const Context& context, Tensor term) {
 }
 
 void SyncedMemory::AddProduct(const Context& context, Factors factors) {
-  const auto multiply = [context, factors] {
-    return kernels::MatMul(context, factors.left, factors.right);
-  };
-  if (!expects_factors_ || !known_zero()) {
-    Add(context, multiply());
+  const bool saves_memory =
+      factors.left.count() + factors.right.count() < factors.left.size(0) * factors.right.size(1);
+  if (!expects_factors_ || !saves_memory || !known_zero()) {
+    Add(context, kernels::MatMul(context, factors.left, factors.right));
     return;
   }
-  SetLazily(multiply);
+  factors = {Settled(factors.left), Settled(factors.right)};
+  SetLazily([context, factors] { return kernels::MatMul(context, factors.left, factors.right); });
   factors_ = std::move(factors);
 }
 

@@ -69,6 +69,10 @@ void RequireScoresAbove(const Net<Dtype>& net, size_t source, int64_t classes) {
                      Describe(ClassifierBelow(net, layer)), scores, classes,
                      net.layer_names()[source]);
       RequireListedLabelsBelow(scores, *net.layers()[source], net.layers()[layer]->layer_param());
+    } else {
+      for (const int top : net.top_ids(layer)) {
+        labels.erase(top);  // A layer that runs in place gives other labels.
+      }
     }
   }
 }

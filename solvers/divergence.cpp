@@ -72,10 +72,13 @@ template <typename Dtype>
 void RequireFiniteLoss(Dtype loss, int iteration, Net<Dtype>* net) {
   DOPPIO_REQUIRE(std::isfinite(loss), "training diverged at iteration {}: the loss is {}. {}",
                  iteration, std::isnan(loss) ? "NaN" : "infinite", FirstFault(net));
-  if (Caffe::root_solver() && IsNearSoftmaxCeiling(loss, *net)) {
-    LOG_EVERY_N(WARNING, 1000) << "The loss is " << loss << " at iteration " << iteration
-                               << ", so most labels get a probability of next to 0, and training "
-                               << "has probably diverged. " << kDivergenceAdvice;
+  constexpr int kWarningInterval = 100;
+  const bool is_power_of_two = (iteration & (iteration - 1)) == 0;  // For short runs.
+  if ((is_power_of_two || iteration % kWarningInterval == 0) && Caffe::root_solver() &&
+      IsNearSoftmaxCeiling(loss, *net)) {
+    LOG(WARNING) << "The loss is " << loss << " at iteration " << iteration
+                 << ", so most labels get a probability of next to 0, and training "
+                 << "has probably diverged. " << kDivergenceAdvice;
   }
 }
 

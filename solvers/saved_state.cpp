@@ -239,6 +239,13 @@ std::string FindModel(const std::string& model, const std::string& state_path,
   DOPPIO_REQUIRE(!candidates.empty(),
                  "{}: cannot find its weights, \"{}\". Put that file beside this one.", state_path,
                  model);
+  const auto is_beside = [&](const std::string& path) {
+    std::error_code ignored;
+    return fs::equivalent(path, beside, ignored);
+  };
+  if (std::all_of(candidates.begin(), candidates.end(), is_beside)) {
+    return beside;  // There is no choice, so no need to read it.
+  }
   const auto matching = std::find_if(candidates.begin(), candidates.end(),
                                      [&](const std::string& path) { return Matches(parts, path); });
   if (matching != candidates.end()) {

@@ -9,6 +9,7 @@
 
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
+#include "kernels/arithmetic.hpp"
 #include "solvers/options.hpp"
 
 namespace caffe {
@@ -121,6 +122,7 @@ template <typename Dtype>
 void SGDSolver<Dtype>::UpdateScaled(int param_id, Dtype rate, double clip_factor) {
   Blob<Dtype>& weight = *this->net_->learnable_params()[param_id];
   if (IsFrozen(param_id)) {
+    weight.diff()->TakeFactors();
     weight.diff()->Clear();
     return;
   }
@@ -240,7 +242,8 @@ void SGDSolver<Dtype>::RunRule(int param_id, const kernels::UpdateSettings& sett
     target.second_history =
         history_[weights.size() + param_id]->mutable_data_tensor(this->net_->context().device());
   }
-  if (const SyncedMemory::Factors factors = blob.diff()->TakeFactors(); factors.left.defined()) {
+  if (const SyncedMemory::Factors factors = blob.diff()->TakeFactors();
+      factors.left.defined() && !settings.return_update) {
     UpdateInBlocks(this->net_->context(), settings, factors, target);
     blob.diff()->Clear();
     return;

@@ -99,7 +99,8 @@ void Solver<Dtype>::InitTestNets() {
   for (const NetParameter& definition : TestNetDefinitions(param_)) {
     const auto test_net = boost::make_shared<Net<Dtype>>(definition);
     RequireSameClasses(net_->class_names(), test_net->class_names());
-    RequireScoreForEachClass(*test_net);
+    At(fmt::format("test net #{}", test_nets_.size()),
+       [&] { RequireScoreForEachClass(*test_net); });
     test_net->set_device(net_->context().device());
     test_net->set_allocator(net_->context().allocator);
     test_net->ShareTrainedLayersWith(net_.get());

@@ -21,18 +21,15 @@ vector<BlobUses> FindUses(const Net<Dtype>& net) {
   for (int i = net.layers().size() - 1; i >= 0; --i) {
     Layer<Dtype>& layer = *net.layers()[i];
     BlobUses passed;
+    passed.choices = layer.layer_param().type() == "Split" ? INT64_MAX : 0;
     for (const int top : net.top_ids(i)) {
       passed.as_index |= uses[top].as_index;
       passed.as_real |= uses[top].as_real;
-      passed.choices = top == net.top_ids(i)[0] ? uses[top].choices
-                                                : std::min(passed.choices, uses[top].choices);
+      passed.choices = std::min(passed.choices, uses[top].choices);
     }
     const bool ranks = layer.layer_param().type() == "ArgMax";  // Real values, with no gradient.
     if (ranks || !layer.blobs().empty()) {
       passed = {false, true};
-    }
-    if (layer.layer_param().type() != "Split") {
-      passed.choices = 0;
     }
     const BlobUses index = {true, false, layer.layer_param().embed_param().input_dim()};
     for (size_t j = 0; j < net.bottom_ids(i).size(); ++j) {

@@ -4,7 +4,10 @@
 #include <climits>
 #include <utility>
 
+#include <glog/logging.h>
+
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "exchange/compose/layer_options.hpp"
 #include "exchange/unique_names.hpp"
 #include "framework/registry.hpp"
@@ -158,7 +161,7 @@ bool NetBuilder::IsInput(int blob) const {
 void NetBuilder::NameBlob(const Operand& x, const std::string& name) {
   for (auto& [blob, given] : given_names_) {
     if (given == name && IsInput(blob)) {
-      given_names_[x.blob] = name + "_out";
+      NameBlob(x, name + "_out");
       return;
     }
     given += given == name ? "_in" : "";
@@ -191,6 +194,9 @@ void NetBuilder::ShareEqualWeights() {
   }
   UniqueNames names;
   for (const auto& [key, twins] : by_weights) {
+    LOG_IF(INFO, twins.size() > 1)
+        << twins.size() << " layers have the weights of \"" << ForTerminal(groups_[twins[0]->group])
+        << "\", and share them.";
     for (size_t i = 0; twins.size() > 1 && i < twins[0]->weights.size(); ++i) {
       const std::string name = names.Take(fmt::format("{}.{}", groups_[twins[0]->group], i));
       for (Entry* twin : twins) {

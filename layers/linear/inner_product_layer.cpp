@@ -60,11 +60,7 @@ void InnerProductLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
     const Tensor x = context.Reshaped(bottom[0]->data_tensor(), {rows_, inputs_});
     const Tensor& by_row = options().transpose() ? x : dy;
     const Tensor& by_column = options().transpose() ? dy : x;
-    if (bottom[0]->data()->handed_out() || top[0]->diff()->handed_out()) {
-      this->AddWeightGradient(0, kernels::MatMul(context, by_row.Transposed(), by_column));
-    } else {
-      this->blobs_[0]->diff()->AddProduct(context, {by_row.Transposed(), by_column});
-    }
+    this->blobs_[0]->diff()->AddProduct(context, {by_row.Transposed(), by_column});
   }
   if (options().bias_term() && this->param_propagate_down(1)) {
     this->AddWeightGradient(1, kernels::SumTo(context, dy, {dy.size(1)}));

@@ -143,6 +143,12 @@ TEST_F(LongRunTest, ANetThatIsRarelyMeantRunsWithAWarning) {
   }
 }
 
+TEST_F(LongRunTest, ListedLabelsMayBeShiftedInPlace) {
+  Output(R"(sed -i -E 's/ [0-9]+$/ 3/' train.txt val.txt
+      sed -i '$i layer { type: "Power" bottom: "label" top: "label" power_param { shift: -1 } }' net)");
+  EXPECT_EQ(Shell(Train("max_iter: 1")).status, 0);
+}
+
 TEST_F(LongRunTest, WarnsOfALossAtItsCeilingAndOfAnEarlierRun) {
   Output("sed -i '/name: .fc./s/$/ param { lr_mult: 1e5 }/' net");
   EXPECT_THAT(Shell(Train("max_iter: 9")).err, HasAll("has probably diverged"));
