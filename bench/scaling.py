@@ -55,7 +55,7 @@ def main() -> None:
         for _ in range(options.rounds):
             for ranks, seconds in times.items():
                 log = train(options.doppio, solver, ranks)
-                seconds += step_seconds(log)
+                seconds.extend(step_seconds(log))
 
     alone, together = (statistics.median(seconds) for seconds in times.values())
     print(f"{options.net} on {processor()}, one thread a rank")

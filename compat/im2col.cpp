@@ -57,7 +57,8 @@ Device* ThreadsGpu() { return &Device::Open(Caffe::device_id()); }
 
 }  // namespace
 
-#define DOPPIO_PATCHES_2D(name, operation, device)                                               \
+// NOLINTBEGIN(bugprone-macro-parentheses): `from` and `to` are the names of parameters.
+#define DOPPIO_PATCHES_2D(name, operation, from, to, device)                                     \
   template <typename Dtype>                                                                      \
   void name(const Dtype* from, int channels, int height, int width, int kernel_h, int kernel_w,  \
             int pad_h, int pad_w, int stride_h, int stride_w, int dilation_h, int dilation_w,    \
@@ -68,10 +69,11 @@ Device* ThreadsGpu() { return &Device::Open(Caffe::device_id()); }
         {{kernel_h, kernel_w}, {stride_h, stride_w}, {pad_h, pad_w}, {dilation_h, dilation_w}}}; \
     patches.operation(from, to);                                                                 \
   }
-DOPPIO_PATCHES_2D(im2col_cpu, Unfold, nullptr)
-DOPPIO_PATCHES_2D(col2im_cpu, Fold, nullptr)
-DOPPIO_PATCHES_2D(im2col_gpu, Unfold, ThreadsGpu())
-DOPPIO_PATCHES_2D(col2im_gpu, Fold, ThreadsGpu())
+// NOLINTEND(bugprone-macro-parentheses)
+DOPPIO_PATCHES_2D(im2col_cpu, Unfold, data_im, data_col, nullptr)
+DOPPIO_PATCHES_2D(col2im_cpu, Fold, data_col, data_im, nullptr)
+DOPPIO_PATCHES_2D(im2col_gpu, Unfold, data_im, data_col, ThreadsGpu())
+DOPPIO_PATCHES_2D(col2im_gpu, Fold, data_col, data_im, ThreadsGpu())
 
 template <typename Dtype>
 void im2col_nd_cpu(const Dtype* data_im, int num_spatial_axes, const int* im_shape,

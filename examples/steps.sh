@@ -36,11 +36,14 @@ train() {
   "$doppio" train --solver="$here/solver.prototxt" "$@"
 }
 
-# usage: newest_weights [PATTERN]
-# In this folder or below it. Fails if there are none.
+# usage: newest_file PATTERN
+# In this folder or below it. Fails if there is none.
+newest_file() {
+  find . -name "$1" -printf '%T@ %P\n' | sort -n | tail -n 1 | cut -d ' ' -f 2- | grep .
+}
+
 newest_weights() {
-  find . -name "${1:-*.caffemodel}" -printf '%T@ %P\n' | sort -n | tail -n 1 | cut -d ' ' -f 2- |
-    grep .
+  newest_file "*.caffemodel"
 }
 
 # A path as the caller would type it.

@@ -57,7 +57,7 @@ ln -s "$pretrained" pretrained.safetensors
 echo 'weights: "pretrained.safetensors"' >>solver.prototxt
 "$doppio" train --solver=solver.prototxt "${flags[@]}"
 
-weights=$(newest_weights "*_best.caffemodel" || newest_weights) ||
+weights=$(newest_file "*_best.caffemodel" || newest_weights) ||
   refuse "The run left no .caffemodel in $(typed .)."
 "$doppio" report . --output=report.html >/dev/null
 if ((${#pictures[@]} > 0)); then

@@ -70,7 +70,7 @@ void Mutator::Change(Message* message, const Field* field) {
 void Mutator::SetLast(Message* message, const Field* field) {
   using Access = google::protobuf::Reflection;
   const Access& access = *message->GetReflection();
-  const auto put = [&](auto set, auto add, auto value) {
+  const auto put = [&](auto set, auto add, const auto& value) {
     (access.*(field->is_repeated() ? add : set))(message, field, value);
   };
   switch (field->cpp_type()) {
