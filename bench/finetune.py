@@ -53,7 +53,9 @@ def score_difference(doppio: Path, weights: Path, folder: Path) -> float:
     return float(np.abs(np.load(folder / "scores.npy") - expected).max() / np.abs(expected).max())
 
 
-def tune_in_doppio(args: argparse.Namespace, weights: Path, folder: Path) -> tuple[float, float]:
+def tune_in_doppio(
+    args: argparse.Namespace, weights: Path, folder: Path, seed: int
+) -> tuple[float, float]:
     split = r'"pictures"  validation_share: \S+'
     net_changes = {
         rf"{split}(?=  batch_size: 20)": '"train"',
@@ -66,9 +68,18 @@ def tune_in_doppio(args: argparse.Namespace, weights: Path, folder: Path) -> tup
     copy_with(
         "solver.prototxt", folder, {r"(max|interval)_epochs: .*": rf"\1_epochs: {args.epochs}"}
     )
-    flags = ["--solver=solver.prototxt", f"--weights={weights}", f"--seed={args.seed}"]
+    flags = ["--solver=solver.prototxt", f"--weights={weights}", f"--seed={seed}"]
     output, seconds = run(folder, args.doppio, "train", *flags)
     return float(re.findall(r"accuracy = (\S+)", output)[-1]), seconds
+
+
+def tune_in_pytorch(
+    args: argparse.Namespace, weights: Path, folder: Path, seed: int
+) -> tuple[float, float]:
+    """The time leaves out Python's start and its imports."""
+    peer = [sys.executable, BENCH / "finetune_peer.py", weights]
+    result = json.loads(run(folder, *peer, args.size, args.epochs, seed)[0])
+    return result["accuracy"], result["seconds"]
 
 
 def main() -> None:
@@ -79,7 +90,7 @@ def main() -> None:
     parser.add_argument("--tests", type=int, default=2000, help="other pictures, to test on")
     parser.add_argument("--size", type=int, default=64, help="the side of the net's input")
     parser.add_argument("--epochs", type=int, default=3)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seeds", type=int, default=5, help="runs of each, as accuracy varies")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -89,16 +100,15 @@ def main() -> None:
         run(folder, args.write_pictures, f"{DATASET}/t10k", args.tests, "test")
         difference = score_difference(args.doppio, weights, folder)
         print(f"The pretrained scores differ by {difference:.1e} of the largest.\n")
-        print("| | Accuracy | Wall time |\n| --- | --- | --- |", flush=True)
-        accuracy, seconds = tune_in_doppio(args, weights, folder)
-        print(f"| Doppio | {accuracy:.1%} | {seconds:.1f} s |", flush=True)
-        peer = [sys.executable, BENCH / "finetune_peer.py", weights]
-        output, seconds = run(folder, *peer, args.size, args.epochs, args.seed)
-        result = json.loads(output)
-        print(
-            f"| PyTorch {torch.__version__} | {result['accuracy']:.1%} "
-            f"| {seconds:.1f} s, or {result['seconds']:.1f} s without its imports |"
-        )
+        runs = [
+            [tune(args, weights, folder, seed) for tune in (tune_in_doppio, tune_in_pytorch)]
+            for seed in range(1, args.seeds + 1)
+        ]
+    print("| | Mean accuracy | By seed | Median wall time |\n| --- | ---: | --- | ---: |")
+    for index, name in enumerate(("Doppio", f"PyTorch {torch.__version__}")):
+        accuracies, seconds = zip(*(pair[index] for pair in runs), strict=True)
+        each = ", ".join(f"{100 * accuracy:.1f}" for accuracy in accuracies)
+        print(f"| {name} | {np.mean(accuracies):.1%} | {each} | {np.median(seconds):.1f} s |")
 
 
 if __name__ == "__main__":
