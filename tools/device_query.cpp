@@ -11,6 +11,8 @@
 #include "base/processor.hpp"
 #include "base/text.hpp"
 #include "base/threads.hpp"
+#include "framework/caffe.hpp"
+#include "kernels/arithmetic.hpp"
 #include "tools/command.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/table.hpp"
@@ -45,6 +47,8 @@ void RunDeviceQuery(const Operands&) {
   Table table("<<");
   table.Add({"Processor:", ProcessorName()});
   table.Add({"Instruction sets:", fmt::format("{}", fmt::join(InstructionSets(), ", "))});
+  const bool has_bfloat16 = kernels::MultipliesBfloat16(Caffe::context(ElementType::kFloat32));
+  table.Add({"bfloat16 products:", has_bfloat16 ? "yes" : "no"});
   table.Add({"Usable cores:", std::to_string(UsableCores())});
   table.Add({"Threads:", std::to_string(ThreadCount())});
   table.Add({"Memory:", ByteSize(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))});

@@ -1,10 +1,12 @@
 #include "exchange/export/export.hpp"
 
+#include <algorithm>
 #include <climits>
 #include <filesystem>
 #include <utility>
 
 #include <gflags/gflags.h>
+#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
@@ -71,6 +73,13 @@ void RequireNoDataLayer(const NetParameter& definition) {
   }
 }
 
+void WarnOfInt8Weights(const Net<float>& net) {
+  const auto is_int8 = [](const auto& weight) { return weight->data()->prepared() != nullptr; };
+  LOG_IF(WARNING, std::any_of(net.params().begin(), net.params().end(), is_int8))
+      << "The weights are int8, but the result computes in float32 on the values that they stand "
+      << "for, so its outputs differ. Export the weights from before `doppio quantize`.";
+}
+
 void WriteOnnx(const NetParameter& definition, Net<float>* net) {
   const ExportOptions options = {FLAGS_opset, GivenInputShapes().empty(), SplitList(FLAGS_blobs)};
   const onnx::ModelProto model = ExportOnnx(net, options);
@@ -101,6 +110,7 @@ void RunExport(const Operands&) {
   RequireNoDataLayer(definition);
   Net<float> net(definition);
   LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
+  WarnOfInt8Weights(net);
   if (!FLAGS_strict_caffe) {
     RequireInputsSpared(FLAGS_output, sources);
     WriteOnnx(definition, &net);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include <gflags/gflags.h>
+#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
@@ -88,8 +89,12 @@ class Drift {
         return std::max_element(&scores[first], &scores[first] + before.size(1)) - &scores[first];
       };
       agreeing_ += top_class(exact) == top_class(rounded) ? 1 : 0;
+      certain_ += exact[first + top_class(exact)] == 1 ? 1 : 0;
     }
   }
+
+  // Whether a softmax gave every sample a probability of exactly 1, which hides any change.
+  bool is_saturated() const { return items_ > 0 && certain_ == items_; }
 
   vector<string> Row(const string& name) const {
     return {name, fmt::format("{:.3g}", largest_),
@@ -105,6 +110,7 @@ class Drift {
   double squares_ = 0;
   int64_t items_ = 0;
   int64_t agreeing_ = 0;
+  int64_t certain_ = 0;
   int64_t reshaped_ = 0;
 };
 
@@ -113,7 +119,8 @@ void WriteQuantizedWeights(const Samples& samples) {
   Calibration calibration(net.get(), SplitList(FLAGS_skip));
   DOPPIO_REQUIRE(calibration.layer_count() > 0,
                  "{} has nothing to quantise. That takes a Convolution or InnerProduct layer with "
-                 "more than 4 input channels in each group, and weights of its own.",
+                 "more than 4 input channels in each group, and weights of its own, that --skip "
+                 "does not name.",
                  FLAGS_model);
   for (int64_t batch = 0; batch < samples.count(); ++batch) {
     samples.Feed(batch, net.get());
@@ -145,7 +152,11 @@ void PrintDrift(const Samples& samples) {
   Table table("<>>><");
   table.Add({"Output", "Largest change", "Relative RMS change", "Same top class"});
   for (size_t i = 0; i < drifts.size(); ++i) {
-    table.Add(drifts[i].Row(exact->blob_names()[exact->output_blob_indices()[i]]));
+    const string& name = exact->blob_names()[exact->output_blob_indices()[i]];
+    table.Add(drifts[i].Row(name));
+    LOG_IF(WARNING, drifts[i].is_saturated())
+        << '"' << ForTerminal(name) << "\" is certain of every sample, so the table says little. "
+        << "If the samples lack the --scale or --mean of training, the int8 model is wrong.";
   }
   fmt::print("On the same samples, against float32:\n{}", table.ToString());
 }
