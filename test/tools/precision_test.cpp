@@ -78,6 +78,28 @@ TEST_F(PrecisionTest, QuantizeReadsPicturesAsPredictDoes) {
   EXPECT_FALSE(quantized("--resize=6 --crop a.png") == expected);
 }
 
+TEST_F(PrecisionTest, WarnsOfSaturatedSamplesAndOfExportingInt8) {
+  WriteFileAtomically("sure.prototxt", R"(
+      layer { type: "Input" top: "x" input_param { shape { dim: [1, 8] } } }
+      layer { name: "fc" type: "InnerProduct" bottom: "x" top: "y"
+              inner_product_param { num_output: 2 weight_filler { type: "gaussian" } } }
+      layer { type: "Softmax" bottom: "y" top: "prob" })");
+  WriteFileAtomically("sure_solver.prototxt", "net: 'sure.prototxt' random_seed: 1");
+  Output("doppio train --solver=sure_solver.prototxt");
+  const auto warnings_for = [&](double value) {
+    WriteNpy("x.npy", Tensor::Full({1, 8}, ElementType::kFloat32, value));
+    return Shell(
+               "doppio quantize --model=sure.prototxt --weights=sure_solver_iter_0.caffemodel "
+               "--output=int8.caffemodel x.npy")
+        .err;
+  };
+  EXPECT_THAT(warnings_for(0.1), testing::Not(HasAll("certain")));
+  EXPECT_THAT(warnings_for(1e4), HasAll("is certain of every sample"));
+  EXPECT_THAT(
+      Shell("doppio export --model=sure.prototxt --weights=int8.caffemodel --output=a.onnx").err,
+      HasAll("The weights are int8"));
+}
+
 TEST_F(PrecisionTest, QuantizeNamesWhatIsWrong) {
   for (const auto& [flags, message] :
        {std::pair("", "needs --output"),
