@@ -10,3 +10,7 @@ int main(int argc, char** argv) {
   }
   return RUN_ALL_TESTS();
 }
+
+// Clang's OpenMP never frees what it keeps for a thread that has ended.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): LeakSanitizer's name.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so\n"; }

@@ -4,6 +4,7 @@
 
 #include "io/file.hpp"
 #include "io/image.hpp"
+#include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "test/matchers.hpp"
 #include "test/tools/program.hpp"
