@@ -13,6 +13,7 @@
 #include "io/blob_proto.hpp"
 #include "io/file.hpp"
 #include "io/hdf5.hpp"
+#include "kernels/context.hpp"
 
 namespace caffe {
 namespace {
@@ -50,7 +51,7 @@ uLong AddBytes(uLong sum, const void* bytes, size_t count) {
 }
 
 uLong AddValues(uLong sum, const Tensor& values) {
-  const Tensor plain = values.Is(Layout::kPlain) ? values : values.Clone(Layout::kPlain);
+  const Tensor plain = ReferenceContext().Plain(values);
   return AddBytes(sum, plain.raw_data(), plain.bytes());
 }
 

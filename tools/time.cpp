@@ -58,7 +58,8 @@ void RequireNonEmptyBatch(const Net<float>& net) {
 
 // Returns the arena that the net uses.
 std::shared_ptr<Arena> PrepareForTiming(Net<float>* net) {
-  auto arena = std::static_pointer_cast<Arena>(net->context().allocator);
+  auto arena = std::dynamic_pointer_cast<Arena>(net->context().allocator);
+  DOPPIO_REQUIRE(arena != nullptr, "timing measures the arena, so unset DOPPIO_CUDA_ARENA.");
   RequireNonEmptyBatch(*net);
   if (!FLAGS_weights.empty()) {
     LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, net);

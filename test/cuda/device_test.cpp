@@ -93,6 +93,7 @@ class Training {
     solver_.KeepOnlyOutputs();
   }
 
+  Solver<float>& solver() { return solver_; }
   Net<float>& net() { return *solver_.net(); }
   Blob<float>& weight() { return *net().params()[0]; }
 
@@ -229,6 +230,17 @@ TEST(GpuTraining, EndsOnTheCpusWeightsAndRepeatsBitForBit) {
   EXPECT_TRUE(Agree(first.weight().data_tensor(), WeightAfterTrainingOnTheCpu(6), 1e-4));
   EXPECT_EQ(first.weight().data_tensor().ToVector<float>(),
             second.weight().data_tensor().ToVector<float>());
+}
+
+TEST(GpuTraining, ResumesFromItsOwnSnapshot) {
+  const std::string prefix = testing::TempDir() + "on_gpu";
+  Training first("snapshot_prefix: '" + prefix + "'");
+  first.Step(2);
+  first.solver().Snapshot();
+  Training resumed;
+  resumed.solver().Restore((prefix + "_iter_2").c_str());
+  EXPECT_EQ(resumed.weight().data_tensor().ToVector<float>(),
+            first.weight().data_tensor().ToVector<float>());
 }
 
 TEST(GpuTraining, ShowsThroughAPointerOnTheHostAndMovesBetweenDevices) {
