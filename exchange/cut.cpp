@@ -15,14 +15,15 @@ void RequireMade(const NetParameter& net, const std::vector<std::string>& blobs)
     made.insert(made.end(), layer.top().begin(), layer.top().end());
   }
   for (const std::string& blob : blobs) {
+    if (std::count(made.begin(), made.end(), blob) > 0) {
+      continue;
+    }
     for (const LayerParameter& layer : net.layer()) {
-      DOPPIO_REQUIRE(layer.name() != blob || layer.top().empty() ||
-                         std::count(made.begin(), made.end(), blob) > 0,
+      DOPPIO_REQUIRE(layer.name() != blob || layer.top().empty(),
                      "the net has no blob \"{}\". The layer of that name writes \"{}\".", blob,
                      layer.top(0));
     }
-    DOPPIO_REQUIRE(std::count(made.begin(), made.end(), blob) > 0, "the net has no blob \"{}\".{}",
-                   blob, DidYouMean(blob, made));
+    Fail("the net has no blob \"{}\".{}", blob, DidYouMean(blob, made));
   }
 }
 

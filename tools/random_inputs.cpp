@@ -50,7 +50,7 @@ void FillAtRandom(BlobUses uses, double low, double high, const Random& stream, 
   } else if (uses.choices > 0) {
     Random draws = stream;
     vector<Dtype> indices(blob->dims().count());
-    std::generate(indices.begin(), indices.end(), [&] { return draws.Next() % uses.choices; });
+    std::generate(indices.begin(), indices.end(), [&] { return draws.Below(uses.choices); });
     blob->set_data(Tensor::FromVector(blob->dims(), indices));
   }
 }

@@ -49,7 +49,7 @@ std::vector<Shape> SetUpAlone(const Maker& maker, int top_count, std::vector<Ten
 }
 
 std::string DigestOf(const Tensor& weight) {
-  const Tensor plain = weight.Is(Layout::kPlain) ? weight : weight.Clone(Layout::kPlain);
+  const Tensor plain = ReferenceContext().Plain(weight);
   const std::string_view bytes(static_cast<const char*>(plain.raw_data()), plain.bytes());
   return fmt::format("{} {}", weight.shape(), std::hash<std::string_view>()(bytes));
 }
