@@ -15,6 +15,8 @@ std::recursive_mutex& Hdf5Mutex() {
   return *mutex;
 }
 
+int hdf5_lock_depth = 0;  // Guarded by the mutex.
+
 herr_t KeepInnermost(unsigned depth, const H5E_error2_t* error, void* cause) {
   if (depth == 0 && error->desc != nullptr) {
     *static_cast<std::string*>(cause) = error->desc;
@@ -25,11 +27,17 @@ herr_t KeepInnermost(unsigned depth, const H5E_error2_t* error, void* cause) {
 }  // namespace
 
 Hdf5Lock::Hdf5Lock() : guard_(Hdf5Mutex()) {
+  ++hdf5_lock_depth;
   H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
-Hdf5Lock::~Hdf5Lock() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+Hdf5Lock::~Hdf5Lock() {
+  if (--hdf5_lock_depth == 0) {
+    H5Eclear2(H5E_DEFAULT);  // The library never frees the errors of a thread that ends.
+  }
+  H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
+}
 
 bool Hdf5Handle::Close() {
   if (!valid()) {

@@ -9,6 +9,7 @@ template <typename Dtype>
 class DataLayer : public RecordLayer<Dtype> {
  public:
   using RecordLayer<Dtype>::RecordLayer;
+  ~DataLayer() override { this->StopInternalThread(); }
 
   const char* type() const override { return "Data"; }
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;

@@ -9,6 +9,7 @@ template <typename Dtype>
 class HDF5DataLayer : public RecordLayer<Dtype> {
  public:
   using RecordLayer<Dtype>::RecordLayer;
+  ~HDF5DataLayer() override { this->StopInternalThread(); }
 
   const char* type() const override { return "HDF5Data"; }
   int MaxTopBlobs() const override { return -1; }

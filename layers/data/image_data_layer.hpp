@@ -14,6 +14,7 @@ template <typename Dtype>
 class ImageDataLayer : public RecordLayer<Dtype> {
  public:
   using RecordLayer<Dtype>::RecordLayer;
+  ~ImageDataLayer() override { this->StopInternalThread(); }
 
   const char* type() const override { return "ImageData"; }
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;

@@ -14,7 +14,9 @@ class Source;
 
 inline namespace doppio {
 
-// A layer whose batches are made from the records of a Source: see pipeline/source.hpp.
+// A layer whose batches are made from the records of a Source: see pipeline/source.hpp. A subclass
+// calls StopInternalThread in its destructor, even if it has no members: the thread makes virtual
+// calls.
 template <typename Dtype>
 class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
                     public ReadsDataset,

@@ -10,6 +10,7 @@ template <typename Dtype>
 class WindowDataLayer : public RecordLayer<Dtype> {
  public:
   using RecordLayer<Dtype>::RecordLayer;
+  ~WindowDataLayer() override { this->StopInternalThread(); }
 
   const char* type() const override { return "WindowData"; }
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;

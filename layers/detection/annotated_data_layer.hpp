@@ -12,6 +12,7 @@ template <typename Dtype>
 class AnnotatedDataLayer : public RecordLayer<Dtype> {
  public:
   explicit AnnotatedDataLayer(const LayerParameter& param);
+  ~AnnotatedDataLayer() override { this->StopInternalThread(); }
 
   const char* type() const override { return "AnnotatedData"; }
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
