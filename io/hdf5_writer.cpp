@@ -34,6 +34,7 @@ hid_t MakeGrowingDataset(const Hdf5Handle& file, const std::string& name, const 
   const Hdf5Handle links = MakingParentGroups();
   const Hdf5Handle creation = WithoutTimes(H5P_DATASET_CREATE);
   H5Pset_chunk(creation.id(), rows.rank(), chunk.data());
+  H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER);  // Filling a chunk would cache it.
   return H5Dcreate2(file.id(), name.c_str(), Hdf5TypeOf(rows.type()), space.id(), links.id(),
                     creation.id(), H5P_DEFAULT);
 }
@@ -68,8 +69,12 @@ Tensor InHdf5Type(const Tensor& tensor) {
 Hdf5Writer::Hdf5Writer(const std::string& path)
     : path_(path), atomic_file_(std::make_unique<AtomicFile>(path)) {
   const Hdf5Lock lock;
+  // No chunk is cached: each append is flushed anyway, and the library leaks one that it cannot
+  // write.
+  const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_cache(access.id(), 0, 0, 0, 0);
   file_ = std::make_unique<Hdf5Handle>(
-      H5Fcreate(atomic_file_->temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+      H5Fcreate(atomic_file_->temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.id()));
   DOPPIO_REQUIRE(file_->valid(), "{}: cannot write the file: {}.", path, Hdf5Failure());
 }
 

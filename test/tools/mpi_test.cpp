@@ -5,10 +5,11 @@
 namespace caffe {
 namespace {
 
-// Open MPI's sockets need a short path. The ranks talk through shared memory alone.
+// Open MPI's sockets need a short path. The ranks talk through shared memory alone. Its modules
+// leak, and are unloaded before LeakSanitizer could tell them by name.
 std::string TrainOnRanks(int ranks) {
-  return "TMPDIR=/tmp OMP_NUM_THREADS=1 mpirun --allow-run-as-root --oversubscribe --mca pml ob1 "
-         "--mca btl self,vader -n " +
+  return "TMPDIR=/tmp OMP_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root "
+         "--oversubscribe --mca pml ob1 --mca btl self,vader -n " +
          std::to_string(ranks) + " doppio train --solver=solver.prototxt --seed=3 ";
 }
 
