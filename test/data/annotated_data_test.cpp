@@ -1,3 +1,4 @@
+#include <cmath>
 #include <set>
 
 #include "base/threads.hpp"
@@ -95,6 +96,9 @@ constexpr const char* kCropSampler =
     "min_aspect_ratio: 0.5 max_aspect_ratio: 2 } sample_constraint { min_object_coverage: 0.5 } } "
     "}";
 
+// Without float's noise, since OpenCV's NEAREST can move an edge by exactly one pixel.
+float InPixels(float fraction, int size) { return std::round(fraction * size * 1e4) / 1e4; }
+
 TEST(AnnotatedData, BoxesFollowThePicture) {
   const std::string reading = Reading({PatchRecord(1)}, 1);
   const std::pair<std::string, std::string> cases[] = {
@@ -117,8 +121,8 @@ TEST(AnnotatedData, BoxesFollowThePicture) {
     for (int batch = 0; batch < 20; ++batch) {
       const Values row = NextBatches(*net, "label");
       const Blob<float>& data = net->blob("data");
-      const Values box = {row[3] * data.width(), row[4] * data.height(), row[5] * data.width(),
-                          row[6] * data.height()};
+      const Values box = {InPixels(row[3], data.width()), InPixels(row[4], data.height()),
+                          InPixels(row[5], data.width()), InPixels(row[6], data.height())};
       ASSERT_THAT(BrightBox(data), testing::Pointwise(testing::FloatNear(1), box)) << transform;
       seen.insert(box);
     }
