@@ -32,6 +32,7 @@ doppio_library(
     deps = [
         ":onnx",
         "//framework:net",
+        "//io:json",
         "//layers",
     ],
 )

@@ -16,6 +16,7 @@
 #include "framework/graph/filter.hpp"
 #include "framework/net_weight_files.hpp"
 #include "io/file.hpp"
+#include "tools/class_names.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/exchange_check.hpp"
@@ -81,7 +82,8 @@ void WarnOfInt8Weights(const Net<float>& net) {
 }
 
 void WriteOnnx(const NetParameter& definition, Net<float>* net) {
-  const ExportOptions options = {FLAGS_opset, GivenInputShapes().empty(), SplitList(FLAGS_blobs)};
+  const ExportOptions options = {FLAGS_opset, GivenInputShapes().empty(), SplitList(FLAGS_blobs),
+                                 StoredClassNames()};
   const onnx::ModelProto model = ExportOnnx(net, options);
   DOPPIO_REQUIRE(model.ByteSizeLong() <= INT_MAX,
                  "the model is {}, and an ONNX file can hold 2 GiB.",

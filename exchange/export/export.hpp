@@ -17,6 +17,8 @@ struct ExportOptions {
   bool free_batch = true;
   // The blobs that the model gives; if empty, the net's outputs.
   std::vector<std::string> outputs;
+  // For the model's metadata; if empty, the net's own.
+  std::vector<std::string> class_names = {};
 };
 
 // The blobs that are the model's outputs, in their order.

@@ -7,6 +7,7 @@
 #include <glog/logging.h>
 
 #include "base/check.hpp"
+#include "exchange/class_names.hpp"
 #include "exchange/import/folding.hpp"
 #include "exchange/import/idioms.hpp"
 #include "exchange/import/inputs.hpp"
@@ -277,7 +278,10 @@ NetParameter Import(const onnx::ModelProto& model, const std::string& folder,
   LOG_IF(WARNING, DependsOnSizes(model, folder, inputs, imported, IsOpenLength))
       << "The net is for the height and width of --input_shape, and may be wrong for any other, "
          "since its layers depend on them. Import it again for each size.";
-  return std::move(imported).Finish();
+  NetParameter net = std::move(imported).Finish();
+  const std::vector<std::string> classes = ClassNamesIn(model);
+  net.mutable_class_name()->Assign(classes.begin(), classes.end());
+  return net;
 }
 
 }  // namespace
