@@ -231,6 +231,10 @@ Shape InputFiles::AddSource(const std::string& blob, const Shape& declared,
   Source& source = sources_[blob];
   source.files = files;
   if (!IsArrayFile(files[0])) {
+    DOPPIO_REQUIRE(KindOfFile(files[0]) != FileKind::kZip,
+                   "{} is an archive, but the input \"{}\" takes pictures or one array. Save that "
+                   "array with numpy.save, as an .npy file.",
+                   files[0], blob);
     const Shape shape = PictureBatchShape(blob, declared, files);
     const Shape item = source.reader.emplace(shape.Sub(1, 4)).ShapeOf(files[0]);
     if (misfit_.empty() && declared.rank() > 0 && item != shape.Sub(1)) {

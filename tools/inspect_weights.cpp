@@ -22,6 +22,8 @@ int64_t StoredCount(const LayerWeights& layer) {
   return count;
 }
 
+bool IsStoredInInt8(const LayerWeights& layer) { return !layer.input_quantization.scales.empty(); }
+
 Json StoredLayerJson(const LayerWeights& layer) {
   Json shapes = Json::array();
   for (const Tensor& blob : layer.blobs) {
@@ -30,7 +32,8 @@ Json StoredLayerJson(const LayerWeights& layer) {
   return {{"name", layer.name},
           {"type", layer.type},
           {"weights", shapes},
-          {"parameters", StoredCount(layer)}};
+          {"parameters", StoredCount(layer)},
+          {"int8", IsStoredInInt8(layer)}};
 }
 
 std::string StoredShapes(const LayerWeights& layer) {
@@ -39,7 +42,7 @@ std::string StoredShapes(const LayerWeights& layer) {
   for (const Tensor& blob : layer.blobs) {
     shapes.push_back(blob.defined() ? blob.shape().ToString() : "shared");
   }
-  return fmt::format("{}", fmt::join(shapes, ", "));
+  return fmt::format("{}{}", fmt::join(shapes, ", "), IsStoredInInt8(layer) ? " (int8)" : "");
 }
 
 }  // namespace

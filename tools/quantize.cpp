@@ -163,6 +163,10 @@ void PrintDrift(const Samples& samples) {
 
 void RunQuantize(const Operands& files) {
   ApplyRunFlags();
+  const string extension = std::filesystem::path(FLAGS_output).extension();
+  LOG_IF(WARNING, extension == ".h5" || extension == ".npz" || extension == ".safetensors" ||
+                      extension == ".onnx")
+      << FLAGS_output << ": despite its name, this will be a .caffemodel, the one format for int8.";
   RequireInputsSpared(FLAGS_output, {FLAGS_model});
   RequireInputsSpared(FLAGS_output, SplitWeightFiles(FLAGS_weights));
   const Samples samples(files);

@@ -46,6 +46,8 @@ TEST_F(PrecisionTest, QuantizeWritesWeightsThatRunInInt8) {
   EXPECT_THAT(report, HasAll("with 2 layers in int8", "Largest change", " of 192"));
   EXPECT_THAT(report, testing::ContainsRegex(R"( [0-2]\.[0-9]+%)"));
   EXPECT_LT(ReadFile("int8.caffemodel").size(), ReadFile("net_iter_1.caffemodel").size() / 3);
+  EXPECT_THAT(Output("doppio inspect --weights=int8.caffemodel | grep '(int8)' | cut -d' ' -f1"),
+              "second\nfc\n");
   const std::string quantized = " --model=net.prototxt --weights=int8.caffemodel";
   const Tensor exact = Predicted(trained_);
   const Tensor rounded = Predicted(quantized);
@@ -99,6 +101,11 @@ TEST_F(PrecisionTest, WarnsOfSaturatedSamplesAndOfExportingInt8) {
   EXPECT_THAT(
       Shell("doppio export --model=sure.prototxt --weights=int8.caffemodel --output=a.onnx").err,
       HasAll("The weights are int8"));
+}
+
+TEST_F(PrecisionTest, QuantizeWarnsOfTheExtensionOfAnotherFormat) {
+  EXPECT_THAT(Shell("doppio quantize --iterations=1 --output=int8.h5" + trained_).err,
+              HasAll("int8.h5: despite its name"));
 }
 
 TEST_F(PrecisionTest, QuantizeNamesWhatIsWrong) {

@@ -166,5 +166,20 @@ TEST_F(CommandTest, PredictWithoutWeightsWarns) {
   EXPECT_THAT(outcome.err, HasAll("untrained", "\"fc\""));
 }
 
+TEST_F(CommandTest, TheNamesOfClassesGoThroughOnnx) {
+  Output(R"(echo 'class_name: ["cat", "a \"dog\""]' >>deploy.prototxt
+      doppio export --model=deploy.prototxt --weights=weights.npz --output=net.onnx
+      doppio import --model=net.onnx --output=back
+      doppio import --model=net.onnx --output=plain --strict_caffe)");
+  EXPECT_THAT(Output("doppio predict --model=back.prototxt --weights=back.caffemodel x.npy"),
+              HasAll("cat", "a \"dog\""));
+  EXPECT_THAT(ReadFile("plain.prototxt"), testing::Not(HasAll("class_name")));
+}
+
+TEST_F(CommandTest, AnArchiveIsNoInput) {
+  EXPECT_THAT(Shell("doppio predict --model=deploy.prototxt weights.npz").err,
+              HasAll("weights.npz is an archive", "numpy.save"));
+}
+
 }  // namespace
 }  // namespace caffe
