@@ -84,8 +84,8 @@ class MetricsRecorder : public TrainingObserver {
  public:
   explicit MetricsRecorder(SolverParameter solver) : solver_(std::move(solver)) {}
 
-  // A solver that fails makes no further call.
-  ~MetricsRecorder() override { End("failed"); }
+  // After an exception that is no Error, the solver makes no further call.
+  ~MetricsRecorder() override { End({{"status", "failed"}}); }
 
   void OnStart(const TrainingStart& start) override {
     start_ = start;
@@ -143,7 +143,11 @@ class MetricsRecorder : public TrainingObserver {
   }
 
   void OnEnd(int iteration, bool stopped_early) override {
-    End(stopped_early ? "stopped" : ending_);
+    End({{"status", stopped_early ? "stopped" : ending_}});
+  }
+
+  void OnFailure(const std::string& message) override {
+    End({{"status", "failed"}, {"error", message}});
   }
 
  private:
@@ -209,8 +213,8 @@ class MetricsRecorder : public TrainingObserver {
     AddScalars(progress.iteration, tagged);
   }
 
-  void End(const char* status) {
-    AddLine("end", iteration_, {{"status", status}});
+  void End(const Json& fields) {
+    AddLine("end", iteration_, fields);
     lines_.reset();
     events_.reset();
   }

@@ -172,6 +172,7 @@ Json RunJson(const RunFindings& findings) {
   return {{"name", findings.name},
           {"netName", run.net_name},
           {"status", run.status},
+          {"error", run.error},
           {"startTime", run.start_time},
           {"sessions", run.sessions},
           {"seconds", run.seconds},

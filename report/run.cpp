@@ -66,6 +66,7 @@ void StartSession(const Json& start, RecordedRun* run) {
   run->max_iter = start.at("max_iter");
   run->batch_size = start.at("batch_size");
   run->status = "unfinished";
+  run->error.clear();
 }
 
 void AddOutputs(const Json& record, std::map<std::string, Curve>* curves) {
@@ -96,6 +97,7 @@ void AddRecord(const Json& record, RecordedRun* run) {
     run->snapshots[run->iteration] = record.at("model");
   } else if (event == "end") {
     run->status = record.at("status");
+    run->error = record.value("error", "");
   }
 }
 

@@ -34,6 +34,7 @@ struct RecordedRun {
   double seconds = 0;  // Of all sessions.
   int iteration = 0;   // The last that it reached.
   std::string status;  // Of its `end` line; or "unfinished" if it has none.
+  std::string error;   // Why it failed, if that is known.
 
   Curve loss;
   Curve rate;

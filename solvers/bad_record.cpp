@@ -51,12 +51,16 @@ string RecordAtFault(const Net<Dtype>& net, const string& message) {
   return "";
 }
 
+Error FromRecord(const Error& error, const string& record) {
+  return Error(fmt::format("{} It comes from {}.", error.what(), record));
+}
+
 }  // namespace
 
 template <typename Dtype>
 Error WithRecord(const Net<Dtype>& net, const Error& error) {
   const string record = RecordAtFault(net, error.what());
-  return record.empty() ? error : Error(fmt::format("{} It comes from {}.", error.what(), record));
+  return record.empty() ? error : FromRecord(error, record);
 }
 
 template <typename Dtype>
@@ -64,10 +68,10 @@ Dtype ForwardNamingRecords(Net<Dtype>* net) {
   try {
     return net->ForwardFrom(0);
   } catch (const Error& error) {
-    if (RecordAtFault(*net, error.what()).empty()) {
-      throw;  // It keeps its type.
+    if (const string record = RecordAtFault(*net, error.what()); !record.empty()) {
+      throw FromRecord(error, record);
     }
-    throw WithRecord(*net, error);
+    throw;  // It keeps its type.
   }
 }
 

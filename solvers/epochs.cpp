@@ -146,13 +146,11 @@ SolverParameter InIterations(SolverParameter solver, int64_t epoch_length) {
 }
 
 template <typename Dtype>
-WholePass::WholePass(const SolverParameter& solver, const Net<Dtype>& net) {
+WholePass::WholePass(const Net<Dtype>& net) {
   const vector<CountedSource> sources = CountedSourcesOf(net);
-  DOPPIO_REQUIRE_OPTION(solver, "test_net", sources.size() == 1,
-                        "with no test_iter, a test reads each record once. So its net needs one "
-                        "Data, ImageData or HDF5Data layer, but it has {}. Give one test_iter for "
-                        "each test net.",
-                        sources.size());
+  DOPPIO_REQUIRE(sources.size() == 1,
+                 "the net needs one Data, ImageData or HDF5Data layer, but it has {}.",
+                 sources.size());
   layer_ = sources[0].layer;
   records_ = sources[0].records;
   batch_size_ = sources[0].batch_size;
@@ -160,13 +158,20 @@ WholePass::WholePass(const SolverParameter& solver, const Net<Dtype>& net) {
   const bool shuffles = param.data_param().shuffle() || param.image_data_param().shuffle() ||
                         param.hdf5_data_param().shuffle();
   const bool gives_lists = param.type() == "AnnotatedData";
-  DOPPIO_REQUIRE_OPTION(
-      solver, "test_net", records_ % batch_size_ == 0 || !(shuffles || gives_lists),
-      "with no test_iter, a test reads each record once, but layer \"{}\" {} "
-      "{} in batches of {}. Give a test_iter, or {}a batch_size that divides "
-      "their number.",
-      param.name(), shuffles ? "shuffles" : "lists the objects of", Counted(records_, "record"),
-      batch_size_, gives_lists ? "" : "no shuffle, or ");
+  DOPPIO_REQUIRE(records_ % batch_size_ == 0 || !(shuffles || gives_lists),
+                 "layer \"{}\" {} {} in batches of {}. It needs {}a batch_size that divides their "
+                 "number.",
+                 param.name(), shuffles ? "shuffles" : "lists the objects of",
+                 Counted(records_, "record"), batch_size_, gives_lists ? "" : "no shuffle, or ");
+}
+
+template <typename Dtype>
+WholePass::WholePass(const SolverParameter& solver, const Net<Dtype>& net) try : WholePass(net) {
+} catch (const Error& error) {
+  Fail(
+      "{}: with no test_iter, a test reads each record once: {} Or give one test_iter for each "
+      "test net.",
+      PlaceOf(solver, "test_net"), error.what());
 }
 
 int WholePass::batches() const {
@@ -192,6 +197,8 @@ template int64_t EpochLength(const SolverParameter&, const Net<float>&);
 template int64_t EpochLength(const SolverParameter&, const Net<double>&);
 template int64_t BatchSizeOf(const Net<float>&);
 template int64_t BatchSizeOf(const Net<double>&);
+template WholePass::WholePass(const Net<float>&);
+template WholePass::WholePass(const Net<double>&);
 template WholePass::WholePass(const SolverParameter&, const Net<float>&);
 template WholePass::WholePass(const SolverParameter&, const Net<double>&);
 template float WholePass::ForwardRemainder(Net<float>*) const;

@@ -29,6 +29,9 @@ class WholePass {
  public:
   // Throws unless the net reads one source of a known size. For before the net runs.
   template <typename Dtype>
+  explicit WholePass(const Net<Dtype>& net);
+  // The same, with errors that advise a test_iter for `solver`.
+  template <typename Dtype>
   WholePass(const SolverParameter& solver, const Net<Dtype>& net);
 
   int batches() const;

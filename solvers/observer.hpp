@@ -76,7 +76,8 @@ struct SnapshotFiles {
 //   unless stopped early: OnFinalLoss if a display is due, and the tests if they are
 //   OnEnd
 //
-// When training fails, it throws. Before that, only a snapshot that was being written is reported.
+// When training fails, it throws. Before that come OnSnapshot, if one was being written, and from
+// Solve, OnFailure in place of OnEnd.
 class TrainingObserver {
  public:
   virtual ~TrainingObserver() = default;
@@ -98,6 +99,7 @@ class TrainingObserver {
   // From one more forward pass, with the final weights.
   virtual void OnFinalLoss(int iteration, double loss) {}
   virtual void OnEnd(int iteration, bool stopped_early) {}
+  virtual void OnFailure(const std::string& message) {}
 };
 
 }  // namespace caffe

@@ -137,7 +137,7 @@ template <typename Dtype>
 vector<StatePart> RunState<Dtype>::Save() const {
   vector<StatePart> parts = SaveNetState(kTrainPart, solver_->net().get());
   const vector<StatePart> tests =
-      before_tests_.iteration == solver_->iter() ? before_tests_.parts : SaveTestNets();
+      before_tests_.iteration == solver_->iter() ? before_tests_.parts : SaveWhatTestsChange();
   parts.insert(parts.end(), tests.begin(), tests.end());
   for (const auto& [name, added] : added_) {
     added.save(&parts.emplace_back());
@@ -168,7 +168,7 @@ void RunState<Dtype>::Restore(const vector<StatePart>& parts) {
 
 template <typename Dtype>
 void RunState<Dtype>::BeforeTests() {
-  before_tests_ = {solver_->iter(), SaveTestNets()};
+  before_tests_ = {solver_->iter(), SaveWhatTestsChange()};
 }
 
 template <typename Dtype>
@@ -182,7 +182,7 @@ bool RunState<Dtype>::BeforeSteps() {
 }
 
 template <typename Dtype>
-vector<StatePart> RunState<Dtype>::SaveTestNets() const {
+vector<StatePart> RunState<Dtype>::SaveWhatTestsChange() const {
   vector<StatePart> parts = {SaveThreadStreams(), SaveWeightsOfTests(solver_)};
   for (size_t i = 0; i < solver_->test_nets().size(); ++i) {
     const vector<StatePart> more = SaveNetState(TestPartName(i), solver_->test_nets()[i].get());

@@ -53,7 +53,7 @@ class RunState {
     vector<StatePart> parts;
   };
 
-  vector<StatePart> SaveTestNets() const;
+  vector<StatePart> SaveWhatTestsChange() const;
   void RestoreTraining(const vector<StatePart>& parts);
 
   Solver<Dtype>* solver_;

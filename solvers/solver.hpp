@@ -168,6 +168,8 @@ class Solver {
 
  private:
   void LoadInitialWeights();
+  // That this rank reads for one update.
+  int64_t RecordsPerStep() const { return BatchSizeOf(*net_) * param_.iter_size(); }
 
   // Snapshots, in solver_snapshots.cpp.
   void InitSnapshots();
@@ -189,6 +191,8 @@ class Solver {
   // The loop, in solver_loop.cpp.
   bool IsDue(int interval) const { return interval != 0 && iter_ % interval == 0; }
   void CheckBeforeStepping();
+  // Solve, between the observer's OnStart and OnEnd.
+  void RunToEnd(bool resumed);
   // Returns whether `early_stopping` has ended the run, which it does only if `may_stop_early`.
   bool RunSteps(int iters, bool may_stop_early);
   void Iterate();

@@ -48,15 +48,25 @@ void Solver<Dtype>::Solve(const char* resume_file) {
     Restore(resume_file);
   }
   WarnOfEmptyRun(param_, iter_);
-  const int start_iter = iter_;
   const int rank_count = replica_ != nullptr ? ranks()->size() : 1;
   observer_->OnStart({net_->name(), param_.lr_policy(), resume_file != nullptr ? resume_file : "",
-                      start_iter, param_.max_iter(),
-                      BatchSizeOf(*net_) * param_.iter_size() * rank_count, rank_count});
+                      iter_, param_.max_iter(), RecordsPerStep() * rank_count, rank_count});
+  try {
+    RunToEnd(resume_file != nullptr);
+  } catch (const Error& error) {
+    observer_->OnFailure(error.what());
+    throw;
+  }
+  observer_->OnEnd(iter_, requested_early_exit_);
+}
+
+template <typename Dtype>
+void Solver<Dtype>::RunToEnd(bool resumed) {
+  const int start_iter = iter_;
   const bool exhausted =
       RunSteps(std::max(param_.max_iter(), iter_) - iter_, /*may_stop_early=*/true);
   const bool cut_short = exhausted || requested_early_exit_;
-  const bool moved = iter_ > start_iter || resume_file != nullptr;
+  const bool moved = iter_ > start_iter || resumed;
   const bool saved = (moved && snapshots_->Has(iter_)) || (!cut_short && IsDue(param_.snapshot()));
   if (param_.snapshot_after_train() && !saved) {
     Snapshot();
@@ -69,7 +79,6 @@ void Solver<Dtype>::Solve(const char* resume_file) {
   if (!cut_short && IsDue(param_.test_interval())) {
     WithSnapshotsFinished([&] { TestAll(); });
   }
-  observer_->OnEnd(iter_, requested_early_exit_);
 }
 
 template <typename Dtype>
@@ -81,7 +90,7 @@ template <typename Dtype>
 bool Solver<Dtype>::RunSteps(int iters, bool may_stop_early) {
   const int64_t stop_iter = std::min<int64_t>(int64_t{iter_} + iters, INT_MAX);
   if (replica_ != nullptr && !has_stepped_) {
-    AlignRanks(BatchSizeOf(*net_) * param_.iter_size());
+    AlignRanks(RecordsPerStep());
   }
   if (iters > 0 && !has_stepped_) {
     CheckBeforeStepping();

@@ -18,7 +18,7 @@ void Solver<Dtype>::InitSnapshots() {
   AddStatePart(
       "loop", [this](StatePart* part) { SaveLoopState(part); },
       [this](const StatePart& part) { RestoreLoopState(part); });
-  const uint64_t batch = BatchSizeOf(*net_) * param_.iter_size() * Caffe::solver_count();
+  const uint64_t batch = RecordsPerStep() * Caffe::solver_count();
   AddStatePart(
       "batch", [batch](StatePart* part) { part->add_integer(batch); },
       [batch](const StatePart& part) {

@@ -25,7 +25,9 @@ void WarnOfUnorderedSteps(const SolverParameter& solver) {
 void WarnOfNegativeOptions(const SolverParameter& solver) {
   for (const auto& [name, value] : {std::pair<const char*, double>("base_lr", solver.base_lr()),
                                     {"weight_decay", solver.weight_decay()},
-                                    {"max_iter", solver.max_iter()}}) {
+                                    {"momentum", solver.momentum()},
+                                    {"max_iter", solver.max_iter()},
+                                    {"snapshot", solver.snapshot()}}) {
     LOG_IF(WARNING, value < 0) << PlaceOf(solver, name) << ": " << name << " is " << value
                                << ". It is usually positive.";
   }

@@ -41,9 +41,7 @@ void RunTest(const Operands&) {
   std::optional<WholePass> pass;
   if (FLAGS_each_once) {
     DOPPIO_REQUIRE(!FlagIsGiven("iterations"), "give --each_once or --iterations, not both.");
-    SolverParameter asker;
-    asker.mutable_source_location()->set_file("--each_once");
-    pass.emplace(asker, net);
+    pass = At("--each_once", [&] { return WholePass(net); });
   }
   const int batches = pass ? pass->batches() : FLAGS_iterations;
   LOG_IF(INFO, LogsCaffeLines()) << "Running for " << batches << " iterations.";

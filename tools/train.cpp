@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include <gflags/gflags.h>
 #include <glog/logging.h>
@@ -29,6 +30,7 @@
 #include "tools/launcher.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/output_files.hpp"
+#include "tools/prefix_claim.hpp"
 #include "tools/signals.hpp"
 #include "tools/training_report.hpp"
 
@@ -126,7 +128,9 @@ void Train(Solver<float>* solver) {
   if (!solver->param().test_initialization() || !FLAGS_snapshot.empty()) {
     RehearseTests(solver);
   }
+  std::optional<PrefixClaim> claim;
   if (Caffe::root_solver()) {
+    claim.emplace(solver->param().snapshot_prefix());
     if (FLAGS_snapshot.empty()) {
       WarnOfEarlierRun(solver->param());
     }

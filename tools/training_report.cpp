@@ -140,6 +140,11 @@ class Recording : public Observer {
     Observer::OnBestTest(best);
   }
 
+  void OnEarlyStop(int iteration, const BestTest& best) override {
+    recorder_->OnEarlyStop(iteration, best);
+    Observer::OnEarlyStop(iteration, best);
+  }
+
   void OnSnapshot(const SnapshotFiles& files) override {
     recorder_->OnSnapshot(files);
     Observer::OnSnapshot(files);
@@ -151,6 +156,11 @@ class Recording : public Observer {
     if (stopped_early) {
       latest_->clear();
     }
+  }
+
+  void OnFailure(const std::string& message) override {
+    recorder_->OnFailure(message);
+    Observer::OnFailure(message);
   }
 
  private:

@@ -4,6 +4,7 @@ doppio_layers(
     name = "data",
     deps = [
         "//framework:batch_share",
+        "//framework/graph",
         "//layers/data/pipeline",
     ],
 )

@@ -30,8 +30,9 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
   int64_t CountRecords() override;
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
-  // The state is the stream that set-up drew from, which fixes the order and the augmentation, and
-  // the number of records that Forward has used, on all ranks together.
+  // The state is the stream that set-up drew from, which fixes the order and the augmentation;
+  // the number of records that Forward has used, on all ranks together; and how many the source
+  // lists. Restoring warns if it now lists another number.
   void SaveState(StatePart* state) const override;
   void RestoreState(const StatePart& state) override;
 
@@ -46,6 +47,7 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
   void load_batch(Batch<Dtype>* batch) override;
 
  private:
+  int64_t listed_records() const;
   // Opens the data again, with other random choices.
   void SetUpAgain(Random stream);
   // The next batch starts at `position` of `shard_`.

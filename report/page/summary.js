@@ -2,6 +2,8 @@
 
 const statusBadge = (run) => html("span", { class: `status ${run.status}` }, run.status);
 
+const failure = (run) => html("p", { class: "trouble failure" }, `${run.name}: ${run.error}`);
+
 function median(points) {
   const values = points.map((point) => point[1]).filter((value) => value !== null);
   return values.sort((a, b) => a - b)[Math.floor(values.length / 2)];
@@ -53,7 +55,7 @@ function comparisonTable(runs) {
     }
     const rivals = runs.map(figure.value).filter(Number.isFinite);
     const best = figure.better && value !== null && rivals.every((rival) => figure.better * (value - rival) >= 0);
-    return html("span", { class: best ? "best" : "", title: figure.remark(run) }, figure.format(value));
+    return [html("span", { class: best ? "best" : "" }, figure.format(value)), note(figure.remark(run))];
   };
   const rows = runs.map((run) =>
     [[dot(run.color), run.name], run.netName, statusBadge(run), ...figures.map((figure) => cell(figure, run))]);
@@ -70,7 +72,8 @@ function summarySection(runs) {
   return html("header", {},
     html("p", { class: "brand" }, "Doppio report"),
     html("div", { class: "title" }, html("h1", {}, title), alone && statusBadge(run)),
-    alone ? [note(`The run ${run.name}, started on ${started}`), figureTiles(run)] : comparisonTable(runs));
+    alone ? [note(`The run ${run.name}, started on ${started}`), figureTiles(run)] : comparisonTable(runs),
+    runs.filter((each) => each.error).map(failure));
 }
 
 // A table of those that differ between the runs, and a list of the rest.

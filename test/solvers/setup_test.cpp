@@ -62,6 +62,19 @@ TEST(SolverOptions, WarnsOfARateOfZero) {
   EXPECT_THAT(log.lines, ElementsAre(HasSubstr("no base_lr"), HasSubstr("no gamma")));
 }
 
+TEST(SolverOptions, WarnsOfOptionsThatAreRarelyMeant) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"momentum: 1", "old gradients never fade"},  {"momentum: -0.9", "momentum is -0.9"},
+      {"weight_decay: -1", "weight_decay is -1"},   {"snapshot: -5", "snapshot is -5"},
+      {"clip_gradients: 0", "clip_gradients is 0"}, {"test_interval: 5", "the net is never tested"},
+  };
+  for (const auto& [option, warning] : cases) {
+    const LoggedLines log;
+    MakeSolver(kSlopeNet + kFixedRate + option)->Step(1);
+    EXPECT_THAT(log.lines, Contains(HasSubstr(warning))) << option;
+  }
+}
+
 TEST(SolverRegistry, MakesEachType) {
   EXPECT_THAT(SolverRegistry<double>::SolverTypeList(),
               ElementsAre("AdaDelta", "AdaGrad", "Adam", "AdamW", "Nesterov", "RMSProp", "SGD"));

@@ -157,5 +157,24 @@ TEST_F(LongRunTest, WarnsOfALossAtItsCeilingAndOfAnEarlierRun) {
   EXPECT_THAT(Shell(Train("max_iter: 1")).err, HasAll("its lr_mult is nan"));
 }
 
+TEST_F(LongRunTest, WarnsOfAnotherRunWithItsPrefixOnlyWhileThatLives) {
+  const std::string train = Train("max_iter: 1");
+  Output(fmt::format(R"(mkfifo log
+      {0} --set max_iter=2000000000 2>log &
+      {{ grep -m 1 'lr = '; {0} 2>same; {0} --set snapshot_prefix=out/b 2>apart; kill -KILL $!; }} <log
+      wait; {0} 2>after)",
+                     train));
+  EXPECT_THAT(ReadFile("same"), HasAll("Another process is training", "\"out/run\""));
+  EXPECT_THAT(ReadFile("apart") + ReadFile("after"), testing::Not(HasAll("Another process")));
+}
+
+TEST_F(LongRunTest, WarnsWhenItResumesOnAnotherNumberOfRecords) {
+  Output(Train("max_iter: 1"));
+  EXPECT_EQ(Shell(Train("max_iter: 2", "--snapshot=latest --minloglevel=1")).err, "");
+  Output("sed -i 2,3d train.txt");
+  EXPECT_THAT(Shell(Train("max_iter: 3", "--snapshot=latest")).err,
+              HasAll("layer \"data\"", "had 7 records at the snapshot, and has 5 now"));
+}
+
 }  // namespace
 }  // namespace caffe

@@ -128,6 +128,13 @@ TEST_F(ReportTest, ARunThatDivergesEndsAsFailed) {
       Shell("doppio train --solver=solver.prototxt --set base_lr=3e38 --set weight_decay=9").status,
       1);
   EXPECT_EQ(Records("end").at(0)["status"], "failed");
+  EXPECT_THAT(Reported("doppio report --quick .")[0]["error"].get<std::string>(),
+              HasAll("training diverged"));
+}
+
+TEST_F(ReportTest, EarlyStoppingEndsAsFinishedEarly) {
+  Train("--set base_lr=0 --set early_stopping=1 --set test_interval=1 --set max_iter=1000");
+  EXPECT_EQ(Records("end").at(0)["status"], "finished early");
 }
 
 TEST_F(ReportTest, TrainingOutlivesItsMetrics) {

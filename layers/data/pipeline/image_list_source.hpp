@@ -29,7 +29,7 @@ class ImageListSource final : public Source {
   std::optional<std::pair<double, std::string>> FindLabel(
       const std::function<bool(double)>& is_wrong) const;
   Record Fetch(int64_t position) override;
-  int64_t CountRecords() override { return static_cast<int64_t>(images_.size()); }
+  int64_t listed_records() const override { return static_cast<int64_t>(images_.size()); }
 
  private:
   // Sets `class_names_`.

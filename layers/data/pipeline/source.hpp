@@ -34,8 +34,10 @@ class Source {
   virtual Record Fetch(int64_t position) = 0;
   // A record whose shapes are all that matter, if there is a cheaper way to one.
   virtual Record Peek(int64_t position) { return Fetch(position); }
+  // The records in an epoch, if opening the source has told that; or else 0. For any thread.
+  virtual int64_t listed_records() const { return 0; }
   // The records in an epoch; 0 if it has none. This may read them all.
-  virtual int64_t CountRecords() { return 0; }
+  virtual int64_t CountRecords() { return listed_records(); }
   // Whether an example's second tensor is a list, (rows, width), whose length varies. A batch then
   // has (1, 1, all rows, 1 + width), each row after its item's index; or one row of -1s for none.
   virtual bool GivesLists() const { return false; }
