@@ -61,8 +61,9 @@ std::string Backslashed(const std::string& text, const std::string& special) {
   return escaped;
 }
 
-// One word for zsh and for fish.
-std::string ShellWord(const std::string& text) { return "\"" + Backslashed(text, "\"\\$") + "\""; }
+std::string ZshWord(const std::string& text) { return "\"" + Backslashed(text, "\"\\$`") + "\""; }
+
+std::string FishWord(const std::string& text) { return "\"" + Backslashed(text, "\"\\$") + "\""; }
 
 std::string BashCompletion() {
   std::string flags;
@@ -124,10 +125,10 @@ std::string ZshCompletion() {
   std::string summaries;
   std::string cases;
   for (const auto& [name, command] : Commands()) {
-    summaries += fmt::format("    {}\n", ShellWord(name + ":" + command.summary));
+    summaries += fmt::format("    {}\n", ZshWord(name + ":" + command.summary));
     cases += fmt::format("    {}) _arguments", name);
     for (const std::string& flag : command.flags) {
-      cases += " \\\n      " + ShellWord(ZshSpecification(command, flag));
+      cases += " \\\n      " + ZshWord(ZshSpecification(command, flag));
     }
     cases += name == "completion" ? " '1:shell:(bash zsh fish)' ;;\n" : " '*:file:_files' ;;\n";
   }
@@ -157,21 +158,22 @@ fi
 
 std::string FishCompletion() {
   std::string script =
+      "complete -c caffe -w doppio\n"
       "complete -c doppio -f -n '__fish_seen_subcommand_from completion' -a 'bash zsh fish'\n";
   for (const auto& [name, command] : Commands()) {
     script += fmt::format(
         "complete -c doppio -f -n '__fish_use_subcommand; or __fish_seen_subcommand_from help' "
         "-a {} -d {}\n",
-        name, ShellWord(command.summary));
+        name, FishWord(command.summary));
     for (const std::string& flag : command.flags) {
       const auto choices = FlagChoices().find(flag);
       const std::string value = choices != FlagChoices().end()
-                                    ? " -x -a " + ShellWord(choices->second)
+                                    ? " -x -a " + FishWord(choices->second)
                                 : IsSwitch(flag) ? ""
                                                  : " -r";
       script +=
           fmt::format("complete -c doppio -n '__fish_seen_subcommand_from {}' -l {}{} -d {}\n",
-                      name, flag, value, ShellWord(FlagMeaning(command, flag)));
+                      name, flag, value, FishWord(FlagMeaning(command, flag)));
     }
   }
   return script;

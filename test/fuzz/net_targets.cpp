@@ -104,7 +104,7 @@ Inputs OnnxSeeds() {
   Inputs models;
   for (const std::string& definition : FilesUnder("test/reference/layers", ".prototxt")) {
     CountAccepting({[&] {
-      Net<float> net(ParseNet(definition));
+      Net<float> net(ParseNet(definition + R"(class_name: ["cat", "dog"])"));
       models.push_back(ExportOnnx(&net, {}).SerializeAsString());
     }});
   }

@@ -310,5 +310,17 @@ TEST_F(CommandTest, BashCompletesCommandsFlagsAndValues) {
   }
 }
 
+TEST_F(ReportTest, ZshGetsEachFlagsMeaningAsText) {
+  const Outcome outcome = Shell(R"(zsh -fc '
+      compdef() {}
+      _arguments() { print -rl -- "$@"; }
+      source <(doppio completion zsh)
+      words=(doppio train --s) CURRENT=3
+      _doppio')");
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_THAT(outcome.out,
+              HasAll("--solver=[The solver's", "or `latest`:", "(stop snapshot none)"));
+}
+
 }  // namespace
 }  // namespace caffe
