@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <chrono>
 #include <cstring>
 #include <filesystem>
 #include <vector>
@@ -21,8 +22,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Those whose state exists, by rising iteration.
-std::vector<SnapshotFiles> SnapshotsUnder(const std::string& prefix) {
+// Those that have this one of their two files, by rising iteration.
+std::vector<SnapshotFiles> SnapshotsUnder(
+    const std::string& prefix, std::string SnapshotFiles::*file = &SnapshotFiles::state) {
   const fs::path stem = prefix + "_iter_";
   const size_t digits_at = stem.filename().string().size();
   std::vector<SnapshotFiles> found;
@@ -35,7 +37,7 @@ std::vector<SnapshotFiles> SnapshotsUnder(const std::string& prefix) {
                     iteration);
     const SnapshotFiles files =
         FilesOfSnapshot(prefix, iteration, entry.path().extension() == ".h5");
-    if (fs::path(files.state).filename() == name) {
+    if (fs::path(files.*file).filename() == name) {
       found.push_back(files);
     }
   }
@@ -71,6 +73,16 @@ void RequireWhole(const SnapshotFiles& files) {
   }
 }
 
+void WarnOfLaterWritten(const std::vector<SnapshotFiles>& found, const SnapshotFiles& taken) {
+  const auto later = std::find_if(found.rbegin(), found.rend(), [&](const SnapshotFiles& files) {
+    return files.iteration < taken.iteration && WasWrittenAfter(files.state, taken.state);
+  });
+  LOG_IF(WARNING, later != found.rend())
+      << "Taking " << taken.state << ", the highest, though " << later->state
+      << " was written after it. If a run went back to an earlier snapshot, remove those that it "
+      << "left behind, or give --snapshot the one to resume.";
+}
+
 }  // namespace
 
 SnapshotFiles FilesOfSnapshot(const std::string& prefix, int iteration, bool hdf5) {
@@ -86,6 +98,7 @@ std::string LatestSnapshot(const SolverParameter& solver) {
     RequireWithinReach(*files);
     try {
       RequireWhole(*files);
+      WarnOfLaterWritten(found, *files);
       return files->state;
     } catch (const Error& error) {
       LOG(WARNING) << "Skipping the snapshot of iteration " << files->iteration << ". "
@@ -96,11 +109,36 @@ std::string LatestSnapshot(const SolverParameter& solver) {
 }
 
 void WarnOfEarlierRun(const SolverParameter& solver) {
+  const std::vector<SnapshotFiles> states = SnapshotsUnder(solver.snapshot_prefix());
+  const std::vector<SnapshotFiles> models =
+      SnapshotsUnder(solver.snapshot_prefix(), &SnapshotFiles::model);
+  LOG_IF(WARNING, !states.empty() || !models.empty())
+      << "An earlier run has left snapshots, up to "
+      << (states.empty() ? models.back().model : states.back().state)
+      << ". This run starts afresh, replaces its metrics and may overwrite them, and "
+      << "--snapshot=latest takes the highest of either. To keep both apart, change "
+         "snapshot_prefix.";
+}
+
+void WarnOfGoingBack(const SolverParameter& solver, const std::string& state_file) {
   const std::vector<SnapshotFiles> found = SnapshotsUnder(solver.snapshot_prefix());
-  LOG_IF(WARNING, !found.empty())
-      << "An earlier run has left snapshots, up to " << found.back().state
-      << ". This run may overwrite them, and --snapshot=latest takes the highest of either. To "
-      << "keep both apart, change snapshot_prefix.";
+  const auto resumed = std::find_if(found.begin(), found.end(), [&](const SnapshotFiles& files) {
+    std::error_code ignored;
+    return fs::equivalent(files.state, state_file, ignored);
+  });
+  LOG_IF(WARNING, resumed != found.end() && resumed->iteration < found.back().iteration)
+      << "There are later snapshots, up to " << found.back().state
+      << ". This run may overwrite them, and until it passes them, --snapshot=latest takes those. "
+      << "Remove them, or change snapshot_prefix.";
+}
+
+bool WasWrittenAfter(const std::string& file, const std::string& other) {
+  constexpr std::chrono::seconds kCoarsestClock(2);
+  std::error_code file_missing;
+  std::error_code other_missing;
+  const fs::file_time_type written = fs::last_write_time(file, file_missing);
+  const fs::file_time_type other_written = fs::last_write_time(other, other_missing);
+  return !file_missing && !other_missing && written > other_written + kCoarsestClock;
 }
 
 void RemoveSnapshot(const SnapshotFiles& files) {

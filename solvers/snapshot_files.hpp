@@ -12,11 +12,17 @@ namespace caffe {
 SnapshotFiles FilesOfSnapshot(const std::string& prefix, int iteration, bool hdf5);
 
 // The state of the whole snapshot with the highest iteration under the solver's snapshot_prefix, in
-// either format, or "" if there is none. Warns of each broken one that it passes over.
+// either format, or "" if there is none. Warns of each broken one that it passes over, and if a
+// lower one was written later.
 std::string LatestSnapshot(const SolverParameter& solver);
 
 // For a run that starts afresh: warns if there are snapshots under its prefix.
 void WarnOfEarlierRun(const SolverParameter& solver);
+// For a run that resumes from `state_file`: warns if that is under its prefix, and not the highest.
+void WarnOfGoingBack(const SolverParameter& solver, const std::string& state_file);
+
+// Whether both exist, and the file system's times leave no doubt of it.
+bool WasWrittenAfter(const std::string& file, const std::string& other);
 
 // Warns of files that cannot be removed.
 void RemoveSnapshot(const SnapshotFiles& files);

@@ -79,6 +79,10 @@ void SnapshotSeries::KeepOnlyIfAt(int iteration, const std::string& state_file) 
     whole_ = {};
   }
   whole_.entries.erase(whole_.entries.upper_bound(iteration), whole_.entries.end());
+  for (auto entry = whole_.entries.begin(); entry != whole_.entries.end();) {
+    const bool replaced = WasWrittenAfter(FilesOf(entry->first, whole_).state, state_file);
+    entry = replaced ? whole_.entries.erase(entry) : std::next(entry);
+  }
 }
 
 SnapshotFiles SnapshotSeries::FilesOf(int iteration, const Listing& listing) const {

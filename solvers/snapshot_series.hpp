@@ -41,7 +41,8 @@ class SnapshotSeries {
   void SaveState(StatePart* part) const;
   void RestoreState(const StatePart& part);
   // For a run that has resumed from `state_file`. Unless that is where the series would have put
-  // it, the files under `snapshot_prefix` are another run's, and it forgets them.
+  // it, the files under `snapshot_prefix` are another run's, and it forgets them. It also forgets
+  // any that another run has written again since.
   void KeepOnlyIfAt(int iteration, const std::string& state_file);
 
  private:

@@ -20,6 +20,7 @@
 #include "solvers/ranks.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/rehearsal.hpp"
+#include "solvers/saved_state.hpp"
 #include "solvers/snapshot_files.hpp"
 #include "solvers/solver.hpp"
 #include "tools/command.hpp"
@@ -133,6 +134,8 @@ void Train(Solver<float>* solver) {
     claim.emplace(solver->param().snapshot_prefix());
     if (FLAGS_snapshot.empty()) {
       WarnOfEarlierRun(solver->param());
+    } else {
+      WarnOfGoingBack(solver->param(), FindState(FLAGS_snapshot));
     }
     solver->set_observer(MakeTrainingReport(&tests, MakeMetricsRecorder(solver->param())));
   }

@@ -176,5 +176,21 @@ TEST_F(LongRunTest, WarnsWhenItResumesOnAnotherNumberOfRecords) {
               HasAll("layer \"data\"", "had 7 records at the snapshot, and has 5 now"));
 }
 
+TEST_F(LongRunTest, GoingBackIsWarnedOfAndLosesNoSnapshot) {
+  const std::string train = Train("snapshot: 2 snapshot_keep: 3", "--minloglevel=1 ");
+  Output(train + "--set max_iter=6; touch -d yesterday out/*");
+  EXPECT_THAT(Shell(train + "--set max_iter=4 --snapshot=out/run_iter_2").err,
+              HasAll("later snapshots, up to out/run_iter_6.solverstate"));
+  EXPECT_THAT(Shell(train + "--set max_iter=14 --snapshot=latest").err,
+              HasAll("though out/run_iter_4.solverstate was written after it"));
+  EXPECT_EQ(Output("cd out; echo $(ls *.caffemodel | tr -dc '0-9\n' | sort -n)"), "4 10 12 14\n");
+}
+
+TEST_F(LongRunTest, WarnsOfEarlierWeightsWhoseStatesAreGone) {
+  Output(Train("max_iter: 2") + "; rm out/*.solverstate");
+  EXPECT_THAT(Shell(Train("max_iter: 2", "--snapshot=latest")).err,
+              HasAll("up to out/run_iter_2.caffemodel", "starts afresh"));
+}
+
 }  // namespace
 }  // namespace caffe
