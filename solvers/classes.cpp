@@ -7,6 +7,7 @@
 #include "base/check.hpp"
 #include "framework/dataset.hpp"
 #include "framework/graph/describe.hpp"
+#include "io/weights.hpp"
 #include "layers/data/image_data_layer.hpp"
 
 namespace caffe {
@@ -99,6 +100,27 @@ void RequireSameClasses(const vector<string>& training, const vector<string>& te
   }
 }
 
+template <typename Dtype>
+void RequireLabelsAsLearnt(const string& weights_file, const Net<Dtype>& net) {
+  const vector<string>& now = net.class_names();
+  const vector<string> learnt = now.empty() ? now : ReadClassNames(weights_file);
+  map<string, size_t> learnt_labels;
+  for (size_t label = 0; label < learnt.size(); ++label) {
+    learnt_labels.emplace(learnt[label], label);
+  }
+  for (size_t label = 0; label < now.size(); ++label) {
+    const auto found = learnt_labels.find(now[label]);
+    DOPPIO_REQUIRE(
+        found == learnt_labels.end() || (label < learnt.size() && learnt[label] == now[label]),
+        "{}: it learnt \"{}\" as the label {}, but the data now gives that class {}. Labels "
+        "follow the order of the sub-folders' names, so keep those of training; one may "
+        "be empty.",
+        weights_file, now[label], found->second, label);
+  }
+}
+
+template void RequireLabelsAsLearnt(const string&, const Net<float>&);
+template void RequireLabelsAsLearnt(const string&, const Net<double>&);
 template void RequireScoreForEachClass(const Net<float>&);
 template void RequireScoreForEachClass(const Net<double>&);
 

@@ -13,4 +13,8 @@ void RequireScoreForEachClass(const Net<Dtype>& net);
 // Throws if a label means one class in training and another in a test.
 void RequireSameClasses(const vector<string>& training, const vector<string>& test);
 
+// Throws if the file of weights keeps the name of one of the net's classes under another label.
+template <typename Dtype>
+void RequireLabelsAsLearnt(const string& weights_file, const Net<Dtype>& net);
+
 }  // namespace caffe

@@ -3,6 +3,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "solvers/classes.hpp"
 #include "solvers/saved_state.hpp"
 #include "solvers/sgd_solvers.hpp"
 
@@ -106,6 +107,7 @@ void SGDSolver<Dtype>::Resume(const SavedState& state, const string& state_file)
       << state_file << " fails its checksum. Unless you have edited it, it is damaged.";
   if (!state.model.empty()) {
     const string model = FindModel(state.model, state_file, state.parts);
+    RequireLabelsAsLearnt(model, *this->net_);
     this->net_->CopyTrainedLayersFrom(model);
     LOG_IF(WARNING, !WasSavedWith(state, model))
         << model << " has changed since it was saved with " << state_file << ".";

@@ -5,7 +5,9 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/net.hpp"
+#include "framework/net_weight_files.hpp"
 #include "solvers/bad_record.hpp"
+#include "solvers/classes.hpp"
 #include "solvers/epochs.hpp"
 #include "solvers/outputs.hpp"
 #include "tools/command.hpp"
@@ -34,6 +36,9 @@ void RunTest(const Operands&) {
                  FLAGS_iterations);
   Net<float> net(ReadModel(TEST));
   LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
+  if (const vector<string> files = SplitWeightFiles(FLAGS_weights); !files.empty()) {
+    RequireLabelsAsLearnt(files.back(), net);
+  }
   net.KeepOnlyOutputs(Net<float>::kForwardOnly);
   LOG_IF(WARNING, net.num_inputs() > 0)
       << "The net's Input layers hold zeros. `doppio predict` runs a net on your own data.";

@@ -193,6 +193,17 @@ TEST_F(Finetuning, SnapshotsKeepTheClassNames) {
   }
 }
 
+TEST_F(Finetuning, ResumingRefusesClassesWhoseLabelsHaveMoved) {
+  MakeSolver(FolderSolver())->Snapshot();
+  const auto resume_after_renaming = [](const std::string& from, const std::string& to) {
+    std::filesystem::rename(ScratchPath("train/" + from), ScratchPath("train/" + to));
+    MakeSolver(FolderSolver())->Restore(ScratchPath("run_iter_0").c_str());
+  };
+  EXPECT_NO_THROW(resume_after_renaming("dog", "dogs"));
+  EXPECT_THAT([&] { resume_after_renaming("dogs", "Dog"); },
+              FailsWith("learnt \"cat\" as the label 0", "now gives that class 1"));
+}
+
 TEST_F(Finetuning, ABatchNormsFactorAndBiasGoToTheScaleAfterIt) {
   const auto solver = MakeSolver(FolderSolver());
   LayerWeights norm = {"body.bn", "", {}, {}};
