@@ -116,6 +116,19 @@ void Solver<Dtype>::Snapshot() {
   CollectSnapshot(/*wait=*/true);
 }
 
+// An error on one rank ends the others at once, so there would be no time to write.
+template <typename Dtype>
+void Solver<Dtype>::SnapshotAfterFailure() {
+  if (!param_.snapshot_after_train() || replica_ != nullptr || snapshots_->Has(iter_)) {
+    return;
+  }
+  try {
+    Snapshot();
+  } catch (const Error& error) {
+    LOG(ERROR) << error.what();
+  }
+}
+
 template <typename Dtype>
 void Solver<Dtype>::StartSnapshot(bool of_best_test) {
   using Reason = SnapshotSeries::Reason;

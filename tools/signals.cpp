@@ -12,13 +12,13 @@ std::atomic<bool> snapshot_signalled = false;
 std::atomic<bool> terminated = false;
 
 // A signal from the terminal also ends the rest of a pipeline, such as `| tee log`. Logging to
-// that must not end this process before it has done what the signal asks.
+// that must not then stop a run that the signal asks to go on.
 void OutliveReaders(int) { std::signal(SIGPIPE, SIG_IGN); }
 
 void SignalStop(int number) {
   OutliveReaders(number);
   stop_signalled = true;
-  if (number == SIGTERM) {
+  if (number != SIGINT && number != SIGHUP) {
     terminated = true;
   }
 }
@@ -50,7 +50,10 @@ void Catch(int number, SolverAction::Enum action) {
 void CatchSignals(SolverAction::Enum on_sigint, SolverAction::Enum on_sighup) {
   Catch(SIGINT, on_sigint);
   Catch(SIGHUP, on_sighup);
-  Catch(SIGTERM, SolverAction::STOP);
+  // Schedulers send these, or warn with them; the last says that the log's reader has gone.
+  for (const int number : {SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGPIPE}) {
+    Catch(number, SolverAction::STOP);
+  }
 }
 
 SolverAction::Enum TakeSignalledAction() {

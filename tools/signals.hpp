@@ -5,13 +5,14 @@
 
 namespace caffe {
 
-// From now on SIGINT and SIGHUP ask for these actions, and SIGTERM for a stop.
+// From now on SIGINT and SIGHUP ask for these actions, and SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU and
+// SIGPIPE for a stop.
 void CatchSignals(SolverAction::Enum on_sigint, SolverAction::Enum on_sighup);
 
 // The solver's action function. A request for a snapshot is returned once, and before any stop.
 SolverAction::Enum TakeSignalledAction();
 
-// Whether SIGTERM has come.
+// Whether one of those five has come.
 bool WasTerminated();
 
 }  // namespace caffe

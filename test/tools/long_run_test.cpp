@@ -192,5 +192,21 @@ TEST_F(LongRunTest, WarnsOfEarlierWeightsWhoseStatesAreGone) {
               HasAll("up to out/run_iter_2.caffemodel", "starts afresh"));
 }
 
+TEST_F(LongRunTest, APictureThatBreaksLateCostsNoWork) {
+  const std::string train = Train("max_iter: 9 test_initialization: false", "--snapshot=latest");
+  Output("cp 4.png late.png; sed -i 's/^4.png/late.png/' val.txt");
+  const std::string result = Output(train + "; mv out/run_iter_9.caffemodel unbroken; rm -r out");
+  const Outcome failed = Shell("mv late.png whole.png; head -c 40 whole.png >late.png; " + train);
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_THAT(failed.err, HasAll("out/run_iter_5.solverstate", "error: testing at iteration 5"));
+  EXPECT_EQ(Output("mv whole.png late.png; " + train), result);
+  EXPECT_TRUE(ReadFile("out/run_iter_9.caffemodel") == ReadFile("unbroken"));
+}
+
+TEST_F(LongRunTest, ALogThatNobodyReadsAnyMoreEndsInASnapshot) {
+  Output(Train("max_iter: 2000000000 snapshot_after_train: false") + " 2>&1 | grep -m 3 'lr = '");
+  EXPECT_EQ(Output("ls out/*.solverstate | wc -l"), "1\n");
+}
+
 }  // namespace
 }  // namespace caffe

@@ -41,7 +41,7 @@ TEST_F(CommandTest, TrainDrawsABarOnATerminal) {
 
 TEST_F(CommandTest, SignalsLeaveASnapshot) {
   Output("sed -i 's/max_iter: 20/max_iter: 2000000000/; s/snapshot: 10//' solver.prototxt");
-  for (const char* signal : {"TERM", "INT"}) {
+  for (const char* signal : {"TERM", "INT", "USR1"}) {
     EXPECT_THAT(Output("rm -f net_iter_*; : >log\n" + kTrain + "2>log &\n" +
                        "until grep -q 'Iteration 10' log || ! kill -0 $!; do sleep 0.01; done\n" +
                        "kill -" + signal + " $! && wait $! && ls net_iter_*"),
