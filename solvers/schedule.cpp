@@ -147,7 +147,14 @@ double LearningRate(const SolverParameter& solver, int iteration, int plateaus) 
                         "{} and max_iter {}.",
                         solver.lr_policy(), iteration, solver.gamma(), solver.power(),
                         solver.max_iter());
-  if (solver.min_lr() > 0) {
+  // Past its end, Caffe's "poly" turns negative, and climbs the loss.
+  const bool past_end = solver.lr_policy() == "poly" && iteration > solver.max_iter() && rate < 0;
+  if (past_end) {
+    LOG_FIRST_N(WARNING, 1) << PlaceOf(solver, "max_iter")
+                            << ": lr_policy \"poly\" ends at max_iter, " << solver.max_iter()
+                            << ", so the rate stays at " << solver.min_lr() << " from there on.";
+  }
+  if (solver.min_lr() > 0 || past_end) {
     rate = std::max<double>(rate, solver.min_lr());
   }
   const double updates = iteration + 1.0;

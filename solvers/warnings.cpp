@@ -26,7 +26,6 @@ void WarnOfNegativeOptions(const SolverParameter& solver) {
   for (const auto& [name, value] : {std::pair<const char*, double>("base_lr", solver.base_lr()),
                                     {"weight_decay", solver.weight_decay()},
                                     {"momentum", solver.momentum()},
-                                    {"max_iter", solver.max_iter()},
                                     {"snapshot", solver.snapshot()}}) {
     LOG_IF(WARNING, value < 0) << PlaceOf(solver, name) << ": " << name << " is " << value
                                << ". It is usually positive.";
@@ -76,6 +75,8 @@ void WarnOfDoubtfulOptions(const SolverParameter& solver, bool has_loss) {
 void WarnOfEmptyRun(const SolverParameter& solver, int iteration) {
   LOG_IF(WARNING, !solver.has_max_iter())
       << PlaceOf(solver, "max_iter") << ": there is no max_iter, so nothing is trained.";
+  LOG_IF(WARNING, solver.max_iter() < 0)
+      << PlaceOf(solver, "max_iter") << ": max_iter is negative, so nothing is trained.";
   LOG_IF(WARNING, solver.has_max_iter() && iteration > 0 && iteration >= solver.max_iter())
       << PlaceOf(solver, "max_iter") << ": max_iter is " << solver.max_iter()
       << " and the run is already at iteration " << iteration

@@ -75,6 +75,12 @@ TEST(SolverOptions, WarnsOfOptionsThatAreRarelyMeant) {
   }
 }
 
+TEST(SolverOptions, WarnsOfANegativeMaxIter) {
+  const LoggedLines log;
+  MakeSolver(kSlopeNet + kFixedRate + "max_iter: -1")->Solve();
+  EXPECT_THAT(log.lines, Contains(HasSubstr("max_iter is negative")));
+}
+
 TEST(SolverRegistry, MakesEachType) {
   EXPECT_THAT(SolverRegistry<double>::SolverTypeList(),
               ElementsAre("AdaDelta", "AdaGrad", "Adam", "AdamW", "Nesterov", "RMSProp", "SGD"));
