@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <filesystem>
 
 #include <strings.h>
 
@@ -68,6 +69,13 @@ void FailOnKind(const std::string& path, FileKind kind, std::string_view wanted)
   const KnownKind& known = *std::find_if(kKnownKinds.begin(), kKnownKinds.end(),
                                          [&](const KnownKind& row) { return row.kind == kind; });
   Fail("{}: this is {}, not {}.{}", path, known.name, wanted, known.advice);
+}
+
+void RequireNoPipe(const std::string& path) {
+  std::error_code ignored;
+  DOPPIO_REQUIRE(!std::filesystem::is_fifo(path, ignored),
+                 "{}: this is a pipe, which can be read only once. Save its content to a file.",
+                 path);
 }
 
 }  // namespace caffe

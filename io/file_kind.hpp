@@ -14,4 +14,7 @@ FileKind KindOfFile(const std::string& path);
 // Throws "PATH: this is a KIND, not WANTED.", with advice where there is any.
 [[noreturn]] void FailOnKind(const std::string& path, FileKind kind, std::string_view wanted);
 
+// For a reader that looks at a file's start, and then reads it again.
+void RequireNoPipe(const std::string& path);
+
 }  // namespace caffe

@@ -162,6 +162,7 @@ std::vector<LayerWeights> ReadAnyFormat(const std::string& path) {
   if (std::filesystem::is_directory(path, ignored)) {
     return GroupByLayer(ReadNpyFolder(path), path);
   }
+  RequireNoPipe(path);
   if (IsSafetensors(path)) {
     const std::map<std::string, Tensor> arrays = ReadSafetensors(path);
     return GroupByLayer(At(path, [&] { return WithBlobIndices(arrays); }), path);

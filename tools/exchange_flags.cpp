@@ -33,6 +33,17 @@ std::string OutputStem() {
   return has_suffix ? stem.replace_extension() : stem;
 }
 
+// Whether the file is laid out as a conversion writes it, so that no person has.
+bool IsGeneratedNet(const std::string& path) {
+  try {
+    NetParameter net;
+    ReadPrototxt(path, &net);
+    return ToPrototxt(net) == ReadFile(path);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 std::map<std::string, Shape> GivenInputShapes() {
@@ -58,6 +69,10 @@ void WriteNetAndWeights(NetParameter net, const std::vector<std::string>& source
   const std::string weights_path = OutputStem() + ".caffemodel";
   RequireInputsSpared(definition_path, sources);
   RequireInputsSpared(weights_path, sources);
+  if (!IsGeneratedNet(definition_path)) {
+    KeepCopyOf(definition_path);
+    KeepCopyOf(weights_path);
+  }
   std::vector<google::protobuf::RepeatedPtrField<BlobProto>> weights(net.layer_size());
   const auto swap_weights = [&] {
     for (int i = 0; i < net.layer_size(); ++i) {

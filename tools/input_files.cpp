@@ -88,7 +88,11 @@ void RequireFilesForAll(const std::vector<InputSlot>& slots) {
 }
 
 bool IsArrayFile(const std::filesystem::path& path) {
-  return path.extension() == ".npy" || KindOfFile(path) == FileKind::kNpy;
+  if (path.extension() == ".npy") {
+    return true;
+  }
+  RequireNoPipe(path);
+  return KindOfFile(path) == FileKind::kNpy;
 }
 
 bool HasPictures(const InputSlot& slot) { return !IsArrayFile(slot.files[0]); }

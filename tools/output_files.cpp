@@ -34,6 +34,22 @@ void RequireInputsSpared(const std::string& output, const std::vector<std::strin
   }
 }
 
+void KeepCopyOf(const std::string& path) {
+  std::error_code failure;
+  if (!std::filesystem::is_regular_file(path, failure)) {
+    return;
+  }
+  std::string copy;
+  int number = 0;
+  do {
+    copy = fmt::format("{}.~{}~", path, ++number);
+    std::filesystem::copy_file(path, copy, failure);
+  } while (failure == std::errc::file_exists);
+  DOPPIO_REQUIRE(!failure, "{} is in the way, and cannot be copied to {}: {}. Choose another name.",
+                 path, copy, failure.message());
+  LOG(WARNING) << "Replacing " << path << ". The old one is kept as " << copy << ".";
+}
+
 void WarnOfOverwrittenWeights(const SolverParameter& solver) {
   const char* const suffix = solver.snapshot_format() == SolverParameter::HDF5 ? ".h5" : "";
   for (const std::string& weights : solver.weights()) {

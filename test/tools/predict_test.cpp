@@ -181,5 +181,23 @@ TEST_F(CommandTest, AnArchiveIsNoInput) {
               HasAll("weights.npz is an archive", "numpy.save"));
 }
 
+TEST_F(CommandTest, ImportKeepsACopyOfFilesThatItDidNotWrite) {
+  const std::string definition = ReadFile("train.prototxt");
+  Output(R"(echo trained >train.caffemodel
+      doppio export --model=deploy.prototxt --weights=weights.npz --output=net.onnx
+      doppio import --model=net.onnx --output=train
+      doppio import --model=net.onnx --output=train)");
+  EXPECT_EQ(Output("ls *~"), "train.caffemodel.~1~\ntrain.prototxt.~1~\n");
+  EXPECT_EQ(ReadFile("train.prototxt.~1~"), definition);
+  EXPECT_EQ(ReadFile("train.caffemodel.~1~"), "trained\n");
+}
+
+TEST_F(CommandTest, APipeIsNamedWhereItCannotBeRead) {
+  for (const char* files : {"--weights=<(cat weights.npz) x.npy", "<(cat x.npy)"}) {
+    EXPECT_THAT(Shell(std::string("doppio predict --model=deploy.prototxt ") + files).err,
+                HasAll("this is a pipe"));
+  }
+}
+
 }  // namespace
 }  // namespace caffe
