@@ -9,6 +9,7 @@ filegroup(
 # Each example's run.sh builds the programs that it needs.
 
 NETS = [
+    "//bazel:glog",
     "//framework:net",
     "//layers",
 ]

@@ -3,6 +3,8 @@
 #include <iostream>
 #include <vector>
 
+#include <glog/logging.h>
+
 #include "base/error.hpp"
 #include "framework/net.hpp"
 #include "io/image.hpp"
@@ -32,6 +34,7 @@ int main(int argc, char** argv) try {
   if (argc != 4) {
     throw caffe::Error("usage: draw MODEL WEIGHTS OUTPUT.png");
   }
+  FLAGS_minloglevel = google::GLOG_WARNING;
   caffe::Net<float> net(argv[1], caffe::TEST);
   net.CopyTrainedLayersFrom(argv[2]);
   net.Forward();

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <glog/logging.h>
+
 #include "base/error.hpp"
 #include "examples/draw_character.hpp"
 #include "framework/net.hpp"
@@ -26,6 +28,7 @@ int main(int argc, char** argv) try {
   if (argc != 4) {
     throw caffe::Error("usage: write_text MODEL WEIGHTS BEGINNING");
   }
+  FLAGS_minloglevel = google::GLOG_WARNING;
   caffe::Net<float> net(argv[1], caffe::TEST);
   net.CopyTrainedLayersFrom(argv[2]);
 

@@ -54,7 +54,11 @@ sed -e "s/\b224\b/$size/g" -e 's/name: "fc"/name: "classifier"/' \
   -e "s/num_output: 1000/num_output: $classes/" "$here/resnet18.prototxt" >resnet18.prototxt
 sed "s/^max_epochs: .*/max_epochs: $epochs/" "$here/solver.prototxt" >solver.prototxt
 ln -s "$pretrained" pretrained.safetensors
-echo 'weights: "pretrained.safetensors"' >>solver.prototxt
+cat >>solver.prototxt <<END
+snapshot_epochs: $(((epochs + 4) / 5))
+snapshot_keep: 2
+weights: "pretrained.safetensors"
+END
 "$doppio" train --solver=solver.prototxt "${flags[@]}"
 
 weights=$(newest_file "*_best.caffemodel" || newest_weights) ||

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <glog/logging.h>
 
 #include "base/error.hpp"
 #include "framework/net.hpp"
@@ -77,6 +78,7 @@ int main(int argc, char** argv) try {
   if (argc != 3) {
     throw caffe::Error("usage: distances MODEL WEIGHTS");
   }
+  FLAGS_minloglevel = google::GLOG_WARNING;
   caffe::Caffe::set_random_seed(1);
   caffe::Net<float> net(argv[1], caffe::TEST);
   const Distances untrained = Measure(&net);

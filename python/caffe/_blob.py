@@ -49,6 +49,7 @@ class Blob:
 
     @property
     def data(self) -> Array:
+        """A view of the value. Assigning to it copies into the blob."""
         return self._view(diff=False)
 
     @data.setter
@@ -57,6 +58,7 @@ class Blob:
 
     @property
     def diff(self) -> Array:
+        """A view of the gradient. Assigning to it copies into the blob."""
         return self._view(diff=True)
 
     @diff.setter
@@ -65,27 +67,33 @@ class Blob:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The size of each axis."""
         with self._lock:
             return tuple(self._handle.shape())
 
     @property
     def count(self) -> int:
+        """The number of elements."""
         return math.prod(self.shape)
 
     @property
     def num(self) -> int:
+        """The size of axis 0 of at most four, or 1 if there is none."""
         return self._legacy_size(0)
 
     @property
     def channels(self) -> int:
+        """The size of axis 1 of at most four, or 1 if there is none."""
         return self._legacy_size(1)
 
     @property
     def height(self) -> int:
+        """The size of axis 2 of at most four, or 1 if there is none."""
         return self._legacy_size(2)
 
     @property
     def width(self) -> int:
+        """The size of axis 3 of at most four, or 1 if there is none."""
         return self._legacy_size(3)
 
     def reshape(self, *sizes: Sizes) -> None:

@@ -272,29 +272,36 @@ class Net:
             self._handle.share_with(other._handle)
 
     def save(self, filename: PathLike) -> None:
+        """Writes the weights as a .caffemodel."""
         with self._lock:
             self._handle.save(os.fsencode(filename))
 
     def save_hdf5(self, filename: PathLike) -> None:
+        """Writes the weights in Caffe's HDF5 layout."""
         with self._lock:
             self._handle.save_hdf5(os.fsencode(filename))
 
     def clear_param_diffs(self) -> None:
+        """Zeroes the weights' gradients, to which `backward` adds."""
         with self._lock:
             self._handle.clear_param_diffs()
 
-    # Watching. Each callback is given the index of a layer, and the net then runs layer by layer.
+    # Watching. With a callback, the net runs layer by layer.
 
     def before_forward(self, callback: LayerCallback) -> None:
+        """Calls `callback` with each layer's index, before its forward pass."""
         self._watch(self._handle.before_forward, callback)
 
     def after_forward(self, callback: LayerCallback) -> None:
+        """Calls `callback` with each layer's index, after its forward pass."""
         self._watch(self._handle.after_forward, callback)
 
     def before_backward(self, callback: LayerCallback) -> None:
+        """Calls `callback` with each layer's index, before its backward pass."""
         self._watch(self._handle.before_backward, callback)
 
     def after_backward(self, callback: LayerCallback) -> None:
+        """Calls `callback` with each layer's index, after its backward pass."""
         self._watch(self._handle.after_backward, callback)
 
     def __repr__(self) -> str:

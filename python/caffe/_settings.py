@@ -15,6 +15,7 @@ os.register_at_fork(before=_native.end_threads)
 
 
 def set_mode_cpu() -> None:
+    """Computes on the CPU, which is the default."""
     _native.set_gpu_mode(False)
 
 
@@ -34,6 +35,7 @@ def set_random_seed(seed: int) -> None:
 
 
 def get_num_threads() -> int:
+    """The number of threads that compute."""
     return _native.thread_count()
 
 
@@ -48,6 +50,7 @@ def init_log(level: int = 0, stderr: bool = True) -> None:
 
 
 def log(message: str) -> None:
+    """Writes a line to Doppio's log."""
     _native.log(message)
 
 

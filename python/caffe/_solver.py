@@ -73,10 +73,12 @@ class Solver:
             self._handle.apply_update()
 
     def snapshot(self) -> None:
+        """Writes PREFIX_iter_N.caffemodel and .solverstate."""
         with self._lock:
             self._handle.snapshot()
 
     def restore(self, resume_file: PathLike) -> None:
+        """Resumes from a .solverstate, with its weights, data positions and random streams."""
         with self._lock:
             self._handle.restore(os.fsencode(resume_file))
 
@@ -109,30 +111,44 @@ class Solver:
 
 
 class SGDSolver(Solver):
+    """Stochastic gradient descent, with `momentum`."""
+
     _rule = "SGD"
 
 
 class NesterovSolver(Solver):
+    """Nesterov's accelerated gradient."""
+
     _rule = "Nesterov"
 
 
 class AdaGradSolver(Solver):
+    """Divides by the root of the sum of all squared gradients so far."""
+
     _rule = "AdaGrad"
 
 
 class RMSPropSolver(Solver):
+    """Divides by the root of a running mean of squared gradients."""
+
     _rule = "RMSProp"
 
 
 class AdaDeltaSolver(Solver):
+    """Scales by the ratio of recent updates to recent gradients."""
+
     _rule = "AdaDelta"
 
 
 class AdamSolver(Solver):
+    """Follows running means of the gradient and of its square."""
+
     _rule = "Adam"
 
 
 class AdamWSolver(Solver):
+    """Adam, with a decay that shrinks the weights directly."""
+
     _rule = "AdamW"
 
 

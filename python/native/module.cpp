@@ -67,6 +67,8 @@ PYBIND11_MODULE(_native, module) {
   const auto& error =
       pybind11::register_local_exception<caffe::Error>(module, "Error", PyExc_RuntimeError);
   error.attr("__module__") = "caffe";
+  error.attr("__doc__") =
+      "A failure in Doppio. Its message names the file, the layer and the values.";
   python::BindSettings(module);
   python::BindBlob(module);
   python::BindNet(module);

@@ -11,13 +11,15 @@ out=$3
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
-# Prints the block of code that starts with this line.
+# Prints the block of code that starts with this line, under names and a number that stay free when
+# a reader adds the layer to the tree.
 block() {
   awk -v first="$1" '
     /^```/ { inside = 0 }
     $0 == first { inside = found = 1 }
     inside
-    END { exit !found }' "$page"
+    END { exit !found }' "$page" |
+    sed 's/Distance/PageDistance/g; s/distance_param/page_distance_param/; s/= 1900;/= 99999;/'
 }
 
 layer() {
@@ -26,7 +28,7 @@ layer() {
 }
 
 with_known_options() {
-  sed 's/DistanceParameter/InnerProductParameter/; s/distance_param/inner_product_param/'
+  sed 's/PageDistanceParameter/InnerProductParameter/; s/page_distance_param/inner_product_param/'
 }
 
 mkdir "$scratch/proto"

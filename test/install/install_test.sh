@@ -47,8 +47,8 @@ grep 'error: --plugin: absent.so' log
 
 echo "A program that only runs nets needs nothing but libcaffe.so and glog."
 g++ -std=c++11 "-I$prefix/include" -c "$sources/embedding.cpp"
-g++ embedding.o "$prefix/lib/libcaffe.so" -lglog -o bare
-LD_LIBRARY_PATH=$prefix/lib ./bare
+g++ embedding.o "$prefix/lib/libcaffe.so" -lglog "-Wl,-rpath,$prefix/lib" -o bare
+./bare
 
 echo "doppio.hpp serves a new program."
 g++ -std=c++17 "-I$prefix/include" "$sources/modern.cpp" "$prefix/lib/libcaffe.so" -lglog -lprotobuf -o modern
