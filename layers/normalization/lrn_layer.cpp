@@ -1,5 +1,7 @@
 #include "layers/normalization/lrn_layer.hpp"
 
+#include <climits>
+
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
@@ -47,6 +49,8 @@ void LRNLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>&
   const LRNParameter& param = this->layer_param_.lrn_param();
   DOPPIO_REQUIRE(param.local_size() % 2 == 1, "local_size is {}, but must be odd.",
                  param.local_size());
+  DOPPIO_REQUIRE(param.local_size() <= INT_MAX, "local_size is {}, but may be at most {}.",
+                 param.local_size(), INT_MAX);
   window_ = {param.local_size(), param.alpha(), param.beta(), param.k()};
 }
 

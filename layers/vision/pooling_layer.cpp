@@ -45,6 +45,8 @@ void PoolingLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dty
   } else {
     DOPPIO_REQUIRE(kernel[0] >= 1 && kernel[1] >= 1,
                    "kernel_size is {}, but must be at least 1. Set it, or global_pooling.", kernel);
+    DOPPIO_REQUIRE(kernel[0] <= INT_MAX && kernel[1] <= INT_MAX,
+                   "kernel_size is {}, but may be at most {}.", kernel, INT_MAX);
     DOPPIO_REQUIRE(stride[0] >= 1 && stride[1] >= 1, "stride is {}, but must be at least 1.",
                    stride);
     DOPPIO_REQUIRE(pad[0] < kernel[0] && pad[1] < kernel[1],
