@@ -76,8 +76,8 @@ struct SnapshotFiles {
 //   unless stopped early: OnFinalLoss if a display is due, and the tests if they are
 //   OnEnd
 //
-// When training fails, it throws. Before that come OnSnapshot, if one was being written, and from
-// Solve, OnFailure in place of OnEnd.
+// When training fails, it throws. Before that come OnSnapshot for any that could still be written,
+// and if Solve throws an Error, OnFailure in place of OnEnd.
 class TrainingObserver {
  public:
   virtual ~TrainingObserver() = default;

@@ -8,6 +8,7 @@
 #include "framework/registry.hpp"
 #include "framework/rng.hpp"
 #include "framework/state_part.hpp"
+#include "layers/data/record_layer.hpp"
 #include "solvers/saved_state.hpp"
 #include "solvers/solver.hpp"
 
@@ -128,6 +129,14 @@ void RestoreNetState(const vector<StatePart>& parts, const string& name, Net<Dty
 }
 
 template <typename Dtype>
+int64_t PositionOfFirstLayer(const Net<Dtype>& net) {
+  const auto* const source = net.layers().empty()
+                                 ? nullptr
+                                 : dynamic_cast<const RecordLayer<Dtype>*>(net.layers()[0].get());
+  return source != nullptr ? source->origin().end : -1;
+}
+
+template <typename Dtype>
 void RunState<Dtype>::Add(const string& name, std::function<void(StatePart*)> save,
                           std::function<void(const StatePart&)> restore) {
   added_[name] = {std::move(save), std::move(restore)};
@@ -203,6 +212,8 @@ template vector<StatePart> SaveNetState(const string&, Net<float>*);
 template vector<StatePart> SaveNetState(const string&, Net<double>*);
 template void RestoreNetState(const vector<StatePart>&, const string&, Net<float>*);
 template void RestoreNetState(const vector<StatePart>&, const string&, Net<double>*);
+template int64_t PositionOfFirstLayer(const Net<float>&);
+template int64_t PositionOfFirstLayer(const Net<double>&);
 DOPPIO_INSTANTIATE(RunState);
 
 }  // namespace caffe

@@ -21,6 +21,10 @@ vector<StatePart> SaveNetState(const string& name, Net<Dtype>* net);
 template <typename Dtype>
 void RestoreNetState(const vector<StatePart>& parts, const string& name, Net<Dtype>* net);
 
+// How far the net's first layer is in its records, or -1 if it reads none.
+template <typename Dtype>
+int64_t PositionOfFirstLayer(const Net<Dtype>& net);
+
 // The state of a solver's nets and of its thread's random streams, and the parts that are added.
 template <typename Dtype>
 class RunState {

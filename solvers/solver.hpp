@@ -54,8 +54,8 @@ class Solver {
   // Training.
 
   // Trains up to max_iter or until `early_stopping` ends it, from the snapshot `resume_file` if
-  // that is not null. If a forward pass fails, as on a bad record, it still takes the snapshot of
-  // `snapshot_after_train` before it throws, unless it has other ranks.
+  // that is not null. If it fails between two iterations, as on an unreadable record, a solver on
+  // its own still takes the snapshot of `snapshot_after_train` before it throws.
   virtual void Solve(const char* resume_file = nullptr);
   void Solve(const string& resume_file) { Solve(resume_file.c_str()); }
   // Takes this many steps, with the tests and snapshots that fall due. Afterwards each weight's
@@ -231,9 +231,8 @@ class Solver {
   vector<WholePass> whole_passes_;    // For each test net, if the options give no test_iter.
   bool outputs_only_ = false;
   bool has_stepped_ = false;
-  // Set during a test or a forward pass. An error there is the data's, and leaves the weights good.
-  bool is_reading_data_ = false;
-  int64_t queued_passes_ = 0;  // On a GPU.
+  int64_t position_after_update_ = -1;  // Of the training net's first layer, in its records.
+  int64_t queued_passes_ = 0;           // On a GPU.
 };
 
 }  // namespace caffe

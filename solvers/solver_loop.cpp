@@ -51,13 +51,11 @@ void Solver<Dtype>::Solve(const char* resume_file) {
   const int rank_count = replica_ != nullptr ? ranks()->size() : 1;
   observer_->OnStart({net_->name(), param_.lr_policy(), resume_file != nullptr ? resume_file : "",
                       iter_, param_.max_iter(), RecordsPerStep() * rank_count, rank_count});
-  const int start_iter = iter_;
+  position_after_update_ = -1;
   try {
     RunToEnd(resume_file != nullptr);
   } catch (const Error& error) {
-    if (is_reading_data_ && iter_ > start_iter) {
-      SnapshotAfterFailure();
-    }
+    SnapshotAfterFailure();
     observer_->OnFailure(error.what());
     throw;
   }
@@ -100,7 +98,6 @@ bool Solver<Dtype>::RunSteps(int iters, bool may_stop_early) {
     CheckBeforeStepping();
   }
   requested_early_exit_ = false;
-  is_reading_data_ = false;
   if (!run_state_->BeforeSteps()) {
     losses_.clear();
     first_smoothed_iter_ = iter_;
@@ -174,6 +171,7 @@ void Solver<Dtype>::Iterate() {
   if (IsDue(kWeightCheckInterval)) {
     RequireFiniteWeights(*net_, iter_);
   }
+  position_after_update_ = PositionOfFirstLayer(*net_);
   observer_->OnIteration(progress);
 }
 
@@ -181,13 +179,9 @@ template <typename Dtype>
 Dtype Solver<Dtype>::AccumulateGradients() {
   Dtype sum = 0;
   for (int batch = 0; batch < param_.iter_size(); ++batch) {
-    const auto backward = [&] {
-      is_reading_data_ = false;
-      BackwardTrainNet(batch == param_.iter_size() - 1);
-    };
+    const auto backward = [&] { BackwardTrainNet(batch == param_.iter_size() - 1); };
     if (net_->context().device() != nullptr) {
       net_->set_debug_info(param_.debug_info() && display_due());
-      is_reading_data_ = true;
       sum += QueuedPass(iter_, queued_passes_++, net_.get(), backward);
     } else {
       sum += ForwardTrainNet();
@@ -200,9 +194,7 @@ Dtype Solver<Dtype>::AccumulateGradients() {
 template <typename Dtype>
 Dtype Solver<Dtype>::ForwardTrainNet() {
   net_->set_debug_info(param_.debug_info() && display_due());
-  is_reading_data_ = true;
   const Dtype loss = At(IterationName(iter_), [&] { return ForwardNamingRecords(net_.get()); });
-  is_reading_data_ = false;
   RequireFiniteLoss(loss, iter_, net_.get());
   return loss;
 }
@@ -309,11 +301,9 @@ void Solver<Dtype>::Test(int test_net_id) {
       continue;
     }
     const double share = pass != nullptr ? pass->ShareOf(own.first() + turn) : 1;
-    is_reading_data_ = true;
     const Dtype loss = At("testing at " + IterationName(iter_), [&] {
       return share < 1 ? pass->ForwardRemainder(&test_net) : ForwardNamingRecords(&test_net);
     });
-    is_reading_data_ = false;
     results.loss += share * loss / all;
     outputs.Add(test_net, share);
   }

@@ -116,16 +116,20 @@ void Solver<Dtype>::Snapshot() {
   CollectSnapshot(/*wait=*/true);
 }
 
-// An error on one rank ends the others at once, so there would be no time to write.
+// Until the first layer has given another batch, nothing of the next iteration has run, so the
+// snapshot is exact. An error on one rank ends the others at once, with no time to write.
 template <typename Dtype>
 void Solver<Dtype>::SnapshotAfterFailure() {
-  if (!param_.snapshot_after_train() || replica_ != nullptr || snapshots_->Has(iter_)) {
+  const bool between_iterations =
+      position_after_update_ >= 0 && position_after_update_ == PositionOfFirstLayer(*net_);
+  if (!between_iterations || !param_.snapshot_after_train() || replica_ != nullptr ||
+      snapshots_->Has(iter_)) {
     return;
   }
   try {
     Snapshot();
   } catch (const Error& error) {
-    LOG(ERROR) << error.what();
+    LOG(WARNING) << "There is no closing snapshot. " << error.what();
   }
 }
 

@@ -203,6 +203,19 @@ TEST_F(LongRunTest, APictureThatBreaksLateCostsNoWork) {
   EXPECT_TRUE(ReadFile("out/run_iter_9.caffemodel") == ReadFile("unbroken"));
 }
 
+TEST_F(LongRunTest, AFailureInTrainingLeavesASnapshotOnlyBetweenIterations) {
+  // The fourth batch has the one picture that can break.
+  Output(R"(sed -i 's/ shuffle: true//' net; cat 0.png >late.png
+      { cat val.txt; head -n 2 val.txt; echo late.png 0; } >train.txt)");
+  const std::string train = Train("max_iter: 6", "--snapshot=latest");
+  Output(train + "; mv out/run_iter_6.caffemodel unbroken; rm -r out; head -c 40 0.png >late.png");
+  EXPECT_THAT(Shell(train + " --set iter_size=2").err,
+              AllOf(HasAll("error: iteration 1"), testing::Not(HasAll("Snapshotting"))));
+  EXPECT_THAT(Shell(train).err, HasAll("out/run_iter_3.solverstate", "error: iteration 3"));
+  Output("cat 0.png >late.png; " + train);
+  EXPECT_TRUE(ReadFile("out/run_iter_6.caffemodel") == ReadFile("unbroken"));
+}
+
 TEST_F(LongRunTest, ALogThatNobodyReadsAnyMoreEndsInASnapshot) {
   Output(Train("max_iter: 2000000000 snapshot_after_train: false") + " 2>&1 | grep -m 3 'lr = '");
   EXPECT_EQ(Output("ls out/*.solverstate | wc -l"), "1\n");
