@@ -2,6 +2,9 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstring>
+
+#include "base/check.hpp"
 
 namespace caffe {
 namespace {
@@ -10,6 +13,7 @@ namespace {
 std::atomic<bool> stop_signalled = false;
 std::atomic<bool> snapshot_signalled = false;
 std::atomic<bool> terminated = false;
+std::atomic<int> fatal_signal = 0;
 
 // A signal from the terminal also ends the rest of a pipeline, such as `| tee log`. Logging to
 // that must not then stop a run that the signal asks to go on.
@@ -18,9 +22,14 @@ void OutliveReaders(int) { std::signal(SIGPIPE, SIG_IGN); }
 void SignalStop(int number) {
   OutliveReaders(number);
   stop_signalled = true;
-  if (number != SIGINT && number != SIGHUP) {
+  if (number == SIGTERM) {
     terminated = true;
   }
+}
+
+void SignalFatal(int number) {
+  fatal_signal = number;
+  SignalStop(SIGTERM);
 }
 
 void SignalSnapshot(int number) {
@@ -50,9 +59,15 @@ void Catch(int number, SolverAction::Enum action) {
 void CatchSignals(SolverAction::Enum on_sigint, SolverAction::Enum on_sighup) {
   Catch(SIGINT, on_sigint);
   Catch(SIGHUP, on_sighup);
-  // Schedulers send these, or warn with them; the last says that the log's reader has gone.
-  for (const int number : {SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGPIPE}) {
-    Catch(number, SolverAction::STOP);
+  Catch(SIGTERM, SolverAction::STOP);
+  // Schedulers warn with the first three. The last says that the log's reader has gone.
+  for (const int number : {SIGUSR1, SIGUSR2, SIGXCPU, SIGPIPE}) {
+    struct sigaction handling = {};
+    if (sigaction(number, nullptr, &handling) == 0 && handling.sa_handler == SIG_DFL) {
+      handling.sa_handler = SignalFatal;
+      handling.sa_flags = SA_RESTART;
+      sigaction(number, &handling, nullptr);
+    }
   }
 }
 
@@ -64,5 +79,10 @@ SolverAction::Enum TakeSignalledAction() {
 }
 
 bool WasTerminated() { return terminated; }
+
+void RequireNoFatalSignal() {
+  DOPPIO_REQUIRE(fatal_signal == 0, "SIG{} stopped the run. Go on with --snapshot=latest.",
+                 sigabbrev_np(fatal_signal));
+}
 
 }  // namespace caffe

@@ -179,14 +179,7 @@ void TrainInProcess(const SolverParameter& settings, const Communicators& group,
   TrainOnThreads<float>(settings, group, set_up_rank, Train);
 }
 
-void RunTrain(const Operands&) {
-  UndoDefaultBinding();
-  if (LaunchedRanks() > 1) {
-    RunAsRank([](const std::shared_ptr<Communicator>& ranks) {
-      Train(CreateRankSolver<float>(PrepareTraining(), ranks).get());
-    });
-    return;
-  }
+void TrainWithoutLauncher() {
   const SolverParameter settings = PrepareTraining();
   const std::vector<int> gpus = ChosenGpus();
   const auto use_gpu = [&](int rank) {
@@ -201,6 +194,18 @@ void RunTrain(const Operands&) {
   } else {
     Train(std::unique_ptr<Solver<float>>(SolverRegistry<float>::CreateSolver(settings)).get());
   }
+}
+
+void RunTrain(const Operands&) {
+  UndoDefaultBinding();
+  if (LaunchedRanks() > 1) {
+    RunAsRank([](const std::shared_ptr<Communicator>& ranks) {
+      Train(CreateRankSolver<float>(PrepareTraining(), ranks).get());
+    });
+  } else {
+    TrainWithoutLauncher();
+  }
+  RequireNoFatalSignal();
 }
 
 const CommandRegistration kTrainCommand({

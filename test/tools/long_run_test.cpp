@@ -217,8 +217,12 @@ TEST_F(LongRunTest, AFailureInTrainingLeavesASnapshotOnlyBetweenIterations) {
 }
 
 TEST_F(LongRunTest, ALogThatNobodyReadsAnyMoreEndsInASnapshot) {
-  Output(Train("max_iter: 2000000000 snapshot_after_train: false") + " 2>&1 | grep -m 3 'lr = '");
+  const std::string reader = " 2>&1 | grep -m 3 'lr = '; exit ${PIPESTATUS[0]}";
+  const std::string endless = Train("max_iter: 2000000000 snapshot_after_train: false");
+  EXPECT_EQ(Shell("env --default-signal=PIPE " + endless + reader).status, 1);
   EXPECT_EQ(Output("ls out/*.solverstate | wc -l"), "1\n");
+  Output("env --ignore-signal=PIPE " + Train("max_iter: 300") + reader);
+  Output("test -e out/run_iter_300.solverstate");
 }
 
 }  // namespace

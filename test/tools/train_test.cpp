@@ -41,13 +41,22 @@ TEST_F(CommandTest, TrainDrawsABarOnATerminal) {
 
 TEST_F(CommandTest, SignalsLeaveASnapshot) {
   Output("sed -i 's/max_iter: 20/max_iter: 2000000000/; s/snapshot: 10//' solver.prototxt");
-  for (const char* signal : {"TERM", "INT", "USR1"}) {
+  for (const char* signal : {"TERM", "INT"}) {
     EXPECT_THAT(Output("rm -f net_iter_*; : >log\n" + kTrain + "2>log &\n" +
                        "until grep -q 'Iteration 10' log || ! kill -0 $!; do sleep 0.01; done\n" +
                        "kill -" + signal + " $! && wait $! && ls net_iter_*"),
                 HasAll(".caffemodel", ".solverstate"))
         << signal;
   }
+}
+
+TEST_F(CommandTest, ASchedulersWarningLeavesASnapshotAndAFailure) {
+  const Outcome outcome =
+      Shell(": >log\n" + kTrain + R"(--set max_iter=2000000000 --set snapshot=0 2>log &
+      until grep -q 'Iteration 10' log || ! kill -0 $!; do sleep 0.01; done
+      kill -USR1 $!; wait $!)");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(ReadFile("log"), HasAll(".solverstate", "error: SIGUSR1 stopped the run"));
 }
 
 TEST_F(CommandTest, AnInterruptedRunOutlivesItsReaderAndPrintsNoResult) {
