@@ -8,6 +8,7 @@ namespace caffe {
 namespace {
 
 constexpr char kClassNamesKey[] = "class_names";
+constexpr size_t kMostBytesOfNames = size_t{4} << 20;
 
 }  // namespace
 
@@ -21,13 +22,13 @@ void AddClassNames(const std::vector<std::string>& names, onnx::ModelProto* mode
 
 std::vector<std::string> ClassNamesIn(const onnx::ModelProto& model) {
   for (const onnx::StringStringEntryProto& entry : model.metadata_props()) {
-    // Nothing inside an element is kept, so deep nesting costs no stack.
-    const auto is_shallow = [](int depth, Json::parse_event_t, Json&) { return depth <= 1; };
-    const Json names = entry.key() == kClassNamesKey
-                           ? Json::parse(entry.value(), is_shallow, /*allow_exceptions=*/false)
-                           : Json();
+    if (entry.key() != kClassNamesKey || entry.value().size() > kMostBytesOfNames) {
+      continue;
+    }
+    // An ordered object would take quadratic time to fill.
+    const auto names = nlohmann::json::parse(entry.value(), nullptr, /*allow_exceptions=*/false);
     if (names.is_array() && std::all_of(names.begin(), names.end(),
-                                        [](const Json& name) { return name.is_string(); })) {
+                                        [](const auto& name) { return name.is_string(); })) {
       return names;
     }
   }

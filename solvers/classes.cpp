@@ -7,11 +7,32 @@
 #include "base/check.hpp"
 #include "framework/dataset.hpp"
 #include "framework/graph/describe.hpp"
-#include "io/weights.hpp"
 #include "layers/data/image_data_layer.hpp"
 
 namespace caffe {
 namespace {
+
+bool JudgesClasses(const string& type) {
+  static const std::set<string> kJudges = {"Accuracy", "HingeLoss", "InfogainLoss",
+                                           "MultinomialLogisticLoss", "SoftmaxWithLoss"};
+  return kJudges.count(type) > 0;
+}
+
+// Empty unless the net is a classifier whose data names its classes.
+template <typename Dtype>
+vector<string> JudgedClassesOf(const Net<Dtype>& net) {
+  vector<string> names;
+  for (const auto& layer : net.layers()) {
+    if (JudgesClasses(layer->layer_param().type())) {
+      return names;
+    }
+    const auto* const dataset = dynamic_cast<const ReadsDataset*>(layer.get());
+    if (dataset != nullptr && names.empty()) {
+      names = dataset->class_names();
+    }
+  }
+  return {};
+}
 
 // The nearest layer with a num_output from which the first bottom of `layer` comes, or `layer`.
 template <typename Dtype>
@@ -52,15 +73,13 @@ void RequireListedLabelsBelow(int64_t classes, const Layer<Dtype>& source,
 
 template <typename Dtype>
 void RequireScoresAbove(const Net<Dtype>& net, size_t source, int64_t classes) {
-  static const std::set<string> kJudges = {"Accuracy", "HingeLoss", "InfogainLoss",
-                                           "MultinomialLogisticLoss", "SoftmaxWithLoss"};
   std::set<int> labels = {net.top_ids(source)[1]};
   for (size_t layer = source + 1; layer < net.layers().size(); ++layer) {
     const string& type = net.layers()[layer]->layer_param().type();
     const vector<int>& bottoms = net.bottom_ids(layer);
     if (type == "Split" && labels.count(bottoms[0]) > 0) {
       labels.insert(net.top_ids(layer).begin(), net.top_ids(layer).end());
-    } else if (kJudges.count(type) > 0 && bottoms.size() > 1 && labels.count(bottoms[1]) > 0 &&
+    } else if (JudgesClasses(type) && bottoms.size() > 1 && labels.count(bottoms[1]) > 0 &&
                net.bottom_vecs()[layer][1]->dims().count() > 0) {
       const Blobs<Dtype>& blobs = net.bottom_vecs()[layer];
       const int64_t scores = blobs[0]->dims().count() / blobs[1]->dims().count();
@@ -101,9 +120,8 @@ void RequireSameClasses(const vector<string>& training, const vector<string>& te
 }
 
 template <typename Dtype>
-void RequireLabelsAsLearnt(const string& weights_file, const Net<Dtype>& net) {
-  const vector<string>& now = net.class_names();
-  const vector<string> learnt = now.empty() ? now : ReadClassNames(weights_file);
+void RequireLabelsAsLearnt(const vector<string>& learnt, const Net<Dtype>& net) {
+  const vector<string> now = JudgedClassesOf(net);
   map<string, size_t> learnt_labels;
   for (size_t label = 0; label < learnt.size(); ++label) {
     learnt_labels.emplace(learnt[label], label);
@@ -112,15 +130,16 @@ void RequireLabelsAsLearnt(const string& weights_file, const Net<Dtype>& net) {
     const auto found = learnt_labels.find(now[label]);
     DOPPIO_REQUIRE(
         found == learnt_labels.end() || (label < learnt.size() && learnt[label] == now[label]),
-        "{}: it learnt \"{}\" as the label {}, but the data now gives that class {}. Labels "
+        "the weights have learnt \"{}\" as the label {}, but the data now gives that class {}. "
+        "Labels "
         "follow the order of the sub-folders' names, so keep those of training; one may "
         "be empty.",
-        weights_file, now[label], found->second, label);
+        now[label], found->second, label);
   }
 }
 
-template void RequireLabelsAsLearnt(const string&, const Net<float>&);
-template void RequireLabelsAsLearnt(const string&, const Net<double>&);
+template void RequireLabelsAsLearnt(const vector<string>&, const Net<float>&);
+template void RequireLabelsAsLearnt(const vector<string>&, const Net<double>&);
 template void RequireScoreForEachClass(const Net<float>&);
 template void RequireScoreForEachClass(const Net<double>&);
 

@@ -13,8 +13,9 @@ void RequireScoreForEachClass(const Net<Dtype>& net);
 // Throws if a label means one class in training and another in a test.
 void RequireSameClasses(const vector<string>& training, const vector<string>& test);
 
-// Throws if the file of weights keeps the name of one of the net's classes under another label.
+// Throws if the net is a classifier, and its data gives one of the classes that its weights have
+// `learnt` another label.
 template <typename Dtype>
-void RequireLabelsAsLearnt(const string& weights_file, const Net<Dtype>& net);
+void RequireLabelsAsLearnt(const vector<string>& learnt, const Net<Dtype>& net);
 
 }  // namespace caffe

@@ -107,7 +107,10 @@ void SGDSolver<Dtype>::Resume(const SavedState& state, const string& state_file)
       << state_file << " fails its checksum. Unless you have edited it, it is damaged.";
   if (!state.model.empty()) {
     const string model = FindModel(state.model, state_file, state.parts);
-    RequireLabelsAsLearnt(model, *this->net_);
+    if (!this->net_->class_names().empty()) {
+      const vector<string> learnt = ReadClassNames(model);
+      At(model, [&] { RequireLabelsAsLearnt(learnt, *this->net_); });
+    }
     this->net_->CopyTrainedLayersFrom(model);
     LOG_IF(WARNING, !WasSavedWith(state, model))
         << model << " has changed since it was saved with " << state_file << ".";

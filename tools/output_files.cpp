@@ -45,6 +45,9 @@ void KeepCopyOf(const std::string& path) {
     copy = fmt::format("{}.~{}~", path, ++number);
     std::filesystem::copy_file(path, copy, failure);
   } while (failure == std::errc::file_exists);
+  if (std::error_code ignored; failure) {
+    std::filesystem::remove(copy, ignored);
+  }
   DOPPIO_REQUIRE(!failure, "{} is in the way, and cannot be copied to {}: {}. Choose another name.",
                  path, copy, failure.message());
   LOG(WARNING) << "Replacing " << path << ". The old one is kept as " << copy << ".";

@@ -5,11 +5,11 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/net.hpp"
-#include "framework/net_weight_files.hpp"
 #include "solvers/bad_record.hpp"
 #include "solvers/classes.hpp"
 #include "solvers/epochs.hpp"
 #include "solvers/outputs.hpp"
+#include "tools/class_names.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/net_flags.hpp"
@@ -36,8 +36,8 @@ void RunTest(const Operands&) {
                  FLAGS_iterations);
   Net<float> net(ReadModel(TEST));
   LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
-  if (const vector<string> files = SplitWeightFiles(FLAGS_weights); !files.empty()) {
-    RequireLabelsAsLearnt(files.back(), net);
+  if (!net.class_names().empty()) {
+    RequireLabelsAsLearnt(StoredClassNames(), net);
   }
   net.KeepOnlyOutputs(Net<float>::kForwardOnly);
   LOG_IF(WARNING, net.num_inputs() > 0)

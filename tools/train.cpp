@@ -96,6 +96,8 @@ SolverParameter ReadSolverSettings() {
                  settings.snapshot_prefix());
   if (latest) {
     FLAGS_snapshot = LatestSnapshot(settings);
+  } else if (!FLAGS_snapshot.empty()) {
+    WarnOfGoingBack(settings, FindState(FLAGS_snapshot));
   }
   if (!FLAGS_snapshot.empty()) {
     settings.clear_weights();
@@ -134,8 +136,6 @@ void Train(Solver<float>* solver) {
     claim.emplace(solver->param().snapshot_prefix());
     if (FLAGS_snapshot.empty()) {
       WarnOfEarlierRun(solver->param());
-    } else {
-      WarnOfGoingBack(solver->param(), FindState(FLAGS_snapshot));
     }
     solver->set_observer(MakeTrainingReport(&tests, MakeMetricsRecorder(solver->param())));
   }

@@ -41,7 +41,8 @@ template <typename Dtype>
 void RecordLayer<Dtype>::RestoreState(const StatePart& state) {
   const int64_t records = CountOf(state, 1);
   const int64_t listed = state.integer_size() > 2 ? CountOf(state, 2) : listed_records();
-  LOG_IF(WARNING, listed != listed_records() && Caffe::root_solver())
+  LOG_IF(WARNING, listed != listed_records() && Caffe::root_solver() &&
+                      !std::exchange(warned_of_count_, true))
       << Describe(this->layer_param_) << ": it had " << Counted(listed, "record")
       << " at the snapshot, and has " << listed_records()
       << " now. So the order differs, and so may any split for validation.";

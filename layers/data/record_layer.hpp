@@ -60,6 +60,7 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
   int64_t batch_size_ = 0;
   Shard shard_;
   int64_t position_ = 0;  // Of the next record to load, which is ahead of Forward.
+  bool warned_of_count_ = false;
 };
 
 }  // namespace doppio

@@ -172,8 +172,8 @@ TEST_F(LongRunTest, WarnsWhenItResumesOnAnotherNumberOfRecords) {
   Output(Train("max_iter: 1"));
   EXPECT_EQ(Shell(Train("max_iter: 2", "--snapshot=latest --minloglevel=1")).err, "");
   Output("sed -i 2,3d train.txt");
-  EXPECT_THAT(Shell(Train("max_iter: 3", "--snapshot=latest")).err,
-              HasAll("layer \"data\"", "had 7 records at the snapshot, and has 5 now"));
+  EXPECT_THAT(Shell(Train("max_iter: 3", "--snapshot=latest --minloglevel=1")).err,
+              testing::MatchesRegex("[^\n]*had 7 records at the snapshot, and has 5 now[^\n]*\n"));
 }
 
 TEST_F(LongRunTest, GoingBackIsWarnedOfAndLosesNoSnapshot) {
