@@ -82,10 +82,10 @@ Annotations::Object CocoObject(const nlohmann::json& object, const LabelsByName&
   const nlohmann::json& category = object.at("category_id");
   const auto [x, y, width, height] = object.at("bbox").get<std::array<float, 4>>();
   return {LabelNamed(category.is_string() ? category.get<std::string>()
-                                          : std::to_string(category.get<int64_t>()),
+                                          : fmt::format("{}", category.get<double>()),
                      labels),
           {x, y, x + width, y + height},
-          object.value("iscrowd", 0) != 0};
+          object.value("iscrowd", 0.0F) != 0};
 }
 
 Annotations ReadCoco(const std::string& path, const LabelsByName& labels) {

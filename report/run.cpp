@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <limits>
 #include <sstream>
 #include <utility>
 
@@ -28,6 +29,14 @@ bool IsNamedLikeMetrics(const std::string& path) {
 }
 
 double NumberOrNan(const Json& value) { return value.is_null() ? NAN : value.get<double>(); }
+
+template <typename Integer = int>
+Integer IntegerAt(const Json& record, const char* key) {
+  const double value = record.at(key);
+  DOPPIO_REQUIRE(std::abs(value) < std::ldexp(1, std::numeric_limits<Integer>::digits),
+                 "its {} is out of range.", key);
+  return static_cast<Integer>(value);
+}
 
 RecordedDefinition DefinitionIn(const Json& start, const char* key) {
   if (!start.contains(key)) {
@@ -54,17 +63,17 @@ void ForgetFrom(int iteration, RecordedRun* run) {
 }
 
 void StartSession(const Json& start, RecordedRun* run) {
-  ForgetFrom(start.at("iteration"), run);
+  ForgetFrom(IntegerAt(start, "iteration"), run);
   if (++run->sessions == 1) {
-    run->start_time = start.at("time");
+    run->start_time = IntegerAt<int64_t>(start, "time");
   }
   run->folder = start.at("folder");
   run->net_name = start.at("net_name");
   run->solver = DefinitionIn(start, "solver");
   run->train_net = DefinitionIn(start, "train_net");
   run->test_net = DefinitionIn(start, "test_net");
-  run->max_iter = start.at("max_iter");
-  run->batch_size = start.at("batch_size");
+  run->max_iter = IntegerAt(start, "max_iter");
+  run->batch_size = IntegerAt<int64_t>(start, "batch_size");
   run->status = "unfinished";
   run->error.clear();
 }
@@ -73,7 +82,7 @@ void AddOutputs(const Json& record, std::map<std::string, Curve>* curves) {
   const Json outputs = record.value("outputs", Json::object());
   for (const auto& [name, value] : outputs.items()) {
     if (!value.is_array()) {
-      (*curves)[name][record.at("iteration")] = NumberOrNan(value);
+      (*curves)[name][IntegerAt(record, "iteration")] = NumberOrNan(value);
     }
   }
 }
@@ -81,7 +90,7 @@ void AddOutputs(const Json& record, std::map<std::string, Curve>* curves) {
 // Passes over kinds of event that it does not know.
 void AddRecord(const Json& record, RecordedRun* run) {
   const std::string event = record.at("event");
-  run->iteration = record.at("iteration");
+  run->iteration = IntegerAt(record, "iteration");
   if (event == "start") {
     StartSession(record, run);
   } else if (event == "train") {
@@ -90,7 +99,7 @@ void AddRecord(const Json& record, RecordedRun* run) {
     run->speed[run->iteration] = NumberOrNan(record.at("samples_per_second"));
     AddOutputs(record, &run->train_outputs);
   } else if (event == "test") {
-    AddOutputs(record, &run->test_outputs[record.at("net")]);
+    AddOutputs(record, &run->test_outputs[IntegerAt(record, "net")]);
   } else if (event == "best") {
     run->best_tests[run->iteration] = NumberOrNan(record.at("value"));
   } else if (event == "snapshot") {
@@ -153,7 +162,7 @@ RecordedRun ReadRun(const std::string& path) {
       earlier_seconds = record.at("event") == "start" ? run.seconds : earlier_seconds;
       AddRecord(record, &run);
       run.seconds = earlier_seconds + record.at("seconds").get<double>();
-    } catch (const Json::exception&) {
+    } catch (const std::exception&) {
       DOPPIO_REQUIRE(lines.eof(),
                      "{}:{}: this is not a line of a run's metrics, which `doppio train` writes to "
                      "PREFIX{}.",

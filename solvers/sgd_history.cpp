@@ -3,6 +3,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "io/weights.hpp"
 #include "solvers/classes.hpp"
 #include "solvers/saved_state.hpp"
 #include "solvers/sgd_solvers.hpp"

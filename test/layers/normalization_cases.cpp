@@ -21,6 +21,7 @@ const bool kNormalizationCases = AddLayerCases({
 
 const bool kNormalizationRefusals = AddRefusedCases({
     {"LRN", "lrn_param { local_size: 4 }", {{1, 3, 2, 2}}, "local_size is 4"},
+    {"LRN", "lrn_param { local_size: 4294967295 }", {{1, 3, 2, 2}}, "at most 2147483647"},
     {"Softmax", "", {{5}}, "no axis 1"},
 });
 

@@ -22,6 +22,7 @@ const bool kPoolingRefusals = AddRefusedCases({
     {"Pooling", "", {{1, 3, 8, 8}}, "kernel_size is 0 x 0"},
     {"Pooling", Pool("kernel_size: 2 stride: 0"), {{1, 3, 8, 8}}, "stride is 0"},
     {"Pooling", Pool("kernel_size: 2 pad: 2"), {{1, 3, 8, 8}}, "pad is 2 x 2"},
+    {"Pooling", Pool("kernel_size: 4294967295 pad: 2147483647"), {{1, 3, 8, 8}}, "at most"},
     {"Pooling", Pool("kernel_size: 9"), {{1, 3, 8, 8}}, "8 x 8 is too small"},
     {"Pooling", Pool("kernel_size: 2"), {{3, 8}}, "not 3 x 8"},
     {"Pooling", Pool("kernel_size: 2 global_pooling: true"), {{1, 3, 8, 8}}, "takes no kernel"},

@@ -217,7 +217,7 @@ TEST_F(LongRunTest, AFailureInTrainingLeavesASnapshotOnlyBetweenIterations) {
 }
 
 TEST_F(LongRunTest, ALogThatNobodyReadsAnyMoreEndsInASnapshot) {
-  const std::string reader = " 2>&1 | grep -m 3 'lr = '; exit ${PIPESTATUS[0]}";
+  const std::string reader = " 2>&1 >results | grep -m 3 'lr = '; exit ${PIPESTATUS[0]}";
   const std::string endless = Train("max_iter: 2000000000 snapshot_after_train: false");
   EXPECT_EQ(Shell("env --default-signal=PIPE " + endless + reader).status, 1);
   EXPECT_EQ(Output("ls out/*.solverstate | wc -l"), "1\n");

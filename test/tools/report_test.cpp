@@ -158,6 +158,8 @@ TEST_F(ReportTest, FindsRunsAndTellsThemApart) {
   for (const auto& [line, message] :
        {std::pair("doppio report absent", "there is no run at \"absent\""),
         {"doppio report solver.prototxt", "solver.prototxt:1: this is not a line of"},
+        {"sed '2s/\"iteration\":0/\"iteration\":1e54/' net.metrics.jsonl >m; doppio report m",
+         "m:2: this is not"},
         {": >empty; doppio report empty", "no run starts"},
         {"doppio report runs --weights=weights.npz", "for one run"},
         {"doppio report net --output=net.metrics.jsonl", "would overwrite"},
