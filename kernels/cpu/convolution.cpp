@@ -187,7 +187,7 @@ Tensor ConvolveWeightGradient(const Context& context, const ConvolutionGeometry&
                               const Tensor& x, const Tensor& any_dy, KernelCache* cache) {
   const int64_t groups = geometry.groups;
   const Shape shape = Shape{any_dy.size(1), x.size(1) / groups}.Append(geometry.kernel);
-  if (x.count() == 0) {
+  if (x.count() == 0 || any_dy.count() == 0) {
     return context.Zeros(shape, x.type());
   }
   const Tensor dy = WithAdjacentChannels(context, any_dy);

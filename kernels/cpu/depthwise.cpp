@@ -189,7 +189,7 @@ void DepthwiseConvolve(const Context& context, const ConvolutionGeometry& geomet
                          source_step,
                          period * pitch};
       const int64_t start = i / height * to.strides()[0] + i % height * to.strides()[2];
-      for (int64_t phase = 0; phase < period; ++phase) {
+      for (int64_t phase = 0; phase < std::min(period, width); ++phase) {
         for (int64_t column = phase; column < width;) {
           const TapTable::Taps across = columns.At(column);
           const int64_t last = column + (kAtOnce - 1) * period;

@@ -73,7 +73,7 @@ Tensor GatherByImage(const Context& context, const PoolingGeometry& geometry, co
                      const Add& add) {
   Tensor dx = context.Empty(geometry.InputShape(dy.shape()), dy.type(), Layout::kChannelsLast);
   const int64_t size = dx.shape().count(1);
-  ParallelFor(size > 0 ? dx.size(0) : 0, size, [&](int64_t begin, int64_t end) {
+  ParallelFor(dx.size(0), size, [&](int64_t begin, int64_t end) {
     for (int64_t n = begin; n < end; ++n) {
       std::fill_n(dx.data<float>() + n * size, size, 0.0F);
       add(n, dx.data<float>() + n * size);

@@ -17,12 +17,17 @@
 namespace caffe {
 namespace {
 
-// A larger net is only built, as it would run for too long.
+// A larger net is only built, as it would run for too long. Kernels also loop over the other axes
+// of an empty blob.
 bool IsQuick(const Net<float>& net) {
   double elements = 0;
   for (const auto* blobs : {&net.blobs(), &net.params()}) {
     for (const auto& blob : *blobs) {
-      elements += static_cast<double>(blob->dims().count());
+      double positions = 1;
+      for (const int64_t size : blob->dims()) {
+        positions *= std::max<int64_t>(size, 1);
+      }
+      elements += positions;
     }
   }
   return elements <= 1 << 16;
