@@ -1,4 +1,4 @@
-// Everything that a definition needs and Doppio lacks, found before any layer is built.
+// What a definition asks for and will not get, found without building a layer.
 #pragma once
 
 #include "framework/caffe.hpp"
@@ -10,6 +10,9 @@ namespace caffe {
 // the same trouble share one.
 template <typename Dtype>
 vector<string> UnsupportedParts(const NetParameter& net);
+
+// Of each option that a built-in layer is given and does not read, grouped in the same way.
+void WarnOfIgnoredOptions(const vector<const LayerParameter*>& layers);
 
 // Throws one Error with all of `problems`, if there are any.
 void RequireNoProblems(const vector<string>& problems);

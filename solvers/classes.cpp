@@ -131,9 +131,8 @@ void RequireLabelsAsLearnt(const vector<string>& learnt, const Net<Dtype>& net) 
     DOPPIO_REQUIRE(
         found == learnt_labels.end() || (label < learnt.size() && learnt[label] == now[label]),
         "the weights have learnt \"{}\" as the label {}, but the data now gives that class {}. "
-        "Labels "
-        "follow the order of the sub-folders' names, so keep those of training; one may "
-        "be empty.",
+        "Labels follow the order of the sub-folders' names, so keep those of training; one may be "
+        "empty.",
         now[label], found->second, label);
   }
 }

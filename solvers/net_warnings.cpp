@@ -1,11 +1,13 @@
 #include "solvers/net_warnings.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <glog/logging.h>
 
 #include "base/text.hpp"
 #include "framework/graph/describe.hpp"
+#include "framework/net_support.hpp"
 
 namespace caffe {
 namespace {
@@ -131,6 +133,27 @@ void WarnOfDoubtfulTest(const Net<Dtype>& test_net, const Net<Dtype>& train_net,
   }
 }
 
+template <typename Dtype>
+void WarnOfIgnoredOptions(const Net<Dtype>& train_net,
+                          const vector<shared_ptr<Net<Dtype>>>& test_nets) {
+  vector<const LayerParameter*> layers;
+  std::set<string> places;
+  const auto add_new_layers = [&](const Net<Dtype>& net) {
+    for (const auto& layer : net.layers()) {
+      if (places.insert(Describe(layer->layer_param())).second) {
+        layers.push_back(&layer->layer_param());
+      }
+    }
+  };
+  add_new_layers(train_net);
+  for (const auto& test_net : test_nets) {
+    add_new_layers(*test_net);
+  }
+  WarnOfIgnoredOptions(layers);
+}
+
+template void WarnOfIgnoredOptions(const Net<float>&, const vector<shared_ptr<Net<float>>>&);
+template void WarnOfIgnoredOptions(const Net<double>&, const vector<shared_ptr<Net<double>>>&);
 template void WarnOfDoubtfulTraining(const Net<float>&);
 template void WarnOfDoubtfulTraining(const Net<double>&);
 template void WarnOfDoubtfulTest(const Net<float>&, const Net<float>&, bool);

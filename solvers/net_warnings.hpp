@@ -14,4 +14,9 @@ void WarnOfDoubtfulTraining(const Net<Dtype>& net);
 template <typename Dtype>
 void WarnOfDoubtfulTest(const Net<Dtype>& test_net, const Net<Dtype>& train_net, bool has_weights);
 
+// Of options that their layers do not read; once for a layer that several of the nets have.
+template <typename Dtype>
+void WarnOfIgnoredOptions(const Net<Dtype>& train_net,
+                          const vector<shared_ptr<Net<Dtype>>>& test_nets);
+
 }  // namespace caffe

@@ -136,6 +136,7 @@ void Solver<Dtype>::CheckBeforeStepping() {
     WarnOfZeroRate(param_);
     WarnOfDoubtfulOptions(param_, HasLoss(*net_));
     WarnOfZeroWeights(*net_);
+    WarnOfIgnoredOptions(*net_, test_nets_);
     WarnOfDoubtfulTraining(*net_);
     for (const auto& test_net : test_nets_) {
       WarnOfDoubtfulTest(*test_net, *net_, !param_.weights().empty());

@@ -4,6 +4,7 @@
 
 #include "docs/generator/layer_types.hpp"
 #include "docs/generator/schema.hpp"
+#include "framework/graph/ignored_options.hpp"
 #include "io/file.hpp"
 #include "test/matchers.hpp"
 
@@ -48,6 +49,10 @@ TEST(ReferencePage, KnowsWhoseEachOptionsAre) {
     if (name.find("_param") != std::string::npos && !shared) {
       EXPECT_FALSE(OwnersOf(*field).empty())
           << name << " needs the comment \"Options of TYPE layers.\"";
+    }
+    for (const std::string& owner : OwnersOf(*field)) {
+      EXPECT_TRUE(ReadsBlock(owner, name))
+          << name << " is not named after " << owner << ": list it in ignored_options.cpp.";
     }
   }
 }
