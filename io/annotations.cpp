@@ -78,12 +78,17 @@ Annotations ReadVoc(const std::string& path, const LabelsByName& labels) {
   return annotations;
 }
 
+std::string NameOfCategory(const nlohmann::json& id) {
+  if (id.is_string()) {
+    return id.get<std::string>();
+  }
+  return id.is_number_integer() ? id.dump() : fmt::format("{}", id.get<double>());
+}
+
 Annotations::Object CocoObject(const nlohmann::json& object, const LabelsByName& labels) {
   const nlohmann::json& category = object.at("category_id");
   const auto [x, y, width, height] = object.at("bbox").get<std::array<float, 4>>();
-  return {LabelNamed(category.is_string() ? category.get<std::string>()
-                                          : fmt::format("{}", category.get<double>()),
-                     labels),
+  return {LabelNamed(NameOfCategory(category), labels),
           {x, y, x + width, y + height},
           object.value("iscrowd", 0.0F) != 0};
 }

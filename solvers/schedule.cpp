@@ -75,6 +75,19 @@ int StepValuesReached(const SolverParameter& solver, int iteration) {
   return solver.stepvalue_size();
 }
 
+// Past its end, Caffe's "poly" turns negative or rises again, if its power is whole. Any other
+// power gives no rate there, which is an error.
+int WithinPolicy(const SolverParameter& solver, int iteration) {
+  const bool whole_power = solver.power() >= 1 && solver.power() == std::floor(solver.power());
+  if (solver.lr_policy() != "poly" || !whole_power || iteration <= solver.max_iter()) {
+    return iteration;
+  }
+  LOG_FIRST_N(WARNING, 1) << PlaceOf(solver, "max_iter")
+                          << ": lr_policy \"poly\" ends at max_iter, " << solver.max_iter()
+                          << ", so the rate stays at " << solver.min_lr() << " from there on.";
+  return solver.max_iter();
+}
+
 // Before any warm-up.
 double PolicyRate(const SolverParameter& solver, int iteration, int plateaus) {
   const double base = solver.base_lr();
@@ -141,20 +154,13 @@ double LearningRate(const SolverParameter& solver, int iteration) {
 }
 
 double LearningRate(const SolverParameter& solver, int iteration, int plateaus) {
-  double rate = PolicyRate(solver, iteration, plateaus);
+  double rate = PolicyRate(solver, WithinPolicy(solver, iteration), plateaus);
   DOPPIO_REQUIRE_OPTION(solver, "lr_policy", std::isfinite(rate),
                         "lr_policy \"{}\" has no finite rate at iteration {}, with gamma {}, power "
                         "{} and max_iter {}.",
                         solver.lr_policy(), iteration, solver.gamma(), solver.power(),
                         solver.max_iter());
-  // Past its end, Caffe's "poly" turns negative, and climbs the loss.
-  const bool past_end = solver.lr_policy() == "poly" && iteration > solver.max_iter() && rate < 0;
-  if (past_end) {
-    LOG_FIRST_N(WARNING, 1) << PlaceOf(solver, "max_iter")
-                            << ": lr_policy \"poly\" ends at max_iter, " << solver.max_iter()
-                            << ", so the rate stays at " << solver.min_lr() << " from there on.";
-  }
-  if (solver.min_lr() > 0 || past_end) {
+  if (solver.min_lr() > 0) {
     rate = std::max<double>(rate, solver.min_lr());
   }
   const double updates = iteration + 1.0;

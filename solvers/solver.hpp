@@ -231,6 +231,7 @@ class Solver {
   vector<WholePass> whole_passes_;    // For each test net, if the options give no test_iter.
   bool outputs_only_ = false;
   bool has_stepped_ = false;
+  bool between_iterations_ = false;
   int64_t position_after_update_ = -1;  // Of the training net's first layer, in its records.
   int64_t queued_passes_ = 0;           // On a GPU.
 };

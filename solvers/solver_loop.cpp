@@ -51,6 +51,7 @@ void Solver<Dtype>::Solve(const char* resume_file) {
   const int rank_count = replica_ != nullptr ? ranks()->size() : 1;
   observer_->OnStart({net_->name(), param_.lr_policy(), resume_file != nullptr ? resume_file : "",
                       iter_, param_.max_iter(), RecordsPerStep() * rank_count, rank_count});
+  between_iterations_ = false;
   position_after_update_ = -1;
   try {
     RunToEnd(resume_file != nullptr);
@@ -147,6 +148,7 @@ void Solver<Dtype>::CheckBeforeStepping() {
 
 template <typename Dtype>
 void Solver<Dtype>::Iterate() {
+  between_iterations_ = false;
   for (Callback* callback : callbacks_) {
     callback->on_start();
   }
@@ -172,6 +174,7 @@ void Solver<Dtype>::Iterate() {
   if (IsDue(kWeightCheckInterval)) {
     RequireFiniteWeights(*net_, iter_);
   }
+  between_iterations_ = true;
   position_after_update_ = PositionOfFirstLayer(*net_);
   observer_->OnIteration(progress);
 }

@@ -120,10 +120,9 @@ void Solver<Dtype>::Snapshot() {
 // snapshot is exact. An error on one rank ends the others at once, with no time to write.
 template <typename Dtype>
 void Solver<Dtype>::SnapshotAfterFailure() {
-  const bool between_iterations =
-      position_after_update_ >= 0 && position_after_update_ == PositionOfFirstLayer(*net_);
-  if (!between_iterations || !param_.snapshot_after_train() || replica_ != nullptr ||
-      snapshots_->Has(iter_)) {
+  const bool exact = between_iterations_ || (position_after_update_ >= 0 &&
+                                             position_after_update_ == PositionOfFirstLayer(*net_));
+  if (!exact || !param_.snapshot_after_train() || replica_ != nullptr || snapshots_->Has(iter_)) {
     return;
   }
   try {

@@ -1,9 +1,13 @@
 // The parts of a solver's state that Caffe does not save.
+#include <algorithm>
 #include <utility>
 
 #include <glog/logging.h>
 
+#include "base/text.hpp"
+#include "framework/graph/describe.hpp"
 #include "framework/state_part.hpp"
+#include "layers/data/record_layer.hpp"
 #include "solvers/epochs.hpp"
 #include "solvers/monitor.hpp"
 #include "solvers/run_state.hpp"
@@ -11,6 +15,32 @@
 #include "solvers/solver.hpp"
 
 namespace caffe {
+namespace {
+
+template <typename Dtype>
+void SaveRecordCounts(const Net<Dtype>& net, StatePart* part) {
+  for (const auto& layer : net.layers()) {
+    if (const auto* const source = dynamic_cast<const RecordLayer<Dtype>*>(layer.get())) {
+      part->add_text(source->layer_param().name());
+      part->add_integer(source->listed_records());
+    }
+  }
+}
+
+template <typename Dtype>
+void WarnOfOtherRecordCounts(const Net<Dtype>& net, const StatePart& part) {
+  StatePart now;
+  SaveRecordCounts(net, &now);
+  for (int i = 0; i < std::min(now.text_size(), part.text_size()); ++i) {
+    const uint64_t then = IntegerOf(part, i);
+    LOG_IF(WARNING, now.text(i) == part.text(i) && now.integer(i) != then && Caffe::root_solver())
+        << Describe(net.layer_by_name(now.text(i))->layer_param()) << ": it had "
+        << Counted(then, "record") << " at the snapshot, and has " << now.integer(i)
+        << " now. So the order differs, and so may any split for validation.";
+  }
+}
+
+}  // namespace
 
 template <typename Dtype>
 void Solver<Dtype>::InitSnapshots() {
@@ -26,6 +56,9 @@ void Solver<Dtype>::InitSnapshots() {
             << "The run that wrote the snapshot took " << IntegerOf(part, 0)
             << " records a step, and this one takes " << batch << ".";
       });
+  AddStatePart(
+      "records", [this](StatePart* part) { SaveRecordCounts(*net_, part); },
+      [this](const StatePart& part) { WarnOfOtherRecordCounts(*net_, part); });
   snapshots_ = std::make_unique<SnapshotSeries>(&param_);
   AddStatePart(
       "snapshots", [this](StatePart* part) { snapshots_->SaveState(part); },

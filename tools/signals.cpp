@@ -80,8 +80,10 @@ SolverAction::Enum TakeSignalledAction() {
 
 bool WasTerminated() { return terminated; }
 
+bool HadFatalSignal() { return fatal_signal != 0; }
+
 void RequireNoFatalSignal() {
-  DOPPIO_REQUIRE(fatal_signal == 0, "SIG{} stopped the run. Go on with --snapshot=latest.",
+  DOPPIO_REQUIRE(!HadFatalSignal(), "SIG{} stopped the run. Go on with --snapshot=latest.",
                  sigabbrev_np(fatal_signal));
 }
 

@@ -14,6 +14,7 @@ SolverAction::Enum TakeSignalledAction();
 
 // Whether SIGTERM has come.
 bool WasTerminated();
+bool HadFatalSignal();
 // For the end of a run: throws if a fatal signal has come.
 void RequireNoFatalSignal();
 

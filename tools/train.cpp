@@ -198,14 +198,19 @@ void TrainWithoutLauncher() {
 
 void RunTrain(const Operands&) {
   UndoDefaultBinding();
+  bool left_to_first_rank = false;
   if (LaunchedRanks() > 1) {
-    RunAsRank([](const std::shared_ptr<Communicator>& ranks) {
+    RunAsRank([&](const std::shared_ptr<Communicator>& ranks) {
       Train(CreateRankSolver<float>(PrepareTraining(), ranks).get());
+      const bool first = ranks->rank() == 0;
+      left_to_first_rank = OnAnyRank(ranks.get(), first && HadFatalSignal()) && !first;
     });
   } else {
     TrainWithoutLauncher();
   }
-  RequireNoFatalSignal();
+  if (!left_to_first_rank) {
+    RequireNoFatalSignal();
+  }
 }
 
 const CommandRegistration kTrainCommand({

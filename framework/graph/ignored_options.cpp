@@ -21,7 +21,7 @@ const std::map<std::string, std::set<std::string>>& OtherReaders() {
   static const std::map<std::string, std::set<std::string>> kReaders = {
       {"convolution_param",
        {"ConvolutionDepthwise", "Deconvolution", "DepthwiseConvolution", "Im2col"}},
-      {"data_param", {"AnnotatedData", "HDF5Data", "ImageData", "WindowData"}},  // For `prefetch`.
+      {"data_param", {"AnnotatedData"}},
       {"loss_param",
        {"InfogainLoss", "MultiBoxLoss", "SigmoidCrossEntropyLoss", "SoftmaxWithLoss"}},
       {"norm_param", {"Normalize"}},
@@ -45,17 +45,12 @@ bool IsNamedAfter(const std::string& block, const std::string& type) {
   return strcasecmp(stem.c_str(), type.c_str()) == 0;
 }
 
-// What to do about an option that `type` passes over in a block that it reads; null for any other.
-const char* AdviceOn(const std::string& type, const std::string& block, const std::string& option) {
-  if (block == "loss_param" && (option == "label_smoothing" || option == "class_weight")) {
-    return type == "SoftmaxWithLoss" ? nullptr : "Only SoftmaxWithLoss applies it.";
-  }
-  // The upgrade moves these only out of an old `layers` block.
-  const bool transforms = option == "mean_file" || option == "crop_size" || option == "mirror" ||
-                          (option == "scale" && block != "window_data_param");
+// The upgrade moves these to transform_param only out of an old `layers` block.
+bool IsOldTransformation(const std::string& block, const std::string& option) {
   const bool of_source =
       block == "data_param" || block == "image_data_param" || block == "window_data_param";
-  return transforms && of_source ? "Put it in transform_param." : nullptr;
+  return of_source && (option == "mean_file" || option == "crop_size" || option == "mirror" ||
+                       (option == "scale" && block != "window_data_param"));
 }
 
 std::vector<const FieldDescriptor*> FieldsSetIn(const Message& message) {
@@ -94,14 +89,16 @@ std::vector<std::string> IgnoredOptions(const LayerParameter& layer) {
     }
     for (const FieldDescriptor* option :
          FieldsSetIn(LayerParameter::GetReflection()->GetMessage(layer, field))) {
-      if (!ReadsBlock(layer.type(), block)) {
+      const std::string& name = option->name();
+      // Every layer that loads ahead takes `prefetch` from data_param.
+      if (!ReadsBlock(layer.type(), block) && name != "prefetch") {
         messages.push_back(
-            fmt::format("its {} is ignored.{}", block, BetterHomeOf(option->name(), layer.type())));
+            fmt::format("its {} is ignored.{}", block, BetterHomeOf(name, layer.type())));
         break;
       }
-      if (const char* const advice = AdviceOn(layer.type(), block, option->name())) {
+      if (IsOldTransformation(block, name)) {
         messages.push_back(
-            fmt::format("the {} in its {} is ignored. {}", option->name(), block, advice));
+            fmt::format("the {} in its {} is ignored. Put it in transform_param.", name, block));
       }
     }
   }

@@ -4,7 +4,6 @@ doppio_layers(
     name = "data",
     deps = [
         "//framework:batch_share",
-        "//framework/graph",
         "//layers/data/pipeline",
     ],
 )

@@ -2,12 +2,8 @@
 
 #include <utility>
 
-#include <glog/logging.h>
-
 #include "base/check.hpp"
-#include "base/text.hpp"
 #include "base/threads.hpp"
-#include "framework/graph/describe.hpp"
 #include "framework/registry.hpp"
 #include "framework/state_part.hpp"
 #include "layers/data/pipeline/batch_loader.hpp"
@@ -34,18 +30,11 @@ template <typename Dtype>
 void RecordLayer<Dtype>::SaveState(StatePart* state) const {
   state->add_integer(set_up_stream_.state());
   state->add_integer(shard_.ReadByAll(this->origin().end));
-  state->add_integer(listed_records());
 }
 
 template <typename Dtype>
 void RecordLayer<Dtype>::RestoreState(const StatePart& state) {
   const int64_t records = CountOf(state, 1);
-  const int64_t listed = state.integer_size() > 2 ? CountOf(state, 2) : listed_records();
-  LOG_IF(WARNING, listed != listed_records() && Caffe::root_solver() &&
-                      !std::exchange(warned_of_count_, true))
-      << Describe(this->layer_param_) << ": it had " << Counted(listed, "record")
-      << " at the snapshot, and has " << listed_records()
-      << " now. So the order differs, and so may any split for validation.";
   const Shard shard = shard_;
   if (IntegerOf(state, 0) != set_up_stream_.state()) {
     SetUpAgain(Random(IntegerOf(state, 0)));

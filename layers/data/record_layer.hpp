@@ -28,11 +28,12 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
 
   int MaxTopBlobs() const override { return 2; }
   int64_t CountRecords() override;
+  // The same at any time, if opening the source has told it; or else 0.
+  int64_t listed_records() const;
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
-  // The state is the stream that set-up drew from, which fixes the order and the augmentation;
-  // the number of records that Forward has used, on all ranks together; and how many the source
-  // lists. Restoring warns if it now lists another number.
+  // The state is the stream that set-up drew from, which fixes the order and the augmentation, and
+  // the number of records that Forward has used, on all ranks together.
   void SaveState(StatePart* state) const override;
   void RestoreState(const StatePart& state) override;
 
@@ -47,7 +48,6 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
   void load_batch(Batch<Dtype>* batch) override;
 
  private:
-  int64_t listed_records() const;
   // Opens the data again, with other random choices.
   void SetUpAgain(Random stream);
   // The next batch starts at `position` of `shard_`.
@@ -60,7 +60,6 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
   int64_t batch_size_ = 0;
   Shard shard_;
   int64_t position_ = 0;  // Of the next record to load, which is ahead of Forward.
-  bool warned_of_count_ = false;
 };
 
 }  // namespace doppio

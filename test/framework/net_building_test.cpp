@@ -50,8 +50,9 @@ TEST(NetBuilding, FindsOptionsThatALayerIgnores) {
               ElementsAre("its loss_param is ignored. Put ignore_label in accuracy_param."));
   EXPECT_THAT(ignored("type: 'Data' data_param { scale: 0.5 mirror: true source: 'db' }"),
               ElementsAre(HasSubstr("the scale in its data_param"), HasSubstr("the mirror in")));
-  EXPECT_THAT(ignored("type: 'SigmoidCrossEntropyLoss' loss_param { class_weight: 2 }"),
-              ElementsAre(HasSubstr("Only SoftmaxWithLoss")));
+  EXPECT_THAT(ignored("type: 'ImageData' data_param { shuffle: true }"),
+              ElementsAre("its data_param is ignored. Put shuffle in image_data_param."));
+  EXPECT_THAT(ignored("type: 'ImageData' data_param { prefetch: 2 }"), ElementsAre());
   EXPECT_THAT(ignored("type: 'WindowData' window_data_param { scale: 0.5 }"), ElementsAre());
   EXPECT_THAT(ignored("type: 'Deconvolution' convolution_param { pad: 1 }"), ElementsAre());
   EXPECT_THAT(ignored("type: 'ReLU' prelu_param {}"), ElementsAre());

@@ -84,6 +84,7 @@ TEST(Schedule, WarmsUpAndKeepsAboveTheLeastRate) {
       {"lr_policy: 'fixed' warmup_iter: 4", {2, 4, 6, 8, 8}},
       {"lr_policy: 'poly' power: 1 min_lr: 2", {8, 6, 4, 2, 2}},
       {"lr_policy: 'poly' power: 1", {8, 16.0 / 3, 8.0 / 3, 0, 0}},
+      {"lr_policy: 'poly' power: 2", {8, 32.0 / 9, 8.0 / 9, 0, 0}},
       {"lr_policy: 'exp' gamma: 0.5 min_lr: 3", {8, 4, 3, 3, 3}},
       {"lr_policy: 'exp' gamma: 0.5 rampup_interval: 2 rampup_lr: 4", {4, 5, 2, 1, 0.5}},
   };

@@ -197,6 +197,7 @@ TEST_F(LongRunTest, WarnsOfEarlierWeightsWhoseStatesAreGone) {
 
 TEST_F(LongRunTest, APictureThatBreaksLateCostsNoWork) {
   const std::string train = Train("max_iter: 9 test_initialization: false", "--snapshot=latest");
+  Output(R"(sed -i '1a layer { type: "DummyData" top: "z" dummy_data_param { shape {} } }' net)");
   Output("cp 4.png late.png; sed -i 's/^4.png/late.png/' val.txt");
   const std::string result = Output(train + "; mv out/run_iter_9.caffemodel unbroken; rm -r out");
   const Outcome failed = Shell("mv late.png whole.png; head -c 40 whole.png >late.png; " + train);

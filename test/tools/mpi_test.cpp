@@ -48,6 +48,16 @@ TEST_F(CommandTest, AKilledRankEndsTheJobWhichResumesOnOtherRanks) {
   EXPECT_THAT(resumed.err, HasAll("Restoring previous solver status", "3 ranks"));
 }
 
+TEST_F(CommandTest, ASchedulersWarningToTheLauncherLeavesASnapshotAndOneError) {
+  const Outcome outcome =
+      Shell(": >log\n" + TrainOnRanks(2) + R"(--set max_iter=2000000000 --set snapshot=0 2>log &
+      until grep -q 'Iteration 10' log || ! kill -0 $!; do sleep 0.01; done
+      kill -USR1 $!; wait $!)");
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_EQ(Output("ls net_iter_*.solverstate | wc -l"), "1\n");
+  EXPECT_EQ(Occurrences(ReadFile("log"), "SIGUSR1 stopped the run"), 1);
+}
+
 TEST_F(CommandTest, AnErrorOnAllRanksIsReportedOnce) {
   const Outcome outcome = Shell(TrainOnRanks(2) + "--weights=absent.caffemodel");
   EXPECT_NE(outcome.status, 0);
