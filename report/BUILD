@@ -59,6 +59,7 @@ doppio_library(
         "//io:images",
         "//io:json",
         "//io:prototxt",
+        "//io:weights",
         "//layers/data",
         "//layers/data/pipeline",
         "//solvers",

@@ -7,8 +7,10 @@
 #include "framework/dataset.hpp"
 #include "framework/net.hpp"
 #include "framework/net_weight_files.hpp"
+#include "io/weights.hpp"
 #include "layers/data/base_data_layer.hpp"
 #include "report/input_viewer.hpp"
+#include "solvers/classes.hpp"
 
 namespace caffe {
 namespace {
@@ -93,6 +95,7 @@ class Reviewer {
       pictures_ = kept.emplace_back(*blob);
       viewer_.emplace(LastWriterOf(definition, pictures_), net_.blob(pictures_).dims().Sub(1));
     }
+    RequireLabelsAsLearnt(ReadClassNames(weights), net_);
     net_.KeepOnly(kept, Net<float>::kForwardOnly);
     const LoadReport loaded = LoadWeightFiles<float>({weights}, {&net_});
     DOPPIO_REQUIRE(loaded.fresh.empty(), "{} has no weights for layer \"{}\".", weights,

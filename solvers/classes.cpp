@@ -4,7 +4,10 @@
 #include <cmath>
 #include <set>
 
+#include <glog/logging.h>
+
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "framework/dataset.hpp"
 #include "framework/graph/describe.hpp"
 #include "layers/data/image_data_layer.hpp"
@@ -32,6 +35,19 @@ vector<string> JudgedClassesOf(const Net<Dtype>& net) {
     }
   }
   return {};
+}
+
+// Of each ImageData layer that is sorted by class, and has more pictures than `batches` take.
+template <typename Dtype>
+void WarnOfSortedPictures(const Net<Dtype>& net, int64_t batches, const char* consequence) {
+  for (const auto& layer : net.layers()) {
+    const auto* const source = dynamic_cast<const ImageDataLayer<Dtype>*>(layer.get());
+    const int64_t taken = batches * layer->layer_param().image_data_param().batch_size();
+    LOG_IF(WARNING,
+           source != nullptr && taken < source->listed_records() && source->IsSortedByClass())
+        << Describe(layer->layer_param()) << ": its " << source->listed_records()
+        << " pictures are sorted by class, and " << fmt::format(fmt::runtime(consequence), taken);
+  }
 }
 
 // The nearest layer with a num_output from which the first bottom of `layer` comes, or `layer`.
@@ -137,6 +153,26 @@ void RequireLabelsAsLearnt(const vector<string>& learnt, const Net<Dtype>& net) 
   }
 }
 
+template <typename Dtype>
+void WarnOfNarrowBatches(const Net<Dtype>& train_net) {
+  const vector<string> classes = JudgedClassesOf(train_net);
+  LOG_IF(WARNING, classes.size() == 1)
+      << "The training data has only the class \"" << ForTerminal(classes[0])
+      << "\". Its source should be the folder that has a sub-folder for each class.";
+  WarnOfSortedPictures(
+      train_net, 1, "a batch takes {}, so the net learns one class at a time. Add shuffle: true.");
+}
+
+template <typename Dtype>
+void WarnOfUntestedClasses(const Net<Dtype>& test_net, int batches) {
+  WarnOfSortedPictures(test_net, batches,
+                       "the test reads {}, so it may miss whole classes. Give it more batches.");
+}
+
+template void WarnOfNarrowBatches(const Net<float>&);
+template void WarnOfNarrowBatches(const Net<double>&);
+template void WarnOfUntestedClasses(const Net<float>&, int);
+template void WarnOfUntestedClasses(const Net<double>&, int);
 template void RequireLabelsAsLearnt(const vector<string>&, const Net<float>&);
 template void RequireLabelsAsLearnt(const vector<string>&, const Net<double>&);
 template void RequireScoreForEachClass(const Net<float>&);

@@ -18,4 +18,12 @@ void RequireSameClasses(const vector<string>& training, const vector<string>& te
 template <typename Dtype>
 void RequireLabelsAsLearnt(const vector<string>& learnt, const Net<Dtype>& net);
 
+// Warns if ImageData has one class only, or gives each batch only a few of its classes.
+template <typename Dtype>
+void WarnOfNarrowBatches(const Net<Dtype>& train_net);
+
+// Warns if this many batches end before ImageData has come to its last classes.
+template <typename Dtype>
+void WarnOfUntestedClasses(const Net<Dtype>& test_net, int batches);
+
 }  // namespace caffe

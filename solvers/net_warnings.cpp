@@ -30,30 +30,6 @@ bool AppliesTwice(const LayerParameter& maker, const LayerParameter& loss) {
          (maker.type() == "Sigmoid" && loss.type() == "SigmoidCrossEntropyLoss");
 }
 
-// The option in which two transformations differ so as to give other ranges of values, or null.
-const char* DifferingOption(const TransformationParameter& a, const TransformationParameter& b) {
-  const auto same = [](const auto& x, const auto& y) {
-    return std::equal(x.begin(), x.end(), y.begin(), y.end());
-  };
-  if (a.scale() != b.scale()) {
-    return "scale";
-  }
-  if (a.has_mean_file() || b.has_mean_file()) {
-    const auto has_mean = [](const TransformationParameter& param) {
-      return param.has_mean_file() || !param.mean_value().empty();
-    };
-    if (has_mean(a) != has_mean(b)) {
-      return "mean_file";
-    }
-  } else if (!same(a.mean_value(), b.mean_value())) {
-    return "mean_value";
-  }
-  if (!same(a.std_value(), b.std_value())) {
-    return "std_value";
-  }
-  return a.rgb() != b.rgb() ? "rgb" : nullptr;
-}
-
 // Whether the test holds out other pictures of a source than training leaves aside.
 bool SplitsDiffer(const ImageDataParameter& tested, const ImageDataParameter& trained) {
   return tested.source() == trained.source() &&
@@ -85,6 +61,29 @@ bool AwaitsTraining(const LayerParameter& layer) {
 }
 
 }  // namespace
+
+const char* DifferingOption(const TransformationParameter& a, const TransformationParameter& b) {
+  const auto same = [](const auto& x, const auto& y) {
+    return std::equal(x.begin(), x.end(), y.begin(), y.end());
+  };
+  if (a.scale() != b.scale()) {
+    return "scale";
+  }
+  if (a.has_mean_file() || b.has_mean_file()) {
+    const auto has_mean = [](const TransformationParameter& param) {
+      return param.has_mean_file() || !param.mean_value().empty();
+    };
+    if (has_mean(a) != has_mean(b)) {
+      return "mean_file";
+    }
+  } else if (!same(a.mean_value(), b.mean_value())) {
+    return "mean_value";
+  }
+  if (!same(a.std_value(), b.std_value())) {
+    return "std_value";
+  }
+  return a.rgb() != b.rgb() ? "rgb" : nullptr;
+}
 
 template <typename Dtype>
 void WarnOfDoubtfulTraining(const Net<Dtype>& net) {

@@ -5,6 +5,9 @@
 
 namespace caffe {
 
+// The option in which two transformations differ so as to give other ranges of values, or null.
+const char* DifferingOption(const TransformationParameter& a, const TransformationParameter& b);
+
 // Of a loss that is given probabilities where it takes scores, and of a net with nothing to learn.
 template <typename Dtype>
 void WarnOfDoubtfulTraining(const Net<Dtype>& net);

@@ -6,6 +6,7 @@
 
 #include "base/check.hpp"
 #include "solvers/bad_record.hpp"
+#include "solvers/classes.hpp"
 #include "solvers/divergence.hpp"
 #include "solvers/epochs.hpp"
 #include "solvers/monitor.hpp"
@@ -139,8 +140,10 @@ void Solver<Dtype>::CheckBeforeStepping() {
     WarnOfZeroWeights(*net_);
     WarnOfIgnoredOptions(*net_, test_nets_);
     WarnOfDoubtfulTraining(*net_);
-    for (const auto& test_net : test_nets_) {
-      WarnOfDoubtfulTest(*test_net, *net_, !param_.weights().empty());
+    WarnOfNarrowBatches(*net_);
+    for (size_t i = 0; i < test_nets_.size(); ++i) {
+      WarnOfDoubtfulTest(*test_nets_[i], *net_, !param_.weights().empty());
+      WarnOfUntestedClasses(*test_nets_[i], param_.test_iter(i));
     }
   }
   has_stepped_ = true;

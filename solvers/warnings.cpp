@@ -69,6 +69,10 @@ void WarnOfDoubtfulOptions(const SolverParameter& solver, bool has_loss) {
   WarnOfFixedRate(solver);
   if (solver.lr_policy() == "multistep") {
     WarnOfUnorderedSteps(solver);
+  } else {
+    LOG_IF(WARNING, !solver.stepvalue().empty())
+        << PlaceOf(solver, "stepvalue") << ": lr_policy \"" << solver.lr_policy()
+        << "\" ignores stepvalue, which is for \"multistep\".";
   }
 }
 

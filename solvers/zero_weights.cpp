@@ -10,8 +10,13 @@
 namespace caffe {
 namespace {
 
-// Whether one of the layer's blocks of options could have a weight_filler, and has none with a
-// type.
+// A plain "constant" is taken as meant.
+bool IsConstantByMistake(const FillerParameter& filler) {
+  return !filler.has_type() || (filler.type() == "constant" && filler.has_std()) ||
+         (filler.type() == "gaussian" && filler.std() == 0);
+}
+
+// Whether one of the layer's blocks of options takes a weight_filler, and has none that varies.
 bool LacksWeightFiller(const LayerParameter& layer) {
   vector<const google::protobuf::FieldDescriptor*> fields;
   LayerParameter::GetReflection()->ListFields(layer, &fields);
@@ -21,9 +26,8 @@ bool LacksWeightFiller(const LayerParameter& layer) {
     }
     const auto& options = LayerParameter::GetReflection()->GetMessage(layer, field);
     const auto* filler = field->message_type()->FindFieldByName("weight_filler");
-    return filler != nullptr && !static_cast<const FillerParameter&>(
-                                     options.GetReflection()->GetMessage(options, filler))
-                                     .has_type();
+    return filler != nullptr && IsConstantByMistake(static_cast<const FillerParameter&>(
+                                    options.GetReflection()->GetMessage(options, filler)));
   });
 }
 
@@ -37,8 +41,8 @@ void WarnOfZeroWeights(const Net<Dtype>& net) {
                       kernels::SumOfSquares(net.context(), layer->blobs()[0]->data_tensor()) == 0;
     LOG_IF(WARNING, zero)
         << Describe(layer->layer_param())
-        << ": it has no weight_filler, or one with no type, and no loaded weights, so it starts "
-           "from all zeros and may never learn. Add weight_filler { type: \"xavier\" }.";
+        << ": it has no weight_filler, or one with no type or no spread, and no loaded weights, so "
+           "it starts from all zeros and may never learn. Add weight_filler { type: \"xavier\" }.";
   }
 }
 

@@ -1,5 +1,6 @@
 #include "tools/class_names.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <sstream>
 #include <vector>
@@ -9,6 +10,7 @@
 #include <glog/logging.h>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "framework/net_weight_files.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
@@ -18,6 +20,30 @@ DEFINE_string(labels, "",
               "A text file with the name of one class on each line, or SSD's label map");
 
 namespace caffe {
+namespace {
+
+std::map<int64_t, std::string> ReadNames(const std::string& path) {
+  constexpr char kBlanks[] = " \t\r\n";
+  const std::string text = ReadText(path);
+  DOPPIO_REQUIRE(text.find_first_not_of(kBlanks) != std::string::npos,
+                 "{}: the file is empty, but --labels takes the names of the classes.", path);
+  std::map<int64_t, std::string> names;
+  if (text.find('{') == std::string::npos || text.find("label:") == std::string::npos) {
+    std::istringstream lines(text.substr(0, text.find_last_not_of(kBlanks) + 1));
+    for (std::string line; std::getline(lines, line);) {
+      names.emplace(names.size(), line.substr(0, line.find_last_not_of(kBlanks) + 1));
+    }
+    return names;
+  }
+  LabelMap labels;
+  ParsePrototxt(text, &labels, path);
+  for (const LabelMapItem& item : labels.item()) {
+    names[item.label()] = item.has_display_name() ? item.display_name() : item.name();
+  }
+  return names;
+}
+
+}  // namespace
 
 std::vector<std::string> StoredClassNames() {
   std::vector<std::string> names;
@@ -42,23 +68,8 @@ ClassNames::ClassNames() {
     }
     return;
   }
-  constexpr char kBlanks[] = " \t\r\n";
-  const std::string text = ReadText(FLAGS_labels);
-  DOPPIO_REQUIRE(text.find_first_not_of(kBlanks) != std::string::npos,
-                 "{}: the file is empty, but --labels takes the names of the classes.",
-                 FLAGS_labels);
-  if (text.find('{') == std::string::npos || text.find("label:") == std::string::npos) {
-    std::istringstream lines(text.substr(0, text.find_last_not_of(kBlanks) + 1));
-    for (std::string line; std::getline(lines, line);) {
-      names_.emplace(names_.size(), line.substr(0, line.find_last_not_of(kBlanks) + 1));
-    }
-    return;
-  }
-  LabelMap labels;
-  ParsePrototxt(text, &labels, FLAGS_labels);
-  for (const LabelMapItem& item : labels.item()) {
-    names_[item.label()] = item.has_display_name() ? item.display_name() : item.name();
-  }
+  names_ = ReadNames(FLAGS_labels);
+  WarnOfOtherOrder(StoredClassNames());
 }
 
 std::string ClassNames::operator[](int64_t index) const {
@@ -71,6 +82,21 @@ void ClassNames::WarnUnlessThereAre(int64_t classes) const {
   if (!names_.empty() && static_cast<int64_t>(size()) != classes) {
     LOG_FIRST_N(WARNING, 1) << (FLAGS_labels.empty() ? "The net" : "--labels") << " has " << size()
                             << " names for " << classes << " classes";
+  }
+}
+
+void ClassNames::WarnOfOtherOrder(const std::vector<std::string>& stored) const {
+  for (const auto& [label, name] : names_) {
+    if (static_cast<size_t>(label) < stored.size() && stored[label] == name) {
+      continue;
+    }
+    if (const auto learnt = std::find(stored.begin(), stored.end(), name); learnt != stored.end()) {
+      LOG_FIRST_N(WARNING, 1) << FLAGS_labels << " gives \"" << ForTerminal(name) << "\" the label "
+                              << label << ", but the weights have learnt it as "
+                              << learnt - stored.begin()
+                              << ". Leave out --labels to use their names.";
+      return;
+    }
   }
 }
 

@@ -21,6 +21,8 @@ class ClassNames {
   size_t size() const { return names_.size(); }
   // Warns, once, if there are names, but another number of them.
   void WarnUnlessThereAre(int64_t classes) const;
+  // Warns, once, if one of the names that weights have `stored` has another label here.
+  void WarnOfOtherOrder(const std::vector<std::string>& stored) const;
 
  private:
   std::map<int64_t, std::string> names_;

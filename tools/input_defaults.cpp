@@ -3,11 +3,13 @@
 #include <string>
 
 #include <gflags/gflags.h>
+#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "framework/graph/describe.hpp"
 #include "io/file.hpp"
 #include "layers/data/pipeline/transformation.hpp"
+#include "solvers/net_warnings.hpp"
 
 namespace caffe {
 namespace {
@@ -35,16 +37,42 @@ void TakeDefaultsOf(const TransformationParameter& param, const std::string& def
   }
 }
 
+const LayerParameter& InputWithDefaults(const NetParameter& net) {
+  for (const LayerParameter& layer : net.layer()) {
+    if (layer.type() == "Input" && layer.has_transform_param()) {
+      return layer;
+    }
+  }
+  return LayerParameter::default_instance();
+}
+
 }  // namespace
 
 void TakePictureDefaults(const NetParameter& net) {
-  for (const LayerParameter& layer : net.layer()) {
-    if (layer.type() == "Input" && layer.has_transform_param()) {
-      At(Describe(layer),
-         [&] { TakeDefaultsOf(layer.transform_param(), layer.source_location().file()); });
-      return;
+  if (const LayerParameter& input = InputWithDefaults(net); input.has_transform_param()) {
+    At(Describe(input),
+       [&] { TakeDefaultsOf(input.transform_param(), input.source_location().file()); });
+  }
+}
+
+void WarnOfOtherPreparation(const NetParameter& whole, const NetParameter& filtered,
+                            const std::string& blob) {
+  const LayerParameter* differing = nullptr;
+  const char* option = nullptr;
+  for (const LayerParameter& layer : whole.layer()) {
+    if ((layer.type() == "Data" || layer.type() == "ImageData") && layer.top_size() > 0 &&
+        layer.top(0) == blob) {
+      differing = &layer;
+      option =
+          DifferingOption(layer.transform_param(), InputWithDefaults(filtered).transform_param());
+      if (option == nullptr) {
+        return;
+      }
     }
   }
+  LOG_IF(WARNING, differing != nullptr)
+      << Describe(*differing) << ": its " << option << " is not that of the Input layer, so the "
+      << "net sees other values than it has learnt from. Give both the same transform_param.";
 }
 
 }  // namespace caffe

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "proto/caffe.pb.h"
 
 namespace caffe {
@@ -8,5 +10,10 @@ namespace caffe {
 // --std, --scale, --channel_order, --resize, --crop and --antialias. Each flag still overrides its
 // part.
 void TakePictureDefaults(const NetParameter& net);
+
+// Warns if the `whole` definition has data layers for `blob`, and none prepares its pictures as the
+// defaults of the `filtered` one do.
+void WarnOfOtherPreparation(const NetParameter& whole, const NetParameter& filtered,
+                            const std::string& blob);
 
 }  // namespace caffe

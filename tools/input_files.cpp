@@ -189,7 +189,7 @@ void CheckAxisOrder(const std::string& file, const Shape& given, const InputSlot
 InputFiles::InputFiles(const std::vector<std::string>& entries, NetParameter* net) {
   DOPPIO_REQUIRE(FLAGS_batch_size > 0, "--batch_size is {}, but must be at least 1.",
                  FLAGS_batch_size);
-  *net = FilterByState(std::move(*net));
+  const NetParameter whole_net = std::exchange(*net, FilterByState(*net));
   TakePictureDefaults(*net);
   std::vector<InputSlot> slots = InputSlots(net);
   makes_im_info_ = SetAsideImInfo(entries, &slots);
@@ -204,6 +204,8 @@ InputFiles::InputFiles(const std::vector<std::string>& entries, NetParameter* ne
                    GivenPictureFlag());
     DOPPIO_REQUIRE(!makes_im_info_, "there is no value for \"{0}\". Add --input={0}=FILE.",
                    kImInfo);
+  } else if (GivenPictureFlag().empty()) {
+    WarnOfOtherPreparation(whole_net, *net, with_pictures->name);
   }
   if (slots.empty()) {
     return;

@@ -82,6 +82,9 @@ void RunReport(const Operands& names) {
     WarnOfMissingParts(findings.emplace_back(ExamineRun(run_names[i], runs[i], examination)));
   }
   page.Append(ReportPage(findings));
+  if (kind != ".html" && kind != ".htm") {
+    KeepCopyOf(output);
+  }
   page.Commit();
   fmt::print("Wrote {}, of {}\n", output, Counted(runs.size(), "run"));
 }

@@ -93,6 +93,8 @@ ReviewedSnapshot ReviewSnapshot(const RecordedRun& run, const NetParameter& test
   examination.labels.WarnUnlessThereAre(snapshot.review.classes);
   if (examination.labels.size() == 0) {
     snapshot.class_names = ReadClassNames(weights);
+  } else {
+    examination.labels.WarnOfOtherOrder(ReadClassNames(weights));
   }
   snapshot.class_names.resize(snapshot.review.classes);
   for (int i = 0; i < snapshot.review.classes; ++i) {

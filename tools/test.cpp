@@ -49,6 +49,7 @@ void RunTest(const Operands&) {
     pass = At("--each_once", [&] { return WholePass(net); });
   }
   const int batches = pass ? pass->batches() : FLAGS_iterations;
+  WarnOfUntestedClasses(net, batches);
   LOG_IF(INFO, LogsCaffeLines()) << "Running for " << batches << " iterations.";
   SolverParameter options;
   options.set_ap_version(FLAGS_ap_version);

@@ -80,6 +80,11 @@ void ApplySetFlags(SolverParameter* settings) {
 // The file of --solver, with the flags that override it. Turns --snapshot=latest into a path or
 // none.
 SolverParameter ReadSolverSettings() {
+  for (const auto& [flag, value] :
+       {std::pair("weights", FLAGS_weights), {"snapshot", FLAGS_snapshot}}) {
+    LOG_IF(WARNING, FlagIsGiven(flag) && value.empty())
+        << "--" << flag << " is empty, so it loads nothing.";
+  }
   const bool latest = FLAGS_snapshot == "latest";
   DOPPIO_REQUIRE(latest || FLAGS_snapshot.empty() || FLAGS_weights.empty(),
                  "give --snapshot to resume a run, or --weights to fine-tune, not both.");

@@ -102,6 +102,10 @@ std::vector<std::string> IgnoredOptions(const LayerParameter& layer) {
       }
     }
   }
+  if (layer.type() == "ImageData" && layer.transform_param().force_gray() &&
+      layer.image_data_param().is_color()) {
+    messages.emplace_back("its force_gray is ignored. Put is_color: false in image_data_param.");
+  }
   return messages;
 }
 

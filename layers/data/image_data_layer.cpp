@@ -22,6 +22,11 @@ void ImageDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blo
 }
 
 template <typename Dtype>
+bool ImageDataLayer<Dtype>::IsSortedByClass() const {
+  return this->output_labels_ && list_ != nullptr && list_->IsSortedByClass();
+}
+
+template <typename Dtype>
 string ImageDataLayer<Dtype>::FindLabel(const std::function<bool(double)>& is_wrong,
                                         double* label) const {
   const auto found = list_ != nullptr ? list_->FindLabel(is_wrong) : std::nullopt;

@@ -19,6 +19,8 @@ class ImageDataLayer : public RecordLayer<Dtype> {
   const char* type() const override { return "ImageData"; }
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   vector<string> class_names() const override { return class_names_; }
+  // Whether it gives all the pictures of one class, and then all those of the next.
+  bool IsSortedByClass() const;
   // Where the first label that `is_wrong` is listed, or "". Sets `label` to it.
   string FindLabel(const std::function<bool(double)>& is_wrong, double* label) const;
 

@@ -67,6 +67,7 @@ TEST(SolverOptions, WarnsOfOptionsThatAreRarelyMeant) {
       {"momentum: 1", "old gradients never fade"},  {"momentum: -0.9", "momentum is -0.9"},
       {"weight_decay: -1", "weight_decay is -1"},   {"snapshot: -5", "snapshot is -5"},
       {"clip_gradients: 0", "clip_gradients is 0"}, {"test_interval: 5", "the net is never tested"},
+      {"stepvalue: 5", "ignores stepvalue"},
   };
   for (const auto& [option, warning] : cases) {
     const LoggedLines log;

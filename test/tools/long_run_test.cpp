@@ -132,6 +132,9 @@ TEST_F(LongRunTest, ANetThatIsRarelyMeantRunsWithAWarning) {
       {"s/batch_size/mirror: true &/", "the mirror in its image_data_param is ignored"},
       {"s/type: .ReLU./& dropout_param { dropout_ratio: 0.1 }/",
        "(ReLU): its dropout_param is ignored."},
+      {"s/mirror: true/force_gray: true/", "Put is_color: false"},
+      {R"(s/"msra"/"gaussian" std: 0/)", "starts from all zeros"},
+      {R"(s/"msra"/"constant" std: 0.1/)", "starts from all zeros"},
       {"s/type: .msra./std: 0.1/", "one with no type"},
       {"s/\"ReLU\"/\"PReLU\" include { phase: TEST }/", "the tests run on its fillers"},
       {"$i layer { name: \"p\" type: \"Softmax\" bottom: \"fc\" top: \"fc\" }",
@@ -144,6 +147,23 @@ TEST_F(LongRunTest, ANetThatIsRarelyMeantRunsWithAWarning) {
     EXPECT_EQ(outcome.status, 0) << edit;
     EXPECT_THAT(outcome.err, HasAll(message));
   }
+}
+
+TEST_F(LongRunTest, WarnsOfPicturesThatComeOneClassAtATime) {
+  const std::string train = Train("max_iter: 1", "--minloglevel=1");
+  EXPECT_EQ(Shell("sort -k 2 -o train.txt train.txt; " + train).err, "");
+  EXPECT_THAT(Shell("cp train.txt val.txt; sed -i 's/ shuffle: true//' net; " + train).err,
+              HasAll("7 pictures are sorted by class, and a batch takes 3", "the test reads 6"));
+  const std::string test =
+      "doppio test --minloglevel=1 --model=net --weights=out/run_iter_1.caffemodel";
+  EXPECT_THAT(Shell(test + " --iterations=1").err, HasAll("the test reads 3"));
+  EXPECT_EQ(Shell(test + " --iterations=3").err, "");
+  Output("mkdir -p all/pets; cp 0.png all/pets; sed -i -E 's/(train|val).txt/all/' net");
+  EXPECT_THAT(Shell(train).err, HasAll("only the class \"pets\""));
+}
+
+TEST_F(LongRunTest, WarnsOfAFlagThatAnUnsetVariableLeftEmpty) {
+  EXPECT_THAT(Shell(Train("max_iter: 1", "--weights=$UNSET")).err, HasAll("--weights is empty"));
 }
 
 TEST_F(LongRunTest, ListedLabelsMayBeShiftedInPlace) {

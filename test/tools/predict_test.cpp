@@ -63,6 +63,18 @@ TEST_F(CommandTest, PredictTakesItsPreprocessingAndClassNamesFromTheNet) {
   EXPECT_THAT(Output(predict + "input.prototxt pets/dog/rex.png"), HasAll("  cat\n", "  dog\n"));
   EXPECT_THAT(Output(predict + "input.prototxt --scale=0 pets/dog/rex.png"), HasAll("from 0 to 0"));
   Output(predict + "input.prototxt layer.npy");
+
+  const std::string quiet = " --minloglevel=1 pets/dog/rex.png";
+  EXPECT_EQ(Shell(predict + "input.prototxt --labels=<(echo cat; echo hound)" + quiet).err, "");
+  EXPECT_THAT(Shell(predict + "input.prototxt --labels=<(echo dog; echo cat)" + quiet).err,
+              HasAll("gives \"dog\" the label 0, but the weights have learnt it as 1"));
+  Output(R"({ head -n 3 folder.prototxt | sed 's/type:/include { phase: TRAIN } &/'
+      cat input.prototxt; } >both.prototxt)");
+  EXPECT_EQ(Shell(predict + "both.prototxt" + quiet).err, "");
+  Output("sed -i '2s/rgb: true//' both.prototxt");
+  EXPECT_THAT(Shell(predict + "both.prototxt" + quiet).err,
+              HasAll("its rgb is not that of the Input layer"));
+  EXPECT_EQ(Shell(predict + "both.prototxt --channel_order=BGR" + quiet).err, "");
 }
 
 TEST_F(CommandTest, PredictNamesTheTopClasses) {

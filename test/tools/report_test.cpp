@@ -194,6 +194,24 @@ TEST_F(ReportTest, ShowsAClassifiersMistakesAsTheyWere) {
   }
 }
 
+TEST_F(ReportTest, ShowsNoMistakesOnceTheClassesHaveMoved) {
+  TrainOnPictures("");
+  Output(
+      "mkdir -p all/b all/c; cp 0.png all/b; cp 1.png all/c; sed -i s/list.txt/all/ "
+      "train.prototxt");
+  Train("--set base_lr=0");
+  const json run = Reported("mv all/c all/a; doppio report net")[0];
+  EXPECT_THAT(run["classifier"]["trouble"].get<std::string>(),
+              HasAll("learnt \"b\" as the label 0"));
+}
+
+TEST_F(ReportTest, KeepsACopyOfAFileThatIsNoPage) {
+  Train("");
+  const std::string solver = ReadFile("solver.prototxt");
+  Output("doppio report net --quick --output=solver.prototxt");
+  EXPECT_EQ(ReadFile("solver.prototxt.~1~"), solver);
+}
+
 TEST_F(ReportTest, SaysWhyAPartIsLeftOut) {
   TrainOnPictures("");
   json run = Reported("rm list.txt; program=$(which doppio); PATH= $program report net")[0];

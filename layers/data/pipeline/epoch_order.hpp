@@ -14,6 +14,7 @@ class EpochOrder {
   EpochOrder(int64_t size, bool shuffle, Random stream)
       : size_(size), shuffle_(shuffle), stream_(stream) {}
 
+  bool shuffles() const { return shuffle_; }
   int64_t ItemAt(int64_t position);
 
  private:

@@ -79,6 +79,22 @@ std::string ImageListSource::PlaceOf(const ListedImage& image) const {
                      : fmt::format("{}:{}", origin_.list, image.line);
 }
 
+bool ImageListSource::IsSortedByClass() const {
+  if (order_.shuffles()) {
+    return false;
+  }
+  std::set<double> classes;
+  for (size_t i = 0; i < images_.size(); ++i) {
+    const std::vector<double>& labels = images_[i].labels;
+    const bool starts_run = i == 0 || labels != images_[i - 1].labels;
+    if (labels.size() != 1 || (starts_run && !classes.insert(labels[0]).second)) {
+      return false;
+    }
+  }
+  // Labels that hardly repeat are measurements, or identities.
+  return classes.size() > 1 && images_.size() >= 2 * classes.size();
+}
+
 std::optional<std::pair<double, std::string>> ImageListSource::FindLabel(
     const std::function<bool(double)>& is_wrong) const {
   for (const ListedImage& image : images_) {
