@@ -96,7 +96,7 @@ class GraphImport {
       whole_numbers_.Add(input.name);
     }
     values_[input.name] = net_.AddInput(input.name, input.shape);
-    inputs_.insert(input.name);
+    input_blobs_[input.name] = values_[input.name].blob;
   }
 
   void AddGraph(const onnx::GraphProto& graph) {
@@ -204,7 +204,9 @@ class GraphImport {
     net_.Prune(outputs_);
     for (size_t i = 0; i < outputs_.size(); ++i) {
       const std::string& name = graph_.output(i).name();
-      if (inputs_.count(name) == 0) {
+      // A node may have given an input's name to another value.
+      const auto input = input_blobs_.find(name);
+      if (input == input_blobs_.end() || input->second != outputs_[i].blob) {
         net_.BeginGroup(name);
         outputs_[i] =
             At(fmt::format("the output \"{}\"", name), [&] { return net_.Unshared(outputs_[i]); });
@@ -219,7 +221,7 @@ class GraphImport {
   const Idioms idioms_;
   std::set<std::string> needed_;
   NetBuilder net_;
-  std::set<std::string> inputs_;
+  std::map<std::string, int> input_blobs_;
   OperandList outputs_;
   std::map<std::string, Operand> values_;
   WholeNumbers whole_numbers_;
