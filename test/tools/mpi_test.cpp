@@ -5,11 +5,13 @@
 namespace caffe {
 namespace {
 
-// Open MPI's sockets need a short path. The ranks talk through shared memory alone. Its modules
-// leak, and are unloaded before LeakSanitizer could tell them by name.
+// Open MPI names its files by process id, which sandboxes repeat, so they go in the test's folder;
+// by way of /proc, as its sockets need a short path. The ranks talk through shared memory alone.
+// Its modules leak, and are unloaded before LeakSanitizer could tell them by name.
 std::string TrainOnRanks(int ranks) {
-  return "TMPDIR=/tmp OMP_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root "
-         "--oversubscribe --mca pml ob1 --mca btl self,vader -n " +
+  return "TMPDIR=/proc/$$/cwd OMP_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0 mpirun "
+         "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader "
+         "--mca btl_vader_backing_directory /proc/$$/cwd -n " +
          std::to_string(ranks) + " doppio train --solver=solver.prototxt --seed=3 ";
 }
 
@@ -55,7 +57,7 @@ TEST_F(CommandTest, ASchedulersWarningToTheLauncherLeavesASnapshotAndOneError) {
       kill -USR1 $!; wait $!)");
   EXPECT_NE(outcome.status, 0);
   EXPECT_EQ(Output("ls net_iter_*.solverstate | wc -l"), "1\n");
-  EXPECT_EQ(Occurrences(ReadFile("log"), "SIGUSR1 stopped the run"), 1);
+  EXPECT_EQ(Occurrences(ReadFile("log"), "SIGUSR1 stopped the run"), 1) << ReadFile("log");
 }
 
 TEST_F(CommandTest, AnErrorOnAllRanksIsReportedOnce) {
