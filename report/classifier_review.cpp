@@ -95,7 +95,8 @@ class Reviewer {
       pictures_ = kept.emplace_back(*blob);
       viewer_.emplace(LastWriterOf(definition, pictures_), net_.blob(pictures_).dims().Sub(1));
     }
-    RequireLabelsAsLearnt(ReadClassNames(weights), net_);
+    review_.learnt_names = ReadClassNames(weights);
+    RequireLabelsAsLearnt(review_.learnt_names, net_);
     net_.KeepOnly(kept, Net<float>::kForwardOnly);
     const LoadReport loaded = LoadWeightFiles<float>({weights}, {&net_});
     DOPPIO_REQUIRE(loaded.fresh.empty(), "{} has no weights for layer \"{}\".", weights,

@@ -30,6 +30,8 @@ struct ClassifierReview {
   std::map<std::pair<int, int>, int64_t> confusion;
   // Those with the highest loss, the highest first.
   std::vector<ClassifierMistake> mistakes;
+  // The names of the classes, if the weights hold any.
+  std::vector<std::string> learnt_names = {};
 };
 
 // Whether the net has a layer that holds scores to class labels, as Accuracy does.

@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 #include "base/threads.hpp"
 #include "io/prototxt.hpp"
-#include "io/weights.hpp"
 #include "report/drawing.hpp"
 #include "report/graphviz.hpp"
 #include "tools/data_shapes.hpp"
@@ -92,9 +91,9 @@ ReviewedSnapshot ReviewSnapshot(const RecordedRun& run, const NetParameter& test
       {}};
   examination.labels.WarnUnlessThereAre(snapshot.review.classes);
   if (examination.labels.size() == 0) {
-    snapshot.class_names = ReadClassNames(weights);
+    snapshot.class_names = snapshot.review.learnt_names;
   } else {
-    examination.labels.WarnOfOtherOrder(ReadClassNames(weights));
+    examination.labels.WarnOfOtherOrder(snapshot.review.learnt_names);
   }
   snapshot.class_names.resize(snapshot.review.classes);
   for (int i = 0; i < snapshot.review.classes; ++i) {

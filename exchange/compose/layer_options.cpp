@@ -1,13 +1,13 @@
 #include "exchange/compose/layer_options.hpp"
 
 #include <algorithm>
-#include <map>
 #include <memory>
 #include <vector>
 
 #include <google/protobuf/text_format.h>
 
 #include "base/check.hpp"
+#include "framework/graph/ignored_options.hpp"
 #include "io/prototxt.hpp"
 
 namespace caffe::compose {
@@ -16,14 +16,11 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
+// From the end, as the blocks that a family shares, such as transform_param, come first.
 const FieldDescriptor* BlockOf(const std::string& type) {
-  static const std::map<std::string, std::string> kBorrowed = {{"Deconvolution", "Convolution"},
-                                                               {"LSTM", "Recurrent"}};
-  const std::string message = (kBorrowed.count(type) > 0 ? kBorrowed.at(type) : type) + "Parameter";
   const auto& layer = *LayerParameter::descriptor();
-  for (int i = 0; i < layer.field_count(); ++i) {
-    if (layer.field(i)->message_type() != nullptr &&
-        layer.field(i)->message_type()->name() == message) {
+  for (int i = layer.field_count() - 1; i >= 0; --i) {
+    if (ReadsBlock(type, layer.field(i)->name())) {
       return layer.field(i);
     }
   }

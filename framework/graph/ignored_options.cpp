@@ -64,7 +64,7 @@ std::string BetterHomeOf(const std::string& option, const std::string& type) {
   const google::protobuf::Descriptor* const schema = LayerParameter::descriptor();
   for (int i = 0; i < schema->field_count(); ++i) {
     const FieldDescriptor* const home = schema->field(i);
-    if (IsBlock(home->name()) && ReadsBlock(type, home->name()) &&
+    if (ReadsBlock(type, home->name()) &&
         home->message_type()->FindFieldByName(option) != nullptr) {
       return fmt::format(" Put {} in {}.", option, home->name());
     }
@@ -76,7 +76,7 @@ std::string BetterHomeOf(const std::string& option, const std::string& type) {
 
 bool ReadsBlock(const std::string& type, const std::string& block) {
   const auto others = OtherReaders().find(block);
-  return IsNamedAfter(block, type) ||
+  return (IsBlock(block) && IsNamedAfter(block, type)) ||
          (others != OtherReaders().end() && others->second.count(type) > 0);
 }
 
