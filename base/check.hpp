@@ -30,7 +30,17 @@ decltype(auto) At(std::string_view place, Action&& action) {
   try {
     return action();
   } catch (const Error& error) {
-    Fail("{}: {}", place, error.what());
+    throw error.At(std::string(place));
+  }
+}
+
+// Like At, for reading a record of a data source.
+template <typename Action>
+decltype(auto) InRecord(const std::string& record, Action&& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw error.InRecord(record);
   }
 }
 

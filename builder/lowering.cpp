@@ -114,7 +114,7 @@ class Lowerer {
     if (layer.name().empty()) {
       layer.set_name(FreshName(layer.type()));
     }
-    At(Describe(layer), [&] {
+    InLayer(layer, [&] {
       DOPPIO_REQUIRE(names_.insert(layer.name()).second || HasRules(layer),
                      "an earlier layer has this name. Give each its own, or leave them unnamed.");
       Wire(node, before, std::move(bottoms), &layer);

@@ -5,6 +5,7 @@
 
 #include "base/check.hpp"
 #include "framework/fusion.hpp"
+#include "framework/graph/describe.hpp"
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
 
@@ -71,7 +72,7 @@ Tensor Executor<Dtype>::Forward(int first, int last) {
     }
     if (whole && (step.last > step.first || step.join >= 0)) {
       ForwardFused(step);
-    } else if (Tensor term = At(parts_.places[layer], [&] { return ForwardLayer(layer); });
+    } else if (Tensor term = InLayer(parts_.definition(layer), [&] { return ForwardLayer(layer); });
                term.defined()) {
       loss = loss.defined() ? kernels::Add(parts_.layers[layer]->context(), loss, term) : term;
     }
@@ -91,7 +92,7 @@ void Executor<Dtype>::Backward(int last, int first) {
                        std::all_of(layers + step.first, layers + step.last + 1,
                                    [](const auto& each) { return each->unfuse_ != nullptr; });
     const int end = fused ? step.first : layer;
-    At(parts_.places[end], [&] {
+    InLayer(parts_.definition(end), [&] {
       for (int each = layer; each >= end; --each) {
         BeforeBackward(each);
       }
@@ -146,7 +147,7 @@ template <typename Dtype>
 void Executor<Dtype>::ForwardFused(const Step& step) {
   for (int layer = step.first; layer <= step.last; ++layer) {
     const bool by_itself = layer == step.first || !step.fuses_backward;
-    At(parts_.places[layer], [&] {
+    InLayer(parts_.definition(layer), [&] {
       parts_.layers[layer]->BeginForward(parts_.bottoms[layer], parts_.tops[layer],
                                          by_itself && plan_.backward.layers[layer]);
     });
@@ -154,11 +155,11 @@ void Executor<Dtype>::ForwardFused(const Step& step) {
   // An epilogue's addend has the result's shape, which is known only now.
   if (step.sum >= 0 && parts_.bottoms[step.sum][0]->dims() != parts_.bottoms[step.sum][1]->dims()) {
     for (int layer = step.first; layer <= step.last; ++layer) {
-      At(parts_.places[layer], [&] { ForwardLayer(layer); });
+      InLayer(parts_.definition(layer), [&] { ForwardLayer(layer); });
     }
     return;
   }
-  At(parts_.places[step.first], [&] {
+  InLayer(parts_.definition(step.first), [&] {
     kernels::Epilogue epilogue = EpilogueOf(step);
     if (step.sum >= 0) {
       epilogue.addend = parts_.bottoms[step.sum][step.addend]->data_tensor();

@@ -18,8 +18,9 @@ struct NetParts {
   vector<shared_ptr<Blob<Dtype>>> blobs;
   vector<Blobs<Dtype>> bottoms;
   vector<Blobs<Dtype>> tops;
-  vector<string> places;  // How messages name each layer.
   vector<LayerFacts> facts;
+
+  const LayerParameter& definition(int layer) const { return layers[layer]->layer_param(); }
 };
 
 // Runs a plan. A range that cuts through a step runs that step's layers one by one.

@@ -5,6 +5,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "framework/graph/describe.hpp"
 #include "framework/net_debug_info.hpp"
 #include "framework/registry.hpp"
 
@@ -90,8 +91,8 @@ Dtype Net<Dtype>::ForwardBackward() {
 template <typename Dtype>
 void Net<Dtype>::Reshape() {
   for (int layer = 0; layer <= last_layer(); ++layer) {
-    At(parts_.places[layer],
-       [&] { parts_.layers[layer]->Reshape(parts_.bottoms[layer], parts_.tops[layer]); });
+    InLayer(parts_.definition(layer),
+            [&] { parts_.layers[layer]->Reshape(parts_.bottoms[layer], parts_.tops[layer]); });
   }
 }
 

@@ -151,7 +151,7 @@ void Net<Dtype>::Build(NetParameter param) {
   CreateLayers(param);
   CreateBlobs();
   for (int layer = 0; layer <= last_layer(); ++layer) {
-    At(parts_.places[layer], [&] { SetUpLayer(layer); });
+    InLayer(parts_.definition(layer), [&] { SetUpLayer(layer); });
     const size_t weights = parts_.layers[layer]->blobs().size();
     for (size_t i = 0; i < weights; ++i) {
       parts_.layers[layer]->set_param_propagate_down(
@@ -200,9 +200,8 @@ void Net<Dtype>::CreateLayers(const NetParameter& param) {
     if (!definition.has_phase()) {
       definition.set_phase(phase_);
     }
-    parts_.places.push_back(Describe(definition));
     const shared_ptr<Layer<Dtype>> layer =
-        At(parts_.places.back(), [&] { return LayerRegistry<Dtype>::CreateLayer(definition); });
+        InLayer(definition, [&] { return LayerRegistry<Dtype>::CreateLayer(definition); });
     Executor<Dtype>::Adopt(layer.get(), runtime_);
     least_tops.push_back(
         layer->AutoTopBlobs() ? std::max(layer->MinTopBlobs(), layer->ExactNumTopBlobs()) : 0);

@@ -5,6 +5,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "framework/graph/describe.hpp"
 #include "framework/net.hpp"
 #include "framework/net_load_report.hpp"
 
@@ -120,7 +121,7 @@ LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const st
   vector<std::shared_ptr<const kernels::PreparedWeights>> quantized(matches.size());
   for (int layer = 0; layer <= last_layer(); ++layer) {
     if (matches[layer] >= 0) {
-      At(parts_.places[layer], [&] {
+      InLayer(parts_.definition(layer), [&] {
         CheckFit(*this, layer, sources[matches[layer]], source_name);
         quantized[layer] =
             At(source_name, [&] { return QuantizedWeightsOf<Dtype>(sources[matches[layer]]); });
@@ -189,7 +190,8 @@ void Net<Dtype>::ShareTrainedLayersWith(const Net* other) {
       continue;
     }
     const string source = fmt::format("the {} net", Phase_Name(other->phase()));
-    At(parts_.places[layer], [&] { CheckFit(*this, layer, outlines[matches[layer]], source); });
+    InLayer(parts_.definition(layer),
+            [&] { CheckFit(*this, layer, outlines[matches[layer]], source); });
     const auto& theirs = other->layers()[matches[layer]]->blobs();
     for (size_t i = 0; i < theirs.size(); ++i) {
       parts_.layers[layer]->blobs()[i]->ShareData(*theirs[i]);

@@ -159,7 +159,7 @@ void RunCheck(const Operands&) {
       table.Add({param.name(), param.type(), "", "", obstacle});
       continue;
     }
-    const GradientReport report = At(Describe(param), [&] { return CheckLayer(&net, i); });
+    const GradientReport report = InLayer(param, [&] { return CheckLayer(&net, i); });
     ++checked;
     table.Add({param.name(), param.type(), std::to_string(report.compared),
                std::to_string(report.at_kinks), report.failures.empty() ? "ok" : "WRONG"});

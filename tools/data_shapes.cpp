@@ -63,7 +63,7 @@ std::optional<std::string> DataSourceOf(const LayerParameter& layer) {
 template <typename Action>
 std::string TroubleOf(const LayerParameter& layer, const Action& action) {
   try {
-    At(Describe(layer), action);
+    InLayer(layer, action);
     return "";
   } catch (const Error& error) {
     return error.what();

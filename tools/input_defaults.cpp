@@ -50,8 +50,8 @@ const LayerParameter& InputWithDefaults(const NetParameter& net) {
 
 void TakePictureDefaults(const NetParameter& net) {
   if (const LayerParameter& input = InputWithDefaults(net); input.has_transform_param()) {
-    At(Describe(input),
-       [&] { TakeDefaultsOf(input.transform_param(), input.source_location().file()); });
+    InLayer(input,
+            [&] { TakeDefaultsOf(input.transform_param(), input.source_location().file()); });
   }
 }
 

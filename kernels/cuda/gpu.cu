@@ -4,6 +4,7 @@
 #include "base/visit_type.hpp"
 #include "kernels/cuda/gpu.hpp"
 #include "kernels/cuda/walk.hpp"
+#include "kernels/index_error.hpp"
 
 namespace caffe::kernels::cuda {
 namespace {
@@ -156,8 +157,7 @@ Fault* Gpu::fault() {
 void Gpu::ThrowIfFaulty(const Fault& found) {
   if (found.kind != Fault::kNone) {
     fault_.Fill(0);
-    Fail("the {} at position {} is {:g}, but must be a whole number from 0 to {}.",
-         NounOf(found.kind), found.position, found.value, found.bound - 1);
+    FailOnIndex(NounOf(found.kind), found.position, found.value, found.bound);
   }
 }
 

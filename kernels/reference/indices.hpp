@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "base/check.hpp"
 #include "base/tensor.hpp"
+#include "kernels/index_error.hpp"
 
 namespace caffe::kernels::reference {
 
@@ -18,9 +18,9 @@ inline std::vector<int64_t> CheckedIndices(const Tensor& values, int64_t bound, 
   indices.reserve(values.count());
   for (const double value : values.ToVector<double>()) {
     const bool skip = ignored.has_value() && value == *ignored;
-    DOPPIO_REQUIRE(skip || (value >= 0 && value < bound && value == std::floor(value)),
-                   "the {} at position {} is {:g}, but must be a whole number from 0 to {}.", noun,
-                   indices.size(), value, bound - 1);
+    if (!skip && !(value >= 0 && value < bound && value == std::floor(value))) {
+      FailOnIndex(noun, indices.size(), value, bound);
+    }
     indices.push_back(skip ? -1 : static_cast<int64_t>(value));
   }
   return indices;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string_view>
 
 #include "base/check.hpp"
 #include "kernels/elementwise.hpp"
@@ -35,11 +34,11 @@ int ClassAxis(const Shape& scores, int axis, const Shape& labels) {
 }
 
 void FailWithLabelAdvice(const Error& error, const char* options) {
-  if (std::string_view(error.what()).rfind("the label at", 0) != 0) {
+  if (error.element() < 0) {
     throw error;
   }
-  Fail("{} If that label marks what to leave out, give it as ignore_label in {}.", error.what(),
-       options);
+  throw error.WithAdvice(fmt::format(
+      "If that label marks what to leave out, give it as ignore_label in {}.", options));
 }
 
 Shape ScoreMatrixShape(const Shape& scores, const Shape& labels) {

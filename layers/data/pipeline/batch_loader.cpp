@@ -62,9 +62,9 @@ BatchLoader::BatchLoader(std::unique_ptr<Source> source, Options options)
 std::vector<Shape> BatchLoader::PeekShapes() {
   for (int64_t position = 0;; ++position) {
     const Record record = source_->Peek(position);
-    const Example example = At(record.place, record.decode);
+    const Example example = InRecord(record.place, record.decode);
     if (!example.empty()) {
-      std::vector<Shape> shapes = At(record.place, [&] { return BatchShapes(example); });
+      std::vector<Shape> shapes = InRecord(record.place, [&] { return BatchShapes(example); });
       if (has_lists()) {
         shapes.push_back(JoinLists({{0, example[1]}}, example[1].type()).shape());
       }
@@ -78,11 +78,11 @@ std::vector<Tensor> BatchLoader::Load(int64_t* position) {
   Example example;
   while (example.empty()) {
     record = source_->Fetch(shard_.InWhole((*position)++));
-    example = At(record.place, record.decode);
+    example = InRecord(record.place, record.decode);
   }
   std::vector<Tensor> batch;
   lists_.clear();
-  At(record.place, [&] {
+  InRecord(record.place, [&] {
     for (const Shape& shape : BatchShapes(example)) {
       batch.push_back(Tensor::Empty(shape, options_.transformation->type(), Layout::kPlain,
                                     options_.allocator));
@@ -139,9 +139,9 @@ std::vector<char> BatchLoader::FillRows(const std::vector<Tensor>& batch, int64_
     try {
       Record record = source_->Fetch(shard_.InWhole(first_position + i));
       lock.unlock();
-      const Example example = At(record.place, record.decode);
+      const Example example = InRecord(record.place, record.decode);
       if (!example.empty()) {
-        At(record.place, [&] { Store(example, first_position + i, batch, first_row + i); });
+        InRecord(record.place, [&] { Store(example, first_position + i, batch, first_row + i); });
         kept[i] = 1;
         places[i] = std::move(record.place);
       }

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/check.hpp"
+
+namespace caffe::kernels {
+
+// For a label or an index, called a `noun`, that is not a whole number in [0, bound).
+[[noreturn]] inline void FailOnIndex(const char* noun, int64_t position, double value,
+                                     int64_t bound) {
+  const Error error(
+      fmt::format("the {} at position {} is {:g}, but must be a whole number from 0 to {}.", noun,
+                  position, value, bound - 1));
+  throw error.OfElement(position);
+}
+
+}  // namespace caffe::kernels
