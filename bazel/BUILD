@@ -63,6 +63,7 @@ FOLDERS = [
         "tiff": ["tiff"],
         "turbojpeg": ["turbojpeg"],
         "webp": ["webp"],
+        "yaml": ["yaml-cpp"],
         "zip": ["zip"],
         "zlib": ["z"],
     }.items()

@@ -8,12 +8,20 @@ doppio_library(
         "atomic_file.cpp",
         "file.cpp",
         "file_kind.cpp",
+        "input_guard.cpp",
+        "partial_files.cpp",
     ],
     hdrs = [
+        "atomic_file.hpp",
         "file.hpp",
         "file_kind.hpp",
+        "input_guard.hpp",
+        "partial_files.hpp",
     ],
-    deps = ["//base"],
+    deps = [
+        "//base",
+        "//bazel:glog",
+    ],
 )
 
 doppio_library(

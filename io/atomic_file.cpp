@@ -1,17 +1,23 @@
+#include "io/atomic_file.hpp"
+
+#include <algorithm>
 #include <cerrno>
-#include <chrono>
-#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
-#include <random>
+#include <iterator>
 #include <system_error>
 
 #include <fcntl.h>
+#include <glog/logging.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "io/file.hpp"
+#include "io/input_guard.hpp"
+#include "io/partial_files.hpp"
 
 namespace caffe {
 namespace {
@@ -27,35 +33,25 @@ bool Synchronize(const std::string& path) {
   return done;
 }
 
-// The start of a temporary file's name. Processes that share it see each other's ids.
-std::string TemporaryPrefix() {
-  char host[256] = {};
-  gethostname(host, sizeof(host) - 1);
-  std::error_code ignored;
-  const std::string id_space = std::filesystem::read_symlink("/proc/self/ns/pid", ignored);
-  return fmt::format(".doppio-{:x}-", std::hash<std::string>()(host + id_space));
+bool HaveSameBytes(const std::string& first_path, const std::string& second_path) {
+  using Bytes = std::istreambuf_iterator<char>;
+  std::ifstream first(first_path, std::ios::binary);
+  std::ifstream second(second_path, std::ios::binary);
+  return first && second && std::equal(Bytes(first), Bytes(), Bytes(second), Bytes());
 }
 
-bool IsAbandoned(const std::filesystem::directory_entry& file) {
-  const std::string name = file.path().filename();
-  std::error_code failure;
-  if (name.rfind(".doppio-", 0) != 0 || file.path().extension() != ".partial" ||
-      !file.is_regular_file(failure)) {
-    return false;
-  }
-  if (const std::string ours = TemporaryPrefix(); name.rfind(ours, 0) == 0) {
-    const auto writer = static_cast<pid_t>(std::strtol(name.c_str() + ours.size(), nullptr, 10));
-    if (kill(writer, 0) != 0 && errno == ESRCH) {
-      return true;
-    }
-  }
-  const auto written = file.last_write_time(failure);
-  return !failure && written < decltype(written)::clock::now() - std::chrono::hours(24);
+// As far as the file system and the user's rights allow.
+void CopyAccessRights(const struct stat& old_file, const std::string& path) {
+  const bool has_group = chown(path.c_str(), old_file.st_uid, old_file.st_gid) == 0 ||
+                         chown(path.c_str(), -1, old_file.st_gid) == 0;
+  // The rights of the old group must not pass to another one.
+  chmod(path.c_str(), old_file.st_mode & (has_group ? ACCESSPERMS : S_IRWXU | S_IRWXO));
 }
 
 }  // namespace
 
-AtomicFile::AtomicFile(const std::string& path) : path_(path) {
+AtomicFile::AtomicFile(const std::string& path, IfExists if_exists)
+    : path_(path), if_exists_(if_exists) {
   namespace fs = std::filesystem;
   DOPPIO_REQUIRE(!path.empty(), "the path of the file to write is empty.");
   std::error_code error;
@@ -69,11 +65,12 @@ AtomicFile::AtomicFile(const std::string& path) : path_(path) {
     DOPPIO_REQUIRE(!error, "{}: cannot write the file: {}.", path, error.message());
     target_ = target;
     folder = target.parent_path();
+    RequireReplaceable();
   }
-  std::random_device entropy;
-  temporary_path_ = folder / fmt::format("{}{}-{:08x}{:08x}.partial", TemporaryPrefix(), getpid(),
-                                         entropy(), entropy());
-  descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  temporary_path_ = PartialPathIn(folder);
+  // What will replace a file is private until it is given that file's mode.
+  const mode_t mode = fs::exists(status) ? 0600 : 0666;
+  descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   Require(descriptor_ >= 0);
 }
 
@@ -100,8 +97,44 @@ void AtomicFile::Commit() {
     return;
   }
   Require(Synchronize(temporary_path_));
+  if (struct stat old_file = {}; stat(target_.c_str(), &old_file) == 0) {
+    RequireReplaceable();
+    if (if_exists_ == IfExists::kKeepBackup && !HaveSameBytes(target_, temporary_path_)) {
+      KeepBackup();
+    }
+    CopyAccessRights(old_file, temporary_path_);
+  }
   Require(std::rename(temporary_path_.c_str(), target_.c_str()) == 0);
   Synchronize(std::filesystem::path(target_).parent_path());
+}
+
+void AtomicFile::RequireReplaceable() const {
+  DOPPIO_REQUIRE(if_exists_ == IfExists::kKeepBackup || !InputGuard::WasRead(target_),
+                 "writing {} would overwrite a file that this command reads. Choose another name.",
+                 path_);
+  Require(access(target_.c_str(), W_OK) == 0 || errno == ENOENT);
+}
+
+// The old file keeps its own name too until the new one takes it, so the name is never missing.
+void AtomicFile::KeepBackup() const {
+  namespace fs = std::filesystem;
+  std::error_code failure;
+  std::string backup;
+  int number = 0;
+  do {
+    backup = fmt::format("{}.~{}~", path_, ++number);
+    fs::create_hard_link(target_, backup, failure);
+    if (failure && failure != std::errc::file_exists) {  // Some file systems have no links.
+      fs::copy_file(target_, backup, failure);
+    }
+  } while (failure == std::errc::file_exists);
+  if (std::error_code ignored; failure) {
+    fs::remove(backup, ignored);
+  }
+  DOPPIO_REQUIRE(!failure, "{} is in the way, and cannot be kept as {}: {}. Choose another name.",
+                 path_, backup, failure.message());
+  LOG(WARNING) << ForTerminal(
+      fmt::format("Replacing {}. The old one is kept as {}.", path_, backup));
 }
 
 void AtomicFile::Require(bool succeeded) const {
@@ -110,19 +143,14 @@ void AtomicFile::Require(bool succeeded) const {
       errno == ENOENT ? "its folder does not exist" : std::generic_category().message(errno));
 }
 
-void WriteFileAtomically(const std::string& path, const std::string& bytes) {
-  AtomicFile file(path);
+void WriteFileAtomically(const std::string& path, const std::string& bytes, IfExists if_exists) {
+  AtomicFile file(path, if_exists);
   file.Append(bytes);
   file.Commit();
 }
 
-void RemoveAbandonedFiles(const std::string& folder) {
-  std::error_code ignored;
-  for (const auto& file : std::filesystem::directory_iterator(folder, ignored)) {
-    if (IsAbandoned(file)) {
-      std::filesystem::remove(file, ignored);
-    }
-  }
+void RequireWritable(const std::string& path, IfExists if_exists) {
+  const AtomicFile never_committed(path, if_exists);
 }
 
 }  // namespace caffe

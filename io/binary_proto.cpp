@@ -52,15 +52,16 @@ void ReadBinaryProto(const std::string& path, google::protobuf::Message* message
                  ByteSize(bytes.size()), wanted);
 }
 
-void WriteBinaryProto(const google::protobuf::Message& message, const std::string& path) {
+void WriteBinaryProto(const google::protobuf::Message& message, const std::string& path,
+                      IfExists if_exists) {
   if (HasSourceLocations(message)) {
     const std::unique_ptr<google::protobuf::Message> copy(message.New());
     copy->CopyFrom(message);
     StripSourceLocations(copy.get());
-    WriteBinaryProto(*copy, path);
+    WriteBinaryProto(*copy, path, if_exists);
     return;
   }
-  AtomicFile file(path);
+  AtomicFile file(path, if_exists);
   WriteWire(message, [&](std::string_view bytes) { file.Append(bytes.data(), bytes.size()); });
   file.Commit();
 }

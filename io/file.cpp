@@ -17,6 +17,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "io/file_kind.hpp"
+#include "io/input_guard.hpp"
 
 namespace caffe {
 namespace {
@@ -61,6 +62,7 @@ InputFile::InputFile(const std::string& path)
   if (descriptor_ < 0) {
     FailToRead(path, errno);
   }
+  InputGuard::NoteRead(path);
   struct stat status = {};
   if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) {
     size_ = status.st_size;

@@ -1,4 +1,4 @@
-// Reading, finding and safely writing files. Every Error from here names the path.
+// Reading and finding files. Every Error from here names the path.
 #pragma once
 
 #include <cstddef>
@@ -34,37 +34,5 @@ class InputFile {
   int descriptor_;
   size_t size_ = 0;
 };
-
-// A file that gets its name only once it is whole and on the disk. Until Commit, whatever had the
-// name is untouched; without Commit, nothing is left behind.
-class AtomicFile {
- public:
-  explicit AtomicFile(const std::string& path);
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
-  ~AtomicFile();
-
-  // An empty file at first. A library that wants a path may write or replace it, in place of
-  // Append.
-  const std::string& temporary_path() const { return temporary_path_; }
-
-  void Append(const void* bytes, size_t size);
-  void Append(const std::string& bytes) { Append(bytes.data(), bytes.size()); }
-  void Commit();
-
- private:
-  void Require(bool succeeded) const;
-
-  std::string path_;
-  std::string target_;  // `path_` with its links followed; empty for a device or a pipe.
-  std::string temporary_path_;
-  int descriptor_ = -1;
-};
-
-void WriteFileAtomically(const std::string& path, const std::string& bytes);
-
-// Removes the temporary files that killed processes have left in `folder`: at once those of this
-// machine, and after a day any other.
-void RemoveAbandonedFiles(const std::string& folder);
 
 }  // namespace caffe

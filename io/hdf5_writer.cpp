@@ -1,7 +1,7 @@
 #include <vector>
 
 #include "base/check.hpp"
-#include "io/file.hpp"
+#include "io/atomic_file.hpp"
 #include "io/hdf5.hpp"
 #include "io/hdf5_library.hpp"
 

@@ -87,9 +87,9 @@ std::string EncodeImage(const Image& image, const std::string& format) {
   return name == "png" ? EncodePng(image) : EncodeJpeg(image);
 }
 
-void WriteImage(const std::string& path, const Image& image) {
+void WriteImage(const std::string& path, const Image& image, IfExists if_exists) {
   const std::string format = std::filesystem::path(path).extension();
-  WriteFileAtomically(path, At(path, [&] { return EncodeImage(image, format); }));
+  WriteFileAtomically(path, At(path, [&] { return EncodeImage(image, format); }), if_exists);
 }
 
 void RequirePlausibleSize(int64_t height, int64_t width, size_t file_size, bool compressed) {

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "io/atomic_file.hpp"
+
 namespace caffe {
 
 class Datum;
@@ -41,7 +43,8 @@ Image DecodeImage(const std::string& bytes, ColorMode mode = ColorMode::kColor);
 // `format` is "png", "jpg", "jpeg" or "bmp", in any case, with or without a dot before it.
 std::string EncodeImage(const Image& image, const std::string& format);
 // Atomic, in the format of the path's extension.
-void WriteImage(const std::string& path, const Image& image);
+void WriteImage(const std::string& path, const Image& image,
+                IfExists if_exists = IfExists::kReplace);
 
 // Bilinear, as cv::resize with INTER_LINEAR.
 Image Resize(const Image& image, int height, int width);

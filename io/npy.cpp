@@ -121,8 +121,8 @@ Tensor ReadNpy(const std::string& path) {
   return At(path, [&] { return DecodeNpy(bytes); });
 }
 
-void WriteNpy(const std::string& path, const Tensor& tensor) {
-  AtomicFile file(path);
+void WriteNpy(const std::string& path, const Tensor& tensor, IfExists if_exists) {
+  AtomicFile file(path, if_exists);
   const Tensor plain = InNumPyType(tensor);
   file.Append(At(path, [&] { return NpyHeader(plain); }));
   file.Append(plain.raw_data(), plain.bytes());

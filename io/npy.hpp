@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/tensor.hpp"
+#include "io/atomic_file.hpp"
 
 namespace caffe {
 
@@ -11,7 +12,8 @@ namespace caffe {
 // converted: bool to uint8, int16 and uint16 to int32, uint64 to int64.
 Tensor ReadNpy(const std::string& path);
 // bfloat16 and quantised tensors are written as float32.
-void WriteNpy(const std::string& path, const Tensor& tensor);
+void WriteNpy(const std::string& path, const Tensor& tensor,
+              IfExists if_exists = IfExists::kReplace);
 
 // The array in the bytes of such a file.
 Tensor DecodeNpy(const std::string& bytes);

@@ -10,6 +10,7 @@
 
 #include "base/check.hpp"
 #include "base/limits.hpp"
+#include "io/atomic_file.hpp"
 #include "io/elements.hpp"
 #include "io/file.hpp"
 #include "io/file_kind.hpp"

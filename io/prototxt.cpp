@@ -12,6 +12,7 @@
 #include "base/check.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "io/atomic_file.hpp"
 #include "io/file.hpp"
 #include "io/prototxt_error.hpp"
 #include "io/typography.hpp"

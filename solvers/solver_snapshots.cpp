@@ -8,9 +8,10 @@
 
 #include "base/text.hpp"
 #include "framework/state_part.hpp"
+#include "io/atomic_file.hpp"
 #include "io/binary_proto.hpp"
-#include "io/file.hpp"
 #include "io/file_kind.hpp"
+#include "io/partial_files.hpp"
 #include "io/source_location.hpp"
 #include "solvers/divergence.hpp"
 #include "solvers/monitor.hpp"

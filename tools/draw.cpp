@@ -6,7 +6,7 @@
 
 #include "base/check.hpp"
 #include "framework/graph/filter.hpp"
-#include "io/file.hpp"
+#include "io/atomic_file.hpp"
 #include "report/drawing.hpp"
 #include "report/graphviz.hpp"
 #include "tools/command.hpp"

@@ -17,7 +17,7 @@
 #include "base/function_ref.hpp"
 #include "base/text.hpp"
 #include "exchange/onnx_tensor.hpp"
-#include "io/file.hpp"
+#include "io/atomic_file.hpp"
 #include "io/npz.hpp"
 #include "tools/command_line.hpp"
 #include "tools/input_files.hpp"

@@ -5,6 +5,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "io/atomic_file.hpp"
 #include "io/binary_proto.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"

@@ -15,7 +15,7 @@
 #include "framework/graph/describe.hpp"
 #include "framework/graph/filter.hpp"
 #include "framework/net_weight_files.hpp"
-#include "io/file.hpp"
+#include "io/atomic_file.hpp"
 #include "tools/class_names.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"

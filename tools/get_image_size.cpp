@@ -2,7 +2,7 @@
 #include <string>
 
 #include "base/check.hpp"
-#include "io/file.hpp"
+#include "io/atomic_file.hpp"
 #include "io/image.hpp"
 #include "io/lists.hpp"
 #include "tools/command.hpp"

@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "io/file.hpp"
+#include "io/atomic_file.hpp"
 #include "tools/class_names.hpp"
 #include "tools/json.hpp"
 #include "tools/output_sinks.hpp"

@@ -11,6 +11,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "io/input_guard.hpp"
 #include "tools/command_line.hpp"
 #include "tools/help.hpp"
 #include "tools/plugins.hpp"
@@ -81,7 +82,8 @@ void RunProgram(const std::vector<std::string>& words) {
     case Invocation::kShowHelp:
       fmt::print("{}", command != nullptr ? CommandHelp(*command) : ProgramHelp());
       break;
-    case Invocation::kRun:
+    case Invocation::kRun: {
+      const InputGuard guard;
       OpenLog(words.front());
       for (const std::string& flag : invocation.ignored_flags) {
         LOG(WARNING) << "Ignoring --" << flag << ", which " << command->name << " has no use for.";
@@ -89,6 +91,7 @@ void RunProgram(const std::vector<std::string>& words) {
       LoadPlugins();
       command->run(invocation.operands);
       break;
+    }
   }
   DOPPIO_REQUIRE(std::fflush(stdout) == 0, "the results could not be written to standard output.");
 }

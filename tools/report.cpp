@@ -6,6 +6,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "io/atomic_file.hpp"
 #include "io/file.hpp"
 #include "report/page.hpp"
 #include "report/run.hpp"

@@ -8,7 +8,7 @@
 #include "base/check.hpp"
 #include "framework/net.hpp"
 #include "framework/net_weight_files.hpp"
-#include "io/file.hpp"
+#include "io/atomic_file.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/solver.hpp"
 #include "tools/command.hpp"

@@ -2,7 +2,7 @@
 
 #include "base/check.hpp"
 #include "docs/generator/reference.hpp"
-#include "io/file.hpp"
+#include "io/atomic_file.hpp"
 
 int main(int argc, char** argv) try {
   DOPPIO_REQUIRE(argc == 2, "usage: write_reference OUTPUT.md");

@@ -4,6 +4,8 @@
 #include <map>
 #include <memory>
 
+#include "io/atomic_file.hpp"
+#include "io/file.hpp"
 #include "io/npz.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"

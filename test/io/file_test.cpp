@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "io/atomic_file.hpp"
+#include "io/partial_files.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

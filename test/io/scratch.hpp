@@ -10,6 +10,7 @@
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 
+#include "io/atomic_file.hpp"
 #include "io/file.hpp"
 
 namespace caffe {

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "io/atomic_file.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "test/io/scratch.hpp"

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "io/atomic_file.hpp"
 #include "io/binary_proto.hpp"
 #include "io/blob_proto.hpp"
-#include "io/file.hpp"
 #include "test/layers/lone_layer.hpp"
 #include "test/nets.hpp"
 

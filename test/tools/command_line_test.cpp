@@ -1,6 +1,7 @@
 #include <string>
 #include <vector>
 
+#include "io/atomic_file.hpp"
 #include "io/file.hpp"
 #include "test/tools/small_files.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/atomic_file.hpp"
 #include "io/database.hpp"
 #include "io/file.hpp"
 #include "io/image.hpp"

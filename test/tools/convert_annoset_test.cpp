@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "io/atomic_file.hpp"
 #include "io/database.hpp"
 #include "io/file.hpp"
 #include "io/image.hpp"

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "base/random.hpp"
+#include "io/atomic_file.hpp"
 #include "io/file.hpp"
 #include "test/tools/program.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/atomic_file.hpp"
 #include "io/file.hpp"
 #include "io/image.hpp"
 #include "io/npy.hpp"

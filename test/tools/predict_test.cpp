@@ -1,4 +1,5 @@
 #include "base/random.hpp"
+#include "io/atomic_file.hpp"
 #include "io/binary_proto.hpp"
 #include "io/blob_proto.hpp"
 #include "io/file.hpp"

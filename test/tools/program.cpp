@@ -5,6 +5,7 @@
 
 #include <sys/wait.h>
 
+#include "io/atomic_file.hpp"
 #include "io/file.hpp"
 
 namespace caffe {

@@ -1,9 +1,9 @@
 // predict and inspect, on the kinds of model that people publish.
 #include <nlohmann/json.hpp>
 
+#include "io/atomic_file.hpp"
 #include "io/binary_proto.hpp"
 #include "io/blob_proto.hpp"
-#include "io/file.hpp"
 #include "io/image.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/atomic_file.hpp"
 #include "io/file.hpp"
 #include "io/image.hpp"
 #include "test/tools/small_files.hpp"

@@ -1,6 +1,6 @@
 #include "test/tools/small_files.hpp"
 
-#include "io/file.hpp"
+#include "io/atomic_file.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 
