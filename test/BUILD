@@ -18,6 +18,11 @@ filegroup(
     srcs = glob(["reference/**"]),
 )
 
+filegroup(
+    name = "released",
+    srcs = glob(["released/**"]),
+)
+
 # Nets and blobs for tests.
 doppio_library(
     name = "nets",

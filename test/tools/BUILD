@@ -8,6 +8,7 @@ doppio_test(
     ]),
     data = [
         "//test:reference",
+        "//test:released",
         "//tools:doppio",
     ],
     deps = [
