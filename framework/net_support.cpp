@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
-#include <glog/logging.h>
-
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/graph/describe.hpp"
-#include "framework/graph/ignored_options.hpp"
 #include "framework/registry.hpp"
 #include "io/forks.hpp"
 
@@ -19,30 +16,6 @@ struct Trouble {
   string first_place;
   size_t other_layers;
 };
-
-// A message for each cause that `causes_of` finds, at the first layer that has it.
-vector<string> MessagesByCause(const vector<const LayerParameter*>& layers,
-                               vector<string> (*causes_of)(const LayerParameter&)) {
-  vector<Trouble> troubles;
-  for (const LayerParameter* layer : layers) {
-    for (const string& cause : causes_of(*layer)) {
-      const auto same = std::find_if(troubles.begin(), troubles.end(),
-                                     [&](const Trouble& known) { return known.cause == cause; });
-      if (same == troubles.end()) {
-        troubles.push_back({cause, Describe(*layer), 0});
-      } else {
-        ++same->other_layers;
-      }
-    }
-  }
-  vector<string> messages;
-  messages.reserve(troubles.size());
-  for (const auto& [cause, place, others] : troubles) {
-    messages.push_back(fmt::format("{}{}: {}", place,
-                                   others == 0 ? "" : ", and " + Counted(others, "other"), cause));
-  }
-  return messages;
-}
 
 template <typename Dtype>
 vector<string> CausesOfTrouble(const LayerParameter& layer) {
@@ -60,24 +33,29 @@ vector<string> CausesOfTrouble(const LayerParameter& layer) {
   return causes;
 }
 
-// A program's own layer may read any block.
-vector<string> IgnoredIfBuiltIn(const LayerParameter& layer) {
-  return LayerRegistry<float>::Has(layer.type(), kBuiltIn) ? IgnoredOptions(layer)
-                                                           : vector<string>();
-}
-
 }  // namespace
 
 template <typename Dtype>
 vector<string> UnsupportedParts(const NetParameter& net) {
-  return MessagesByCause({net.layer().pointer_begin(), net.layer().pointer_end()},
-                         &CausesOfTrouble<Dtype>);
-}
-
-void WarnOfIgnoredOptions(const vector<const LayerParameter*>& layers) {
-  for (const string& message : MessagesByCause(layers, &IgnoredIfBuiltIn)) {
-    LOG(WARNING) << message;
+  vector<Trouble> troubles;
+  for (const LayerParameter& layer : net.layer()) {
+    for (const string& cause : CausesOfTrouble<Dtype>(layer)) {
+      const auto same = std::find_if(troubles.begin(), troubles.end(),
+                                     [&](const Trouble& known) { return known.cause == cause; });
+      if (same == troubles.end()) {
+        troubles.push_back({cause, Describe(layer), 0});
+      } else {
+        ++same->other_layers;
+      }
+    }
   }
+  vector<string> messages;
+  messages.reserve(troubles.size());
+  for (const auto& [cause, place, others] : troubles) {
+    messages.push_back(fmt::format("{}{}: {}", place,
+                                   others == 0 ? "" : ", and " + Counted(others, "other"), cause));
+  }
+  return messages;
 }
 
 void RequireNoProblems(const vector<string>& problems) {

@@ -11,9 +11,6 @@ namespace caffe {
 template <typename Dtype>
 vector<string> UnsupportedParts(const NetParameter& net);
 
-// Of each option that a built-in layer is given and does not read, grouped in the same way.
-void WarnOfIgnoredOptions(const vector<const LayerParameter*>& layers);
-
 // Throws one Error with all of `problems`, if there are any.
 void RequireNoProblems(const vector<string>& problems);
 

@@ -99,6 +99,29 @@ SourceLocation AtField(SourceLocation location, const TextFormat::ParseInfoTree&
   return location;
 }
 
+// The values of a list such as [1, 2] all have the line on which it starts.
+void NoteLinesOfOptions(const TextFormat::ParseInfoTree& lines, SolverParameter* solver) {
+  std::vector<const FieldDescriptor*> fields;
+  SolverParameter::GetReflection()->ListFields(*solver, &fields);
+  for (const FieldDescriptor* field : fields) {
+    if (field->message_type() == SourceLocation::descriptor()) {
+      continue;
+    }
+    const int count =
+        field->is_repeated() ? SolverParameter::GetReflection()->FieldSize(*solver, field) : 1;
+    int line = 0;
+    for (int i = 0; i < count; ++i) {
+      line = std::max(line, lines.GetLocation(field, field->is_repeated() ? i : -1).line + 1);
+      SourceLocation::Option& option = *solver->mutable_source_location()->add_option();
+      option.set_name(field->name());
+      option.set_line(line);
+      if (field->message_type() == nullptr) {
+        option.set_value(ValueAsText(*solver, field->name(), i));
+      }
+    }
+  }
+}
+
 // Sets `source_location` wherever there is one, and checks the required fields.
 void Annotate(const SourceLocation& location, const TextFormat::ParseInfoTree& lines,
               Message* message) {
@@ -160,6 +183,9 @@ void ParseWithLocations(const std::string& typed, const std::string& name, Messa
   SourceLocation file;
   file.set_file(name);
   Annotate(file, *lines, message);
+  if (auto* const solver = dynamic_cast<SolverParameter*>(message)) {
+    NoteLinesOfOptions(*lines, solver);
+  }
 }
 
 void NameSnapshotsAfter(std::filesystem::path file, SolverParameter* solver) {

@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include <google/protobuf/text_format.h>
+
 #include "base/error.hpp"
 
 namespace caffe {
@@ -31,8 +33,18 @@ std::string Where(const SourceLocation& location) {
 }
 
 void FailAt(const SourceLocation& location, const std::string& message) {
-  const std::string place = Where(location);
-  throw Error(place.empty() ? message : place + ": " + message);
+  throw Error(message).At(Where(location));
+}
+
+std::string ValueAsText(const Message& message, const std::string& field, int index) {
+  const FieldDescriptor* const found = message.GetDescriptor()->FindFieldByName(field);
+  std::string text;
+  if (found != nullptr &&
+      index < (found->is_repeated() ? message.GetReflection()->FieldSize(message, found) : 1)) {
+    google::protobuf::TextFormat::PrintFieldValueToString(message, found,
+                                                          found->is_repeated() ? index : -1, &text);
+  }
+  return text;
 }
 
 void StripSourceLocations(Message* message) {

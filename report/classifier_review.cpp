@@ -10,7 +10,7 @@
 #include "io/weights.hpp"
 #include "layers/data/base_data_layer.hpp"
 #include "report/input_viewer.hpp"
-#include "solvers/classes.hpp"
+#include "solvers/checks/checks.hpp"
 
 namespace caffe {
 namespace {
@@ -96,7 +96,7 @@ class Reviewer {
       viewer_.emplace(LastWriterOf(definition, pictures_), net_.blob(pictures_).dims().Sub(1));
     }
     review_.learnt_names = ReadClassNames(weights);
-    RequireLabelsAsLearnt(review_.learnt_names, net_);
+    checks::RequireLabelsAsLearnt(review_.learnt_names, checks::ViewOf(net_));
     net_.KeepOnly(kept, Net<float>::kForwardOnly);
     const LoadReport loaded = LoadWeightFiles<float>({weights}, {&net_});
     DOPPIO_REQUIRE(loaded.fresh.empty(), "{} has no weights for layer \"{}\".", weights,

@@ -17,6 +17,7 @@
 #include "report/event_writer.hpp"
 #include "report/growing_file.hpp"
 #include "solvers/net_definitions.hpp"
+#include "solvers/snapshot_files.hpp"
 
 namespace caffe {
 namespace {
@@ -82,7 +83,7 @@ size_t BytesOfWholeLines(const std::string& path) {
 
 class MetricsRecorder : public TrainingObserver {
  public:
-  explicit MetricsRecorder(SolverParameter solver) : solver_(std::move(solver)) {}
+  explicit MetricsRecorder(Solver<float>* solver) : solver_(solver) {}
 
   // After an exception that is no Error, the solver makes no further call.
   ~MetricsRecorder() override { End({{"status", "failed"}}); }
@@ -92,16 +93,16 @@ class MetricsRecorder : public TrainingObserver {
     iteration_ = start.first_iteration;
     started_ = Clock::now();
     since_point_ = {started_};
-    const bool resumes = !start.resumed_from.empty();
+    const std::string& prefix = solver_->param().snapshot_prefix();
+    std::error_code left_to_the_writers;
+    std::filesystem::create_directories(FolderOfPrefix(prefix), left_to_the_writers);
+    solver_->ClaimPrefix();
     Attempt(&lines_, [&] {
-      const std::string path = solver_.snapshot_prefix() + kMetricsSuffix;
-      MakeFolderOf(path);
-      lines_.emplace(path, resumes ? BytesOfWholeLines(path) : 0);
-      lines_->Append(Line("start", iteration_, StartJson(solver_, start)));
+      const std::string path = prefix + kMetricsSuffix;
+      lines_.emplace(path, BytesOfWholeLines(path));
+      lines_->Append(Line("start", iteration_, StartJson(solver_->param(), start)));
     });
-    Attempt(&events_, [&] {
-      events_.emplace(solver_.snapshot_prefix() + kEventsSuffix, iteration_, resumes);
-    });
+    Attempt(&events_, [&] { events_.emplace(prefix + kEventsSuffix, iteration_, true); });
   }
 
   void OnDisplay(const TrainingDisplay& display) override {
@@ -163,11 +164,6 @@ class MetricsRecorder : public TrainingObserver {
     return std::chrono::duration<double>(Clock::now() - start).count();
   }
 
-  static void MakeFolderOf(const std::filesystem::path& file) {
-    std::error_code left_to_the_writer;
-    std::filesystem::create_directories(file.parent_path(), left_to_the_writer);
-  }
-
   // Gives up `writer` if `write` fails.
   template <typename Writer, typename Write>
   static void Attempt(std::optional<Writer>* writer, const Write& write) {
@@ -219,7 +215,7 @@ class MetricsRecorder : public TrainingObserver {
     events_.reset();
   }
 
-  SolverParameter solver_;
+  Solver<float>* solver_;
   TrainingStart start_ = {};
   int iteration_ = 0;  // The updates so far.
   const char* ending_ = "finished";
@@ -233,8 +229,8 @@ class MetricsRecorder : public TrainingObserver {
 
 }  // namespace
 
-std::shared_ptr<TrainingObserver> MakeMetricsRecorder(const SolverParameter& solver) {
-  if (!solver.write_metrics() || !Caffe::root_solver()) {
+std::shared_ptr<TrainingObserver> MakeMetricsRecorder(Solver<float>* solver) {
+  if (!solver->param().write_metrics() || !Caffe::root_solver()) {
     return std::make_shared<TrainingObserver>();
   }
   return std::make_shared<MetricsRecorder>(solver);

@@ -13,7 +13,7 @@
 #include "io/file.hpp"
 #include "io/json.hpp"
 #include "io/prototxt.hpp"
-#include "report/metrics_recorder.hpp"
+#include "solvers/snapshot_files.hpp"
 
 namespace caffe {
 namespace {

@@ -3,8 +3,8 @@ load("//bazel:rules.bzl", "doppio_library")
 doppio_library(
     name = "solvers",
     # solver.cpp instantiates Solver, so it comes after the other files that define members.
-    srcs = glob(["*.cpp"], exclude = ["solver.cpp"]) + ["solver.cpp"],
-    hdrs = glob(["*.hpp"]),
+    srcs = glob(["*.cpp", "checks/*.cpp"], exclude = ["solver.cpp"]) + ["solver.cpp"],
+    hdrs = glob(["*.hpp", "checks/*.hpp"]),
     visibility = ["//bazel:solvers_and_below"],
     deps = [
         "//base",

@@ -1,11 +1,8 @@
 #include "solvers/bad_record.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <string_view>
 
-#include "base/check.hpp"
-#include "framework/graph/describe.hpp"
 #include "layers/data/base_data_layer.hpp"
 
 namespace caffe {
@@ -36,31 +33,25 @@ string RecordBehind(const Net<Dtype>& net, int reader, int blob, int64_t element
   return "";
 }
 
-// Kernels say "the label at position 3 is 10", of their layer's second bottom or its only one.
+// The element is one of the layer's second bottom, or of its only one.
 template <typename Dtype>
-string RecordAtFault(const Net<Dtype>& net, const string& message) {
-  constexpr std::string_view kMark = " at position ";
-  const size_t mark = message.find(kMark);
-  for (size_t layer = 0; layer < net.layers().size() && mark != string::npos; ++layer) {
-    const vector<int>& bottoms = net.bottom_ids(layer);
-    if (!bottoms.empty() && message.rfind(Describe(net.layers()[layer]->layer_param()), 0) == 0) {
-      return RecordBehind(net, layer, bottoms[bottoms.size() > 1 ? 1 : 0],
-                          std::atoll(message.c_str() + mark + kMark.size()));
-    }
+string RecordAtFault(const Net<Dtype>& net, const Error& error) {
+  const vector<string>& names = net.layer_names();
+  const int layer = std::find(names.begin(), names.end(), error.layer()) - names.begin();
+  if (error.element() < 0 || std::count(names.begin(), names.end(), error.layer()) != 1 ||
+      net.bottom_ids(layer).empty()) {
+    return "";
   }
-  return "";
-}
-
-Error FromRecord(const Error& error, const string& record) {
-  return Error(fmt::format("{} It comes from {}.", error.what(), record));
+  const vector<int>& bottoms = net.bottom_ids(layer);
+  return RecordBehind(net, layer, bottoms[bottoms.size() > 1 ? 1 : 0], error.element());
 }
 
 }  // namespace
 
 template <typename Dtype>
 Error WithRecord(const Net<Dtype>& net, const Error& error) {
-  const string record = RecordAtFault(net, error.what());
-  return record.empty() ? error : FromRecord(error, record);
+  const string record = RecordAtFault(net, error);
+  return record.empty() ? error : error.CausedByRecord(record);
 }
 
 template <typename Dtype>
@@ -68,10 +59,7 @@ Dtype ForwardNamingRecords(Net<Dtype>* net) {
   try {
     return net->ForwardFrom(0);
   } catch (const Error& error) {
-    if (const string record = RecordAtFault(*net, error.what()); !record.empty()) {
-      throw FromRecord(error, record);
-    }
-    throw;  // It keeps its type.
+    throw WithRecord(*net, error);
   }
 }
 

@@ -168,10 +168,9 @@ WholePass::WholePass(const Net<Dtype>& net) {
 template <typename Dtype>
 WholePass::WholePass(const SolverParameter& solver, const Net<Dtype>& net) try : WholePass(net) {
 } catch (const Error& error) {
-  Fail(
-      "{}: with no test_iter, a test reads each record once: {} Or give one test_iter for each "
-      "test net.",
-      PlaceOf(solver, "test_net"), error.what());
+  throw error.At("with no test_iter, a test reads each record once")
+      .At(PlaceOf(solver, "test_net"))
+      .WithAdvice("Or give one test_iter for each test net.");
 }
 
 int WholePass::batches() const {

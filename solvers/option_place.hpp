@@ -9,8 +9,7 @@
 namespace caffe {
 
 // "solver.prototxt:7"; with no line if the file lacks the option; "solver" if there is no file.
-// `index` counts the uses of a repeated option. This reads the file again, so it is for
-// when there is something to report.
+// `index` counts the values of a repeated option.
 std::string PlaceOf(const SolverParameter& solver, const std::string& option, int index = 0);
 
 // FindFile, for a path that `option` gives.

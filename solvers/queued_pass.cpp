@@ -46,13 +46,11 @@ void ThrowAtFaultyLayer(Net<Dtype>* net) {
     if (net->bottom_ids(layer).empty()) {
       continue;
     }
-    const string place = Describe(net->layers()[layer]->layer_param());
     try {
       net->ForwardFromTo(layer, layer);
-      net->context().device()->Wait();
+      InLayer(net->layers()[layer]->layer_param(), [&] { net->context().device()->Wait(); });
     } catch (const Error& error) {
-      const bool has_place = std::string_view(error.what()).rfind(place, 0) == 0;
-      throw WithRecord(*net, has_place ? error : Error(place + ": " + error.what()));
+      throw WithRecord(*net, error);
     }
   }
 }

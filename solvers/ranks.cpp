@@ -1,10 +1,15 @@
 #include "solvers/ranks.hpp"
 
-#include <array>
 #include <utility>
 
 #include "base/check.hpp"
 #include "framework/batch_share.hpp"
+#include "framework/graph/describe.hpp"
+#include "io/prototxt.hpp"
+#include "layers/data/record_layer.hpp"
+#include "solvers/net_definitions.hpp"
+#include "solvers/option_changes.hpp"
+#include "solvers/parallel/agreement.hpp"
 #include "solvers/parallel/replica.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/run_state.hpp"
@@ -15,6 +20,7 @@ namespace {
 // The built-in streams are the same on every rank, which takes its own part of what they give.
 // Code written for Caffe expects each rank to draw other numbers.
 void SeedRank(const SolverParameter& param, Communicator* ranks) {
+  RequireSameOnAllRanks(ranks, {{"random_seed", std::to_string(param.random_seed())}});
   const auto own =
       static_cast<int64_t>(param.random_seed() >= 0 ? param.random_seed() : Caffe::random().Next());
   const Tensor agreed = Tensor::FromVector<int64_t>({1}, {own});
@@ -22,6 +28,24 @@ void SeedRank(const SolverParameter& param, Communicator* ranks) {
   const uint64_t seed = agreed.ToVector<int64_t>()[0];
   Caffe::set_random_seed(seed);
   Caffe::rng_stream() = Caffe::RNG(seed + ranks->rank());
+}
+
+void AddDefinition(NetParameter net, vector<RankFact>* facts) {
+  for (const LayerParameter& layer : net.layer()) {
+    facts->emplace_back(Describe(layer), ToPrototxt(layer));
+  }
+  net.clear_layer();
+  facts->emplace_back("the options of a net", ToPrototxt(net));
+}
+
+template <typename Dtype>
+void AddRecordCounts(const Net<Dtype>& net, vector<RankFact>* facts) {
+  for (const auto& layer : net.layers()) {
+    if (const auto* const source = dynamic_cast<const RecordLayer<Dtype>*>(layer.get())) {
+      facts->emplace_back("the records of " + Describe(layer->layer_param()),
+                          std::to_string(source->listed_records()));
+    }
+  }
 }
 
 }  // namespace
@@ -52,26 +76,19 @@ double Solver<Dtype>::MeanOverRanks(double value) const {
 }
 
 template <typename Dtype>
-void Solver<Dtype>::AlignRanks(int64_t batch_size) {
-  int64_t weights = 0;
-  for (const Blob<Dtype>* weight : net_->learnable_params()) {
-    weights += weight->dims().count();
+void Solver<Dtype>::AlignRanks() {
+  SolverParameter options = param_;
+  options.clear_device_id();
+  options.set_type(type());
+  vector<RankFact> facts = OptionsAsText(options);
+  facts.emplace_back("the first iteration", std::to_string(iter_));
+  facts.emplace_back("the snapshot that they resume", restored_from_);
+  AddDefinition(TrainNetDefinition(param_), &facts);
+  for (const NetParameter& test_net : TestNetDefinitions(param_)) {
+    AddDefinition(test_net, &facts);
   }
-  const std::array<std::pair<const char*, int64_t>, 4> facts = {{
-      {"the first iteration", iter_},
-      {"max_iter", param_.max_iter()},
-      {"the batch size", batch_size},
-      {"the number of weights", weights},
-  }};
-  for (const auto& [name, value] : facts) {
-    const auto by_rank = GatherFromRanks(ranks(), {static_cast<double>(value)});
-    for (size_t rank = 1; rank < by_rank.size(); ++rank) {
-      DOPPIO_REQUIRE(by_rank[rank] == by_rank[0],
-                     "{} is {} on rank 0, but {} on rank {}. Every machine needs the same solver, "
-                     "net and snapshot: keep them in a folder that all of them share.",
-                     name, by_rank[0][0], by_rank[rank][0], rank);
-    }
-  }
+  AddRecordCounts(*net_, &facts);
+  RequireSameOnAllRanks(ranks(), facts);
   replica_->BroadcastWeights();
 }
 

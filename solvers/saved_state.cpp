@@ -125,13 +125,21 @@ void SetModel(const std::string& model, SavedState* state) {
   part.add_integer(ChecksumOfState(*state));
 }
 
-bool IsAsSaved(const SavedState& state) {
+void RequireAsSaved(const SavedState& state, const std::string& path) {
   const StatePart* const part = FindPart(state.parts, kChecksumPart);
-  return part == nullptr || part->integer_size() < 2 || part->integer(1) == ChecksumOfState(state);
+  DOPPIO_REQUIRE(
+      part == nullptr || At(path, [&] { return IntegerOf(*part, 1) == ChecksumOfState(state); }),
+      "{}: the file fails its checksum, so it has changed since it was saved. Resume from another "
+      "snapshot, or start from this one's .caffemodel with --weights.",
+      path);
 }
 
-bool WasSavedWith(const SavedState& state, const std::string& model) {
-  return Matches(state.parts, model);
+void RequireSavedTogether(const SavedState& state, const std::string& state_path,
+                          const std::string& model) {
+  DOPPIO_REQUIRE(Matches(state.parts, model),
+                 "{}: the file fails its checksum, so it has changed since it was saved with {}. "
+                 "If you have edited it, start from it with --weights.",
+                 model, state_path);
 }
 
 void WriteBinaryState(const SavedState& state, const std::string& path) {
@@ -249,15 +257,7 @@ std::string FindModel(const std::string& model, const std::string& state_path,
   }
   const auto matching = std::find_if(candidates.begin(), candidates.end(),
                                      [&](const std::string& path) { return Matches(parts, path); });
-  if (matching != candidates.end()) {
-    return *matching;
-  }
-  // One that is beside the state may have been edited on purpose.
-  DOPPIO_REQUIRE(candidates[0] != model || PathExists(beside),
-                 "{}: its weights are not beside it, and \"{}\" now holds others. Put them beside "
-                 "it.",
-                 state_path, model);
-  return candidates[0];
+  return matching != candidates.end() ? *matching : candidates[0];
 }
 
 }  // namespace caffe

@@ -9,6 +9,9 @@
 
 namespace caffe {
 
+// The part whose first text is the solver's type.
+constexpr char kLoopPart[] = "loop";
+
 struct SavedState {
   static constexpr float kNoLossYet = 1e38;
 
@@ -27,10 +30,10 @@ const StatePart* FindPart(const std::vector<StatePart>& parts, const std::string
 
 // Makes the state name `model`, a file that is whole, and carry its checksum and the state's own.
 void SetModel(const std::string& model, SavedState* state);
-// False if the state has a checksum of itself, which it no longer fits.
-bool IsAsSaved(const SavedState& state);
-// False if the state has a checksum, and the file another.
-bool WasSavedWith(const SavedState& state, const std::string& model);
+// These throw if the state has a checksum that it, or the file of weights, no longer fits.
+void RequireAsSaved(const SavedState& state, const std::string& path);
+void RequireSavedTogether(const SavedState& state, const std::string& state_path,
+                          const std::string& model);
 
 // Atomic.
 void WriteBinaryState(const SavedState& state, const std::string& path);

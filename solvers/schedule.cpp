@@ -132,16 +132,6 @@ void CheckSchedule(const SolverParameter& solver) {
   }
 }
 
-void WarnOfZeroRate(const SolverParameter& solver) {
-  const std::string& policy = solver.lr_policy();
-  LOG_IF(WARNING, !solver.has_base_lr())
-      << PlaceOf(solver, "base_lr") << ": there is no base_lr, so the learning rate is 0.";
-  LOG_IF(WARNING, !solver.has_gamma() && (policy == "step" || policy == "multistep" ||
-                                          policy == "exp" || policy == "plateau"))
-      << PlaceOf(solver, "lr_policy") << ": there is no gamma, so lr_policy \"" << policy
-      << "\" drops the learning rate to 0.";
-}
-
 int ScheduleStep(const SolverParameter& solver, int iteration) {
   if (solver.lr_policy() == "step") {
     return iteration / std::max(solver.stepsize(), 1);

@@ -8,9 +8,6 @@ namespace caffe {
 // Throws unless `lr_policy` is known and has the options that it needs.
 void CheckSchedule(const SolverParameter& solver);
 
-// Warns of a schedule that Caffe accepts, though an option left out of it makes the rate 0.
-void WarnOfZeroRate(const SolverParameter& solver);
-
 // How many times "step" or "multistep" has multiplied the rate by gamma; 0 for other policies.
 int ScheduleStep(const SolverParameter& solver, int iteration);
 

@@ -1,28 +1,51 @@
 // Saving and restoring the history of an update rule.
-#include <glog/logging.h>
+#include <algorithm>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "framework/state_part.hpp"
 #include "io/weights.hpp"
-#include "solvers/classes.hpp"
+#include "solvers/checks/checks.hpp"
 #include "solvers/saved_state.hpp"
 #include "solvers/sgd_solvers.hpp"
 
 namespace caffe {
 namespace {
 
+constexpr const char* kHistoryAdvice =
+    "Resume with the net and the solver type that wrote it, or start from its .caffemodel with "
+    "--weights.";
+
 template <typename Dtype>
-void CheckHistoryFits(const vector<Tensor>& stored, const vector<shared_ptr<Blob<Dtype>>>& history,
-                      const char* type) {
-  constexpr const char* kAdvice =
-      "Resume with the net and the solver type that wrote it, or start from its .caffemodel with "
-      "--weights.";
+void RequireHistoryFits(const vector<Tensor>& stored,
+                        const vector<shared_ptr<Blob<Dtype>>>& history, const char* type) {
   DOPPIO_REQUIRE(stored.size() == history.size(), "it has {}, but {} on this net has {}. {}",
-                 Counted(stored.size(), "history blob"), type, history.size(), kAdvice);
+                 Counted(stored.size(), "history blob"), type, history.size(), kHistoryAdvice);
   for (size_t i = 0; i < stored.size(); ++i) {
     DOPPIO_REQUIRE(stored[i].shape().Trimmed() == history[i]->dims().Trimmed(),
                    "its history blob {} is {}, but the net's weight is {}. {}", i,
-                   stored[i].shape(), history[i]->dims(), kAdvice);
+                   stored[i].shape(), history[i]->dims(), kHistoryAdvice);
+  }
+}
+
+// Types whose histories mean the same give one name.
+string KindOfHistory(const string& type) {
+  return type == "Nesterov" ? "SGD" : type == "AdamW" ? "Adam" : type;
+}
+
+// Caffe's own snapshots do not name their type, but a sum of squares is never negative.
+void RequireHistoryOfType(const SavedState& state, const string& type) {
+  if (const StatePart* const loop = FindPart(state.parts, kLoopPart)) {
+    DOPPIO_REQUIRE(KindOfHistory(TextOf(*loop, 0)) == KindOfHistory(type),
+                   "it has the history of a solver of type {}, which {} would misread. {}",
+                   TextOf(*loop, 0), type, kHistoryAdvice);
+  } else if (type == "AdaGrad" || type == "RMSProp" || type == "AdaDelta") {
+    for (const Tensor& history : state.history) {
+      const vector<float> values = history.ToVector<float>();
+      DOPPIO_REQUIRE(std::none_of(values.begin(), values.end(), [](float x) { return x < 0; }),
+                     "its history has negative values, so it is not that of {}. {}", type,
+                     kHistoryAdvice);
+    }
   }
 }
 
@@ -103,18 +126,19 @@ template <typename Dtype>
 void SGDSolver<Dtype>::Resume(const SavedState& state, const string& state_file) {
   DOPPIO_REQUIRE(state.iteration >= 0, "{}: its iteration is {}, so the file is damaged.",
                  state_file, state.iteration);
-  At(state_file, [&] { CheckHistoryFits(state.history, history_, this->type()); });
-  LOG_IF(WARNING, !At(state_file, [&] { return IsAsSaved(state); }))
-      << state_file << " fails its checksum. Unless you have edited it, it is damaged.";
+  At(state_file, [&] {
+    RequireHistoryFits(state.history, history_, this->type());
+    RequireHistoryOfType(state, this->type());
+  });
+  RequireAsSaved(state, state_file);
   if (!state.model.empty()) {
     const string model = FindModel(state.model, state_file, state.parts);
+    RequireSavedTogether(state, state_file, model);
     if (!this->net_->class_names().empty()) {
       const vector<string> learnt = ReadClassNames(model);
-      At(model, [&] { RequireLabelsAsLearnt(learnt, *this->net_); });
+      At(model, [&] { checks::RequireLabelsAsLearnt(learnt, checks::ViewOf(*this->net_)); });
     }
     this->net_->CopyTrainedLayersFrom(model);
-    LOG_IF(WARNING, !WasSavedWith(state, model))
-        << model << " has changed since it was saved with " << state_file << ".";
   }
   this->iter_ = state.iteration;
   this->current_step_ = state.schedule_step;

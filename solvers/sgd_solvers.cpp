@@ -106,6 +106,11 @@ bool SGDSolver<Dtype>::IsBuiltIn() const {
 }
 
 template <typename Dtype>
+void SGDSolver<Dtype>::CheckOptionsOfRule(const SolverParameter& param) const {
+  CheckRuleOptions(decoupled_ ? OptionsOfAdamW(param) : param, rule_);
+}
+
+template <typename Dtype>
 bool SGDSolver<Dtype>::UpdatesWeightsSingly() const {
   return this->param_.clip_gradients() < 0 && IsBuiltIn();
 }

@@ -45,6 +45,7 @@ class SGDSolver : public Solver<Dtype> {
   void RestoreSolverStateFromBinaryProto(const string& state_file) override;
   int64_t HistoryElements() const override;
 
+  void CheckOptionsOfRule(const SolverParameter& param) const override;
   bool UpdatesWeightsSingly() const override;
   void UpdateWeight(int param_id, Dtype rate) override { UpdateScaled(param_id, rate, 1); }
 

@@ -6,13 +6,16 @@
 #include <chrono>
 #include <cstring>
 #include <filesystem>
-#include <vector>
+#include <fstream>
+#include <iterator>
+#include <utility>
 
 #include <glog/logging.h>
 #include <unistd.h>
 
 #include "base/allocator.hpp"
 #include "base/check.hpp"
+#include "io/atomic_file.hpp"
 #include "io/file.hpp"
 #include "io/weights.hpp"
 #include "solvers/saved_state.hpp"
@@ -22,34 +25,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Those that have this one of their two files, by rising iteration.
-std::vector<SnapshotFiles> SnapshotsUnder(
-    const std::string& prefix, std::string SnapshotFiles::*file = &SnapshotFiles::state) {
-  const fs::path stem = prefix + "_iter_";
-  const size_t digits_at = stem.filename().string().size();
-  std::vector<SnapshotFiles> found;
-  std::error_code failure;
-  const fs::path folder = stem.has_parent_path() ? stem.parent_path() : ".";
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
-    const std::string name = entry.path().filename();
-    int iteration = 0;
-    std::from_chars(name.data() + std::min(digits_at, name.size()), name.data() + name.size(),
-                    iteration);
-    const SnapshotFiles files =
-        FilesOfSnapshot(prefix, iteration, entry.path().extension() == ".h5");
-    if (fs::path(files.*file).filename() == name) {
-      found.push_back(files);
-    }
-  }
-  DOPPIO_REQUIRE(!failure || failure == std::errc::no_such_file_or_directory,
-                 "{}: cannot look for snapshots: {}.", folder.string(), failure.message());
-  std::sort(found.begin(), found.end(), [](const SnapshotFiles& a, const SnapshotFiles& b) {
-    return std::tie(a.iteration, a.hdf5) < std::tie(b.iteration, b.hdf5);
-  });
-  return found;
-}
-
-// A file that cannot be read just now is not damaged, and a fresh start would overwrite it.
+// A file that cannot be read just now is not damaged, so its work must not be done again.
 void RequireWithinReach(const SnapshotFiles& files) {
   for (const std::string& path : {files.state, files.model}) {
     if (std::error_code ignored; fs::exists(path, ignored)) {
@@ -64,26 +40,20 @@ void RequireWithinReach(const SnapshotFiles& files) {
 
 void RequireWhole(const SnapshotFiles& files) {
   const SavedState state = files.hdf5 ? ReadHdf5State(files.state) : ReadBinaryState(files.state);
-  DOPPIO_REQUIRE(IsAsSaved(state), "{}: the file has changed since it was saved.", files.state);
+  RequireAsSaved(state, files.state);
   if (!state.model.empty()) {
     const std::string model = FindModel(state.model, files.state, state.parts);
     ReadWeights(model);
-    DOPPIO_REQUIRE(WasSavedWith(state, model), "{}: the file has changed since it was saved.",
-                   model);
+    RequireSavedTogether(state, files.state, model);
   }
 }
 
-void WarnOfLaterWritten(const std::vector<SnapshotFiles>& found, const SnapshotFiles& taken) {
-  const auto later = std::find_if(found.rbegin(), found.rend(), [&](const SnapshotFiles& files) {
-    return files.iteration < taken.iteration && WasWrittenAfter(files.state, taken.state);
-  });
-  LOG_IF(WARNING, later != found.rend())
-      << "Taking " << taken.state << ", the highest, though " << later->state
-      << " was written after it. If a run went back to an earlier snapshot, remove those that it "
-      << "left behind, or give --snapshot the one to resume.";
-}
-
 }  // namespace
+
+std::string FolderOfPrefix(const std::string& prefix) {
+  const fs::path folder = fs::path(prefix).parent_path();
+  return folder.empty() ? "." : folder;
+}
 
 SnapshotFiles FilesOfSnapshot(const std::string& prefix, int iteration, bool hdf5) {
   const auto name = [&](const char* extension) {
@@ -92,13 +62,59 @@ SnapshotFiles FilesOfSnapshot(const std::string& prefix, int iteration, bool hdf
   return {iteration, name("caffemodel"), name("solverstate"), hdf5};
 }
 
+std::string BestSnapshotLink(const std::string& prefix, bool hdf5) {
+  return prefix + "_best.caffemodel" + (hdf5 ? ".h5" : "");
+}
+
+std::vector<SnapshotFiles> SnapshotsUnder(const std::string& prefix) {
+  const size_t digits_at = fs::path(prefix + "_iter_").filename().string().size();
+  std::set<std::pair<int, bool>> iterations_and_formats;
+  std::error_code failure;
+  for (const fs::directory_entry& entry : fs::directory_iterator(FolderOfPrefix(prefix), failure)) {
+    const std::string name = entry.path().filename();
+    int iteration = 0;
+    std::from_chars(name.data() + std::min(digits_at, name.size()), name.data() + name.size(),
+                    iteration);
+    const SnapshotFiles files =
+        FilesOfSnapshot(prefix, iteration, entry.path().extension() == ".h5");
+    if (fs::path(files.state).filename() == name || fs::path(files.model).filename() == name) {
+      iterations_and_formats.emplace(iteration, files.hdf5);
+    }
+  }
+  DOPPIO_REQUIRE(!failure || failure == std::errc::no_such_file_or_directory,
+                 "{}: cannot look for snapshots: {}.", FolderOfPrefix(prefix), failure.message());
+  std::vector<SnapshotFiles> found;
+  for (const auto& [iteration, hdf5] : iterations_and_formats) {
+    found.push_back(FilesOfSnapshot(prefix, iteration, hdf5));
+  }
+  return found;
+}
+
+std::set<int> ReadSuperseded(const std::string& prefix) {
+  std::ifstream list(prefix + kSupersededSuffix);
+  return {std::istream_iterator<int>(list), std::istream_iterator<int>()};
+}
+
+void WriteSuperseded(const std::string& prefix, const std::set<int>& iterations) {
+  if (std::error_code ignored; iterations.empty()) {
+    fs::remove(prefix + kSupersededSuffix, ignored);
+  } else {
+    WriteFileAtomically(prefix + kSupersededSuffix,
+                        fmt::format("{}\n", fmt::join(iterations, "\n")));
+  }
+}
+
 std::string LatestSnapshot(const SolverParameter& solver) {
   const std::vector<SnapshotFiles> found = SnapshotsUnder(solver.snapshot_prefix());
+  const std::set<int> superseded = ReadSuperseded(solver.snapshot_prefix());
   for (auto files = found.rbegin(); files != found.rend(); ++files) {
+    if (std::error_code ignored;
+        superseded.count(files->iteration) > 0 || !fs::exists(files->state, ignored)) {
+      continue;
+    }
     RequireWithinReach(*files);
     try {
       RequireWhole(*files);
-      WarnOfLaterWritten(found, *files);
       return files->state;
     } catch (const Error& error) {
       LOG(WARNING) << "Skipping the snapshot of iteration " << files->iteration << ". "
@@ -106,30 +122,6 @@ std::string LatestSnapshot(const SolverParameter& solver) {
     }
   }
   return "";
-}
-
-void WarnOfEarlierRun(const SolverParameter& solver) {
-  const std::vector<SnapshotFiles> states = SnapshotsUnder(solver.snapshot_prefix());
-  const std::vector<SnapshotFiles> models =
-      SnapshotsUnder(solver.snapshot_prefix(), &SnapshotFiles::model);
-  LOG_IF(WARNING, !states.empty() || !models.empty())
-      << "An earlier run has left snapshots, up to "
-      << (states.empty() ? models.back().model : states.back().state)
-      << ". This run starts afresh, replaces its metrics and may overwrite them, and "
-      << "--snapshot=latest takes the highest of either. To keep both apart, change "
-         "snapshot_prefix.";
-}
-
-void WarnOfGoingBack(const SolverParameter& solver, const std::string& state_file) {
-  const std::vector<SnapshotFiles> found = SnapshotsUnder(solver.snapshot_prefix());
-  const auto resumed = std::find_if(found.begin(), found.end(), [&](const SnapshotFiles& files) {
-    std::error_code ignored;
-    return fs::equivalent(files.state, state_file, ignored);
-  });
-  LOG_IF(WARNING, resumed != found.end() && resumed->iteration < found.back().iteration)
-      << "There are later snapshots, up to " << found.back().state
-      << ". This run may overwrite them, and until it passes them, --snapshot=latest takes those. "
-      << "Remove them, or change snapshot_prefix.";
 }
 
 bool WasWrittenAfter(const std::string& file, const std::string& other) {
@@ -154,7 +146,7 @@ void RemoveSnapshot(const SnapshotFiles& files) {
 }
 
 void LinkBestSnapshot(const std::string& prefix, const SnapshotFiles& files) {
-  const fs::path link = prefix + "_best.caffemodel" + (files.hdf5 ? ".h5" : "");
+  const fs::path link = BestSnapshotLink(prefix, files.hdf5);
   std::error_code failure;
   if (!fs::exists(files.model, failure)) {  // A run that went back finds its best pruned.
     return;

@@ -1,6 +1,7 @@
 // Setting a solver up.
 #include "solvers/solver.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <boost/make_shared.hpp>
@@ -11,13 +12,14 @@
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
 #include "io/upgrade.hpp"
-#include "solvers/classes.hpp"
 #include "solvers/freezing.hpp"
 #include "solvers/log_observer.hpp"
 #include "solvers/monitor.hpp"
 #include "solvers/net_definitions.hpp"
+#include "solvers/option_changes.hpp"
 #include "solvers/option_place.hpp"
 #include "solvers/options.hpp"
+#include "solvers/run_files.hpp"
 #include "solvers/run_state.hpp"
 #include "solvers/snapshot_series.hpp"
 #include "solvers/weight_average.hpp"
@@ -34,7 +36,9 @@ Device* DeviceFor(const SolverParameter& solver) {
   try {
     return &Device::Open(solver.device_id());
   } catch (const Error& error) {
-    DOPPIO_REQUIRE_OPTION(solver, "device_id", Device::Count() == 0, "{}", error.what());
+    if (Device::Count() > 0) {
+      throw error.At(PlaceOf(solver, "device_id"));
+    }
     if (Caffe::root_solver()) {
       LOG_FIRST_N(WARNING, 1) << PlaceOf(solver, "solver_mode") << ": solver_mode is GPU, but "
                               << error.what() << " Using the CPU.";
@@ -89,7 +93,6 @@ template <typename Dtype>
 void Solver<Dtype>::InitTrainNet() {
   net_ = boost::make_shared<Net<Dtype>>(TrainNetDefinition(param_));
   net_->set_device(DeviceFor(param_));
-  RequireScoreForEachClass(*net_);
   FreezeWeights(param_, net_.get());
 }
 
@@ -98,9 +101,6 @@ void Solver<Dtype>::InitTestNets() {
   test_nets_.clear();
   for (const NetParameter& definition : TestNetDefinitions(param_)) {
     const auto test_net = boost::make_shared<Net<Dtype>>(definition);
-    RequireSameClasses(net_->class_names(), test_net->class_names());
-    At(fmt::format("test net #{}", test_nets_.size()),
-       [&] { RequireScoreForEachClass(*test_net); });
     test_net->set_device(net_->context().device());
     test_net->set_allocator(net_->context().allocator);
     test_net->ShareTrainedLayersWith(net_.get());
@@ -123,7 +123,32 @@ void Solver<Dtype>::LoadInitialWeights() {
   for (const auto& test_net : test_nets_) {
     nets.push_back(test_net.get());
   }
-  LogLoadReport(LoadWeightFiles(files, nets), fmt::format("{}", fmt::join(files, ", ")));
+  const LoadReport report = LoadWeightFiles(files, nets);
+  LogLoadReport(report, fmt::format("{}", fmt::join(files, ", ")));
+  unmatched_weight_files_ = report.loaded.empty() ? files : vector<string>();
+}
+
+template <typename Dtype>
+void Solver<Dtype>::set_param(const SolverParameter& param) {
+  SolverParameter changed = param;
+  *changed.mutable_source_location() = param_.source_location();
+  RequireChangeable(param_, changed);
+  CheckSolverOptions(changed);
+  CheckOptionsOfRule(changed);
+  CollectSnapshot(/*wait=*/true);
+  if (changed.snapshot_prefix() != param_.snapshot_prefix()) {
+    files_ = std::make_unique<RunFiles>(changed.snapshot_prefix());
+    snapshots_ = std::make_unique<SnapshotSeries>(&param_);
+  }
+  if (changed.average_loss() != param_.average_loss()) {
+    losses_.clear();
+    first_smoothed_iter_ = iter_;
+  }
+  if (!std::equal(changed.test_iter().begin(), changed.test_iter().end(),
+                  param_.test_iter().begin())) {
+    whole_passes_.clear();
+  }
+  param_ = changed;
 }
 
 template <typename Dtype>

@@ -13,6 +13,7 @@ namespace caffe {
 
 class Communicator;
 class Monitor;
+class RunFiles;
 class SnapshotSeries;
 template <typename Dtype>
 class Replica;
@@ -84,8 +85,17 @@ class Solver {
                     std::function<void(const StatePart&)> restore);
   // If `snapshot` is set: makes the folder of the snapshots, and throws unless it can write there.
   void CheckSnapshotWritePermissions();
+  // Call it before writing other files under `snapshot_prefix`, as a snapshot does. It throws if
+  // another process is using the prefix, which stays taken until Solve ends or the solver is
+  // destroyed. Unless the run was restored, the first call moves an earlier run's files aside.
+  void ClaimPrefix();
 
   const SolverParameter& param() const { return param_; }
+  // Takes effect at once. Throws, with nothing changed, if an option is wrong, or if it is one that
+  // the solver was built from, such as `net` or `type`.
+  void set_param(const SolverParameter& param);
+  // Those of `weights` that have nothing for any of the nets.
+  const vector<string>& unmatched_weight_files() const { return unmatched_weight_files_; }
   shared_ptr<Net<Dtype>> net() { return net_; }
   const vector<shared_ptr<Net<Dtype>>>& test_nets() { return test_nets_; }
   // The number of updates so far.
@@ -141,6 +151,8 @@ class Solver {
   // How many numbers SnapshotSolverState writes.
   virtual int64_t HistoryElements() const { return 0; }
 
+  // Throws if the update rule cannot work with these options.
+  virtual void CheckOptionsOfRule(const SolverParameter& param) const {}
   // Whether calling UpdateWeight for each weight, in any order, does what ApplyUpdate does.
   virtual bool UpdatesWeightsSingly() const { return false; }
   virtual void UpdateWeight(int param_id, Dtype rate) {}
@@ -190,14 +202,19 @@ class Solver {
   void RestoreLoopState(const StatePart& part);
   // Throws if `snapshot_format` cannot hold this net or its history.
   void CheckSnapshotFormat() const;
+  // Fails now if the snapshots that are to come would fail then.
+  void PrepareForSnapshots();
+  bool writes_files() const { return is_first_rank() && Caffe::root_solver(); }
 
   // The loop, in solver_loop.cpp.
   bool IsDue(int interval) const { return interval != 0 && iter_ % interval == 0; }
-  void CheckBeforeStepping();
+  // `occasions` are those of solvers/checks/checks.hpp. The first step's count only once.
+  void CheckBeforeRunning(unsigned occasions);
   // Solve, between the observer's OnStart and OnEnd.
   void RunToEnd(bool resumed);
-  // Returns whether `early_stopping` has ended the run, which it does only if `may_stop_early`.
-  bool RunSteps(int iters, bool may_stop_early);
+  // Up to `stop_iter`, or for kToTheEnd up to max_iter or until `early_stopping` ends the run.
+  // Returns whether that has.
+  bool RunSteps(int64_t stop_iter);
   void Iterate();
   // Runs iter_size batches forward and backward, and returns their mean loss.
   Dtype AccumulateGradients();
@@ -216,7 +233,7 @@ class Solver {
   bool is_first_rank() const;
   // Throws unless all ranks are at the same point of the same run, and gives them one set of
   // weights.
-  void AlignRanks(int64_t batch_size);
+  void AlignRanks();
   double MeanOverRanks(double value) const;
   SolverAction::Enum AgreeOnRequest(SolverAction::Enum own);
 
@@ -225,7 +242,10 @@ class Solver {
   bool stop_is_agreed_ = false;
   std::unique_ptr<RunState<Dtype>> run_state_;
   std::unique_ptr<WeightAverage<Dtype>> average_;
+  std::unique_ptr<RunFiles> files_;
   std::unique_ptr<SnapshotSeries> snapshots_;
+  string restored_from_;
+  vector<string> unmatched_weight_files_;
   std::unique_ptr<Monitor> monitor_;  // Null unless an option needs it.
   int first_smoothed_iter_ = 0;       // Where `losses_` began.
   vector<WholePass> whole_passes_;    // For each test net, if the options give no test_iter.

@@ -4,24 +4,25 @@
 #include <cmath>
 #include <numeric>
 
+#include <glog/logging.h>
+
 #include "base/check.hpp"
 #include "solvers/bad_record.hpp"
-#include "solvers/classes.hpp"
+#include "solvers/checks/checks.hpp"
 #include "solvers/divergence.hpp"
 #include "solvers/epochs.hpp"
 #include "solvers/monitor.hpp"
-#include "solvers/net_warnings.hpp"
+#include "solvers/option_place.hpp"
 #include "solvers/outputs.hpp"
 #include "solvers/parallel/replica.hpp"
 #include "solvers/parallel/test_share.hpp"
 #include "solvers/queued_pass.hpp"
+#include "solvers/run_files.hpp"
 #include "solvers/run_state.hpp"
 #include "solvers/schedule.hpp"
 #include "solvers/snapshot_series.hpp"
 #include "solvers/solver.hpp"
-#include "solvers/warnings.hpp"
 #include "solvers/weight_average.hpp"
-#include "solvers/zero_weights.hpp"
 
 namespace caffe {
 namespace {
@@ -29,11 +30,7 @@ namespace {
 // A ReLU or a max can hide broken weights from the loss, so they are looked at this often.
 constexpr int kWeightCheckInterval = 100;
 
-template <typename Dtype>
-bool HasLoss(const Net<Dtype>& net) {
-  const vector<Dtype>& weights = net.blob_loss_weights();
-  return std::any_of(weights.begin(), weights.end(), [](Dtype weight) { return weight != 0; });
-}
+constexpr int64_t kToTheEnd = INT64_MAX;
 
 string IterationName(int iteration) { return fmt::format("iteration {}", iteration); }
 
@@ -41,14 +38,17 @@ string IterationName(int iteration) { return fmt::format("iteration {}", iterati
 
 template <typename Dtype>
 void Solver<Dtype>::Solve(const char* resume_file) {
-  if (param_.snapshot_after_train() || param_.snapshot_best()) {
-    PrepareSnapshotFolder();
-    CheckSnapshotFormat();
-  }
   if (resume_file != nullptr) {
     Restore(resume_file);
   }
-  WarnOfEmptyRun(param_, iter_);
+  CheckBeforeRunning(checks::kSolve | (iter_ < param_.max_iter() ? checks::kFirstStep : 0U));
+  if (param_.snapshot_after_train() || param_.snapshot_best() || param_.snapshot() != 0) {
+    PrepareForSnapshots();
+  }
+  LOG_IF(WARNING, iter_ > 0 && iter_ >= param_.max_iter() && Caffe::root_solver())
+      << PlaceOf(param_, "max_iter") << ": max_iter is " << param_.max_iter()
+      << " and the run is already at iteration " << iter_
+      << ", so nothing is trained. Raise max_iter to go on.";
   const int rank_count = replica_ != nullptr ? ranks()->size() : 1;
   observer_->OnStart({net_->name(), param_.lr_policy(), resume_file != nullptr ? resume_file : "",
                       iter_, param_.max_iter(), RecordsPerStep() * rank_count, rank_count});
@@ -62,13 +62,13 @@ void Solver<Dtype>::Solve(const char* resume_file) {
     throw;
   }
   observer_->OnEnd(iter_, requested_early_exit_);
+  files_->lock().Release();
 }
 
 template <typename Dtype>
 void Solver<Dtype>::RunToEnd(bool resumed) {
   const int start_iter = iter_;
-  const bool exhausted =
-      RunSteps(std::max(param_.max_iter(), iter_) - iter_, /*may_stop_early=*/true);
+  const bool exhausted = RunSteps(kToTheEnd);
   const bool cut_short = exhausted || requested_early_exit_;
   const bool moved = iter_ > start_iter || resumed;
   const bool saved = (moved && snapshots_->Has(iter_)) || (!cut_short && IsDue(param_.snapshot()));
@@ -87,18 +87,19 @@ void Solver<Dtype>::RunToEnd(bool resumed) {
 
 template <typename Dtype>
 void Solver<Dtype>::Step(int iters) {
-  RunSteps(iters, /*may_stop_early=*/false);
+  if (iters > 0 && !has_stepped_) {
+    CheckBeforeRunning(checks::kFirstStep);
+  }
+  const int64_t stop_iter = std::min<int64_t>(int64_t{iter_} + iters, INT_MAX);
+  if (param_.snapshot() != 0 && stop_iter / param_.snapshot() != iter_ / param_.snapshot()) {
+    PrepareForSnapshots();
+  }
+  RunSteps(stop_iter);
 }
 
 template <typename Dtype>
-bool Solver<Dtype>::RunSteps(int iters, bool may_stop_early) {
-  const int64_t stop_iter = std::min<int64_t>(int64_t{iter_} + iters, INT_MAX);
-  if (replica_ != nullptr && !has_stepped_) {
-    AlignRanks(RecordsPerStep());
-  }
-  if (iters > 0 && !has_stepped_) {
-    CheckBeforeStepping();
-  }
+bool Solver<Dtype>::RunSteps(int64_t stop_iter) {
+  const bool to_the_end = stop_iter == kToTheEnd;
   requested_early_exit_ = false;
   if (!run_state_->BeforeSteps()) {
     losses_.clear();
@@ -110,11 +111,12 @@ bool Solver<Dtype>::RunSteps(int iters, bool may_stop_early) {
   iterations_last_ = iter_;
   bool exhausted = false;
   WithSnapshotsFinished([&] {
-    while (iter_ < stop_iter && !requested_early_exit_ && !exhausted) {
+    while (iter_ < (to_the_end ? param_.max_iter() : stop_iter) && !requested_early_exit_ &&
+           !exhausted) {
       net_->ClearParamDiffs();
       if (IsDue(param_.test_interval()) && (iter_ > 0 || param_.test_initialization())) {
         TestAll();
-        exhausted = may_stop_early && monitor_ != nullptr && monitor_->is_exhausted();
+        exhausted = to_the_end && monitor_ != nullptr && monitor_->is_exhausted();
       }
       if (!requested_early_exit_ && !exhausted) {
         Iterate();
@@ -129,24 +131,21 @@ bool Solver<Dtype>::RunSteps(int iters, bool may_stop_early) {
 }
 
 template <typename Dtype>
-void Solver<Dtype>::CheckBeforeStepping() {
-  if (param_.snapshot() != 0 || param_.snapshot_best()) {
+void Solver<Dtype>::CheckBeforeRunning(unsigned occasions) {
+  if (has_stepped_) {
+    occasions &= ~checks::kFirstStep;
+  } else if (replica_ != nullptr) {
+    AlignRanks();
+  }
+  const bool ends_in_snapshot = (occasions & checks::kSolve) != 0 && param_.snapshot_after_train();
+  if (param_.snapshot() != 0 || param_.snapshot_best() || ends_in_snapshot) {
     CheckSnapshotFormat();
   }
-  GetLearningRate();
-  if (is_first_rank()) {
-    WarnOfZeroRate(param_);
-    WarnOfDoubtfulOptions(param_, HasLoss(*net_));
-    WarnOfZeroWeights(*net_);
-    WarnOfIgnoredOptions(*net_, test_nets_);
-    WarnOfDoubtfulTraining(*net_);
-    WarnOfNarrowBatches(*net_);
-    for (size_t i = 0; i < test_nets_.size(); ++i) {
-      WarnOfDoubtfulTest(*test_nets_[i], *net_, !param_.weights().empty());
-      WarnOfUntestedClasses(*test_nets_[i], param_.test_iter(i));
-    }
+  if ((occasions & checks::kFirstStep) != 0) {
+    GetLearningRate();
   }
-  has_stepped_ = true;
+  checks::Check(checks::TrainingJob(this), occasions);
+  has_stepped_ = has_stepped_ || (occasions & checks::kFirstStep) != 0;
 }
 
 template <typename Dtype>
@@ -333,7 +332,7 @@ void Solver<Dtype>::FollowTest(const TestResults& results) {
     return;
   }
   observer_->OnBestTest(monitor_->best());
-  if (param_.snapshot_best() && is_first_rank() && snapshots_->Has(iter_)) {
+  if (param_.snapshot_best() && writes_files() && snapshots_->Has(iter_)) {
     CollectSnapshot(/*wait=*/true);
     snapshots_->MarkBest(iter_);
   } else if (param_.snapshot_best()) {

@@ -11,13 +11,14 @@
 #include "io/atomic_file.hpp"
 #include "io/binary_proto.hpp"
 #include "io/file_kind.hpp"
-#include "io/partial_files.hpp"
 #include "io/source_location.hpp"
 #include "solvers/divergence.hpp"
 #include "solvers/monitor.hpp"
 #include "solvers/option_place.hpp"
+#include "solvers/run_files.hpp"
 #include "solvers/run_state.hpp"
 #include "solvers/saved_state.hpp"
+#include "solvers/snapshot_files.hpp"
 #include "solvers/snapshot_series.hpp"
 #include "solvers/solver.hpp"
 #include "solvers/weight_average.hpp"
@@ -93,22 +94,34 @@ void Solver<Dtype>::PrepareSnapshotFolder() const {
   if (!Caffe::root_solver()) {
     return;
   }
-  const std::filesystem::path folder =
-      std::filesystem::path(param_.snapshot_prefix()).parent_path();
+  const string folder = FolderOfPrefix(param_.snapshot_prefix());
   std::error_code failure;
-  if (!folder.empty()) {
-    std::filesystem::create_directories(folder, failure);
-  }
+  std::filesystem::create_directories(folder, failure);
   DOPPIO_REQUIRE_OPTION(param_, "snapshot_prefix", !failure,
                         "cannot make the folder \"{}\" for snapshots: {}. Change snapshot_prefix.",
-                        folder.string(), failure.message());
+                        folder, failure.message());
   try {
-    const AtomicFile never_committed(SnapshotFilename(".solverstate"));
+    RequireWritable(SnapshotFilename(""));
   } catch (const Error& error) {
-    Fail("{}: snapshots cannot be written. {} Change snapshot_prefix.",
-         PlaceOf(param_, "snapshot_prefix"), error.what());
+    throw error.At(PlaceOf(param_, "snapshot_prefix"))
+        .WithAdvice("So snapshots cannot be written. Change snapshot_prefix.");
   }
-  RemoveAbandonedFiles(folder.empty() ? "." : folder);
+}
+
+template <typename Dtype>
+void Solver<Dtype>::PrepareForSnapshots() {
+  if (writes_files()) {
+    PrepareSnapshotFolder();
+    files_->lock().Acquire();
+  }
+}
+
+template <typename Dtype>
+void Solver<Dtype>::ClaimPrefix() {
+  vector<string> loaded(param_.weights().begin(), param_.weights().end());
+  if (writes_files()) {
+    files_->BeforeWriting(loaded);
+  }
 }
 
 template <typename Dtype>
@@ -138,12 +151,14 @@ void Solver<Dtype>::StartSnapshot(bool of_best_test) {
   using Reason = SnapshotSeries::Reason;
   CollectSnapshot(/*wait=*/true);
   RequireFiniteWeights(*net_, iter_);
-  if (!is_first_rank()) {
+  if (!writes_files()) {
     return;
   }
   PrepareSnapshotFolder();
+  ClaimPrefix();
   const SnapshotFiles files =
       snapshots_->Begin(iter_, of_best_test ? Reason::kBestTest : Reason::kRegular);
+  files_->BeforeSnapshot(files, param_.snapshot_best());
   // The weights come first, so that a state that exists has them.
   if (auto write_state = CaptureSolverState()) {
     snapshots_->Write(
@@ -224,6 +239,8 @@ void Solver<Dtype>::Restore(const char* resume_file) {
     RestoreSolverStateFromBinaryProto(path);
   }
   snapshots_->KeepOnlyIfAt(iter_, path);
+  files_->NoteResumed(iter_);
+  restored_from_ = path;
 }
 
 }  // namespace caffe

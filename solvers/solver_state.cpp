@@ -2,15 +2,15 @@
 #include <algorithm>
 #include <utility>
 
-#include <glog/logging.h>
-
+#include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/graph/describe.hpp"
 #include "framework/state_part.hpp"
 #include "layers/data/record_layer.hpp"
-#include "solvers/epochs.hpp"
 #include "solvers/monitor.hpp"
+#include "solvers/run_files.hpp"
 #include "solvers/run_state.hpp"
+#include "solvers/saved_state.hpp"
 #include "solvers/snapshot_series.hpp"
 #include "solvers/solver.hpp"
 
@@ -27,16 +27,22 @@ void SaveRecordCounts(const Net<Dtype>& net, StatePart* part) {
   }
 }
 
+// Which images are held out for validation depends on all the others.
 template <typename Dtype>
-void WarnOfOtherRecordCounts(const Net<Dtype>& net, const StatePart& part) {
+void RequireSameSplits(const Net<Dtype>& net, const StatePart& part) {
   StatePart now;
   SaveRecordCounts(net, &now);
   for (int i = 0; i < std::min(now.text_size(), part.text_size()); ++i) {
-    const uint64_t then = IntegerOf(part, i);
-    LOG_IF(WARNING, now.text(i) == part.text(i) && now.integer(i) != then && Caffe::root_solver())
-        << Describe(net.layer_by_name(now.text(i))->layer_param()) << ": it had "
-        << Counted(then, "record") << " at the snapshot, and has " << now.integer(i)
-        << " now. So the order differs, and so may any split for validation.";
+    const LayerParameter& layer = net.layer_by_name(now.text(i))->layer_param();
+    const bool is_split =
+        now.text(i) == part.text(i) && layer.image_data_param().validation_share() > 0;
+    InLayer(layer, [&] {
+      DOPPIO_REQUIRE(!is_split || now.integer(i) == IntegerOf(part, i),
+                     "it had {} to train on at the snapshot, and has {} now, so the tests could "
+                     "see images that the net has learnt. Resume on the same data and "
+                     "validation_share, or start a new run.",
+                     Counted(IntegerOf(part, i), "image"), now.integer(i));
+    });
   }
 }
 
@@ -46,19 +52,12 @@ template <typename Dtype>
 void Solver<Dtype>::InitSnapshots() {
   run_state_ = std::make_unique<RunState<Dtype>>(this);
   AddStatePart(
-      "loop", [this](StatePart* part) { SaveLoopState(part); },
+      kLoopPart, [this](StatePart* part) { SaveLoopState(part); },
       [this](const StatePart& part) { RestoreLoopState(part); });
-  const uint64_t batch = RecordsPerStep() * Caffe::solver_count();
-  AddStatePart(
-      "batch", [batch](StatePart* part) { part->add_integer(batch); },
-      [batch](const StatePart& part) {
-        LOG_IF(WARNING, IntegerOf(part, 0) != batch && Caffe::root_solver())
-            << "The run that wrote the snapshot took " << IntegerOf(part, 0)
-            << " records a step, and this one takes " << batch << ".";
-      });
   AddStatePart(
       "records", [this](StatePart* part) { SaveRecordCounts(*net_, part); },
-      [this](const StatePart& part) { WarnOfOtherRecordCounts(*net_, part); });
+      [this](const StatePart& part) { RequireSameSplits(*net_, part); });
+  files_ = std::make_unique<RunFiles>(param_.snapshot_prefix());
   snapshots_ = std::make_unique<SnapshotSeries>(&param_);
   AddStatePart(
       "snapshots", [this](StatePart* part) { snapshots_->SaveState(part); },
@@ -100,9 +99,6 @@ void Solver<Dtype>::SaveLoopState(StatePart* part) const {
 
 template <typename Dtype>
 void Solver<Dtype>::RestoreLoopState(const StatePart& part) {
-  LOG_IF(WARNING, TextOf(part, 0) != type())
-      << "The snapshot has the history of a solver of type " << TextOf(part, 0) << ", which "
-      << type() << " may misread. To change the type, start from its .caffemodel with --weights.";
   if (CountOf(part, 0) == param_.average_loss() && CountOf(part, 1) <= iter_) {
     first_smoothed_iter_ = static_cast<int>(CountOf(part, 1));
     losses_.assign(part.real().begin(), part.real().end());

@@ -9,7 +9,6 @@
 #include "framework/graph/describe.hpp"
 #include "io/file.hpp"
 #include "layers/data/pipeline/transformation.hpp"
-#include "solvers/net_warnings.hpp"
 
 namespace caffe {
 namespace {
@@ -63,8 +62,7 @@ void WarnOfOtherPreparation(const NetParameter& whole, const NetParameter& filte
     if ((layer.type() == "Data" || layer.type() == "ImageData") && layer.top_size() > 0 &&
         layer.top(0) == blob) {
       differing = &layer;
-      option =
-          DifferingOption(layer.transform_param(), InputWithDefaults(filtered).transform_param());
+      option = nullptr;
       if (option == nullptr) {
         return;
       }

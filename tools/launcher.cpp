@@ -42,8 +42,7 @@ std::filesystem::path FindMpiPlugin() {
   }
   Fail(
       "an MPI launcher has started {} processes, but this installation has no {}, which joins "
-      "them. The Python wheel lacks it: use the .deb, or ./dev install. For separate runs, set "
-      "DOPPIO_MPI=off.",
+      "them. The Python wheel lacks it: use the .deb, or ./dev install.",
       LaunchedRanks(), kMpiPlugin);
 }
 
@@ -62,13 +61,14 @@ std::shared_ptr<Communicator> JoinMpiJob() {
   return MakeHostCommunicator(std::move(transport));
 }
 
+bool IsSet(const char* variable) { return std::getenv(variable) != nullptr; }
+
 bool IsBoundByDefault() {
-  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
   const auto choices = {"OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_list",
                         "OMPI_MCA_hwloc_base_cpu_set", "OMPI_MCA_orte_rankfile"};
   const char* const mapping = std::getenv("OMPI_MCA_rmaps_base_mapping_policy");
-  return is_set("OMPI_MCA_orte_bound_at_launch") &&
-         std::none_of(choices.begin(), choices.end(), is_set) &&
+  return IsSet("OMPI_MCA_orte_bound_at_launch") &&
+         std::none_of(choices.begin(), choices.end(), IsSet) &&
          (mapping == nullptr || strcasestr(mapping, "pe=") == nullptr);
 }
 
@@ -124,12 +124,15 @@ int LaunchedRanks() {
   if (choice != nullptr && std::string_view(choice) == "off") {
     return 0;
   }
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* const value = std::getenv(name)) {
-      return static_cast<int>(std::strtol(value, nullptr, 10));
-    }
+  // A shell inside a job may inherit a count without being a rank. `srun --pty` runs only one.
+  const char* count = std::getenv("OMPI_COMM_WORLD_SIZE");
+  if (count == nullptr && IsSet("PMI_RANK")) {
+    count = std::getenv("PMI_SIZE");
   }
-  return 0;
+  if (count == nullptr && IsSet("SLURM_PROCID") && !IsSet("SLURM_PTY_PORT")) {
+    count = std::getenv("SLURM_STEP_NUM_TASKS");
+  }
+  return count != nullptr ? static_cast<int>(std::strtol(count, nullptr, 10)) : 0;
 }
 
 void UndoDefaultBinding() {
@@ -144,7 +147,12 @@ void UndoDefaultBinding() {
 }
 
 void RunAsRank(const std::function<void(const std::shared_ptr<Communicator>&)>& run) {
-  const std::shared_ptr<Communicator> ranks = JoinMpiJob();
+  std::shared_ptr<Communicator> ranks;
+  try {
+    ranks = JoinMpiJob();
+  } catch (const Error& error) {
+    throw error.WithAdvice("To train in this process alone, set DOPPIO_MPI=off.");
+  }
   if (ranks->rank() > 0) {
     FLAGS_minloglevel = std::max<int>(FLAGS_minloglevel, google::GLOG_WARNING);
   }

@@ -94,7 +94,6 @@ NetParameter ReadModel(Phase default_phase, void (*adapt)(NetParameter*)) {
   net.mutable_state()->set_phase(phase);
   ApplyStateFlags(net.mutable_state());
   WarnOfUnknownStages(net);
-  WarnOfIgnoredOptions({net.layer().pointer_begin(), net.layer().pointer_end()});
   if (FlagIsGiven("fcn_crop")) {
     net.set_fcn_crop(FLAGS_fcn_crop);
   }

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "framework/net.hpp"
 #include "solvers/bad_record.hpp"
-#include "solvers/classes.hpp"
+#include "solvers/checks/checks.hpp"
 #include "solvers/epochs.hpp"
 #include "solvers/outputs.hpp"
 #include "tools/class_names.hpp"
@@ -37,11 +37,9 @@ void RunTest(const Operands&) {
   Net<float> net(ReadModel(TEST));
   LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
   if (!net.class_names().empty()) {
-    RequireLabelsAsLearnt(StoredClassNames(), net);
+    checks::RequireLabelsAsLearnt(StoredClassNames(), checks::ViewOf(net));
   }
   net.KeepOnlyOutputs(Net<float>::kForwardOnly);
-  LOG_IF(WARNING, net.num_inputs() > 0)
-      << "The net's Input layers hold zeros. `doppio predict` runs a net on your own data.";
 
   std::optional<WholePass> pass;
   if (FLAGS_each_once) {
@@ -49,7 +47,7 @@ void RunTest(const Operands&) {
     pass = At("--each_once", [&] { return WholePass(net); });
   }
   const int batches = pass ? pass->batches() : FLAGS_iterations;
-  WarnOfUntestedClasses(net, batches);
+  checks::Check(checks::TestJob(net, batches), checks::kTestCommand);
   LOG_IF(INFO, LogsCaffeLines()) << "Running for " << batches << " iterations.";
   SolverParameter options;
   options.set_ap_version(FLAGS_ap_version);

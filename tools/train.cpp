@@ -2,10 +2,8 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <optional>
 
 #include <gflags/gflags.h>
-#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
@@ -14,13 +12,13 @@
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
 #include "report/metrics_recorder.hpp"
+#include "solvers/checks/checks.hpp"
 #include "solvers/epochs.hpp"
 #include "solvers/net_definitions.hpp"
 #include "solvers/parallel/gpu_ranks.hpp"
 #include "solvers/ranks.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/rehearsal.hpp"
-#include "solvers/saved_state.hpp"
 #include "solvers/snapshot_files.hpp"
 #include "solvers/solver.hpp"
 #include "tools/command.hpp"
@@ -30,8 +28,6 @@
 #include "tools/gpu_flag.hpp"
 #include "tools/launcher.hpp"
 #include "tools/net_flags.hpp"
-#include "tools/output_files.hpp"
-#include "tools/prefix_claim.hpp"
 #include "tools/signals.hpp"
 #include "tools/training_report.hpp"
 
@@ -80,11 +76,6 @@ void ApplySetFlags(SolverParameter* settings) {
 // The file of --solver, with the flags that override it. Turns --snapshot=latest into a path or
 // none.
 SolverParameter ReadSolverSettings() {
-  for (const auto& [flag, value] :
-       {std::pair("weights", FLAGS_weights), {"snapshot", FLAGS_snapshot}}) {
-    LOG_IF(WARNING, FlagIsGiven(flag) && value.empty())
-        << "--" << flag << " is empty, so it loads nothing.";
-  }
   const bool latest = FLAGS_snapshot == "latest";
   DOPPIO_REQUIRE(latest || FLAGS_snapshot.empty() || FLAGS_weights.empty(),
                  "give --snapshot to resume a run, or --weights to fine-tune, not both.");
@@ -101,8 +92,6 @@ SolverParameter ReadSolverSettings() {
                  settings.snapshot_prefix());
   if (latest) {
     FLAGS_snapshot = LatestSnapshot(settings);
-  } else if (!FLAGS_snapshot.empty()) {
-    WarnOfGoingBack(settings, FindState(FLAGS_snapshot));
   }
   if (!FLAGS_snapshot.empty()) {
     settings.clear_weights();
@@ -131,18 +120,14 @@ void PrintTests(const LatestTests& tests) {
 void Train(Solver<float>* solver) {
   LatestTests tests;
   solver->KeepOnlyOutputs();
-  LOG_IF(WARNING, solver->net()->num_inputs() > 0)
-      << "The net's Input layers hold zeros. To train, give it a data layer, such as ImageData.";
+  checks::Job job = checks::TrainingJob(solver);
+  job.loads_weights = job.loads_weights || !FLAGS_snapshot.empty();
+  checks::Check(job, checks::kTrainCommand);
   if (!solver->param().test_initialization() || !FLAGS_snapshot.empty()) {
     RehearseTests(solver);
   }
-  std::optional<PrefixClaim> claim;
   if (Caffe::root_solver()) {
-    claim.emplace(solver->param().snapshot_prefix());
-    if (FLAGS_snapshot.empty()) {
-      WarnOfEarlierRun(solver->param());
-    }
-    solver->set_observer(MakeTrainingReport(&tests, MakeMetricsRecorder(solver->param())));
+    solver->set_observer(MakeTrainingReport(&tests, MakeMetricsRecorder(solver)));
   }
   CatchSignals(ParseEffect("sigint_effect", FLAGS_sigint_effect),
                ParseEffect("sighup_effect", FLAGS_sighup_effect));
@@ -171,7 +156,6 @@ SolverParameter PrepareTraining() {
   if (!FLAGS_stage.empty()) {
     WarnOfUnknownStages(TrainNetDefinition(settings));
   }
-  WarnOfOverwrittenWeights(settings);
   return settings;
 }
 

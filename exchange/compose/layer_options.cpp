@@ -7,7 +7,7 @@
 #include <google/protobuf/text_format.h>
 
 #include "base/check.hpp"
-#include "framework/graph/ignored_options.hpp"
+#include "framework/graph/option_blocks.hpp"
 #include "io/prototxt.hpp"
 
 namespace caffe::compose {

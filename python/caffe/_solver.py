@@ -3,6 +3,7 @@
 import operator
 import os
 import threading
+import weakref
 from collections.abc import Callable
 from typing import ClassVar, TypeAlias
 
@@ -27,7 +28,9 @@ class Solver:
     Attributes:
         net: The net that is trained.
         test_nets: The nets that test it, which share its weights.
-        param: A copy of the options. Changing it has no effect.
+        param: The options. A change, such as `solver.param.base_lr = 0.001`, holds from the next
+            call or callback on. One to an option that the solver was built from, such as `net`,
+            is an error then.
     """
 
     _rule: ClassVar[str | None] = None
@@ -43,6 +46,7 @@ class Solver:
         self._nets = tuple(Net._of(net, self._lock) for net in handle.nets())
         self.net, *self.test_nets = self._nets
         self.param = caffe_pb2.SolverParameter.FromString(handle.options())
+        self._applied = self.param.SerializeToString()
 
     @property
     def iter(self) -> int:
@@ -53,33 +57,39 @@ class Solver:
     def lr(self) -> float:
         """The rate of the next update."""
         with self._lock:
+            self._apply_param()
             return self._handle.rate()
 
     def step(self, iterations: int) -> None:
         """Takes this many steps, with the tests and the snapshots that fall due."""
         with self._lock, deferring_interrupt(self._handle.set_stopping):
+            self._apply_param()
             self._resume_plans()
             self._handle.step(operator.index(iterations))
 
     def solve(self, resume_file: PathLike | None = None) -> None:
         """Trains up to `max_iter`, from a .solverstate if one is given."""
         with self._lock, deferring_interrupt(self._handle.set_stopping):
+            self._apply_param()
             self._resume_plans()
             self._handle.solve(None if resume_file is None else os.fsencode(resume_file))
 
     def apply_update(self) -> None:
         """Updates the weights from their diffs, and counts one iteration."""
         with self._lock:
+            self._apply_param()
             self._handle.apply_update()
 
     def snapshot(self) -> None:
         """Writes PREFIX_iter_N.caffemodel and .solverstate."""
         with self._lock:
+            self._apply_param()
             self._handle.snapshot()
 
     def restore(self, resume_file: PathLike) -> None:
         """Resumes from a .solverstate, with its weights, data positions and random streams."""
         with self._lock:
+            self._apply_param()
             self._handle.restore(os.fsencode(resume_file))
 
     def share_weights(self, net: Net) -> None:
@@ -91,8 +101,9 @@ class Solver:
     ) -> None:
         """Calls these before each iteration, and between its backward pass and its update."""
         with self._lock:
-            self._callbacks += [on_start, on_gradients_ready]
-            self._handle.add_callback(on_start, on_gradients_ready)
+            callbacks = [self._then_apply_param(each) for each in (on_start, on_gradients_ready)]
+            self._callbacks += callbacks
+            self._handle.add_callback(*callbacks)
 
     def keep_only_outputs(self) -> None:
         """Promises that only the nets' inputs, outputs and weights will be read, and no diff.
@@ -103,6 +114,27 @@ class Solver:
             self._handle.keep_only_outputs()
             for net in self._nets:
                 net._promised = net._kept = sorted(net.outputs)
+
+    def _apply_param(self) -> None:
+        """Hands on any change to `param`, or takes it back if it is refused."""
+        options = self.param.SerializeToString()
+        if options == self._applied:
+            return
+        try:
+            self._handle.set_options(options)
+        except _native.Error:
+            self.param.ParseFromString(self._applied)
+            raise
+        self._applied = options
+
+    def _then_apply_param(self, callback: Callable[[], object]) -> Callable[[], None]:
+        solver = weakref.proxy(self)
+
+        def call() -> None:
+            callback()
+            solver._apply_param()
+
+        return call
 
     def _resume_plans(self) -> None:
         """Undoes any `outputs=` of a net's last forward call."""

@@ -80,6 +80,18 @@ void Solve(const SolverHandle& handle, const std::optional<string>& snapshot) {
   TrainInterruptibly(handle, [&] { handle.solver->Solve(snapshot ? snapshot->c_str() : nullptr); });
 }
 
+py::bytes OptionsOf(const SolverHandle& handle) {
+  SolverParameter options = handle.solver->param();
+  options.clear_source_location();
+  return options.SerializeAsString();
+}
+
+void SetOptions(const SolverHandle& handle, const string& serialised) {
+  SolverParameter options;
+  DOPPIO_REQUIRE(options.ParseFromString(serialised), "this is not a SolverParameter.");
+  handle.solver->set_param(options);
+}
+
 // The training net, then the test nets.
 vector<NetHandle> NetsOf(const SolverHandle& handle) {
   vector<NetHandle> nets = {NetHandle(handle.solver->net())};
@@ -100,7 +112,8 @@ void BindSolver(py::module_& module) {
   using Self = const SolverHandle&;
   py::class_<SolverHandle>(module, "Solver")
       .def("type", [](Self self) { return self.solver->type(); })
-      .def("options", [](Self self) { return py::bytes(self.solver->param().SerializeAsString()); })
+      .def("options", &OptionsOf)
+      .def("set_options", &SetOptions, WithoutGil())
       .def("nets", &NetsOf)
       .def("iter", [](Self self) { return self.solver->iter(); })
       .def("rate", [](Self self) { return self.solver->GetLearningRate(); })

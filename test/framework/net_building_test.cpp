@@ -2,7 +2,6 @@
 
 #include "base/arena.hpp"
 #include "framework/graph/filter.hpp"
-#include "framework/graph/ignored_options.hpp"
 #include "io/prototxt.hpp"
 #include "test/nets.hpp"
 
@@ -40,22 +39,6 @@ TEST(NetBuilding, KeepsTheLayersThatTheStateSelects) {
     kept.push_back(layer.name());
   }
   EXPECT_THAT(kept, ElementsAre("always", "either", "high"));
-}
-
-TEST(NetBuilding, FindsOptionsThatALayerIgnores) {
-  const auto ignored = [](const std::string& layer) {
-    return IgnoredOptions(ParseNet("layer { " + layer + " }").layer(0));
-  };
-  EXPECT_THAT(ignored("type: 'Accuracy' loss_param { ignore_label: 255 }"),
-              ElementsAre("its loss_param is ignored. Put ignore_label in accuracy_param."));
-  EXPECT_THAT(ignored("type: 'Data' data_param { scale: 0.5 mirror: true source: 'db' }"),
-              ElementsAre(HasSubstr("the scale in its data_param"), HasSubstr("the mirror in")));
-  EXPECT_THAT(ignored("type: 'ImageData' data_param { shuffle: true }"),
-              ElementsAre("its data_param is ignored. Put shuffle in image_data_param."));
-  EXPECT_THAT(ignored("type: 'ImageData' data_param { prefetch: 2 }"), ElementsAre());
-  EXPECT_THAT(ignored("type: 'WindowData' window_data_param { scale: 0.5 }"), ElementsAre());
-  EXPECT_THAT(ignored("type: 'Deconvolution' convolution_param { pad: 1 }"), ElementsAre());
-  EXPECT_THAT(ignored("type: 'ReLU' prelu_param {}"), ElementsAre());
 }
 
 TEST(NetBuilding, NamesSplitsAsCaffeDoes) {

@@ -33,6 +33,33 @@ def test_solving_snapshots_and_resuming(tmp_path):
     assert_array_equal(resumed.net.params["fit"][0].data, solver.net.params["fit"][0].data)
 
 
+def test_assigning_to_param_changes_the_run():
+    solver = caffe.SGDSolver(solver_options(regression_spec(), snapshot_after_train=False))
+    weight = solver.net.params["fit"][0]
+    before = weight.data.copy()
+    solver.param.base_lr = 0
+    assert solver.lr == 0
+    solver.step(1)
+    assert_array_equal(weight.data, before)
+
+    def end_after_the_third():
+        solver.param.max_iter = min(solver.param.max_iter, 3)
+
+    solver.param.max_iter = 100
+    solver.add_callback(end_after_the_third, lambda: None)
+    solver.solve()
+    assert solver.iter == 3
+
+
+def test_an_option_that_cannot_change_is_refused_and_taken_back():
+    solver = caffe.SGDSolver(solver_options(regression_spec()))
+    solver.param.type = "Adam"
+    with pytest.raises(caffe.Error, match="type cannot change"):
+        solver.step(1)
+    assert (solver.iter, solver.param.type) == (0, "SGD")
+    solver.step(1)
+
+
 def test_an_update_by_hand():
     solver = caffe.SGDSolver(solver_options(regression_spec()))
     weight = solver.net.params["fit"][0]

@@ -237,12 +237,12 @@ TEST_F(Finetuning, MistakesAreFoundBeforeTheFirstStep) {
     EXPECT_THAT([&] { MakeSolver(FolderSolver() + row.first); }, FailsWith(row.second));
   }
   EXPECT_THAT([] { MakeSolver(kSlopeNet + "max_epochs: 1"); }, FailsWith("Give max_iter instead"));
-  EXPECT_THAT([] { MakeSolver(FolderSolver(1)); },
+  EXPECT_THAT([] { MakeSolver(FolderSolver(1) + "max_iter: 0")->Solve(); },
               FailsWith("layer \"head\"", "1 of the 2 classes", "num_output to 2"));
   EXPECT_THAT([] { MakeSolver(FolderSolver(2, "shuffle: true") + "test_interval_epochs: 1"); },
               FailsWith("shuffles 7 records in batches of 3"));
   DealPictures("held_out", {"cow"}, 1);
-  EXPECT_THAT([] { MakeSolver(FolderSolver() + "test_interval_epochs: 1"); },
+  EXPECT_THAT([] { MakeSolver(FolderSolver() + "test_interval_epochs: 1 max_iter: 0")->Solve(); },
               FailsWith("the label 1 is \"cow\" in the test data, but \"dog\""));
 }
 

@@ -32,10 +32,10 @@ std::vector<int> IterationsOf(const std::string& extension = ".solverstate") {
 
 TEST(SnapshotKeep, RemovesOnlyTheRunsOwnAlsoAfterResuming) {
   const std::string text = kSlopeNet + kFixedRate + "snapshot: 2 snapshot_keep: 2 ";
+  MakeSolver(text + "max_iter: 6")->Solve();
+  EXPECT_THAT(IterationsOf(), ElementsAre(4, 6));
   ScratchFile("run_iter_1.caffemodel", "another run's");
   ScratchFile("run_iter_1.solverstate", "another run's");
-  MakeSolver(text + "max_iter: 6")->Solve();
-  EXPECT_THAT(IterationsOf(), ElementsAre(1, 4, 6));
   MakeSolver(text + "max_iter: 9")->Solve(ScratchPath("run_iter_6"));
   EXPECT_THAT(IterationsOf(), ElementsAre(1, 8, 9));
   EXPECT_THAT(IterationsOf(".caffemodel"), ElementsAre(1, 8, 9));
@@ -51,7 +51,8 @@ TEST(SnapshotKeep, RemovesNothingForASnapshotThatFails) {
   solver->Step(1);
   EXPECT_THAT([&] { WithRoomFor(4096, [&] { solver->Step(5); }); }, FailsWith("run_iter_2"));
   EXPECT_THAT(NamesIn(ScratchPath()),
-              ElementsAre("run.prototxt", "run_iter_1.caffemodel", "run_iter_1.solverstate"));
+              ElementsAre(".doppio-run.lock", "run.prototxt", "run_iter_1.caffemodel",
+                          "run_iter_1.solverstate"));
   solver->Step(1);
   EXPECT_THAT(IterationsOf(), ElementsAre(solver->iter()));
 }
@@ -72,10 +73,11 @@ TEST(SnapshotBest, StaysBesideTheNewest) {
   }
 }
 
-TEST(SnapshotBest, SparesAFileWithTheLinksName) {
-  const std::string mine = ScratchFile("run_best.caffemodel", "mine");
+TEST(SnapshotBest, MovesAsideAFileWithTheLinksName) {
+  const std::string link = ScratchFile("run_best.caffemodel", "mine");
   MakeSolver(kValleyRun + "max_iter: 1 snapshot_best: true")->Solve();
-  EXPECT_EQ(ReadFile(mine), "mine");
+  EXPECT_EQ(ReadFile(ScratchPath("run_earlier_1/run_best.caffemodel")), "mine");
+  EXPECT_TRUE(std::filesystem::is_symlink(link));
 }
 
 TEST(EarlyStopping, EndsSolveAtTheSameIterationFromEachSnapshot) {

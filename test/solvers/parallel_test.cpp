@@ -219,7 +219,29 @@ TEST(Ranks, RefuseToStartFromDifferentIterations) {
     solver->Solve(Caffe::root_solver() ? state.c_str() : nullptr);
   };
   EXPECT_THAT([&] { TrainTogether(2, PictureRun(2), resume_on_one); },
-              FailsWith("is 2 on rank 0, but 0 on rank 1", "folder that all of them share"));
+              FailsWith("ranks 0 and 1 differ in the first iteration"));
+}
+
+TEST(Ranks, RefuseDifferentSolversAndNets) {
+  const std::string options = kFixedRate + "net: 'net' ";
+  const std::string source = "layer { name: 'x' type: 'DummyData' top: 'x' dummy_data_param { ";
+  for (const char* folder : {"a", "b"}) {
+    std::filesystem::create_directory(ScratchPath(folder));
+    ScratchFile(fmt::format("{}/net", folder),
+                fmt::format("{} shape {{ dim: {} }} }} }}", source, *folder == 'a' ? 1 : 2));
+  }
+  const auto train = [&](const std::string& second_folder, const std::string& second_options) {
+    RunOnThreads(InProcessCommunicators(2), [&](const std::shared_ptr<Communicator>& ranks) {
+      const bool first = ranks->rank() == 0;
+      const SolverParameter param = ParseSolver(options + (first ? "" : second_options),
+                                                ScratchPath(first ? "a" : second_folder) + "/run");
+      CreateRankSolver<float>(param, ranks)->Step(1);
+    });
+  };
+  train("a", "device_id: 1");
+  EXPECT_THAT([&] { train("a", "weight_decay: 0.1"); }, FailsWith("differ in weight_decay"));
+  EXPECT_THAT([&] { train("a", "random_seed: 1"); }, FailsWith("differ in random_seed"));
+  EXPECT_THAT([&] { train("b", ""); }, FailsWith("differ in ", "layer \"x\""));
 }
 
 }  // namespace

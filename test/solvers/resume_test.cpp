@@ -4,6 +4,7 @@
 
 #include "framework/rng.hpp"
 #include "layers/data/memory_data_layer.hpp"
+#include "solvers/saved_state.hpp"
 #include "test/solvers/solvers.hpp"
 
 namespace caffe {
@@ -180,14 +181,39 @@ TEST(Resume, ServesASubclassAndItsOwnPart) {
   EXPECT_EQ(WeightValues(&resumed), WeightValues(&whole));
 }
 
-TEST(Resume, WarnsOfAnotherTypeAndOfOtherWeights) {
-  MakeSolver(kSlopeNet + kFixedRate + "max_iter: 2 snapshot: 1")->Solve();
-  std::filesystem::rename(ScratchPath("run_iter_1.caffemodel"),
-                          ScratchPath("run_iter_2.caffemodel"));
-  const LoggedLines log;
-  MakeSolver(kSlopeNet + "type: 'AdaGrad'")->Restore(ScratchPath("run_iter_2").c_str());
-  EXPECT_THAT(log.lines, testing::IsSupersetOf({testing::HasSubstr("type SGD, which AdaGrad"),
-                                                testing::HasSubstr("has changed since")}));
+TEST(Resume, TakesOnlyAHistoryThatMeansTheSame) {
+  const auto resume = [](const std::string& writer, const std::string& reader) {
+    MakeSolver(kSlopeNet + kFixedRate + "max_iter: 2 type: '" + writer + "'")->Solve();
+    MakeSolver(kSlopeNet + "type: '" + reader + "'")->Restore(ScratchPath("run_iter_2").c_str());
+  };
+  EXPECT_NO_THROW(resume("SGD", "Nesterov"));
+  EXPECT_NO_THROW(resume("AdamW", "Adam"));
+  EXPECT_THAT([&] { resume("SGD", "AdaGrad"); }, FailsWith("type SGD, which AdaGrad"));
+  EXPECT_THAT([&] { resume("AdaGrad", "RMSProp"); }, FailsWith("type AdaGrad, which RMSProp"));
+  EXPECT_THAT([&] { resume("Adam", "AdaDelta"); }, FailsWith("type Adam, which AdaDelta"));
+}
+
+TEST(Resume, RefusesCaffesMomentumAsSumsOfSquares) {
+  const std::string path = ScratchPath("caffe.solverstate");
+  WriteBinaryState({2, 0, "", {Tensor::Full({1, 1}, ElementType::kFloat32, -1)}}, path);
+  EXPECT_NO_THROW(MakeSolver(kSlopeNet)->Restore(path.c_str()));
+  EXPECT_THAT([&] { MakeSolver(kSlopeNet + "type: 'RMSProp'")->Restore(path.c_str()); },
+              FailsWith("negative values", "not that of RMSProp"));
+}
+
+TEST(Resume, RefusesAFileThatFailsItsChecksumWithNothingChanged) {
+  MakeSolver(kNoiseNet + kFixedRate + "max_iter: 2")->Solve();
+  const auto solver = MakeSolver(kNoiseNet);
+  const std::vector<float> weights = WeightValues(solver.get());
+  for (const std::string name : {"run_iter_2.caffemodel", "run_iter_2.solverstate"}) {
+    std::string bytes = ReadFile(ScratchPath(name));
+    bytes[2000] ^= 1;
+    ScratchFile(name, bytes);
+    EXPECT_THAT([&] { solver->Restore(ScratchPath("run_iter_2").c_str()); },
+                FailsWith(name + ": the file fails its checksum", "--weights"));
+  }
+  EXPECT_EQ(solver->iter(), 0);
+  EXPECT_EQ(WeightValues(solver.get()), weights);
 }
 
 TEST(Resume, RefusesTheWeightsOfAnotherRunThatTookTheirName) {
@@ -197,15 +223,7 @@ TEST(Resume, RefusesTheWeightsOfAnotherRunThatTookTheirName) {
   const auto other = MakeSolver(kSlopeNet + "base_lr: 1 lr_policy: 'fixed' max_iter: 2");
   other->Solve();
   EXPECT_THAT([&] { other->Restore(ScratchPath("alone/run_iter_2").c_str()); },
-              FailsWith("now holds others"));
-}
-
-TEST(Resume, WarnsOfAnotherBatchSize) {
-  MakeSolver(kNoiseNet + kFixedRate + "max_iter: 2")->Solve();
-  const LoggedLines log;
-  MakeSolver(kNoiseNet + kFixedRate + "iter_size: 2")->Restore(ScratchPath("run_iter_2").c_str());
-  EXPECT_THAT(log.lines,
-              testing::Contains(testing::HasSubstr("took 4 records a step, and this one takes 8")));
+              FailsWith("has changed since it was saved"));
 }
 
 }  // namespace

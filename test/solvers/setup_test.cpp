@@ -56,32 +56,6 @@ TEST(SolverOptions, AdamTakesANegativeMomentum) {
   EXPECT_NEAR(WeightValues(solver.get())[0], 0.75, 1e-5);
 }
 
-TEST(SolverOptions, WarnsOfARateOfZero) {
-  const LoggedLines log;
-  MakeSolver(kSlopeNet + "lr_policy: 'step' stepsize: 2")->Step(1);
-  EXPECT_THAT(log.lines, ElementsAre(HasSubstr("no base_lr"), HasSubstr("no gamma")));
-}
-
-TEST(SolverOptions, WarnsOfOptionsThatAreRarelyMeant) {
-  const std::pair<const char*, const char*> cases[] = {
-      {"momentum: 1", "old gradients never fade"},  {"momentum: -0.9", "momentum is -0.9"},
-      {"weight_decay: -1", "weight_decay is -1"},   {"snapshot: -5", "snapshot is -5"},
-      {"clip_gradients: 0", "clip_gradients is 0"}, {"test_interval: 5", "the net is never tested"},
-      {"stepvalue: 5", "ignores stepvalue"},
-  };
-  for (const auto& [option, warning] : cases) {
-    const LoggedLines log;
-    MakeSolver(kSlopeNet + kFixedRate + option)->Step(1);
-    EXPECT_THAT(log.lines, Contains(HasSubstr(warning))) << option;
-  }
-}
-
-TEST(SolverOptions, WarnsOfANegativeMaxIter) {
-  const LoggedLines log;
-  MakeSolver(kSlopeNet + kFixedRate + "max_iter: -1")->Solve();
-  EXPECT_THAT(log.lines, Contains(HasSubstr("max_iter is negative")));
-}
-
 TEST(SolverRegistry, MakesEachType) {
   EXPECT_THAT(SolverRegistry<double>::SolverTypeList(),
               ElementsAre("AdaDelta", "AdaGrad", "Adam", "AdamW", "Nesterov", "RMSProp", "SGD"));

@@ -238,13 +238,15 @@ TEST(Divergence, KeepsTheLastGoodSnapshotAndWritesNoOther) {
   const auto solver = MakeSolver(kSlopeNet + "base_lr: 3e38 lr_policy: 'fixed' snapshot: 1");
   EXPECT_THAT([&] { solver->Step(5); }, FailsWith("by iteration 2", "weights of", "\"line\""));
   EXPECT_THAT(NamesIn(ScratchPath()),
-              ElementsAre("run.prototxt", "run_iter_1.caffemodel", "run_iter_1.solverstate"));
+              ElementsAre(".doppio-run.lock", "run.prototxt", "run_iter_1.caffemodel",
+                          "run_iter_1.solverstate"));
   EXPECT_THAT([&] { solver->Step(1); }, FailsWith("is infinite", "starts in the weights of"));
 }
 
 TEST(Divergence, IsFoundWhereTheLossHidesIt) {
   SolverParameter param = ParseSolver(kSlopeNet + kFixedRate);
   param.mutable_net_param()->mutable_layer(1)->clear_loss_weight();
+  param.mutable_net_param()->set_force_backward(true);
   const auto solver = MakeSolver(param);
   solver->net()->learnable_params()[0]->mutable_data_tensor().Fill(std::nan(""));
   EXPECT_THAT([&] { solver->Step(1000); }, FailsWith("by iteration 100", "\"line\""));

@@ -166,25 +166,11 @@ const std::vector<Mistake> kDoubtfulLines = {
      "the stage \"vall\". Did you mean \"val\"?"},
     {"doppio train -solver solver.prototxt -stage val", "names the stage \"val\""},
     {"cp deploy.prototxt n; doppio upgrade_net_proto_text n ./n", "in place"},
-    {"doppio train -solver solver.prototxt -weights net_iter_20.caffemodel", "will overwrite"},
+    {"doppio train -solver solver.prototxt -weights net_iter_20.caffemodel", "kept in net_earlier"},
     {"doppio train -solver solver.prototxt -snapshot net_iter_20.solverstate",
      "already at iteration 20"},
-    {"sed 's/max_iter: 20//' solver.prototxt >s; doppio train -solver s", "no max_iter"},
     {"sed 's/test_iter: 2//' solver.prototxt >s; doppio train -solver s",
      "s:3: there is a test_interval but no test_iter"},
-    {"sed 's/momentum: 0.5/momentum: 1/' solver.prototxt >s; doppio train -solver s",
-     "s:2: momentum is 1,"},
-    {"sed 's/.fixed./\"multistep\" gamma: 0.1 stepvalue: [9, 3]/' solver.prototxt >s; doppio train "
-     "-solver s",
-     "stepvalue 3 comes after 9"},
-    {"sed /SoftmaxWithLoss/d train.prototxt >n; sed s/train.prototxt/n/ solver.prototxt >s; doppio "
-     "train -solver s",
-     "has no loss"},
-    {"sed s/train.prototxt/deploy.prototxt/ solver.prototxt >s; doppio train -solver s",
-     "Input layers hold zeros"},
-    {"sed 's/lr: /&-/' solver.prototxt >s; doppio train -solver s", "s:2: base_lr is -0.1."},
-    {"sed '$a clip_gradients: 0' solver.prototxt >s; doppio train -solver s", "every gradient"},
-    {"sed 's/test_iter: 2/test_iter: 0/' solver.prototxt >s; doppio train -solver s", "no batch"},
     {"sed s/fixed/poly/ solver.prototxt >s; doppio train -solver s", "there is no power"},
 };
 

@@ -48,7 +48,7 @@ TEST_F(LongRunTest, KilledFiftyTimesItEndsOnTheSameBits) {
   const std::string endless =
       Train("max_iter: 2000000000 snapshot: 3 snapshot_keep: 2", "--snapshot=latest");
   Output("mkfifo log");
-  Random random(testing::UnitTest::GetInstance()->random_seed());
+  Random random(1);
   for (int life = 0; life < 50; ++life) {
     // Some end while they start up, and the rest a few milliseconds after some step.
     const int64_t steps = life % 10 == 9 ? 0 : 1 + random.Below(8);
@@ -68,7 +68,7 @@ TEST_F(LongRunTest, KilledFiftyTimesItEndsOnTheSameBits) {
   const std::string result =
       Output(Train(length + "snapshot: 3 snapshot_keep: 2", "--snapshot=latest"));
   const std::string resumed = ReadFile(weights);
-  EXPECT_EQ(Output("ls -A out | wc -l"), "6\n");  // Two snapshots, and the metrics.
+  EXPECT_EQ(Output("ls -A out | grep -vc run_earlier_"), "6\n");  // Two snapshots, and the metrics.
   EXPECT_EQ(Output("rm -r out; " + Train(length)), result);
   EXPECT_TRUE(ReadFile(weights) == resumed);
 }
@@ -121,32 +121,63 @@ TEST_F(LongRunTest, ABadLabelInTrainingIsTracedToItsRecord) {
               HasAll("It comes from db: record \"00000005_5.jpg\""));
 }
 
-TEST_F(LongRunTest, ANetThatIsRarelyMeantRunsWithAWarning) {
-  const std::string train = Train("max_iter: 1", "--minloglevel=1");
-  EXPECT_EQ(Shell("cp net clean; " + train).err, "");
+TEST_F(LongRunTest, ANetThatWouldGiveAWrongResultIsRefusedWithNothingWritten) {
+  const std::string train = Train("max_iter: 1");
+  Output("cp net clean; mkdir -p all/pets; cp 0.png all/pets");
   const std::pair<const char*, const char*> cases[] = {
       {"s/6 scale: 0.01/6/", "its scale is not that of the training net's data"},
       {"s/mirror: true/mean_value: 100/", "its mean_value is not"},
-      {"s/val.txt./train.txt\" validation_share: 0.5/", "pictures that the net has learnt"},
-      {"s/scale: 0.01/& mean_value: 0.4 std_value: 0.2/", "Multiply both by 255"},
-      {"s/scale: 0.01/scale: 0/", "its scale is 0"},
-      {"s/batch_size/mirror: true &/", "the mirror in its image_data_param is ignored"},
-      {"s/type: .ReLU./& dropout_param { dropout_ratio: 0.1 }/",
-       "(ReLU): its dropout_param is ignored."},
-      {"s/mirror: true/force_gray: true/", "Put is_color: false"},
-      {R"(s/"msra"/"gaussian" std: 0/)", "starts from all zeros"},
-      {R"(s/"msra"/"constant" std: 0.1/)", "starts from all zeros"},
-      {"s/type: .msra./std: 0.1/", "one with no type"},
-      {"s/\"ReLU\"/\"PReLU\" include { phase: TEST }/", "the tests run on its fillers"},
-      {"$i layer { name: \"p\" type: \"Softmax\" bottom: \"fc\" top: \"fc\" }",
-       "has done so already"},
-      {"s/\\(convolution\\|inner_product\\)_param/param { lr_mult: 0 } param { lr_mult: 0 } &/",
-       "it will not learn"},
+      {"s/val.txt./.\\/train.txt\" validation_share: 0.5/", "images that the net has learnt"},
+      {"s/mirror: true//; s/shuffle/mirror/", "the mirror in its image_data_param would be"},
+      {"s/.BatchNorm./& include { phase: TEST }/", "the tests would run on untrained weights"},
+      {"s/\\(train\\|val\\).txt/all/", "only the class \"pets\""},
+      {"2,7c input: \"data\" input: \"label\" input_shape { dim: [1, 3, 6, 6] } input_shape {}",
+       "nothing feeds it"},
   };
   for (const auto& [edit, message] : cases) {
     const Outcome outcome = Shell(fmt::format("sed '{}' clean >net; {}", edit, train));
+    EXPECT_EQ(outcome.status, 1) << edit;
+    EXPECT_THAT(outcome.err, HasAll("error: ", message));
+    Output("test ! -e out/run.metrics.jsonl");
+  }
+}
+
+TEST_F(LongRunTest, ANetThatIsOnlyUnusualRunsWithoutAWord) {
+  const std::string train = "rm -rf out; " + Train("max_iter: 1", "--minloglevel=1");
+  Output("cp net clean");
+  for (const char* edit : {
+           "",
+           "s/mirror: true/mean_value: 100/; s/6 scale/6 mean_value: 101 scale/",
+           "s/type: .ReLU./& dropout_param { dropout_ratio: 0.1 }/",
+           "s/\"ReLU\"/\"PReLU\" include { phase: TEST }/",
+           "$i layer { name: \"p\" type: \"Softmax\" bottom: \"fc\" top: \"fc\" }",
+           "s/\\(convolution\\|inner_product\\)_param/param { lr_mult: 0 } param { lr_mult: 0 } &/",
+       }) {
+    const Outcome outcome = Shell(fmt::format("sed '{}' clean >net; {}", edit, train));
     EXPECT_EQ(outcome.status, 0) << edit;
-    EXPECT_THAT(outcome.err, HasAll(message));
+    EXPECT_EQ(outcome.err, "") << edit;
+  }
+}
+
+TEST_F(LongRunTest, WarnsOfAFillerThatGivesZeros) {
+  Output("cp net clean");
+  for (const char* edit : {R"(s/"msra"/"gaussian" std: 0/)", R"(s/"msra"/"constant" std: 0.1/)",
+                           "s/type: .msra./std: 0.1/"}) {
+    const Outcome outcome =
+        Shell(fmt::format("sed '{}' clean >net; {}", edit, Train("max_iter: 1")));
+    EXPECT_EQ(outcome.status, 0) << edit;
+    EXPECT_THAT(outcome.err, HasAll("starts from all zeros"));
+  }
+}
+
+TEST_F(LongRunTest, EachFileOfWeightsMustMatchALayer) {
+  Output(Train("max_iter: 0") + "; mv out/run_iter_0.caffemodel own; cp net clean");
+  Output(R"(sed -i 's/name: "/&other_/' net; )" + Train("max_iter: 0") +
+         "; mv out/run_iter_0.caffemodel foreign; cp clean net");
+  for (const std::string files : {"foreign", "own,foreign"}) {
+    const Outcome outcome = Shell(Train("max_iter: 1", "--weights=" + files));
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasAll("error: foreign: none of its layers"));
   }
 }
 
@@ -154,17 +185,11 @@ TEST_F(LongRunTest, WarnsOfPicturesThatComeOneClassAtATime) {
   const std::string train = Train("max_iter: 1", "--minloglevel=1");
   EXPECT_EQ(Shell("sort -k 2 -o train.txt train.txt; " + train).err, "");
   EXPECT_THAT(Shell("cp train.txt val.txt; sed -i 's/ shuffle: true//' net; " + train).err,
-              HasAll("7 pictures are sorted by class, and a batch takes 3", "the test reads 6"));
+              HasAll("7 images are sorted by class, and a batch takes 3", "the test reads 6"));
   const std::string test =
       "doppio test --minloglevel=1 --model=net --weights=out/run_iter_1.caffemodel";
   EXPECT_THAT(Shell(test + " --iterations=1").err, HasAll("the test reads 3"));
   EXPECT_EQ(Shell(test + " --iterations=3").err, "");
-  Output("mkdir -p all/pets; cp 0.png all/pets; sed -i -E 's/(train|val).txt/all/' net");
-  EXPECT_THAT(Shell(train).err, HasAll("only the class \"pets\""));
-}
-
-TEST_F(LongRunTest, WarnsOfAFlagThatAnUnsetVariableLeftEmpty) {
-  EXPECT_THAT(Shell(Train("max_iter: 1", "--weights=$UNSET")).err, HasAll("--weights is empty"));
 }
 
 TEST_F(LongRunTest, ListedLabelsMayBeShiftedInPlace) {
@@ -173,47 +198,58 @@ TEST_F(LongRunTest, ListedLabelsMayBeShiftedInPlace) {
   EXPECT_EQ(Shell(Train("max_iter: 1")).status, 0);
 }
 
-TEST_F(LongRunTest, WarnsOfALossAtItsCeilingAndOfAnEarlierRun) {
+TEST_F(LongRunTest, WarnsOfALossAtItsCeiling) {
   Output("sed -i '/name: .fc./s/$/ param { lr_mult: 1e5 }/' net");
   EXPECT_THAT(Shell(Train("max_iter: 9")).err, HasAll("has probably diverged"));
-  EXPECT_THAT(Shell(Train("max_iter: 1")).err, HasAll("up to out/run_iter_9.solverstate"));
   Output("sed -i s/1e5/nan/ net");
   EXPECT_THAT(Shell(Train("max_iter: 1")).err, HasAll("its lr_mult is nan"));
 }
 
-TEST_F(LongRunTest, WarnsOfAnotherRunWithItsPrefixOnlyWhileThatLives) {
+TEST_F(LongRunTest, AFreshRunMovesTheEarlierOneWhereItCanStillBeReported) {
+  Output(Train("max_iter: 2 snapshot_best: true"));
+  const std::string sums = "find . -type f -o -type l | sort | xargs cksum";
+  const std::string before = Output("cd out; " + sums);
+  EXPECT_THAT(Shell(Train("max_iter: 1")).err, HasAll("kept in out/run_earlier_1/"));
+  EXPECT_EQ(Output("cd out/run_earlier_1; " + sums), before);
+  EXPECT_EQ(Output("grep -c '\"start\"' out/run.metrics.jsonl"), "1\n");
+  EXPECT_EQ(Shell("doppio report out --output=page.html --minloglevel=1").err, "");
+}
+
+TEST_F(LongRunTest, APrefixIsRefusedOnlyWhileAnotherRunLives) {
   const std::string train = Train("max_iter: 1");
-  Output(fmt::format(R"(mkfifo log
+  EXPECT_EQ(Output(fmt::format(R"(mkfifo log
       {0} --set max_iter=2000000000 2>log &
-      {{ grep -m 1 'lr = '; {0} 2>same; {0} --set snapshot_prefix=out/b 2>apart; kill -KILL $!; }} <log
-      wait; {0} 2>after)",
-                     train));
-  EXPECT_THAT(ReadFile("same"), HasAll("Another process is training", "\"out/run\""));
-  EXPECT_THAT(ReadFile("apart") + ReadFile("after"), testing::Not(HasAll("Another process")));
+      {{ grep -q 'lr = '; {0} 2>same >results; echo $?; ls out | grep -c earlier
+         {0} --set snapshot_prefix=out/b >results; echo $?; kill -KILL $!; }} <log
+      wait; {0} >results; echo $?)",
+                               train)),
+            "1\n0\n0\n0\n");
+  EXPECT_THAT(ReadFile("same"), HasAll("error: another run (process ", "\"out/run\""));
 }
 
-TEST_F(LongRunTest, WarnsWhenItResumesOnAnotherNumberOfRecords) {
-  Output(Train("max_iter: 1"));
+TEST_F(LongRunTest, ResumesOnOtherImagesUnlessSomeAreHeldOut) {
+  Output(Train("max_iter: 1") + "; sed -i 2d train.txt");
   EXPECT_EQ(Shell(Train("max_iter: 2", "--snapshot=latest --minloglevel=1")).err, "");
-  Output("sed -i 2,3d train.txt");
-  EXPECT_THAT(Shell(Train("max_iter: 3", "--snapshot=latest --minloglevel=1")).err,
-              testing::MatchesRegex("[^\n]*had 7 records at the snapshot, and has 5 now[^\n]*\n"));
-}
-
-TEST_F(LongRunTest, GoingBackIsWarnedOfAndLosesNoSnapshot) {
-  const std::string train = Train("snapshot: 2 snapshot_keep: 3", "--minloglevel=1 ");
-  Output(train + "--set max_iter=6; touch -d yesterday out/*");
-  EXPECT_THAT(Shell(train + "--set max_iter=4 --snapshot=out/run_iter_2").err,
-              HasAll("later snapshots, up to out/run_iter_6.solverstate"));
-  EXPECT_THAT(Shell(train + "--set max_iter=14 --snapshot=latest").err,
-              HasAll("though out/run_iter_4.solverstate was written after it"));
-  EXPECT_EQ(Output("cd out; echo $(ls *.caffemodel | tr -dc '0-9\n' | sort -n)"), "4 10 12 14\n");
-}
-
-TEST_F(LongRunTest, WarnsOfEarlierWeightsWhoseStatesAreGone) {
-  Output(Train("max_iter: 2") + "; rm out/*.solverstate");
+  Output(R"(sed -i -E 's/(train|val).txt"/train.txt" validation_share: 0.3/' net)");
+  Output(Train("max_iter: 1") + "; cat val.txt >>train.txt");
   EXPECT_THAT(Shell(Train("max_iter: 2", "--snapshot=latest")).err,
-              HasAll("up to out/run_iter_2.caffemodel", "starts afresh"));
+              HasAll("error: ", "could see images that the net has learnt"));
+}
+
+TEST_F(LongRunTest, GoingBackLosesNoSnapshotAndLatestFollowsIt) {
+  const std::string train = Train("snapshot: 2 snapshot_keep: 3");
+  Output(train + "--set max_iter=8; cp out/run_iter_8.caffemodel first");
+  Output(train + "--set max_iter=5 --set base_lr=0.1 --snapshot=out/run_iter_4");
+  EXPECT_THAT(Shell(train + "--set max_iter=10 --snapshot=latest").err,
+              HasAll("from out/run_iter_5.solverstate"));
+  EXPECT_EQ(Output("cd out; echo $(ls *.caffemodel | tr -dc '0-9\n' | sort -n)"), "6 8 10\n");
+  Output("cmp first out/run_earlier_1/run_iter_8.caffemodel");
+}
+
+TEST_F(LongRunTest, EarlierWeightsWhoseStatesAreGoneAreKeptToo) {
+  Output(Train("max_iter: 2") + "; rm out/*.solverstate");
+  Output(Train("max_iter: 2", "--snapshot=latest") +
+         "; ls out/run_earlier_1/run_iter_2.caffemodel");
 }
 
 TEST_F(LongRunTest, APictureThatBreaksLateCostsNoWork) {

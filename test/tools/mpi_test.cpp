@@ -74,5 +74,12 @@ TEST_F(CommandTest, ALauncherWithoutThePluginIsAnError) {
   Output("DOPPIO_MPI=off " + train);
 }
 
+TEST_F(CommandTest, AShellThatInheritsOnlyACountOfTasksTrainsAlone) {
+  for (const std::string job : {"PMI_SIZE=4", "SLURM_STEP_NUM_TASKS=4",
+                                "SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0 SLURM_PTY_PORT=1"}) {
+    Output(job + " doppio train --solver=solver.prototxt && rm net_iter_20.caffemodel");
+  }
+}
+
 }  // namespace
 }  // namespace caffe

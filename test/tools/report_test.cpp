@@ -142,7 +142,7 @@ TEST_F(ReportTest, TrainingOutlivesItsMetrics) {
   Train("--set write_metrics=false");
   EXPECT_THAT(Output("ls"), testing::Not(testing::ContainsRegex("jsonl|tensorboard")));
   const Outcome outcome = Shell(
-      "rm net_iter*; ln -s /dev/full net.metrics.jsonl; touch net.tensorboard\n"
+      "rm net_iter*; ln -s /dev/full net.metrics.jsonl; ln -s /dev/full net.tensorboard\n"
       "doppio train --solver=solver.prototxt && ls net_iter_20.caffemodel");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasAll("net.metrics.jsonl: cannot write", "net.tensorboard: cannot"));
@@ -275,14 +275,14 @@ TEST_F(CommandTest, DrawKeepsNamesAsText) {
 
 TEST_F(ReportTest, SetOverridesTheSolversFields) {
   Train(
-      "--set base_lr=0.5 --set=lr_policy=multistep --set stepvalue=1,2,3 --set 'stepvalue[1]=7' "
+      "--set base_lr=0.5 --set=lr_policy=multistep --set stepvalue=1,2,8 --set 'stepvalue[1]=7' "
       "--set 'stepvalue[3]=9' --set gamma=1 --set snapshot_prefix=a,b=c --set snapshot= "
       "--set snapshot_format=hdf5 --set train_state.level=2 --set 'test_state={stage: \"x,y\"}' "
       "--set 'train_state.stage=[\"p,q\", r]' --set test_state.level=4");
   const json settings = Reported("doppio report --quick a,b=c")[0]["settings"];
   for (const auto& [field, value] : {std::pair("base_lr", "0.5"),
                                      {"lr_policy", "\"multistep\""},
-                                     {"stepvalue", "1, 7, 3, 9"},
+                                     {"stepvalue", "1, 7, 8, 9"},
                                      {"snapshot_format", "HDF5"},
                                      {"train_state", "level: 2 stage: \"p,q\" stage: \"r\" "},
                                      {"test_state", "level: 4 stage: \"x,y\" "}}) {

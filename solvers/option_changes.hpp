@@ -1,0 +1,18 @@
+// Comparing two sets of a solver's options.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// The name of every option in the schema, with its values, or its default, as text.
+std::vector<std::pair<std::string, std::string>> OptionsAsText(SolverParameter solver);
+
+// Throws if they differ in an option that is read only while a solver is made.
+void RequireChangeable(const SolverParameter& before, const SolverParameter& after);
+
+}  // namespace caffe
