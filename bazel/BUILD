@@ -38,9 +38,12 @@ FOLDERS = [
         linkopts = ["-l" + library for library in libraries],
     )
     for name, libraries in {
+        "csv": ["csv"],
         "dnnl": ["dnnl"],
+        "exif": ["exif"],
         "fmt": ["fmt"],
         "gflags": ["gflags"],
+        "gif": ["gif"],
         "glog": ["glog"],
         "gtest": [
             "gmock",
@@ -62,7 +65,10 @@ FOLDERS = [
         "pugixml": ["pugixml"],
         "tiff": ["tiff"],
         "turbojpeg": ["turbojpeg"],
-        "webp": ["webp"],
+        "webp": [
+            "webpdemux",
+            "webp",
+        ],
         "yaml": ["yaml-cpp"],
         "zip": ["zip"],
         "zlib": ["z"],

@@ -1,24 +1,16 @@
 #include "compat/image_files.hpp"
 
-#include <cctype>
+#include <optional>
 
 #include "base/check.hpp"
 #include "compat/logged_failure.hpp"
 #include "io/file.hpp"
+#include "io/image_file.hpp"
 
 namespace caffe {
 namespace {
 
 ColorMode ModeOf(bool is_color) { return is_color ? ColorMode::kColor : ColorMode::kGray; }
-
-// "jpg" for "cat.JPEG" and for "jpg".
-std::string FormatOf(const std::string& name) {
-  std::string format = name.substr(name.rfind('.') + 1);
-  for (char& letter : format) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return format == "jpeg" ? "jpg" : format;
-}
 
 bool DecodeInPlace(Datum* datum, ColorMode mode) {
   if (!datum->encoded()) {
@@ -55,15 +47,17 @@ Image DecodeImageOrLog(const Datum& datum, ColorMode mode) {
 
 bool ReadImageToDatum(const std::string& filename, int label, int height, int width, bool is_color,
                       const std::string& encoding, Datum* datum) {
-  const Image image = ReadImageOrLog(filename, height, width, is_color);
-  if (image.pixels.empty()) {
+  std::optional<ImageFile> file;
+  if (!Succeeds([&] { file.emplace(filename, ModeOf(is_color)); })) {
     return false;
   }
+  if (height > 0 && width > 0) {
+    file->Resize(height, width);
+  }
   if (encoding.empty()) {
-    ToDatum(image, datum);
+    ToDatum(file->image(), datum);
   } else {
-    const bool as_it_is = height == 0 && width == 0 && FormatOf(filename) == FormatOf(encoding);
-    datum->set_data(as_it_is ? ReadFile(filename) : EncodeImage(image, encoding));
+    datum->set_data(file->Encoded(encoding));
     datum->set_encoded(true);
   }
   datum->set_label(label);

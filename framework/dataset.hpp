@@ -6,6 +6,9 @@
 
 namespace caffe {
 
+// What a loss takes from a data layer, to compare its predictions with.
+enum class Targets { kPerItem, kPerPixel, kClassPerPixel };
+
 // A layer that goes through a set of records, a batch at a time. The first axis of its first top
 // counts the batch, and any second top holds the labels.
 class ReadsDataset {
@@ -17,6 +20,14 @@ class ReadsDataset {
   virtual int64_t CountRecords() = 0;
   // For each label from 0; empty if the classes have no names.
   virtual std::vector<std::string> class_names() const { return {}; }
+
+  // A net calls these once its layers are set up: see net_sources.hpp.
+  // Throws if the second top is only a stand-in for labels that the records lack.
+  virtual void RequireLabels() const {}
+  // Makes the random choices of `leader`: the same order, crops and mirroring.
+  virtual void KeepInStepWith(ReadsDataset* leader) {}
+  // Throws if its items would not match those of `inputs` even so.
+  virtual void RequireInStepWith(ReadsDataset* inputs, Targets targets) {}
 };
 
 }  // namespace caffe

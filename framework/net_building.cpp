@@ -17,6 +17,7 @@
 #include "framework/graph/splits.hpp"
 #include "framework/graph/stand_ins.hpp"
 #include "framework/net.hpp"
+#include "framework/net_sources.hpp"
 #include "framework/net_support.hpp"
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
@@ -158,6 +159,7 @@ void Net<Dtype>::Build(NetParameter param) {
           i, param.force_backward() || Learns(*parts_.layers[layer], i));
     }
   }
+  MatchSourcesToLosses(*this);
   CollectWeights();
   class_names_ = ClassNamesOf(*this, param);
   force_backward_ = param.force_backward();

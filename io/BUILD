@@ -54,18 +54,30 @@ doppio_library(
 )
 
 doppio_library(
+    name = "text",
+    srcs = [
+        "text_lines.cpp",
+        "typography.cpp",
+    ],
+    hdrs = [
+        "text_lines.hpp",
+        "typography.hpp",
+    ],
+    deps = [":files"],
+)
+
+doppio_library(
     name = "prototxt",
     srcs = [
         "prototxt.cpp",
         "prototxt_error.cpp",
         "prototxt_error.hpp",
-        "typography.cpp",
-        "typography.hpp",
     ],
     hdrs = ["prototxt.hpp"],
     deps = [
         ":files",
         ":forks",
+        ":text",
         ":upgrade",
         "//base",
         "//proto",
@@ -181,6 +193,8 @@ doppio_library(
     name = "lists",
     srcs = [
         "image_folder.cpp",
+        "list_table.cpp",
+        "list_table.hpp",
         "lists.cpp",
         "window_file.cpp",
     ],
@@ -191,7 +205,9 @@ doppio_library(
     ],
     deps = [
         ":files",
+        ":text",
         "//base",
+        "//bazel:csv",
     ],
 )
 
@@ -202,6 +218,7 @@ doppio_library(
     deps = [
         ":files",
         ":prototxt",
+        ":text",
         "//base",
         "//bazel:pugixml",
     ],
@@ -238,6 +255,9 @@ doppio_library(
         "image_bmp.cpp",
         "image_codecs.hpp",
         "image_datum.cpp",
+        "image_file.cpp",
+        "image_gif.cpp",
+        "image_heif.cpp",
         "image_jpeg.cpp",
         "image_orientation.cpp",
         "image_png.cpp",
@@ -246,11 +266,16 @@ doppio_library(
         "image_tiff.cpp",
         "image_webp.cpp",
     ],
-    hdrs = ["image.hpp"],
+    hdrs = [
+        "image.hpp",
+        "image_file.hpp",
+    ],
     hot = True,
     deps = [
         ":files",
         "//base",
+        "//bazel:exif",
+        "//bazel:gif",
         "//bazel:png",
         "//bazel:tiff",
         "//bazel:turbojpeg",

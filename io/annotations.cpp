@@ -1,12 +1,9 @@
 #include "io/annotations.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <iterator>
-#include <sstream>
+#include <optional>
 #include <string_view>
-#include <type_traits>
 
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
@@ -15,18 +12,16 @@
 #include "base/text.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
+#include "io/text_lines.hpp"
 
 namespace caffe {
 namespace {
 
-template <typename T>
-T NumberIn(std::string_view text, const char* name) {
-  T value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  DOPPIO_REQUIRE(error == std::errc() && end == text.data() + text.size() && std::isfinite(value),
-                 "{} is \"{}\", but must be a {}number.", name, text,
-                 std::is_integral_v<T> ? "whole " : "");
-  return value;
+float NumberIn(std::string_view text, const char* name) {
+  const std::optional<double> value = ParseNumber(text);
+  DOPPIO_REQUIRE(value && std::isfinite(static_cast<float>(*value)),
+                 "{} is \"{}\", but must be a number.", name, text);
+  return static_cast<float>(*value);
 }
 
 int LabelNamed(const std::string& name, const LabelsByName& labels) {
@@ -47,10 +42,9 @@ std::string PlaceIn(const std::string& path, const std::string& text, ptrdiff_t 
 
 Annotations::Object VocObject(const pugi::xml_node& object, const LabelsByName& labels) {
   const pugi::xml_node box = object.child("bndbox");
-  DOPPIO_REQUIRE(!box.empty(), "the <object> has no <bndbox>.");
-  const auto corner = [&](const char* name) {
-    return NumberIn<float>(box.child_value(name), name);
-  };
+  DOPPIO_REQUIRE(!box.empty() && box.next_sibling("bndbox").empty(),
+                 "the <object> must have one <bndbox>.");
+  const auto corner = [&](const char* name) { return NumberIn(box.child_value(name), name); };
   return {LabelNamed(object.child_value("name"), labels),
           {corner("xmin"), corner("ymin"), corner("xmax"), corner("ymax")},
           object.child("difficult").text().as_bool()};
@@ -70,8 +64,9 @@ Annotations ReadVoc(const std::string& path, const LabelsByName& labels) {
     const float length = root.child("size").child(name).text().as_float();
     return std::isfinite(length) ? length : 0;
   };
-  Annotations annotations = {side("height"), side("width"), {}};
-  for (const pugi::xml_node& object : root.children("object")) {
+  Annotations annotations = {path, side("height"), side("width"), {}};
+  for (const pugi::xpath_node& found : root.select_nodes(".//object")) {
+    const pugi::xml_node object = found.node();
     annotations.objects.push_back(
         At(PlaceIn(path, text, object.offset_debug()), [&] { return VocObject(object, labels); }));
   }
@@ -97,10 +92,16 @@ Annotations ReadCoco(const std::string& path, const LabelsByName& labels) {
   try {
     const nlohmann::json file = nlohmann::json::parse(ReadText(path));
     const nlohmann::json& image = file.at("image");
-    Annotations annotations = {image.value("height", 0.0F), image.value("width", 0.0F), {}};
-    if (file.contains("annotation")) {
-      for (const nlohmann::json& object : file["annotation"]) {
-        annotations.objects.push_back(At(path, [&] { return CocoObject(object, labels); }));
+    Annotations annotations = {path, image.value("height", 0.0F), image.value("width", 0.0F), {}};
+    // SSD's script leaves the list out for an image with no objects.
+    for (const auto& [key, objects] : file.items()) {
+      if (key == "annotation" || key == "annotations") {
+        for (const nlohmann::json& object : objects) {
+          annotations.objects.push_back(At(path, [&] { return CocoObject(object, labels); }));
+        }
+      } else {
+        DOPPIO_REQUIRE(!objects.is_array() || objects.empty() || !objects[0].contains("bbox"),
+                       "{}: its boxes are under \"{}\". Name that list \"annotation\".", path, key);
       }
     }
     return annotations;
@@ -109,28 +110,49 @@ Annotations ReadCoco(const std::string& path, const LabelsByName& labels) {
   }
 }
 
-Annotations::Object TextObject(const std::vector<std::string>& words) {
+Annotations::Object TextObject(const std::vector<std::string_view>& words) {
   DOPPIO_REQUIRE(words.size() == 5, "a line must have a label, xmin, ymin, xmax and ymax.");
-  return {NumberIn<int>(words[0], "the label"),
-          {NumberIn<float>(words[1], "xmin"), NumberIn<float>(words[2], "ymin"),
-           NumberIn<float>(words[3], "xmax"), NumberIn<float>(words[4], "ymax")},
+  const float label = NumberIn(words[0], "the label");
+  DOPPIO_REQUIRE(label == std::floor(label) && std::abs(label) < 1 << 24,
+                 "the label is {}, but must be the whole number of a class.", words[0]);
+  return {static_cast<int>(label),
+          {NumberIn(words[1], "xmin"), NumberIn(words[2], "ymin"), NumberIn(words[3], "xmax"),
+           NumberIn(words[4], "ymax")},
           false};
 }
 
 Annotations ReadBoxLines(const std::string& path) {
-  Annotations annotations;
-  std::istringstream text(ReadText(path));
-  std::string line;
-  for (int number = 1; std::getline(text, line); ++number) {
-    std::replace(line.begin(), line.end(), ',', ' ');
-    std::istringstream stream(line);
-    const std::vector<std::string> words(std::istream_iterator<std::string>{stream}, {});
-    if (!words.empty() && words[0][0] != '#') {
+  Annotations annotations = {path, 0, 0, {}};
+  for (const TextLine& line : ReadLines(path)) {
+    const std::vector<std::string_view> words = SplitWords(line.text, ",");
+    if (words[0][0] != '#') {
       annotations.objects.push_back(
-          At(fmt::format("{}:{}", path, number), [&] { return TextObject(words); }));
+          At(fmt::format("{}:{}", path, line.number), [&] { return TextObject(words); }));
     }
   }
   return annotations;
+}
+
+// Throws on what a box in another convention looks like.
+void RequireCornersInPixels(const std::array<float, 4>& corners, float height, float width) {
+  // Annotators do overshoot the edge, and VOC counts from 1.
+  const auto is_near = [](float first, float last, float side) {
+    const float margin = 1 + side / 10;
+    return first >= -margin && last <= side + margin;
+  };
+  const auto is_small = [](float corner) { return std::abs(corner) < 1.5F; };
+  const auto is_whole = [](float corner) { return corner == std::floor(corner); };
+  const auto& [xmin, ymin, xmax, ymax] = corners;
+  DOPPIO_REQUIRE(!std::all_of(corners.begin(), corners.end(), is_small) ||
+                     std::all_of(corners.begin(), corners.end(), is_whole),
+                 "it is in fractions of the image, as YOLO's are. Give its corners in pixels.");
+  DOPPIO_REQUIRE(xmin <= xmax && ymin <= ymax,
+                 "it ends before it starts. Give xmin, ymin, xmax and ymax; only JSON has a width "
+                 "and a height.");
+  DOPPIO_REQUIRE(is_near(xmin, xmax, width) && is_near(ymin, ymax, height),
+                 "it reaches far outside the image, which is {} wide and {} high. Check that it "
+                 "belongs to this image and is in this format, or clip it.",
+                 width, height);
 }
 
 }  // namespace
@@ -169,11 +191,20 @@ Annotations ReadAnnotations(const std::string& path, AnnotationFormat format,
   }
 }
 
-AnnotatedDatum ToAnnotatedDatum(const Annotations& annotations) {
+AnnotatedDatum ToAnnotatedDatum(const Annotations& annotations, float height, float width) {
+  const bool has_size = annotations.height > 0 && annotations.width > 0;
+  DOPPIO_REQUIRE(!has_size || (annotations.height == height && annotations.width == width),
+                 "{}: it is for an image {} wide and {} high, but the image, upright by its EXIF "
+                 "orientation, is {} wide and {} high. Give the size and the boxes of that image.",
+                 annotations.path, annotations.width, annotations.height, width, height);
   AnnotatedDatum record;
   record.set_type(AnnotatedDatum::BBOX);
   std::map<int, AnnotationGroup*> groups;
-  for (const auto& [label, corners, difficult] : annotations.objects) {
+  for (const Annotations::Object& object : annotations.objects) {
+    const auto& [label, corners, difficult] = object;
+    At(fmt::format("{}: the box from ({}, {}) to ({}, {})", annotations.path, corners[0],
+                   corners[1], corners[2], corners[3]),
+       [&] { RequireCornersInPixels(object.corners, height, width); });
     AnnotationGroup*& group = groups[label];
     if (group == nullptr) {
       group = record.add_annotation_group();
@@ -182,10 +213,10 @@ AnnotatedDatum ToAnnotatedDatum(const Annotations& annotations) {
     Annotation* const annotation = group->add_annotation();
     annotation->set_instance_id(group->annotation_size() - 1);
     NormalizedBBox* const box = annotation->mutable_bbox();
-    box->set_xmin(corners[0] / annotations.width);
-    box->set_ymin(corners[1] / annotations.height);
-    box->set_xmax(corners[2] / annotations.width);
-    box->set_ymax(corners[3] / annotations.height);
+    box->set_xmin(corners[0] / width);
+    box->set_ymin(corners[1] / height);
+    box->set_xmax(corners[2] / width);
+    box->set_ymax(corners[3] / height);
     box->set_difficult(difficult);
   }
   return record;

@@ -30,6 +30,7 @@ struct Annotations {
     bool difficult;
   };
 
+  std::string path;
   // Of the image, or 0 if the file does not say.
   float height = 0;
   float width = 0;
@@ -39,7 +40,8 @@ struct Annotations {
 Annotations ReadAnnotations(const std::string& path, AnnotationFormat format,
                             const LabelsByName& labels);
 
-// With the boxes in fractions of the height and width, and grouped by label. It has no picture.
-AnnotatedDatum ToAnnotatedDatum(const Annotations& annotations);
+// For an image of this size: with the boxes in fractions of it, and grouped by label. It has no
+// picture. Throws if the file states another size, or a box cannot be corners in that image.
+AnnotatedDatum ToAnnotatedDatum(const Annotations& annotations, float height, float width);
 
 }  // namespace caffe

@@ -4,11 +4,14 @@
 #include <array>
 #include <cerrno>
 #include <filesystem>
-#include <string_view>
 #include <system_error>
+#include <utility>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fcntl.h>
-#include <iconv.h>
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/stringbuffer.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,33 +29,25 @@ namespace {
   Fail("{}: cannot read the file: {}.", path, std::generic_category().message(code));
 }
 
-std::string FromUtf16(std::string bytes, const std::string& path) {
-  std::string text(2 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  DOPPIO_REQUIRE(reinterpret_cast<intptr_t>(converter) != -1,
-                 "{}: this system cannot convert UTF-16. Save the file as UTF-8.", path);
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  DOPPIO_REQUIRE(in_left == 0, "{}: the file starts as UTF-16, but is not at byte {}.", path,
-                 bytes.size() - in_left);
-  text.resize(text.size() - out_left);
-  return text;
-}
-
-void UnifyLineEnds(std::string* text) {
-  size_t kept = 0;
-  char previous = 0;
-  for (const char letter : *text) {
-    if (previous != '\r' || letter != '\n') {
-      (*text)[kept++] = letter == '\r' ? '\n' : letter;
-    }
-    previous = letter;
+// The one place where bytes become text. The library tells the encoding. 8-bit text is not decoded,
+// as a path must keep its bytes.
+std::string DecodeText(std::string bytes, const std::string& path) {
+  const size_t size = bytes.size();
+  bytes.resize(size + 2);  // The library reads a character ahead.
+  rapidjson::MemoryStream source(bytes.data(), bytes.size());
+  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(source);
+  if (!input.HasBOM() || input.GetType() == rapidjson::kUTF8) {
+    bytes.resize(size);
+    return std::move(bytes.erase(0, input.HasBOM() ? 3 : 0));
   }
-  text->resize(kept);
+  using ToUtf8 = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>;
+  rapidjson::StringBuffer text;
+  while (input.Tell() < bytes.size()) {
+    DOPPIO_REQUIRE(input.Tell() <= size && ToUtf8::Transcode(input, text),
+                   "{}: the file starts as UTF-16 or UTF-32, but is not at byte {}.", path,
+                   input.Tell());
+  }
+  return {text.GetString(), text.GetSize()};
 }
 
 }  // namespace
@@ -100,17 +95,13 @@ std::string ReadText(const std::string& path) {
   const size_t size = std::filesystem::file_size(path, error);
   DOPPIO_REQUIRE(error || size <= kLargestTextFile, "{}: it is {}, and a text file is under {}.",
                  path, ByteSize(size), ByteSize(kLargestTextFile + 1));
-  std::string text = ReadFile(path);
-  if (text.compare(0, 2, "\xFF\xFE") == 0 || text.compare(0, 2, "\xFE\xFF") == 0) {
-    text = FromUtf16(std::move(text), path);
-  } else if (text.compare(0, 3, "\xEF\xBB\xBF") == 0) {
-    text.erase(0, 3);
-  }
+  std::string text = DecodeText(ReadFile(path), path);
   const FileKind kind = KindOf(text);
   if (kind != FileKind::kText && kind != FileKind::kEmpty) {
     FailOnKind(path, kind, "a text file");
   }
-  UnifyLineEnds(&text);
+  boost::replace_all(text, "\r\n", "\n");
+  std::replace(text.begin(), text.end(), '\r', '\n');
   return text;
 }
 

@@ -1,9 +1,11 @@
 #include "io/image.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <filesystem>
 #include <string_view>
+#include <utility>
 
 #include "base/allocator.hpp"
 #include "base/check.hpp"
@@ -15,34 +17,32 @@
 namespace caffe {
 namespace {
 
-constexpr const char* kKnownImages = "a JPEG, PNG, BMP, PNM, TIFF or WebP image";
-
-using Decoder = Image (*)(std::string_view, ColorMode);
+constexpr const char* kKnownImages = "a JPEG, PNG, BMP, PNM, TIFF, WebP, GIF, HEIC or AVIF image";
 
 template <Image (*kDecode)(std::string_view)>
-Image DecodeAndConvert(std::string_view bytes, ColorMode mode) {
-  return ConvertColor(kDecode(bytes), mode);
+StoredImage DecodeAndConvert(std::string_view bytes, ColorMode mode) {
+  return {ConvertColor(kDecode(bytes), mode)};
 }
 
-// Null for a format that is not known.
-Decoder FindDecoder(std::string_view bytes) {
-  const std::string_view magic = bytes.substr(0, 2);
-  if (magic == "\xFF\xD8") {
-    return DecodeJpeg;
-  }
-  if (magic == "\x89P") {
-    return DecodePng;
-  }
-  if (magic == "BM") {
-    return DecodeAndConvert<DecodeBmp>;
-  }
-  if (magic == "II" || magic == "MM") {
-    return DecodeTiff;
-  }
-  if (bytes.size() >= 12 && bytes.substr(0, 4) == "RIFF" && bytes.substr(8, 4) == "WEBP") {
-    return DecodeWebp;
-  }
-  return "P1" <= magic && magic <= "P6" ? DecodeAndConvert<DecodePnm> : nullptr;
+struct ImageSignature {
+  size_t offset;
+  std::string_view bytes;
+  Decoder decode;
+};
+
+constexpr std::array<ImageSignature, 8> kImageSignatures = {{
+    {0, "\xFF\xD8", DecodeJpeg},
+    {0, "\x89P", DecodePng},
+    {0, "BM", DecodeAndConvert<DecodeBmp>},
+    {0, "II", DecodeTiff},
+    {0, "MM", DecodeTiff},
+    {0, "GIF8", DecodeGif},
+    {4, "ftyp", DecodeHeif},
+    {8, "WEBP", DecodeWebp},
+}};
+
+Image OrientedFor(ColorMode mode, StoredImage stored) {
+  return mode == ColorMode::kUnchanged ? std::move(stored.image) : TurnUpright(std::move(stored));
 }
 
 // ITU-R BT.601, in OpenCV's fixed point.
@@ -59,30 +59,49 @@ Image::Image(int height, int width, int channels)
   pixels.resize(size);
 }
 
-Image ReadImage(const std::string& path, ColorMode mode) {
-  const std::string bytes = ReadFile(path);
-  if (FindDecoder(bytes) == nullptr) {
+Decoder FindDecoder(std::string_view bytes) {
+  for (const auto& [offset, signature, decode] : kImageSignatures) {
+    if (bytes.size() > offset && bytes.substr(offset, signature.size()) == signature) {
+      return decode;
+    }
+  }
+  const std::string_view magic = bytes.substr(0, 2);
+  return "P1" <= magic && magic <= "P6" ? DecodeAndConvert<DecodePnm> : nullptr;
+}
+
+StoredImage DecodeImageFile(const std::string& path, std::string_view bytes, ColorMode mode) {
+  const Decoder decode = FindDecoder(bytes);
+  if (decode == nullptr) {
     FailOnKind(path, KindOf(bytes), kKnownImages);
   }
-  return At(path, [&] { return DecodeImage(bytes, mode); });
+  return At(path, [&] { return decode(bytes, mode); });
+}
+
+Image ReadImage(const std::string& path, ColorMode mode) {
+  return OrientedFor(mode, DecodeImageFile(path, ReadFile(path), mode));
 }
 
 Image DecodeImage(const std::string& bytes, ColorMode mode) {
   const Decoder decode = FindDecoder(bytes);
   DOPPIO_REQUIRE(decode != nullptr, "this is not {}.", kKnownImages);
-  return decode(bytes, mode);
+  return OrientedFor(mode, decode(bytes, mode));
+}
+
+std::string ImageFormatOf(const std::string& name) {
+  std::string format = name.substr(name.rfind('.') + 1);
+  std::transform(format.begin(), format.end(), format.begin(),
+                 [](unsigned char letter) { return std::tolower(letter); });
+  return format == "jpeg" ? "jpg" : format;
 }
 
 std::string EncodeImage(const Image& image, const std::string& format) {
   DOPPIO_REQUIRE(image.channels == 1 || image.channels == 3 || image.channels == 4,
                  "an image file holds 1, 3 or 4 channels, not {}.", image.channels);
-  std::string name = format.substr(format.rfind('.') + 1);
-  std::transform(name.begin(), name.end(), name.begin(),
-                 [](unsigned char letter) { return std::tolower(letter); });
+  const std::string name = ImageFormatOf(format);
   if (name == "bmp") {
     return EncodeBmp(image);
   }
-  DOPPIO_REQUIRE(name == "png" || name == "jpg" || name == "jpeg",
+  DOPPIO_REQUIRE(name == "png" || name == "jpg",
                  "cannot write an image as \"{}\". Use png, jpg or bmp.", format);
   return name == "png" ? EncodePng(image) : EncodeJpeg(image);
 }

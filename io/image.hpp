@@ -35,12 +35,14 @@ enum class ColorMode {
   kUnchanged,  // One, three or (a PNG with alpha) four channels, in the stored orientation.
 };
 
-// JPEG, PNG, BMP, PNM, TIFF (its first page) or WebP, told by content. Throws on a file that is
-// damaged or cut short.
+// JPEG, PNG, BMP, PNM, TIFF (its first page), WebP or GIF (its first frame), told by content; and
+// HEIC or AVIF, if libheif is installed. Throws on a file that is damaged or cut short.
 Image ReadImage(const std::string& path, ColorMode mode = ColorMode::kColor);
 Image DecodeImage(const std::string& bytes, ColorMode mode = ColorMode::kColor);
 
-// `format` is "png", "jpg", "jpeg" or "bmp", in any case, with or without a dot before it.
+// "jpg" for "a.JPEG", ".jpg" or "jpg".
+std::string ImageFormatOf(const std::string& name);
+// ImageFormatOf(format) is "png", "jpg" or "bmp".
 std::string EncodeImage(const Image& image, const std::string& format);
 // Atomic, in the format of the path's extension.
 void WriteImage(const std::string& path, const Image& image,

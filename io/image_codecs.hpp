@@ -9,10 +9,27 @@
 
 namespace caffe {
 
-Image DecodeJpeg(std::string_view bytes, ColorMode mode);
-Image DecodePng(std::string_view bytes, ColorMode mode);
-Image DecodeTiff(std::string_view bytes, ColorMode mode);
-Image DecodeWebp(std::string_view bytes, ColorMode mode);
+// The pixels as a file has them.
+struct StoredImage {
+  bool is_turned() const { return orientation >= 2 && orientation <= 8; }
+
+  Image image;
+  int orientation = 1;  // As EXIF and TIFF number them.
+};
+
+using Decoder = StoredImage (*)(std::string_view bytes, ColorMode mode);
+
+// Null for a format that is not known.
+Decoder FindDecoder(std::string_view bytes);
+// Errors name `path`, which `bytes` came from.
+StoredImage DecodeImageFile(const std::string& path, std::string_view bytes, ColorMode mode);
+
+StoredImage DecodeGif(std::string_view bytes, ColorMode mode);
+StoredImage DecodeHeif(std::string_view bytes, ColorMode mode);
+StoredImage DecodeJpeg(std::string_view bytes, ColorMode mode);
+StoredImage DecodePng(std::string_view bytes, ColorMode mode);
+StoredImage DecodeTiff(std::string_view bytes, ColorMode mode);
+StoredImage DecodeWebp(std::string_view bytes, ColorMode mode);
 // These two give the channels that the file has: one or three.
 Image DecodeBmp(std::string_view bytes);
 Image DecodePnm(std::string_view bytes);
@@ -29,10 +46,12 @@ void RequirePlausibleScanSize(int64_t height, int64_t width, size_t file_size);
 // From gray or BGR to what `mode` asks for.
 Image ConvertColor(Image image, ColorMode mode);
 
-// Turns and flips the image as the orientation in an EXIF block says, if there is one.
-Image TurnUpright(Image image, std::string_view exif);
-// The same, from the value of the orientation tag.
-Image TurnUpright(Image image, uint32_t orientation);
+// What starts an EXIF block in a JPEG, and sometimes in other formats.
+inline constexpr std::string_view kExifSignature("Exif\0\0", 6);
+
+// The orientation in an EXIF block. One that is empty or damaged says upright.
+int OrientationIn(std::string_view exif);
+Image TurnUpright(StoredImage stored);
 
 // The unsigned number in the `size` bytes from `offset`. Throws if they are not all there.
 uint32_t NumberAt(std::string_view bytes, size_t offset, int size, bool big_endian = false);

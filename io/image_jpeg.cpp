@@ -39,19 +39,25 @@ struct JpegOutline {
   bool has_end;
 };
 
-// Walks the segments before the pixels: each is 0xFF, a marker, and a length.
+// Walks the segments before the pixels: each is 0xFF, a marker, and a length. Like the decoder, it
+// passes over other bytes between them.
 JpegOutline OutlineOf(std::string_view bytes) {
-  constexpr std::string_view kSignature("Exif\0\0", 6);
+  constexpr uint32_t kExifMarker = 0xFFE1;
+  constexpr uint32_t kPixelsMarker = 0xFFDA;
+  const auto word_at = [&](size_t at) { return NumberAt(bytes, at, 2, /*big_endian=*/true); };
   std::string_view exif;
   size_t at = 2;
-  while (at + 4 <= bytes.size() && bytes[at] == '\xFF' && bytes[at + 1] != '\xDA') {
-    const size_t length = NumberAt(bytes, at + 2, 2, /*big_endian=*/true);
-    const std::string_view segment = bytes.substr(at + 4, length - 2);
-    if (bytes[at + 1] == '\xE1' && exif.empty() &&
-        segment.substr(0, kSignature.size()) == kSignature) {
-      exif = segment.substr(kSignature.size());
+  while (at + 4 <= bytes.size() && word_at(at) != kPixelsMarker) {
+    const uint32_t marker = word_at(at);
+    if (marker < 0xFFC0 || marker == 0xFFFF || (marker >= 0xFFD0 && marker <= 0xFFD9)) {
+      ++at;  // No marker, or one with no length.
+      continue;
     }
-    at += 2 + length;
+    const std::string_view segment = bytes.substr(at + 4, word_at(at + 2) - 2);
+    if (marker == kExifMarker && exif.empty() && segment.rfind(kExifSignature, 0) == 0) {
+      exif = segment;
+    }
+    at += 2 + word_at(at + 2);
   }
   const size_t end = bytes.rfind(kEndOfImage);
   return {exif, end != std::string_view::npos && end >= at};
@@ -97,12 +103,12 @@ Image DecodeJpegPixels(std::string_view bytes, ColorMode mode, bool has_end) {
 
 }  // namespace
 
-Image DecodeJpeg(std::string_view bytes, ColorMode mode) {
+StoredImage DecodeJpeg(std::string_view bytes, ColorMode mode) {
   const JpegOutline outline = OutlineOf(bytes);
   // A file that lacks only its end marker is whole once it has one.
   const std::string ended = outline.has_end ? "" : std::string(bytes).append(kEndOfImage);
-  return TurnUpright(DecodeJpegPixels(outline.has_end ? bytes : ended, mode, outline.has_end),
-                     mode == ColorMode::kUnchanged ? "" : outline.exif);
+  return {DecodeJpegPixels(outline.has_end ? bytes : ended, mode, outline.has_end),
+          OrientationIn(outline.exif)};
 }
 
 std::string EncodeJpeg(const Image& image) {

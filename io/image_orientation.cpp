@@ -1,40 +1,35 @@
 #include <algorithm>
+#include <memory>
+#include <string>
 #include <utility>
+
+#include <libexif/exif-data.h>
 
 #include "io/image_codecs.hpp"
 
 namespace caffe {
-namespace {
 
-constexpr uint32_t kUpright = 1;
-
-// An EXIF block is a TIFF header and a list of 12-byte entries. A damaged one says nothing.
-uint32_t OrientationIn(std::string_view exif) {
-  constexpr uint32_t kOrientationTag = 0x112;
-  constexpr size_t kEntrySize = 12;
-  const auto number = [&](size_t offset, int size) -> size_t {
-    return offset + size <= exif.size() ? NumberAt(exif, offset, size, exif[0] == 'M') : 0;
-  };
-  const size_t list = number(4, 4);
-  for (size_t i = 0; i < number(list, 2); ++i) {
-    const size_t entry = list + 2 + i * kEntrySize;
-    if (number(entry, 2) == kOrientationTag) {
-      return number(entry + 8, 2);
-    }
+int OrientationIn(std::string_view exif) {
+  if (exif.empty()) {
+    return 1;
   }
-  return kUpright;
+  const std::string block =
+      std::string(exif.rfind(kExifSignature, 0) == 0 ? "" : kExifSignature).append(exif);
+  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(
+      exif_data_new_from_data(reinterpret_cast<const uint8_t*>(block.data()), block.size()),
+      exif_data_unref);
+  const ExifEntry* const entry =
+      data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  return entry != nullptr && entry->size >= sizeof(ExifShort)
+             ? exif_get_short(entry->data, exif_data_get_byte_order(data.get()))
+             : 1;
 }
 
-}  // namespace
-
-Image TurnUpright(Image image, std::string_view exif) {
-  return TurnUpright(std::move(image), OrientationIn(exif));
-}
-
-Image TurnUpright(Image image, uint32_t orientation) {
-  if (orientation <= kUpright || orientation > 8) {
-    return image;
+Image TurnUpright(StoredImage stored) {
+  if (!stored.is_turned()) {
+    return std::move(stored.image);
   }
+  const auto& [image, orientation] = stored;
   // Orientations 5 to 8 are 1 to 4 after a transposition.
   const bool transpose = orientation > 4;
   const bool flip_x = orientation % 4 == 2 || orientation % 4 == 3;

@@ -22,7 +22,7 @@ class PngDecoder {
   PngDecoder& operator=(const PngDecoder&) = delete;
   ~PngDecoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  Image Decode(ColorMode mode) {
+  StoredImage Decode(ColorMode mode) {
     DOPPIO_REQUIRE(info_ != nullptr, "out of memory: cannot start to read a PNG image.");
     const size_t file_size = unread_.size();
     png_set_read_fn(png_, this, OnRead);
@@ -40,7 +40,7 @@ class PngDecoder {
       png_read_image(png_, rows.data());
       png_read_end(png_, info_);
     });
-    return TurnUpright(std::move(image), mode == ColorMode::kUnchanged ? "" : Exif());
+    return {std::move(image), OrientationIn(Exif())};
   }
 
  private:
@@ -111,7 +111,9 @@ class PngDecoder {
 
 }  // namespace
 
-Image DecodePng(std::string_view bytes, ColorMode mode) { return PngDecoder(bytes).Decode(mode); }
+StoredImage DecodePng(std::string_view bytes, ColorMode mode) {
+  return PngDecoder(bytes).Decode(mode);
+}
 
 std::string EncodePng(const Image& image) {
   png_image png = {};

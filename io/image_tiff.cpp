@@ -26,16 +26,23 @@ class TiffDecoder {
     tiff_.reset(TIFFClientOpenExt("image", "r", this, OnRead, OnRead, OnSeek, OnClose, OnSize,
                                   nullptr, nullptr, options.get()));
     Require(tiff_ != nullptr);
+    // libtiff 4.5 takes an uncompressed tile for damaged unless it fills the buffer, and would
+    // round the size of its own buffer up.
+    const size_t tile_bytes = TIFFIsTiled(tiff_.get()) != 0 ? TIFFTileSize(tiff_.get()) : 0;
+    if (tile_bytes > 0 && tile_bytes <= bytes.size() &&
+        Tag<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE) {
+      tile_.resize(tile_bytes);
+      TIFFReadBufferSetup(tiff_.get(), tile_.data(), static_cast<tmsize_t>(tile_bytes));
+    }
   }
 
-  Image Decode(ColorMode mode) {
-    const auto orientation = Tag<uint16_t>(TIFFTAG_ORIENTATION);
-    Image image = StoredPixels(orientation);
-    if (mode != ColorMode::kUnchanged) {
-      return TurnUpright(ConvertColor(std::move(image), mode), orientation);
+  StoredImage Decode(ColorMode mode) {
+    if (mode == ColorMode::kUnchanged &&
+        Tag<uint16_t>(TIFFTAG_PHOTOMETRIC) <= PHOTOMETRIC_MINISBLACK) {
+      mode = ColorMode::kGray;
     }
-    const bool gray = Tag<uint16_t>(TIFFTAG_PHOTOMETRIC) <= PHOTOMETRIC_MINISBLACK;
-    return ConvertColor(std::move(image), gray ? ColorMode::kGray : ColorMode::kColor);
+    const auto orientation = Tag<uint16_t>(TIFFTAG_ORIENTATION);
+    return {ConvertColor(StoredPixels(orientation), mode), orientation};
   }
 
  private:
@@ -52,20 +59,37 @@ class TiffDecoder {
   }
 
   // libtiff flips but never transposes. Asked for the file's own orientation, it does neither.
+  void ReadPacked(uint32_t width, int orientation, uint32_t* packed) const {
+    std::array<char, 1024> cause = {};
+    TIFFRGBAImage reader = {};
+    DOPPIO_REQUIRE(TIFFRGBAImageBegin(&reader, tiff_.get(), /*stop_on_error=*/1, cause.data()) != 0,
+                   "the TIFF image is damaged or of a rare kind: {}.", cause.data());
+    reader.width = width;
+    reader.req_orientation = orientation;
+    const int succeeded = TIFFRGBAImageGet(&reader, packed, width, reader.height);
+    TIFFRGBAImageEnd(&reader);
+    Require(succeeded != 0);
+  }
+
   Image StoredPixels(int orientation) const {
     const auto height = Tag<uint32_t>(TIFFTAG_IMAGELENGTH);
     const auto width = Tag<uint32_t>(TIFFTAG_IMAGEWIDTH);
-    RequirePlausibleScanSize(height, width, bytes_.size());
-    RequireMemory(int64_t{4} * height * width);
-    std::vector<uint32_t> packed(size_t{height} * width);
-    Require(TIFFReadRGBAImageOriented(tiff_.get(), width, height, packed.data(), orientation,
-                                      /*stop_on_error=*/1) != 0);
+    // Tiles are read whole, as libtiff 4.5 skews a part of one in some formats, such as 16-bit
+    // gray.
+    const int64_t tile = std::max(Tag<uint32_t>(TIFFTAG_TILEWIDTH), 1U);
+    const int64_t stride = (width + tile - 1) / tile * tile;
+    RequirePlausibleScanSize(height, stride, bytes_.size());
+    RequireMemory(4 * stride * height);
+    std::vector<uint32_t> packed(stride * height);
+    ReadPacked(stride, orientation, packed.data());
     Image image(static_cast<int>(height), static_cast<int>(width), 3);
     uint8_t* out = image.pixels.data();
-    for (const uint32_t pixel : packed) {
-      *out++ = TIFFGetB(pixel);
-      *out++ = TIFFGetG(pixel);
-      *out++ = TIFFGetR(pixel);
+    for (auto row = packed.begin(); row != packed.end(); row += stride) {
+      for (auto pixel = row; pixel != row + width; ++pixel) {
+        *out++ = TIFFGetB(*pixel);
+        *out++ = TIFFGetG(*pixel);
+        *out++ = TIFFGetR(*pixel);
+      }
     }
     return image;
   }
@@ -103,11 +127,14 @@ class TiffDecoder {
   std::string_view bytes_;
   toff_t offset_ = 0;
   std::string failure_;
+  std::vector<char> tile_;
   std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
 };
 
 }  // namespace
 
-Image DecodeTiff(std::string_view bytes, ColorMode mode) { return TiffDecoder(bytes).Decode(mode); }
+StoredImage DecodeTiff(std::string_view bytes, ColorMode mode) {
+  return TiffDecoder(bytes).Decode(mode);
+}
 
 }  // namespace caffe

@@ -1,4 +1,8 @@
+#include <memory>
+#include <utility>
+
 #include <webp/decode.h>
+#include <webp/demux.h>
 
 #include "base/check.hpp"
 #include "io/image_codecs.hpp"
@@ -16,9 +20,19 @@ Image GrayOfWebp(const Image& color) {
   return gray;
 }
 
+std::string_view ExifOfWebp(const WebPData& file) {
+  const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> chunks(WebPDemux(&file),
+                                                                        WebPDemuxDelete);
+  WebPChunkIterator exif = {};
+  WebPDemuxGetChunk(chunks.get(), "EXIF", 1, &exif);
+  const WebPData found = exif.chunk;
+  WebPDemuxReleaseChunkIterator(&exif);
+  return {reinterpret_cast<const char*>(found.bytes), found.size};
+}
+
 }  // namespace
 
-Image DecodeWebp(std::string_view bytes, ColorMode mode) {
+StoredImage DecodeWebp(std::string_view bytes, ColorMode mode) {
   constexpr const char* kFailure = "the WebP image is cut short, damaged or animated.";
   const auto* const data = reinterpret_cast<const uint8_t*>(bytes.data());
   int height = 0;
@@ -29,10 +43,8 @@ Image DecodeWebp(std::string_view bytes, ColorMode mode) {
   DOPPIO_REQUIRE(WebPDecodeBGRInto(data, bytes.size(), image.pixels.data(), image.pixels.size(),
                                    3 * width) != nullptr,
                  kFailure);
-  if (mode == ColorMode::kGray) {
-    return GrayOfWebp(image);
-  }
-  return image;
+  return {mode == ColorMode::kGray ? GrayOfWebp(image) : std::move(image),
+          OrientationIn(ExifOfWebp({data, bytes.size()}))};
 }
 
 }  // namespace caffe

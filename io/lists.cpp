@@ -2,71 +2,34 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
-#include <cmath>
-#include <cstdint>
 #include <filesystem>
-#include <iterator>
 #include <optional>
-#include <sstream>
 #include <string_view>
 
 #include "base/check.hpp"
-#include "base/function_ref.hpp"
 #include "base/text.hpp"
 #include "io/file.hpp"
+#include "io/image_folder.hpp"
+#include "io/list_table.hpp"
+#include "io/text_lines.hpp"
 
 namespace caffe {
 namespace {
 
-constexpr std::string_view kSeparators = " \t,;\"";
-constexpr std::string_view kByteOrderMark = "\uFEFF";
-constexpr std::string_view kNoBreakSpace = "\u00A0";
+using Words = std::vector<std::string_view>;
 
-// The length of the separator that `text` ends in, or 0.
-size_t LastSeparator(std::string_view text) {
-  if (text.size() >= 2 && text.substr(text.size() - 2) == kNoBreakSpace) {
-    return kNoBreakSpace.size();
-  }
-  return !text.empty() && kSeparators.find(text.back()) != std::string_view::npos ? 1 : 0;
+bool Contains(std::string_view text, char letter) {
+  return text.find(letter) != std::string_view::npos;
 }
 
-std::string_view TrimEnd(std::string_view text) {
-  while (const size_t length = LastSeparator(text)) {
-    text.remove_suffix(length);
-  }
-  return text;
-}
+bool IsDigit(char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; }
 
-std::string_view LastWord(std::string_view text) {
-  std::string_view before = text;
-  while (!before.empty() && LastSeparator(before) == 0) {
-    before.remove_suffix(1);
-  }
-  return text.substr(before.size());
-}
-
-std::string_view BeforeLastWord(std::string_view text) {
-  return TrimEnd(text.substr(0, text.size() - LastWord(text).size()));
-}
-
-// Calls visit(line, number) on each line that says something, trimmed.
-void ForEachLine(const std::string& path, FunctionRef<void(std::string_view, int)> visit) {
-  std::istringstream text(ReadText(path));
-  std::string whole;
-  for (int number = 1; std::getline(text, whole); ++number) {
-    std::string_view line = TrimEnd(whole);
-    // Lists that were joined keep their byte-order marks.
-    line.remove_prefix(line.rfind(kByteOrderMark, 0) == 0 ? kByteOrderMark.size() : 0);
-    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
-    if (!line.empty() && line != "#" && line.substr(0, 2) != "# ") {
-      visit(line, number);
-    }
-  }
+std::string PlaceOfLine(const std::string& path, int line) {
+  return fmt::format("{}:{}", path, line);
 }
 
 std::string CleanPath(std::string_view typed) {
-  std::string path(typed.substr(typed[0] == '"' ? 1 : 0));
+  std::string path(typed);
   std::replace(path.begin(), path.end(), '\\', '/');
   return path;
 }
@@ -79,181 +42,217 @@ std::string_view ExtensionOf(std::string_view path) {
   return found ? path.substr(dot) : "";
 }
 
-std::optional<double> ParseLabel(std::string_view word) {
-  word.remove_prefix(word.substr(0, 1) == "+" ? 1 : 0);
-  double label = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), label);
-  if (error != std::errc() || end != word.data() + word.size() || !std::isfinite(label)) {
-    return std::nullopt;
-  }
-  return label;
+bool HasExtension(std::string_view path) { return !ExtensionOf(path).empty(); }
+
+// What stands between word `index` and the one before it.
+std::string_view GapBefore(const Words& words, size_t index) {
+  const std::string_view both = Spanning(words[index - 1], words[index]);
+  return both.substr(0, both.size() - words[index].size()).substr(words[index - 1].size());
 }
 
-// `labels` is the part of a line after the path. In "a.jpg 0,5" there may be one label or two.
-void RequireOneReading(std::string_view labels) {
-  const size_t first = labels.find_first_of("0123456789");
-  const size_t comma = labels.find(',');
-  const bool commas_separate = comma < first && labels.find_first_of("\",", comma + 1) != comma + 1;
-  const size_t inner = labels.find(',', first);
-  const bool in_a_number = inner < labels.size() - 1 && std::isdigit(labels[inner + 1] & 0xFF) != 0;
-  DOPPIO_REQUIRE(commas_separate || !in_a_number,
-                 "the comma in \"{}\" may be a decimal one, or may separate labels. Write a "
-                 "fraction as 0.5, and separate the labels as the path is from them.",
-                 labels.substr(first));
+// Whether the point in a number may part the thousands, as that of "1.200" may.
+bool MayGroupThousands(std::string_view number) {
+  number.remove_prefix(number.find_first_not_of("+-"));
+  const size_t point = number.find('.');
+  return point >= 1 && point <= 3 && number[0] != '0' && number.size() == point + 4 &&
+         std::all_of(number.begin() + point + 1, number.end(), IsDigit);
 }
 
-// The labels are the numbers at the end of the line, up to `most`. The path is all before them.
-ListedImage ParseEntry(std::string_view line, int number, size_t most = SIZE_MAX) {
+// `separator` parts the labels from the path. Spreadsheets write semicolons where the decimal mark
+// is a comma.
+std::vector<double> ParseLabels(std::string_view text, char separator) {
+  const Words words = SplitWords(text, kCellMarks);
   std::vector<double> labels;
-  std::string_view path = line;
-  while (labels.size() < most) {
-    const std::string_view word = LastWord(path);
-    const std::string_view before = BeforeLastWord(path);
-    const bool in_quotes = line[0] == '"' && before.size() < line.find('"', 1);
-    const std::optional<double> label = ParseLabel(word);
-    if (!label || before.empty() || in_quotes) {
-      break;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::optional<double> label = ParseNumber(words[i]);
+    DOPPIO_REQUIRE(label, "the label \"{}\" is not a number. Number the classes from 0.", words[i]);
+    DOPPIO_REQUIRE(
+        i == 0 || separator == ',' || GapBefore(words, i) != "," || !IsDigit(words[i][0]),
+        "the comma in \"{}\" may be a decimal one, or may separate labels. Write a "
+        "fraction as 0.5, and separate the labels as the path is from them.",
+        Spanning(words[i - 1], words[i]));
+    DOPPIO_REQUIRE(separator != ';' || !MayGroupThousands(words[i]),
+                   "among semicolons, the point in \"{0}\" may be a decimal one, or may group "
+                   "thousands. Write {0}0 or {1:.0f}, or separate the columns with commas.",
+                   words[i], 1000 * *label);
+    labels.push_back(*label);
+  }
+  return labels;
+}
+
+// How many words of a line are its path. The numbers at the end are labels, but a path that has
+// neither quotes nor an image's extension may end in numbers too. It then leaves `fewest` labels.
+size_t PathLength(std::string_view line, const Words& words, size_t fewest) {
+  size_t length = words.size();
+  while (length > 1 && ParseNumber(words[length - 1])) {
+    --length;
+  }
+  const auto gap_has = [&](size_t index, const char* marks) {
+    return GapBefore(words, index).find_first_of(marks) != std::string_view::npos;
+  };
+  if (Contains(Spanning(line, words[0]), '"')) {
+    size_t inside = 1;
+    while (inside < words.size() && !gap_has(inside, "\"")) {
+      ++inside;
     }
-    labels.insert(labels.begin(), *label);
-    path = before;
+    return std::max(length, inside);
   }
-  if (!labels.empty()) {
-    RequireOneReading(line.substr(path.size()));
+  const bool spaced = length < words.size() && !gap_has(words.size() - 1, ",;\t");
+  while (length + fewest < words.size() && !IsNamedLikeAPicture(std::string(words[length - 1])) &&
+         (spaced || !gap_has(length, ",;\t"))) {
+    ++length;
   }
-  return {CleanPath(path), labels, number};
+  return length;
+}
+
+ListedImage ParseEntry(const TextLine& line, size_t fewest_labels) {
+  const Words words = SplitWords(line.text, kCellMarks);
+  size_t length = PathLength(line.text, words, fewest_labels);
+  if (length == words.size() && length > 1 && HasExtension(words[length - 2]) &&
+      !HasExtension(words.back())) {
+    --length;  // A label that is not a number.
+  }
+  ListedImage image = {CleanPath(Spanning(words[0], words[length - 1])), {}, line.number};
+  if (length < words.size()) {
+    const std::string_view gap = GapBefore(words, length);
+    const char separator = Contains(gap, ';')                        ? ';'
+                           : Contains(gap, ',') && gap.back() != '"' ? ','
+                                                                     : ' ';
+    image.labels = ParseLabels(Spanning(words[length], words.back()), separator);
+  }
+  return image;
+}
+
+bool IsEntry(const TextLine& line) {
+  const Words words = SplitWords(line.text, kCellMarks);
+  return (words.size() > 1 && ParseNumber(words.back())) ||
+         std::any_of(words.begin(), words.end(), HasExtension);
+}
+
+std::vector<ListedImage> EntriesOf(const std::vector<TextLine>& lines, const std::string& path,
+                                   size_t fewest_labels) {
+  DOPPIO_REQUIRE(!lines.empty(), "{}: the list is empty.", path);
+  const auto after_titles = std::find_if(lines.begin(), lines.end(), IsEntry);
+  std::vector<ListedImage> images;
+  for (auto line = after_titles == lines.end() ? lines.begin() : after_titles; line != lines.end();
+       ++line) {
+    images.push_back(
+        At(PlaceOfLine(path, line->number), [&] { return ParseEntry(*line, fewest_labels); }));
+  }
+  return images;
+}
+
+std::vector<ListedImage> EntriesOf(const ListTable& table, const std::string& path) {
+  const size_t paths = ImageColumn(table);
+  const std::vector<size_t> columns =
+      At(PlaceOfLine(path, table.header.line), [&] { return LabelColumns(table); });
+  std::vector<ListedImage> images;
+  for (const ListTable::Row& row : table.rows) {
+    std::string labels;
+    for (const size_t column : columns) {
+      labels += row.cells[column] + " ";
+    }
+    At(PlaceOfLine(path, row.line), [&] {
+      DOPPIO_REQUIRE(!row.cells[paths].empty(), "the row names no image.");
+      images.push_back({CleanPath(row.cells[paths]),
+                        ParseLabels(labels, table.separator == ';' ? ';' : ' '), row.line});
+    });
+  }
+  return images;
 }
 
 std::string InRootFolder(const std::string& path, const std::string& root) {
   return root.empty() || root.back() == '/' ? root + path : root + "/" + path;
 }
 
-std::optional<std::string> LookForListedFile(const std::string& path, const ListOrigin& origin) {
-  namespace fs = std::filesystem;
-  const std::string& root = origin.root_folder;
-  for (const std::string& beside : {std::string(), origin.list, origin.definition}) {
-    for (const std::string& name : {root + path, InRootFolder(path, root)}) {
-      const fs::path candidate = fs::path(beside).parent_path() / name;
-      if (std::error_code ignored; fs::exists(candidate, ignored)) {
-        return candidate;
-      }
-    }
-  }
-  return std::nullopt;
-}
-
-// "page 12 3" has one label if there is a file "page 12". Once a line has had several, all must,
-// so the disk is asked no more.
-ListedImage ReadEntry(std::string_view line, int number, const ListOrigin& origin,
-                      const std::vector<ListedImage>& earlier) {
-  if (earlier.empty() || earlier.back().labels.size() <= 1) {
-    ListedImage image = ParseEntry(line, number, 1);
-    if (ParseLabel(LastWord(image.path)) && LookForListedFile(image.path, origin)) {
-      return image;
-    }
-  }
-  return ParseEntry(line, number);
-}
-
-void RequireNoWordAsLabel(const ListedImage& image) {
-  const std::string_view word = LastWord(image.path);
-  const std::string_view before = BeforeLastWord(image.path);
-  DOPPIO_REQUIRE(!image.labels.empty() || !ExtensionOf(word).empty() || ExtensionOf(before).empty(),
-                 "the label \"{}\" is not a number. Number the classes from 0.", word);
-}
-
-void DropTitleRows(std::vector<ListedImage>* images) {
-  const auto first = std::find_if(images->begin(), images->end(), [](const ListedImage& image) {
-    // In "a.jpg n/a", the slash hides the extension.
-    return !image.labels.empty() || !ExtensionOf(image.path).empty() ||
-           !ExtensionOf(BeforeLastWord(image.path)).empty();
-  });
-  if (first != images->end()) {
-    images->erase(images->begin(), first);
-  }
-}
-
 }  // namespace
 
-std::vector<ListedImage> ReadImageList(const ListOrigin& origin) {
-  const std::string& path = origin.list;
-  std::vector<ListedImage> images;
-  const auto place = [&](int line) { return fmt::format("{}:{}", path, line); };
-  ForEachLine(path, [&](std::string_view line, int number) {
-    images.push_back(At(place(number), [&] { return ReadEntry(line, number, origin, images); }));
-  });
-  DOPPIO_REQUIRE(!images.empty(), "{}: the list is empty.", path);
-  DropTitleRows(&images);
+std::vector<ListedImage> ReadImageList(const std::string& path) {
+  const std::vector<TextLine> lines = ReadLines(path);
+  const std::optional<ListTable> table = ParseListTable(lines, path);
+  std::vector<ListedImage> images = table ? EntriesOf(*table, path) : EntriesOf(lines, path, 1);
   for (const ListedImage& image : images) {
-    At(place(image.line), [&] {
-      RequireNoWordAsLabel(image);
-      DOPPIO_REQUIRE(image.labels.size() == images[0].labels.size(),
-                     "\"{}\" has {}, but the image on line {} has {}. Give each as many, and put "
-                     "quotes around a path that ends in a number.",
-                     image.path, Counted(image.labels.size(), "label"), images[0].line,
-                     images[0].labels.size());
-    });
+    DOPPIO_REQUIRE(image.labels.size() == images[0].labels.size(),
+                   "{}:{}: \"{}\" has {}, but the image on line {} has {}. Give each as many, and "
+                   "put quotes around a path that ends in a number.",
+                   path, image.line, image.path, Counted(image.labels.size(), "label"),
+                   images[0].line, images[0].labels.size());
   }
   return images;
 }
 
+std::vector<ListedImage> ReadSizeList(const std::string& path) {
+  return EntriesOf(ReadLines(path), path, 2);
+}
+
 std::vector<ListedPair> ReadPairList(const std::string& path) {
+  const std::vector<TextLine> lines = ReadLines(path);
   std::vector<ListedPair> pairs;
-  ForEachLine(path, [&](std::string_view line, int number) {
+  const auto add = [&](std::string_view image, std::string_view annotation, int line) {
+    DOPPIO_REQUIRE(!image.empty() && !annotation.empty(),
+                   "{}:{}: give an image and its annotation, as in \"a.jpg a.xml\".", path, line);
+    pairs.push_back({CleanPath(image), CleanPath(annotation), line});
+  };
+  const std::optional<ListTable> table = ParseListTable(lines, path);
+  if (const std::optional<size_t> annotations = table ? AnnotationColumn(*table) : std::nullopt) {
+    const size_t images = ImageColumn(*table);
+    for (const ListTable::Row& row : table->rows) {
+      add(row.cells[images], row.cells[*annotations], row.line);
+    }
+    return pairs;
+  }
+  for (auto line = std::find_if(lines.begin(), lines.end(), IsEntry); line != lines.end(); ++line) {
     // Either path may have spaces, so the first ends where a word has an extension.
-    std::string_view image = BeforeLastWord(line);
-    while (!image.empty() && ExtensionOf(LastWord(image)).empty()) {
-      image = BeforeLastWord(image);
-    }
-    if (pairs.empty() && image.empty() && ExtensionOf(line).empty()) {
-      return;
-    }
-    DOPPIO_REQUIRE(!image.empty(),
-                   "{}:{}: give an image and its annotation, as in \"a.jpg a.xml\".", path, number);
-    std::string_view annotation = line.substr(image.size());
-    const std::string separators = std::string(kSeparators).append(kNoBreakSpace);
-    annotation.remove_prefix(
-        std::min(annotation.find_first_not_of(separators), annotation.size() - 1));
-    pairs.push_back({CleanPath(image), CleanPath(annotation), number});
-  });
+    const Words words = SplitWords(line->text, kCellMarks);
+    const auto last = std::find_if(words.rbegin() + 1, words.rend(), HasExtension);
+    add(last == words.rend() ? "" : Spanning(words[0], *last), Spanning(last[-1], words.back()),
+        line->number);
+  }
   DOPPIO_REQUIRE(!pairs.empty(), "{}: the list has no image with an annotation.", path);
   return pairs;
 }
 
 std::vector<std::string> ReadPathList(const std::string& path) {
   std::vector<std::string> paths;
-  ForEachLine(path, [&](std::string_view line, int number) {
-    const std::string whole = CleanPath(line);
-    std::istringstream stream(whole);
-    const std::vector<std::string> words(std::istream_iterator<std::string>{stream}, {});
-    const auto is_a_path = [&](const std::string& word) {
-      return !ExtensionOf(word).empty() && ExtensionOf(word) == ExtensionOf(whole);
+  for (const TextLine& line : ReadLines(path)) {
+    const std::string_view whole = Trim(line.text, kCellMarks);
+    const Words words = SplitWords(whole);
+    const auto is_a_path = [&](std::string_view word) {
+      return HasExtension(word) && ExtensionOf(word) == ExtensionOf(whole);
     };
-    if (line[0] != '"' && std::all_of(words.begin(), words.end(), is_a_path)) {
-      paths.insert(paths.end(), words.begin(), words.end());
-    } else {
-      paths.push_back(whole);
+    const bool several =
+        Trim(line.text)[0] != '"' && std::all_of(words.begin(), words.end(), is_a_path);
+    for (const std::string_view typed : several ? words : Words{whole}) {
+      paths.push_back(CleanPath(typed));
     }
-  });
+  }
   DOPPIO_REQUIRE(!paths.empty(), "{}: the list is empty.", path);
   return paths;
 }
 
 std::string FindListedFile(const std::string& path, const ListOrigin& origin) {
-  const std::optional<std::string> found = LookForListedFile(path, origin);
-  if (found) {
-    return *found;
+  const std::string& root = origin.root_folder;
+  for (const std::string& beside : {std::string(), origin.list, origin.definition}) {
+    for (const std::string& name : {root + path, InRootFolder(path, root)}) {
+      const auto candidate = std::filesystem::path(beside).parent_path() / name;
+      if (std::error_code ignored; exists(candidate, ignored)) {
+        return candidate;
+      }
+    }
   }
-  const size_t end = std::min(path.find_first_of(kSeparators), path.size());
-  const size_t rest = std::min(path.find_first_not_of(kSeparators, end), path.size());
-  DOPPIO_REQUIRE(rest == path.size() || !ParseLabel(path.substr(0, end)) ||
-                     !LookForListedFile(path.substr(rest), origin),
-                 "the number {} stands before \"{}\". Put the path first.", path.substr(0, end),
-                 path.substr(rest));
-  DOPPIO_REQUIRE(std::all_of(path.begin(), path.end(), [](char letter) { return isascii(letter); }),
-                 "cannot find \"{}\". If the file is there, the list spells its accents otherwise: "
-                 "save the list as UTF-8.",
-                 InRootFolder(path, origin.root_folder));
-  return FindFile(InRootFolder(path, origin.root_folder), origin.list);
+  try {
+    return FindFile(InRootFolder(path, root), origin.list);
+  } catch (const Error& error) {
+    const Words words = SplitWords(path, kCellMarks);
+    if (words.size() > 1 && ParseNumber(words[0])) {
+      throw error.WithAdvice("If the number is a label, put the path first, or add a CSV header.");
+    }
+    if (!std::all_of(path.begin(), path.end(), isascii)) {
+      throw error.WithAdvice(
+          "If the file is there, the list spells its accents otherwise: save the list as UTF-8.");
+    }
+    throw;
+  }
 }
 
 }  // namespace caffe

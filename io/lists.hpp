@@ -2,6 +2,7 @@
 //
 // They are read as people and spreadsheets write them: in any of ReadText's encodings, with blank
 // lines and "# " comments, and with paths that have spaces, backslashes or quotes around them.
+// Paths are bytes, and what a line means does not depend on which files exist.
 // Errors name the line. A list with no entries is an error.
 #pragma once
 
@@ -24,9 +25,13 @@ struct ListedImage {
 };
 
 // A line is a path, then numbers, with spaces, tabs, commas or semicolons between. Rows of titles
-// before the first image are skipped. Where a line ends in several numbers, it has one label if
-// all that comes before the last names a file, as in Caffe.
-std::vector<ListedImage> ReadImageList(const ListOrigin& origin);
+// before the first image are skipped. "a.jpg 12 3" has two labels. "page 12 3" has one, as in
+// Caffe, since "page" is not named like an image. Under a CSV header, the columns may come in any
+// order: see list_table.hpp.
+std::vector<ListedImage> ReadImageList(const std::string& path);
+
+// The same for lines of a name and two numbers, a height and a width.
+std::vector<ListedImage> ReadSizeList(const std::string& path);
 
 struct ListedPair {
   std::string image;
@@ -34,7 +39,8 @@ struct ListedPair {
   int line;
 };
 
-// A line is the path of an image, then that of its annotation. A row of titles is skipped.
+// A line is the path of an image, then that of its annotation. Under a CSV header, either may
+// come first.
 std::vector<ListedPair> ReadPairList(const std::string& path);
 
 // Paths that have one extension may also share a line, as Caffe allows.

@@ -73,4 +73,9 @@ std::string StraightenTypography(std::string_view text) {
   return out;
 }
 
+size_t BlankLength(std::string_view text) {
+  const Glyph glyph = text.empty() ? Glyph{} : FirstGlyph(text);
+  return glyph.meant == ' ' || glyph.meant == '\t' || glyph.meant == '\n' ? glyph.typed.size() : 0;
+}
+
 }  // namespace caffe

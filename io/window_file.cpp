@@ -1,12 +1,14 @@
 #include "io/window_file.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <optional>
 #include <string_view>
 
 #include "base/check.hpp"
 #include "io/file.hpp"
+#include "io/text_lines.hpp"
+#include "io/typography.hpp"
 
 namespace caffe {
 namespace {
@@ -18,7 +20,7 @@ class WindowScanner {
   int line() const { return line_; }
 
   bool AtEnd() {
-    while (const size_t length = SpaceAt(0)) {
+    while (const size_t length = BlankLength(rest_)) {
       line_ += rest_[0] == '\n' && rest_.size() > 1 ? 1 : 0;
       rest_.remove_prefix(length);
     }
@@ -49,12 +51,9 @@ class WindowScanner {
 
   double Number(const char* what) {
     const std::string_view word = Word(what);
-    const char* const end = word.data() + word.size();
-    double value = 0;
-    const auto parsed = std::from_chars(word.data() + (word[0] == '+' ? 1 : 0), end, value);
-    DOPPIO_REQUIRE(parsed.ec == std::errc() && parsed.ptr == end && std::isfinite(value),
-                   "expected {}, not \"{}\".", what, word);
-    return value;
+    const std::optional<double> value = ParseNumber(word);
+    DOPPIO_REQUIRE(value, "expected {}, not \"{}\".", what, word);
+    return *value;
   }
 
   int Whole(const char* what) {
@@ -66,19 +65,10 @@ class WindowScanner {
   }
 
  private:
-  // The length of the white space at `offset`, or 0.
-  size_t SpaceAt(size_t offset) const {
-    if (offset < rest_.size() &&
-        std::string_view(" \t\n").find(rest_[offset]) != std::string::npos) {
-      return 1;
-    }
-    return rest_.substr(offset, 2) == "\u00A0" ? 2 : 0;
-  }
-
   std::string_view Word(const char* what) {
     DOPPIO_REQUIRE(!AtEnd(), "the file ends where {} should be.", what);
     size_t length = 1;
-    while (length < rest_.size() && SpaceAt(length) == 0) {
+    while (length < rest_.size() && BlankLength(rest_.substr(length)) == 0) {
       ++length;
     }
     const std::string_view word = rest_.substr(0, length);
@@ -126,7 +116,7 @@ WindowFile ReadWindowFile(const std::string& path) {
       ScanImage(&scanner, &file);
     }
   } catch (const Error& error) {
-    Fail("{}:{}: {}", path, scanner.line(), error.what());
+    throw error.At(fmt::format("{}:{}", path, scanner.line()));
   }
   DOPPIO_REQUIRE(!file.windows.empty(), "{}: the file has no windows.", path);
   return file;

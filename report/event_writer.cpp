@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <filesystem>
 
+#include <boost/crc.hpp>
+
 #include "base/check.hpp"
 #include "report/events.pb.h"
 #include "report/printable.hpp"
@@ -11,24 +13,15 @@
 namespace caffe {
 namespace {
 
-constexpr char kEventFileExtension[] = ".doppio";
-
 double WallTime() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
 // CRC-32C, rotated and offset as a TFRecord stores it.
 uint32_t MaskedChecksum(const std::string& bytes) {
-  constexpr uint32_t kPolynomial = 0x82f63b78;
   constexpr uint32_t kOffset = 0xa282ead8;
-  uint32_t crc = UINT32_MAX;
-  for (const char byte : bytes) {
-    crc ^= static_cast<uint8_t>(byte);
-    for (int bit = 0; bit < 8; ++bit) {
-      crc = (crc >> 1) ^ ((crc & 1) != 0 ? kPolynomial : 0);
-    }
-  }
-  crc = ~crc;
+  const uint32_t crc =
+      boost::crc<32, 0x1edc6f41, UINT32_MAX, UINT32_MAX, true, true>(bytes.data(), bytes.size());
   return ((crc >> 15) | (crc << 17)) + kOffset;
 }
 
@@ -51,22 +44,17 @@ std::string RecordOf(int iteration, events::Event event) {
 }
 
 // Readers take a folder's files in the order of their names.
-std::string NewEventFile(const std::filesystem::path& folder, bool keeps_others) {
+std::string NewEventFile(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   DOPPIO_REQUIRE(!error, "{}: cannot make the folder: {}.", folder.string(), error.message());
-  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    if (!keeps_others && entry.path().extension() == kEventFileExtension) {
-      std::filesystem::remove(entry, error);
-    }
-  }
-  return folder / fmt::format("events.out.tfevents.{:.6f}{}", WallTime(), kEventFileExtension);
+  return folder / fmt::format("events.out.tfevents.{:.6f}.doppio", WallTime());
 }
 
 }  // namespace
 
-EventWriter::EventWriter(const std::string& folder, int first_iteration, bool resumes)
-    : file_(NewEventFile(folder, resumes)) {
+EventWriter::EventWriter(const std::string& folder, int first_iteration)
+    : file_(NewEventFile(folder)) {
   events::Event version;
   version.set_file_version("brain.Event:2");
   events::Event start;

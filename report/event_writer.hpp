@@ -14,9 +14,8 @@ using TaggedValues = std::vector<std::pair<std::string, double>>;
 // Writes one session of training as a new file in a folder, which TensorBoard takes for a run.
 class EventWriter {
  public:
-  // Makes the folder. A session that resumes supersedes what earlier ones have from
-  // `first_iteration` on; any other removes their files.
-  EventWriter(const std::string& folder, int first_iteration, bool resumes);
+  // Makes the folder. The session supersedes what earlier ones have from `first_iteration` on.
+  EventWriter(const std::string& folder, int first_iteration);
 
   void AddScalars(int iteration, const TaggedValues& values);
   void AddSnapshot(int iteration, const std::string& path);

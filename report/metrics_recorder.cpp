@@ -102,7 +102,7 @@ class MetricsRecorder : public TrainingObserver {
       lines_.emplace(path, BytesOfWholeLines(path));
       lines_->Append(Line("start", iteration_, StartJson(solver_->param(), start)));
     });
-    Attempt(&events_, [&] { events_.emplace(prefix + kEventsSuffix, iteration_, true); });
+    Attempt(&events_, [&] { events_.emplace(prefix + kEventsSuffix, iteration_); });
   }
 
   void OnDisplay(const TrainingDisplay& display) override {

@@ -1,25 +1,18 @@
 #include "report/printable.hpp"
 
-#include <cstdint>
+#include <algorithm>
 
-#include "io/json.hpp"
+#include <boost/nowide/convert.hpp>
 
 namespace caffe {
 
 std::string Printable(const std::string& text) {
-  const std::string valid = Json::parse(JsonLine(text));
-  std::string printable;
-  for (size_t i = 0; i < valid.size(); ++i) {
-    const bool noncharacter =
-        valid.compare(i, 3, "\uFFFE") == 0 || valid.compare(i, 3, "\uFFFF") == 0;
-    if (noncharacter || static_cast<uint8_t>(valid[i]) < ' ' || valid[i] == '\x7f') {
-      printable += "\uFFFD";
-      i += noncharacter ? 2 : 0;
-    } else {
-      printable += valid[i];
-    }
-  }
-  return printable;
+  std::wstring letters = boost::nowide::widen(text);
+  const auto is_unprintable = [](wchar_t letter) {
+    return letter < L' ' || letter == 0x7F || letter == 0xFFFE || letter == 0xFFFF;
+  };
+  std::replace_if(letters.begin(), letters.end(), is_unprintable, L'\uFFFD');
+  return boost::nowide::narrow(letters);
 }
 
 }  // namespace caffe

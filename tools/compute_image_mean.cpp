@@ -5,11 +5,12 @@
 
 #include "base/check.hpp"
 #include "base/threads.hpp"
+#include "io/atomic_file.hpp"
 #include "io/binary_proto.hpp"
 #include "io/database.hpp"
+#include "io/input_guard.hpp"
 #include "layers/data/pipeline/database_source.hpp"
 #include "tools/command.hpp"
-#include "tools/output_files.hpp"
 #include "tools/progress_bar.hpp"
 
 namespace caffe {
@@ -73,7 +74,10 @@ BlobProto MeanPicture(const std::string& path) {
 }
 
 void ComputeImageMean(const Operands& operands) {
-  RequireInputsSpared(operands.size() > 1 ? operands[1] : "", {operands[0]});
+  InputGuard::NoteRead(operands[0]);
+  if (operands.size() > 1) {
+    RequireWritable(operands[1]);
+  }
   const BlobProto mean = MeanPicture(operands[0]);
   if (operands.size() > 1) {
     WriteBinaryProto(mean, operands[1]);

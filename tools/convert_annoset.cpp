@@ -3,10 +3,8 @@
 #include <vector>
 
 #include <gflags/gflags.h>
-#include <glog/logging.h>
 
 #include "base/check.hpp"
-#include "base/text.hpp"
 #include "io/annotations.hpp"
 #include "tools/command.hpp"
 #include "tools/image_conversion.hpp"
@@ -28,7 +26,7 @@ std::string AnnotatedRecord(AnnotatedDatum record, Datum* datum) {
   return record.SerializeAsString();
 }
 
-// By their lines in the list. As in SSD, an image whose annotation is missing has no objects.
+// By their lines in the list.
 std::map<int, Annotations> ReadListedAnnotations(const std::vector<ListedPair>& pairs,
                                                  const ListOrigin& origin) {
   const AnnotationFormat format = AnnotationFormatNamed(FLAGS_label_type);
@@ -39,26 +37,22 @@ std::map<int, Annotations> ReadListedAnnotations(const std::vector<ListedPair>& 
                                   ? LabelsByName()
                                   : ReadLabelMap(FLAGS_label_map_file, FLAGS_check_label);
   std::map<int, Annotations> by_line;
-  std::vector<std::string> missing;
   for (const ListedPair& pair : pairs) {
     std::string path;
     try {
       path = FindListedFile(pair.annotation, origin);
     } catch (const Error& error) {
-      missing.push_back(fmt::format("{}:{}: {}", origin.list, pair.line, error.what()));
-      continue;
+      throw error.At(fmt::format("{}:{}", origin.list, pair.line))
+          .WithAdvice("An image with no objects needs an annotation too, with no boxes in it.");
     }
     by_line[pair.line] = ReadAnnotations(path, format, labels);
   }
-  DOPPIO_REQUIRE(!by_line.empty(), "{} None of the list's annotations was found.", missing[0]);
-  LOG_IF(WARNING, !missing.empty())
-      << missing[0] << " Storing " << Counted(missing.size(), "such image") << " with no objects.";
   return by_line;
 }
 
 void ConvertForDetection(const ListOrigin& origin, const std::string& database) {
   const std::vector<ListedPair> pairs = ReadPairList(origin.list);
-  std::map<int, Annotations> annotations = ReadListedAnnotations(pairs, origin);
+  const std::map<int, Annotations> annotations = ReadListedAnnotations(pairs, origin);
   std::vector<ListedImage> images;
   images.reserve(pairs.size());
   for (const ListedPair& pair : pairs) {
@@ -66,16 +60,10 @@ void ConvertForDetection(const ListOrigin& origin, const std::string& database) 
   }
   ConvertImages(images, origin, database,
                 [&](const ListedImage& image, const Shape& size, Datum* datum) {
-                  Annotations& given = annotations[image.line];
-                  if (given.height <= 0 || given.width <= 0) {
-                    given.height = static_cast<float>(size[0]);
-                    given.width = static_cast<float>(size[1]);
-                  }
-                  const std::string stated = fmt::format("{} x {}", given.height, given.width);
-                  LOG_IF(WARNING, stated != size.ToString())
-                      << origin.list << ":" << image.line << ": the image is " << size
-                      << ", but its annotation says " << stated << ". The boxes are scaled to fit.";
-                  return AnnotatedRecord(ToAnnotatedDatum(given), datum);
+                  return AnnotatedRecord(
+                      ToAnnotatedDatum(annotations.at(image.line), static_cast<float>(size[0]),
+                                       static_cast<float>(size[1])),
+                      datum);
                 });
 }
 
@@ -88,7 +76,7 @@ void ConvertAnnoset(const Operands& operands) {
   }
   DOPPIO_REQUIRE(FLAGS_anno_type.empty() || FLAGS_anno_type == "classification",
                  "--anno_type is \"{}\". Use detection or classification.", FLAGS_anno_type);
-  ConvertImages(ReadImageList(origin), origin, operands[2],
+  ConvertImages(ReadImageList(origin.list), origin, operands[2],
                 [](const ListedImage& image, const Shape& size, Datum* datum) {
                   return AnnotatedRecord({}, datum);
                 });

@@ -6,7 +6,7 @@ namespace {
 
 void ConvertImageset(const Operands& operands) {
   const ListOrigin origin = {operands[1], operands[0], ""};
-  ConvertImages(ReadImageList(origin), origin, operands[2],
+  ConvertImages(ReadImageList(origin.list), origin, operands[2],
                 [](const ListedImage& image, const Shape& size, Datum* datum) {
                   return datum->SerializeAsString();
                 });

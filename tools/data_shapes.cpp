@@ -78,7 +78,7 @@ std::string FirstListedFile(const LayerParameter& layer, const ListOrigin& origi
     if (layer.type() == "HDF5Data") {
       path = ReadPathList(origin.list).front();
     } else if (layer.type() == "ImageData") {
-      path = ReadImageList(origin).front().path;
+      path = ReadImageList(origin.list).front().path;
     }
   });
   return path;

@@ -79,9 +79,7 @@ bool MayServeAs(const std::string& path, FileRole role) {
     if (kind != FileKind::kBinary && kind != FileKind::kZip) {
       return true;
     }
-    const std::string start = ReadFile(path, 2);
-    const bool is_utf16 = start == "\xFF\xFE" || start == "\xFE\xFF";
-    return is_utf16 || (role == FileRole::kWeights && !ReadWeights(path).empty());
+    return role == FileRole::kWeights ? !ReadWeights(path).empty() : !ReadText(path).empty();
   } catch (const Error&) {
     return false;
   }

@@ -1,5 +1,6 @@
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "base/check.hpp"
 #include "io/atomic_file.hpp"
@@ -12,8 +13,10 @@ namespace {
 
 void GetImageSize(const Operands& operands) {
   const ListOrigin origin = {operands[1], operands[0], ""};
+  const std::vector<ListedPair> pairs = ReadPairList(origin.list);
+  RequireWritable(operands[2]);
   std::string lines;
-  for (const ListedPair& pair : ReadPairList(origin.list)) {
+  for (const ListedPair& pair : pairs) {
     const Image image = At(fmt::format("{}:{}", origin.list, pair.line), [&] {
       return ReadImage(FindListedFile(pair.image, origin), ColorMode::kGray);
     });

@@ -1,7 +1,6 @@
 #include "tools/image_conversion.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <climits>
 #include <cmath>
 #include <string>
@@ -13,8 +12,7 @@
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "base/threads.hpp"
-#include "io/file.hpp"
-#include "io/image.hpp"
+#include "io/image_file.hpp"
 #include "io/lists.hpp"
 #include "tools/conversion.hpp"
 #include "tools/progress_bar.hpp"
@@ -34,14 +32,6 @@ namespace {
 
 constexpr size_t kProbedImages = 100;
 constexpr int64_t kNamedFailures = 10;
-
-// "jpg" for "a.JPEG", ".jpg" or "jpg".
-std::string ImageFormatOf(const std::string& name) {
-  std::string format = name.substr(name.rfind('.') + 1);
-  std::transform(format.begin(), format.end(), format.begin(),
-                 [](unsigned char letter) { return std::tolower(letter); });
-  return format == "jpeg" ? "jpg" : format;
-}
 
 void CheckImageFlags() {
   DOPPIO_REQUIRE(std::min(FLAGS_resize_height, FLAGS_resize_width) > 0 ||
@@ -80,15 +70,6 @@ Shape StoredSize(const Image& image) {
           std::max(std::lround(image.width * scale), 1L)};
 }
 
-// As in Caffe, the file itself where that needs neither resizing nor another format.
-std::string EncodedFile(const std::string& path, const Image& image, bool resized) {
-  const std::string format = ImageFormatOf(FLAGS_encode_type.empty() ? path : FLAGS_encode_type);
-  if (!resized && format == ImageFormatOf(path)) {
-    return ReadFile(path);
-  }
-  return EncodeImage(image, format == "jpg" || format == "bmp" ? format : "png");
-}
-
 struct ConvertedImage {
   Datum datum;
   Shape original_size;
@@ -99,20 +80,18 @@ struct ConvertedImage {
 ConvertedImage ConvertImage(const ListedImage& listed, const ListOrigin& origin) {
   ConvertedImage converted;
   try {
-    const std::string path = FindListedFile(listed.path, origin);
-    Image image = ReadImage(path, FLAGS_gray ? ColorMode::kGray : ColorMode::kColor);
-    converted.original_size = {image.height, image.width};
-    converted.size = StoredSize(image);
-    const bool resized = FLAGS_resize_height > 0 || converted.size != converted.original_size;
-    if (resized) {
-      image =
-          Resize(image, static_cast<int>(converted.size[0]), static_cast<int>(converted.size[1]));
+    ImageFile file(FindListedFile(listed.path, origin),
+                   FLAGS_gray ? ColorMode::kGray : ColorMode::kColor);
+    converted.original_size = {file.image().height, file.image().width};
+    converted.size = StoredSize(file.image());
+    if (FLAGS_resize_height > 0 || converted.size != converted.original_size) {
+      file.Resize(static_cast<int>(converted.size[0]), static_cast<int>(converted.size[1]));
     }
     if (FLAGS_encoded || !FLAGS_encode_type.empty()) {
-      converted.datum.set_data(EncodedFile(path, image, resized));
+      converted.datum.set_data(file.Encoded(FLAGS_encode_type));
       converted.datum.set_encoded(true);
     } else {
-      ToDatum(image, &converted.datum);
+      ToDatum(file.image(), &converted.datum);
     }
     converted.datum.set_label(static_cast<int>(listed.labels[0]));
   } catch (const Error& error) {
@@ -193,7 +172,8 @@ void ConvertImages(std::vector<ListedImage> images, const ListOrigin& origin,
   const size_t written = PutImages(images, origin, make_record, &writer);
   FinishDatabase(&writer, database, written);
   if (written < images.size()) {
-    fmt::print("Skipped {} that could not be read.\n", Counted(images.size() - written, "image"));
+    fmt::print("Skipped {} that could not be read, of {} listed.\n",
+               Counted(images.size() - written, "image"), images.size());
   }
 }
 

@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include <glog/logging.h>
-
+#include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "layers/data/pipeline/image_list_source.hpp"
 
@@ -14,11 +13,16 @@ void ImageDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blo
   const ImageDataParameter& param = this->layer_param_.image_data_param();
   auto source = std::make_unique<ImageListSource>(param, this->phase_, this->definition_file(),
                                                   this->random().Fork());
-  LOG_IF(WARNING, this->output_labels_ && !source->has_labels())
-      << param.source() << " has no labels, so every label is 0.";
   class_names_ = source->class_names();
   list_ = source.get();
   this->ReadFrom(std::move(source), param.batch_size(), top);
+}
+
+template <typename Dtype>
+void ImageDataLayer<Dtype>::RequireLabels() const {
+  DOPPIO_REQUIRE(list_ == nullptr || list_->has_labels(),
+                 "it reads the labels of {}, which has none. Put a number after each path.",
+                 this->layer_param_.image_data_param().source());
 }
 
 template <typename Dtype>

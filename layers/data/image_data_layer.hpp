@@ -19,6 +19,7 @@ class ImageDataLayer : public RecordLayer<Dtype> {
   const char* type() const override { return "ImageData"; }
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   vector<string> class_names() const override { return class_names_; }
+  void RequireLabels() const override;
   // Whether it gives all the pictures of one class, and then all those of the next.
   bool IsSortedByClass() const;
   // Where the first label that `is_wrong` is listed, or "". Sets `label` to it.

@@ -7,6 +7,7 @@
 #include "framework/registry.hpp"
 #include "framework/state_part.hpp"
 #include "layers/data/pipeline/batch_loader.hpp"
+#include "layers/data/pipeline/in_step.hpp"
 
 namespace caffe {
 
@@ -48,6 +49,33 @@ template <typename Dtype>
 void RecordLayer<Dtype>::TakeShare(int rank, int ranks) {
   shard_ = {rank, ranks, batch_size_};
   MoveTo(0);
+}
+
+template <typename Dtype>
+void RecordLayer<Dtype>::KeepInStepWith(ReadsDataset* leader) {
+  const auto* const other = dynamic_cast<RecordLayer*>(leader);
+  if (other != nullptr && other->set_up_stream_.state() != set_up_stream_.state()) {
+    SetUpAgain(other->set_up_stream_);
+  }
+}
+
+template <typename Dtype>
+void RecordLayer<Dtype>::RequireInStepWith(ReadsDataset* inputs, Targets targets) {
+  const auto feed_of = [](const RecordLayer& layer) {
+    return Feed{layer.layer_param_, layer.whole_source_, *layer.data_transformer_->transformation(),
+                layer.batch_size_};
+  };
+  const auto* const other = dynamic_cast<RecordLayer*>(inputs);
+  if (other == nullptr || !other->loader_ || !loader_) {
+    return;
+  }
+  RequireSameOrder(feed_of(*other), feed_of(*this));
+  if (targets != Targets::kPerItem) {
+    RequireSameFraming(feed_of(*other), feed_of(*this));
+  }
+  if (targets == Targets::kClassPerPixel) {
+    RequireNoBlending(this->layer_param_);
+  }
 }
 
 template <typename Dtype>

@@ -41,6 +41,9 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
   void TakeShare(int rank, int ranks) override;
   void SkipBatches(int64_t count) override { MoveTo(this->origin().end + count * batch_size_); }
 
+  void KeepInStepWith(ReadsDataset* leader) override;
+  void RequireInStepWith(ReadsDataset* inputs, Targets targets) override;
+
  protected:
   // For DataLayerSetUp. Shapes the tops, and applies the transformer to the first from now on.
   void ReadFrom(std::unique_ptr<Source> source, int64_t batch_size, const Blobs<Dtype>& top);

@@ -1,7 +1,5 @@
 #include "layers/data/window_data_layer.hpp"
 
-#include <glog/logging.h>
-
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "layers/data/pipeline/window_source.hpp"
@@ -11,11 +9,12 @@ namespace caffe {
 template <typename Dtype>
 void WindowDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   const LayerParameter& layer = this->layer_param_;
-  LOG_IF(WARNING, this->transform_param_.scale() != 1)
-      << layer.name() << ": as in Caffe, WindowData ignores the scale in transform_param, and any "
-      << "scale in an old `layers` block. To apply it, put it in the window_data_param of a "
-      << "`layer` block; upgrade_net_proto_text rewrites an old file.";
   const TransformationParameter& transform = layer.transform_param();
+  DOPPIO_REQUIRE(
+      transform.scale() == 1 || transform.scale() == layer.window_data_param().scale(),
+      "as in Caffe, it cannot apply the scale in transform_param, or any scale in an old "
+      "`layers` block. Put it in the window_data_param of a `layer` block, or remove it "
+      "to get Caffe's numbers.");
   DOPPIO_REQUIRE(transform.std_value().empty() && !transform.rgb() &&
                      transform.resize_shorter() == 0 && !transform.has_random_resized_crop() &&
                      !transform.has_color_jitter() && !transform.has_random_erasing(),

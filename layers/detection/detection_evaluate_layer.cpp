@@ -17,7 +17,7 @@ namespace {
 vector<kernels::OriginalPicture> ReadOriginalPictures(const string& path,
                                                       const ResizeParameter& resize) {
   vector<kernels::OriginalPicture> pictures;
-  for (const ListedImage& image : ReadImageList({path, "", ""})) {
+  for (const ListedImage& image : ReadSizeList(path)) {
     const vector<double>& size = image.labels;
     const auto is_side = [](double side) { return side >= 1 && side <= kLongestSide; };
     DOPPIO_REQUIRE(size.size() == 2 && is_side(size[0]) && is_side(size[1]),

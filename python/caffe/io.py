@@ -76,11 +76,12 @@ def datum_to_array(datum: caffe_pb2.Datum) -> Array:
 
 
 def load_image(filename: PathLike | IO[bytes], color: bool = True) -> Array:
-    """Reads a picture in float32: three channels without alpha, or else one. EXIF is ignored."""
-    from PIL import Image
+    """A picture in float32, upright by its EXIF: three channels without alpha, or else one."""
+    from PIL import Image, ImageOps
 
     source = os.fsdecode(filename) if isinstance(filename, str | bytes | os.PathLike) else filename
-    with Image.open(source) as image:
+    with Image.open(source) as stored:
+        image = ImageOps.exif_transpose(stored)
         if image.mode.startswith(("I", "F")):
             levels = 1 if image.mode == "F" else 65535
             pixels = np.asarray(image, np.float32)[..., np.newaxis] / np.float32(levels)

@@ -69,6 +69,37 @@ TEST(ImageFolder, TheSplitTakesAShareOfEachClassByItsOwnSeed) {
   EXPECT_NE(OneEpoch("validation_share: 0.2 split_seed: 1", TEST), held_out);
 }
 
+TEST(ImageFolder, SplitsAreReadByPhaseWithOneSetOfLabels) {
+  PlainPicture("pets/Train/cat/a.png", 1);
+  PlainPicture("pets/Train/dog/a.png", 2);
+  PlainPicture("pets/Train/dog/b.png", 2);
+  EXPECT_THAT([] { FolderNet(""); }, FailsWith("none is val/ or test/"));
+  EXPECT_THAT(OneEpoch("validation_share: 0.5", TEST), ElementsAre(2));
+  PlainPicture("pets/test/unknown/a.png", 9);
+  EXPECT_THAT([] { FolderNet(""); }, FailsWith("no class in common"));
+  PlainPicture("pets/valid/dog/a.png", 3);
+  PlainPicture("pets/previews/a.png", 9);
+  EXPECT_THAT(Sorted(OneEpoch("", TRAIN)), ElementsAre(1, 2, 2));
+  const auto net = FolderNet("batch_size: 2");
+  EXPECT_THAT(net->class_names(), ElementsAre("cat", "dog"));
+  EXPECT_THAT(NextBatches(*net, "data"), ElementsAre(3, 3));
+  EXPECT_THAT(ValuesIn(net->blob("label")), ElementsAre(1, 1));
+}
+
+TEST(ImageFolder, AClassMayBeNamedTrain) {
+  PlainPicture("pets/train/a.png", 1);
+  PlainPicture("pets/val/a.png", 2);
+  EXPECT_THAT([] { FolderNet(""); }, FailsWith("pets/val: the folder has no sub-folders"));
+  PlainPicture("pets/bus/a.png", 3);
+  EXPECT_THAT(FolderNet("")->class_names(), ElementsAre("bus", "train", "val"));
+}
+
+TEST(ImageFolder, AnImageThatCannotBeDecodedIsNotLeftOut) {
+  PlainPicture("pets/cat/a.png", 1);
+  ScratchFile("pets/cat/b.jxl", "\xFF\x0A");
+  EXPECT_THAT([] { OneEpoch("", TEST); }, FailsWith("b.jxl: this is not a JPEG"));
+}
+
 TEST(ImageFolder, SaysWhatIsWrong) {
   PlainPicture("pets/a.png", 1);
   EXPECT_THAT([] { FolderNet(""); }, FailsWith("no sub-folders", "pets/cats/"));

@@ -70,6 +70,8 @@ TEST(WindowDataLayer, WrongFilesAndOptionsFailWhenTheNetIsBuilt) {
       {"0 1 0 0 1 1", "", "crop_size: 2", "windows.txt:7: a foreground window has the class 0"},
       {"1 1 0 0 8 1", "fg_fraction: 1", "crop_size: 2", "windows.txt:7: the window from (0, 0)"},
       {"1 1 0 0 x 1", "", "crop_size: 2", "windows.txt:7: expected a window's x2, not \"x\""},
+      {"1 1 5 5 2 2", "", "crop_size: 2", "windows.txt:7: the window ends before it starts"},
+      {"1 1 0 0 1 1", "", "crop_size: 2 scale: 2", "Put it in the window_data_param"},
       {"1 1 0 0", "", "crop_size: 2", "windows.txt:7: the file ends"},
       {"1 1 0 0 1 1", "", "crop_size: 2 mean_value: [1, 2]", "does not cover"},
   };

@@ -42,16 +42,14 @@ int RunText(const std::string& input) {
       [&] { ToPrototxt(ReadNet(path, &unknown)); },
       [&] { ReadSolver(path); },
       [&] { ReadLabelMap(path, /*strict=*/true); },
-      [&] {
-        ReadImageList({path, "", ""});
-      },
+      [&] { ReadImageList(path); },
       [&] { ReadPairList(path); },
       [&] { ReadPathList(path); },
       [&] { ReadWindowFile(path); },
       [&] { ReadRun(path); },
-      [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kVoc, labels)); },
-      [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kCoco, labels)); },
-      [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kText, labels)); },
+      [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kVoc, labels), 4, 4); },
+      [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kCoco, labels), 4, 4); },
+      [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kText, labels), 4, 4); },
   });
 }
 

@@ -35,6 +35,7 @@ doppio_test(
         "//io:lists",
         "//io:prototxt",
         "//io:safetensors",
+        "//io:text",
         "//io:upgrade",
         "//io:weights",
     ],

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "io/image_file.hpp"
 #include "io/npz.hpp"
 #include "proto/caffe.pb.h"
 #include "test/io/scratch.hpp"
@@ -86,7 +87,7 @@ TEST(Image, EncodesBmp) {
 
 TEST(Image, RefusesAFileThatIsCutShort) {
   for (const char* name :
-       {"rgb.jpg", "rgb.png", "rgb.bmp", "runs_8.bmp", "rgb.pnm", "rgb.tif", "rgb.webp"}) {
+       {"rgb.jpg", "rgb.png", "rgb.bmp", "runs_8.bmp", "rgb.pnm", "rgb.tif", "rgb.webp", "p.gif"}) {
     const std::string bytes = ReadFile(kSamples + "images/" + name);
     for (size_t size = 0; size < bytes.size() - 8; ++size) {
       EXPECT_THROW(DecodeImage(bytes.substr(0, size)), Error) << name << " cut to " << size;
@@ -102,6 +103,44 @@ TEST(Image, ReadsAJpegWithAHarmlessFlaw) {
   EXPECT_EQ(DecodeImage(bytes.substr(0, bytes.size() - 2)).pixels, want);
   EXPECT_EQ(DecodeImage(bytes + "trailer").pixels, want);
   EXPECT_EQ(DecodeImage(std::string(bytes).insert(bytes.find("\xFF\xDB"), "stray")).pixels, want);
+}
+
+TEST(Image, ReadsHeicAndAvif) {
+  for (const char* name : {"corner.heic", "corner.avif"}) {
+    const Tensor pixels = PixelsOf(ReadImage(kSamples + name));
+    ASSERT_EQ(pixels.shape(), (Shape{64, 96, 3}));
+    const Tensor color = Tensor::FromVector<uint8_t>({1, 1, 3}, {30, 100, 200});
+    EXPECT_TRUE(Agree(pixels.Slice(0, 0, 24).Slice(1, 0, 24), color.Broadcast({24, 24, 3}), 0.02));
+    EXPECT_THAT([&] { DecodeImage(ReadFile(kSamples + name, 100)); }, FailsWith("libheif"));
+  }
+}
+
+TEST(Image, FindsExifAfterStrayBytes) {
+  const std::string bytes = ReadFile(kSamples + "images/turned_6.jpg");
+  for (const std::string& stray : {std::string("\xFF"), std::string(2, '\0')}) {
+    EXPECT_EQ(DecodeImage(std::string(bytes).insert(bytes.find("\xFF\xE1"), stray)).pixels,
+              DecodeImage(bytes).pixels);
+  }
+}
+
+TEST(ImageFile, ARecordDecodesUprightAndWithoutLibheif) {
+  for (const char* name : {"images/turned_8.png", "images/turned_3.tif", "images/turned_8.webp",
+                           "images/p.gif", "corner.avif"}) {
+    const ImageFile file(kSamples + name, ColorMode::kColor);
+    EXPECT_EQ(file.Encoded("").substr(1, 3), "PNG") << name;
+    EXPECT_EQ(DecodeImage(file.Encoded(""), ColorMode::kUnchanged).pixels, file.image().pixels);
+  }
+  const ImageFile photo(kSamples + "images/turned_6.jpg", ColorMode::kColor);
+  EXPECT_EQ(DecodeImage(photo.Encoded("jpeg"), ColorMode::kUnchanged).height, 7);
+}
+
+TEST(ImageFile, IsStoredAsItIsIfThatGivesWhatWasAsked) {
+  const std::string color = kSamples + "images/rgb.jpg";
+  const std::string gray = kSamples + "images/l.jpg";
+  EXPECT_EQ(ImageFile(color, ColorMode::kColor).Encoded("JPG"), ReadFile(color));
+  EXPECT_EQ(ImageFile(gray, ColorMode::kGray).Encoded(""), ReadFile(gray));
+  const std::string grayed = ImageFile(color, ColorMode::kGray).Encoded("");
+  EXPECT_EQ(DecodeImage(grayed, ColorMode::kUnchanged).channels, 1);
 }
 
 }  // namespace

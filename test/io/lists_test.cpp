@@ -14,7 +14,7 @@ using ListCases = std::vector<std::pair<std::string, std::string>>;
 // "LINE[PATH]LABEL LABEL " for each image.
 std::string ReadListText(const std::string& text) {
   std::ostringstream out;
-  for (const ListedImage& image : ReadImageList({ScratchFile("list", text), "", ""})) {
+  for (const ListedImage& image : ReadImageList(ScratchFile("list", text))) {
     out << image.line << '[' << image.path << ']';
     for (const double label : image.labels) {
       out << label << ' ';
@@ -42,11 +42,43 @@ TEST(ImageList, ReadsAsMeant) {
   }
 }
 
-TEST(ImageList, TakesANumberAsPartOfAPathThatExists) {
-  EXPECT_EQ(ReadListText("page 12 3"), "1[page]12 3 ");
-  ScratchFile("page 12", "");
-  ScratchFile("page 1,5", "");
-  EXPECT_EQ(ReadListText("page 12 3\ncover 4\npage 1,5 0"), "1[page 12]3 2[cover]4 3[page 1,5]0 ");
+TEST(ImageList, ALineMeansTheSameWhicheverFilesExist) {
+  ScratchFile("a.jpg 12", "");
+  ScratchFile("page", "");
+  const ListCases cases = {
+      {"page 12 3\ncover 4\npage 1,5 0", "1[page 12]3 2[cover]4 3[page 1,5]0 "},
+      {"a.jpg 12 3", "1[a.jpg]12 3 "},
+      {"\"page\" 12 3", "1[page]12 3 "},
+      {"page 1,12,3", "1[page 1]12 3 "},
+      {"caf\xE9\u00A0noir.jpg 1", "1[caf\xE9\u00A0noir.jpg]1 "},
+  };
+  for (const auto& [text, want] : cases) {
+    EXPECT_EQ(ReadListText(text), want);
+  }
+  EXPECT_THAT(ReadSizeList(ScratchFile("sizes", "000001 500 353"))[0].labels,
+              testing::ElementsAre(500, 353));
+}
+
+TEST(ImageList, FindsItsColumnsUnderAHeader) {
+  const ListCases cases = {
+      {"label,path\n3,a.jpg", "2[a.jpg]3 "},
+      {"Klasse;Bild\n3;a.jpg", "2[a.jpg]3 "},
+      {"id,Label ,width,file,note\n7,3,640,a 2.jpg,\"big, \"\"old\"\"\ncat\"\n8,4,1,b.jpg",
+       "2[a 2.jpg]3 4[b.jpg]4 "},
+      {"\tpath\tx\ty\tnote\n0\ta.jpg\t0.5\t2\tcat", "2[a.jpg]0.5 2 "},
+      {"mask,image,class,class_id\nm.png,a.jpg,cat,3", "2[a.jpg]3 "},
+      {"Rows,1\nlabel,path\n(class),(file)\n3,a.jpg", "4[a.jpg]3 "},
+      {"label,id\n3,001", "2[001]3 "},
+      {"path,labels\na.jpg,1 0", "2[a.jpg]1 0 "},
+      {"id,path\n1,a.jpg", "2[a.jpg]"},
+      {"path;label\na.jpg;0.125\nb.jpg;1.25", "2[a.jpg]0.125 3[b.jpg]1.25 "},
+      {"path,label\na.jpg,1.200", "2[a.jpg]1.2 "},
+  };
+  for (const auto& [text, want] : cases) {
+    EXPECT_EQ(ReadListText(text), want);
+  }
+  const ListedPair pair = ReadPairList(ScratchFile("list", "id,boxes,file\n1,a.xml,a.jpg"))[0];
+  EXPECT_EQ(pair.image + " " + pair.annotation, "a.jpg a.xml");
 }
 
 TEST(ImageList, NamesTheLineThatItCannotRead) {
@@ -59,6 +91,14 @@ TEST(ImageList, NamesTheLineThatItCannotRead) {
       {"a.jpg,n/a\nb.jpg,1", R"(list:1: the label "n/a" is not a number.)"},
       {"a.jpg;0,5", R"(list:1: the comma in "0,5")"},
       {"a.jpg,\"0,5\"", R"(list:1: the comma in "0,5")"},
+      {"a.jpg;1.200", R"(list:1: among semicolons, the point in "1.200")"},
+      {"label;path\n-12.500;a.jpg", "Write -12.5000 or -12500"},
+      {"path,label\na.jpg,\"1,200\"", R"(list:2: the comma in "1,200")"},
+      {"path,label,width\na.jpg,cat,640", R"(list:2: the label "cat" is not a number.)"},
+      {"path,label\na.jpg,1\nb.jpg,", R"(list:3: "b.jpg" has 0 labels)"},
+      {"path,label\na.jpg,1\nb.jpg,1,2", "list:3: it has 3 cells"},
+      {"path,label\na.jpg,1\n\"b.jpg,1\nc.jpg,2", "list:3: a quote is never closed"},
+      {"age,path,weight\n1,a.jpg,2", R"(list:1: the labels may be in "age" or in "weight")"},
   };
   for (const auto& row : cases) {
     EXPECT_THAT([&] { ReadListText(row.first); }, FailsWith(row.second));
@@ -67,7 +107,7 @@ TEST(ImageList, NamesTheLineThatItCannotRead) {
 
 TEST(ImageList, SaysWhyAPathMayBeWrong) {
   const ListOrigin origin = {ScratchFile("a.jpg", ""), "", ""};
-  EXPECT_THAT([&] { FindListedFile("3,a.jpg", origin); }, FailsWith("Put the path first."));
+  EXPECT_THAT([&] { FindListedFile("3,a.jpg", origin); }, FailsWith("put the path first"));
   EXPECT_THAT([&] { FindListedFile("3 b.jpg", origin); }, FailsWith("cannot find"));
   EXPECT_THAT([&] { FindListedFile("caf\xE9.jpg", origin); }, FailsWith("as UTF-8"));
 }

@@ -1,16 +1,18 @@
 """Writes samples/: files as other libraries make them, and what OpenCV makes of the images.
 
-Needs python3-opencv, python3-pil and python3-h5py. The tests need none of them.
+Needs python3-opencv, python3-pil, python3-h5py and libheif-examples. The tests need none of them.
 """
 
 import gzip
 import struct
+import subprocess
+import tempfile
 from pathlib import Path
 
 import cv2
 import h5py
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 SAMPLES = Path(__file__).parent / "samples"
 IMAGES = SAMPLES / "images"
@@ -43,6 +45,11 @@ def write_with_libraries():
         exif[0x112] = orientation
         rgb.save(IMAGES / f"turned_{orientation}.jpg", exif=exif, optimize=True)
     rgb.save(IMAGES / "turned_8.png", exif=exif)
+    rgb.save(IMAGES / "turned_8.webp", exif=exif, lossless=True)
+    rgb.quantize(12).save(IMAGES / "p.gif")
+    frames = [rgb.resize((16, 19)), rgb.resize((16, 19)).rotate(180)]
+    frames[0].save(IMAGES / "interlaced.gif", interlace=True)
+    frames[0].save(IMAGES / "animated.gif", save_all=True, append_images=frames[1:])
     rgb.save(IMAGES / "turned_3.tif", tiffinfo={0x112: 3})
     rgb.save(IMAGES / "lzw.tif", compression="tiff_lzw")
     rgba.save(IMAGES / "lossless.webp", lossless=True)
@@ -72,9 +79,42 @@ def write_by_hand():
     (IMAGES / "dim.pgm").write_bytes(b"P5 3 1 15\n\x00\x07\x0f")
 
 
+def write_tiled_tiff():
+    """One uncompressed tile of 16 x 16 in 16-bit gray, which reaches beyond the image."""
+    tags = {256: WIDTH, 257: HEIGHT, 258: 16, 259: 1, 262: 1, 322: 16, 323: 16, 324: 8, 325: 512}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    header, tile = (
+        struct.pack("<2sHI", b"II", 42, 8 + 512),
+        np.arange(256, dtype="u1").repeat(2).tobytes(),
+    )
+    (IMAGES / "tiled.tif").write_bytes(
+        header + tile + struct.pack("<H", len(tags)) + entries + bytes(4)
+    )
+
+
+def write_heif():
+    """64 x 96, with the colour (200, 100, 30) at the top left and black elsewhere."""
+    pixels = np.zeros((64, 96, 3), np.uint8)
+    pixels[:32, :32] = 200, 100, 30
+    with tempfile.NamedTemporaryFile(suffix=".png") as png:
+        Image.fromarray(pixels).save(png.name)
+        for name, flags in {"corner.heic": [], "corner.avif": ["--avif"]}.items():
+            subprocess.run(["heif-enc", *flags, "-q90", "-o", SAMPLES / name, png.name], check=True)
+
+
 def write_opencv_results():
     results = {}
     for path in sorted(IMAGES.iterdir()):
+        # Debian 12's OpenCV fails on such tiles, has no GIF, and ignores a WebP's EXIF.
+        if path.name == "tiled.tif":
+            results["gray/tiled.tif"] = np.arange(256, dtype="u1").reshape(16, 16, 1)[
+                :HEIGHT, :WIDTH
+            ]
+            continue
+        if path.suffix == ".gif" or path.name == "turned_8.webp":
+            upright = ImageOps.exif_transpose(Image.open(path)).convert("RGB")
+            results[f"color/{path.name}"] = np.asarray(upright)[..., ::-1]
+            continue
         for mode, flag in {"gray": cv2.IMREAD_GRAYSCALE, "color": cv2.IMREAD_COLOR}.items():
             results[f"{mode}/{path.name}"] = np.atleast_3d(cv2.imread(str(path), flag))
     pngs = ["l.png", "la.png", "p.png", "p_transparent.png", "rgba.png"]
@@ -114,5 +154,7 @@ if __name__ == "__main__":
     IMAGES.mkdir(parents=True, exist_ok=True)
     write_with_libraries()
     write_by_hand()
+    write_tiled_tiff()
+    write_heif()
     write_opencv_results()
     write_arrays()

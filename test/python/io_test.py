@@ -115,3 +115,12 @@ def test_the_detector(net, model, tmp_path):
     crop = padded.crop(np.ones((12, 10, 3)), windows[1])
     assert_allclose(crop[0, 0], [0.1, 0.2, 0.3], rtol=1e-6)
     assert_allclose(crop[2:, 2:], 1)
+
+
+def test_load_image_turns_a_photo_upright(tmp_path):
+    stored = np.arange(6, dtype=np.uint8).reshape(2, 3)
+    exif = Image.Exif()
+    exif[0x112] = 6
+    Image.fromarray(stored).save(tmp_path / "a.png", exif=exif)
+    upright = io.load_image(tmp_path / "a.png", color=False)[..., 0]
+    assert_allclose(255 * upright, np.rot90(stored, -1), atol=1e-4)

@@ -64,12 +64,40 @@ TEST_F(ConvertAnnosetTest, ReadsEachFormatAndEachSpellingOfAList) {
   }
 }
 
-TEST_F(ConvertAnnosetTest, StoresAnImageWithNoAnnotationAsEmpty) {
+TEST_F(ConvertAnnosetTest, StoresAnEmptyAnnotationButRefusesAMissingOne) {
+  const std::string command =
+      "doppio convert_annoset --label_map_file=map.txt --encoded . list.txt db";
   WriteFileAtomically("list.txt", "my photo.png none.xml\nmy photo.png my photo.xml");
-  EXPECT_THAT(Shell("doppio convert_annoset --label_map_file=map.txt --encoded . list.txt db").err,
-              HasAll("list.txt:1", "none.xml", "1 such image with no objects"));
+  const Outcome missing = Shell(command);
+  EXPECT_EQ(missing.status, 1);
+  EXPECT_THAT(missing.err, HasAll("list.txt:1", "none.xml"));
+  WriteFileAtomically("none.xml", "<annotation/>");
+  Output(command);
   EXPECT_EQ(FirstRecord("db").annotation_group_size(), 0);
   EXPECT_EQ(FirstRecord("db").datum().data(), ReadFile("my photo.png"));
+}
+
+TEST_F(ConvertAnnosetTest, RefusesBoxesInAnotherConvention) {
+  const std::string image = R"({"image": {"height": 20, "width": 40}, )";
+  const std::string cases[][3] = {
+      {"txt", "2 10 5 8 10", "ends before it starts"},
+      {"txt", "2 0.2 0.2 0.3 0.4", "fractions of the image"},
+      {"txt", "10 5 20 20 2", "ends before it starts"},
+      {"json", image + R"("annotations": [{"category_id": 18, "bbox": [30, 5, 38, 15]}]})",
+       "far outside"},
+      {"json", image + R"("objects": [{"bbox": [0, 0, 8, 8]}]})", "under \"objects\""},
+      {"json", R"({"image": {"height": 40, "width": 20}})", "for an image 20 wide and 40 high"},
+  };
+  WriteFileAtomically("list.txt", "my photo.png boxes.any");
+  for (const auto& [format, boxes, message] : cases) {
+    WriteFileAtomically("boxes.any", boxes);
+    const Outcome outcome = Shell(
+        "doppio convert_annoset --label_map_file=map.txt . list.txt db --label_type=" + format);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasAll("boxes.any: ", message));
+  }
+  WriteFileAtomically("boxes.any", "2 -1 0 42 21\n2 5 5 5 5");
+  Output("doppio convert_annoset --anno_type=detection --label_type=txt . list.txt db");
 }
 
 TEST_F(ConvertAnnosetTest, NamesThePlaceOfAMistake) {
@@ -90,6 +118,8 @@ TEST_F(ConvertAnnosetTest, NamesThePlaceOfAMistake) {
 
 TEST_F(ConvertAnnosetTest, GetImageSizeWritesANameAndASize) {
   EXPECT_EQ(Output("doppio get_image_size . list.txt sizes && cat sizes"), "\"my photo\" 20 40\n");
+  EXPECT_EQ(Shell("doppio get_image_size . list.txt list.txt").status, 1);
+  EXPECT_EQ(ReadFile("list.txt"), "my photo.png my photo.xml\n");
 }
 
 }  // namespace

@@ -95,10 +95,11 @@ TEST_F(ReportTest, TrainSaysWhatAFlagOrAFolderGotWrong) {
   EXPECT_THAT(Shell("doppio train --solver=solver.prototxt --set lr_policy=cosin").err,
               HasAll("with its lr_policy overridden"));
   Output(
-      "mkdir -p all/train all/val; cp 0.png all/train; cp 1.png all/val; "
+      "mkdir -p all/{train,val}/{a,b}; cp 0.png all/train/a; cp 1.png all/train/b; "
+      "cp 1.png all/val/b; "
       "sed -i s/list.txt/all/ train.prototxt");
   EXPECT_THAT(Shell("doppio train --solver=solver.prototxt --set max_epochs=1").err,
-              HasAll("2 pictures to train on", "look like the parts of a split", "Done"));
+              HasAll("2 pictures to train on", "the class \"a\" has no pictures", "Done"));
 }
 
 TEST_F(ReportTest, AResumedRunSupersedesWhatItRepeats) {

@@ -26,6 +26,9 @@ class DatabaseSource : public Source {
   Record Fetch(int64_t position) override;
   Record Peek(int64_t position) override;
   int64_t CountRecords() override;
+  std::vector<int64_t> ShuffledCounts() override {
+    return shuffle_ ? std::vector{CountRecords()} : std::vector<int64_t>();
+  }
 
  protected:
   // The record at the cursor, which stands at `position`.

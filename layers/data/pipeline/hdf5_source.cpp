@@ -98,6 +98,14 @@ Record Hdf5Source::Peek(int64_t position) {
   return {files_[0].path, [example] { return example; }};
 }
 
+std::vector<int64_t> Hdf5Source::ShuffledCounts() {
+  std::vector<int64_t> counts;
+  for (size_t i = 0; shuffle_ && i < files_.size(); ++i) {
+    counts.push_back(files_[i].rows);
+  }
+  return counts;
+}
+
 void Hdf5Source::VisitFileAt(int64_t position) {
   const int64_t epoch = position / epoch_rows_;
   int64_t start = epoch * epoch_rows_;

@@ -27,6 +27,7 @@ class Hdf5Source final : public Source {
   Record Fetch(int64_t position) override;
   Record Peek(int64_t position) override;
   int64_t listed_records() const override { return epoch_rows_; }
+  std::vector<int64_t> ShuffledCounts() override;
 
  private:
   struct File {

@@ -30,15 +30,6 @@ void WarnOfWhatIsLeftOut(const std::string& path, const ImageFolder& folder) {
   }
 }
 
-void WarnOfSplitsAsClasses(const std::string& path, const std::vector<std::string>& classes) {
-  const auto has = [&](const char* name) {
-    return std::count(classes.begin(), classes.end(), name) > 0;
-  };
-  LOG_IF(WARNING, has("train") && (has("val") || has("valid") || has("validation") || has("test")))
-      << path << ": its folders, such as \"train\", look like the parts of a split, but each is "
-      << "taken for a class. Give one of them as the source.";
-}
-
 }  // namespace
 
 ImageListSource::ImageListSource(const ImageDataParameter& param, Phase phase,
@@ -59,15 +50,16 @@ ImageListSource::ImageListSource(const ImageDataParameter& param, Phase phase,
 
 std::vector<ListedImage> ImageListSource::FindImages(Phase phase) {
   if (std::error_code ignored; !std::filesystem::is_directory(origin_.list, ignored)) {
-    return ReadImageList(origin_);
+    return ReadImageList(origin_.list);
   }
   DOPPIO_REQUIRE(param_.root_folder().empty(),
                  "its source is a folder, and root_folder is for lists. Remove it.");
-  ImageFolder folder = ReadImageFolder(origin_.list);
-  // The other half of a split has said it.
-  if (phase == TRAIN || param_.validation_share() == 0) {
+  // validation_share holds images out of those for training.
+  const bool is_held_out = phase == TEST && param_.validation_share() != 0;
+  ImageFolder folder = ReadImageFolder(
+      origin_.list, phase == TRAIN || is_held_out ? Split::kTraining : Split::kTest);
+  if (!is_held_out) {
     WarnOfWhatIsLeftOut(origin_.list, folder);
-    WarnOfSplitsAsClasses(origin_.list, folder.class_names);
   }
   origin_.root_folder = std::filesystem::path(origin_.list) / "";
   class_names_ = std::move(folder.class_names);
@@ -106,8 +98,20 @@ std::optional<std::pair<double, std::string>> ImageListSource::FindLabel(
   return std::nullopt;
 }
 
+std::vector<int64_t> ImageListSource::ShuffledCounts() {
+  return std::vector<int64_t>(order_.shuffles() ? 1 : 0, listed_records());
+}
+
 Record ImageListSource::Fetch(int64_t position) {
-  const ListedImage& image = images_[order_.ItemAt(start_ + position)];
+  return RecordOf(images_[order_.ItemAt(start_ + position)]);
+}
+
+// In the stored order, so that a net's shapes at set-up do not depend on the seed.
+Record ImageListSource::Peek(int64_t position) {
+  return RecordOf(images_[position % images_.size()]);
+}
+
+Record ImageListSource::RecordOf(const ListedImage& image) {
   return {PlaceOf(image),
           [this, &image] { return param_.skip_unreadable() ? ReadOrSkip(image) : Read(image); },
           true};
@@ -136,8 +140,9 @@ Example ImageListSource::ReadOrSkip(const ListedImage& image) {
   } catch (const Error& error) {
     const std::lock_guard lock(mutex_);
     const bool is_new = unreadable_lines_.insert(image.line).second;
-    DOPPIO_REQUIRE(unreadable_lines_.size() < images_.size(),
-                   "{} No other image of the list can be read either.", error.what());
+    if (unreadable_lines_.size() == images_.size()) {
+      throw error.WithAdvice("No other image of the list can be read either.");
+    }
     LOG_IF(WARNING, is_new) << PlaceOf(image) << ": " << error.what() << " Skipping it.";
     return {};
   }

@@ -31,13 +31,16 @@ class ImageListSource final : public Source {
   std::optional<std::pair<double, std::string>> FindLabel(
       const std::function<bool(double)>& is_wrong) const;
   Record Fetch(int64_t position) override;
+  Record Peek(int64_t position) override;
   int64_t listed_records() const override { return static_cast<int64_t>(images_.size()); }
+  std::vector<int64_t> ShuffledCounts() override;
 
  private:
   // Sets `class_names_`.
   std::vector<ListedImage> FindImages(Phase phase);
   bool is_folder() const { return !class_names_.empty(); }
   std::string PlaceOf(const ListedImage& image) const;
+  Record RecordOf(const ListedImage& image);
   Example Read(const ListedImage& image) const;
   Example ReadOrSkip(const ListedImage& image);
 

@@ -38,6 +38,9 @@ class Source {
   virtual int64_t listed_records() const { return 0; }
   // The records in an epoch; 0 if it has none. This may read them all.
   virtual int64_t CountRecords() { return listed_records(); }
+  // The records of each part that is shuffled, such as a file; nothing if the order is the stored
+  // one. Sources of one class give the same order for the same counts and the same stream.
+  virtual std::vector<int64_t> ShuffledCounts() { return {}; }
   // Whether an example's second tensor is a list, (rows, width), whose length varies. A batch then
   // has (1, 1, all rows, 1 + width), each row after its item's index; or one row of -1s for none.
   virtual bool GivesLists() const { return false; }

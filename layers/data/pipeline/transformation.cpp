@@ -178,6 +178,18 @@ Shape Transformation::ResultShape(const Shape& item) const {
       .With(item.rank() - 1, crop > 0 ? crop : picture[2]);
 }
 
+Shape Transformation::CropLeeway(const Shape& item) const {
+  const int64_t crop = param_.crop_size();
+  if (phase_ != TRAIN || crop == 0) {
+    return {0, 0};
+  }
+  if (crops_at_random_scale()) {
+    return PictureShape(item).Sub(1);
+  }
+  const Shape picture = ResizedShape(PictureShape(item));
+  return {picture[1] - crop, picture[2] - crop};
+}
+
 Tensor Transformation::Resized(const Tensor& picture, Random* random) const {
   const Shape shape = ResizedShape(picture.shape());
   const Tensor part =

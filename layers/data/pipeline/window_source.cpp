@@ -121,7 +121,13 @@ void WindowSource::SortWindows(const std::vector<ListedWindow>& windows) {
     } else if (window.overlap < param_.bg_threshold()) {
       background_.push_back(window);
       background_.back().label = 0;
+    } else {
+      continue;
     }
+    DOPPIO_REQUIRE(LengthOf(window.rows) >= 0 && LengthOf(window.columns) >= 0,
+                   "{}:{}: the window ends before it starts. Give x1 y1 x2 y2, not a width and a "
+                   "height.",
+                   origin_.list, window.line);
   }
   DOPPIO_REQUIRE(!background_.empty() || backgrounds_in_a_batch_ == 0,
                  "{}: no window has an overlap below the bg_threshold of {}. Raise that, or set "

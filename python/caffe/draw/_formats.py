@@ -42,18 +42,20 @@ def svg(picture: Picture) -> str:
         for row, text in enumerate(box.node.lines):
             x, y = box.left + box.width / 2, box.top + PADDING + row * LINE_HEIGHT + FONT_SIZE
             weight = ' font-weight="bold"' if row == 0 else ""
-            lines.append(f'<text x="{x:.1f}" y="{y:.1f}"{weight}>{_as_xml(text)}</text>')
+            shown = html.escape(_spelt_out(text))
+            lines.append(f'<text x="{x:.1f}" y="{y:.1f}"{weight}>{shown}</text>')
     return "\n".join([*lines, "</svg>", ""])
 
 
 def bitmap(picture: Picture, extension: str) -> bytes:
-    from PIL import Image, ImageDraw
+    from PIL import Image, ImageDraw, ImageFont
 
     file_format = Image.registered_extensions().get(f".{extension}")
     if file_format is None:
         raise ValueError(f'"{extension}" is not an image format. Use "png", "svg", "pdf" or "dot".')
     image = Image.new("RGB", (math.ceil(picture.width), math.ceil(picture.height)), "white")
     pen, font = ImageDraw.Draw(image), _font()
+    has_unicode = isinstance(font, ImageFont.FreeTypeFont)
     for edge in picture.edges:
         pen.line(edge, _INK)
         pen.polygon(_arrowhead(edge), _INK)
@@ -62,7 +64,7 @@ def bitmap(picture: Picture, extension: str) -> bytes:
         corners = (left, top, left + round(box.width), top + round(box.height))
         pen.rounded_rectangle(corners, 5, box.node.colour, _INK)
         for row, line in enumerate(box.node.lines):
-            text = line.encode("latin-1", "replace").decode("latin-1")  # All that every font has.
+            text = _spelt_out(line) if has_unicode else ascii(line)[1:-1]
             x = left + (box.width - pen.textlength(text, font)) // 2
             pen.text((x, top + PADDING + row * LINE_HEIGHT), text, "black", font)
     file = io.BytesIO()
@@ -70,9 +72,9 @@ def bitmap(picture: Picture, extension: str) -> bytes:
     return file.getvalue()
 
 
-def _as_xml(text: str) -> str:
-    """XML has no way to write a control code, so those are spelt out."""
-    return html.escape("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+def _spelt_out(text: str) -> str:
+    """Neither XML nor a font has a way to show a control code."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _font() -> Any:
