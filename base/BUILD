@@ -2,8 +2,8 @@ load("//bazel:rules.bzl", "doppio_library")
 
 doppio_library(
     name = "base",
-    srcs = glob(["*.cpp"]),
-    hdrs = glob(["*.hpp"]),
+    srcs = glob(["*.cpp"], exclude = ["fork.cpp"]),
+    hdrs = glob(["*.hpp"], exclude = ["fork.hpp"]),
     copts = ["-fopenmp"],
     hot = True,
     visibility = ["//bazel:base_and_below"],
@@ -11,4 +11,12 @@ doppio_library(
         "//bazel:fmt",
         "//bazel:openmp",
     ],
+)
+
+doppio_library(
+    name = "fork",
+    srcs = ["fork.cpp"],
+    hdrs = ["fork.hpp"],
+    visibility = ["//bazel:base_and_below"],
+    deps = ["//bazel:openmp"],
 )

@@ -4,6 +4,7 @@
 
 #include "base/dlpack.hpp"
 #include "base/error.hpp"
+#include "base/fork.hpp"
 #include "base/image_format.hpp"
 #include "base/tensor.hpp"
 #include "base/threads.hpp"
@@ -18,5 +19,6 @@
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "io/prototxt.hpp"
+#include "io/weights_writer.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/sgd_solvers.hpp"

@@ -53,6 +53,8 @@ void hdf5_load_nd_dataset(hid_t file_id, const char* dataset_name, int min_dim, 
                           Blob<Dtype>* blob, bool reshape) {
   const Hdf5Lock lock;
   hdf5_load_nd_dataset_helper(file_id, dataset_name, min_dim, max_dim, blob, reshape);
+  At(fmt::format("the dataset \"{}\"", dataset_name),
+     [&] { RequireHdf5Sources(Hdf5Handle(H5Dopen2(file_id, dataset_name, H5P_DEFAULT))); });
   const Tensor values = Tensor::Empty(blob->dims(), ElementTypeOf<Dtype>());
   RequireHdf5(H5LTread_dataset(file_id, dataset_name, Hdf5TypeOf(values.type()), values.raw_data()),
               "read", dataset_name);

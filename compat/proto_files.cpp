@@ -3,6 +3,7 @@
 #include "compat/logged_failure.hpp"
 #include "io/binary_proto.hpp"
 #include "io/prototxt.hpp"
+#include "io/weights_writer.hpp"
 
 namespace caffe {
 
@@ -27,7 +28,11 @@ void ReadProtoFromBinaryFileOrDie(const std::string& filename, Message* proto) {
 }
 
 void WriteProtoToBinaryFile(const Message& proto, const std::string& filename) {
-  WriteBinaryProto(proto, filename);
+  if (const auto* const net = dynamic_cast<const NetParameter*>(&proto)) {
+    WriteWeights(*net, filename);
+  } else {
+    WriteBinaryProto(proto, filename);
+  }
 }
 
 }  // namespace caffe

@@ -85,14 +85,19 @@ class Net {
 
   // Weights. Layers are matched by name; those that the source lacks keep what they have.
 
-  // Throws, with nothing changed, if a matched layer's weights do not fit.
-  LoadReport LoadWeights(const vector<LayerWeights>& weights, const string& source_name);
-  // From any file that ReadWeights reads. These two also log the report.
+  // Throws, with nothing changed, if a matched layer's weights do not fit. Weights from the old FCN
+  // fork bring its Crop with them, unless the definition sets `fcn_crop`.
+  LoadReport LoadWeights(const vector<LayerWeights>& weights, const string& source_name,
+                         const vector<string>& files = {});
+  // From what ReadWeights reads, or from several such, with commas. These two also log the report.
   LoadReport CopyTrainedLayersFrom(const string& trained_filename);
   LoadReport CopyTrainedLayersFrom(const NetParameter& param);
+  // The absolute paths of the files that weights were loaded from, also by a net that shares them.
+  const vector<string>& weight_files() const { return weight_files_; }
   // From now on this net uses the other's weights, with no copy.
   void ShareTrainedLayersWith(const Net* other);
   void ToProto(NetParameter* param, bool write_diff = false) const;
+  // The extension of another format chooses that one, as in WriteWeights.
   void ToHDF5(const string& filename, bool write_diff = false) const;
   // What ToHDF5 writes: each layer's own weights, on the host. Training leaves them as they are.
   vector<LayerWeights> OwnedWeights(bool with_diffs) const;
@@ -207,8 +212,12 @@ class Net {
   void CreateLayers(const NetParameter& param);
   void CreateBlobs();
   void SetUpLayer(int layer);
+  void AlignCrops(bool must_align);
   void CollectWeights();
   void Replan(const BackwardWork& backward, const vector<int>* kept);
+
+  // In net_weights.cpp: what comes with loaded or shared weights.
+  void NoteOrigin(const vector<string>& files, bool fcn_crop);
 
   int last_layer() const { return parts_.wiring.layer_count() - 1; }
   int BlobId(const string& blob_name) const;
@@ -221,6 +230,9 @@ class Net {
   string name_;
   Phase phase_ = TEST;
   vector<string> class_names_;
+  vector<string> weight_files_;
+  bool defines_fcn_crop_ = false;
+  bool weights_need_fcn_crop_ = false;  // Which the definition does not say, so saved ones must.
   bool force_backward_ = false;
   bool planned_ = Caffe::plan_enabled();
   std::shared_ptr<Runtime> runtime_;

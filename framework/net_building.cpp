@@ -141,7 +141,7 @@ void Net<Dtype>::Build(NetParameter param) {
   UpgradeNet(&param);
   param = WithStandIns(FilterByState(std::move(param)));
   RequireNoProblems(UnsupportedParts<Dtype>(param));
-  param = WithSplits(WithCropOffsets(WithJudgedBatchSizes(std::move(param))));
+  param = WithSplits(WithJudgedBatchSizes(std::move(param)));
   name_ = param.name();
   phase_ = param.state().phase();
   debug_info_ = param.debug_info();
@@ -160,6 +160,10 @@ void Net<Dtype>::Build(NetParameter param) {
     }
   }
   MatchSourcesToLosses(*this);
+  defines_fcn_crop_ = param.has_fcn_crop();
+  if (param.fcn_crop()) {
+    AlignCrops(/*must_align=*/true);
+  }
   CollectWeights();
   class_names_ = ClassNamesOf(*this, param);
   force_backward_ = param.force_backward();
@@ -272,6 +276,32 @@ void Net<Dtype>::SetUpLayer(int layer) {
     blob_loss_weights_[top_ids(layer)[i]] = built.loss(i);
   }
   parts_.facts.push_back(FactsOf(&built, bottom.size(), top.size()));
+}
+
+// An offset changes no shape, so the plan holds for the new layers.
+template <typename Dtype>
+void Net<Dtype>::AlignCrops(bool must_align) {
+  vector<const LayerParameter*> definitions;
+  for (const auto& layer : parts_.layers) {
+    definitions.push_back(&layer->layer_param());
+  }
+  for (const auto& crop : FcnCropOffsets(definitions)) {
+    const int id = crop.first;
+    LayerParameter definition = *definitions[id];
+    InLayer(definition, [&] {
+      DOPPIO_REQUIRE(crop.second || !must_align,
+                     "fcn_crop finds no whole offset at which its bottoms line up. Give it a "
+                     "crop_param with the offset that the model needs.");
+      if (crop.second) {
+        *definition.mutable_crop_param() = *crop.second;
+        const shared_ptr<Layer<Dtype>> layer = LayerRegistry<Dtype>::CreateLayer(definition);
+        Executor<Dtype>::Adopt(layer.get(), runtime_);
+        layer->SetUp(parts_.bottoms[id], parts_.tops[id]);
+        parts_.layers[id] = layer;
+        weights_need_fcn_crop_ = !defines_fcn_crop_;
+      }
+    });
+  }
 }
 
 template <typename Dtype>

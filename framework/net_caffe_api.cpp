@@ -17,6 +17,8 @@ void Net<Dtype>::Init(const NetParameter& param) {
   blob_loss_weights_.clear();
   params_.clear();
   learnable_params_.clear();
+  weight_files_.clear();
+  weights_need_fcn_crop_ = false;
   passes_ = kForwardAndBackward;
   Build(param);
 }

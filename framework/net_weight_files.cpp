@@ -42,17 +42,37 @@ vector<string> SplitWeightFiles(const string& list) {
 template <typename Dtype>
 LoadReport LoadWeightFiles(const vector<string>& files, const vector<Net<Dtype>*>& nets) {
   LoadReport total = nets.at(0)->LoadWeights({}, "");
-  for (const string& file : files) {
-    const vector<LayerWeights> weights = ReadWeights(file);
-    LoadReport report = nets[0]->LoadWeights(weights, file);
+  for (const auto& [source, layers, paths] : ReadWeightFiles(files)) {
+    LoadReport report = nets[0]->LoadWeights(layers, source, paths);
     for (size_t i = 1; i < nets.size(); ++i) {
-      KeepThoseIn(nets[i]->LoadWeights(weights, file).unused, &report.unused);
+      KeepThoseIn(nets[i]->LoadWeights(layers, source, paths).unused, &report.unused);
     }
     AddNewNames(report.loaded, &total.loaded);
     AddNewNames(report.unused, &total.unused);
     KeepThoseIn(report.fresh, &total.fresh);
   }
   return total;
+}
+
+void FitBatchNormsToWeights(const vector<string>& files, NetParameter* net) {
+  map<string, LayerParameter*> bare;
+  for (int i = 0; i < net->layer_size(); ++i) {
+    const LayerParameter& layer = net->layer(i);
+    const bool scaled = i + 1 < net->layer_size() && net->layer(i + 1).type() == "Scale";
+    if (layer.type() == "BatchNorm" && !layer.batch_norm_param().has_scale_bias() && !scaled) {
+      bare[layer.name()] = net->mutable_layer(i);
+    }
+  }
+  if (bare.empty()) {
+    return;
+  }
+  for (const StoredWeights& model : ReadWeightFiles(files)) {
+    for (const LayerWeights& stored : model.layers) {
+      if (stored.blobs.size() == 5 && bare.count(stored.name) > 0) {
+        bare[stored.name]->mutable_batch_norm_param()->set_scale_bias(true);
+      }
+    }
+  }
 }
 
 template LoadReport LoadWeightFiles(const vector<string>&, const vector<Net<float>*>&);

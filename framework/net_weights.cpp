@@ -1,5 +1,6 @@
 // Loading, sharing and saving a net's weights.
 #include <deque>
+#include <filesystem>
 #include <set>
 #include <type_traits>
 
@@ -8,6 +9,8 @@
 #include "framework/graph/describe.hpp"
 #include "framework/net.hpp"
 #include "framework/net_load_report.hpp"
+#include "framework/net_weight_files.hpp"
+#include "io/weights_writer.hpp"
 
 namespace caffe {
 namespace {
@@ -95,6 +98,19 @@ void CheckFit(const Net<Dtype>& net, int layer, const LayerWeights& source,
   }
 }
 
+// Quantisers store narrow integers, which mean nothing without their scales. int64 is only how
+// NumPy stores whole numbers.
+void RequireScales(const LayerWeights& source, const string& source_name) {
+  static const std::set<ElementType> kNarrow = {ElementType::kInt8, ElementType::kUint8,
+                                                ElementType::kInt32, ElementType::kUint32};
+  for (const Tensor& blob : source.blobs) {
+    DOPPIO_REQUIRE(kNarrow.count(blob.type()) == 0 || blob.quantization() != nullptr,
+                   "its weights in {} are {}, with no scales that say what they stand for. Save "
+                   "them as float32. To run in int8, give those to `doppio quantize`.",
+                   source_name, NameOf(blob.type()));
+  }
+}
+
 // Null unless the layer is to run in int8, which only a net of float does.
 template <typename Dtype>
 std::shared_ptr<const kernels::PreparedWeights> QuantizedWeightsOf(const LayerWeights& source) {
@@ -105,17 +121,11 @@ std::shared_ptr<const kernels::PreparedWeights> QuantizedWeightsOf(const LayerWe
   return std::make_shared<kernels::QuantizedWeights>(source.blobs[0], source.input_quantization);
 }
 
-template <typename Dtype>
-LoadReport LoadAndLog(const vector<LayerWeights>& weights, const string& source, Net<Dtype>* net) {
-  LoadReport report = net->LoadWeights(weights, source);
-  LogLoadReport(report, source);
-  return report;
-}
-
 }  // namespace
 
 template <typename Dtype>
-LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const string& source_name) {
+LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const string& source_name,
+                                   const vector<string>& files) {
   const vector<LayerWeights> sources = WithScalesApart(*this, weights);
   const vector<int> matches = MatchByName(*this, sources);
   vector<std::shared_ptr<const kernels::PreparedWeights>> quantized(matches.size());
@@ -123,11 +133,13 @@ LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const st
     if (matches[layer] >= 0) {
       InLayer(parts_.definition(layer), [&] {
         CheckFit(*this, layer, sources[matches[layer]], source_name);
+        RequireScales(sources[matches[layer]], source_name);
         quantized[layer] =
             At(source_name, [&] { return QuantizedWeightsOf<Dtype>(sources[matches[layer]]); });
       });
     }
   }
+  NoteOrigin(files, !weights.empty() && weights[0].fcn_crop);
   LoadReport report;
   std::set<const SyncedMemory*> written;
   for (int layer = 0; layer <= last_layer(); ++layer) {
@@ -165,13 +177,33 @@ LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const st
 }
 
 template <typename Dtype>
+void Net<Dtype>::NoteOrigin(const vector<string>& files, bool fcn_crop) {
+  if (fcn_crop && !defines_fcn_crop_) {
+    AlignCrops(/*must_align=*/false);
+  }
+  for (const string& file : files) {
+    const string path = std::filesystem::absolute(file);
+    if (std::count(weight_files_.begin(), weight_files_.end(), path) == 0) {
+      weight_files_.push_back(path);
+    }
+  }
+}
+
+template <typename Dtype>
 LoadReport Net<Dtype>::CopyTrainedLayersFrom(const string& trained_filename) {
-  return LoadAndLog(ReadWeights(trained_filename), trained_filename, this);
+  const vector<string> files = SplitWeightFiles(trained_filename);
+  DOPPIO_REQUIRE(!files.empty(), "the path of the weights is empty.");
+  LoadReport report = LoadWeightFiles<Dtype>(files, {this});
+  LogLoadReport(report, trained_filename);
+  return report;
 }
 
 template <typename Dtype>
 LoadReport Net<Dtype>::CopyTrainedLayersFrom(const NetParameter& param) {
-  return LoadAndLog(WeightsOf(param), "the trained net", this);
+  const string source = "the trained net";
+  LoadReport report = LoadWeights(WeightsOf(param), source);
+  LogLoadReport(report, source);
+  return report;
 }
 
 template <typename Dtype>
@@ -197,12 +229,16 @@ void Net<Dtype>::ShareTrainedLayersWith(const Net* other) {
       parts_.layers[layer]->blobs()[i]->ShareData(*theirs[i]);
     }
   }
+  NoteOrigin(other->weight_files_, other->weights_need_fcn_crop_);
 }
 
 template <typename Dtype>
 void Net<Dtype>::ToProto(NetParameter* param, bool write_diff) const {
   param->Clear();
   param->set_name(name_);
+  if (weights_need_fcn_crop_) {
+    param->set_fcn_crop(true);
+  }
   param->mutable_class_name()->Add(class_names_.begin(), class_names_.end());
   for (const auto& layer : parts_.layers) {
     layer->ToProto(param->add_layer(), write_diff);
@@ -211,7 +247,13 @@ void Net<Dtype>::ToProto(NetParameter* param, bool write_diff) const {
 
 template <typename Dtype>
 void Net<Dtype>::ToHDF5(const string& filename, bool write_diff) const {
-  WriteHdf5Weights(filename, OwnedWeights(write_diff), class_names_);
+  if (WeightsFormatOf(filename, WeightsFormat::kHdf5) == WeightsFormat::kHdf5) {
+    WriteHdf5Weights(filename, OwnedWeights(write_diff), class_names_);
+    return;
+  }
+  NetParameter stored;
+  ToProto(&stored, write_diff);
+  WriteWeights(stored, filename);
 }
 
 template <typename Dtype>
@@ -222,6 +264,7 @@ vector<LayerWeights> Net<Dtype>::OwnedWeights(bool with_diffs) const {
   for (const auto& layer : parts_.layers) {
     LayerWeights& stored = layers.emplace_back();
     stored.name = layer->layer_param().name();
+    stored.fcn_crop = weights_need_fcn_crop_;
     for (const auto& blob : layer->blobs()) {
       const Shape& shape = blob->dims();
       stored.blobs.push_back(*owner++ < 0 ? blob->data()->Snapshot(shape, type).To(type)

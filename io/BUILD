@@ -114,10 +114,12 @@ doppio_library(
     srcs = [
         "pytorch_names.cpp",
         "safetensors.cpp",
+        "shards.cpp",
     ],
     hdrs = [
         "pytorch_names.hpp",
         "safetensors.hpp",
+        "shards.hpp",
     ],
     deps = [
         ":files",
@@ -130,6 +132,7 @@ doppio_library(
     srcs = [
         "hdf5_library.cpp",
         "hdf5_reader.cpp",
+        "hdf5_sources.cpp",
         "hdf5_writer.cpp",
     ],
     hdrs = [
@@ -139,6 +142,7 @@ doppio_library(
     deps = [
         ":files",
         "//base",
+        "//base:fork",
         "//bazel:hdf5",
     ],
 )
@@ -151,6 +155,7 @@ doppio_library(
         "caffemodel.cpp",
         "caffemodel.hpp",
         "weights.cpp",
+        "weights_writer.cpp",
         "wire_reader.cpp",
         "wire_writer.cpp",
     ],
@@ -158,6 +163,7 @@ doppio_library(
         "binary_proto.hpp",
         "blob_proto.hpp",
         "weights.hpp",
+        "weights_writer.hpp",
         "wire_reader.hpp",
         "wire_writer.hpp",
     ],
@@ -230,7 +236,11 @@ doppio_library(
         "database.cpp",
         "database_backends.hpp",
         "database_leveldb.cpp",
+        "database_leveldb_logs.cpp",
+        "database_leveldb_logs.hpp",
         "database_lmdb.cpp",
+        "database_lmdb_lock.cpp",
+        "database_lmdb_lock.hpp",
         "database_lmdb_pages.cpp",
         "database_lmdb_pages.hpp",
         "database_writer.cpp",

@@ -10,8 +10,10 @@
 #include "io/file.hpp"
 #include "io/file_kind.hpp"
 #include "io/source_location.hpp"
+#include "io/weights_writer.hpp"
 #include "io/wire_reader.hpp"
 #include "io/wire_writer.hpp"
+#include "proto/caffe.pb.h"
 
 namespace caffe {
 namespace {
@@ -54,6 +56,9 @@ void ReadBinaryProto(const std::string& path, google::protobuf::Message* message
 
 void WriteBinaryProto(const google::protobuf::Message& message, const std::string& path,
                       IfExists if_exists) {
+  DOPPIO_REQUIRE(message.GetDescriptor() != NetParameter::descriptor() ||
+                     WeightsFormatOf(path) == WeightsFormat::kCaffemodel,
+                 "{}: the name is that of another format. End it in .caffemodel.", path);
   if (HasSourceLocations(message)) {
     const std::unique_ptr<google::protobuf::Message> copy(message.New());
     copy->CopyFrom(message);

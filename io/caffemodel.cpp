@@ -35,10 +35,47 @@ std::string V0TypeName(const std::string& type) {
 }
 
 std::string V1TypeName(int type) {
+  constexpr int kFcnCrop = 40;
+  if (type == kFcnCrop) {
+    return "Crop";
+  }
   return V1LayerParameter::LayerType_IsValid(type)
              ? UpgradeV1LayerType(static_cast<V1LayerParameter::LayerType>(type))
              : "";
 }
+
+// Reads a type that the schema lacks too.
+std::string V1TypeOf(const V1LayerParameter& layer) {
+  for (int i = 0; i < layer.unknown_fields().field_count(); ++i) {
+    const auto& field = layer.unknown_fields().field(i);
+    if (field.number() == V1LayerParameter::kTypeFieldNumber && field.type() == field.TYPE_VARINT) {
+      return V1TypeName(static_cast<int>(field.varint()));
+    }
+  }
+  return V1TypeName(layer.type());
+}
+
+// A stored Crop layer looks the same in Caffe and in the old FCN fork. But HED's data layer is that
+// fork's, and by the time that Caffe got its Crop, in 2016, it had stopped writing three things:
+// V1 layers, shapes as four fields, and the names of the inputs without their shapes.
+struct ForkSigns {
+  void MarkFcnCrop(std::vector<LayerWeights>* layers) const {
+    const auto has = [&](const char* type) {
+      return std::any_of(layers->begin(), layers->end(),
+                         [&](const LayerWeights& layer) { return layer.type == type; });
+    };
+    const bool is_old = has_old_format || (has_inputs && !has_input_shapes);
+    const bool fcn_crop = says_fcn_crop || has("ImageLabelmapData") || (is_old && has("Crop"));
+    for (LayerWeights& layer : *layers) {
+      layer.fcn_crop = fcn_crop;
+    }
+  }
+
+  bool says_fcn_crop = false;
+  bool has_old_format = false;
+  bool has_inputs = false;
+  bool has_input_shapes = false;
+};
 
 // NVCaffe stored BatchNorm's five blobs with four axes, and before version 0.16 in the order
 // factor, bias, mean, variance, counter.
@@ -86,8 +123,10 @@ class CaffemodelReader {
       } else if (field.tag == BytesTag(NetParameter::kLayersFieldNumber)) {
         layers.push_back(ReadV1Layer(field.body));
       }
+      NoteSign(field);
       DOPPIO_REQUIRE(layers.size() <= kMostLayers, "it has over {} layers.", kMostLayers);
     }
+    signs_.MarkFcnCrop(&layers);
     return layers;
   }
 
@@ -103,6 +142,15 @@ class CaffemodelReader {
   }
 
  private:
+  void NoteSign(const WireField& field) {
+    signs_.says_fcn_crop |=
+        field.tag == NumberTag(NetParameter::kFcnCropFieldNumber) && field.number != 0;
+    signs_.has_old_format |= field.tag == BytesTag(NetParameter::kLayersFieldNumber);
+    signs_.has_inputs |= field.tag == BytesTag(NetParameter::kInputFieldNumber);
+    signs_.has_input_shapes |= field.tag == BytesTag(NetParameter::kInputShapeFieldNumber) ||
+                               field.tag == NumberTag(NetParameter::kInputDimFieldNumber);
+  }
+
   // For the two formats whose type is a string.
   template <typename Schema>
   LayerWeights ReadLayer(ByteRange rest) {
@@ -146,10 +194,12 @@ class CaffemodelReader {
       BlobProto blob;
       in_.Merge(field.body, &blob);
       AddBlob(blob, layer);
+      signs_.has_old_format |= HasLegacyShape(blob);
     }
   }
 
   WireReader in_;
+  ForkSigns signs_;
 };
 
 }  // namespace
@@ -172,14 +222,18 @@ std::vector<std::string> ReadCaffemodelClassNames(const std::string& path) {
 
 std::vector<LayerWeights> WeightsOf(const NetParameter& net) {
   std::vector<LayerWeights> layers;
+  ForkSigns signs = {net.fcn_crop(), net.layers_size() > 0, net.input_size() > 0,
+                     net.input_shape_size() + net.input_dim_size() > 0};
   for (const V1LayerParameter& old : net.layers()) {
     layers.push_back(old.has_layer() ? WeightsOfLayer(old.layer(), V0TypeName(old.layer().type()))
-                                     : WeightsOfLayer(old, V1TypeName(old.type())));
+                                     : WeightsOfLayer(old, V1TypeOf(old)));
   }
   for (const LayerParameter& layer : net.layer()) {
     layers.push_back(WeightsOfLayer(layer, layer.type()));
     layers.back().input_quantization = QuantizationOf(layer.input_quantization());
+    signs.has_old_format |= std::any_of(layer.blobs().begin(), layer.blobs().end(), HasLegacyShape);
   }
+  signs.MarkFcnCrop(&layers);
   return layers;
 }
 

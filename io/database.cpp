@@ -7,6 +7,7 @@
 
 #include "base/check.hpp"
 #include "io/database_backends.hpp"
+#include "io/input_guard.hpp"
 
 namespace caffe::db {
 namespace {
@@ -60,6 +61,7 @@ void PrepareFolder(const std::string& source, DataParameter::DB backend, Mode mo
                  source);
   DOPPIO_REQUIRE(found == backend, "{0}: this database is {1}, not {2}. Set the backend to {1}.",
                  source, DataParameter::DB_Name(*found), DataParameter::DB_Name(backend));
+  InputGuard::NoteRead(source);
 }
 
 }  // namespace caffe::db

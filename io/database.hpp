@@ -44,7 +44,7 @@ class Cursor {
     const View view = value_view();
     return {view.data, view.size};
   }
-  // Copies nothing, and lasts until the cursor moves.
+  // Lasts until the cursor moves.
   virtual View value_view() = 0;
 };
 

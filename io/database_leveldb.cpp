@@ -1,5 +1,6 @@
-#include <atomic>
+#include <functional>
 #include <memory>
+#include <thread>
 #include <utility>
 
 #include <leveldb/db.h>
@@ -9,6 +10,7 @@
 
 #include "base/check.hpp"
 #include "io/database_backends.hpp"
+#include "io/database_leveldb_logs.hpp"
 
 namespace caffe::db {
 namespace {
@@ -21,13 +23,22 @@ class Overlay final : public leveldb::EnvWrapper {
  public:
   Overlay() : EnvWrapper(leveldb::NewMemEnv(Default())), memory_(target()) {}
 
-  // From now on no table is made, so that compaction does not copy the database into memory.
-  // LevelDB gives up compacting at the first failure, and goes on serving reads.
-  void Freeze() { frozen_ = true; }
+  // A reader needs no compaction, and a forked child would lack the thread that does it. So it is
+  // put off until LevelDB, which waits for it, is about to close.
+  void Schedule(void (*function)(void*), void* argument) override {
+    compaction_ = [=] { function(argument); };
+  }
+  // LevelDB gives up compacting at the first failure.
+  void FailCompaction() {
+    closing_ = true;
+    while (compaction_) {
+      std::exchange(compaction_, nullptr)();
+    }
+  }
 
   Status NewWritableFile(const std::string& name, leveldb::WritableFile** file) override {
     *file = nullptr;
-    return frozen_ ? Status::NotSupported("read-only") : memory_->NewWritableFile(name, file);
+    return closing_ ? Status::NotSupported("read-only") : memory_->NewWritableFile(name, file);
   }
   Status NewSequentialFile(const std::string& name, leveldb::SequentialFile** file) override {
     return HolderOf(name)->NewSequentialFile(name, file);
@@ -49,7 +60,18 @@ class Overlay final : public leveldb::EnvWrapper {
   }
 
   std::unique_ptr<Env> memory_;
-  std::atomic<bool> frozen_ = false;
+  std::function<void()> compaction_;
+  bool closing_ = false;
+};
+
+// For a writer. LevelDB's own thread for compactions starts once, so a forked child would lack it.
+class ThreadPerCompaction final : public leveldb::EnvWrapper {
+ public:
+  ThreadPerCompaction() : EnvWrapper(Default()) {}
+
+  void Schedule(void (*function)(void*), void* argument) override {
+    std::thread(function, argument).detach();
+  }
 };
 
 // An open LevelDB.
@@ -61,14 +83,16 @@ class Store {
     options.paranoid_checks = true;
     options.max_open_files = 100;  // A net may open several, under a limit of 1024.
     options.write_buffer_size = size_t{64} << 20;
+    options.env = &disk_;
     if (mode == READ) {
+      RequireWholeLogs(source_);
       options.env = &overlay_;
     }
     leveldb::DB* db = nullptr;
     Check(leveldb::DB::Open(options, source_, &db));
     db_.reset(db);
-    overlay_.Freeze();
   }
+  ~Store() { overlay_.FailCompaction(); }
 
   leveldb::DB& db() const { return *db_; }
 
@@ -78,6 +102,7 @@ class Store {
 
  private:
   std::string source_;
+  ThreadPerCompaction disk_;
   Overlay overlay_;
   std::unique_ptr<leveldb::DB> db_;
 };

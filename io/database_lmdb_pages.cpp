@@ -7,11 +7,11 @@
 
 #include <lmdb.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "base/check.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "io/file.hpp"
 
 namespace caffe::db {
 namespace {
@@ -22,7 +22,6 @@ enum { kMagic = 16, kFreeTree = 40, kRecordTree = 88, kLastPage = 136, kTransact
 enum { kPageSize = 0, kTreeFlags = 4, kRoot = 40 };
 enum { kValueSize = 0, kNodeFlags = 4, kKeySize = 6, kKey = 8 };
 
-constexpr uint32_t kLmdbMagic = 0xBEEFC0DE;
 constexpr uint64_t kNoPage = UINT64_MAX;
 constexpr uint64_t kPageNumberMask = 0xFFFF'FFFF'FFFF;
 constexpr uint16_t kBranchPage = 1;
@@ -31,11 +30,11 @@ constexpr uint16_t kKeyHasManyValues = 4;
 
 }  // namespace
 
-LmdbFile::LmdbFile(int descriptor, std::string source) : source_(std::move(source)) {
-  struct stat file = {};
-  fstat(descriptor, &file);
-  const size_t size = file.st_size;
-  void* const map = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
+LmdbFile::LmdbFile(std::string source) : source_(std::move(source)) {
+  const InputFile file(source_ + "/data.mdb");
+  const size_t size = file.size();
+  DOPPIO_REQUIRE(size > 0, "{}: data.mdb is empty.", source_);
+  void* const map = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor(), 0);
   DOPPIO_REQUIRE(map != MAP_FAILED, "{}: cannot map data.mdb: {}.", source_,
                  std::generic_category().message(errno));
   map_ = {map, [size](void* start) { munmap(start, size); }};
@@ -60,14 +59,17 @@ LmdbVersion LmdbFile::Version(int slot) const {
           tree_at(page + kFreeTree), tree_at(page + kRecordTree)};
 }
 
+LmdbVersion LmdbFile::Newest() const {
+  return Version(Version(1).transaction > Version(0).transaction ? 1 : 0);
+}
+
 // LMDB never writes pages that one transaction both took and freed, so a whole file may lack some.
-void LmdbFile::RequireWhole() const {
-  const LmdbVersion newest = Version(Version(1).transaction > Version(0).transaction ? 1 : 0);
+void LmdbFile::RequireWhole(const LmdbVersion& version) const {
   const uint64_t present = bytes_.size() / page_size_;
-  DOPPIO_REQUIRE(present > newest.last_page ||
-                     CountFreePages(newest, present) == newest.last_page + 1 - present,
+  DOPPIO_REQUIRE(present > version.last_page ||
+                     CountFreePages(version, present) == version.last_page + 1 - present,
                  "{}: data.mdb is cut short: it has {} of {}.", source_, ByteSize(bytes_.size()),
-                 ByteSize((newest.last_page + 1) * page_size_));
+                 ByteSize((version.last_page + 1) * page_size_));
 }
 
 // From page `first` on. The value of each record is a count, and then that many page numbers.

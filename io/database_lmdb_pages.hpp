@@ -11,6 +11,8 @@
 
 namespace caffe::db {
 
+constexpr uint32_t kLmdbMagic = 0xBEEFC0DE;
+
 struct LmdbTree {
   uint64_t root = 0;
   bool compares_from_end = false;
@@ -28,12 +30,12 @@ struct LmdbVersion {
 class LmdbFile {
  public:
   // Throws unless the library can safely open it.
-  LmdbFile(int descriptor, std::string source);
+  explicit LmdbFile(std::string source);
 
-  // The file describes the last two transactions, in slots 0 and 1.
-  LmdbVersion Version(int slot) const;
-  // Throws if pages in use are missing from its end.
-  void RequireWhole() const;
+  // As of now. Its pages may lie beyond what was mapped.
+  LmdbVersion Newest() const;
+  // Throws if pages of that version are missing from the file's end.
+  void RequireWhole(const LmdbVersion& version) const;
 
   std::string_view Bytes(uint64_t offset, uint64_t size) const;
   template <typename Number>
@@ -46,6 +48,8 @@ class LmdbFile {
   void Require(bool intact) const;
 
  private:
+  // The file describes the last two transactions, in slots 0 and 1.
+  LmdbVersion Version(int slot) const;
   uint64_t CountFreePages(const LmdbVersion& version, uint64_t first) const;
 
   std::string source_;

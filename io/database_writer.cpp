@@ -1,9 +1,9 @@
 #include "io/database_writer.hpp"
 
 #include <filesystem>
-#include <random>
 
 #include "base/check.hpp"
+#include "io/partial_files.hpp"
 
 namespace caffe::db {
 namespace {
@@ -24,8 +24,7 @@ Writer::Writer(const std::string& path, const std::string& backend)
                      (fs::is_directory(target, error) && fs::is_empty(target, error)),
                  "{} already exists. Remove it, or choose another name.", path);
   target_ = target;
-  temporary_path_ =
-      target.parent_path() / fmt::format(".doppio-{:08x}.partial", std::random_device()());
+  temporary_path_ = PartialPathIn(target.parent_path());
   try {
     At(path, [&] { database_->Open(temporary_path_, NEW); });
     transaction_.reset(database_->NewTransaction());
@@ -47,6 +46,8 @@ void Writer::PutBytes(const std::string& key, const std::string& value) {
 void Writer::Commit() {
   At(path_, [&] { transaction_->Commit(); });
   transaction_.reset();
+  // Opening a LevelDB moves its last records out of its log, where a cut can go unnoticed.
+  At(path_, [&] { database_->Open(temporary_path_, WRITE); });
   database_.reset();
   std::error_code error;
   std::filesystem::rename(temporary_path_, target_, error);

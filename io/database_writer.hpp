@@ -8,7 +8,8 @@
 
 namespace caffe::db {
 
-// Makes a database that gets its name only at Commit. Without Commit, nothing is left behind.
+// Makes a database that gets its name only at Commit. Without Commit, nothing is left behind;
+// what a killed process leaves, the next writer in that folder removes.
 class Writer {
  public:
   // `backend` is "lmdb" or "leveldb". Throws if anything but an empty folder has the name.

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "base/tensor.hpp"
+#include "io/atomic_file.hpp"
 
 namespace caffe {
 
-class AtomicFile;
 class Hdf5Handle;
 
 // An array of numbers in a file, which it keeps open.
@@ -48,6 +48,7 @@ class Hdf5Reader {
   // The names of a group's own members, sorted.
   std::vector<std::string> List(const std::string& group = "/") const;
 
+  // Throws if any of its values would have to come from a file that is missing or too short.
   Hdf5Dataset Dataset(const std::string& name) const;
   int ReadInt(const std::string& name) const;
   std::string ReadString(const std::string& name) const;
@@ -62,7 +63,7 @@ class Hdf5Reader {
 // Makes a file, which gets its name at Publish or Commit. Groups are made as names need them.
 class Hdf5Writer {
  public:
-  explicit Hdf5Writer(const std::string& path);
+  explicit Hdf5Writer(const std::string& path, IfExists if_exists = IfExists::kReplace);
   ~Hdf5Writer();
 
   // Does nothing if the group is there.

@@ -7,6 +7,7 @@
 #include <hdf5/serial/hdf5.h>
 
 #include "base/element_type.hpp"
+#include "base/fork.hpp"
 #include "base/shape.hpp"
 
 namespace caffe {
@@ -19,6 +20,7 @@ class Hdf5Lock {
   ~Hdf5Lock();
 
  private:
+  ForkDelay delay_;
   std::lock_guard<std::recursive_mutex> guard_;
   H5E_auto2_t printer_ = nullptr;
   void* printer_data_ = nullptr;
@@ -47,6 +49,8 @@ hid_t Hdf5TypeOf(ElementType type);
 Hdf5Handle Hdf5SpaceOf(const Shape& shape);
 // H5I_GROUP, H5I_DATASET, or H5I_BADID if there is nothing of that name.
 H5I_type_t Hdf5KindOf(const Hdf5Handle& file, const std::string& name);
+// Throws if a file or a dataset that `dataset` takes its values from is missing or too short.
+void RequireHdf5Sources(const Hdf5Handle& dataset, int depth = 0);
 // The library's words for the root cause of the failure of its last call.
 std::string Hdf5Failure();
 

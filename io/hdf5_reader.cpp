@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <utility>
 
 #include "base/check.hpp"
@@ -8,6 +9,7 @@
 #include "io/file_kind.hpp"
 #include "io/hdf5.hpp"
 #include "io/hdf5_library.hpp"
+#include "io/input_guard.hpp"
 
 namespace caffe {
 namespace {
@@ -127,12 +129,17 @@ void Hdf5Dataset::ReadRows(int64_t first, const Tensor& rows) const {
   const Hdf5Handle in_memory = Hdf5SpaceOf(part);
   const Hdf5Handle in_file(H5Dget_space(handle_->id()));
   H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start.data(), nullptr, sizes.data(), nullptr);
+  errno = 0;
   DOPPIO_REQUIRE(H5Dread(handle_->id(), Hdf5TypeOf(rows.type()), in_memory.id(), in_file.id(),
                          H5P_DEFAULT, rows.raw_data()) >= 0,
                  "{}: cannot read from row {}: {}.", place_, first, Hdf5Failure());
+  // The library gives zeros for a source of a virtual dataset that it cannot open.
+  DOPPIO_REQUIRE(errno != EMFILE, "{}: it has more sources than can be open. Raise `ulimit -n`.",
+                 place_);
 }
 
 Hdf5Reader::Hdf5Reader(const std::string& path) : path_(path) {
+  InputGuard::NoteRead(path);
   const Hdf5Lock lock;
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_cache(access.id(), 0, kChunkCacheSlots, kChunkCacheBytes, 0.75);
@@ -168,10 +175,14 @@ std::vector<std::string> Hdf5Reader::List(const std::string& group) const {
 std::shared_ptr<Hdf5Handle> Hdf5Reader::OpenDataset(const std::string& name) const {
   auto dataset = std::make_shared<Hdf5Handle>(H5Dopen2(file_->id(), name.c_str(), H5P_DEFAULT));
   if (!dataset->valid()) {
+    const std::string cause = Hdf5Failure();
+    DOPPIO_REQUIRE(H5Lexists(file_->id(), name.c_str(), H5P_DEFAULT) <= 0,
+                   "{}: it is a broken link, or no dataset: {}.", DatasetPlace(path_, name), cause);
     const std::vector<std::string> names = List();
     Fail("{}: there is no dataset \"{}\". The file holds [{}].{}", path_, name,
          fmt::join(names, ", "), DidYouMean(name, names));
   }
+  At(DatasetPlace(path_, name), [&] { RequireHdf5Sources(*dataset); });
   return dataset;
 }
 

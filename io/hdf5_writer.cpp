@@ -66,8 +66,8 @@ Tensor InHdf5Type(const Tensor& tensor) {
 
 }  // namespace
 
-Hdf5Writer::Hdf5Writer(const std::string& path)
-    : path_(path), atomic_file_(std::make_unique<AtomicFile>(path)) {
+Hdf5Writer::Hdf5Writer(const std::string& path, IfExists if_exists)
+    : path_(path), atomic_file_(std::make_unique<AtomicFile>(path, if_exists)) {
   const Hdf5Lock lock;
   // No chunk is cached: each append is flushed anyway, and the library leaks one that it cannot
   // write.

@@ -136,8 +136,9 @@ std::map<std::string, Tensor> ReadNpz(const std::string& path) {
   return arrays;
 }
 
-void WriteNpz(const std::string& path, const std::map<std::string, Tensor>& arrays) {
-  AtomicFile file(path);
+void WriteNpz(const std::string& path, const std::map<std::string, Tensor>& arrays,
+              IfExists if_exists) {
+  AtomicFile file(path, if_exists);
   if (arrays.empty()) {
     file.Append(EmptyArchive());
   } else {

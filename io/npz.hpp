@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/tensor.hpp"
+#include "io/atomic_file.hpp"
 
 namespace caffe {
 
@@ -12,6 +13,7 @@ namespace caffe {
 std::map<std::string, Tensor> ReadNpz(const std::string& path);
 
 // Atomic, and uncompressed.
-void WriteNpz(const std::string& path, const std::map<std::string, Tensor>& arrays);
+void WriteNpz(const std::string& path, const std::map<std::string, Tensor>& arrays,
+              IfExists if_exists = IfExists::kReplace);
 
 }  // namespace caffe

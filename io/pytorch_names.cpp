@@ -37,13 +37,36 @@ void MergeProjections(std::map<std::string, TorchModule>* modules) {
   }
 }
 
-bool IsWholeNumber(const std::string& text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
+// Moves the scales and the zero points of each quantised weight into it.
+void AttachScales(std::map<std::string, Tensor>* arrays) {
+  for (auto& [key, weight] : *arrays) {
+    const std::string scale_key = key + "_scale";
+    const std::string zero_key = key + "_zero_point";
+    const bool has_zero = arrays->count(zero_key) > 0;
+    if (arrays->count(scale_key) == 0 || !(weight.type() == ElementType::kInt8 ||
+                                           (weight.type() == ElementType::kUint8 && has_zero))) {
+      continue;
+    }
+    const Tensor scales = arrays->extract(scale_key).mapped();
+    const std::vector<int32_t> zero_points =
+        has_zero ? arrays->extract(zero_key).mapped().ToVector<int32_t>() : std::vector<int32_t>();
+    weight = At(fmt::format("the array {:?}", key), [&, &integers = weight] {
+      DOPPIO_REQUIRE(scales.count() == 1 || scales.size(0) == scales.count(),
+                     "its scales are {}. Give one, or one for each output, or save it as F32.",
+                     scales.shape());
+      return integers.WithQuantization({scales.ToVector<float>(), zero_points, 0});
+    });
+  }
 }
 
 }  // namespace
 
-std::map<std::string, Tensor> WithBlobIndices(const std::map<std::string, Tensor>& arrays) {
+bool HasBlobIndex(const std::string& key) {
+  const size_t dot = key.find_last_not_of("0123456789");
+  return dot != std::string::npos && dot + 1 < key.size() && key[dot] == '.';
+}
+
+std::map<std::string, Tensor> WithBlobIndices(std::map<std::string, Tensor> arrays) {
   static const std::set<std::string> kParts = {"weight",      "bias",           "running_mean",
                                                "running_var", "in_proj_weight", "in_proj_bias"};
   std::map<std::string, Tensor> indexed;
@@ -53,6 +76,7 @@ std::map<std::string, Tensor> WithBlobIndices(const std::map<std::string, Tensor
                    "PyTorch does, but not both ways.",
                    key);
   };
+  AttachScales(&arrays);
   std::map<std::string, TorchModule> modules;
   for (const auto& [key, array] : arrays) {
     const size_t dot = key.rfind('.');
@@ -60,7 +84,7 @@ std::map<std::string, Tensor> WithBlobIndices(const std::map<std::string, Tensor
     if (kParts.count(part) > 0) {
       modules[key.substr(0, dot)][part] = array;
     } else if (part != "num_batches_tracked") {
-      add(IsWholeNumber(part) ? key : key + ".0", array);
+      add(HasBlobIndex(key) ? key : key + ".0", array);
     }
   }
   MergeProjections(&modules);

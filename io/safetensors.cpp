@@ -1,6 +1,7 @@
 #include "io/safetensors.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <string_view>
@@ -21,6 +22,19 @@ namespace {
 using nlohmann::json;
 
 constexpr size_t kLengthBytes = sizeof(uint64_t);
+
+constexpr std::array<std::pair<const char*, ElementType>, 10> kDtypes = {{
+    {"F64", ElementType::kFloat64},
+    {"F32", ElementType::kFloat32},
+    {"F16", ElementType::kFloat16},
+    {"BF16", ElementType::kBFloat16},
+    {"I64", ElementType::kInt64},
+    {"I32", ElementType::kInt32},
+    {"U32", ElementType::kUint32},
+    {"I8", ElementType::kInt8},
+    {"U8", ElementType::kUint8},
+    {"BOOL", ElementType::kUint8},
+}};
 
 struct Entry {
   std::string name;
@@ -54,17 +68,11 @@ std::string ReadHeader(const InputFile& file) {
 }
 
 ElementType TypeIn(const json& description) {
-  static const std::map<std::string, ElementType> kTypes = {
-      {"F64", ElementType::kFloat64}, {"F32", ElementType::kFloat32},
-      {"F16", ElementType::kFloat16}, {"BF16", ElementType::kBFloat16},
-      {"I64", ElementType::kInt64},   {"I32", ElementType::kInt32},
-      {"U32", ElementType::kUint32},  {"I8", ElementType::kInt8},
-      {"U8", ElementType::kUint8},    {"BOOL", ElementType::kUint8},
-  };
   const auto name = description.find("dtype");
   DOPPIO_REQUIRE(name != description.end() && name->is_string(), "it has no dtype.");
-  const auto type = kTypes.find(name->get<std::string>());
-  DOPPIO_REQUIRE(type != kTypes.end(), "its dtype is {:?}. Save it as F32, F16, BF16 or F64.",
+  const auto* const type = std::find_if(kDtypes.begin(), kDtypes.end(),
+                                        [&](const auto& row) { return *name == row.first; });
+  DOPPIO_REQUIRE(type != kDtypes.end(), "its dtype is {:?}. Save it as F32, F16, BF16 or F64.",
                  name->get<std::string>());
   return type->second;
 }
@@ -144,6 +152,25 @@ std::map<std::string, Tensor> ReadArrays(const InputFile& file) {
   return arrays;
 }
 
+std::string HeaderOf(const std::map<std::string, Tensor>& arrays) {
+  json descriptions = json::object();
+  size_t offset = 0;
+  for (const auto& [name, array] : arrays) {
+    const auto is_its_type = [type = array.type()](const auto& row) { return row.second == type; };
+    descriptions[name] = {
+        {"dtype", std::find_if(kDtypes.begin(), kDtypes.end(), is_its_type)->first},
+        {"shape", std::vector<int64_t>(array.shape().begin(), array.shape().end())},
+        {"data_offsets", {offset, offset + array.bytes()}}};
+    offset += array.bytes();
+  }
+  try {
+    std::string header = descriptions.dump();
+    return header.append(-header.size() % kLengthBytes, ' ');  // Which aligns the arrays.
+  } catch (const json::type_error&) {
+    Fail("this format cannot hold a name that is not UTF-8.");
+  }
+}
+
 }  // namespace
 
 bool IsSafetensors(const std::string& path) {
@@ -159,6 +186,20 @@ bool IsSafetensors(const std::string& path) {
 std::map<std::string, Tensor> ReadSafetensors(const std::string& path) {
   const InputFile file(path);
   return At(path, [&] { return ReadArrays(file); });
+}
+
+void WriteSafetensors(const std::string& path, const std::map<std::string, Tensor>& arrays,
+                      IfExists if_exists) {
+  const std::string header = At(path, [&] { return HeaderOf(arrays); });
+  const uint64_t length = header.size();
+  AtomicFile file(path, if_exists);
+  file.Append(&length, kLengthBytes);
+  file.Append(header);
+  for (const auto& [name, array] : arrays) {
+    const Tensor plain = array.To(array.type());
+    file.Append(plain.raw_data(), plain.bytes());
+  }
+  file.Commit();
 }
 
 }  // namespace caffe

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/tensor.hpp"
+#include "io/atomic_file.hpp"
 
 namespace caffe {
 
@@ -14,5 +15,9 @@ bool IsSafetensors(const std::string& path);
 // The arrays by name, each in its stored type. Throws, before it allocates any, unless the header
 // accounts for each byte after it exactly once.
 std::map<std::string, Tensor> ReadSafetensors(const std::string& path);
+
+// Atomic. The arrays are not quantised.
+void WriteSafetensors(const std::string& path, const std::map<std::string, Tensor>& arrays,
+                      IfExists if_exists = IfExists::kReplace);
 
 }  // namespace caffe

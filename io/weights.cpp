@@ -16,6 +16,7 @@
 #include "io/npz.hpp"
 #include "io/pytorch_names.hpp"
 #include "io/safetensors.hpp"
+#include "io/shards.hpp"
 
 namespace caffe {
 namespace {
@@ -64,13 +65,17 @@ std::map<std::string, Tensor> ReadNpyFolder(const std::string& folder) {
     }
   }
   DOPPIO_REQUIRE(!error, "{}: cannot list the folder: {}.", folder, error.message());
-  DOPPIO_REQUIRE(!arrays.empty(), "{}: this folder has no files named LAYER.INDEX.npy.", folder);
+  DOPPIO_REQUIRE(!arrays.empty(),
+                 "{}: this folder has no .safetensors, and no files named LAYER.INDEX.npy.",
+                 folder);
   return arrays;
 }
 
 // HDF5 reads a name as a path, so it would lose the difference between "/a", "./a" and "a". A
 // layer with such a name has a group of this prefix and the name with %XX for '/', '%' and zero.
 constexpr std::string_view kEscapedName = "%name:";
+// An empty group, in a file whose layers have LayerWeights::fcn_crop.
+constexpr const char* kFcnCropGroup = "fcn_crop";
 
 std::string GroupOfLayer(const std::string& name) {
   const std::string path = "/" + name + "/";
@@ -121,6 +126,9 @@ void ReadHdf5Group(const Hdf5Reader& file, const std::string& name,
       if (file.HasDataset("diff/" + key)) {
         PlaceBlob(*index, file.Dataset("diff/" + key).Read(), &layer.diffs);
       }
+    } else {
+      DOPPIO_REQUIRE(file.HasDataset("data/" + key), "{}: \"data/{}\" is a broken link.",
+                     file.path(), key);
     }
   }
   if (!layer.diffs.empty()) {
@@ -143,6 +151,10 @@ std::vector<LayerWeights> ReadHdf5Weights(const std::string& path) {
                  "{}: this HDF5 file has no group \"data\", where Caffe keeps weights.", path);
   std::vector<LayerWeights> layers;
   ReadHdf5Group(file, "", &layers);
+  const bool fcn_crop = file.HasGroup(kFcnCropGroup);
+  for (LayerWeights& layer : layers) {
+    layer.fcn_crop = fcn_crop;
+  }
   return layers;
 }
 
@@ -157,16 +169,12 @@ std::vector<std::string> ReadHdf5ClassNames(const std::string& path) {
   return names;
 }
 
-std::vector<LayerWeights> ReadAnyFormat(const std::string& path) {
+std::vector<LayerWeights> ReadUnsharded(const std::string& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) {
     return GroupByLayer(ReadNpyFolder(path), path);
   }
   RequireNoPipe(path);
-  if (IsSafetensors(path)) {
-    const std::map<std::string, Tensor> arrays = ReadSafetensors(path);
-    return GroupByLayer(At(path, [&] { return WithBlobIndices(arrays); }), path);
-  }
   switch (const FileKind kind = KindOfFile(path)) {
     case FileKind::kBinary:
       return ReadCaffemodel(path);
@@ -177,6 +185,11 @@ std::vector<LayerWeights> ReadAnyFormat(const std::string& path) {
     default:
       FailOnKind(path, kind, "a file of weights");
   }
+}
+
+bool AreNamedAlike(const std::map<std::string, Tensor>& a, const std::map<std::string, Tensor>& b) {
+  return !a.empty() && !b.empty() &&
+         HasBlobIndex(a.begin()->first) == HasBlobIndex(b.begin()->first);
 }
 
 void WriteHdf5Blobs(const std::string& group, const std::vector<Tensor>& blobs, Hdf5Writer* file) {
@@ -191,10 +204,31 @@ void WriteHdf5Blobs(const std::string& group, const std::vector<Tensor>& blobs, 
 }  // namespace
 
 std::vector<LayerWeights> ReadWeights(const std::string& path) {
-  std::vector<LayerWeights> layers = ReadAnyFormat(path);
-  DOPPIO_REQUIRE(!layers.empty(), "{}: this file has no layers, so it is not a net's weights.",
-                 path);
-  return layers;
+  return std::move(ReadWeightFiles({path})[0].layers);
+}
+
+std::vector<StoredWeights> ReadWeightFiles(const std::vector<std::string>& paths) {
+  std::vector<Shards> shards(paths.size());
+  std::transform(paths.begin(), paths.end(), shards.begin(), ReadShards);
+  std::vector<StoredWeights> models;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    StoredWeights& model = models.emplace_back(StoredWeights{paths[i], {}, shards[i].files});
+    for (; i + 1 < paths.size() && AreNamedAlike(shards[i].arrays, shards[i + 1].arrays); ++i) {
+      Shards& next = shards[i + 1];
+      next.arrays.merge(shards[i].arrays);
+      model.source += ", " + paths[i + 1];
+      model.files.insert(model.files.end(), next.files.begin(), next.files.end());
+    }
+    if (model.files.empty()) {
+      model = {paths[i], ReadUnsharded(paths[i]), {paths[i]}};
+    } else {
+      const auto arrays = At(model.source, [&] { return WithBlobIndices(shards[i].arrays); });
+      model.layers = GroupByLayer(arrays, model.source);
+    }
+    DOPPIO_REQUIRE(!model.layers.empty(),
+                   "{}: this file has no layers, so it is not a net's weights.", model.source);
+  }
+  return models;
 }
 
 std::vector<std::string> ReadClassNames(const std::string& path) {
@@ -214,8 +248,8 @@ void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& 
 }
 
 void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers,
-                      const std::vector<std::string>& class_names) {
-  Hdf5Writer file(path);
+                      const std::vector<std::string>& class_names, IfExists if_exists) {
+  Hdf5Writer file(path, if_exists);
   for (size_t i = 0; i < class_names.size(); ++i) {
     file.WriteString(ClassNameDataset(i), class_names[i]);
   }
@@ -224,6 +258,9 @@ void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& 
     WriteHdf5Blobs("data/" + GroupOfLayer(layer.name), layer.blobs, &file);
     if (!layer.diffs.empty()) {
       WriteHdf5Blobs("diff/" + GroupOfLayer(layer.name), layer.diffs, &file);
+    }
+    if (layer.fcn_crop) {
+      file.MakeGroup(kFcnCropGroup);
     }
   }
   file.Commit();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/tensor.hpp"
+#include "io/atomic_file.hpp"
 
 namespace caffe {
 
@@ -21,6 +22,8 @@ struct LayerWeights {
   std::vector<Tensor> diffs;
   // It has a scale where the layer is to run in int8.
   Quantization input_quantization = {};
+  // Whether it is from a net whose Crop layers work as in the old FCN fork.
+  bool fcn_crop = false;
 };
 
 // Reads any of these, told apart by content:
@@ -28,9 +31,21 @@ struct LayerWeights {
 //   - Caffe's HDF5 layout, with the datasets data/LAYER/I;
 //   - an .npz archive with the keys LAYER.I;
 //   - a .safetensors file with those keys, or with PyTorch's: see pytorch_names.hpp;
+//   - the index of such shards, or a folder that holds either;
 //   - a folder of the files LAYER.I.npy.
 // The layers of a .caffemodel keep their order. Those of the others are sorted by name.
 std::vector<LayerWeights> ReadWeights(const std::string& path);
+
+// The weights of one model.
+struct StoredWeights {
+  std::string source;  // For messages.
+  std::vector<LayerWeights> layers;
+  std::vector<std::string> files;
+};
+
+// Reads each of `paths` as above. Safetensors files in a row that name their arrays in the same way
+// are the shards of one model; where two have the same array, the later wins.
+std::vector<StoredWeights> ReadWeightFiles(const std::vector<std::string>& paths);
 
 // The names of the classes that such a file holds, which few do: a .caffemodel in `class_name`,
 // and HDF5 in the datasets class_name/I.
@@ -42,6 +57,7 @@ std::vector<LayerWeights> WeightsOf(const NetParameter& net);
 // Atomic. Undefined tensors are skipped, and diffs go under diff/.
 void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers);
 void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers,
-                      const std::vector<std::string>& class_names);
+                      const std::vector<std::string>& class_names,
+                      IfExists if_exists = IfExists::kReplace);
 
 }  // namespace caffe

@@ -20,8 +20,8 @@ doppio_binary(
     linkshared = True,
     deps = [
         "native/exports.lds",
+        "//base:fork",
         "//bazel:glog",
-        "//bazel:openmp",
         "//framework:finite_differences",
         "//framework:net",
         "//io:prototxt",

@@ -24,6 +24,7 @@ SnapshotFiles SnapshotSeries::Begin(int iteration, Reason reason) {
 void SnapshotSeries::Write(std::function<void()> write) {
   writing_ = std::async(std::launch::async, [write = std::move(write), prune = Prune(&*next_)] {
     const SerialScope serial;
+    const ForkDelay delay;
     write();
     prune();
   });

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "base/fork.hpp"
 #include "proto/caffe.pb.h"
 #include "solvers/observer.hpp"
 
@@ -65,6 +66,7 @@ class SnapshotSeries {
   SnapshotFiles files_ = {};
   std::optional<Listing> next_;
   std::future<void> writing_;
+  AfterFork after_fork_{[this] { Disinherit(&writing_); }};
 };
 
 }  // namespace caffe

@@ -55,7 +55,9 @@ void InspectWeights(const std::string& paths) {
   size_t with_weights = 0;
   for (const std::string& file : SplitWeightFiles(paths)) {
     RequireRole(file, FileRole::kWeights);
-    for (const LayerWeights& layer : ReadWeights(file)) {
+  }
+  for (const StoredWeights& model : ReadWeightFiles(SplitWeightFiles(paths))) {
+    for (const LayerWeights& layer : model.layers) {
       layers.push_back(StoredLayerJson(layer));
       table.Add({layer.name, layer.type, StoredShapes(layer), Abbreviated(StoredCount(layer))});
       parameters += StoredCount(layer);

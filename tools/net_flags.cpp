@@ -13,11 +13,11 @@
 #include "framework/graph/filter.hpp"
 #include "framework/graph/stand_ins.hpp"
 #include "framework/net_support.hpp"
+#include "framework/net_weight_files.hpp"
 #include "io/prototxt.hpp"
 #include "tools/command_line.hpp"
 #include "tools/file_roles.hpp"
 #include "tools/gpu_flag.hpp"
-#include "tools/weight_files.hpp"
 
 DEFINE_string(model, "", "The net's definition, a prototxt file");
 DEFINE_string(weights, "", "Trained weights; several files with commas, of which the last wins");
@@ -111,7 +111,7 @@ NetParameter ReadModel(Phase default_phase, void (*adapt)(NetParameter*)) {
     problems.insert(problems.end(), more.begin(), more.end());
   }
   RequireNoProblems(problems);
-  FitBatchNormsToWeights(FLAGS_weights, &net);
+  FitBatchNormsToWeights(SplitWeightFiles(FLAGS_weights), &net);
   return net;
 }
 

@@ -36,25 +36,6 @@ void LoadNamedWeights(const string& paths, FreshLayers policy, Net<Dtype>* net) 
   LogLoadReport(report, paths);
 }
 
-void FitBatchNormsToWeights(const string& paths, NetParameter* net) {
-  map<string, LayerParameter*> bare;
-  for (int i = 0; i < net->layer_size(); ++i) {
-    const LayerParameter& layer = net->layer(i);
-    const bool scaled = i + 1 < net->layer_size() && net->layer(i + 1).type() == "Scale";
-    if (layer.type() == "BatchNorm" && !layer.batch_norm_param().has_scale_bias() && !scaled) {
-      bare[layer.name()] = net->mutable_layer(i);
-    }
-  }
-  for (const string& file : SplitWeightFiles(bare.empty() ? "" : paths)) {
-    RequireRole(file, FileRole::kWeights);
-    for (const LayerWeights& stored : ReadWeights(file)) {
-      if (stored.blobs.size() == 5 && bare.count(stored.name) > 0) {
-        bare[stored.name]->mutable_batch_norm_param()->set_scale_bias(true);
-      }
-    }
-  }
-}
-
 template void LoadNamedWeights(const string&, FreshLayers, Net<float>*);
 template void LoadNamedWeights(const string&, FreshLayers, Net<double>*);
 

@@ -15,9 +15,4 @@ enum class FreshLayers { kWarn, kRefuse };
 template <typename Dtype>
 void LoadNamedWeights(const std::string& paths, FreshLayers policy, Net<Dtype>* net);
 
-// Sets `scale_bias` on each BatchNorm that has five blobs in `paths`, as early versions of NVCaffe
-// stored them unasked. Reads the files only if some BatchNorm has neither that nor a Scale after
-// it.
-void FitBatchNormsToWeights(const std::string& paths, NetParameter* net);
-
 }  // namespace caffe

@@ -9,6 +9,7 @@ doppio_library(
     deps = [
         "//base",
         "//bazel:glog",
+        "//bazel:yaml",
         "//io:prototxt",
         "//proto",
     ],

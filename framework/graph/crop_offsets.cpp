@@ -9,12 +9,6 @@
 #include <set>
 #include <string>
 
-#include <glog/logging.h>
-
-#include "base/check.hpp"
-#include "base/text.hpp"
-#include "framework/graph/describe.hpp"
-
 namespace caffe {
 namespace {
 
@@ -109,20 +103,16 @@ bool LeavesOffsetOpen(const LayerParameter& layer) {
 
 class Frames {
  public:
-  // For a Crop that leaves it open.
-  std::optional<CropParameter> OffsetOf(const LayerParameter& layer) const {
-    if (!LeavesOffsetOpen(layer) || frames_.count(layer.bottom(0)) == 0 ||
-        frames_.count(layer.bottom(1)) == 0) {
-      return std::nullopt;
-    }
-    return Alignment(frames_.at(layer.bottom(0)), frames_.at(layer.bottom(1)));
+  std::optional<CropParameter> OffsetOf(const LayerParameter& crop) const {
+    return Alignment(frames_.at(crop.bottom(0)), frames_.at(crop.bottom(1)));
   }
 
-  void Add(const LayerParameter& layer) {
+  // `crop` takes the place of the layer's own offsets.
+  void Add(const LayerParameter& layer, const std::optional<CropParameter>& crop) {
     Frame frame = {layers_++, {}};
     const auto bottom = layer.bottom().empty() ? frames_.end() : frames_.find(layer.bottom(0));
-    const std::optional<Ruler> rows = RulerOf(layer, 0);
-    const std::optional<Ruler> columns = RulerOf(layer, 1);
+    const std::optional<Ruler> rows = crop ? OfCrop(*crop, 0) : RulerOf(layer, 0);
+    const std::optional<Ruler> columns = crop ? OfCrop(*crop, 1) : RulerOf(layer, 1);
     if (bottom != frames_.end() && rows && columns) {
       const Frame& below = bottom->second;
       frame = {below.origin, {below.axes[0].Then(*rows), below.axes[1].Then(*columns)}};
@@ -139,31 +129,18 @@ class Frames {
 
 }  // namespace
 
-NetParameter WithCropOffsets(NetParameter net) {
+std::map<int, std::optional<CropParameter>> FcnCropOffsets(
+    const std::vector<const LayerParameter*>& layers) {
+  std::map<int, std::optional<CropParameter>> offsets;
   Frames frames;
-  std::string first;
-  size_t count = 0;
-  for (LayerParameter& layer : *net.mutable_layer()) {
-    const std::optional<CropParameter> aligned = frames.OffsetOf(layer);
-    LOG_IF(WARNING, net.fcn_crop() && LeavesOffsetOpen(layer) && !aligned)
-        << Describe(layer)
-        << ": fcn_crop finds no whole offset at which its bottoms line up, so it "
-        << "crops from 0. Give it a crop_param with the offset that the model needs.";
-    const bool moves = aligned && (aligned->offset(0) > 0 || aligned->offset(1) > 0);
-    if (moves && net.fcn_crop()) {
-      *layer.mutable_crop_param() = *aligned;
-    } else if (moves && count++ == 0) {
-      first =
-          fmt::format("{} has no crop_param, so it crops from 0, but its bottoms line up at ({})",
-                      Describe(layer), fmt::join(aligned->offset(), ", "));
+  for (int i = 0; i < static_cast<int>(layers.size()); ++i) {
+    const bool is_open = LeavesOffsetOpen(*layers[i]);
+    if (is_open) {
+      offsets[i] = frames.OffsetOf(*layers[i]);
     }
-    frames.Add(layer);
+    frames.Add(*layers[i], is_open ? offsets[i] : std::nullopt);
   }
-  LOG_IF(WARNING, count > 0 && !net.has_fcn_crop())
-      << first << (count > 1 ? "; likewise " + Counted(count - 1, "other") : "")
-      << ". A model from the old FCN fork, such as HED, needs that offset: add --fcn_crop, or "
-         "`fcn_crop: true` to the net. `fcn_crop: false` silences this.";
-  return net;
+  return offsets;
 }
 
 }  // namespace caffe

@@ -2,12 +2,17 @@
 // the input image. Caffe's Crop reads the same definition as starting at 0.
 #pragma once
 
+#include <map>
+#include <optional>
+#include <vector>
+
 #include "proto/caffe.pb.h"
 
 namespace caffe {
 
-// For each Crop with no crop_param whose bottoms line up at another offset than 0: sets that offset
-// if the net has `fcn_crop`, and else warns, unless `fcn_crop` is given as false.
-NetParameter WithCropOffsets(NetParameter net);
+// The old fork's offsets for each Crop that has no crop_param, by its index. Nothing for one whose
+// bottoms line up at no whole offset, which that fork refused.
+std::map<int, std::optional<CropParameter>> FcnCropOffsets(
+    const std::vector<const LayerParameter*>& layers);
 
 }  // namespace caffe

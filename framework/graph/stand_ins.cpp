@@ -1,82 +1,72 @@
 #include "framework/graph/stand_ins.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <locale>
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
 #include <map>
-#include <optional>
 #include <sstream>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include <glog/logging.h>
+#include <yaml-cpp/yaml.h>
 
+#include "base/check.hpp"
 #include "framework/graph/describe.hpp"
 
 namespace caffe {
 namespace {
 
-using NumbersByKey = std::map<std::string, std::vector<float>>;
-
-// The words of YAML, JSON or a Python dictionary, without its punctuation.
-std::vector<std::string> WordsOf(std::string text) {
-  const auto is_punctuation = [](char c) {
-    return std::string_view("{}[]()'\",:").find(c) != std::string_view::npos;
+// Also where no Python runs, so that the user's layer is refused there and not replaced.
+bool UserHasModule(const LayerParameter& layer) {
+  const std::string& module = layer.python_param().module();
+  std::vector<std::filesystem::path> folders = {
+      ".", std::filesystem::path(layer.source_location().file()).parent_path()};
+  const char* const variable = std::getenv("PYTHONPATH");
+  std::istringstream list(variable == nullptr ? "" : variable);
+  for (std::string folder; std::getline(list, folder, ':');) {
+    folders.emplace_back(folder);
+  }
+  std::string stem = module;
+  std::replace(stem.begin(), stem.end(), '.', '/');
+  const auto has_module = [&](const std::filesystem::path& folder) {
+    std::error_code ignored;
+    return std::filesystem::exists(folder / (stem + ".py"), ignored);
   };
-  std::replace_if(text.begin(), text.end(), is_punctuation, ' ');
-  std::istringstream stream(text);
-  std::vector<std::string> words;
-  for (std::string word; stream >> word;) {
-    if (word[0] == '#') {
-      std::getline(stream, word);
-    } else if (word != "-" && word[0] != '!') {  // A list's bullet; a tag, as in !!python/tuple.
-      words.push_back(word);
-    }
+  return std::any_of(folders.begin(), folders.end(), has_module) ||
+         (PythonModuleFinder() && PythonModuleFinder()(module));
+}
+
+void ReadProposalOptions(std::string text, ProposalParameter* options) {
+  std::replace(text.begin(), text.end(), '(', '[');  // Python's tuples.
+  std::replace(text.begin(), text.end(), ')', ']');
+  const YAML::Node given = YAML::Load(text);
+  if (given.IsNull()) {
+    return;
   }
-  return words;
-}
-
-// Each word that is not a number is a key, and has the numbers after it.
-NumbersByKey ReadNumbers(const std::string& text) {
-  NumbersByKey numbers;
-  std::string key;
-  for (const std::string& word : WordsOf(text)) {
-    std::istringstream stream(word);
-    stream.imbue(std::locale::classic());
-    if (float number = 0; stream >> number && stream.eof()) {
-      numbers[key].push_back(number);
-    } else {
-      key = word;
-      numbers[key].clear();
+  for (const auto& [key, value] : given.as<std::map<std::string, YAML::Node>>()) {
+    if (key == "feat_stride") {
+      options->set_feat_stride(value.as<uint16_t>());
+      continue;
     }
+    DOPPIO_REQUIRE(key == "scales" || key == "ratios",
+                   "its module cannot be found, and the built-in Proposal has no option {:?}. Put "
+                   "the module on Python's path, or write a Proposal layer.",
+                   key);
+    const auto numbers = value.as<std::vector<float>>();
+    (key == "scales" ? options->mutable_scale() : options->mutable_ratio())
+        ->Assign(numbers.begin(), numbers.end());
   }
-  return numbers;
 }
 
-bool IsStride(const std::vector<float>& values) {
-  constexpr float kLongestStride = 1 << 20;
-  return values.size() == 1 && values[0] >= 1 && values[0] <= kLongestStride &&
-         values[0] == std::floor(values[0]);
-}
-
-std::optional<ProposalParameter> ProposalOptions(const LayerParameter& layer, Phase phase) {
+ProposalParameter ProposalOptions(const LayerParameter& layer, Phase phase) {
   ProposalParameter options;
   options.set_pre_nms_topn(phase == TRAIN ? 12000 : 6000);
   options.set_post_nms_topn(phase == TRAIN ? 2000 : 300);
-  for (const auto& [key, values] : ReadNumbers(layer.python_param().param_str())) {
-    if (key == "feat_stride" && IsStride(values)) {
-      options.set_feat_stride(static_cast<uint32_t>(values[0]));
-    } else if (key == "scales" && !values.empty()) {
-      options.mutable_scale()->Add(values.begin(), values.end());
-    } else if (key == "ratios" && !values.empty()) {
-      options.mutable_ratio()->Add(values.begin(), values.end());
-    } else {
-      LOG(WARNING) << Describe(layer) << ": the built-in Proposal cannot stand in for it, as it "
-                   << "does not understand \"" << key << "\" in param_str. It takes a whole "
-                   << "feat_stride, and lists of scales and ratios.";
-      return std::nullopt;
-    }
+  try {
+    ReadProposalOptions(layer.python_param().param_str(), &options);
+  } catch (const YAML::Exception& error) {
+    Fail("param_str must be YAML, with a whole feat_stride and lists of scales and ratios: {}.",
+         error.msg);
   }
   return options;
 }
@@ -86,17 +76,20 @@ std::optional<ProposalParameter> ProposalOptions(const LayerParameter& layer, Ph
 NetParameter WithStandIns(NetParameter net) {
   for (LayerParameter& layer : *net.mutable_layer()) {
     if (layer.type() != "Python" || layer.python_param().module() != "rpn.proposal_layer" ||
-        layer.python_param().layer() != "ProposalLayer") {
+        layer.python_param().layer() != "ProposalLayer" || UserHasModule(layer)) {
       continue;
     }
     const Phase phase = layer.has_phase() ? layer.phase() : net.state().phase();
-    if (const std::optional<ProposalParameter> options = ProposalOptions(layer, phase)) {
-      layer.set_type("Proposal");
-      layer.clear_python_param();
-      *layer.mutable_proposal_param() = *options;
-    }
+    *layer.mutable_proposal_param() = InLayer(layer, [&] { return ProposalOptions(layer, phase); });
+    layer.set_type("Proposal");
+    layer.clear_python_param();
   }
   return net;
+}
+
+std::function<bool(const std::string&)>& PythonModuleFinder() {
+  static std::function<bool(const std::string&)> finder;
+  return finder;
 }
 
 }  // namespace caffe

@@ -90,6 +90,8 @@ void BasePrefetchingDataLayer<Dtype>::OnThreadFailure(const std::exception_ptr& 
 
 template <typename Dtype>
 Batch<Dtype>* BasePrefetchingDataLayer<Dtype>::LoadedBatches::pop(const string& log_on_wait) {
+  DOPPIO_REQUIRE(!layer_->lost_to_fork(),
+                 "its loading thread stayed in the parent process. Build the net after the fork.");
   if (!layer_->is_started()) {
     layer_->StartSeededThread(layer_->thread_seed_);
   }

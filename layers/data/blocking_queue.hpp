@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "base/fork.hpp"
 #include "layers/data/internal_thread.hpp"
 
 namespace caffe {
@@ -15,6 +16,7 @@ template <typename T>
 class BlockingQueue {
  public:
   void push(const T& item) {
+    const ForkDelay delay;
     const std::lock_guard<std::mutex> lock(mutex_);
     items_.push_back(item);
     filled_.notify_all();
@@ -58,6 +60,7 @@ class BlockingQueue {
     return InternalThread::Await(&mutex_, &filled_, [this] { return !items_.empty(); });
   }
   T TakeFirst() {
+    const ForkDelay delay;
     T item = std::move(items_.front());
     items_.pop_front();
     return item;
@@ -66,6 +69,10 @@ class BlockingQueue {
   mutable std::mutex mutex_;
   std::condition_variable filled_;
   std::deque<T> items_;
+  AfterFork after_fork_{[this] {
+    Disinherit(&mutex_);
+    Disinherit(&filled_);
+  }};
 };
 
 }  // namespace caffe

@@ -16,14 +16,16 @@ Shape WithFourAxes(Shape shape) {
 }  // namespace
 
 template <typename Dtype>
-HDF5OutputLayer<Dtype>::HDF5OutputLayer(const LayerParameter& param) : Layer<Dtype>(param) {}
+HDF5OutputLayer<Dtype>::HDF5OutputLayer(const LayerParameter& param)
+    : Layer<Dtype>(param), after_fork_([this] { Disinherit(&writer_); }) {}
 
 template <typename Dtype>
 HDF5OutputLayer<Dtype>::~HDF5OutputLayer() = default;
 
 template <typename Dtype>
 void HDF5OutputLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  writer_ = std::make_unique<Hdf5Writer>(file_name());
+  RequireWritable(file_name());
+  writer_.reset();
   row_shapes_.clear();
   failed_ = false;
 }
@@ -44,6 +46,12 @@ void HDF5OutputLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs
                  "{} has items of {} with labels of {}, but these are {} and {}.", file_name(),
                  row_shapes_[0], row_shapes_[1], rows[0], rows[1]);
   DOPPIO_REQUIRE(!failed_, "{}: an earlier batch could not be written.", file_name());
+  if (!writer_) {
+    DOPPIO_REQUIRE(row_shapes_.empty(), "{} is being written by the parent of this process.",
+                   file_name());
+    RequireWritable(file_name());  // A net that was built since may read it.
+    writer_ = std::make_unique<Hdf5Writer>(file_name(), IfExists::kKeepBackup);
+  }
   failed_ = true;
   writer_->Append("data", this->context().Reshaped(bottom[0]->data_tensor(), data));
   writer_->Append("label", this->context().Reshaped(bottom[1]->data_tensor(), labels));

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/fork.hpp"
 #include "framework/layer.hpp"
 
 namespace caffe {
@@ -9,8 +10,8 @@ namespace caffe {
 class Hdf5Writer;
 
 // Appends each batch of its two bottoms to the datasets "data" and "label" of an HDF5 file. They
-// have at least four axes, as in Caffe. The file gets its name at the first Forward. Each Forward
-// returns with its batch in the file, or throws.
+// have at least four axes, as in Caffe. The file gets its name at the first Forward, and one that
+// had the name is kept as NAME.~N~. Each Forward returns with its batch in the file, or throws.
 template <typename Dtype>
 class HDF5OutputLayer : public Layer<Dtype> {
  public:
@@ -32,9 +33,10 @@ class HDF5OutputLayer : public Layer<Dtype> {
                     const Blobs<Dtype>& bottom) override {}
 
  private:
-  std::unique_ptr<Hdf5Writer> writer_;
-  vector<Shape> row_shapes_;  // Of the first batch.
+  std::unique_ptr<Hdf5Writer> writer_;  // From the first Forward, in that process alone.
+  vector<Shape> row_shapes_;            // Of the first batch.
   bool failed_ = false;
+  AfterFork after_fork_;
 };
 
 }  // namespace caffe

@@ -54,6 +54,7 @@ void InternalThread::OnThreadFailure(const std::exception_ptr& failure) {
 }
 
 void InternalThread::StopInternalThread() {
+  lost_to_fork_ = false;
   if (is_started()) {
     must_stop_ = true;
     Wake();
@@ -89,6 +90,13 @@ void InternalThread::SetWait(std::mutex* mutex, std::condition_variable* changed
   const std::lock_guard guard(wait_guard_);
   wait_mutex_ = mutex;
   wait_condition_ = changed;
+}
+
+void InternalThread::ForgetThread() {
+  lost_to_fork_ = lost_to_fork_ || is_started();
+  Disinherit(&thread_);
+  Disinherit(&wait_guard_);
+  SetWait(nullptr, nullptr);
 }
 
 void InternalThread::Wake() {

@@ -8,10 +8,12 @@
 #include <mutex>
 #include <thread>
 
+#include "base/fork.hpp"
+
 namespace caffe {
 
 // An object with a thread of its own. A subclass calls StopInternalThread in its destructor, before
-// the members that the thread uses are gone.
+// the members that the thread uses are gone. In a forked child it is not started.
 class InternalThread {
  public:
   InternalThread() = default;
@@ -40,6 +42,9 @@ class InternalThread {
   virtual void OnThreadFailure(const std::exception_ptr& failure);
   bool must_stop() const { return must_stop_; }
 
+  // Whether the thread was running in the parent of this process, and has not been stopped here.
+  bool lost_to_fork() const { return lost_to_fork_; }
+
   // Like StartInternalThread, but draws nothing.
   void StartSeededThread(uint64_t seed);
 
@@ -47,12 +52,15 @@ class InternalThread {
   // Where the thread waits; null if it does not.
   void SetWait(std::mutex* mutex, std::condition_variable* changed);
   void Wake();
+  void ForgetThread();
 
   std::thread thread_;
   std::atomic<bool> must_stop_{false};
   std::mutex wait_guard_;
   std::mutex* wait_mutex_ = nullptr;
   std::condition_variable* wait_condition_ = nullptr;
+  bool lost_to_fork_ = false;
+  AfterFork after_fork_{[this] { ForgetThread(); }};
 };
 
 }  // namespace caffe

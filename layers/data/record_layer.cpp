@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "base/fork.hpp"
 #include "base/threads.hpp"
 #include "framework/registry.hpp"
 #include "framework/state_part.hpp"
@@ -25,6 +26,14 @@ void RecordLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtyp
   set_up_stream_ = this->random();
   tops_ = top.size();
   BasePrefetchingDataLayer<Dtype>::LayerSetUp(bottom, top);
+}
+
+template <typename Dtype>
+void RecordLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  if (this->lost_to_fork()) {
+    MoveTo(this->origin().end);
+  }
+  BasePrefetchingDataLayer<Dtype>::Forward_cpu(bottom, top);
 }
 
 template <typename Dtype>
@@ -137,6 +146,7 @@ void RecordLayer<Dtype>::ReadFrom(std::unique_ptr<Source> source, int64_t batch_
 
 template <typename Dtype>
 void RecordLayer<Dtype>::load_batch(Batch<Dtype>* batch) {
+  const ForkDelay delay;
   DOPPIO_REQUIRE(loader_, "Forward needs SetUp before it.");
   vector<Tensor> tensors = loader_->Load(&position_);
   batch->origin_ = {position_, loader_->TakePlaces()};

@@ -31,6 +31,8 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
   // The same at any time, if opening the source has told it; or else 0.
   int64_t listed_records() const;
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  // In a forked child, it goes on from where the parent was.
+  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
   // The state is the stream that set-up drew from, which fixes the order and the augmentation, and
   // the number of records that Forward has used, on all ranks together.

@@ -22,3 +22,14 @@ def as_array(source: ArraySource) -> Array:
     if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
         return np.from_dlpack(value)
     return np.asarray(value)
+
+
+def is_read_only(source: ArraySource) -> bool:
+    """Whether its owner forbids writing. `as_array` says so of any tensor of DLPack before 1.0."""
+    value: Any = source
+    try:
+        if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
+            value.__dlpack__()  # That version has no flag for it, so a read-only tensor refuses.
+    except BufferError:
+        return True
+    return not np.asarray(value).flags.writeable

@@ -3,18 +3,16 @@
 import math
 import operator
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
 
 from caffe import _native
-from caffe._arrays import Array, ArraySource, as_array
+from caffe._arrays import Array, ArraySource, as_array, is_read_only
+from caffe._locks import NO_LOCK, Lock
 
-Lock = AbstractContextManager[object]
 Sizes = SupportsIndex | Iterable[SupportsIndex]
 
-NO_LOCK: Lock = nullcontext()
 DLPACK_CPU = (1, 0)
 
 
@@ -104,10 +102,11 @@ class Blob:
 
     def share(self, tensor: ArraySource) -> None:
         """Takes the shape of a row-major float32 array or tensor, and uses its memory as data."""
-        if isinstance(tensor, np.ndarray) and not tensor.flags.writeable:
+        array = as_array(tensor)
+        if is_read_only(tensor):
             raise ValueError("a blob cannot use a read-only array. Assign it to `data` instead.")
         with self._lock:
-            self._handle.share(as_array(tensor))
+            self._handle.share(array)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         view = self.data

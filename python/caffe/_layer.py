@@ -98,6 +98,16 @@ def load(serialized_definition: bytes) -> Driver:
         return Driver(layer_class(definition), place)
 
 
+def can_import(name: str) -> bool:
+    """Whether a module is on Python's path. That imports its packages, but not the module."""
+    package = name.rpartition(".")[0]
+    if package and not (
+        can_import(package) and hasattr(importlib.import_module(package), "__path__")
+    ):
+        return name in sys.modules
+    return name in sys.modules or importlib.util.find_spec(name) is not None
+
+
 def _import(name: str, folders: list[Path]) -> ModuleType:
     """Imports a module from Python's path, or else adds the folder that has it to that path."""
     package = name.partition(".")[0]

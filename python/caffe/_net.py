@@ -1,7 +1,6 @@
 """Nets."""
 
 import os
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -11,8 +10,9 @@ from google.protobuf.message import Message
 
 from caffe import _batches, _native, draw
 from caffe._arrays import Array, ArraySource, PathLike, as_array
-from caffe._blob import Blob, BlobVec, Lock
+from caffe._blob import Blob, BlobVec
 from caffe._layer import Layer
+from caffe._locks import Lock, new_lock
 from caffe._sources import encode_source
 from caffe._spelling import suggestion
 from caffe.net_spec import NetSpec
@@ -84,9 +84,13 @@ class Net:
             )
         source = network_file.to_proto() if isinstance(network_file, NetSpec) else network_file
         handle = _native.build_net(
-            *encode_source(source, "NetParameter"), phase, level, _listed(stages)
+            *encode_source(source, "NetParameter"),
+            phase,
+            level,
+            _listed(stages),
+            os.fsencode(weights or ""),
         )
-        self._attach(handle, threading.RLock())
+        self._attach(handle, new_lock())
         if outputs is not None:
             self._promised = sorted(set(_listed(outputs)))
             self._keep(self._promised)
@@ -260,7 +264,7 @@ class Net:
     # Weights. Layers are matched by name.
 
     def copy_from(self, weights: PathLike) -> None:
-        """Loads any file of weights that the command's --weights takes."""
+        """Loads any file of weights, or several with commas, that the command's --weights takes."""
         with self._lock:
             self._handle.load(os.fsencode(weights))
 
@@ -272,12 +276,12 @@ class Net:
             self._handle.share_with(other._handle)
 
     def save(self, filename: PathLike) -> None:
-        """Writes the weights as a .caffemodel."""
+        """Writes the weights as a .caffemodel, unless the name is that of another format."""
         with self._lock:
             self._handle.save(os.fsencode(filename))
 
     def save_hdf5(self, filename: PathLike) -> None:
-        """Writes the weights in Caffe's HDF5 layout."""
+        """Writes the weights in Caffe's HDF5 layout, unless the name is that of another format."""
         with self._lock:
             self._handle.save_hdf5(os.fsencode(filename))
 

@@ -1,17 +1,12 @@
 """The mode, the seed, threads and the log."""
 
 import operator
-import os
 
 from caffe import _native
 from caffe.proto import caffe_pb2
 
 TRAIN: int = caffe_pb2.TRAIN
 TEST: int = caffe_pb2.TEST
-
-# A forked child has none of OpenMP's threads, and would wait for them for ever. Once they have been
-# ended, parent and child each start their own.
-os.register_at_fork(before=_native.end_threads)
 
 
 def set_mode_cpu() -> None:

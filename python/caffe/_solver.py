@@ -2,7 +2,6 @@
 
 import operator
 import os
-import threading
 import weakref
 from collections.abc import Callable
 from typing import ClassVar, TypeAlias
@@ -12,6 +11,7 @@ from google.protobuf.message import Message
 from caffe import _native
 from caffe._arrays import PathLike
 from caffe._interruption import deferring_interrupt
+from caffe._locks import new_lock
 from caffe._net import Net
 from caffe._sources import encode_source
 from caffe.proto import caffe_pb2
@@ -40,7 +40,7 @@ class Solver:
 
     def _attach(self, handle: _native.Solver) -> None:
         self._handle = handle
-        self._lock = threading.RLock()
+        self._lock = new_lock()
         self._callbacks: list[Callable[[], object]] = []
         # They keep their callbacks and Python layers alive, whatever becomes of the public names.
         self._nets = tuple(Net._of(net, self._lock) for net in handle.nets())

@@ -10,7 +10,7 @@
 namespace caffe::python {
 
 // For a function that computes, and touches no Python object.
-using WithoutGil = py::call_guard<GilReleased>;
+using WithoutGil = py::call_guard<GilReleased, ForkDelay>;
 
 void BindBlob(py::module_& module);
 void BindNet(py::module_& module);

@@ -12,6 +12,8 @@
 #include <pybind11/pybind11.h>
 #include <unistd.h>
 
+#include "base/fork.hpp"
+
 namespace caffe::python {
 
 namespace py = pybind11;
@@ -66,6 +68,7 @@ class GilHeld {
   GilHeld& operator=(const GilHeld&) = delete;
 
  private:
+  ForkWindow window_;  // A thread that forks holds the GIL, and must not wait for this one.
   std::optional<py::gil_scoped_acquire> acquired_;
   bool restored_ = false;
 };

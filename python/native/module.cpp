@@ -5,7 +5,6 @@
 
 #include <glog/logging.h>
 #include <google/protobuf/descriptor.pb.h>
-#include <omp.h>
 
 #include "base/error.hpp"
 #include "base/threads.hpp"
@@ -53,7 +52,6 @@ void BindSettings(py::module_& module) {
       .def("set_random_seed", &Caffe::set_random_seed)
       .def("thread_count", &ThreadCount)
       .def("set_thread_count", &SetThreadCount)
-      .def("end_threads", [] { omp_pause_resource_all(omp_pause_soft); })
       .def("set_log_level", &SetLogLevel)
       .def("log", [](const string& message) { LOG(INFO) << message; });
 }
@@ -76,5 +74,6 @@ PYBIND11_MODULE(_native, module) {
   python::BindPythonLayer(module);
   module.def("layer_type_list", &caffe::LayerRegistry<float>::LayerTypeList)
       .def("schema", &python::Schema)
-      .def("run_command", &python::RunCommand, python::WithoutGil());
+      // With no ForkDelay: the command waits for its ranks, whose Python layers may fork.
+      .def("run_command", &python::RunCommand, pybind11::call_guard<python::GilReleased>());
 }

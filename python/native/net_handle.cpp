@@ -7,8 +7,9 @@
 #include <boost/make_shared.hpp>
 
 #include "base/check.hpp"
-#include "io/binary_proto.hpp"
+#include "framework/net_weight_files.hpp"
 #include "io/prototxt.hpp"
+#include "io/weights_writer.hpp"
 #include "layers/data/memory_data_layer.hpp"
 #include "python/native/bindings.hpp"
 #include "python/native/blob_handle.hpp"
@@ -41,9 +42,10 @@ void AddLayerCallback(NetHandle& handle, py::handle function) {
   (*handle.net.*add)(handle.callbacks.back().get());
 }
 
-// `source` is a path, or else a serialised NetParameter.
+// `source` is a path, or else a serialised NetParameter. The net is made to fit `weights`, which
+// may be empty, and which it does not load.
 NetHandle BuildNet(const string& source, bool is_path, int phase, int level,
-                   const vector<string>& stages) {
+                   const vector<string>& stages, const string& weights) {
   DOPPIO_REQUIRE(Phase_IsValid(phase), "the phase must be caffe.TRAIN or caffe.TEST, not {}.",
                  phase);
   NetParameter definition = is_path ? ReadNet(source) : NetParameter();
@@ -51,6 +53,7 @@ NetHandle BuildNet(const string& source, bool is_path, int phase, int level,
   definition.mutable_state()->set_phase(static_cast<Phase>(phase));
   definition.mutable_state()->set_level(level);
   definition.mutable_state()->mutable_stage()->Add(stages.begin(), stages.end());
+  FitBatchNormsToWeights(SplitWeightFiles(weights), &definition);
   return NetHandle(boost::make_shared<FloatNet>(definition));
 }
 
@@ -100,7 +103,7 @@ void Keep(const NetHandle& handle, const std::optional<vector<string>>& names) {
 void SaveNet(const NetHandle& handle, const string& path) {
   NetParameter stored;
   handle.net->ToProto(&stored);
-  WriteBinaryProto(stored, path);
+  WriteWeights(stored, path);
 }
 
 void SetInputArrays(const NetHandle& handle, const py::buffer& data, const py::buffer& labels) {

@@ -8,6 +8,7 @@
 #include <boost/make_shared.hpp>
 
 #include "framework/finite_differences.hpp"
+#include "framework/graph/stand_ins.hpp"
 #include "framework/registry.hpp"
 #include "python/native/blob_handle.hpp"
 
@@ -97,6 +98,11 @@ class PythonLayer : public Layer<Dtype> {
   map<Blob<Dtype>*, Loan> loans_;
 };
 
+bool CanImport(const string& module) {
+  const GilHeld gil;
+  return Call(py::module_::import("caffe._layer").attr("can_import"), module).cast<bool>();
+}
+
 // Returns the elements compared, those at kinks, and the failures.
 std::tuple<int64_t, int64_t, vector<string>> CheckLayer(const py::object& driver,
                                                         const vector<BlobHandle>& inputs, int tops,
@@ -129,6 +135,7 @@ py::object TakeDriverOf(Layer<float>& layer) {
 
 void BindPythonLayer(py::module_& module) {
   static const LayerRegistration<PythonLayer> registration("Python", 0);
+  PythonModuleFinder() = CanImport;
   module.def("check_layer", &CheckLayer);
 }
 

@@ -155,7 +155,7 @@ TEST_F(Guide, BuildingAndTraining) {
 
   NetParameter trained;
   solver.net()->ToProto(&trained);
-  WriteBinaryProto(trained, "classifier.caffemodel");
+  WriteWeights(trained, "classifier.caffemodel");
   WritePrototxt(graph.Definition(), "classifier.prototxt");
   EXPECT_LT(solver.net()->tensor("loss").Item(), 0.05);
   Net<float> reread("classifier.prototxt", TEST);

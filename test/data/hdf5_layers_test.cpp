@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "io/hdf5.hpp"
+#include "io/input_guard.hpp"
 #include "layers/data/hdf5_data_layer.hpp"
 #include "layers/data/pipeline/hdf5_source.hpp"
 #include "test/data/samples.hpp"
@@ -133,6 +134,27 @@ TEST(Hdf5OutputLayer, HasEachBatchInTheFileWhileTheNetLives) {
     const Hdf5Reader copy(ScratchFile("copy.h5", ReadFile(ScratchPath("out.h5"))));
     EXPECT_EQ(copy.Dataset("label").Read().shape(), (Shape{batches, 20000, 1, 1}));
   }
+}
+
+TEST(Hdf5OutputLayer, KeepsTheFileThatHadItsName) {
+  WriteRows("a.h5", 0, 7);
+  const std::string path = ScratchPath("a.h5");
+  const std::string before = ReadFile(path);
+  {
+    const InputGuard as_in_the_command;
+    const Hdf5Reader source(path);
+    EXPECT_THAT([&] { NetThatWrites(path); }, FailsWith("a file that this command reads"));
+  }
+  NetThatWrites(path)->Forward();
+  EXPECT_EQ(Hdf5Reader(path).Dataset("data").shape()[0], 1);
+  EXPECT_EQ(ReadFile(path + ".~1~"), before);
+}
+
+TEST(Hdf5DataLayer, RefusesAFileThatHasShrunk) {
+  WriteParts();
+  const auto net = DataNet("HDF5Data", "hdf5_data_param { source: 'parts.txt' batch_size: 2 }");
+  WriteRows("a.h5", 0, 3);
+  EXPECT_THAT([&] { net->Forward(); }, FailsWith("a.h5: ", "had 7 rows"));
 }
 
 TEST(Hdf5OutputLayer, FailsInForwardWhenTheDiskFills) {

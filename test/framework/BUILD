@@ -10,5 +10,6 @@ doppio_test(
         "//framework/graph",
         "//test:nets",
         "//test/cuda:gpu_mode",
+        "//test/io:scratch",
     ],
 )

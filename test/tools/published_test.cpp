@@ -194,21 +194,21 @@ TEST_F(ProgramTest, PredictLoadsEarlyNVCaffeBatchNorm) {
               HasAll("1 layer, 1 with weights", "BatchNorm  2, 2, 1, 2, 2"));
 }
 
-TEST_F(ProgramTest, CropOfTheOldForkWarnsOrLinesUp) {
+TEST_F(ProgramTest, CropOfTheOldForkLinesUpOnRequest) {
   WriteNet("1, 1, 1, 2", R"(
       layer { name: 'pad' type: 'Convolution' bottom: 'data' top: 'padded'
               convolution_param { num_output: 1 kernel_size: 1 pad: 3 weight_filler { value: 1 } } }
       layer { name: 'crop' type: 'Crop' bottom: 'padded' bottom: 'data' top: 'y' })");
   WriteNpy("x.npy", Tensor::FromVector<float>({1, 1, 1, 2}, {4, 5}));
   const std::string predict = kPredictNet + "x.npy --output=y.npy ";
-  EXPECT_THAT(Shell(predict).err, HasAll("layer \"crop\"", "line up at (3, 3)", "--fcn_crop"));
+  Output(predict);
   EXPECT_THAT(ReadNpy("y.npy").ToVector<float>(), ElementsAre(0, 0));
-  EXPECT_THAT(Shell(predict + "--fcn_crop").err, testing::Not(HasAll("line up")));
+  Output(predict + "--fcn_crop");
   EXPECT_THAT(ReadNpy("y.npy").ToVector<float>(), ElementsAre(4, 5));
 
   WriteNet("1, 1, 1, 2", R"(layer { type: 'Upsample' bottom: 'data' top: 'large' }
       layer { type: 'Crop' bottom: 'large' bottom: 'data' top: 'y' })");
-  EXPECT_THAT(Shell(predict + "--fcn_crop").err, HasAll("no whole offset", "crops from 0"));
+  EXPECT_THAT(Shell(predict + "--fcn_crop").err, HasAll("error: ", "no whole offset"));
 }
 
 TEST_F(ProgramTest, InspectListsAllThatIsMissing) {

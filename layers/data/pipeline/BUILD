@@ -29,6 +29,7 @@ doppio_library(
     deps = [
         ":pixels",
         "//base",
+        "//base:fork",
         "//bazel:glog",
         "//io:database",
         "//io:files",

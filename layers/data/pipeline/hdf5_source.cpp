@@ -132,7 +132,11 @@ Hdf5Source::Block Hdf5Source::ReadBlock(int64_t step) {
   for (size_t i = 0; i < datasets_.size(); ++i) {
     const Shape shape = Shape{static_cast<int64_t>(block.rows.size())}.Append(row_shapes_[i]);
     block.values.push_back(Tensor::Empty(shape, type_));
-    ReadRuns(reader.Dataset(datasets_[i]), block.rows, block.values.back());
+    const Hdf5Dataset dataset = reader.Dataset(datasets_[i]);
+    DOPPIO_REQUIRE(dataset.shape().rank() > 0 && dataset.shape()[0] >= file.rows,
+                   "{}: \"{}\" had {} rows when the net was built, and is now {}.", file.path,
+                   datasets_[i], file.rows, dataset.shape());
+    ReadRuns(dataset, block.rows, block.values.back());
   }
   return block;
 }

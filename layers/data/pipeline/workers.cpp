@@ -31,6 +31,13 @@ void Workers::Run(int count, FunctionRef<void()> job) {
   finished_.wait(lock, [&] { return unfinished_ == 0; });
 }
 
+void Workers::ForgetThreads() {
+  Disinherit(&threads_);
+  Disinherit(&mutex_);
+  Disinherit(&posted_);
+  Disinherit(&finished_);
+}
+
 void Workers::Serve() {
   const SerialScope serial;
   std::unique_lock lock(mutex_);

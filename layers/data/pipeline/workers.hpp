@@ -5,12 +5,14 @@
 #include <thread>
 #include <vector>
 
+#include "base/fork.hpp"
 #include "base/function_ref.hpp"
 
 namespace caffe {
 
 // Threads that sleep between jobs. They are not the compute pool's, which is busy with the batch
-// before, and whose idle threads spin. One thread at a time calls Run.
+// before, and whose idle threads spin. One thread at a time calls Run. A forked child starts
+// threads of its own.
 class Workers {
  public:
   Workers() = default;
@@ -24,6 +26,7 @@ class Workers {
 
  private:
   void Serve();
+  void ForgetThreads();
 
   std::vector<std::thread> threads_;
   std::mutex mutex_;
@@ -33,6 +36,7 @@ class Workers {
   int unclaimed_ = 0;   // Calls of the job that no thread has begun.
   int unfinished_ = 0;  // Those, and the ones under way.
   bool stopping_ = false;
+  AfterFork after_fork_{[this] { ForgetThreads(); }};
 };
 
 }  // namespace caffe
