@@ -19,6 +19,7 @@ struct LoadReport {
   vector<string> loaded;
   vector<string> fresh;   // In the net with weights, and in neither the source nor the definition.
   vector<string> unused;  // In the source with weights, and not in the net.
+  vector<string> unmatched_files;  // Of LoadWeightFiles: those from which nothing was loaded.
 };
 
 // The layers of a definition, joined by blobs. Building one works out every shape and allocates

@@ -44,8 +44,14 @@ LoadReport LoadWeightFiles(const vector<string>& files, const vector<Net<Dtype>*
   LoadReport total = nets.at(0)->LoadWeights({}, "");
   for (const auto& [source, layers, paths] : ReadWeightFiles(files)) {
     LoadReport report = nets[0]->LoadWeights(layers, source, paths);
+    bool matches = !report.loaded.empty();
     for (size_t i = 1; i < nets.size(); ++i) {
-      KeepThoseIn(nets[i]->LoadWeights(layers, source, paths).unused, &report.unused);
+      const LoadReport other = nets[i]->LoadWeights(layers, source, paths);
+      matches = matches || !other.loaded.empty();
+      KeepThoseIn(other.unused, &report.unused);
+    }
+    if (!matches) {
+      total.unmatched_files.push_back(source);
     }
     AddNewNames(report.loaded, &total.loaded);
     AddNewNames(report.unused, &total.unused);

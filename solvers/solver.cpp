@@ -125,7 +125,7 @@ void Solver<Dtype>::LoadInitialWeights() {
   }
   const LoadReport report = LoadWeightFiles(files, nets);
   LogLoadReport(report, fmt::format("{}", fmt::join(files, ", ")));
-  unmatched_weight_files_ = report.loaded.empty() ? files : vector<string>();
+  unmatched_weight_files_ = report.unmatched_files;
 }
 
 template <typename Dtype>

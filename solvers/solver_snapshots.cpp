@@ -118,7 +118,10 @@ void Solver<Dtype>::PrepareForSnapshots() {
 
 template <typename Dtype>
 void Solver<Dtype>::ClaimPrefix() {
-  vector<string> loaded(param_.weights().begin(), param_.weights().end());
+  vector<string> loaded = net_->weight_files();
+  for (const auto& test_net : test_nets_) {
+    loaded.insert(loaded.end(), test_net->weight_files().begin(), test_net->weight_files().end());
+  }
   if (writes_files()) {
     files_->BeforeWriting(loaded);
   }
