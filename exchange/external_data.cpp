@@ -43,21 +43,17 @@ bool IsInside(const Path& file, const Path& folder) {
 
 }  // namespace
 
-std::vector<std::string> ExternalFilesOf(const onnx::ModelProto& model, const std::string& path) {
+void RequireDataInFolder(const onnx::ModelProto& model, const std::string& path) {
   std::set<std::string> locations;
   AddLocations(model.graph(), &locations);
   const Path folder = Path(path).parent_path();
-  std::vector<std::string> files;
   for (const std::string& location : locations) {
-    const Path opened = folder / Path(location).lexically_normal();  // As its reader spells it.
-    const Path file = Resolved(opened);
+    const Path file = Resolved(folder / Path(location).lexically_normal());  // As it is read.
     DOPPIO_REQUIRE(
         IsInside(file, Resolved(folder / ".")) || IsInside(file, Resolved(path).parent_path()),
         "its data at \"{}\" leads to \"{}\", but must be in the model's folder.", location,
         file.string());
-    files.push_back(opened);
   }
-  return files;
 }
 
 }  // namespace caffe

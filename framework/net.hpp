@@ -130,6 +130,10 @@ class Net {
   Phase phase() const { return phase_; }
   // By label: those of a data layer, or else the definition's. Saved weights keep them.
   const vector<string>& class_names() const { return class_names_; }
+  // What saved weights keep beside the layers: `class_name` and `preprocessing`.
+  NetParameter metadata() const;
+  // In place of the definition's. A solver gives its nets that of its test data.
+  void set_preprocessing(const vector<Preprocessing>& inputs) { preprocessing_ = inputs; }
 
   const vector<shared_ptr<Layer<Dtype>>>& layers() const { return parts_.layers; }
   const vector<string>& layer_names() const { return layer_names_; }
@@ -231,6 +235,7 @@ class Net {
   string name_;
   Phase phase_ = TEST;
   vector<string> class_names_;
+  vector<Preprocessing> preprocessing_;
   vector<string> weight_files_;
   bool defines_fcn_crop_ = false;
   bool weights_need_fcn_crop_ = false;  // Which the definition does not say, so saved ones must.

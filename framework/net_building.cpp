@@ -166,6 +166,7 @@ void Net<Dtype>::Build(NetParameter param) {
   }
   CollectWeights();
   class_names_ = ClassNamesOf(*this, param);
+  preprocessing_.assign(param.preprocessing().begin(), param.preprocessing().end());
   force_backward_ = param.force_backward();
   backward_ = PruneBackward(parts_.wiring, parts_.facts, force_backward_);
   Replan(backward_, nullptr);

@@ -233,13 +233,20 @@ void Net<Dtype>::ShareTrainedLayersWith(const Net* other) {
 }
 
 template <typename Dtype>
+NetParameter Net<Dtype>::metadata() const {
+  NetParameter metadata;
+  metadata.mutable_class_name()->Add(class_names_.begin(), class_names_.end());
+  metadata.mutable_preprocessing()->Add(preprocessing_.begin(), preprocessing_.end());
+  return metadata;
+}
+
+template <typename Dtype>
 void Net<Dtype>::ToProto(NetParameter* param, bool write_diff) const {
-  param->Clear();
+  *param = metadata();
   param->set_name(name_);
   if (weights_need_fcn_crop_) {
     param->set_fcn_crop(true);
   }
-  param->mutable_class_name()->Add(class_names_.begin(), class_names_.end());
   for (const auto& layer : parts_.layers) {
     layer->ToProto(param->add_layer(), write_diff);
   }
@@ -248,7 +255,7 @@ void Net<Dtype>::ToProto(NetParameter* param, bool write_diff) const {
 template <typename Dtype>
 void Net<Dtype>::ToHDF5(const string& filename, bool write_diff) const {
   if (WeightsFormatOf(filename, WeightsFormat::kHdf5) == WeightsFormat::kHdf5) {
-    WriteHdf5Weights(filename, OwnedWeights(write_diff), class_names_);
+    WriteHdf5Weights(filename, OwnedWeights(write_diff), metadata());
     return;
   }
   NetParameter stored;

@@ -130,15 +130,17 @@ class CaffemodelReader {
     return layers;
   }
 
-  std::vector<std::string> ReadClassNames() {
-    std::vector<std::string> names;
+  NetParameter ReadMetadata() {
+    NetParameter metadata;
     ByteRange rest = in_.whole();
     for (WireField field; in_.TakeField(&rest, &field);) {
       if (field.tag == BytesTag(NetParameter::kClassNameFieldNumber)) {
-        names.push_back(in_.Bytes(field.body));
+        metadata.add_class_name(in_.Bytes(field.body));
+      } else if (field.tag == BytesTag(NetParameter::kPreprocessingFieldNumber)) {
+        in_.Merge(field.body, metadata.add_preprocessing());
       }
     }
-    return names;
+    return metadata;
   }
 
  private:
@@ -215,9 +217,9 @@ std::vector<LayerWeights> ReadCaffemodel(const std::string& path) {
   return At(path, [&] { return reader.ReadLayers(); });
 }
 
-std::vector<std::string> ReadCaffemodelClassNames(const std::string& path) {
+NetParameter ReadCaffemodelMetadata(const std::string& path) {
   CaffemodelReader reader(path);
-  return At(path, [&] { return reader.ReadClassNames(); });
+  return At(path, [&] { return reader.ReadMetadata(); });
 }
 
 std::vector<LayerWeights> WeightsOf(const NetParameter& net) {

@@ -11,7 +11,7 @@ namespace caffe {
 // names, types and blobs of layers. It holds one blob's bytes at a time beside the result.
 std::vector<LayerWeights> ReadCaffemodel(const std::string& path);
 
-std::vector<std::string> ReadCaffemodelClassNames(const std::string& path);
+NetParameter ReadCaffemodelMetadata(const std::string& path);
 
 // Throws the Error for a solver's state that was given as weights.
 [[noreturn]] void FailOnSolverState();

@@ -17,6 +17,7 @@
 #include "io/pytorch_names.hpp"
 #include "io/safetensors.hpp"
 #include "io/shards.hpp"
+#include "proto/caffe.pb.h"
 
 namespace caffe {
 namespace {
@@ -160,13 +161,21 @@ std::vector<LayerWeights> ReadHdf5Weights(const std::string& path) {
 
 std::string ClassNameDataset(size_t label) { return fmt::format("class_name/{}", label); }
 
-std::vector<std::string> ReadHdf5ClassNames(const std::string& path) {
+// It holds the message's bytes.
+std::string PreprocessingDataset(int index) { return fmt::format("preprocessing/{}", index); }
+
+NetParameter ReadHdf5Metadata(const std::string& path) {
   const Hdf5Reader file(path);
-  std::vector<std::string> names;
-  while (file.HasDataset(ClassNameDataset(names.size()))) {
-    names.push_back(file.ReadString(ClassNameDataset(names.size())));
+  NetParameter metadata;
+  for (int i = 0; file.HasDataset(ClassNameDataset(i)); ++i) {
+    metadata.add_class_name(file.ReadString(ClassNameDataset(i)));
   }
-  return names;
+  for (int i = 0; file.HasDataset(PreprocessingDataset(i)); ++i) {
+    const Tensor bytes = file.Dataset(PreprocessingDataset(i)).Read(ElementType::kUint8);
+    DOPPIO_REQUIRE(metadata.add_preprocessing()->ParseFromArray(bytes.raw_data(), bytes.bytes()),
+                   "{}: its dataset \"{}\" is damaged.", path, PreprocessingDataset(i));
+  }
+  return metadata;
 }
 
 std::vector<LayerWeights> ReadUnsharded(const std::string& path) {
@@ -231,16 +240,21 @@ std::vector<StoredWeights> ReadWeightFiles(const std::vector<std::string>& paths
   return models;
 }
 
-std::vector<std::string> ReadClassNames(const std::string& path) {
+NetParameter ReadMetadata(const std::string& path) {
   if (std::error_code ignored;
       !std::filesystem::is_regular_file(path, ignored) || IsSafetensors(path)) {
     return {};
   }
   const FileKind kind = KindOfFile(path);
   if (kind == FileKind::kHdf5) {
-    return ReadHdf5ClassNames(path);
+    return ReadHdf5Metadata(path);
   }
-  return kind == FileKind::kBinary ? ReadCaffemodelClassNames(path) : std::vector<std::string>();
+  return kind == FileKind::kBinary ? ReadCaffemodelMetadata(path) : NetParameter();
+}
+
+std::vector<std::string> ReadClassNames(const std::string& path) {
+  const NetParameter metadata = ReadMetadata(path);
+  return {metadata.class_name().begin(), metadata.class_name().end()};
 }
 
 void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers) {
@@ -248,10 +262,15 @@ void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& 
 }
 
 void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers,
-                      const std::vector<std::string>& class_names, IfExists if_exists) {
+                      const NetParameter& metadata, IfExists if_exists) {
   Hdf5Writer file(path, if_exists);
-  for (size_t i = 0; i < class_names.size(); ++i) {
-    file.WriteString(ClassNameDataset(i), class_names[i]);
+  for (int i = 0; i < metadata.class_name_size(); ++i) {
+    file.WriteString(ClassNameDataset(i), metadata.class_name(i));
+  }
+  for (int i = 0; i < metadata.preprocessing_size(); ++i) {
+    std::string bytes = metadata.preprocessing(i).SerializeAsString();
+    const Shape shape = {static_cast<int64_t>(bytes.size())};
+    file.Write(PreprocessingDataset(i), Tensor::Borrow(bytes.data(), shape, ElementType::kUint8));
   }
   file.MakeGroup("data");
   for (const LayerWeights& layer : layers) {

@@ -47,8 +47,9 @@ struct StoredWeights {
 // are the shards of one model; where two have the same array, the later wins.
 std::vector<StoredWeights> ReadWeightFiles(const std::vector<std::string>& paths);
 
-// The names of the classes that such a file holds, which few do: a .caffemodel in `class_name`,
-// and HDF5 in the datasets class_name/I.
+// The `class_name` and `preprocessing` that such a file holds, which few do: a .caffemodel in those
+// fields, and HDF5 in the datasets class_name/I and preprocessing/I. Reads no weights.
+NetParameter ReadMetadata(const std::string& path);
 std::vector<std::string> ReadClassNames(const std::string& path);
 
 // Copies of the blobs in a net of any age.
@@ -57,7 +58,6 @@ std::vector<LayerWeights> WeightsOf(const NetParameter& net);
 // Atomic. Undefined tensors are skipped, and diffs go under diff/.
 void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers);
 void WriteHdf5Weights(const std::string& path, const std::vector<LayerWeights>& layers,
-                      const std::vector<std::string>& class_names,
-                      IfExists if_exists = IfExists::kReplace);
+                      const NetParameter& metadata, IfExists if_exists = IfExists::kReplace);
 
 }  // namespace caffe

@@ -64,8 +64,6 @@ WeightsFormat WeightsFormatOf(const std::string& path, WeightsFormat otherwise) 
       {".npy", std::nullopt},
       {".onnx", std::nullopt},
       {".prototxt", std::nullopt},
-      {".pt", std::nullopt},
-      {".pth", std::nullopt},
       {".solverstate", std::nullopt},
   };
   std::string extension = std::filesystem::path(path).extension();
@@ -88,8 +86,7 @@ void WriteWeights(const NetParameter& net, const std::string& path, IfExists if_
       WriteBinaryProto(net, path, if_exists);
       break;
     case WeightsFormat::kHdf5:
-      WriteHdf5Weights(path, At(path, [&] { return PlainWeightsOf(net); }),
-                       {net.class_name().begin(), net.class_name().end()}, if_exists);
+      WriteHdf5Weights(path, At(path, [&] { return PlainWeightsOf(net); }), net, if_exists);
       break;
     case WeightsFormat::kNpz:
       WriteNpz(path, At(path, [&] { return ArraysOf(net); }), if_exists);

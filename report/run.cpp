@@ -197,15 +197,8 @@ std::vector<std::string> NameRuns(const std::vector<RecordedRun>& runs) {
 
 NetParameter RecordedNet(const RecordedDefinition& definition) {
   NetParameter net = FilterByState(ParseNet(definition.text, definition.file));
-  auto& layers = *net.mutable_layer();
-  layers.erase(std::remove_if(layers.begin(), layers.end(),
-                              [](const auto& layer) { return layer.type() == "HDF5Output"; }),
-               layers.end());
-  for (LayerParameter& layer : layers) {
+  for (LayerParameter& layer : *net.mutable_layer()) {
     layer.mutable_source_location()->clear_line();  // The text is not laid out as the file was.
-    if (layer.has_detection_output_param()) {
-      layer.mutable_detection_output_param()->clear_save_output_param();
-    }
   }
   return net;
 }

@@ -56,8 +56,7 @@ RecordedRun ReadRun(const std::string& path);
 // For each run, the shortest end of its path that tells it from the others.
 std::vector<std::string> NameRuns(const std::vector<RecordedRun>& runs);
 
-// The layers that the definition's state chooses, but none that writes files. Its paths are
-// relative to the run's folder.
+// The layers that the definition's state chooses. Its paths are relative to the run's folder.
 NetParameter RecordedNet(const RecordedDefinition& definition);
 
 // The absolute paths of the run's snapshots that are still there, by iteration.

@@ -19,6 +19,7 @@
 #include "solvers/option_changes.hpp"
 #include "solvers/option_place.hpp"
 #include "solvers/options.hpp"
+#include "solvers/preprocessing.hpp"
 #include "solvers/run_files.hpp"
 #include "solvers/run_state.hpp"
 #include "solvers/snapshot_series.hpp"
@@ -73,6 +74,7 @@ void Solver<Dtype>::Init(const SolverParameter& param) {
   InitTrainNet();
   param_ = InIterations(given, EpochLength(given, *net_));
   InitTestNets();
+  RecordPreprocessing(net_.get(), test_nets_);
   whole_passes_.clear();
   for (int i = 0; given.test_iter().empty() && i < param_.test_iter_size(); ++i) {
     whole_passes_.emplace_back(given, *test_nets_[i]);

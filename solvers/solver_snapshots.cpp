@@ -179,8 +179,8 @@ template <typename Dtype>
 std::function<void(const SnapshotFiles&)> Solver<Dtype>::CaptureWeights() const {
   const auto averaged = average_->Show();
   if (param_.snapshot_format() == SolverParameter::HDF5) {
-    return [layers = net_->OwnedWeights(param_.snapshot_diff()), names = net_->class_names()](
-               const SnapshotFiles& files) { WriteHdf5Weights(files.model, layers, names); };
+    return [layers = net_->OwnedWeights(param_.snapshot_diff()), metadata = net_->metadata()](
+               const SnapshotFiles& files) { WriteHdf5Weights(files.model, layers, metadata); };
   }
   return [model = ModelOf(*net_, param_.snapshot_diff())](const SnapshotFiles& files) {
     WriteBinaryProto(*model, files.model);

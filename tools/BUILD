@@ -55,6 +55,7 @@ doppio_library(
         "//io:prototxt",
         "//layers",
         "//layers/data/pipeline",
+        "//layers/data/pipeline/annotated",
         "//report",
         "//solvers",
     ],

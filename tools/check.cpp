@@ -13,6 +13,7 @@
 #include "kernels/arithmetic.hpp"
 #include "kernels/sampling.hpp"
 #include "tools/command.hpp"
+#include "tools/net_edits.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/progress_bar.hpp"
 #include "tools/random_inputs.hpp"
@@ -139,7 +140,7 @@ void RunCheck(const Operands&) {
   ApplyRunFlags();
   DOPPIO_REQUIRE(FLAGS_samples > 0, "--samples is {}, but must be at least 1.", FLAGS_samples);
   Caffe::set_plan_enabled(false);
-  Net<double> net(WithoutInputTypes(ReadModel(TRAIN)));
+  Net<double> net(WithoutWriters(WithoutInputTypes(ReadModel(TRAIN))));
   if (!FLAGS_weights.empty()) {
     LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, &net);
   }

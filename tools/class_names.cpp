@@ -3,17 +3,15 @@
 #include <algorithm>
 #include <filesystem>
 #include <sstream>
-#include <vector>
 
-#include <fmt/format.h>
 #include <gflags/gflags.h>
-#include <glog/logging.h>
+#include <strings.h>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "framework/net_weight_files.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
+#include "tools/model_metadata.hpp"
 #include "tools/net_flags.hpp"
 
 DEFINE_string(labels, "",
@@ -22,54 +20,71 @@ DEFINE_string(labels, "",
 namespace caffe {
 namespace {
 
-std::map<int64_t, std::string> ReadNames(const std::string& path) {
-  constexpr char kBlanks[] = " \t\r\n";
-  const std::string text = ReadText(path);
-  DOPPIO_REQUIRE(text.find_first_not_of(kBlanks) != std::string::npos,
-                 "{}: the file is empty, but --labels takes the names of the classes.", path);
-  std::map<int64_t, std::string> names;
-  if (text.find('{') == std::string::npos || text.find("label:") == std::string::npos) {
-    std::istringstream lines(text.substr(0, text.find_last_not_of(kBlanks) + 1));
-    for (std::string line; std::getline(lines, line);) {
-      names.emplace(names.size(), line.substr(0, line.find_last_not_of(kBlanks) + 1));
-    }
-    return names;
+using NamesByLabel = std::map<int64_t, std::string>;
+
+constexpr char kBlanks[] = " \t\r\n";
+
+NamesByLabel NamesInLines(const std::string& text) {
+  NamesByLabel names;
+  std::istringstream lines(text.substr(0, text.find_last_not_of(kBlanks) + 1));
+  for (std::string line; std::getline(lines, line);) {
+    names.emplace(names.size(), line.substr(0, line.find_last_not_of(kBlanks) + 1));
   }
+  return names;
+}
+
+NamesByLabel NamesInLabelMap(const std::string& text) {
   LabelMap labels;
-  ParsePrototxt(text, &labels, path);
+  ParsePrototxt(text, &labels, FLAGS_labels);
+  NamesByLabel names;
   for (const LabelMapItem& item : labels.item()) {
     names[item.label()] = item.has_display_name() ? item.display_name() : item.name();
   }
   return names;
 }
 
+void RequireLearntLabel(int64_t label, const std::string& name,
+                        const std::vector<std::string>& learnt) {
+  const auto is_it = [&](const std::string& other) {
+    return strcasecmp(other.c_str(), name.c_str()) == 0;
+  };
+  if (name.empty() || (static_cast<size_t>(label) < learnt.size() && is_it(learnt[label]))) {
+    return;
+  }
+  const auto found = std::find_if(learnt.begin(), learnt.end(), is_it);
+  DOPPIO_REQUIRE(found == learnt.end(),
+                 "{} gives \"{}\" the label {}, but the weights have learnt it as {}. Leave out "
+                 "--labels to use their names.",
+                 FLAGS_labels, name, label, found - learnt.begin());
+}
+
 }  // namespace
 
 std::vector<std::string> StoredClassNames() {
-  std::vector<std::string> names;
-  for (const std::string& file : SplitWeightFiles(FLAGS_weights)) {
-    if (std::vector<std::string> stored = ReadClassNames(file); !stored.empty()) {
-      names = std::move(stored);
-    }
-  }
+  std::error_code ignored;
   // A pipe has been read already.
-  if (std::error_code ignored;
-      names.empty() && std::filesystem::is_regular_file(FLAGS_model, ignored)) {
-    const NetParameter net = ReadNet(FLAGS_model);
-    names.assign(net.class_name().begin(), net.class_name().end());
-  }
-  return names;
+  NetParameter net = std::filesystem::is_regular_file(FLAGS_model, ignored) ? ReadNet(FLAGS_model)
+                                                                            : NetParameter();
+  TakeStoredMetadata(&net);
+  return {net.class_name().begin(), net.class_name().end()};
 }
 
-ClassNames::ClassNames() {
+ClassNames::ClassNames(const std::vector<std::string>& learnt) : learnt_count_(learnt.size()) {
   if (FLAGS_labels.empty()) {
-    for (const std::string& name : StoredClassNames()) {
+    for (const std::string& name : learnt) {
       names_.emplace(names_.size(), name);
     }
     return;
   }
-  names_ = ReadNames(FLAGS_labels);
-  WarnOfOtherOrder(StoredClassNames());
+  const std::string text = ReadText(FLAGS_labels);
+  are_numbered_ = text.find('{') != std::string::npos && text.find("label:") != std::string::npos;
+  names_ = are_numbered_ ? NamesInLabelMap(text) : NamesInLines(text);
+  DOPPIO_REQUIRE(!names_.empty(),
+                 "{}: the file is empty, but --labels takes the names of the classes.",
+                 FLAGS_labels);
+  for (const auto& [label, name] : names_) {
+    RequireLearntLabel(label, name, learnt);
+  }
 }
 
 std::string ClassNames::operator[](int64_t index) const {
@@ -78,26 +93,17 @@ std::string ClassNames::operator[](int64_t index) const {
   return named ? name->second : fmt::format("class {}", index);
 }
 
-void ClassNames::WarnUnlessThereAre(int64_t classes) const {
-  if (!names_.empty() && static_cast<int64_t>(size()) != classes) {
-    LOG_FIRST_N(WARNING, 1) << (FLAGS_labels.empty() ? "The net" : "--labels") << " has " << size()
-                            << " names for " << classes << " classes";
-  }
+bool ClassNames::AreFor(int64_t classes, bool is_only_output) const {
+  const int64_t count = names_.empty() ? 0 : names_.rbegin()->first + 1;
+  const bool may_be_fewer = are_numbered_ || (is_only_output && count == learnt_count_);
+  return count == classes || (may_be_fewer && count < classes);
 }
 
-void ClassNames::WarnOfOtherOrder(const std::vector<std::string>& stored) const {
-  for (const auto& [label, name] : names_) {
-    if (static_cast<size_t>(label) < stored.size() && stored[label] == name) {
-      continue;
-    }
-    if (const auto learnt = std::find(stored.begin(), stored.end(), name); learnt != stored.end()) {
-      LOG_FIRST_N(WARNING, 1) << FLAGS_labels << " gives \"" << ForTerminal(name) << "\" the label "
-                              << label << ", but the weights have learnt it as "
-                              << learnt - stored.begin()
-                              << ". Leave out --labels to use their names.";
-      return;
-    }
-  }
+void ClassNames::RefuseLabelsFor(int64_t classes) const {
+  DOPPIO_REQUIRE(FLAGS_labels.empty(),
+                 "{} has {}, but the net has {} classes. Give one for each, and count any "
+                 "background class.",
+                 FLAGS_labels, Counted(names_.rbegin()->first + 1, "name"), classes);
 }
 
 }  // namespace caffe

@@ -10,22 +10,28 @@ namespace caffe {
 // Those of the last file of --weights that keeps any, or else the `class_name`s of --model.
 std::vector<std::string> StoredClassNames();
 
-// The names in the file of --labels: one a line from class 0, or SSD's LabelMap. A blank line
-// is a class with no name, unless only blank ones follow. Without that flag, the stored ones.
 class ClassNames {
  public:
-  ClassNames();
+  // No class has a name.
+  ClassNames() = default;
+  // The names in the file of --labels: one a line from class 0, or SSD's LabelMap. A blank line is
+  // a class with no name, unless only blank ones follow. Without that flag, those that a model has
+  // `learnt`. Throws if the file gives one of those another label.
+  explicit ClassNames(const std::vector<std::string>& learnt);
 
   // "class 7" for one that has no name.
   std::string operator[](int64_t index) const;
-  size_t size() const { return names_.size(); }
-  // Warns, once, if there are names, but another number of them.
-  void WarnUnlessThereAre(int64_t classes) const;
-  // Warns, once, if one of the names that weights have `stored` has another label here.
-  void WarnOfOtherOrder(const std::vector<std::string>& stored) const;
+
+  // Whether they name the classes of an output that has so many. A net's only output may have more
+  // than the model has learnt.
+  bool AreFor(int64_t classes, bool is_only_output) const;
+  // For when they are for no output: throws if they are those of --labels.
+  void RefuseLabelsFor(int64_t classes) const;
 
  private:
   std::map<int64_t, std::string> names_;
+  bool are_numbered_ = false;  // By a LabelMap, which may leave classes out.
+  int64_t learnt_count_ = 0;
 };
 
 }  // namespace caffe

@@ -10,6 +10,7 @@
 #include <glog/logging.h>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "framework/graph/describe.hpp"
 #include "framework/net_support.hpp"
 #include "io/blob_proto.hpp"
@@ -172,8 +173,8 @@ void TurnIntoInput(const ShapesByBlob& given, const std::string& trouble, LayerP
     assumed.push_back(fmt::format("\"{}\" to be {}", blob, *shape));
     first = top == 0 ? *shape : first;
   }
-  LOG_IF(WARNING, !trouble.empty())
-      << fmt::format("{} Taking {}; --shape gives others.", trouble, fmt::join(assumed, " and "));
+  LOG_IF(WARNING, !trouble.empty()) << ForTerminal(
+      fmt::format("{} Taking {}; --shape gives others.", trouble, fmt::join(assumed, " and ")));
   layer->set_type("Input");
   layer->clear_transform_param();
   *layer->mutable_input_param() = input;

@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <set>
 
 #include <gflags/gflags.h>
@@ -12,8 +11,10 @@
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/data_shapes.hpp"
+#include "tools/net_edits.hpp"
 #include "tools/net_flags.hpp"
-#include "tools/output_files.hpp"
+#include "tools/output_format.hpp"
+#include "tools/results.hpp"
 
 DECLARE_string(output);
 
@@ -24,7 +25,7 @@ namespace {
 
 NetSketch SketchWithShapesIfKnown(const NetParameter& definition) {
   try {
-    NetParameter runnable = definition;
+    NetParameter runnable = WithoutWriters(definition);
     StandInForData(&runnable);
     const Net<float> net(runnable);
     return SketchOf(definition, &net);
@@ -32,23 +33,22 @@ NetSketch SketchWithShapesIfKnown(const NetParameter& definition) {
     if (FlagIsGiven("shape")) {
       throw;
     }
-    LOG(WARNING) << error.what() << " The drawing has no shapes.";
+    LOG(WARNING) << ForTerminal(error.what(), "\n") << " The drawing has no shapes.";
     return SketchOf(definition, nullptr);
   }
 }
 
 void RunDraw(const Operands&) {
-  const std::string extension = std::filesystem::path(FLAGS_output).extension();
+  const std::string extension = ExtensionOf(FLAGS_output);
   DOPPIO_REQUIRE(std::set<std::string>({".svg", ".png", ".pdf", ".dot"}).count(extension) > 0,
                  "--output takes a .svg, .png, .pdf or .dot file, not \"{}\".", FLAGS_output);
   DOPPIO_REQUIRE(std::set<std::string>({"TB", "BT", "LR", "RL"}).count(FLAGS_rankdir) > 0,
                  "--rankdir takes TB, BT, LR or RL, not \"{}\".", FLAGS_rankdir);
-  RequireInputsSpared(FLAGS_output, {FLAGS_model});
   const std::string dot =
       DrawNet(SketchWithShapesIfKnown(FilterByState(ReadModel(TEST))), FLAGS_rankdir);
   WriteFileAtomically(FLAGS_output,
                       extension == ".dot" ? dot : RenderGraph(dot, extension.substr(1)));
-  fmt::print("Wrote {}\n", FLAGS_output);
+  PrintLine("Wrote {}", FLAGS_output);
 }
 
 const CommandRegistration kDrawCommand({

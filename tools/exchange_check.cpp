@@ -21,7 +21,9 @@
 #include "io/npz.hpp"
 #include "tools/command_line.hpp"
 #include "tools/input_files.hpp"
+#include "tools/net_edits.hpp"
 #include "tools/random_inputs.hpp"
+#include "tools/results.hpp"
 
 DECLARE_string(input);
 
@@ -152,12 +154,12 @@ void RequireAgreement(const string& name, const Tensor& one, const Tensor& other
       fmt::format("\"{}\" differs by {:.2g}, in values of up to {:.3g}", name, difference, largest);
   DOPPIO_REQUIRE(difference <= 1e-3 * largest + 1e-5, "the check failed: {}. Nothing is written.",
                  finding);
-  fmt::print("Checked: {}\n", ForTerminal(finding));
+  PrintLine("Checked: {}", finding);
   LOG_IF(WARNING, largest <= 1e-5)
-      << '"' << name
+      << '"' << ForTerminal(name)
       << "\" has no value that is large enough to compare. --input gives another sample.";
   LOG_IF(WARNING, largest > 1e-5 && a.size() > 1 && std::equal(a.begin() + 1, a.end(), a.begin()))
-      << '"' << name << "\" has one value throughout, so the check shows little.";
+      << '"' << ForTerminal(name) << "\" has one value throughout, so the check shows little.";
 }
 
 bool HasNan(const Tensor& output) {
@@ -221,7 +223,7 @@ void CheckImport(const onnx::ModelProto& model, const std::string& onnx_path,
 
 void CheckAgainstNet(const NetParameter& definition, Net<float>* net, NetParameter converted) {
   converted.mutable_state()->set_phase(net->phase());
-  Net<float> other(converted);
+  Net<float> other(WithoutWriters(std::move(converted)));
   vector<string> blobs;
   for (const int id : other.output_blob_indices()) {
     if (net->has_blob(other.blob_names()[id])) {

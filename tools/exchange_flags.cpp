@@ -7,10 +7,10 @@
 #include "base/text.hpp"
 #include "io/atomic_file.hpp"
 #include "io/binary_proto.hpp"
-#include "io/file.hpp"
 #include "io/prototxt.hpp"
 #include "tools/command_line.hpp"
-#include "tools/output_files.hpp"
+#include "tools/output_format.hpp"
+#include "tools/results.hpp"
 
 DEFINE_string(input_shape, "", "BLOB=1x3x224x224[,BLOB=...], or just the sizes for one input");
 DEFINE_bool(strict_caffe, false, "Write a prototxt and a caffemodel that Caffe 1.0 can read");
@@ -30,19 +30,29 @@ std::string OutputStem() {
   std::filesystem::path stem = FLAGS_output;
   DOPPIO_REQUIRE(stem.has_filename(), "--output is the folder {}. Add a name for the files.",
                  FLAGS_output);
-  const bool has_suffix = stem.extension() == ".prototxt" || stem.extension() == ".caffemodel";
+  const bool has_suffix = OutputFormat(stem, {".prototxt", ".caffemodel"}) == ExtensionOf(stem);
   return has_suffix ? stem.replace_extension() : stem;
 }
 
-// Whether the file is laid out as a conversion writes it, so that no person has.
-bool IsGeneratedNet(const std::string& path) {
-  try {
-    NetParameter net;
-    ReadPrototxt(path, &net);
-    return ToPrototxt(net) == ReadFile(path);
-  } catch (const Error&) {
-    return false;
+// Takes the weights and the metadata out of `net`, and puts them back.
+std::string DefinitionText(NetParameter* net) {
+  NetParameter held;
+  for (int i = 0; i < net->layer_size(); ++i) {
+    held.add_layer();
   }
+  const auto swap_held = [&] {
+    for (int i = 0; i < net->layer_size(); ++i) {
+      held.mutable_layer(i)->mutable_blobs()->Swap(net->mutable_layer(i)->mutable_blobs());
+    }
+    held.mutable_preprocessing()->Swap(net->mutable_preprocessing());
+    if (FLAGS_strict_caffe) {
+      held.mutable_class_name()->Swap(net->mutable_class_name());
+    }
+  };
+  swap_held();
+  std::string text = ToPrototxt(*net);
+  swap_held();
+  return text;
 }
 
 }  // namespace
@@ -65,29 +75,18 @@ std::map<std::string, Shape> GivenInputShapes() {
   return shapes;
 }
 
-void WriteNetAndWeights(NetParameter net, const std::vector<std::string>& sources) {
-  const std::string definition_path = OutputStem() + ".prototxt";
-  const std::string weights_path = OutputStem() + ".caffemodel";
-  RequireInputsSpared(definition_path, sources);
-  RequireInputsSpared(weights_path, sources);
-  if (!IsGeneratedNet(definition_path)) {
-    KeepCopyOf(definition_path);
-    KeepCopyOf(weights_path);
-  }
-  std::vector<google::protobuf::RepeatedPtrField<BlobProto>> weights(net.layer_size());
-  const auto swap_weights = [&] {
-    for (int i = 0; i < net.layer_size(); ++i) {
-      weights[i].Swap(net.mutable_layer(i)->mutable_blobs());
-    }
-  };
-  AtomicFile definition(definition_path);
-  swap_weights();
-  definition.Append(ToPrototxt(net));
-  swap_weights();
-  WriteBinaryProto(net, weights_path);
+NetFiles::NetFiles()
+    : definition_(OutputStem() + ".prototxt"), weights_(OutputStem() + ".caffemodel") {
+  RequireWritable(definition_);
+  RequireWritable(weights_);
+}
+
+void NetFiles::Write(NetParameter net) const {
+  AtomicFile definition(definition_, IfExists::kKeepBackup);
+  definition.Append(DefinitionText(&net));
+  WriteBinaryProto(net, weights_, IfExists::kKeepBackup);
   definition.Commit();
-  fmt::print("Wrote {} to {} and {}\n", Counted(net.layer_size(), "layer"), definition_path,
-             weights_path);
+  PrintLine("Wrote {} to {} and {}", Counted(net.layer_size(), "layer"), definition_, weights_);
 }
 
 }  // namespace caffe

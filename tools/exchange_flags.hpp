@@ -3,7 +3,6 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include <gflags/gflags.h>
 
@@ -18,8 +17,19 @@ namespace caffe {
 // --input_shape, by input. The name is "" if the flag gives none.
 std::map<std::string, Shape> GivenInputShapes();
 
-// Writes --output as STEM.prototxt and STEM.caffemodel: both or neither, and over none of
-// `sources`.
-void WriteNetAndWeights(NetParameter net, const std::vector<std::string>& sources);
+// STEM.prototxt and STEM.caffemodel, where STEM is --output.
+class NetFiles {
+ public:
+  // Throws if they cannot be written, or if the command has read either.
+  NetFiles();
+
+  // Both or neither. Files that are in the way are kept. Only the caffemodel has the weights and
+  // the preprocessing, and with --strict_caffe the names of the classes.
+  void Write(NetParameter net) const;
+
+ private:
+  std::string definition_;
+  std::string weights_;
+};
 
 }  // namespace caffe

@@ -1,12 +1,9 @@
 #include "exchange/export/export.hpp"
 
-#include <algorithm>
 #include <climits>
-#include <filesystem>
 #include <utility>
 
 #include <gflags/gflags.h>
-#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
@@ -14,15 +11,17 @@
 #include "exchange/strict/strict.hpp"
 #include "framework/graph/describe.hpp"
 #include "framework/graph/filter.hpp"
-#include "framework/net_weight_files.hpp"
 #include "io/atomic_file.hpp"
-#include "tools/class_names.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/exchange_check.hpp"
 #include "tools/exchange_flags.hpp"
+#include "tools/model_metadata.hpp"
+#include "tools/net_edits.hpp"
 #include "tools/net_flags.hpp"
-#include "tools/output_files.hpp"
+#include "tools/output_format.hpp"
+#include "tools/quantization.hpp"
+#include "tools/results.hpp"
 #include "tools/weight_files.hpp"
 
 DECLARE_string(blobs);
@@ -49,17 +48,18 @@ void ReshapeInputLayer(map<string, Shape>* given, LayerParameter* layer) {
 
 // As --input_shape and --blobs change it.
 NetParameter DefinitionToExport() {
-  NetParameter definition = FilterByState(ReadModel(TEST));
+  NetParameter definition = ReadModel(TEST);
   map<string, Shape> given = GivenInputShapes();
   vector<string> inputs;
   for (LayerParameter& layer : *definition.mutable_layer()) {
-    if (layer.type() == "Input") {
+    if (layer.type() == "Input" && IsIncluded(layer, definition.state())) {
       inputs.insert(inputs.end(), layer.top().begin(), layer.top().end());
       ReshapeInputLayer(&given, &layer);
     }
   }
   DOPPIO_REQUIRE(given.empty(), "--input_shape: the net has no input \"{}\".{}",
                  given.begin()->first, DidYouMean(given.begin()->first, inputs));
+  definition = FilteredWithMetadata(definition);
   return FLAGS_blobs.empty() ? definition : CutAt(definition, SplitList(FLAGS_blobs));
 }
 
@@ -74,55 +74,50 @@ void RequireNoDataLayer(const NetParameter& definition) {
   }
 }
 
-void WarnOfInt8Weights(const Net<float>& net) {
-  const auto is_int8 = [](const auto& weight) { return weight->data()->prepared() != nullptr; };
-  LOG_IF(WARNING, std::any_of(net.params().begin(), net.params().end(), is_int8))
-      << "The weights are int8, but the result computes in float32 on the values that they stand "
-      << "for, so its outputs differ. Export the weights from before `doppio quantize`.";
-}
-
 void WriteOnnx(const NetParameter& definition, Net<float>* net) {
-  const ExportOptions options = {FLAGS_opset, GivenInputShapes().empty(), SplitList(FLAGS_blobs),
-                                 StoredClassNames()};
+  const ExportOptions options = {FLAGS_opset, GivenInputShapes().empty(), SplitList(FLAGS_blobs)};
+  AtomicFile file(FLAGS_output);
   const onnx::ModelProto model = ExportOnnx(net, options);
   DOPPIO_REQUIRE(model.ByteSizeLong() <= INT_MAX,
                  "the model is {}, and an ONNX file can hold 2 GiB.",
                  ByteSize(model.ByteSizeLong()));
-  AtomicFile file(FLAGS_output);
   file.Append(model.SerializeAsString());
   if (ChecksConversion()) {
     CheckExport(definition, net, ExportedBlobs(*net, options), file.temporary_path());
   }
   file.Commit();
-  fmt::print("Wrote {} to {}\n", Counted(model.graph().node_size(), "node"), FLAGS_output);
+  PrintLine("Wrote {} to {}", Counted(model.graph().node_size(), "node"), FLAGS_output);
 }
 
 void RunExport(const Operands&) {
   ApplyRunFlags();
   DOPPIO_REQUIRE(
-      std::filesystem::path(FLAGS_model).extension() != ".onnx",
+      ExtensionOf(FLAGS_model) != ".onnx",
       "{} is ONNX, but export reads a prototxt. For the other direction, use `doppio import`.",
       FLAGS_model);
   DOPPIO_REQUIRE(
       !FLAGS_strict_caffe || !FlagIsGiven("opset"),
       "--opset is for ONNX, which --strict_caffe does not write. Leave one of them out.");
-  const NetParameter definition = DefinitionToExport();
-  vector<string> sources = SplitWeightFiles(FLAGS_weights);
-  sources.push_back(FLAGS_model);
-  RequireNoDataLayer(definition);
-  Net<float> net(definition);
-  LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
-  WarnOfInt8Weights(net);
   if (!FLAGS_strict_caffe) {
-    RequireInputsSpared(FLAGS_output, sources);
+    OutputFormat(FLAGS_output, {".onnx"});
+  }
+  const NetParameter definition = DefinitionToExport();
+  RequireNoDataLayer(definition);
+  Net<float> net(WithoutWriters(definition));
+  LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
+  DOPPIO_REQUIRE(!HasInt8Weights(net),
+                 "the weights are int8, but an exported model computes in float32, so its outputs "
+                 "would differ. Export the weights from before `doppio quantize`.");
+  if (!FLAGS_strict_caffe) {
     WriteOnnx(definition, &net);
     return;
   }
+  const NetFiles files;
   NetParameter strict = ToStrictCaffe(definition, net);
   if (ChecksConversion()) {
     CheckAgainstNet(definition, &net, strict);
   }
-  WriteNetAndWeights(std::move(strict), sources);
+  files.Write(std::move(strict));
 }
 
 const CommandRegistration kExportCommand({

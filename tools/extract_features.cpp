@@ -10,6 +10,7 @@
 #include "tools/gpu_flag.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/progress_bar.hpp"
+#include "tools/results.hpp"
 #include "tools/weight_files.hpp"
 
 namespace caffe {
@@ -61,7 +62,7 @@ void RunExtractFeatures(const Operands& operands) {
   }
   ApplyRunFlags();
   Net<float> net(operands[1], TEST);
-  LoadNamedWeights(operands[0], FreshLayers::kWarn, &net);
+  LoadWeightsFor(blobs, operands[0], &net);
   net.KeepOnly(blobs, Net<float>::kForwardOnly);
 
   std::deque<FeatureDatabase> databases;
@@ -79,8 +80,7 @@ void RunExtractFeatures(const Operands& operands) {
   bar.Clear();
   for (size_t i = 0; i < blobs.size(); ++i) {
     databases[i].Commit();
-    fmt::print("Wrote {} of {} to {}\n", Counted(databases[i].count(), "record"), blobs[i],
-               paths[i]);
+    PrintLine("Wrote {} of {} to {}", Counted(databases[i].count(), "record"), blobs[i], paths[i]);
   }
 }
 
@@ -88,7 +88,7 @@ const CommandRegistration kExtractFeaturesCommand({
     "extract_features",
     "Run a net on its data, and store blobs in databases",
     "WEIGHTS NET BLOB,BLOB DATABASE,DATABASE BATCHES lmdb|leveldb [CPU|GPU] [DEVICE_ID]",
-    {"seed", "threads"},
+    {"allow_fresh", "seed", "threads"},
     "lenet_iter_5000.caffemodel lenet.prototxt ip1 features_lmdb 100 lmdb",
     RunExtractFeatures,
     "tools",

@@ -11,6 +11,7 @@
 #include "tools/class_names.hpp"
 #include "tools/command.hpp"
 #include "tools/progress_bar.hpp"
+#include "tools/results.hpp"
 
 DEFINE_int32(count, 10, "How many records to write, from the first");
 
@@ -29,7 +30,7 @@ std::string PictureName(int index, std::string class_name) {
 void RunExtractImages(const Operands& operands) {
   const std::string& source = operands[0];
   const std::filesystem::path folder = operands[1];
-  const ClassNames names;
+  const ClassNames names(std::vector<std::string>{});
   const std::unique_ptr<db::DB> database(db::GetDB(db::BackendOf(source)));
   database->Open(source, db::READ);
   const std::unique_ptr<db::Cursor> cursor(database->NewCursor());
@@ -45,11 +46,11 @@ void RunExtractImages(const Operands& operands) {
       DOPPIO_REQUIRE(datum.ParseFromString(cursor->value()), "it is not a Datum.");
       return ImageOf(datum);
     });
-    WriteImage(folder / PictureName(written, names[datum.label()]), image);
+    WriteImage(folder / PictureName(written, names[datum.label()]), image, IfExists::kKeepBackup);
     bar.Update(++written);
   }
   bar.Clear();
-  fmt::print("Wrote {} to {}\n", Counted(written, "picture"), folder.string());
+  PrintLine("Wrote {} to {}", Counted(written, "picture"), folder.string());
 }
 
 const CommandRegistration kExtractImagesCommand({

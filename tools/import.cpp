@@ -24,10 +24,10 @@ void RunImport(const Operands&) {
       FLAGS_model);
   onnx::ModelProto model;
   ReadBinaryProto(FLAGS_model, &model);
-  vector<string> sources = At(FLAGS_model, [&] { return ExternalFilesOf(model, FLAGS_model); });
-  sources.push_back(FLAGS_model);
+  At(FLAGS_model, [&] { RequireDataInFolder(model, FLAGS_model); });
   const ImportOptions options = {path.parent_path(), GivenInputShapes()};
   NetParameter imported = At(FLAGS_model, [&] { return ImportOnnx(model, options); });
+  const NetFiles files;
   // Frees the weights, which the net has too.
   model.mutable_graph()->mutable_initializer()->DeleteSubrange(0, model.graph().initializer_size());
   if (FLAGS_strict_caffe) {
@@ -36,7 +36,7 @@ void RunImport(const Operands&) {
   if (ChecksConversion()) {
     CheckImport(model, FLAGS_model, imported);
   }
-  WriteNetAndWeights(std::move(imported), sources);
+  files.Write(std::move(imported));
 }
 
 const CommandRegistration kImportCommand({

@@ -6,58 +6,65 @@
 #include <string>
 #include <vector>
 
-#include "base/tensor.hpp"
-#include "proto/caffe.pb.h"
+#include "framework/net.hpp"
 #include "tools/input_pictures.hpp"
+#include "tools/input_slots.hpp"
 
 namespace caffe {
 
 struct InputBatch {
-  std::map<std::string, Tensor> values;  // By blob, in float32.
+  std::map<std::string, Tensor> values;  // By blob.
   int64_t items = 0;
   std::vector<Picture> pictures;  // One for each item, or none for arrays.
 };
 
+// Arrays alone are one batch. Otherwise the items are the pictures of the input that has the most.
+// Another input goes in step with them if it has as many, and else is given whole with each.
+// Pictures share a batch, of up to --batch_size, only where that cannot change their results.
 class InputFiles {
  public:
-  // Each entry is "BLOB=FILE", or "FILE" if the net has one input. FILE is an array, a picture,
-  // or a folder or a pattern of pictures. Throws unless every input gets a value, but Faster
-  // R-CNN's "im_info" may come from the pictures. `net` loses the layers that its state leaves out,
-  // and its Input layers take the shapes of the first batch.
+  // `entries` are as for AssignFiles. `net` has only the layers that its state chooses. Its Input
+  // layers take the shapes of the first batch, and its `preprocessing` takes in the flags.
   InputFiles(const std::vector<std::string>& entries, NetParameter* net);
 
-  // Pictures come --batch_size at a time if every input has the same number of them, or singly
-  // if their sizes may differ or the net would merge them. Anything else is one batch.
   int64_t batch_count() const { return (items_ + batch_size_ - 1) / batch_size_; }
   // Of all batches.
   int64_t item_count() const { return items_; }
   InputBatch Read(int64_t batch) const;
+  // Also sets the inputs of `net`. Throws if it would misread them.
+  InputBatch Feed(int64_t batch, Net<float>* net) const;
 
-  bool has_pictures() const { return !ranges().empty(); }
-  // What black and white are in each channel of the pictures; empty for arrays.
-  std::vector<ValueRange> ranges() const;
-  std::vector<std::string> paths() const;
+  // The files of the items; none for arrays.
+  const std::vector<std::string>& pictures() const { return pictures_; }
+  // Of those pictures. It has no ranges for arrays.
+  PixelCoding coding() const;
   // What to say of the first input whose items lack the declared shape, should the net refuse it.
   // Empty if there is none.
-  const std::string& misfit() const { return misfit_; }
+  std::string misfit() const;
 
  private:
   struct Source {
     std::vector<std::string> files;
-    Tensor array;                         // Either this,
-    std::optional<PictureReader> reader;  // or this.
+    Shape declared;
+    Tensor array = {};                         // Either this,
+    std::optional<PictureReader> reader = {};  // or this.
+    bool in_step = false;
   };
 
-  // Returns the shape of all its items together.
-  Shape AddSource(const std::string& blob, const Shape& declared,
-                  const std::vector<std::string>& files);
+  void AddSource(const InputSlot& slot, NetParameter* net);
+  void PlanBatches(NetParameter* net);
+  // The first input whose items lack the declared shape; or empty.
+  std::string FirstMisfit(const InputBatch& batch) const;
+  // "x.npy: the array is ..., but the net's input ... is ...".
+  std::string DescribeMisfit(const std::string& blob, const InputBatch& batch) const;
 
   std::map<std::string, Source> sources_;
-  std::string lead_;  // The input whose items are the batch's: the first with pictures, if any.
+  std::string lead_;  // The input whose items are the batch's.
+  std::vector<std::string> pictures_;
   bool makes_im_info_ = false;
   int64_t items_ = 1;
   int64_t batch_size_ = 1;
-  std::string misfit_;
+  std::optional<InputBatch> first_;
 };
 
 }  // namespace caffe

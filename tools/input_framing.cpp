@@ -1,91 +1,99 @@
 #include "tools/input_framing.hpp"
 
 #include <algorithm>
-#include <string>
-#include <vector>
-
-#include <gflags/gflags.h>
+#include <cmath>
 
 #include "base/check.hpp"
+#include "layers/data/pipeline/annotated/resizing.hpp"
+#include "layers/data/pipeline/annotated/window.hpp"
 #include "layers/data/pipeline/picture.hpp"
 #include "layers/data/pipeline/resample.hpp"
-#include "tools/command_line.hpp"
-
-DEFINE_string(resize, "",
-              "HEIGHTxWIDTH, the length of the shorter side, or none (default: the input's size)");
-DEFINE_bool(crop, false, "Cut the input's size from the middle of a picture, rather than stretch");
-DEFINE_bool(antialias, false, "Resize pictures as PIL and torchvision do, rather than as OpenCV");
 
 namespace caffe {
 namespace {
 
-constexpr int kLongestSide = 1 << 16;
+constexpr int kLongestFramedSide = 1 << 16;
 
-// Two for a size, one for the shorter side, and none to keep the picture's own.
-std::vector<int64_t> ResizeNumbers() {
-  if (FLAGS_resize == "none") {
-    return {};
-  }
-  std::vector<int64_t> sides = ParseSizes(FLAGS_resize);
-  DOPPIO_REQUIRE(
-      !sides.empty() && sides.size() <= 2 && std::max(sides[0], sides.back()) <= kLongestSide,
-      "--resize takes HEIGHTxWIDTH, the length of the shorter side, or none; not \"{}\".",
-      FLAGS_resize);
-  return sides;
+PictureSize CheckedSize(uint32_t height, uint32_t width) {
+  DOPPIO_REQUIRE((height == 0) == (width == 0) && std::max(height, width) <= kLongestFramedSide,
+                 "pictures cannot be made {} x {}. Give --resize sides from 1 to {}.", height,
+                 width, kLongestFramedSide);
+  return {static_cast<int>(height), static_cast<int>(width)};
 }
 
 // The least size with the proportions of `picture` that covers `area`.
-PictureSize Covering(PictureSize picture, PictureSize area) {
+PictureSize Covering(const Image& picture, PictureSize area, bool as_torchvision) {
   const double factor =
       std::max(1.0 * area.height / picture.height, 1.0 * area.width / picture.width);
-  DOPPIO_REQUIRE(factor * std::max(picture.height, picture.width) <= kLongestSide,
+  DOPPIO_REQUIRE(factor * std::max(picture.height, picture.width) <= kLongestFramedSide,
                  "a picture of {} x {} is too narrow to be enlarged in proportion.", picture.height,
                  picture.width);
   // torchvision rounds down. The margin keeps a whole number whole.
-  const double rounding = FLAGS_antialias ? 1e-9 : 0.5;
+  const double rounding = as_torchvision ? 1e-9 : 0.5;
   return {static_cast<int>(factor * picture.height + rounding),
           static_cast<int>(factor * picture.width + rounding)};
 }
 
-PictureSize ResizedSize(PictureSize original, PictureSize declared) {
-  if (FLAGS_resize.empty()) {
-    return FLAGS_crop ? Covering(original, declared) : declared;
-  }
-  const std::vector<int64_t> sides = ResizeNumbers();
-  if (sides.empty()) {
-    return original;
-  }
-  const PictureSize asked = {static_cast<int>(sides[0]), static_cast<int>(sides.back())};
-  return sides.size() == 2 ? asked : Covering(original, asked);
+Image ResizedTo(const Image& picture, PictureSize size, bool antialias) {
+  return antialias ? Resample(PictureOver(picture), size.height, size.width)
+                   : Resize(picture, size.height, size.width);
+}
+
+Image Middle(const Image& picture, PictureSize size) {
+  DOPPIO_REQUIRE(picture.height >= size.height && picture.width >= size.width,
+                 "the picture is {} x {} when {} x {} is to be cropped from it. Enlarge it with "
+                 "--resize, or give --crop=false.",
+                 picture.height, picture.width, size.height, size.width);
+  return Cut(picture,
+             {(picture.height - size.height) / 2, (picture.width - size.width) / 2, size.height,
+              size.width},
+             {ResizeParameter::CONSTANT, {}});
 }
 
 }  // namespace
 
-Framing FramingOf(const Image& picture, PictureSize declared) {
-  const PictureSize original = {picture.height, picture.width};
-  const PictureSize resized = ResizedSize(original, declared);
-  DOPPIO_REQUIRE(
-      !FLAGS_crop || (resized.height >= declared.height && resized.width >= declared.width),
-      "--resize={} makes the picture {} x {}, which is too small to --crop the input of {} x {} "
-      "from.",
-      FLAGS_resize, resized.height, resized.width, declared.height, declared.width);
-  return {original, resized, FLAGS_crop ? declared : resized};
-}
-
-Image Framed(const Image& picture, const Framing& framing) {
-  const auto [height, width] = framing.resized;
-  const Image whole = FLAGS_antialias ? Resample(PictureOver(picture), height, width)
-                                      : Resize(picture, height, width);
-  Image middle(framing.input.height, framing.input.width, whole.channels);
-  for (int y = 0; y < middle.height; ++y) {
-    std::copy_n(whole.row(framing.top() + y) + ptrdiff_t{framing.left()} * whole.channels,
-                middle.row_size(), middle.row(y));
+Framer::Framer(const Preprocessing& preprocessing, PictureSize declared) {
+  const TransformationParameter& transform = preprocessing.transform_param();
+  stretch_ = CheckedSize(preprocessing.new_height(), preprocessing.new_width());
+  cover_ = CheckedSize(transform.resize_shorter(), transform.resize_shorter());
+  crop_ = transform.crop_size() > 0 ? CheckedSize(transform.crop_size(), transform.crop_size())
+                                    : CheckedSize(transform.crop_h(), transform.crop_w());
+  antialias_stretch_ = preprocessing.antialias();
+  antialias_cover_ = preprocessing.has_antialias() ? preprocessing.antialias() : cover_.height > 0;
+  if (transform.has_resize_param()) {
+    CheckResizing(fit_.emplace(transform.resize_param()));
+  } else if (!preprocessing.has_new_height() && cover_.height == 0) {
+    stretch_ = crop_.height > 0 ? PictureSize{0, 0} : declared;
+    cover_ = crop_;
   }
-  return middle;
 }
 
-bool InputSizeVaries() {
-  return !FLAGS_resize.empty() && ResizeNumbers().size() < 2 && !FLAGS_crop;
+Image Framer::Apply(Image picture, Framing* framing) const {
+  framing->original = {picture.height, picture.width};
+  if (stretch_.height > 0) {
+    picture = ResizedTo(picture, stretch_, antialias_stretch_);
+  }
+  if (cover_.height > 0) {
+    picture = ResizedTo(picture, Covering(picture, cover_, antialias_cover_), antialias_cover_);
+  }
+  Box shown = kWholePicture;
+  if (fit_) {
+    Random unused(0);
+    shown = PictureArea(*fit_, picture.height, picture.width);
+    picture = Resized(picture, *fit_, &unused);
+  }
+  framing->resized = {static_cast<int>(std::lround(shown.height() * picture.height)),
+                      static_cast<int>(std::lround(shown.width() * picture.width))};
+  if (crop_.height > 0) {
+    picture = Middle(picture, crop_);
+  }
+  framing->input = {picture.height, picture.width};
+  return picture;
+}
+
+bool Framer::fixes_size() const {
+  return crop_.height > 0 || stretch_.height > 0 ||
+         (fit_ && fit_->resize_mode() != ResizeParameter::FIT_SMALL_SIZE);
 }
 
 }  // namespace caffe

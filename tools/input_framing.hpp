@@ -1,7 +1,10 @@
-// Which part of a picture a net sees, and at what size, as --resize and --crop say.
+// Which part of a picture a net sees, and at what size.
 #pragma once
 
+#include <optional>
+
 #include "io/image.hpp"
+#include "proto/caffe.pb.h"
 
 namespace caffe {
 
@@ -10,7 +13,8 @@ struct PictureSize {
   int width;
 };
 
-// A picture of the size `original` is resized to `resized`, whose middle is cut out as `input`.
+// A picture of the size `original` is resized to `resized`, and then cut or padded evenly to
+// `input`.
 struct Framing {
   PictureSize original;
   PictureSize resized;
@@ -23,12 +27,25 @@ struct Framing {
   double OriginalY(double y) const { return (y + top()) * original.height / resized.height; }
 };
 
-// For a net that declares inputs of the size `declared`.
-Framing FramingOf(const Image& picture, PictureSize declared);
+// Resizes and crops pictures as a Preprocessing says.
+class Framer {
+ public:
+  // `declared` is the input's size, or zeros if it has none.
+  Framer(const Preprocessing& preprocessing, PictureSize declared);
 
-Image Framed(const Image& picture, const Framing& framing);
+  Image Apply(Image picture, Framing* framing) const;
+  // Whether every picture comes out at one size.
+  bool fixes_size() const;
 
-// Whether pictures of different sizes make inputs of different sizes.
-bool InputSizeVaries();
+ private:
+  // The steps, in order. One of zeros is left out.
+  PictureSize stretch_;
+  PictureSize cover_;  // Resizes in proportion, to the least size that covers this.
+  std::optional<ResizeParameter> fit_;
+  PictureSize crop_;
+
+  bool antialias_stretch_;
+  bool antialias_cover_;
+};
 
 }  // namespace caffe

@@ -122,7 +122,7 @@ void PrintNet(const Net<float>& net, const NetSummary& summary) {
   }
   table.Add({"", "Total", "", "", "", Abbreviated(summary.parameters), Abbreviated(summary.flops)});
   fmt::print("{}, {} phase: {} in {}\n\n{}\n",
-             net.name().empty() ? FLAGS_model : ForTerminal(net.name()), Phase_Name(net.phase()),
+             ForTerminal(net.name().empty() ? FLAGS_model : net.name()), Phase_Name(net.phase()),
              Counted(summary.layers.size(), "layer"), Counted(net.steps().size(), "step"),
              table.ToString());
   fmt::print("Planned memory: {} for blobs, and {} for weights\n", ByteSize(net.planned_bytes()),

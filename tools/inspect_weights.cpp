@@ -69,8 +69,8 @@ void InspectWeights(const std::string& paths) {
     return;
   }
   table.Add({"Total", "", "", Abbreviated(parameters)});
-  fmt::print("{}: {}, {} with weights\n\n{}", paths, Counted(layers.size(), "layer"), with_weights,
-             table.ToString());
+  fmt::print("{}: {}, {} with weights\n\n{}", ForTerminal(paths), Counted(layers.size(), "layer"),
+             with_weights, table.ToString());
 }
 
 }  // namespace caffe

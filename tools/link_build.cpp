@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "tools/command.hpp"
 #include "tools/program.hpp"
+#include "tools/results.hpp"
 
 namespace caffe {
 namespace {
@@ -43,7 +44,7 @@ void RunLinkBuild(const Operands& operands) {
   for (const std::filesystem::path& link : links) {
     ReplaceLink(link, program);
   }
-  fmt::print("Made {} in {} to {}\n", Counted(links.size(), "link"), build, program.string());
+  PrintLine("Made {} in {} to {}", Counted(links.size(), "link"), build, program.string());
 }
 
 const CommandRegistration kLinkBuildCommand({

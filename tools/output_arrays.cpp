@@ -1,24 +1,22 @@
-#include <filesystem>
 #include <map>
 #include <utility>
-
-#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "framework/caffe.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "kernels/arithmetic.hpp"
+#include "tools/output_format.hpp"
 #include "tools/output_sinks.hpp"
 
 namespace caffe {
 namespace {
 
-bool HoldsOneArray(const std::filesystem::path& path) { return path.extension() == ".npy"; }
+bool HoldsOneArray(const std::string& path) { return ExtensionOf(path) == ".npy"; }
 
 class ArrayWriter : public PredictionSink {
  public:
-  explicit ArrayWriter(std::string path) : path_(std::move(path)) {}
+  ArrayWriter(std::string path, bool joins) : path_(std::move(path)), joins_(joins) {}
 
   void Add(const PredictedBatch& batch) override {
     for (const Prediction& output : batch.outputs) {
@@ -28,8 +26,13 @@ class ArrayWriter : public PredictionSink {
         parts.axis = 2;
         const Tensor images = parts.values.back().Slice(3, 0, 1);
         images.CopyFrom(kernels::Add(context_, images, Tensor::Full({}, images.type(), items_)));
-      } else if (items_ > 0) {
-        RequireJoinable(output, batch.items, parts.values[0].shape());
+      } else if (joins_) {
+        Tensor& part = parts.values.back();
+        part = output.has_items(batch.items) ? part : part.Reshape(Shape{1}.Append(part.shape()));
+        DOPPIO_REQUIRE(part.shape().Sub(1) == parts.values[0].shape().Sub(1),
+                       "\"{}\" is {} for one picture and {} for another, which one array cannot "
+                       "hold. Give --resize=HEIGHTxWIDTH, or write a .json file.",
+                       output.blob, parts.values[0].shape(), part.shape());
       }
     }
     items_ += batch.items;
@@ -55,19 +58,8 @@ class ArrayWriter : public PredictionSink {
     int axis = 0;
   };
 
-  static void RequireJoinable(const Prediction& output, int64_t items, const Shape& first) {
-    const Shape& shape = output.value.shape();
-    DOPPIO_REQUIRE(shape.rank() > 0 && shape[0] == items,
-                   "\"{}\" is {} for a batch of {}, so one array cannot keep the pictures apart. "
-                   "Run the command once for each picture.",
-                   output.blob, shape, items);
-    DOPPIO_REQUIRE(shape.Sub(1) == first.Sub(1),
-                   "\"{}\" is {} for one picture and {} for another, which one array cannot hold. "
-                   "Give --resize=HEIGHTxWIDTH.",
-                   output.blob, first, shape);
-  }
-
   std::string path_;
+  bool joins_;
   Context context_ = Caffe::context(ElementType::kFloat32);
   std::map<std::string, Parts> blobs_;
   int64_t items_ = 0;
@@ -76,15 +68,13 @@ class ArrayWriter : public PredictionSink {
 }  // namespace
 
 std::unique_ptr<PredictionSink> ArraySink(const std::string& path,
-                                          const std::vector<std::string>& blobs) {
+                                          const std::vector<std::string>& blobs,
+                                          const InputFiles& inputs) {
   DOPPIO_REQUIRE(!HoldsOneArray(path) || blobs.size() == 1,
                  "an .npy file holds one array, but the results are \"{}\". Choose one with "
                  "--blobs, or write an .npz file.",
                  fmt::join(blobs, "\", \""));
-  LOG_IF(WARNING, !HoldsOneArray(path) && std::filesystem::path(path).extension() != ".npz")
-      << path
-      << " will be an .npz file, despite its name. For pictures, end a folder's name with /.";
-  return std::make_unique<ArrayWriter>(path);
+  return std::make_unique<ArrayWriter>(path, inputs.batch_count() > 1);
 }
 
 }  // namespace caffe

@@ -1,9 +1,10 @@
 #include <cstdlib>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "io/atomic_file.hpp"
-#include "tools/class_names.hpp"
-#include "tools/json.hpp"
+#include "io/json.hpp"
 #include "tools/output_sinks.hpp"
 
 namespace caffe {
@@ -28,32 +29,33 @@ class JsonWriter : public PredictionSink {
       for (const Prediction& output : batch.outputs) {
         entry["outputs"][output.blob] = OutputJson(output, batch, item);
       }
-      items_.push_back(std::move(entry));
+      items_ += items_.empty() ? "" : ",";
+      items_ += JsonLine(entry);
+      items_.pop_back();
     }
   }
 
   void Finish() override {
-    const Json all = {{"items", items_}};
+    const std::string all = fmt::format("{{\"items\":[{}]}}\n", items_);
     if (path_.empty()) {
-      PrintJson(all);
+      fmt::print("{}", all);
     } else {
-      WriteFileAtomically(path_, JsonLine(all));
+      WriteFileAtomically(path_, all);
     }
   }
 
  private:
   static constexpr int64_t kMostListedValues = 64;
 
-  Json OutputJson(const Prediction& output, const PredictedBatch& batch, int64_t item) const {
+  static Json OutputJson(const Prediction& output, const PredictedBatch& batch, int64_t item) {
     if (output.has_detections()) {
-      return {{"detections", DetectionsJson(DetectionsIn(output, batch, item))}};
+      return {{"detections", DetectionsJson(output, DetectionsIn(output, batch, item))}};
     }
-    const bool by_item = output.value.rank() > 0 && output.value.size(0) == batch.items;
+    const bool by_item = output.has_items(batch.items);
     Json json = ValuesJson(by_item ? output.value.Slice(0, item, 1) : output.value);
     if (by_item && output.kind == Prediction::kScores) {
-      names_.WarnUnlessThereAre(output.value.size(1));
-      for (const ScoredClass& each : TopClasses(output, item)) {
-        json["top"].push_back(ClassJson(each));
+      for (const ScoredClass& each : TopClasses(output, batch, item)) {
+        json["top"].push_back(ClassJson(output, each));
       }
     }
     return json;
@@ -74,22 +76,23 @@ class JsonWriter : public PredictionSink {
     return json;
   }
 
-  Json ClassJson(const ScoredClass& each) const {
-    return {{"class", each.index}, {"label", names_[each.index]}, {"score", Tidy(each.score)}};
+  static Json ClassJson(const Prediction& output, const ScoredClass& each) {
+    return {
+        {"class", each.index}, {"label", output.NameOf(each.index)}, {"score", Tidy(each.score)}};
   }
 
-  Json DetectionsJson(const std::vector<Detection>& detections) const {
+  static Json DetectionsJson(const Prediction& output, const std::vector<Detection>& detections) {
     Json list = Json::array();
     for (const Detection& box : detections) {
-      list.push_back(ClassJson(box.found));
+      list.push_back(ClassJson(output, box.found));
       list.back()["box"] = {Tidy(box.left), Tidy(box.top), Tidy(box.right), Tidy(box.bottom)};
     }
     return list;
   }
 
   std::string path_;
-  ClassNames names_;
-  Json items_ = Json::array();
+  // As text: a tree's many small blocks would keep the memory of past batches from being reused.
+  std::string items_;
 };
 
 }  // namespace

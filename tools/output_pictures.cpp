@@ -12,7 +12,7 @@
 #include "io/image_folder.hpp"
 #include "kernels/indexing.hpp"
 #include "tools/command_line.hpp"
-#include "tools/output_files.hpp"
+#include "tools/output_format.hpp"
 #include "tools/output_sinks.hpp"
 #include "tools/painting.hpp"
 
@@ -32,7 +32,7 @@ bool CanBePainted(const Prediction& output, const PredictedBatch& batch) {
     return !batch.pictures.empty();
   }
   return (output.kind == Prediction::kImages || output.kind == Prediction::kClassMaps) &&
-         output.value.size(0) == batch.items;
+         output.has_items(batch.items);
 }
 
 // Blob names often have slashes.
@@ -46,7 +46,7 @@ std::string AsFileName(std::string blob) {
 class PictureWriter : public PredictionSink {
  public:
   PictureWriter(std::string path, const InputFiles& inputs)
-      : path_(std::move(path)), in_folder_(NamesAFolder(path_)), input_ranges_(inputs.ranges()) {
+      : path_(std::move(path)), in_folder_(NamesAFolder(path_)), coding_(inputs.coding()) {
     DOPPIO_REQUIRE(
         in_folder_ || inputs.item_count() == 1,
         "{} can hold one picture, but there are {} items. Give a folder, as in --output=results/.",
@@ -58,8 +58,12 @@ class PictureWriter : public PredictionSink {
                      FLAGS_output_range);
       given_range_ = {ends[0], ends[1]};
     }
-    for (const std::string& input : inputs.paths()) {
-      inputs_.insert(Resolved(input));
+    if (!in_folder_) {
+      At(path_,
+         [&] { EncodeImage(Image(1, 1, 3), ExtensionOf(path_)); });  // Fails before the work.
+    }
+    for (const std::string& file : inputs.pictures()) {
+      stems_.insert(std::filesystem::path(file).stem());
     }
   }
 
@@ -82,25 +86,36 @@ class PictureWriter : public PredictionSink {
                    path_, fmt::join(blobs, "\", \""));
     for (int64_t item = 0; item < batch.items; ++item) {
       const std::string stem =
-          batch.pictures.empty() ? std::to_string(item)
-                                 : std::filesystem::path(batch.pictures[item].file).stem().string();
+          batch.pictures.empty() ? std::to_string(item) : NewStem(batch.pictures[item].file);
+      std::set<std::string> endings;
       for (const Prediction& output : painted) {
-        Save(Paint(output, batch, item),
-             painted.size() == 1 ? stem : stem + "." + AsFileName(output.blob));
+        const std::string ending = painted.size() == 1 ? "" : "." + AsFileName(output.blob);
+        Save(Paint(output, batch, item), stem + Unused(ending, {}, &endings));
       }
     }
   }
 
  private:
-  static std::filesystem::path Resolved(const std::string& path) {
-    std::error_code ignored;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  // `name`, or else the first of NAME-2, NAME-3... that is neither `used` nor `reserved`.
+  static std::string Unused(const std::string& name, const std::set<std::string>& reserved,
+                            std::set<std::string>* used) {
+    std::string candidate = name;
+    for (int copy = 2;
+         (copy > 2 && reserved.count(candidate) > 0) || !used->insert(candidate).second; ++copy) {
+      candidate = fmt::format("{}-{}", name, copy);
+    }
+    return candidate;
+  }
+
+  // Pictures from several folders, or in several formats, may have one stem.
+  std::string NewStem(const std::filesystem::path& file) {
+    return Unused(file.stem(), stems_, &used_stems_);
   }
 
   Image Paint(const Prediction& output, const PredictedBatch& batch, int64_t item) const {
     if (output.has_detections()) {
       Image picture = ReadImage(batch.pictures[item].file);
-      DrawDetections(DetectionsIn(output, batch, item), names_, &picture);
+      DrawDetections(DetectionsIn(output, batch, item), output, &picture);
       return picture;
     }
     const Tensor values = output.value.Slice(0, item, 1).To(ElementType::kFloat32);
@@ -108,7 +123,7 @@ class PictureWriter : public PredictionSink {
       return PaintClasses(values);
     }
     if (values.size(1) == 1 || values.size(1) == 3) {
-      return PaintValues(values, RangesOf(values));
+      return PaintValues(values, {RangesOf(values), coding_.rgb});
     }
     return PaintClasses(kernels::TopK(Caffe::context(values.type()), values, 1, 1).choice);
   }
@@ -121,40 +136,32 @@ class PictureWriter : public PredictionSink {
       range = *given_range_;
     } else if (summary.low >= 0 && summary.high <= 1) {
       range = {0, 1};
-    } else if (input_ranges_.size() == channels) {
-      return input_ranges_;
+    } else if (coding_.ranges.size() == channels) {
+      return coding_.ranges;
     }
     std::vector<ValueRange> ranges(channels, range);
     return ranges;
   }
 
-  void Save(const Image& picture, const std::string& stem) {
+  void Save(const Image& picture, const std::string& stem) const {
     if (!in_folder_) {
       WriteImage(path_, picture);
       return;
     }
-    // Pictures from several folders, or in several formats, may have one stem.
-    std::string name = stem + ".png";
-    for (int copy = 2; !written_.insert(name).second; ++copy) {
-      name = fmt::format("{}-{}.png", stem, copy);
-    }
-    const std::string file = std::filesystem::path(path_) / name;
-    if (inputs_.count(Resolved(file)) > 0) {
-      RequireInputsSpared(file, {file});
-    }
     std::error_code error;
     std::filesystem::create_directories(path_, error);
     DOPPIO_REQUIRE(!error, "{}: cannot make the folder: {}.", path_, error.message());
-    WriteImage(file, picture);
+    const std::string file = std::filesystem::path(path_) / (stem + ".png");
+    RequireWritable(file);  // A backup would not do for a picture that is still to be read.
+    WriteImage(file, picture, IfExists::kKeepBackup);
   }
 
   std::string path_;
   bool in_folder_;
-  std::vector<ValueRange> input_ranges_;
+  PixelCoding coding_;
   std::optional<ValueRange> given_range_;
-  std::set<std::filesystem::path> inputs_;
-  std::set<std::string> written_;
-  ClassNames names_;
+  std::set<std::string> stems_;  // Of all the pictures.
+  std::set<std::string> used_stems_;
 };
 
 }  // namespace

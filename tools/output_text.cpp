@@ -4,8 +4,8 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "tools/class_names.hpp"
 #include "tools/output_sinks.hpp"
+#include "tools/results.hpp"
 
 namespace caffe {
 namespace {
@@ -19,64 +19,65 @@ class TextPrinter : public PredictionSink {
     for (const Prediction& output : batch.outputs) {
       if (output.has_detections()) {
         PrintDetections(output, batch);
+      } else if (output.kind == Prediction::kScores) {
+        PrintClasses(output, batch);
+      } else if (batch.pictures.empty()) {
+        PrintValues(output.blob, output.value, "");
       } else {
-        PrintValues(output, batch);
+        PrintByPicture(output, batch);
       }
     }
   }
 
  private:
-  void PrintValues(const Prediction& output, const PredictedBatch& batch) const {
-    const bool lists_files =
-        output.kind == Prediction::kScores && output.value.size(0) == batch.items;
-    const std::string file =
-        batch.pictures.size() == 1 && !lists_files ? ", for " + batch.pictures[0].file : "";
-    if (output.value.count() <= 1) {
-      fmt::print("{} = {:g}{}\n", ForTerminal(output.blob),
-                 fmt::join(output.value.ToVector<float>(), ""), file);
+  static void PrintValues(const std::string& blob, const Tensor& value, const std::string& ending) {
+    if (value.count() <= 1) {
+      PrintLine("{} = {:g}{}", blob, fmt::join(value.ToVector<float>(), ""), ending);
       return;
     }
-    const ValueSummary summary = Summarize(output.value);
-    fmt::print("{}: {}, from {:.4g} to {:.4g}, mean {:.4g}{}\n", ForTerminal(output.blob),
-               output.value.shape(), summary.low, summary.high, summary.mean, file);
-    if (output.kind == Prediction::kScores) {
-      PrintClasses(output, batch.pictures);
+    const ValueSummary summary = Summarize(value);
+    PrintLine("{}: {}, from {:.4g} to {:.4g}, mean {:.4g}{}", blob, value.shape(), summary.low,
+              summary.high, summary.mean, ending);
+  }
+
+  static void PrintByPicture(const Prediction& output, const PredictedBatch& batch) {
+    for (int64_t item = 0; item < batch.items; ++item) {
+      PrintValues(output.blob,
+                  output.has_items(batch.items) ? output.value.Slice(0, item, 1) : output.value,
+                  ", for " + batch.NameOf(item));
     }
   }
 
-  void PrintClasses(const Prediction& scores, const std::vector<Picture>& pictures) const {
-    const int64_t items = scores.value.size(0);
-    const bool named = static_cast<int64_t>(pictures.size()) == items;
-    const int64_t shown = named ? items : std::min(items, kShownItems);
-    names_.WarnUnlessThereAre(scores.value.size(1));
-    for (int64_t item = 0; item < shown; ++item) {
-      fmt::print("  {}\n", named ? pictures[item].file : fmt::format("item {}", item));
-      for (const ScoredClass& each : TopClasses(scores, item)) {
-        fmt::print("  {:8.4f}  {}\n", each.score, ForTerminal(names_[each.index]));
+  static void PrintClasses(const Prediction& scores, const PredictedBatch& batch) {
+    const int64_t rows = scores.value.size(0);
+    const bool named = !batch.pictures.empty() && rows == batch.items;
+    const int64_t shown = named ? rows : std::min(rows, kShownItems);
+    PrintValues(scores.blob, scores.value,
+                named || batch.pictures.empty() ? "" : ", for " + batch.NameOf(0));
+    for (int64_t row = 0; row < shown; ++row) {
+      PrintLine("  {}", named ? batch.NameOf(row) : fmt::format("item {}", row));
+      for (const ScoredClass& each : TopClasses(scores, batch, row)) {
+        PrintLine("  {:8.4f}  {}", each.score, scores.NameOf(each.index));
       }
     }
-    if (shown < items) {
-      fmt::print("  and {} more, which --output=FILE.npz writes too\n", items - shown);
+    if (shown < rows) {
+      PrintLine("  and {} more, which --output=FILE.npz writes too", rows - shown);
     }
   }
 
-  void PrintDetections(const Prediction& output, const PredictedBatch& batch) const {
-    const bool named = !batch.pictures.empty();
-    const int digits = named ? 0 : 3;
-    fmt::print("{}:\n", ForTerminal(output.blob));
+  static void PrintDetections(const Prediction& output, const PredictedBatch& batch) {
+    const int digits = batch.pictures.empty() ? 3 : 0;
+    PrintLine("{}:", output.blob);
     for (int64_t item = 0; item < batch.items; ++item) {
       const std::vector<Detection> detections = DetectionsIn(output, batch, item);
-      fmt::print("  {}: {}\n", named ? batch.pictures[item].file : fmt::format("item {}", item),
-                 Counted(detections.size(), "detection"));
+      PrintLine("  {}: {}", batch.NameOf(item), Counted(detections.size(), "detection"));
       for (const Detection& box : detections) {
-        fmt::print("  {1:8.4f}  {2}, from ({3:.{0}f}, {4:.{0}f}) to ({5:.{0}f}, {6:.{0}f})\n",
-                   digits, box.found.score, ForTerminal(names_[box.found.index]), box.left, box.top,
-                   box.right, box.bottom);
+        PrintLine("  {1:8.4f}  {2}, from ({3:.{0}f}, {4:.{0}f}) to ({5:.{0}f}, {6:.{0}f})", digits,
+                  box.found.score, output.NameOf(box.found.index), box.left, box.top, box.right,
+                  box.bottom);
       }
     }
   }
-
-  ClassNames names_;
 };
 
 }  // namespace

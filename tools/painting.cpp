@@ -100,25 +100,25 @@ Rectangle PixelsOf(const Detection& box) {
 
 }  // namespace
 
-void DrawDetections(const std::vector<Detection>& detections, const ClassNames& names,
+void DrawDetections(const std::vector<Detection>& detections, const Prediction& output,
                     Image* picture) {
   const int zoom = 1 + std::max(picture->height, picture->width) / 480;
   for (auto box = detections.rbegin(); box != detections.rend(); ++box) {
     Outline(PixelsOf(*box), zoom + 1, ColourOf(box->found.index), picture);
   }
   for (auto box = detections.rbegin(); box != detections.rend(); ++box) {
-    DrawCaption(fmt::format("{:.40} {:.2f}", names[box->found.index], box->found.score),
+    DrawCaption(fmt::format("{:.40} {:.2f}", output.NameOf(box->found.index), box->found.score),
                 PixelsOf(*box), zoom, ColourOf(box->found.index), picture);
   }
 }
 
-Image PaintValues(const Tensor& values, const std::vector<ValueRange>& ranges) {
+Image PaintValues(const Tensor& values, const PixelCoding& coding) {
   const std::vector<int> sizes = values.shape().ToInts();
   const int channels = sizes[1];
   Image picture(sizes[2], sizes[3], channels);
   for (int channel = 0; channel < channels; ++channel) {
-    const auto [black, white] = ranges[channel];
-    size_t at = WantsRgb() ? channels - 1 - channel : channel;
+    const auto [black, white] = coding.ranges[channel];
+    size_t at = coding.rgb ? channels - 1 - channel : channel;
     for (const float value : values.Slice(1, channel, 1).ToVector<float>()) {
       const double level = (value - black) / (white - black);
       picture.pixels[at] = level > 0 ? std::lround(255 * std::min(level, 1.0)) : 0;

@@ -17,9 +17,7 @@ namespace {
 // The columns of DetectionOutput's rows.
 enum DetectionColumn { kImage, kClass, kScore, kLeft, kTop, kRight, kBottom, kDetectionColumns };
 
-bool Outranks(const ScoredClass& a, const ScoredClass& b) {
-  return a.score > b.score || (std::isnan(b.score) && !std::isnan(a.score));
-}
+bool Outranks(const ScoredClass& a, const ScoredClass& b) { return a.score > b.score; }
 
 Detection InPicture(const Detection& box, bool in_pixels, const Framing& framing) {
   const auto x = [&](double value) {
@@ -35,15 +33,26 @@ Detection InPicture(const Detection& box, bool in_pixels, const Framing& framing
 
 }  // namespace
 
+std::string PredictedBatch::NameOf(int64_t item) const {
+  const bool named = static_cast<int64_t>(pictures.size()) > item;
+  return named ? pictures[item].file : fmt::format("item {}", item);
+}
+
 void CheckPredictionFlags() {
   DOPPIO_REQUIRE(FLAGS_top_k > 0, "--top_k is {}, but must be at least 1.", FLAGS_top_k);
   DOPPIO_REQUIRE(FLAGS_threshold >= 0 && FLAGS_threshold <= 1,
                  "--threshold is {}, but must be from 0 to 1.", FLAGS_threshold);
 }
 
-std::vector<ScoredClass> TopClasses(const Prediction& scores, int64_t item) {
+std::vector<ScoredClass> TopClasses(const Prediction& scores, const PredictedBatch& batch,
+                                    int64_t item) {
   std::vector<ScoredClass> classes;
   for (const float score : scores.value.Slice(0, item, 1).ToVector<float>()) {
+    DOPPIO_REQUIRE(
+        !std::isnan(score),
+        "{}: a score in \"{}\" is NaN, so there is no best class. Check the input and the "
+        "weights. --output=FILE.npz writes the values as they are.",
+        batch.NameOf(item), scores.blob);
     classes.push_back({static_cast<int64_t>(classes.size()), score});
   }
   std::stable_sort(classes.begin(), classes.end(), Outranks);

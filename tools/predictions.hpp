@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/tensor.hpp"
+#include "tools/class_names.hpp"
 #include "tools/input_pictures.hpp"
 
 namespace caffe {
@@ -21,13 +22,21 @@ struct Prediction {
   };
 
   bool has_detections() const { return kind == kDetections || kind == kPixelDetections; }
+  // Whether its first axis counts that many items.
+  bool has_items(int64_t items) const { return value.rank() > 0 && value.size(0) == items; }
+  std::string NameOf(int64_t label) const { return names ? (*names)[label] : ClassNames()[label]; }
 
   std::string blob;
   Kind kind;
   Tensor value;
+  int64_t classes = 0;                // Of scores and detections.
+  const ClassNames* names = nullptr;  // If its classes have any.
 };
 
 struct PredictedBatch {
+  // Its picture's file, or "item 3".
+  std::string NameOf(int64_t item) const;
+
   std::vector<Prediction> outputs;
   int64_t items;
   std::vector<Picture> pictures;  // One for each item, or none for arrays.
@@ -57,8 +66,9 @@ struct Detection {
 // Throws on a wrong --top_k or --threshold.
 void CheckPredictionFlags();
 
-// The --top_k best of an item's scores.
-std::vector<ScoredClass> TopClasses(const Prediction& scores, int64_t item);
+// The --top_k best of an item's scores. Throws if one is NaN, as they then have no order.
+std::vector<ScoredClass> TopClasses(const Prediction& scores, const PredictedBatch& batch,
+                                    int64_t item);
 
 // Those of an item that reach --threshold, the best first. Boxes are in the pixels of its picture,
 // and cut to it; for an array they are as the net gives them.

@@ -11,6 +11,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/text.hpp"
+
 namespace caffe {
 namespace {
 
@@ -60,7 +62,7 @@ void ProgressBar::Clear() {
 }
 
 std::string ProgressBar::Line(int64_t done, const std::string& note, int columns) const {
-  std::string figures = note.empty() ? "" : "  " + note;
+  std::string figures = note.empty() ? "" : "  " + ForTerminal(note);
   if (total_ <= 0) {
     return fmt::format("{} {}{}", label_, done, figures);
   }

@@ -6,6 +6,7 @@
 #include "base/check.hpp"
 #include "io/blob_proto.hpp"
 #include "kernels/prepared_weights.hpp"
+#include "tools/model_metadata.hpp"
 
 namespace caffe {
 namespace {
@@ -35,6 +36,12 @@ Tensor ToInt8(const Tensor& weights) {
     scale *= static_cast<float>(INT8_MAX) / kernels::QuantizedWeights::kLargest;
   }
   return weights.Quantize(ElementType::kInt8, scales);
+}
+
+bool IsNear(const ValueRange& calibrated, const ValueRange& given) {
+  const double slack = std::abs(calibrated.white - calibrated.black) / 4;
+  return std::abs(given.black - calibrated.black) <= slack &&
+         std::abs(given.white - calibrated.white) <= slack;
 }
 
 }  // namespace
@@ -81,6 +88,27 @@ NetParameter Calibration::Int8Weights() const {
                         stored.mutable_input_quantization());
   }
   return weights;
+}
+
+bool HasInt8Weights(const Net<float>& net) {
+  return std::any_of(net.params().begin(), net.params().end(),
+                     [](const auto& weight) { return weight->data()->prepared() != nullptr; });
+}
+
+void RequireCalibratedFor(const PixelCoding& given) {
+  NetParameter stored;
+  TakeStoredMetadata(&stored);
+  if (stored.preprocessing_size() != 1) {
+    return;
+  }
+  const Shape input = {1, static_cast<int64_t>(given.ranges.size()), 1, 1};
+  const vector<ValueRange> calibrated =
+      PictureReader(stored.preprocessing(0), input).coding().ranges;
+  DOPPIO_REQUIRE(std::equal(calibrated.begin(), calibrated.end(), given.ranges.begin(), IsNear),
+                 "the int8 weights were calibrated on pixels from {:g} to {:g}, but these are from "
+                 "{:g} to {:g}. Run `doppio quantize` again with this mean and scale.",
+                 calibrated[0].black, calibrated[0].white, given.ranges[0].black,
+                 given.ranges[0].white);
 }
 
 }  // namespace caffe

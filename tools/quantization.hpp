@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "framework/net.hpp"
+#include "tools/input_pictures.hpp"
 
 namespace caffe {
 
@@ -19,7 +20,7 @@ class Calibration {
   void Observe();
 
   int layer_count() const { return static_cast<int>(ranges_.size()); }
-  // The net's weights, with those of the watched layers in int8.
+  // The net's weights and metadata, with those of the watched layers in int8.
   NetParameter Int8Weights() const;
 
  private:
@@ -32,5 +33,12 @@ class Calibration {
   Net<float>& net_;
   std::map<int, Range> ranges_;  // By layer.
 };
+
+// Of a net that has not run yet.
+bool HasInt8Weights(const Net<float>& net);
+
+// Throws if --weights was calibrated on pictures whose values had quite another range than `given`:
+// its layers would clip these, or round them to a few levels.
+void RequireCalibratedFor(const PixelCoding& given);
 
 }  // namespace caffe

@@ -5,20 +5,20 @@
 #include <optional>
 
 #include <gflags/gflags.h>
-#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "framework/net_weight_files.hpp"
 #include "io/binary_proto.hpp"
-#include "tools/class_names.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/input_files.hpp"
-#include "tools/input_pictures.hpp"
+#include "tools/model_metadata.hpp"
+#include "tools/net_edits.hpp"
 #include "tools/net_flags.hpp"
-#include "tools/output_files.hpp"
+#include "tools/output_format.hpp"
+#include "tools/picture_flags.hpp"
 #include "tools/quantization.hpp"
+#include "tools/results.hpp"
 #include "tools/table.hpp"
 #include "tools/weight_files.hpp"
 
@@ -33,12 +33,13 @@ namespace {
 // The batches to calibrate on: the named files, or else what the net's own data layers give.
 class Samples {
  public:
-  explicit Samples(const Operands& files) : definition_(ReadModel(TEST)) {
+  explicit Samples(const Operands& files)
+      : definition_(WithoutWriters(FilteredWithMetadata(ReadModel(TEST)))) {
     vector<string> entries = SplitList(FLAGS_input);
     entries.insert(entries.end(), files.begin(), files.end());
     if (!entries.empty() || Net<float>(definition_).num_inputs() > 0) {
+      definition_ = AsDeployNet(definition_);
       files_.emplace(entries, &definition_);
-      RequireInputsSpared(FLAGS_output, files_->paths());
     }
     DOPPIO_REQUIRE(count() > 0, "--iterations is {}, but must be at least 1.", FLAGS_iterations);
   }
@@ -56,8 +57,8 @@ class Samples {
 
   void Feed(int64_t batch, Net<float>* net) const {
     Caffe::set_random_seed(std::max<int64_t>(FLAGS_seed, 0) + batch);
-    for (const auto& [name, value] : files_ ? files_->Read(batch).values : map<string, Tensor>()) {
-      net->set_tensor(name, value);
+    if (files_) {
+      files_->Feed(batch, net);
     }
   }
 
@@ -89,12 +90,8 @@ class Drift {
         return std::max_element(&scores[first], &scores[first] + before.size(1)) - &scores[first];
       };
       agreeing_ += top_class(exact) == top_class(rounded) ? 1 : 0;
-      certain_ += exact[first + top_class(exact)] == 1 ? 1 : 0;
     }
   }
-
-  // Whether a softmax gave every sample a probability of exactly 1, which hides any change.
-  bool is_saturated() const { return items_ > 0 && certain_ == items_; }
 
   vector<string> Row(const string& name) const {
     return {name, fmt::format("{:.3g}", largest_),
@@ -110,12 +107,12 @@ class Drift {
   double squares_ = 0;
   int64_t items_ = 0;
   int64_t agreeing_ = 0;
-  int64_t certain_ = 0;
   int64_t reshaped_ = 0;
 };
 
 void WriteQuantizedWeights(const Samples& samples) {
   const auto net = samples.NewNet(FLAGS_weights);
+  RequireWritable(FLAGS_output);
   Calibration calibration(net.get(), SplitList(FLAGS_skip));
   DOPPIO_REQUIRE(calibration.layer_count() > 0,
                  "{} has nothing to quantise. That takes a Convolution or InnerProduct layer with "
@@ -126,13 +123,10 @@ void WriteQuantizedWeights(const Samples& samples) {
     samples.Feed(batch, net.get());
     calibration.Observe();
   }
-  NetParameter weights = calibration.Int8Weights();
-  const vector<string> classes = StoredClassNames();
-  weights.mutable_class_name()->Assign(classes.begin(), classes.end());
-  WriteBinaryProto(weights, FLAGS_output);
-  fmt::print("Wrote {} ({}), with {} in int8.\n", FLAGS_output,
-             ByteSize(std::filesystem::file_size(FLAGS_output)),
-             Counted(calibration.layer_count(), "layer"));
+  WriteBinaryProto(calibration.Int8Weights(), FLAGS_output);
+  PrintLine("Wrote {} ({}), with {} in int8.", FLAGS_output,
+            ByteSize(std::filesystem::file_size(FLAGS_output)),
+            Counted(calibration.layer_count(), "layer"));
 }
 
 void PrintDrift(const Samples& samples) {
@@ -154,21 +148,13 @@ void PrintDrift(const Samples& samples) {
   for (size_t i = 0; i < drifts.size(); ++i) {
     const string& name = exact->blob_names()[exact->output_blob_indices()[i]];
     table.Add(drifts[i].Row(name));
-    LOG_IF(WARNING, drifts[i].is_saturated())
-        << '"' << ForTerminal(name) << "\" is certain of every sample, so the table says little. "
-        << "If the samples lack the --scale or --mean of training, the int8 model is wrong.";
   }
   fmt::print("On the same samples, against float32:\n{}", table.ToString());
 }
 
 void RunQuantize(const Operands& files) {
   ApplyRunFlags();
-  const string extension = std::filesystem::path(FLAGS_output).extension();
-  LOG_IF(WARNING, extension == ".h5" || extension == ".npz" || extension == ".safetensors" ||
-                      extension == ".onnx")
-      << FLAGS_output << ": despite its name, this will be a .caffemodel, the one format for int8.";
-  RequireInputsSpared(FLAGS_output, {FLAGS_model});
-  RequireInputsSpared(FLAGS_output, SplitWeightFiles(FLAGS_weights));
+  OutputFormat(FLAGS_output, {".caffemodel"});
   const Samples samples(files);
   WriteQuantizedWeights(samples);
   PrintDrift(samples);

@@ -13,10 +13,10 @@
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/net_flags.hpp"
-#include "tools/output_files.hpp"
+#include "tools/output_format.hpp"
+#include "tools/results.hpp"
 #include "tools/run_examination.hpp"
 
-DECLARE_string(labels);
 DECLARE_string(output);
 
 DEFINE_bool(quick, false, "Leave out the parts that run the net: its times, and its mistakes");
@@ -57,37 +57,25 @@ void WarnOfMissingParts(const RunFindings& run) {
                                       {"time by layer", run.times.trouble},
                                       {"confusion matrix", run.classifier.trouble}}) {
     LOG_IF(WARNING, !trouble.empty())
-        << "Leaving out the " << part << " of " << run.name << ": " << trouble;
+        << ForTerminal(fmt::format("Leaving out the {} of {}: {}", part, run.name, trouble), "\n");
   }
 }
 
 void RunReport(const Operands& names) {
   ApplyRunFlags();
   const std::string output = FLAGS_output.empty() ? "report.html" : FLAGS_output;
-  const std::string kind = std::filesystem::path(output).extension();
-  DOPPIO_REQUIRE(kind != ".pdf" && kind != ".png" && kind != ".svg",
-                 "a report is an HTML page, so --output cannot be a {} file.", kind);
+  OutputFormat(output, {".html", ".htm"});
   const std::vector<RecordedRun> runs = ReadNamedRuns(names);
   const std::vector<std::string> run_names = NameRuns(runs);
   const Examination examination = ExaminationFromFlags(runs.size());
-  RequireInputsSpared(output, {FLAGS_weights, FLAGS_labels});
-  for (const RecordedRun& run : runs) {
-    RequireInputsSpared(output, {run.path});
-    for (const auto& [iteration, weights] : SurvivingSnapshots(run)) {
-      RequireInputsSpared(output, {weights});
-    }
-  }
-  AtomicFile page(output);
+  AtomicFile page(output, FLAGS_output.empty() ? IfExists::kKeepBackup : IfExists::kReplace);
   std::vector<RunFindings> findings;
   for (size_t i = 0; i < runs.size(); ++i) {
     WarnOfMissingParts(findings.emplace_back(ExamineRun(run_names[i], runs[i], examination)));
   }
   page.Append(ReportPage(findings));
-  if (kind != ".html" && kind != ".htm") {
-    KeepCopyOf(output);
-  }
   page.Commit();
-  fmt::print("Wrote {}, of {}\n", output, Counted(runs.size(), "run"));
+  PrintLine("Wrote {}, of {}", output, Counted(runs.size(), "run"));
 }
 
 const CommandRegistration kReportCommand({

@@ -1,9 +1,7 @@
 #include "tools/results.hpp"
 
-#include <fmt/format.h>
 #include <glog/logging.h>
 
-#include "base/text.hpp"
 #include "tools/progress_bar.hpp"
 
 namespace caffe {
@@ -12,7 +10,7 @@ bool LogsCaffeLines() { return !OnTerminal() || !FLAGS_log_dir.empty(); }
 
 void PrintAndLog(const std::string& line, const std::string& log_suffix) {
   LOG_IF(INFO, LogsCaffeLines()) << ForTerminal(line) << log_suffix;
-  fmt::print("{}\n", ForTerminal(line));
+  PrintLine("{}", line);
 }
 
 }  // namespace caffe

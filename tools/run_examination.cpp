@@ -10,7 +10,9 @@
 #include "io/prototxt.hpp"
 #include "report/drawing.hpp"
 #include "report/graphviz.hpp"
+#include "tools/class_names.hpp"
 #include "tools/data_shapes.hpp"
+#include "tools/net_edits.hpp"
 #include "tools/progress_bar.hpp"
 #include "tools/random_inputs.hpp"
 #include "tools/timing.hpp"
@@ -53,7 +55,7 @@ void ExamineTrainNet(const Examination& examination, RunFindings* findings) {
   findings->net.Try([&] {
     const NetParameter definition = RecordedNet(findings->run.train_net);
     try {
-      net = std::make_unique<Net<float>>(WithoutAbsentData(definition));
+      net = std::make_unique<Net<float>>(WithoutAbsentData(WithoutWriters(definition)));
     } catch (const Error& error) {
       findings->times.trouble = examination.runs_nets ? error.what() : "";
     }
@@ -85,31 +87,31 @@ ReviewedSnapshot ReviewSnapshot(const RecordedRun& run, const NetParameter& test
   const int tested = solver.test_iter().empty() ? 0 : solver.test_iter(0);
   const int batches = examination.batches > 0 ? examination.batches : tested;
   ProgressBar bar("Testing", batches);
-  ReviewedSnapshot snapshot = {
-      std::filesystem::path(weights).filename(),
-      ReviewClassifier(test_net, weights, batches, [&](int done) { bar.Update(done); }),
-      {}};
-  examination.labels.WarnUnlessThereAre(snapshot.review.classes);
-  if (examination.labels.size() == 0) {
-    snapshot.class_names = snapshot.review.learnt_names;
-  } else {
-    examination.labels.WarnOfOtherOrder(snapshot.review.learnt_names);
+  return {std::filesystem::path(weights).filename(),
+          ReviewClassifier(WithoutWriters(test_net), weights, batches,
+                           [&](int done) { bar.Update(done); }),
+          {}};
+}
+
+std::vector<std::string> NamesOfClasses(const ClassifierReview& review) {
+  ClassNames names(review.learnt_names);
+  if (!names.AreFor(review.classes, /*is_only_output=*/true)) {
+    names.RefuseLabelsFor(review.classes);
+    names = {};
   }
-  snapshot.class_names.resize(snapshot.review.classes);
-  for (int i = 0; i < snapshot.review.classes; ++i) {
-    if (snapshot.class_names[i].empty()) {
-      snapshot.class_names[i] = examination.labels[i];
-    }
+  std::vector<std::string> all(review.classes);
+  for (int i = 0; i < review.classes; ++i) {
+    all[i] = names[i];
   }
-  return snapshot;
+  return all;
 }
 
 }  // namespace
 
 RunFindings ExamineRun(const std::string& name, const RecordedRun& run,
                        const Examination& examination) {
-  const WorkingFolderScope in_folder(run.folder);
   RunFindings findings = {name, run};
+  std::optional<WorkingFolderScope> in_folder(std::in_place, run.folder);
   ExamineTrainNet(examination, &findings);
   if (examination.runs_nets && !run.test_net.text.empty()) {
     findings.classifier.Try([&]() -> std::optional<ReviewedSnapshot> {
@@ -119,6 +121,10 @@ RunFindings ExamineRun(const std::string& name, const RecordedRun& run,
       }
       return ReviewSnapshot(run, test_net, examination);
     });
+  }
+  in_folder.reset();  // --labels is named from the user's folder.
+  if (auto& snapshot = findings.classifier.value) {
+    snapshot->class_names = NamesOfClasses(snapshot->review);
   }
   return findings;
 }

@@ -5,7 +5,6 @@
 
 #include "report/page.hpp"
 #include "report/run.hpp"
-#include "tools/class_names.hpp"
 
 namespace caffe {
 
@@ -13,10 +12,10 @@ struct Examination {
   bool runs_nets;
   std::string weights = {};  // Absolute. If empty, the run's best or newest snapshot.
   int batches = 0;           // Of the test net. If 0, as many as the run's tests had.
-  ClassNames labels = {};    // If there are none, those that the weights hold.
 };
 
 // Works in the run's folder while it lasts. A part that cannot be made holds the reason.
+// Throws if --labels does not fit its classifier.
 RunFindings ExamineRun(const std::string& name, const RecordedRun& run,
                        const Examination& examination);
 

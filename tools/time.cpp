@@ -7,15 +7,15 @@
 
 #include "base/check.hpp"
 #include "framework/net.hpp"
-#include "framework/net_weight_files.hpp"
 #include "io/atomic_file.hpp"
 #include "solvers/registry.hpp"
 #include "solvers/solver.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/json.hpp"
+#include "tools/net_edits.hpp"
 #include "tools/net_flags.hpp"
-#include "tools/output_files.hpp"
+#include "tools/output_format.hpp"
 #include "tools/random_inputs.hpp"
 #include "tools/timing_report.hpp"
 #include "tools/weight_files.hpp"
@@ -109,9 +109,11 @@ Benchmark TimeTraining(const NetParameter& definition, TimeBudget budget) {
 void RunTime(const Operands&) {
   ApplyRunFlags();
   const TimeBudget budget = BudgetFromFlags();
-  RequireInputsSpared(FLAGS_trace, {FLAGS_model});
-  RequireInputsSpared(FLAGS_trace, SplitWeightFiles(FLAGS_weights));
-  const NetParameter definition = ReadModel(TRAIN);
+  const NetParameter definition = WithoutWriters(ReadModel(TRAIN));
+  if (!FLAGS_trace.empty()) {
+    OutputFormat(FLAGS_trace, {".json"});
+    RequireWritable(FLAGS_trace);
+  }
   const Benchmark benchmark =
       FLAGS_update ? TimeTraining(definition, budget) : TimeNet(definition, budget);
   if (!FLAGS_trace.empty()) {

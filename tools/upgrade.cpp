@@ -1,46 +1,45 @@
 // Every command reads the old formats; these three rewrite a file in today's.
 #include "io/upgrade.hpp"
 
-#include <glog/logging.h>
-
 #include "base/check.hpp"
 #include "io/binary_proto.hpp"
+#include "io/input_guard.hpp"
 #include "io/prototxt.hpp"
 #include "tools/command.hpp"
-#include "tools/output_files.hpp"
+#include "tools/output_format.hpp"
+#include "tools/results.hpp"
 
 namespace caffe {
 namespace {
 
-// Caffe's tools upgrade a file in place, so these do too.
-void WarnIfInPlace(const Operands& files) {
-  LOG_IF(WARNING, Overwrites(files[1], files[0]))
-      << "Rewriting " << files[0] << " in place. No copy of the old file is kept.";
+// Caffe's tools upgrade a file in place, so these do too, and keep the old one.
+IfExists IfUpgradeExists(const std::string& output) {
+  return InputGuard::WasRead(output) ? IfExists::kKeepBackup : IfExists::kReplace;
 }
 
-void RunUpgradeNetText(const Operands& files) {
-  WarnIfInPlace(files);
-  WritePrototxt(ReadNet(files[0]), files[1]);
-  fmt::print("Wrote {}\n", files[1]);
+void WriteUpgradedText(const google::protobuf::Message& message, const std::string& output) {
+  OutputFormat(output, {".prototxt", ".pbtxt", ".pt", ".txt"});
+  WriteFileAtomically(output, ToPrototxt(message), IfUpgradeExists(output));
+  PrintLine("Wrote {}", output);
 }
+
+void RunUpgradeNetText(const Operands& files) { WriteUpgradedText(ReadNet(files[0]), files[1]); }
 
 void RunUpgradeNetBinary(const Operands& files) {
-  WarnIfInPlace(files);
+  OutputFormat(files[1], {".caffemodel", ".binaryproto", ".pb"});
   NetParameter net;
   ReadBinaryProto(files[0], &net);
   At(files[0], [&] { UpgradeNet(&net); });
   DOPPIO_REQUIRE(net.layer_size() > 0, "{}: this file holds no layers.", files[0]);
-  WriteBinaryProto(net, files[1]);
-  fmt::print("Wrote {}\n", files[1]);
+  WriteBinaryProto(net, files[1], IfUpgradeExists(files[1]));
+  PrintLine("Wrote {}", files[1]);
 }
 
 void RunUpgradeSolverText(const Operands& files) {
-  WarnIfInPlace(files);
   SolverParameter solver;
   ReadPrototxt(files[0], &solver);  // ReadSolver would add a snapshot_prefix.
   At(files[0], [&] { UpgradeSolver(&solver); });
-  WritePrototxt(solver, files[1]);
-  fmt::print("Wrote {}\n", files[1]);
+  WriteUpgradedText(solver, files[1]);
 }
 
 const CommandRegistration kUpgradeNetTextCommand({

@@ -15,4 +15,7 @@ enum class FreshLayers { kWarn, kRefuse };
 template <typename Dtype>
 void LoadNamedWeights(const std::string& paths, FreshLayers policy, Net<Dtype>* net);
 
+// The same, but it refuses only the fresh layers that `blobs` depend on.
+void LoadWeightsFor(const vector<string>& blobs, const string& paths, Net<float>* net);
+
 }  // namespace caffe

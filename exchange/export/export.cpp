@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/check.hpp"
-#include "exchange/class_names.hpp"
 #include "exchange/export/free_sizes.hpp"
 #include "exchange/export/layer_view.hpp"
+#include "exchange/metadata.hpp"
 #include "exchange/obstacles.hpp"
 #include "framework/fusion.hpp"
 #include "framework/graph/describe.hpp"
@@ -221,7 +221,7 @@ onnx::ModelProto ExportOnnx(Net<float>* net, const ExportOptions& options) {
   model.set_ir_version(to_onnx::IrVersionFor(options.opset));
   model.set_producer_name("Doppio");
   model.add_opset_import()->set_version(options.opset);
-  AddClassNames(options.class_names.empty() ? net->class_names() : options.class_names, &model);
+  AddMetadata(net->metadata(), &model);
   onnx::GraphProto* const graph = model.mutable_graph();
   graph->set_name(net->name().empty() ? "net" : net->name());
 

@@ -17,16 +17,14 @@ struct ExportOptions {
   bool free_batch = true;
   // The blobs that the model gives; if empty, the net's outputs.
   std::vector<std::string> outputs;
-  // For the model's metadata; if empty, the net's own.
-  std::vector<std::string> class_names = {};
 };
 
 // The blobs that are the model's outputs, in their order.
 std::vector<std::string> ExportedBlobs(const Net<float>& net, const ExportOptions& options);
 
-// The net with its weights, in its own phase. Inputs and outputs keep their names, but an input
-// that layers overwrite is NAME_out as an output. Throws, and lists them all, if there are layers
-// that ONNX cannot express.
+// The net with its weights and metadata, in its own phase. Inputs and outputs keep their names, but
+// an input that layers overwrite is NAME_out as an output. Throws, and lists them all, if there are
+// layers that ONNX cannot express.
 onnx::ModelProto ExportOnnx(Net<float>* net, const ExportOptions& options);
 
 }  // namespace caffe

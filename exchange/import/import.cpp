@@ -4,16 +4,15 @@
 #include <set>
 #include <utility>
 
-#include <glog/logging.h>
-
 #include "base/check.hpp"
-#include "exchange/class_names.hpp"
 #include "exchange/import/folding.hpp"
 #include "exchange/import/idioms.hpp"
 #include "exchange/import/inputs.hpp"
 #include "exchange/import/layer_names.hpp"
 #include "exchange/import/node.hpp"
+#include "exchange/import/required_shapes.hpp"
 #include "exchange/import/whole_numbers.hpp"
+#include "exchange/metadata.hpp"
 #include "exchange/obstacles.hpp"
 #include "exchange/onnx_tensor.hpp"
 
@@ -229,40 +228,13 @@ class GraphImport {
   std::set<std::string> lost_;  // What depends on an obstacle, and has no known shape.
 };
 
-// Whether the layers differ, or cannot be made, once the sizes that `doubles` are twice as large.
-bool DependsOnSizes(const onnx::ModelProto& model, const std::string& folder,
-                    std::vector<ModelInput> inputs, const GraphImport& imported,
-                    bool (*doubles)(const ModelInput& input, int axis)) {
-  bool changed = false;
-  for (ModelInput& input : inputs) {
-    for (int axis = 0; axis < input.declared.rank(); ++axis) {
-      if (doubles(input, axis)) {
-        input.shape[axis] *= 2;
-        changed = true;
-      }
-    }
-  }
-  try {
-    return changed && GraphImport(model, folder, inputs).Outline() != imported.Outline();
-  } catch (const Error&) {
-    return true;
-  }
-}
-
-bool IsAssumedBatch(const ModelInput& input, int axis) { return axis == 0 && input.assumes_batch; }
-
-// The second axis is that of the channels, which weights fix.
-bool IsOpenLength(const ModelInput& input, int axis) {
-  return axis > 1 && input.declared[axis] == kOpenSize;
-}
-
 // A model may hold the sizes that it was exported for as constants, far from its input.
 std::string HintOnFixedSizes(const std::vector<ModelInput>& inputs) {
   for (const ModelInput& input : inputs) {
     for (int axis = 0; axis < input.declared.rank(); ++axis) {
       if (input.declared[axis] != kOpenSize && input.declared[axis] != input.shape[axis]) {
         return fmt::format(
-            "\nThe model was exported with a size of {} for axis {} of \"{}\", not {}. If that is "
+            "The model was exported with a size of {} for axis {} of \"{}\", not {}. If that is "
             "the cause, export it with that axis dynamic.",
             input.declared[axis], axis, input.name, input.shape[axis]);
       }
@@ -274,15 +246,19 @@ std::string HintOnFixedSizes(const std::vector<ModelInput>& inputs) {
 NetParameter Import(const onnx::ModelProto& model, const std::string& folder,
                     const std::vector<ModelInput>& inputs) {
   GraphImport imported(model, folder, inputs);
-  LOG_IF(WARNING, DependsOnSizes(model, folder, inputs, imported, IsAssumedBatch))
-      << "The net is for a batch of 1, and may be wrong for any other, since its layers depend on "
-         "that size. --input_shape imports it for another.";
-  LOG_IF(WARNING, DependsOnSizes(model, folder, inputs, imported, IsOpenLength))
-      << "The net is for the height and width of --input_shape, and may be wrong for any other, "
-         "since its layers depend on them. Import it again for each size.";
+  const std::map<std::string, Shape> required =
+      RequiredShapes(inputs, imported.Outline(), [&](const std::vector<ModelInput>& others) {
+        return GraphImport(model, folder, others).Outline();
+      });
   NetParameter net = std::move(imported).Finish();
-  const std::vector<std::string> classes = ClassNamesIn(model);
-  net.mutable_class_name()->Assign(classes.begin(), classes.end());
+  for (LayerParameter& layer : *net.mutable_layer()) {
+    if (layer.type() == "Input" && required.count(layer.top(0)) > 0) {
+      const Shape& sizes = required.at(layer.top(0));
+      layer.mutable_input_param()->mutable_required_shape()->mutable_dim()->Add(sizes.begin(),
+                                                                                sizes.end());
+    }
+  }
+  net.MergeFrom(MetadataOf(model));
   return net;
 }
 
@@ -296,7 +272,8 @@ NetParameter ImportOnnx(const onnx::ModelProto& model, const ImportOptions& opti
   try {
     return from_onnx::Import(model, options.folder, inputs);
   } catch (const Error& error) {
-    Fail("{}{}", error.what(), from_onnx::HintOnFixedSizes(inputs));
+    const std::string hint = from_onnx::HintOnFixedSizes(inputs);
+    throw hint.empty() ? error : error.WithAdvice(hint);
   }
 }
 

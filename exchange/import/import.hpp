@@ -18,8 +18,8 @@ struct ImportOptions {
 };
 
 // A net with its weights inside, whose inputs and outputs have the model's names. Throws, and lists
-// them all, if there are nodes that it has no layers for. Warns if the model takes any batch
-// size, but the net may not.
+// them all, if there are nodes that it has no layers for. Where the layers depend on an
+// input's sizes, its required_shape says so.
 NetParameter ImportOnnx(const onnx::ModelProto& model, const ImportOptions& options);
 
 }  // namespace caffe

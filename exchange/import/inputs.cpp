@@ -31,7 +31,7 @@ ModelInput InputAsDeclared(const onnx::ValueInfoProto& info, ElementType type) {
   DOPPIO_REQUIRE(std::count(shape.begin(), shape.end(), kOpenSize) == 0,
                  "it is {}. Give the sizes that are open, as in --input_shape={}={}.",
                  DescribeSizes(info), info.name(), fmt::join(example, "x"));
-  return {info.name(), type, shape, assumes_batch, declared};
+  return {info.name(), type, shape, declared};
 }
 
 ModelInput InputFor(const onnx::ValueInfoProto& info, const Shape* given) {
@@ -43,7 +43,7 @@ ModelInput InputFor(const onnx::ValueInfoProto& info, const Shape* given) {
   DOPPIO_REQUIRE(
       !info.type().tensor_type().has_shape() || given->rank() == DeclaredShape(info).rank(),
       "it is {}, so --input_shape cannot make it {}.", DescribeSizes(info), *given);
-  return {info.name(), type, *given, false, DeclaredShape(info)};
+  return {info.name(), type, *given, DeclaredShape(info)};
 }
 
 }  // namespace

@@ -20,7 +20,6 @@ struct ModelInput {
   std::string name;
   ElementType type;
   Shape shape;
-  bool assumes_batch;  // Its first size is 1 only because nobody gave another.
   Shape declared;
 };
 

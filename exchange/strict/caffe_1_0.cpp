@@ -29,7 +29,7 @@ bool IsHarmless(const Message& message, const FieldDescriptor* field) {
       "backward_math", "backward_type",  "cache",    "conv_algorithm",      "conv_algos_override",
       "debug",         "engine",         "dtype",    "cudnn_math_override", "forward_math",
       "forward_type",  "parser_threads", "precache", "input_quantization",  "source_location",
-      "threads"};
+      "threads",       "required_shape"};
   return kChangeNoResult.count(field->name()) > 0 || compose::RestatesDefault(message, field);
 }
 

@@ -69,6 +69,9 @@ Operand RewriteEltwise(Original& old, NetBuilder& net) {
   for (Operand& bottom : old.bottoms) {
     bottom = Expanded(net, bottom, old.tops[0]);
   }
+  if (old.param.has_eltwise_param()) {
+    old.param.mutable_eltwise_param()->clear_broadcast();
+  }
   return {};
 }
 

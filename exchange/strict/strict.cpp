@@ -5,8 +5,6 @@
 #include <set>
 #include <utility>
 
-#include <glog/logging.h>
-
 #include "base/check.hpp"
 #include "exchange/obstacles.hpp"
 #include "exchange/strict/caffe_1_0.hpp"
@@ -78,20 +76,13 @@ bool IsOverwritten(const NetParameter& net, int position) {
   return false;
 }
 
-// On an Input layer these options only tell `predict` how to prepare a picture.
-void DropPreprocessing(LayerParameter* input) {
-  LOG(WARNING) << Describe(*input) << ": Caffe 1.0 does not prepare pictures. Do that before the "
-               << "net, with " << input->transform_param().ShortDebugString() << ".";
-  input->clear_transform_param();
-}
-
 compose::OperandList Converted(Original old, bool overwritten, compose::NetBuilder& builder) {
   const Rewrite rewrite = RewriteFor(old.layer.layer_param().type());
   compose::Operand result = rewrite != nullptr ? rewrite(old, builder) : compose::Operand();
   if (!result.defined()) {
     DOPPIO_REQUIRE(IsCaffeLayerType(old.param.type()), "Caffe 1.0 has no equivalent.");
-    if (old.param.type() == "Input" && old.param.has_transform_param()) {
-      DropPreprocessing(&old.param);
+    if (old.param.type() == "Input") {
+      old.param.clear_transform_param();  // The net's `preprocessing` says the same.
     }
     DropLaterFields(&old.param);
     return builder.Keep(std::move(old.param), old.bottoms, old.tops);
@@ -151,6 +142,7 @@ NetParameter ToStrictCaffe(const NetParameter& definition, const Net<float>& net
   if (written.force_backward()) {
     converted.set_force_backward(true);
   }
+  converted.MergeFrom(net.metadata());
   return converted;
 }
 

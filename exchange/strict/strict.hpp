@@ -5,9 +5,10 @@
 
 namespace caffe {
 
-// `definition` in only the layers and fields of Caffe 1.0, with the weights of `net`, which was
-// built from it, inside. It has the layers of the net's state, and gives the same outputs at the
-// declared input sizes. Throws, and lists them all, if there are layers with no equivalent.
+// `definition` in only the layers and fields of Caffe 1.0, with the weights and the metadata of
+// `net`, which was built from it, inside. It has the layers of the net's state, and gives the same
+// outputs at the declared input sizes. Throws, and lists them all, if there are layers with no
+// equivalent.
 NetParameter ToStrictCaffe(const NetParameter& definition, const Net<float>& net);
 
 }  // namespace caffe

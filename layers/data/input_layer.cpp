@@ -1,5 +1,7 @@
 #include "layers/data/input_layer.hpp"
 
+#include <algorithm>
+
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "io/blob_proto.hpp"
@@ -22,6 +24,20 @@ void InputLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype
                  top.size());
   for (size_t i = 0; i < top.size() && types > 0; ++i) {
     top[i]->set_type(TypeOf(param.dtype(types == 1 ? 0 : i)));
+  }
+}
+
+template <typename Dtype>
+void InputLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  const auto& required = this->layer_param_.input_param().required_shape().dim();
+  const auto fits = [](int64_t wanted, int64_t size) { return wanted == 0 || wanted == size; };
+  for (const Blob<Dtype>* blob : top) {
+    const Shape& shape = blob->dims();
+    DOPPIO_REQUIRE(required.empty() || std::equal(required.begin(), required.end(), shape.begin(),
+                                                  shape.end(), fits),
+                   "it is given {}, but the net is right only for its required_shape, {}, where 0 "
+                   "is any size. Import the model again with --input_shape.",
+                   shape, fmt::join(required, " x "));
   }
 }
 

@@ -78,6 +78,7 @@ class Doppio:
     def train_with_loss(self, net, inputs, output):
         """Asserts that a step of training on one item brings an imported net's output nearer 0."""
         text = net.definition.read_text().replace('"Input"', '"Parameter"')
+        text = re.sub(r"required_shape \{.*?\}", "", text, flags=re.DOTALL)
         text = text.replace("input_param {", "param { lr_mult: 0 } parameter_param {")
         text += f"""layer {{ name: "loss" type: "Reduction" bottom: "{output}" top: "loss"
                              loss_weight: 1 reduction_param {{ operation: SUMSQ }} }}"""

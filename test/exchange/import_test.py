@@ -1,5 +1,6 @@
 import re
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import onnx
@@ -194,10 +195,12 @@ def save_nodes(doppio, nodes):
 
 
 @pytest.mark.parametrize("name", ANY_BATCH | ONE_BATCH)
-def test_takes_any_batch_size_or_warns(doppio, name):
+def test_takes_any_batch_size_or_refuses(doppio, name):
     model = save_nodes(doppio, (ANY_BATCH | ONE_BATCH)[name])
     net = doppio.import_onnx(model)
-    assert ("for a batch of 1" in doppio.said) == (name in ONE_BATCH)
+    if name in ONE_BATCH:
+        with pytest.raises(CommandError, match="right only for its required_shape, 1 x"):
+            doppio.predict(net, {"x": IMAGES})
     values = {"x": IMAGES[:1] if name in ONE_BATCH else IMAGES}
     assert_agree(doppio.predict(net, values), run_onnx(model, values))
 
@@ -368,14 +371,22 @@ def test_a_weight_that_is_used_twice_stays_shared(doppio):
     assert names[0] == names[1]
 
 
+@pytest.mark.parametrize("sizes", ["H,W", "4,6"])
 @pytest.mark.parametrize(
-    ("last", "warns"), [("Relu(a)", False), ("SpaceToDepth<blocksize=2>(a)", True)]
+    ("last", "is_fixed"),
+    [
+        ("Relu(a)", False),
+        ("SpaceToDepth<blocksize=2>(a)", True),
+        ('MaxPool<kernel_shape=[2,2], strides=[2,2], auto_pad="SAME_LOWER">(a)', True),
+    ],
 )
-def test_says_when_the_net_is_for_one_height_and_width(doppio, last, warns):
+def test_a_net_for_one_height_and_width_refuses_others(doppio, sizes, last, is_fixed):
     model = save_convolutions(
-        doppio, "(float[1,3,H,W] x) => (float[1,C,P,Q] y)", f"a = Conv(x, w)  y = {last}"
+        doppio, f"(float[1,3,{sizes}] x) => (float[1,C,P,Q] y)", f"a = Conv(x, w)  y = {last}"
     )
-    doppio.import_onnx(model, "--input_shape=1x3x4x6")
-    assert ("for the height and width" in doppio.said) == warns
+    net = doppio.import_onnx(model, "--input_shape=1x3x4x6")
+    doppio.predict(net, {"x": np.ones((2, 3, 4, 6), np.float32)})
+    with pytest.raises(CommandError, match="does not work") if is_fixed else nullcontext():
+        doppio.predict(net, {"x": np.ones((1, 3, 6, 4), np.float32)})
     with pytest.raises(CommandError, match='no input "data"'):
         doppio.import_onnx(model, "--input_shape=data=1x3x4x6")

@@ -56,6 +56,10 @@ WITH_EQUIVALENT = {
         IMAGES,
         layer("Dropout", "dropout_param { dropout_ratio: 0.3 scale_train: false }"),
     ),
+    "eltwise_of_two_ranks": (
+        {**IMAGES, "z": (7, 1)},
+        layer("Eltwise", "eltwise_param { broadcast: true }", bottoms="x z"),
+    ),
     "eltwise_broadcast": ({**IMAGES, "z": (2, 1, 7, 1)}, layer("Eltwise", bottoms="x z")),
     "expand": ({"x": (2, 1, 3)}, layer("Expand", "expand_param { shape { dim: [1, 4, 3] } }")),
     "interp": (IMAGES, layer("Interp", "interp_param { zoom_factor: 2 pad_beg: -1 }")),

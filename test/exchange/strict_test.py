@@ -43,7 +43,7 @@ def test_nor_on_a_view_of_that_view(doppio):
     assert '"Power"' in doppio.export_strict(net).definition.read_text()
 
 
-def test_an_input_keeps_its_name_but_not_its_preprocessing(doppio):
+def test_an_input_keeps_its_name_but_not_its_transform_param(doppio):
     net = doppio.net(
         """layer { name: "in" type: "Input" top: "x" input_param { shape { dim: [1, 3, 1, 1] } }
                    transform_param { rgb: true } }"""

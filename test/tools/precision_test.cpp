@@ -72,7 +72,8 @@ TEST_F(PrecisionTest, QuantizeReadsPicturesAsPredictDoes) {
   const std::string model = " --model=deploy.prototxt --weights=net_iter_1.caffemodel ";
   const auto quantized = [&](const std::string& samples) {
     Output("doppio quantize --output=int8.caffemodel" + model + samples);
-    return ReadFile("int8.caffemodel");
+    Output("doppio predict --model=deploy.prototxt --weights=int8.caffemodel x.npy --output=y.npy");
+    return ReadFile("y.npy");
   };
   const std::string flags = "--resize=6 --crop --std=2,3,4 a.png";
   Output("doppio predict --blobs=x --output=x.npy" + model + flags);
@@ -82,37 +83,18 @@ TEST_F(PrecisionTest, QuantizeReadsPicturesAsPredictDoes) {
   EXPECT_FALSE(quantized("--resize=6 --crop a.png") == expected);
 }
 
-TEST_F(PrecisionTest, WarnsOfSaturatedSamplesAndOfExportingInt8) {
-  WriteFileAtomically("sure.prototxt", R"(
-      layer { type: "Input" top: "x" input_param { shape { dim: [1, 8] } } }
-      layer { name: "fc" type: "InnerProduct" bottom: "x" top: "y"
-              inner_product_param { num_output: 2 weight_filler { type: "gaussian" } } }
-      layer { type: "Softmax" bottom: "y" top: "prob" })");
-  WriteFileAtomically("sure_solver.prototxt", "net: 'sure.prototxt' random_seed: 1");
-  Output("doppio train --solver=sure_solver.prototxt");
-  const auto warnings_for = [&](double value) {
-    WriteNpy("x.npy", Tensor::Full({1, 8}, ElementType::kFloat32, value));
-    return Shell(
-               "doppio quantize --model=sure.prototxt --weights=sure_solver_iter_0.caffemodel "
-               "--output=int8.caffemodel x.npy")
-        .err;
-  };
-  EXPECT_THAT(warnings_for(0.1), testing::Not(HasAll("certain")));
-  EXPECT_THAT(warnings_for(1e4), HasAll("is certain of every sample"));
+TEST_F(PrecisionTest, ExportRefusesInt8Weights) {
+  Output("doppio quantize --iterations=1 --output=int8.caffemodel" + trained_);
   EXPECT_THAT(
-      Shell("doppio export --model=sure.prototxt --weights=int8.caffemodel --output=a.onnx").err,
-      HasAll("The weights are int8"));
-}
-
-TEST_F(PrecisionTest, QuantizeWarnsOfTheExtensionOfAnotherFormat) {
-  EXPECT_THAT(Shell("doppio quantize --iterations=1 --output=int8.h5" + trained_).err,
-              HasAll("int8.h5: despite its name"));
+      Shell("doppio export --model=net.prototxt --weights=int8.caffemodel --output=a.onnx").err,
+      HasAll("error: the weights are int8"));
 }
 
 TEST_F(PrecisionTest, QuantizeNamesWhatIsWrong) {
   for (const auto& [flags, message] :
        {std::pair("", "needs --output"),
         {"--output=net_iter_1.caffemodel", "would overwrite"},
+        {"--output=int8.h5", "cannot write a .h5 file"},
         {"--output=q --skip=third", "\"third\", but the net has no such layer"},
         {"--output=q --skip=second,fc", "nothing to quantise"}}) {
     const Outcome outcome = Shell("doppio quantize" + trained_ + flags);

@@ -67,15 +67,30 @@ TEST_F(CommandTest, PredictTakesItsPreprocessingAndClassNamesFromTheNet) {
 
   const std::string quiet = " --minloglevel=1 pets/dog/rex.png";
   EXPECT_EQ(Shell(predict + "input.prototxt --labels=<(echo cat; echo hound)" + quiet).err, "");
-  EXPECT_THAT(Shell(predict + "input.prototxt --labels=<(echo dog; echo cat)" + quiet).err,
-              HasAll("gives \"dog\" the label 0, but the weights have learnt it as 1"));
+  EXPECT_THAT(Shell(predict + "input.prototxt --labels=<(echo Dog; echo cat)" + quiet).err,
+              HasAll("error: ", "gives \"Dog\" the label 0, but the weights have learnt it as 1"));
   Output(R"({ head -n 3 folder.prototxt | sed 's/type:/include { phase: TRAIN } &/'
-      cat input.prototxt; } >both.prototxt)");
-  EXPECT_EQ(Shell(predict + "both.prototxt" + quiet).err, "");
-  Output("sed -i '2s/rgb: true//' both.prototxt");
-  EXPECT_THAT(Shell(predict + "both.prototxt" + quiet).err,
-              HasAll("its rgb is not that of the Input layer"));
-  EXPECT_EQ(Shell(predict + "both.prototxt --channel_order=BGR" + quiet).err, "");
+      sed '2,3c}' input.prototxt; } >both.prototxt
+      doppio predict --model=both.prototxt --blobs=data --output=both.npy pets/dog/rex.png)");
+  EXPECT_TRUE(Agree(ReadNpy("both.npy"), ReadNpy("layer.npy"), 0));
+}
+
+TEST_F(CommandTest, LabelsMustNameEachClassOfSomeOutput) {
+  Output(R"(printf 'none\ncat\ndog\n' >three.txt; cp deploy.prototxt two_heads.prototxt
+      echo "layer { type: 'InnerProduct' bottom: 'data' top: 'z' inner_product_param {" \
+           "num_output: 3 } }" >>two_heads.prototxt)");
+  const std::string predict = kPredict + "x.npy --labels=three.txt --allow_fresh --model=";
+  EXPECT_THAT(Shell(predict + "deploy.prototxt").err,
+              HasAll("error: three.txt has 3 names, but the net has 2 classes"));
+  Output(predict + "deploy.prototxt --output=y.npy");
+  EXPECT_THAT(Output(predict + "two_heads.prototxt"), HasAll("0.8808  class 1", "0.0000  dog"));
+}
+
+TEST_F(CommandTest, ScoresThatAreNaNHaveNoBestClass) {
+  WriteNpy("x.npy", Tensor::Full({1, 1, 2, 2}, ElementType::kFloat32, NAN));
+  const std::string predict = kPredict + "--model=deploy.prototxt x.npy";
+  EXPECT_THAT(Shell(predict).err, HasAll("error: item 0: a score in \"prob\" is NaN"));
+  Output(predict + " --output=y.npy");
 }
 
 TEST_F(CommandTest, PredictNamesTheTopClasses) {
@@ -114,6 +129,7 @@ TEST_F(CommandTest, PredictRunsAFolderInBatches) {
   Output(predict + "--blobs=fc --output=y.npy");
   EXPECT_TRUE(
       Agree(ReadNpy("y.npy"), Tensor::FromVector<float>({5, 2}, {0, 1, 1, 1, 2, 1, 3, 1, 4, 1})));
+  EXPECT_THAT(Shell(predict).err, HasAll("leaving out 1 file, such as all/notes.txt"));
   EXPECT_THAT(Output(predict),
               HasAll("all/0.PNG\n    0.7311  class 1", "all/4.PNG\n    0.9526  class 0"));
 }
@@ -157,26 +173,34 @@ TEST_F(CommandTest, PredictBlamesAnArrayOnlyIfItIsAtFault) {
   EXPECT_THAT(Shell(predict + " --weights=absent.npz").err, HasAll("error: absent.npz"));
 }
 
-TEST_F(CommandTest, PredictNoticesAxesInAnotherOrder) {
-  Output("sed 's/1, 1, 2, 2/1, 2, 3, 4/' deploy.prototxt >n");
-  const auto predict = [&](const Shape& shape) {
+TEST_F(CommandTest, PredictRefusesAxesInAnotherOrderWhereTheyWouldBeMisread) {
+  const auto refuses = [&](const std::string& layer, const Shape& shape) {
+    WriteFileAtomically("n",
+                        "input: 'x' input_shape { dim: [1, 2, 4, 6] }"
+                        "layer { bottom: 'x' top: 'y' " +
+                            layer +
+                            " }"
+                            "layer { type: 'InnerProduct' bottom: 'y' top: 'z' "
+                            "inner_product_param { num_output: 1 } }");
     WriteNpy("y.npy", Tensor::Full(shape, ElementType::kFloat32, 0));
-    return Shell("doppio predict --model=n y.npy");
+    const Outcome outcome = Shell("doppio predict --model=n --allow_fresh y.npy");
+    EXPECT_TRUE(outcome.status == 0 ||
+                testing::Value(outcome.err, HasAll("y.npy", "another order")));
+    return outcome.status != 0;
   };
-  const Outcome channels_last = predict({5, 3, 4, 2});
-  EXPECT_EQ(channels_last.status, 1);
-  EXPECT_THAT(channels_last.err,
-              HasAll("error: y.npy: the array is 5 x 3 x 4 x 2", "another order"));
-  const Outcome turned = predict({5, 2, 4, 3});
-  EXPECT_EQ(turned.status, 0);
-  EXPECT_THAT(turned.err, HasAll("another order"));
-  EXPECT_THAT(predict({5, 2, 3, 4, 1}).err, testing::Not(HasAll("another order")));
+  EXPECT_TRUE(refuses("type: 'ReLU'", {5, 4, 6, 2}));
+  EXPECT_TRUE(refuses("type: 'Flatten'", {5, 2, 6, 4}));
+  EXPECT_TRUE(refuses("type: 'Pooling' pooling_param { kernel_size: 2 stride: 2 }", {1, 2, 5, 4}));
+  EXPECT_FALSE(refuses("type: 'Pooling' pooling_param { global_pooling: true }", {5, 2, 6, 4}));
+  EXPECT_FALSE(refuses("type: 'ReLU'", {5, 2, 4, 6, 1}));
+  EXPECT_FALSE(refuses("type: 'ReLU'", {5, 48}));
 }
 
-TEST_F(CommandTest, PredictWithoutWeightsWarns) {
-  const Outcome outcome = Shell("doppio predict --model=deploy.prototxt x.npy");
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.err, HasAll("untrained", "\"fc\""));
+TEST_F(CommandTest, PredictRefusesResultsOfUntrainedLayers) {
+  const std::string predict = "doppio predict --model=deploy.prototxt x.npy";
+  EXPECT_THAT(Shell(predict).err, HasAll("error: no --weights", "\"fc\"", "--allow_fresh"));
+  Output(predict + " --allow_fresh");
+  Output(predict + " --blobs=data");
 }
 
 TEST_F(CommandTest, TheNamesOfClassesGoThroughOnnx) {
@@ -194,7 +218,7 @@ TEST_F(CommandTest, AnArchiveIsNoInput) {
               HasAll("weights.npz is an archive", "numpy.save"));
 }
 
-TEST_F(CommandTest, ImportKeepsACopyOfFilesThatItDidNotWrite) {
+TEST_F(CommandTest, ImportKeepsOtherFilesButNotItsOwnResultAgain) {
   const std::string definition = ReadFile("train.prototxt");
   Output(R"(echo trained >train.caffemodel
       doppio export --model=deploy.prototxt --weights=weights.npz --output=net.onnx

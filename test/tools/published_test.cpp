@@ -41,7 +41,7 @@ constexpr char kDetector[] = R"(
   layer { type: 'DetectionOutput' bottom: 'offsets' bottom: 'scores' bottom: 'priors' top: 'found'
           detection_output_param { num_classes: 2 nms_param {} } })";
 
-const std::string kPredictNet = "doppio predict --model=net.prototxt ";
+const std::string kPredictNet = "doppio predict --model=net.prototxt --allow_fresh ";
 
 TEST_F(ProgramTest, PredictResizesAndCrops) {
   WriteNet("1, 1, 2, 2", "");
@@ -139,8 +139,10 @@ TEST_F(ProgramTest, PredictBlamesASizeThatTheNetCannotTake) {
 TEST_F(ProgramTest, PredictCountsABlankLabel) {
   WriteNet("1, 3, 8, 8", kDetector);
   WriteImage("a.png", Image(8, 8, 3));
-  WriteFileAtomically("names.txt", "\ncat\r\ndog\n\n");
+  WriteFileAtomically("names.txt", "\ncat\r\n\n");
   EXPECT_THAT(Output(kPredictNet + "a.png --labels=names.txt"), HasAll("cat, from"));
+  EXPECT_THAT(Shell(kPredictNet + "a.png --labels=<(echo cat)").err,
+              HasAll("error: ", "background"));
 }
 
 TEST_F(ProgramTest, PredictGivesTheProposedRegions) {
@@ -161,7 +163,7 @@ TEST_F(ProgramTest, PredictSaysWhatIsWrongWithItsFlags) {
   const std::pair<std::string, std::string> cases[] = {
       {"'*.jpg'", "no picture matches"},
       {"a.png --resize=big", "--resize takes HEIGHTxWIDTH"},
-      {"a.png --resize=1 --crop", "a.png: --resize=1 makes the picture 1 x 2"},
+      {"a.png --resize=1 --crop", "a.png: the picture is 1 x 2 when 2 x 2 is to be cropped"},
       {"a.png --std=1,2", "one for each of the input's 1 channel"},
       {"a.png --threshold=50", "from 0 to 1"},
       {"a.png --output=y.png", "no result is an image"},

@@ -164,8 +164,9 @@ TEST_F(ReportTest, FindsRunsAndTellsThemApart) {
          "m:2: this is not"},
         {": >empty; doppio report empty", "no run starts"},
         {"doppio report runs --weights=weights.npz", "for one run"},
-        {"doppio report net --output=net.metrics.jsonl", "would overwrite"},
-        {"doppio report net --output=net_iter_10.caffemodel", "would overwrite"}}) {
+        {"cp net.metrics.jsonl m; doppio report m --output=m", "would overwrite"},
+        {"doppio report net --labels=<(echo one)", "has 1 name, but the net has 2 classes"},
+        {"doppio report net --output=net_iter_10.caffemodel", "End the name in .html"}}) {
     const Outcome outcome = Shell(line);
     EXPECT_EQ(outcome.status, 1) << line;
     EXPECT_THAT(outcome.err, HasAll(message));
@@ -205,13 +206,6 @@ TEST_F(ReportTest, ShowsNoMistakesOnceTheClassesHaveMoved) {
   const json run = Reported("mv all/c all/a; doppio report net")[0];
   EXPECT_THAT(run["classifier"]["trouble"].get<std::string>(),
               HasAll("learnt \"b\" as the label 0"));
-}
-
-TEST_F(ReportTest, KeepsACopyOfAFileThatIsNoPage) {
-  Train("");
-  const std::string solver = ReadFile("solver.prototxt");
-  Output("doppio report net --quick --output=solver.prototxt");
-  EXPECT_EQ(ReadFile("solver.prototxt.~1~"), solver);
 }
 
 TEST_F(ReportTest, SaysWhyAPartIsLeftOut) {

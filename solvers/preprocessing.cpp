@@ -1,0 +1,145 @@
+#include "solvers/preprocessing.hpp"
+
+#include <algorithm>
+
+#include "io/blob_proto.hpp"
+#include "layers/data/pipeline/database_source.hpp"
+#include "layers/data/pipeline/transformation.hpp"
+
+namespace caffe {
+namespace {
+
+constexpr int kSampledRecords = 16;
+
+void SetResize(int64_t height, int64_t width, Preprocessing* preprocessing) {
+  preprocessing->set_new_height(height);
+  preprocessing->set_new_width(width);
+}
+
+// Without what is random, and so without anything that only training does.
+TransformationParameter AsInTesting(TransformationParameter param) {
+  if (param.has_random_resized_crop()) {
+    param.set_resize_shorter(std::max(param.resize_shorter(), param.crop_size()));
+  }
+  if (param.crop_size() > 0) {
+    param.set_crop_h(param.crop_size());
+    param.set_crop_w(param.crop_size());
+  }
+  if (param.resize_param().interp_mode_size() > 1) {
+    param.mutable_resize_param()->clear_interp_mode();
+  }
+  param.clear_crop_size();
+  param.clear_mirror();
+  param.clear_random_resized_crop();
+  param.clear_color_jitter();
+  param.clear_random_erasing();
+  param.clear_distort_param();
+  param.clear_expand_param();
+  param.clear_emit_constraint();
+  return param;
+}
+
+void TakeInMeanFile(const string& definition, Preprocessing* preprocessing) {
+  TransformationParameter only_mean;
+  only_mean.set_mean_file(preprocessing->transform_param().mean_file());
+  try {
+    const Transformation transformation(only_mean, TEST, ElementType::kFloat32, definition);
+    ToBlobProto(transformation.mean(), Tensor(), preprocessing->mutable_mean());
+    preprocessing->mutable_transform_param()->clear_mean_file();
+  } catch (const Error&) {
+    return;  // Whoever needs the mean reports it.
+  }
+}
+
+void TakeInRecordSize(const LayerParameter& layer, Preprocessing* preprocessing) {
+  try {
+    DatabaseSource source(layer.data_param(), layer.source_location().file(), ColorMode::kUnchanged,
+                          Random(0));
+    const auto size_of = [&](int record) { return source.Peek(record).decode()[0].shape().Sub(1); };
+    const Shape size = size_of(0);
+    bool is_shared = true;
+    for (int record = 1; is_shared && record < kSampledRecords; ++record) {
+      is_shared = size_of(record) == size;
+    }
+    SetResize(is_shared ? size[0] : 0, is_shared ? size[1] : 0, preprocessing);
+  } catch (const Error&) {
+    return;  // Whoever needs the records reports it.
+  }
+}
+
+template <typename Dtype>
+vector<Preprocessing> PreprocessingOfNet(const Net<Dtype>& net) {
+  const bool flattens =
+      std::any_of(net.layers().begin(), net.layers().end(),
+                  [](const auto& layer) { return layer->layer_param().type() == "InnerProduct"; });
+  vector<Preprocessing> inputs;
+  for (size_t i = 0; i < net.layers().size(); ++i) {
+    const LayerParameter& layer = net.layers()[i]->layer_param();
+    if (!PreparesImages(layer) || !HoldsImages(net.top_vecs()[i][0]->dims())) {
+      continue;
+    }
+    Preprocessing& input = inputs.emplace_back(PreprocessingOf(layer));
+    const Shape& batch = net.top_vecs()[i][0]->dims();
+    // A net that can take images of any size is tested on each at its own.
+    if (layer.type() == "ImageData" && !input.has_new_height() && batch[0] == 1 && !flattens) {
+      SetResize(0, 0, &input);
+    }
+  }
+  return inputs;
+}
+
+}  // namespace
+
+bool HoldsImages(const Shape& shape) {
+  return shape.rank() == 4 && (shape[1] == 1 || shape[1] == 3) && shape.count(2) > 0;
+}
+
+bool PreparesImages(const LayerParameter& layer) {
+  const string& type = layer.type();
+  const bool reads_images =
+      type == "Data" || type == "ImageData" || type == "AnnotatedData" || type == "WindowData";
+  const bool reads_arrays = type == "HDF5Data" || type == "MemoryData" || type == "Input";
+  return layer.top_size() > 0 && (reads_images || (reads_arrays && layer.has_transform_param()));
+}
+
+Preprocessing PreprocessingOf(const LayerParameter& layer) {
+  Preprocessing preprocessing;
+  preprocessing.set_blob(layer.top(0));
+  TransformationParameter& transform = *preprocessing.mutable_transform_param();
+  transform = AsInTesting(layer.transform_param());
+  if (transform.has_mean_file()) {
+    TakeInMeanFile(layer.source_location().file(), &preprocessing);
+  }
+  const ImageDataParameter& files = layer.image_data_param();
+  const bool sets_size = transform.crop_h() > 0 || transform.resize_shorter() > 0;
+  if (layer.type() == "Data") {
+    TakeInRecordSize(layer, &preprocessing);
+  } else if (layer.type() == "WindowData") {
+    SetResize(transform.crop_h(), transform.crop_w(), &preprocessing);
+    transform.set_scale(layer.window_data_param().scale());
+  } else if (layer.type() == "ImageData" && (files.new_height() > 0 || sets_size)) {
+    SetResize(files.new_height(), files.new_width(), &preprocessing);
+  }
+  return preprocessing;
+}
+
+template <typename Dtype>
+void RecordPreprocessing(Net<Dtype>* train_net, const vector<shared_ptr<Net<Dtype>>>& test_nets) {
+  vector<Net<Dtype>*> nets;
+  for (const auto& test_net : test_nets) {
+    nets.push_back(test_net.get());
+  }
+  nets.push_back(train_net);
+  vector<Preprocessing> inputs;
+  for (size_t i = 0; i < nets.size() && inputs.empty(); ++i) {
+    inputs = PreprocessingOfNet(*nets[i]);
+  }
+  for (Net<Dtype>* net : nets) {
+    net->set_preprocessing(inputs);
+  }
+}
+
+template void RecordPreprocessing(Net<float>*, const vector<shared_ptr<Net<float>>>&);
+template void RecordPreprocessing(Net<double>*, const vector<shared_ptr<Net<double>>>&);
+
+}  // namespace caffe
