@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
 
 #include <omp.h>
 #include <sys/utsname.h>
+
+#include "base/check.hpp"
 
 namespace caffe {
 namespace {
@@ -37,5 +40,18 @@ std::string ProcessorName() {
 }
 
 int UsableCores() { return std::min(omp_get_num_procs(), QuotaCores()); }
+
+std::string InstructionSetLimit() {
+  const char* const setting = std::getenv("DOPPIO_ISA");
+  return setting != nullptr ? setting : "";
+}
+
+void CheckInstructionSetLimit() {
+  const std::string limit = InstructionSetLimit();
+  DOPPIO_REQUIRE(limit.empty() || limit == "avx2" || limit == "baseline",
+                 "DOPPIO_ISA is \"{}\", but must be avx2 or baseline. Unset it to use the best "
+                 "instruction set that the processor has.",
+                 limit);
+}
 
 }  // namespace caffe

@@ -26,14 +26,26 @@ std::atomic<int>& PoolSize() {
 
 }  // namespace
 
-int ThreadCount() { return serial_thread ? 1 : PoolSize().load(); }
+int ThreadCount() {
+  const bool alone = serial_thread || omp_in_parallel() != 0 || omp_get_max_active_levels() == 0;
+  return alone ? 1 : std::min(PoolSize().load(), omp_get_thread_limit());
+}
 
 void SetThreadCount(int count) {
   DOPPIO_REQUIRE(count >= 1, "the number of threads must be at least 1, not {}.", count);
   PoolSize() = count;
 }
 
-void JoinThreadPool() { omp_set_num_threads(ThreadCount()); }
+FixedTeamScope::FixedTeamScope()
+    : threads_before_(omp_get_max_threads()), dynamic_before_(omp_get_dynamic()) {
+  omp_set_num_threads(ThreadCount());
+  omp_set_dynamic(0);
+}
+
+FixedTeamScope::~FixedTeamScope() {
+  omp_set_num_threads(threads_before_);
+  omp_set_dynamic(dynamic_before_);
+}
 
 SerialScope::SerialScope() : was_serial_(std::exchange(serial_thread, true)) {}
 

@@ -8,13 +8,25 @@
 namespace caffe {
 
 // The size of the pool: OMP_NUM_THREADS if set, else the cores that the affinity mask and the
-// container's CPU quota allow.
+// container's CPU quota allow. It is never more than OpenMP would grant the calling thread, so it
+// is 1 inside a parallel region.
 int ThreadCount();
 void SetThreadCount(int count);
 
-// Tells OpenMP the size of the pool, which it keeps for each calling thread. Call it before a
-// library that runs on OpenMP.
-void JoinThreadPool();
+// While one lives, OpenMP gives the thread that made it teams of exactly ThreadCount(). Hold one
+// around each call of oneDNN or OpenBLAS: with fewer threads than they planned for, they leave work
+// undone or wait for ever.
+class FixedTeamScope {
+ public:
+  FixedTeamScope();
+  FixedTeamScope(const FixedTeamScope&) = delete;
+  FixedTeamScope& operator=(const FixedTeamScope&) = delete;
+  ~FixedTeamScope();
+
+ private:
+  int threads_before_;
+  int dynamic_before_;
+};
 
 // While one lives, the parallel loops of the thread that made it run on that thread alone. For
 // threads that work beside the pool, such as those that load data.
@@ -34,6 +46,7 @@ int PartCount(int64_t items, int64_t cost);
 
 // Calls body(part, begin, end) on `parts` even ranges of [0, items), at once. The ranges depend
 // only on the arguments, so sums over them repeat bit for bit. Passes on what a body throws.
+// A thread may take several parts, so no part may wait for another.
 void ParallelParts(int parts, int64_t items, FunctionRef<void(int, int64_t, int64_t)> body);
 
 // Calls body(begin, end) on PartCount(items, cost) ranges.

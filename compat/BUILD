@@ -31,7 +31,10 @@ doppio_library(
     srcs = ["math_functions.cpp"],
     hdrs = MATH,
     hot = True,
-    deps = ["//bazel:openblas"],
+    deps = [
+        "//base",
+        "//bazel:openblas",
+    ],
 )
 
 # The whole library. What it depends on is installed, headers too.

@@ -1,6 +1,9 @@
 #include "compat/math_functions.hpp"
 
 #include <functional>
+#include <numeric>
+
+#include "base/threads.hpp"
 
 namespace caffe {
 namespace {
@@ -13,8 +16,7 @@ struct Blas<float> {
   static constexpr auto kGemm = cblas_sgemm;
   static constexpr auto kGemv = cblas_sgemv;
   static constexpr auto kAxpy = cblas_saxpy;
-  static constexpr auto kDot = cblas_sdot;
-  static constexpr auto kAsum = cblas_sasum;
+  static constexpr auto kDot = cblas_dsdot;  // Which sums in double.
 };
 
 template <>
@@ -23,7 +25,6 @@ struct Blas<double> {
   static constexpr auto kGemv = cblas_dgemv;
   static constexpr auto kAxpy = cblas_daxpy;
   static constexpr auto kDot = cblas_ddot;
-  static constexpr auto kAsum = cblas_dasum;
 };
 
 }  // namespace
@@ -33,6 +34,7 @@ void caffe_cpu_gemm(CBLAS_TRANSPOSE transpose_a, CBLAS_TRANSPOSE transpose_b, in
                     Dtype alpha, const Dtype* a, const Dtype* b, Dtype beta, Dtype* c) {
   const int a_row = transpose_a == CblasNoTrans ? k : m;
   const int b_row = transpose_b == CblasNoTrans ? n : k;
+  const FixedTeamScope team;
   Blas<Dtype>::kGemm(CblasRowMajor, transpose_a, transpose_b, m, n, k, alpha, a, a_row, b, b_row,
                      beta, c, n);
 }
@@ -40,11 +42,13 @@ void caffe_cpu_gemm(CBLAS_TRANSPOSE transpose_a, CBLAS_TRANSPOSE transpose_b, in
 template <typename Dtype>
 void caffe_cpu_gemv(CBLAS_TRANSPOSE transpose_a, int m, int n, Dtype alpha, const Dtype* a,
                     const Dtype* x, Dtype beta, Dtype* y) {
+  const FixedTeamScope team;
   Blas<Dtype>::kGemv(CblasRowMajor, transpose_a, m, n, alpha, a, n, x, 1, beta, y, 1);
 }
 
 template <typename Dtype>
 void caffe_axpy(int n, Dtype alpha, const Dtype* x, Dtype* y) {
+  const FixedTeamScope team;
   Blas<Dtype>::kAxpy(n, alpha, x, 1, y, 1);
 }
 
@@ -128,12 +132,13 @@ void caffe_abs(int n, const Dtype* x, Dtype* y) {
 
 template <typename Dtype>
 Dtype caffe_cpu_strided_dot(int n, const Dtype* x, int x_stride, const Dtype* y, int y_stride) {
+  const FixedTeamScope team;
   return Blas<Dtype>::kDot(n, x, x_stride, y, y_stride);
 }
 
 template <typename Dtype>
 Dtype caffe_cpu_asum(int n, const Dtype* x) {
-  return Blas<Dtype>::kAsum(n, x, 1);
+  return std::transform_reduce(x, x + n, 0.0, std::plus(), [](double a) { return std::abs(a); });
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.

@@ -31,8 +31,8 @@ BatchNormTerms BatchNormTermsOf(Layer<float>& layer) {
     case 3: {  // Caffe's, which stores sums and their weight.
       const Context& context = Caffe::context(ElementType::kFloat32);
       const double total = blobs[2]->data_tensor().Item();
-      terms.mean = kernels::Scaled(context, stored(0), total == 0 ? 0 : 1 / total);
-      terms.variance = kernels::Scaled(context, stored(1), total == 0 ? 0 : 1 / total);
+      terms.mean = kernels::Scaled(context, stored(0), total == 0 ? 1 : 1 / total);
+      terms.variance = kernels::Scaled(context, stored(1), total == 0 ? 1 : 1 / total);
       terms.eps = param.batch_norm_param().eps();
       break;
     }

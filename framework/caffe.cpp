@@ -10,6 +10,7 @@
 
 #include "base/device.hpp"
 #include "base/error.hpp"
+#include "base/processor.hpp"
 #include "framework/rng.hpp"
 
 namespace caffe {
@@ -169,7 +170,10 @@ bool Caffe::plan_enabled() { return Settings().plan_enabled; }
 void Caffe::set_plan_enabled(bool enabled) { Settings().plan_enabled = enabled; }
 
 const Context& Caffe::context(ElementType type) {
-  static const Context tuned = {Backend::kCpu, HeapAllocator()};
+  static const Context tuned = [] {
+    CheckInstructionSetLimit();
+    return Context{Backend::kCpu, HeapAllocator()};
+  }();
   return type == ElementType::kFloat32 && plan_enabled() ? tuned : ReferenceContext();
 }
 

@@ -9,10 +9,19 @@
 namespace caffe {
 namespace kernels {
 
+// Each is (N, groups).
+struct RowStatistics {
+  Tensor mean;
+  Tensor mean_rest;          // What rounding left out of the mean, which counts far from zero.
+  Tensor inverse_deviation;  // 1 / sqrt(variance + eps), with the biased variance.
+};
+inline RowStatistics On(const Context& context, const RowStatistics& rows) {
+  return {On(context, rows.mean), On(context, rows.mean_rest), On(context, rows.inverse_deviation)};
+}
+
 struct NormalizedRows {
   Tensor y;
-  Tensor mean;               // (N, groups).
-  Tensor inverse_deviation;  // (N, groups): 1 / sqrt(variance + eps), with the biased variance.
+  RowStatistics statistics;
 };
 
 // x: (N, C, ...), scale and shift: (C) -> scale * (x - mean) * inverse_deviation + shift.
@@ -28,9 +37,8 @@ struct RowNormGradients {
 };
 
 // From what NormalizeRows took and found, and dy: (N, C, ...).
-extern Kernel<RowNormGradients(const Context&, const Tensor& x, const Tensor& mean,
-                               const Tensor& inverse_deviation, const Tensor& scale,
-                               const Tensor& dy)>
+extern Kernel<RowNormGradients(const Context&, const Tensor& x, const RowStatistics&,
+                               const Tensor& scale, const Tensor& dy)>
     NormalizeRowsGradient;
 
 }  // namespace kernels

@@ -19,9 +19,10 @@ auto FailsWith(const Parts&... parts) {
   return testing::ThrowsMessage<Error>(testing::AllOf(testing::HasSubstr(parts)...));
 }
 
-// Holds when the shapes are equal and max|got - want| <= tolerance * max|want| + 1e-5.
+// Holds when the shapes are equal and max|got - want| <= tolerance * max|want| + absolute. So a
+// tolerance of 0 asks for equality, and only zeros agree with zeros.
 inline testing::AssertionResult Agree(const Tensor& got, const Tensor& want,
-                                      double tolerance = 1e-3) {
+                                      double tolerance = 1e-3, double absolute = 0) {
   if (got.shape() != want.shape()) {
     return testing::AssertionFailure() << "shape " << got.shape() << ", not " << want.shape();
   }
@@ -29,15 +30,21 @@ inline testing::AssertionResult Agree(const Tensor& got, const Tensor& want,
   const std::vector<double> expected = want.ToVector<double>();
   double largest = 0;
   for (const double value : expected) {
-    largest = std::max(largest, std::abs(value));
+    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
   }
   for (size_t i = 0; i < expected.size(); ++i) {
-    if (!(std::abs(actual[i] - expected[i]) <= tolerance * largest + 1e-5)) {
+    if (actual[i] != expected[i] &&
+        !(std::abs(actual[i] - expected[i]) <= tolerance * largest + absolute)) {
       return testing::AssertionFailure()
              << "element " << i << " is " << actual[i] << ", not " << expected[i];
     }
   }
   return testing::AssertionSuccess();
+}
+
+// For the files of test/reference, which hold Caffe's own rounding even where the answer is 0.
+inline testing::AssertionResult AgreeWithCaffe(const Tensor& got, const Tensor& want) {
+  return Agree(got, want, 1e-3, 1e-5);
 }
 
 }  // namespace caffe

@@ -93,6 +93,10 @@ Operand RewriteDepthwise(Original& old, NetBuilder& net) {
 Operand RewriteBatchNorm(Original& old, NetBuilder& net) {
   const BatchNormTerms terms = BatchNormTermsOf(old.layer);
   if (!terms.learns) {
+    // Beside a total of 0, Caffe ignores the averages that NVCaffe stored.
+    if (old.param.blobs(2).data(0) == 0 && !IsAllZeros(Operand(terms.variance))) {
+      old.param.mutable_blobs(2)->set_data(0, 1);
+    }
     return {};
   }
   const bool by_phase = terms.measures_batch == (old.layer.layer_param().phase() == TRAIN);

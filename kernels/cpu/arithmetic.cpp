@@ -3,7 +3,7 @@
 #include "kernels/epilogue.hpp"
 
 #define HWY_TARGET_INCLUDE "kernels/cpu/arithmetic.cpp"
-#include "kernels/cpu/column_sums.inc"
+#include "kernels/cpu/sums.inc"
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {

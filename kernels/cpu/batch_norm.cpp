@@ -1,7 +1,9 @@
 #include "kernels/batch_norm.hpp"
 
+#include "kernels/arithmetic.hpp"
+
 #define HWY_TARGET_INCLUDE "kernels/cpu/batch_norm.cpp"
-#include "kernels/cpu/column_sums.inc"
+#include "kernels/cpu/sums.inc"
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {
@@ -16,11 +18,8 @@ class Normalizer {
   }
 
   Normalizer(const Context& context, const Standardization& by, const Epilogue& epilogue)
-      : gain_(Compose(context, {by.inverse_deviation, Tensor()}, {epilogue.affine.scale, Tensor()})
-                  .scale),
-        shift_(epilogue.affine.shift.defined() ? epilogue.affine.shift
-                                               : context.Zeros(gain_.shape(), gain_.type())),
-        channels_{by.mean.data<float>(), gain_.data<float>(), shift_.data<float>(),
+      : map_(AfterMean(context, by, epilogue.affine)),
+        channels_{by.mean.data<float>(), map_.scale.data<float>(), map_.shift.data<float>(),
                   epilogue.activation.kind == Elementwise::kRelu
                       ? static_cast<float>(epilogue.activation.a)
                       : 1} {}
@@ -49,8 +48,18 @@ class Normalizer {
   const Channels& channels() const { return channels_; }
 
  private:
-  Tensor gain_;
-  Tensor shift_;
+  // All that follows x - mean, as one gain and one shift.
+  static ChannelAffine AfterMean(const Context& context, const Standardization& by,
+                                 const ChannelAffine& affine) {
+    const Tensor gain = Compose(context, {by.inverse_deviation, Tensor()}, affine).scale;
+    const Tensor shift =
+        affine.shift.defined() ? affine.shift : context.Zeros(gain.shape(), gain.type());
+    return {gain, by.mean_rest.defined()
+                      ? Subtract(context, shift, Multiply(context, by.mean_rest, gain))
+                      : shift};
+  }
+
+  ChannelAffine map_;
   Channels channels_;
 };
 
@@ -78,18 +87,14 @@ void EstimateMeans(const float* values, int64_t pixels, int64_t channels, float*
   }
 }
 
-Moments ChannelMoments(const Context& context, const Tensor& any_x) {
-  if (any_x.count() == 0) {
-    return kernels::ChannelMoments.Reference(context, any_x);
-  }
-  const Tensor x = context.ChannelsLast(any_x);
+// Measures the moments in one pass, from the estimate in `moments.mean`. Returns whether that was
+// near enough for the variance to be accurate.
+bool MeasureFromEstimate(const Context& context, const Tensor& x, const Moments& moments) {
+  constexpr double kMostDeviations = 4;
   const int64_t channels = x.size(1);
   const int64_t pixels = x.count() / channels;
   const float* const values = x.data<float>();
-  Moments moments = {context.Empty({channels}, x.type()), context.Empty({channels}, x.type())};
   float* const mean = moments.mean.data<float>();
-  // One pass is accurate if it measures from near the mean.
-  EstimateMeans(values, pixels, channels, mean);
   const Tensor sums = ColumnSums<2>(context, pixels, channels, [=](auto zero, int64_t c) HWY_ATTR {
     using V = decltype(zero);
     return [=, pivot = V::Load(mean + c)](int64_t offset) HWY_ATTR {
@@ -99,10 +104,30 @@ Moments ChannelMoments(const Context& context, const Tensor& any_x) {
   });
   const double* const sum = sums.data<double>();
   float* const variance = moments.variance.data<float>();
+  float* const rest = moments.mean_rest.data<float>();
+  bool near = true;
   for (int64_t c = 0; c < channels; ++c) {
     const double offset = sum[c] / pixels;
-    mean[c] += offset;
+    const double exact = mean[c] + offset;
+    mean[c] = exact;
+    rest[c] = exact - mean[c];
     variance[c] = std::max(sum[channels + c] / pixels - offset * offset, 0.0);
+    near = near && offset * offset <= kMostDeviations * kMostDeviations * variance[c];
+  }
+  return near;
+}
+
+Moments ChannelMoments(const Context& context, const Tensor& any_x) {
+  if (any_x.count() == 0) {
+    return kernels::ChannelMoments.Reference(context, any_x);
+  }
+  const Tensor x = context.ChannelsLast(any_x);
+  const int64_t channels = x.size(1);
+  const auto each = [&] { return context.Empty({channels}, x.type()); };
+  Moments moments = {each(), each(), each()};
+  EstimateMeans(x.data<float>(), x.count() / channels, channels, moments.mean.data<float>());
+  if (!MeasureFromEstimate(context, x, moments)) {
+    MeasureFromEstimate(context, x, moments);  // The estimate is by then the mean itself.
   }
   return moments;
 }
@@ -153,14 +178,16 @@ Tensor Absorbed(const Context& context, const Standardization& by, int64_t pixel
   const double share = by.of_batch ? 1.0 / pixels : 0;
   const double* const sum = sums.data<double>();
   const float* const inverse_deviation = by.inverse_deviation.data<float>();
+  const float* const rests = by.mean_rest.data_or_null<float>();
   float* const d_scale = gradients->scale.data<float>();
   float* const d_shift = gradients->shift.data<float>();
   float* const parts = absorbed.data<float>();
   for (int64_t c = 0; c < width; ++c) {
+    const double rest = rests != nullptr ? rests[c] : 0;
     d_shift[c] = sum[c];
-    d_scale[c] = sum[width + c] * inverse_deviation[c];
-    parts[c] = share * d_shift[c];
+    d_scale[c] = (sum[width + c] - rest * sum[c]) * inverse_deviation[c];
     parts[width + c] = share * d_scale[c] * inverse_deviation[c];
+    parts[c] = share * d_shift[c] - rest * parts[width + c];
   }
   return absorbed;
 }

@@ -262,7 +262,8 @@ struct RowPair {
       }
     }
     for (; tap < reach.size(); ++tap) {
-      AddProducts<1>(tap, reach[tap]);
+      reach[tap].ForPieces(stretch, 1,
+                           [&](Span columns) HWY_ATTR { AddProducts<1>(tap, columns); });
     }
   }
 };
@@ -280,10 +281,13 @@ Tensor DepthwiseWeightGradient(const Context& context, const ConvolutionGeometry
     reach[tap] = {CeilDivide(std::max<int64_t>(-shift, 0), stride),
                   std::min(CeilDivide(x.size(3) - shift, stride), dy.size(3))};
   }
-  const int parts = PartCount(dy.size(0) * height, dy.size(3) * channels);
+  constexpr int64_t kMostPixels = 1 << 16;
+  const int64_t lines = dy.size(0) * height;
+  const int parts =
+      PartsOfSum(lines * dy.size(3), kMostPixels, PartCount(lines, dy.size(3) * channels));
   const Tensor partials =
       context.Zeros({parts, channels, geometry.kernel.count()}, x.type(), Layout::kChannelsLast);
-  ParallelParts(parts, dy.size(0) * height, [&](int part, int64_t begin, int64_t end) HWY_ATTR {
+  ParallelParts(parts, lines, [&](int part, int64_t begin, int64_t end) HWY_ATTR {
     float* const sums = partials.data<float>() + part * partials.strides()[0];
     for (int64_t line = begin; line < end; ++line) {
       const float* const image = x.data<float>() + line / height * x.strides()[0];

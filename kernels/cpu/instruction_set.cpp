@@ -1,17 +1,17 @@
 #include "kernels/cpu/instruction_set.hpp"
 
-#include <cstdlib>
-#include <string_view>
+#include <string>
 
 #include <hwy/targets.h>
+
+#include "base/processor.hpp"
 
 namespace caffe::kernels::cpu {
 namespace {
 
 int64_t AllowedTargets() {
   static const int64_t kTargets = [] {
-    const char* const setting = std::getenv("DOPPIO_ISA");
-    const std::string_view limit = setting != nullptr ? setting : "";
+    const std::string limit = InstructionSetLimit();
     const int64_t avx512 = HWY_AVX3 | HWY_AVX3_DL;
     const int64_t unwanted = limit == "baseline" ? avx512 | HWY_AVX2 : limit == "avx2" ? avx512 : 0;
     const int64_t targets = hwy::SupportedTargets() & ~unwanted;

@@ -5,6 +5,7 @@
 
 #include "base/threads.hpp"
 #include "kernels/cpu/product_tasks.hpp"
+#include "kernels/cpu/row_dots.hpp"
 #include "kernels/cpu/task_queue.hpp"
 
 namespace caffe::kernels::cpu {
@@ -128,8 +129,8 @@ class Worker {
   const float* lines_[2 * kBlockFloats / kLineFloats + kMostFetches];
 };
 
-// Adds each matrix of `partials`, (count, rows, columns), to `result`.
-void AddPartials(const Tensor& partials, const MatrixView& result) {
+// Adds each matrix of `partials`, (count, rows, columns), to `result`, and finishes it.
+void AddPartials(const Tensor& partials, const MatrixView& result, const Finish& finish) {
   const int64_t rows = partials.size(1);
   const int64_t columns = partials.size(2);
   ParallelFor(rows, columns * partials.size(0), [&](int64_t begin, int64_t end) {
@@ -140,6 +141,9 @@ void AddPartials(const Tensor& partials, const MatrixView& result) {
       for (int64_t part = 0; part < partials.size(0); ++part) {
         std::transform(sum, sum + columns, partials.data<float>() + (part * rows + row) * columns,
                        sum, std::plus());
+      }
+      if (!finish.empty()) {
+        FinishRow(finish.From(0, offset), columns, sum);
       }
     }
   });
@@ -167,11 +171,12 @@ void MultiplyViews(const Context& context, const MatrixView& a, const RightFacto
                   Worker worker(context, a, b, tasks.block_depth());
                   queue.Work(thread, [&](int64_t index) {
                     const Task task = tasks.At(index);
-                    worker.Run(task, tasks.At(index + 1), target(task.layer), finish);
+                    worker.Run(task, tasks.At(index + 1), target(task.layer),
+                               partials.defined() ? Finish() : finish);
                   });
                 });
   if (partials.defined()) {
-    AddPartials(partials, result);
+    AddPartials(partials, result, finish);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include "base/threads.hpp"
+#include "kernels/arithmetic.hpp"
 
 namespace caffe::kernels::cpu {
 namespace {
@@ -137,7 +138,7 @@ class Runnable {
     for (const Argument& argument : arguments) {
       Bind(argument);
     }
-    JoinThreadPool();
+    const FixedTeamScope team;
     primitive_.execute(stream_, memories_);
     stream_.wait();
   }
@@ -163,7 +164,7 @@ struct Primitives {
     if (problem.x.rank() < 3 || problem.x.rank() > 5) {
       return;
     }
-    JoinThreadPool();
+    const FixedTeamScope team;
     try {
       const dnnl::primitive_desc description = DescriptionOf(problem);
       const bool unpacks = problem.pass == kWeightGradient;
@@ -225,16 +226,31 @@ Tensor OneDnnInputGradient(const Context& context, const ConvolutionGeometry& ge
 
 Tensor OneDnnWeightGradient(const Context& context, const ConvolutionGeometry& geometry,
                             const Tensor& x, const Tensor& dy, KernelCache* cache) {
-  const Problem problem = {kWeightGradient, geometry, x.shape(), dy.shape()};
+  // oneDNN sums over all pixels in one float, so it is given a few images at a time.
+  constexpr int64_t kMostPixels = 1 << 15;
+  int64_t images = std::min(x.size(0), kMostPixels / dy.shape().count(2));
+  if (images == 0) {
+    return {};
+  }
+  while (x.size(0) % images != 0) {
+    --images;
+  }
+  const Problem problem = {kWeightGradient, geometry, x.shape().With(0, images),
+                           dy.shape().With(0, images)};
   Primitives& primitives = PrimitivesFor(problem, cache);
   if (!primitives.tuned) {
     return {};
   }
   const Tensor packed = MemoryFor(context, primitives.packed);
-  Tensor dw = context.Empty(WeightShape(problem), x.type());
-  primitives.convolve.Run(
-      context, {{DNNL_ARG_SRC, x}, {DNNL_ARG_DIFF_DST, dy}, {DNNL_ARG_DIFF_WEIGHTS, packed}});
-  primitives.reorder.Run(context, {{DNNL_ARG_FROM, packed}, {DNNL_ARG_TO, dw}});
+  Tensor dw;
+  for (int64_t first = 0; first < x.size(0); first += images) {
+    const Tensor term = context.Empty(WeightShape(problem), x.type());
+    primitives.convolve.Run(context, {{DNNL_ARG_SRC, x.Slice(0, first, images)},
+                                      {DNNL_ARG_DIFF_DST, dy.Slice(0, first, images)},
+                                      {DNNL_ARG_DIFF_WEIGHTS, packed}});
+    primitives.reorder.Run(context, {{DNNL_ARG_FROM, packed}, {DNNL_ARG_TO, term}});
+    dw = first == 0 ? term : Add(context, dw, term);
+  }
   return dw;
 }
 

@@ -6,7 +6,7 @@
 
 namespace caffe::kernels::cpu {
 
-// Each returns an undefined tensor where oneDNN has no tuned code for the sizes.
+// Each returns an undefined tensor where oneDNN has no tuned, accurate code for the sizes.
 
 Tensor OneDnnConvolve(const Context& context, const ConvolutionGeometry& geometry, const Tensor& x,
                       const Tensor& weights, const Shape& y_shape, KernelCache* cache);

@@ -9,6 +9,13 @@ namespace caffe::kernels::cpu {
 inline int64_t CeilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
 inline int64_t RoundUp(int64_t a, int64_t unit) { return CeilDivide(a, unit) * unit; }
 
+// Into how many parts a sum of `terms` is cut, so that none has more than `most` and the threads
+// get equally many. The rounding error of a float sum grows with its length, so each is summed
+// apart.
+inline int PartsOfSum(int64_t terms, int64_t most, int threads) {
+  return static_cast<int>(RoundUp(CeilDivide(terms, most), threads));
+}
+
 struct Span {
   int64_t begin;
   int64_t end;

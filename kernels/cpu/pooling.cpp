@@ -7,7 +7,7 @@
 #include "kernels/cpu/task_queue.hpp"
 
 #define HWY_TARGET_INCLUDE "kernels/cpu/pooling.cpp"
-#include "kernels/cpu/lanes.inc"
+#include "kernels/cpu/sums.inc"
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {
@@ -32,6 +32,23 @@ struct Window {
         visit(row * width + column);
       }
     }
+  }
+
+  // Of the lanes at plane[position * step].
+  template <typename V>
+  HWY_INLINE V Sum(V zero, const float* plane, int64_t step) const {
+    const Span columns = {first_column, last_column};
+    if ((last_row - first_row) * columns.size() <= kLongestRun) {
+      V sum = zero;
+      ForEach([&](int64_t position) HWY_ATTR { sum = sum + V::Load(plane + position * step); });
+      return sum;
+    }
+    return PairwiseSum(zero, {first_row, last_row},
+                       [=, pitch = width * step](int64_t row) HWY_ATTR {
+                         return PairwiseSum(V(), columns, [=](int64_t column) HWY_ATTR {
+                           return V::Load(plane + row * pitch + column * step);
+                         });
+                       });
   }
 };
 
@@ -140,11 +157,9 @@ Tensor AveragePool(const Context& context, const PoolingGeometry& geometry, cons
   Tensor y = context.Empty(geometry.OutputShape(x.shape()), x.type(), Layout::kChannelsLast);
   ForEachWindow(geometry, x,
                 [from = x.data<float>(), to = y.data<float>(), channels = x.size(1)](
-                    const Window& window, auto sum, int64_t c) HWY_ATTR {
-                  using V = decltype(sum);
-                  window.ForEach([&](int64_t position) HWY_ATTR {
-                    sum = sum + V::Load(from + window.image + position * channels + c);
-                  });
+                    const Window& window, auto zero, int64_t c) HWY_ATTR {
+                  using V = decltype(zero);
+                  const V sum = window.Sum(zero, from + window.image + c, channels);
                   (sum / V(window.divisor)).Store(to + window.output + c);
                 });
   return y;

@@ -5,7 +5,7 @@
 #include "base/threads.hpp"
 
 #define HWY_TARGET_INCLUDE "kernels/cpu/prelu.cpp"
-#include "kernels/cpu/column_sums.inc"
+#include "kernels/cpu/sums.inc"
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {

@@ -9,6 +9,8 @@
 namespace caffe::kernels::cpu {
 namespace {
 
+constexpr int64_t kMostLayerDepth = 256 * kMostDepth;
+
 Grid ChooseGrid(int64_t rows, int64_t columns, int64_t depth, bool may_cut_depth, bool packed) {
   // In multiply-adds, for each element.
   const double pack_cost = packed ? 0.5 : 6;
@@ -43,7 +45,8 @@ Tasks::Tasks(const MatrixView& a, const RightFactor& b, bool may_cut_depth)
     : whole_{{0, a.rows.count()}, {0, b.view.columns.count()}, {0, a.columns.count()}, 0},
       width_(PanelWidth()),
       grid_(
-          ChooseGrid(whole_.rows.end, whole_.columns.end, whole_.depth.end, may_cut_depth, false)) {
+          ChooseGrid(whole_.rows.end, whole_.columns.end, whole_.depth.end, may_cut_depth, false)),
+      layers_(PartsOfSum(whole_.depth.end, kMostLayerDepth, grid_.depth)) {
   // A cut of the depth changes the order of the sums, so it must not depend on the packing.
   if (b.packed && grid_.depth == 1) {
     grid_ = ChooseGrid(whole_.rows.end, whole_.columns.end, whole_.depth.end, false, true);
@@ -79,7 +82,7 @@ Task Tasks::At(int64_t index) const {
               .Piece(index / across_ % down_, down_, kTileRows),
           whole_.columns.Piece(cell / grid_.rows % grid_.columns, grid_.columns, width_)
               .Piece(index % across_, across_, width_),
-          whole_.depth.Piece(layer, grid_.depth, kDepthPerFetch), layer};
+          whole_.depth.Piece(layer, layers_, kDepthPerFetch), layer};
 }
 
 }  // namespace caffe::kernels::cpu

@@ -25,7 +25,7 @@ struct Task {
   Span rows;
   Span columns;
   Span depth;
-  int layer;  // Which of the grid's cuts of the depth that is.
+  int layer;  // Which piece of the depth that is.
 };
 
 // The tasks of a product: each cell of the grid is cut into the same number.
@@ -34,8 +34,9 @@ class Tasks {
   Tasks(const MatrixView& a, const RightFactor& b, bool may_cut_depth);
 
   int threads() const { return grid_.rows * grid_.columns * grid_.depth; }
-  int layers() const { return grid_.depth; }
-  int64_t count() const { return threads() * down_ * across_; }
+  // The pieces of the depth, which are summed apart: the grid's, or more in a very deep product.
+  int layers() const { return layers_; }
+  int64_t count() const { return int64_t{layers_} * grid_.rows * grid_.columns * down_ * across_; }
   int64_t block_depth() const { return block_depth_; }
 
   // Empty past the last.
@@ -45,6 +46,7 @@ class Tasks {
   Task whole_;
   int64_t width_;
   Grid grid_;
+  int layers_;
   int64_t block_depth_;
   int64_t down_;
   int64_t across_;

@@ -8,7 +8,7 @@
 #include "kernels/arithmetic.hpp"
 
 #define HWY_TARGET_INCLUDE "kernels/cpu/row_norm.cpp"
-#include "kernels/cpu/line_sums.inc"
+#include "kernels/cpu/sums.inc"
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {
@@ -18,8 +18,12 @@ namespace {
 // an offset into the item, and a channel.
 class ItemLoops {
  public:
-  ItemLoops(const Shape& x, int64_t groups)
-      : pixels_(x.count(2)), channels_(x[1]), groups_(groups), width_(channels_ / groups) {}
+  ItemLoops(const Context& context, const Shape& x, int64_t groups)
+      : context_(context),
+        pixels_(x.count(2)),
+        channels_(x[1]),
+        groups_(groups),
+        width_(channels_ / groups) {}
 
   int64_t count() const { return pixels_ * channels_; }
 
@@ -36,27 +40,33 @@ class ItemLoops {
       ForLanes(channels_, [&](auto zero, int64_t c) HWY_ATTR { term(zero, c, c).Store(sums + c); });
       return;
     }
-    constexpr int64_t kPixelsInRegisters = 32;  // Which also keeps rounding errors small.
-    for (int64_t start = 0; start < count(); start += kPixelsInRegisters * channels_) {
-      const int64_t end = std::min(start + kPixelsInRegisters * channels_, count());
-      ForLanes(channels_, [&](auto zero, int64_t c) HWY_ATTR {
-        auto sum = zero;
-        for (int64_t at = start + c; at < end; at += channels_) {
-          sum = sum + term(zero, at, c);
-        }
-        (start == 0 ? sum : sum + decltype(zero)::Load(sums + c)).Store(sums + c);
-      });
+    const Tensor totals =
+        ColumnSums<1>(context_, pixels_, channels_, [=](auto zero, int64_t c) HWY_ATTR {
+          return [=](int64_t at) HWY_ATTR { return std::array{term(zero, at, c)}; };
+        });
+    std::copy_n(totals.data<double>(), channels_, sums);
+  }
+
+  // From the sums of the channels, which are sum(zero, channel), to a mean for each group.
+  template <typename Sum>
+  HWY_INLINE void AverageGroups(const Sum& sum, float* means) const {
+    for (int64_t group = 0; group < groups_; ++group) {
+      const auto term = [=, first = group * width_](auto zero, int64_t c)
+                            HWY_ATTR { return sum(zero, first + c); };
+      means[group] = LineSum(width_, term) / static_cast<float>(pixels_ * width_);
     }
   }
 
-  // From the sums of the channels to a mean for each group.
-  HWY_INLINE void AverageGroups(const float* sums, float* means) const {
-    for (int64_t group = 0; group < groups_; ++group) {
-      const float* const first = sums + group * width_;
-      const auto term = [=](auto zero, int64_t c)
-                            HWY_ATTR { return decltype(zero)::Load(first + c); };
-      means[group] = LineSum(width_, term) / static_cast<float>(pixels_ * width_);
+  // The mean of `term` for each group. `scratch` holds a number for each channel.
+  template <typename Term>
+  HWY_INLINE void Average(const Term& term, float* scratch, float* means) const {
+    if (pixels_ == 1) {
+      AverageGroups([=](auto zero, int64_t c) HWY_ATTR { return term(zero, c, c); }, means);
+      return;
     }
+    SumEachChannel(term, scratch);
+    AverageGroups([=](auto zero, int64_t c) HWY_ATTR { return decltype(zero)::Load(scratch + c); },
+                  means);
   }
 
   HWY_INLINE void Spread(const float* by_group, float* by_channel) const {
@@ -69,6 +79,7 @@ class ItemLoops {
   }
 
  private:
+  const Context& context_;
   int64_t pixels_;
   int64_t channels_;
   int64_t groups_;
@@ -83,39 +94,42 @@ NormalizedRows NormalizeRows(const Context& context, const Tensor& any_x, int64_
   const Tensor x = context.ChannelsLast(any_x);
   const Tensor scale = context.Plain(any_scale);
   const Tensor shift = context.Plain(any_shift);
-  const ItemLoops loops(x.shape(), groups);
+  const ItemLoops loops(context, x.shape(), groups);
+  const auto by_row = [&] { return context.Empty({x.size(0), groups}, x.type()); };
   NormalizedRows result = {context.Empty(x.shape(), x.type(), Layout::kChannelsLast),
-                           context.Empty({x.size(0), groups}, x.type()),
-                           context.Empty({x.size(0), groups}, x.type())};
+                           {by_row(), by_row(), by_row()}};
   ParallelFor(x.size(0), 4 * loops.count(), [&](int64_t begin, int64_t end) HWY_ATTR {
     const int64_t channels = x.size(1);
     const Tensor scratch = context.Empty({3, channels}, x.type());
-    float* const sums = scratch.data<float>();
-    float* const centres = sums + channels;
-    float* const factors = centres + channels;
+    float* const centres = scratch.data<float>();
+    float* const rests = centres + channels;
+    float* const factors = rests + channels;
     const float* const scales = scale.data<float>();
     const float* const shifts = shift.data<float>();
     const float* const xs = x.data<float>();
     float* const ys = result.y.data<float>();
-    float* const means = result.mean.data<float>();
-    float* const inverse_deviations = result.inverse_deviation.data<float>();
+    float* const means = result.statistics.mean.data<float>();
+    float* const mean_rests = result.statistics.mean_rest.data<float>();
+    float* const inverse_deviations = result.statistics.inverse_deviation.data<float>();
     for (int64_t item = begin; item < end; ++item) {
       const float* const from = xs + item * loops.count();
       float* const to = ys + item * loops.count();
-      float* const mean = means + item * groups;
       float* const inverse_deviation = inverse_deviations + item * groups;
       const auto value = [=](auto zero, int64_t at, int64_t /*c*/)
                              HWY_ATTR { return decltype(zero)::Load(from + at); };
-      const auto centred = [=](auto zero, int64_t at, int64_t c) HWY_ATTR {
+      const auto distance = [=](auto zero, int64_t at, int64_t c) HWY_ATTR {
         return value(zero, at, c) - decltype(zero)::Load(centres + c);
+      };
+      const auto centred = [=](auto zero, int64_t at, int64_t c) HWY_ATTR {
+        return distance(zero, at, c) - decltype(zero)::Load(rests + c);
       };
       const auto square = [=](auto zero, int64_t at, int64_t c)
                               HWY_ATTR { return centred(zero, at, c) * centred(zero, at, c); };
-      loops.SumEachChannel(value, sums);
-      loops.AverageGroups(sums, mean);
-      loops.Spread(mean, centres);
-      loops.SumEachChannel(square, sums);
-      loops.AverageGroups(sums, inverse_deviation);
+      loops.Average(value, centres, means + item * groups);
+      loops.Spread(means + item * groups, centres);
+      loops.Average(distance, rests, mean_rests + item * groups);
+      loops.Spread(mean_rests + item * groups, rests);
+      loops.Average(square, factors, inverse_deviation);
       for (int64_t group = 0; group < groups; ++group) {
         inverse_deviation[group] =
             1 / std::sqrt(inverse_deviation[group] + static_cast<float>(eps));
@@ -132,28 +146,30 @@ NormalizedRows NormalizeRows(const Context& context, const Tensor& any_x, int64_
 }
 
 RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& any_x,
-                                       const Tensor& any_mean, const Tensor& any_inverse_deviation,
-                                       const Tensor& any_scale, const Tensor& any_dy) {
+                                       const RowStatistics& rows, const Tensor& any_scale,
+                                       const Tensor& any_dy) {
   if (any_x.count() == 0) {
-    return kernels::NormalizeRowsGradient.Reference(context, any_x, any_mean, any_inverse_deviation,
-                                                    any_scale, any_dy);
+    return kernels::NormalizeRowsGradient.Reference(context, any_x, rows, any_scale, any_dy);
   }
   const Tensor x = context.ChannelsLast(any_x);
   const Tensor dy = context.ChannelsLast(any_dy);
-  const Tensor mean = context.Plain(any_mean);
-  const Tensor inverse_deviation = context.Plain(any_inverse_deviation);
+  const Tensor mean = context.Plain(rows.mean);
+  const Tensor mean_rest = context.Plain(rows.mean_rest);
+  const Tensor inverse_deviation = context.Plain(rows.inverse_deviation);
   const Tensor scale = context.Plain(any_scale);
   const int64_t channels = x.size(1);
   const int64_t groups = mean.size(1);
-  const ItemLoops loops(x.shape(), groups);
-  const int parts = PartCount(x.size(0), 6 * loops.count());
+  const ItemLoops loops(context, x.shape(), groups);
+  constexpr int64_t kMostItems = 1024;
+  const int parts = PartsOfSum(x.size(0), kMostItems, PartCount(x.size(0), 6 * loops.count()));
   const Tensor dx = context.Empty(x.shape(), x.type(), Layout::kChannelsLast);
   const Tensor d_scales = context.Empty({parts, channels}, x.type());
   const Tensor d_shifts = context.Empty({parts, channels}, x.type());
   ParallelParts(parts, x.size(0), [&](int part, int64_t begin, int64_t end) HWY_ATTR {
-    const Tensor scratch = context.Zeros({7, channels}, x.type());
+    const Tensor scratch = context.Zeros({8, channels}, x.type());
     float* const centres = scratch.data<float>();
-    float* const factors = centres + channels;
+    float* const rests = centres + channels;
+    float* const factors = rests + channels;
     float* const along_ones = factors + channels;
     float* const along_standard = along_ones + channels;
     float* const d_scale = along_standard + channels;
@@ -163,18 +179,19 @@ RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& any
     // Adds the sums of `term` to a weight's gradient, and leaves the group means of scale * term.
     const auto project = [&](const auto& term, float* gradient, float* means) HWY_ATTR {
       loops.SumEachChannel(term, means);
-      ForLanes(channels, [=](auto zero, int64_t c) HWY_ATTR {
+      const auto add_and_scale = [=](auto zero, int64_t c) HWY_ATTR {
         using V = decltype(zero);
         const V sum = V::Load(means + c);
         (V::Load(gradient + c) + sum).Store(gradient + c);
-        (V::Load(scales + c) * sum).Store(means + c);
-      });
-      loops.AverageGroups(means, by_group);
+        return V::Load(scales + c) * sum;
+      };
+      loops.AverageGroups(add_and_scale, by_group);
       loops.Spread(by_group, means);
     };
     const float* const xs = x.data<float>();
     const float* const dys = dy.data<float>();
     const float* const row_means = mean.data<float>();
+    const float* const row_rests = mean_rest.data<float>();
     const float* const inverse_deviations = inverse_deviation.data<float>();
     float* const dxs = dx.data<float>();
     for (int64_t item = begin; item < end; ++item) {
@@ -185,11 +202,13 @@ RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& any
                              HWY_ATTR { return decltype(zero)::Load(slopes + at); };
       const auto standard = [=](auto zero, int64_t at, int64_t c) HWY_ATTR {
         using V = decltype(zero);
-        return (V::Load(from + at) - V::Load(centres + c)) * V::Load(factors + c);
+        return (V::Load(from + at) - V::Load(centres + c) - V::Load(rests + c)) *
+               V::Load(factors + c);
       };
       const auto product = [=](auto zero, int64_t at, int64_t c)
                                HWY_ATTR { return slope(zero, at, c) * standard(zero, at, c); };
       loops.Spread(row_means + item * groups, centres);
+      loops.Spread(row_rests + item * groups, rests);
       loops.Spread(inverse_deviations + item * groups, factors);
       project(slope, d_shift, along_ones);
       project(product, d_scale, along_standard);

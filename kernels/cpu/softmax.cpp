@@ -7,7 +7,7 @@
 #include "kernels/attention.hpp"
 
 #define HWY_TARGET_INCLUDE "kernels/cpu/softmax.cpp"
-#include "kernels/cpu/line_sums.inc"
+#include "kernels/cpu/sums.inc"
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {

@@ -140,7 +140,7 @@ class Tiling {
 template <typename Body>
 void ShareOut(int tile_parts, int64_t tiles, int64_t columns, const Body& body) {
   const int column_parts =
-      std::min<int64_t>(ThreadCount() / tile_parts, CeilDivide(columns, kPanelWidth));
+      std::clamp<int64_t>(ThreadCount() / tile_parts, 1, CeilDivide(columns, kPanelWidth));
   const int parts = tile_parts * column_parts;
   ParallelParts(parts, parts, [&](int part, int64_t /*begin*/, int64_t /*end*/) {
     body(part % tile_parts, Span{0, tiles}.Piece(part % tile_parts, tile_parts),

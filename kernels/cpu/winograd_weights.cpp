@@ -24,9 +24,10 @@ class WeightPass {
         channels_(x.size(1)),
         outputs_(dy.size(1)) {}
 
-  // Threads with different tiles sum into copies of their own.
+  // Each part of the tiles is summed into a copy of its own.
   void Run(const Tensor& dw) const {
-    const int tile_parts = TileParts(input_.count(), std::max(kFewTiles, channels_ / 4));
+    const int threads = TileParts(input_.count(), std::max(kFewTiles, channels_ / 4));
+    const int tile_parts = PartsOfSum(input_.count(), 256 * kManyTiles, threads);
     std::vector<Tensor> sums = {dw};
     std::generate_n(std::back_inserter(sums), tile_parts - 1,
                     [&] { return context_.Empty(dw.shape(), dw.type(), Layout::kChannelsLast); });

@@ -2,36 +2,44 @@
 #include "kernels/batch_norm.hpp"
 #include "kernels/cuda/finish.hpp"
 #include "kernels/cuda/reduce.hpp"
+#include "kernels/cuda/zip.hpp"
 
 namespace caffe::kernels::cuda {
 namespace {
 
-// In one pass. The sums are of distances from the first row, which keeps them from cancelling.
+// In one pass. The sums are of distances from the first row, and in double, which keeps them from
+// cancelling even where that row lies far out.
 template <typename T, int kWidth>
 Moments MomentsOfPacks(const Context& context, const Tensor& x) {
   using V = Pack<T, kWidth>;
-  Moments moments = {context.Empty({x.size(1)}, x.type()), context.Empty({x.size(1)}, x.type())};
+  using Sums = Pair<Pack<double, kWidth>>;
+  const auto each = [&] { return context.Empty({x.size(1)}, x.type()); };
+  Moments moments = {each(), each(), each()};
   const V* const from = Packs<T, kWidth>(context, x);
   V* const means = Packs<T, kWidth>(context, moments.mean);
   V* const variances = Packs<T, kWidth>(context, moments.variance);
+  V* const rests = Packs<T, kWidth>(context, moments.mean_rest);
   const int64_t columns = x.size(1) / kWidth;
   const int64_t rows = x.count() / x.size(1);
-  Reduce<Sum<Pair<V>>>(
+  Reduce<Sum<Sums>>(
       context, {columns, rows, false},
       [=] DOPPIO_ON_GPU(int64_t column, int64_t row) {
         const V origin = from[column];
-        Pair<V> terms = {from[row * columns + column], {}};
+        const V value = from[row * columns + column];
+        Sums terms;
         for (int lane = 0; lane < kWidth; ++lane) {
-          terms.first[lane] -= origin[lane];
+          terms.first[lane] = static_cast<double>(value[lane]) - origin[lane];
           terms.second[lane] = terms.first[lane] * terms.first[lane];
         }
         return terms;
       },
-      [=] DOPPIO_ON_GPU(int64_t column, Pair<V> sums) {
+      [=] DOPPIO_ON_GPU(int64_t column, const Sums& sums) {
         for (int lane = 0; lane < kWidth; ++lane) {
-          const T distance = sums.first[lane] / rows;
-          const T variance = sums.second[lane] / rows - distance * distance;
-          means[column][lane] = from[column][lane] + distance;
+          const double distance = sums.first[lane] / rows;
+          const double mean = from[column][lane] + distance;
+          const double variance = sums.second[lane] / rows - distance * distance;
+          means[column][lane] = mean;
+          rests[column][lane] = mean - means[column][lane];
           variances[column][lane] = variance < 0 ? 0 : variance;
         }
       });
@@ -46,6 +54,17 @@ Moments ChannelMoments(const Context& context, const Tensor& any_x) {
   const Tensor x = context.ChannelsLast(any_x);
   return FillsPacks<T>(x.size(1), {&x}) ? MomentsOfPacks<T, kWidest<T>>(context, x)
                                         : MomentsOfPacks<T, 1>(context, x);
+}
+
+template <typename T>
+Tensor NextRunningSum(const Context& context, const Tensor& sum, const Tensor& total,
+                      const Tensor& next_total, double factor, const Tensor& term) {
+  const T* const before = Elements<T>(context, total);
+  const T* const after = Elements<T>(context, next_total);
+  return Zip<T>(context, sum, term, [=] DOPPIO_ON_GPU(T old, T added) -> T {
+    const double keep = *before == 0 ? 0 : (*after - 1.0) / *before;
+    return keep * old + factor * added;
+  });
 }
 
 template <typename T>
@@ -150,6 +169,7 @@ BatchNormGradients BatchNormGradient(const Context& context, const Tensor& any_x
 }  // namespace
 
 DOPPIO_CUDA_KERNEL(ChannelMoments);
+DOPPIO_CUDA_KERNEL(NextRunningSum);
 DOPPIO_CUDA_KERNEL(BatchNorm);
 DOPPIO_CUDA_KERNEL(BatchNormGradient);
 

@@ -20,6 +20,7 @@ struct ChannelMaps {
   // The tensors are plain, and outlive the launch.
   ChannelMaps(const Context& context, const Standardization& by, const Epilogue& epilogue)
       : mean(Packs<T, kWidth>(context, by.mean)),
+        mean_rest(Packs<T, kWidth>(context, by.mean_rest)),
         inverse_deviation(Packs<T, kWidth>(context, by.inverse_deviation)),
         scale(Packs<T, kWidth>(context, epilogue.affine.scale)),
         shift(Packs<T, kWidth>(context, epilogue.affine.shift)),
@@ -39,9 +40,10 @@ struct ChannelMaps {
 
   DOPPIO_PORTABLE V Standardized(V x, int64_t column) const {
     const V centre = At(mean, column, 0);
+    const V rest = At(mean_rest, column, 0);
     const V gain = At(inverse_deviation, column, 1);
     for (int lane = 0; lane < kWidth; ++lane) {
-      x[lane] = (x[lane] - centre[lane]) * gain[lane];
+      x[lane] = (x[lane] - centre[lane] - rest[lane]) * gain[lane];
     }
     return x;
   }
@@ -56,6 +58,7 @@ struct ChannelMaps {
   }
 
   const V* mean;
+  const V* mean_rest;
   const V* inverse_deviation;
   const V* scale;
   const V* shift;
@@ -65,8 +68,9 @@ struct ChannelMaps {
 // Whether the channels of x, and of all that goes with it, come in whole packs.
 template <typename T>
 bool ChannelsFillPacks(const Tensor& x, const Standardization& by, const Epilogue& epilogue) {
-  return FillsPacks<T>(x.size(1), {&x, &by.mean, &by.inverse_deviation, &epilogue.affine.scale,
-                                   &epilogue.affine.shift, &epilogue.addend});
+  return FillsPacks<T>(x.size(1),
+                       {&x, &by.mean, &by.mean_rest, &by.inverse_deviation, &epilogue.affine.scale,
+                        &epilogue.affine.shift, &epilogue.addend});
 }
 
 template <typename T, int kWidth>
@@ -89,7 +93,7 @@ void FinishPacks(const Context& context, const Tensor& x, const Standardization&
   });
 }
 
-// epilogue(standardization(x)), where either half of `by` may be undefined. x is channels-last, and
+// epilogue(standardization(x)), where any part of `by` may be undefined. x is channels-last, and
 // so is `scratch`, which is written to and may be x itself.
 template <typename T>
 Tensor Finished(const Context& context, const Tensor& x, const Standardization& by,

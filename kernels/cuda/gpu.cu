@@ -5,6 +5,7 @@
 #include "kernels/cuda/gpu.hpp"
 #include "kernels/cuda/walk.hpp"
 #include "kernels/index_error.hpp"
+#include "kernels/sigmoid_loss.hpp"
 
 namespace caffe::kernels::cuda {
 namespace {
@@ -157,6 +158,9 @@ Fault* Gpu::fault() {
 void Gpu::ThrowIfFaulty(const Fault& found) {
   if (found.kind != Fault::kNone) {
     fault_.Fill(0);
+    if (found.kind == Fault::kTarget) {
+      FailOnTarget(found.position, found.value);
+    }
     FailOnIndex(NounOf(found.kind), found.position, found.value, found.bound);
   }
 }

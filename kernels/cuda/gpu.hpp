@@ -49,10 +49,10 @@ struct ConvolutionPass {
   Tensor y;
 };
 
-// A bad index that a kernel met. A kernel cannot throw, so the host does, when it next reads a
-// result.
+// A bad index or target that a kernel met. A kernel cannot throw, so the host does, when it next
+// reads a result.
 struct Fault {
-  enum Kind { kNone, kLabel, kIndex, kPosition };
+  enum Kind { kNone, kLabel, kIndex, kPosition, kTarget };
 
   int kind;
   int64_t position;

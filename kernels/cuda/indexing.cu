@@ -38,10 +38,10 @@ Tensor ScatterAdd(const Context& context, const Tensor& dy, const Tensor& indice
   ForEach(context, count, [=] DOPPIO_ON_GPU(int64_t i) { targets[i] = unchecked[i]; });
 
   const Tensor terms = context.Plain(dy);
-  Tensor dx = context.Zeros(dy.shape().With(0, rows), dy.type());
+  const Tensor sums = context.Zeros(dy.shape().With(0, rows), ElementType::kFloat64);
   const int64_t width = dy.shape().count(1);
   const T* const from = Elements<T>(context, terms);
-  T* const to = Elements<T>(context, dx);
+  auto* const to = Elements<double>(context, sums);
   ForEach(context, kOwners * width, [=] DOPPIO_ON_GPU(int64_t thread) {
     const int64_t owner = thread / width;
     const int64_t column = thread % width;
@@ -51,7 +51,7 @@ Tensor ScatterAdd(const Context& context, const Tensor& dy, const Tensor& indice
       }
     }
   });
-  return dx;
+  return PlainAs(context, dy.type(), sums);
 }
 
 // Finds each of the k by a pass of its own: the best that ranks below the one before.

@@ -6,6 +6,18 @@
 
 namespace caffe::kernels::cuda {
 
+// Keeps `found` in `fault`, unless that holds an earlier one.
+DOPPIO_PORTABLE inline void NoteFault(const Fault& found, Fault* fault) {
+#ifdef __CUDA_ARCH__
+  const bool first = atomicCAS(&fault->kind, Fault::kNone, found.kind) == Fault::kNone;
+#else
+  const bool first = fault->kind == Fault::kNone;
+#endif
+  if (first) {
+    *fault = found;
+  }
+}
+
 // Indices that are stored as real numbers, such as labels, in a plain tensor.
 template <typename T>
 struct Indices {
@@ -19,14 +31,7 @@ struct Indices {
     if (value >= 0 && static_cast<double>(value) < bound && value == std::floor(value)) {
       return static_cast<int64_t>(value);
     }
-#ifdef __CUDA_ARCH__
-    const bool first = atomicCAS(&fault->kind, Fault::kNone, kind) == Fault::kNone;
-#else
-    const bool first = fault->kind == Fault::kNone;
-#endif
-    if (first) {
-      *fault = {kind, position, bound, value};
-    }
+    NoteFault({kind, position, bound, value}, fault);
     return -1;
   }
 

@@ -107,8 +107,8 @@ Tensor ExpectedPool(const Context& context, const PoolingGeometry& geometry, con
   const Images<T> from(context, x);
   const Images<T> to(context, y);
   ForEachPixel(context, y.shape(), [=] DOPPIO_ON_GPU(const Pixel& at) {
-    T sum = 0;
-    T squares = 0;
+    double sum = 0;
+    double squares = 0;
     ForWindow(geometry, at, [&](int64_t row, int64_t column) {
       const T value = from(at, row, column);
       sum += value;
@@ -143,7 +143,7 @@ Tensor AveragePool(const Context& context, const PoolingGeometry& geometry, cons
   const Images<T> from(context, x);
   const Images<T> to(context, y);
   ForEachPixel(context, y.shape(), [=] DOPPIO_ON_GPU(const Pixel& at) {
-    T sum = 0;
+    double sum = 0;
     ForWindow(geometry, at, [&](int64_t row, int64_t column) { sum += from(at, row, column); });
     to[at] = sum / (geometry.rows.Divisor(at.row) * geometry.columns.Divisor(at.column));
   });

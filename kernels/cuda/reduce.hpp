@@ -13,7 +13,7 @@ template <typename V>
 struct Sum {
   using Value = V;
   DOPPIO_PORTABLE static V Nothing() { return V{}; }
-  DOPPIO_PORTABLE static V Join(V a, V b) { return a + b; }
+  DOPPIO_PORTABLE static V Join(const V& a, const V& b) { return a + b; }
 };
 
 template <typename T>
@@ -35,11 +35,12 @@ struct Pair {
 };
 
 template <typename T, int kWidth>
-DOPPIO_PORTABLE Pack<T, kWidth> operator+(Pack<T, kWidth> a, const Pack<T, kWidth>& b) {
+DOPPIO_PORTABLE Pack<T, kWidth> operator+(const Pack<T, kWidth>& a, const Pack<T, kWidth>& b) {
+  Pack<T, kWidth> sum = a;
   for (int lane = 0; lane < kWidth; ++lane) {
-    a[lane] += b[lane];
+    sum[lane] += b[lane];
   }
-  return a;
+  return sum;
 }
 
 // What is reduced: `count` lines, of `length` terms each.

@@ -64,7 +64,7 @@ Tensor ResampleGradient(const Context& context, Interpolation how, const Tensor&
   const Images<T> from(context, dy);
   const Images<T> to(context, dx);
   ForEachPixel(context, shape, [=] DOPPIO_ON_GPU(const Pixel& at) {
-    T sum = 0;
+    double sum = 0;
     rows.ForReaders(at.row, [&](int64_t row, T down) {
       columns.ForReaders(at.column, [&](int64_t column, T across) {
         sum += down * across * from(at, row, column);

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/arithmetic.hpp"
+#include "kernels/cuda/indices.hpp"
 #include "kernels/cuda/zip.hpp"
 #include "kernels/scalar_functors.hpp"
 #include "kernels/sigmoid_loss.hpp"
@@ -27,8 +28,16 @@ SummedLoss SigmoidLoss(const Context& context, const Tensor& x, const Targets& t
             logit * ((logit > 0 ? 1 : 0) - target) + std::log1p(std::exp(-std::abs(logit)));
         return ignores(target) ? 0 : loss;
       });
-  const Tensor counted = Zip<T>(context, x, targets.values, [=] DOPPIO_ON_GPU(T, T target) -> T {
-    return ignores(target) ? 0 : 1;
+  const Tensor plain = context.Plain(targets.values);
+  const Tensor counted = context.EmptyLike(plain);
+  const T* const values = Elements<T>(context, plain);
+  T* const counts = Elements<T>(context, counted);
+  Fault* const fault = GpuOf(context).fault();
+  ForEach(context, plain.count(), [=] DOPPIO_ON_GPU(int64_t i) {
+    counts[i] = ignores(values[i]) ? 0 : 1;
+    if (!ignores(values[i]) && !IsProbability(values[i])) {
+      NoteFault({Fault::kTarget, i, 0, values[i]}, fault);
+    }
   });
   return {kernels::SumTo(context, terms, {}), kernels::SumTo(context, counted, {})};
 }

@@ -77,7 +77,12 @@ struct BlasMatrix {
 };
 
 Tensor MatMul(const Context& context, const Tensor& a, const Tensor& b) {
-  Tensor y = context.Zeros(ProductShape(a, b), a.type());
+  constexpr int64_t kDeepestInFloat = 1 << 16;
+  const Shape shape = ProductShape(a, b);
+  if (a.type() == ElementType::kFloat32 && a.size(1) > kDeepestInFloat) {
+    return MatMul(context, a.To(ElementType::kFloat64), b.To(ElementType::kFloat64)).To(a.type());
+  }
+  Tensor y = context.Zeros(shape, a.type());
   if (y.count() == 0 || a.size(1) == 0) {
     return y;
   }
@@ -93,7 +98,7 @@ Tensor MatMul(const Context& context, const Tensor& a, const Tensor& b) {
          left.tensor.data<T>(), left.leading, right.tensor.data<T>(), right.leading, 0, y.data<T>(),
          y.size(1));
   };
-  JoinThreadPool();
+  const FixedTeamScope team;
   a.type() == ElementType::kFloat64 ? call(cblas_dgemm, double{}) : call(cblas_sgemm, float{});
   return y;
 }

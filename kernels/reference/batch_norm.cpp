@@ -1,6 +1,7 @@
 #include "kernels/batch_norm.hpp"
 
 #include "kernels/arithmetic.hpp"
+#include "kernels/reference/zip.hpp"
 
 namespace caffe::kernels {
 namespace reference {
@@ -16,17 +17,32 @@ double ChannelShare(const Tensor& x) {
 }
 
 Moments ChannelMoments(const Context& context, const Tensor& x) {
-  const Tensor mean = kernels::Scaled(context, ChannelSum(context, x), ChannelShare(x));
-  const Tensor centred = kernels::Subtract(context, x, mean);
-  const Tensor squares = ChannelSum(context, kernels::Multiply(context, centred, centred));
-  const Tensor variance = kernels::Scaled(context, squares, ChannelShare(x));
-  return {mean.Reshape({x.size(1)}), variance.Reshape({x.size(1)})};
+  const auto mean_of = [&](const Tensor& terms) {
+    return kernels::Scaled(context, ChannelSum(context, terms), ChannelShare(x));
+  };
+  const Tensor mean = mean_of(x);
+  const Tensor distances = kernels::Subtract(context, x, mean);
+  const Tensor rest = mean_of(distances);
+  const Tensor centred = kernels::Subtract(context, distances, rest);
+  const Tensor variance = mean_of(kernels::Multiply(context, centred, centred));
+  const Shape channels = {x.size(1)};
+  return {mean.Reshape(channels), variance.Reshape(channels), rest.Reshape(channels)};
+}
+
+Tensor NextRunningSum(const Context& context, const Tensor& sum, const Tensor& total,
+                      const Tensor& next_total, double factor, const Tensor& term) {
+  const double keep = total.Item() == 0 ? 0 : (next_total.Item() - 1) / total.Item();
+  return Zip(context, sum, term,
+             [=](double old, double added) { return keep * old + factor * added; });
 }
 
 Tensor Standardized(const Context& context, const Tensor& x, const Standardization& by) {
   const Shape channels = PerChannel(x.shape());
-  return kernels::Multiply(context, kernels::Subtract(context, x, by.mean.Reshape(channels)),
-                           by.inverse_deviation.Reshape(channels));
+  Tensor centred = kernels::Subtract(context, x, by.mean.Reshape(channels));
+  if (by.mean_rest.defined()) {
+    centred = kernels::Subtract(context, centred, by.mean_rest.Reshape(channels));
+  }
+  return kernels::Multiply(context, centred, by.inverse_deviation.Reshape(channels));
 }
 
 Tensor BatchNorm(const Context& context, const Tensor& x, const Standardization& by,
@@ -63,6 +79,7 @@ BatchNormGradients BatchNormGradient(const Context& context, const Tensor& x,
 }  // namespace reference
 
 DOPPIO_REFERENCE_KERNEL(ChannelMoments);
+DOPPIO_REFERENCE_KERNEL(NextRunningSum);
 DOPPIO_REFERENCE_KERNEL(BatchNorm);
 DOPPIO_REFERENCE_KERNEL(BatchNormGradient);
 

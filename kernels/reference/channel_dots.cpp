@@ -1,5 +1,6 @@
 #include "kernels/channel_dots.hpp"
 
+#include <functional>
 #include <numeric>
 
 #include "base/threads.hpp"
@@ -12,7 +13,7 @@ namespace {
 Tensor ChannelDots(const Context& context, const Tensor& any_a, const Tensor& any_b) {
   const Tensor a = context.Dense(any_a);
   const Tensor b = context.In(a.layout(), any_b);
-  Tensor dots = context.Zeros(a.shape().With(1, 1), a.type());
+  Tensor dots = context.Empty(a.shape().With(1, 1), a.type());
   const int64_t channels = a.size(1);
   // The distance between a pixel's channels.
   const int64_t inner = a.layout() == Layout::kChannelsLast ? 1 : a.shape().count(2);
@@ -23,14 +24,16 @@ Tensor ChannelDots(const Context& context, const Tensor& any_a, const Tensor& an
         const int64_t first = pixel / inner * inner * channels + pixel % inner;
         const T* const left = a.data<T>() + first;
         const T* const right = b.data<T>() + first;
-        T& dot = dots.data<T>()[pixel];
+        double dot = 0;
         if (inner == 1) {
-          dot = std::transform_reduce(left, left + channels, right, zero);
-          continue;
+          dot = std::transform_reduce(left, left + channels, right, dot, std::plus<double>(),
+                                      std::multiplies<double>());
+        } else {
+          for (int64_t at = 0; at < channels * inner; at += inner) {
+            dot += left[at] * right[at];
+          }
         }
-        for (int64_t at = 0; at < channels * inner; at += inner) {
-          dot += left[at] * right[at];
-        }
+        dots.data<T>()[pixel] = dot;
       }
     });
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -36,12 +37,23 @@ Tensor ScatterAdd(const Context& context, const Tensor& dy, const Tensor& indice
   const int64_t width = dy.shape().count(1);
   const Tensor terms = context.Plain(dy);
   Tensor dx = context.Zeros(dy.shape().With(0, rows), dy.type());
+  // The terms go by the row that they add to, so that one row of doubles holds the sums.
+  const std::vector<int64_t> targets = CheckedIndices(indices, rows, "index");
+  std::vector<int64_t> order(targets.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](int64_t a, int64_t b) { return targets[a] < targets[b]; });
   VisitReal(dy.type(), [&](auto zero) {
-    const auto* term = terms.data<decltype(zero)>();
-    for (const int64_t row : CheckedIndices(indices, rows, "index")) {
-      auto* const sum = dx.data<decltype(zero)>() + row * width;
-      std::transform(sum, sum + width, term, sum, std::plus());
-      term += width;
+    using T = decltype(zero);
+    std::vector<double> sums;
+    for (auto next = order.begin(); next != order.end();) {
+      const int64_t row = targets[*next];
+      sums.assign(width, 0);
+      for (; next != order.end() && targets[*next] == row; ++next) {
+        std::transform(sums.begin(), sums.end(), terms.data<T>() + *next * width, sums.begin(),
+                       std::plus());
+      }
+      std::copy(sums.begin(), sums.end(), dx.data<T>() + row * width);
     }
   });
   return dx;

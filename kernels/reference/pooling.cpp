@@ -123,11 +123,12 @@ Tensor Unpool(const Context& context, const PoolingGeometry& geometry, const Ten
 }
 
 Tensor AveragePool(const Context& context, const PoolingGeometry& geometry, const Tensor& x) {
-  Tensor y = context.Zeros(geometry.OutputShape(x.shape()), x.type());
+  Tensor y = context.Empty(geometry.OutputShape(x.shape()), x.type());
   ForEachWindow(geometry, context.Plain(x), y,
                 [](const PoolingWindow& window, const auto* plane, auto& mean) {
-                  window.ForEach([&](int64_t position) { mean += plane[position]; });
-                  mean /= window.Divisor();
+                  double sum = 0;
+                  window.ForEach([&](int64_t position) { sum += plane[position]; });
+                  mean = sum / window.Divisor();
                 });
   return y;
 }

@@ -31,7 +31,7 @@ void PreluGradientRows(const Shape& shape, int64_t begin, int64_t end, const T* 
       for (int64_t channel = 0; channel < channels; ++channel) {
         const LeakyRelu<T> relu = {slopes[channel]};
         const int64_t first = (row * channels + channel) * run;
-        T sum = 0;
+        double sum = 0;
         for (int64_t i = 0; i < run; ++i) {
           dx[first + i] = dy[first + i] * relu.Slope(x[first + i]);
           sum += dy[first + i] * std::min<T>(x[first + i], 0);

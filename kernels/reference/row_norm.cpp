@@ -40,7 +40,9 @@ NormalizedRows NormalizeRows(const Context& context, const Tensor& x, int64_t gr
   const GroupedViews views(context, x.shape(), groups);
   const Tensor grouped = views.Whole(x);
   const Tensor mean = views.RowMeans(grouped);
-  const Tensor centred = kernels::Subtract(context, grouped, mean);
+  const Tensor distances = kernels::Subtract(context, grouped, mean);
+  const Tensor rest = views.RowMeans(distances);
+  const Tensor centred = kernels::Subtract(context, distances, rest);
   const Tensor variance = views.RowMeans(kernels::Multiply(context, centred, centred));
   const Tensor inverse_deviation =
       kernels::Map(context, Elementwise(Elementwise::kPower, 1, eps, -0.5), variance);
@@ -48,22 +50,24 @@ NormalizedRows NormalizeRows(const Context& context, const Tensor& x, int64_t gr
   const Tensor scaled = kernels::Multiply(context, standard, views.ByChannel(scale));
   const Tensor y = kernels::Add(context, scaled, views.ByChannel(shift));
   const Shape rows = {x.size(0), groups};
-  return {context.Reshaped(y, x.shape()), context.Reshaped(mean, rows),
-          context.Reshaped(inverse_deviation, rows)};
+  return {context.Reshaped(y, x.shape()),
+          {context.Reshaped(mean, rows), context.Reshaped(rest, rows),
+           context.Reshaped(inverse_deviation, rows)}};
 }
 
-RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& x, const Tensor& mean,
-                                       const Tensor& inverse_deviation, const Tensor& scale,
+RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& x,
+                                       const RowStatistics& rows, const Tensor& scale,
                                        const Tensor& dy) {
-  const GroupedViews views(context, x.shape(), mean.size(1));
+  const GroupedViews views(context, x.shape(), rows.mean.size(1));
   const auto times = [&](const Tensor& a, const Tensor& b) {
     return kernels::Multiply(context, a, b);
   };
   const auto minus = [&](const Tensor& a, const Tensor& b) {
     return kernels::Subtract(context, a, b);
   };
-  const Tensor factor = views.ByRow(inverse_deviation);
-  const Tensor standard = times(minus(views.Whole(x), views.ByRow(mean)), factor);
+  const Tensor factor = views.ByRow(rows.inverse_deviation);
+  const Tensor distances = minus(views.Whole(x), views.ByRow(rows.mean));
+  const Tensor standard = times(minus(distances, views.ByRow(rows.mean_rest)), factor);
   const Tensor slopes = views.Whole(dy);
   const Tensor d_standard = times(slopes, views.ByChannel(scale));
   // No change of x moves the standard values along a constant, or along themselves.

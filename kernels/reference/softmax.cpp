@@ -24,7 +24,7 @@ Tensor Softmax(const Context& context, const Tensor& x, int axis) {
       for (int64_t k = 0; k < lines.length; ++k) {
         largest = std::max(largest, at(k));
       }
-      T sum = 0;
+      double sum = 0;
       for (int64_t k = 0; k < lines.length; ++k) {
         at(k) = std::exp(at(k) - largest);
         sum += at(k);

@@ -10,6 +10,7 @@
 #include "kernels/softmax.hpp"
 #include "layers/detection/smooth_l1.hpp"
 #include "layers/loss/labels.hpp"
+#include "layers/loss/soft_targets.hpp"
 
 namespace caffe {
 namespace {
@@ -108,6 +109,7 @@ Penalty ScoreLoss(const Context& context, const Tensor& rows, const Tensor& clas
 template <typename Dtype>
 void MultiBoxLossLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   LossLayer<Dtype>::LayerSetUp(bottom, top);
+  RefuseSoftTargets(this->layer_param_.loss_param());
   rules_ = TargetRulesOf(this->layer_param_.multibox_loss_param());
   if (this->layer_param_.propagate_down().empty()) {
     for (size_t i = 0; i < bottom.size(); ++i) {

@@ -47,21 +47,24 @@ vector<float> OblongRatios(const PriorBoxParameter& param) {
   return ratios;
 }
 
+// SSD's fork cuts min_size and max_size to whole pixels, and its weights were trained so.
 FloatPairs SidesByRatio(const PriorBoxParameter& param) {
   DOPPIO_REQUIRE(!param.min_size().empty(), "it needs a min_size, or a width and a height.");
   DOPPIO_REQUIRE(param.max_size().empty() || param.max_size_size() == param.min_size_size(),
                  "it has {} min_size and {} max_size. Give one max_size for each, or none.",
                  param.min_size_size(), param.max_size_size());
-  RequirePositive("min_size", param.min_size());
   const vector<float> ratios = OblongRatios(param);
   FloatPairs sides;
   for (int i = 0; i < param.min_size_size(); ++i) {
-    const float size = param.min_size(i);
+    const float size = std::floor(param.min_size(i));
+    DOPPIO_REQUIRE(size >= 1, "min_size is {}, but must be at least 1. It is in pixels.",
+                   param.min_size(i));
     sides.emplace_back(size, size);
     if (!param.max_size().empty()) {
-      DOPPIO_REQUIRE(param.max_size(i) > size, "max_size is {}, but must be above min_size, {}.",
-                     param.max_size(i), size);
-      const float between = std::sqrt(size * param.max_size(i));
+      DOPPIO_REQUIRE(param.max_size(i) > param.min_size(i),
+                     "max_size is {}, but must be above min_size, {}.", param.max_size(i),
+                     param.min_size(i));
+      const float between = std::sqrt(size * std::floor(param.max_size(i)));
       sides.emplace_back(between, between);
     }
     for (const float ratio : ratios) {

@@ -2,26 +2,11 @@
 
 #include <algorithm>
 
-#include <glog/logging.h>
-
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
 
 namespace caffe {
-namespace {
-
-// N x C beside N x C x 1 x 1 is far more often a slip than a wish for N x C x N x C.
-void WarnOfOuterProduct(const string& layer, const Shape& a, const Shape& b) {
-  const Shape output = BroadcastShapes(a, b);
-  LOG_IF(WARNING, a.rank() != b.rank() && output.count() > std::max(a.count(), b.count()))
-      << fmt::format(
-             "Layer \"{}\" (Eltwise) broadcasts {} and {} to {}, as axes are matched from the "
-             "last. If that is not meant, Reshape its bottoms to the same number of axes.",
-             layer, a, b, output);
-}
-
-}  // namespace
 
 template <typename Dtype>
 void EltwiseLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
@@ -37,6 +22,12 @@ template <typename Dtype>
 void EltwiseLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   Shape output = bottom[0]->dims();
   for (size_t i = 1; i < bottom.size(); ++i) {
+    DOPPIO_REQUIRE(
+        bottom[i]->num_axes() == bottom[0]->num_axes() ||
+            this->layer_param_.eltwise_param().broadcast(),
+        "its bottoms of {} and {} differ in their number of axes. Reshape one to match the other, "
+        "or set `broadcast: true` in eltwise_param to line up their last axes, as NumPy does.",
+        bottom[0]->dims(), bottom[i]->dims());
     if (bottom[i]->dims() != output) {
       output = At(fmt::format("bottom number {}", i + 1),
                   [&] { return BroadcastShapes(output, bottom[i]->dims()); });
@@ -45,9 +36,6 @@ void EltwiseLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>
   DOPPIO_REQUIRE(std::count(bottom.begin(), bottom.end(), top[0]) == 0 || output == top[0]->dims(),
                  "it cannot run in place, as it turns {} into {}. Give its top a new name.",
                  top[0]->dims(), output);
-  for (size_t i = 1; i < bottom.size() && output != top[0]->dims(); ++i) {
-    WarnOfOuterProduct(this->layer_param_.name(), bottom[0]->dims(), bottom[i]->dims());
-  }
   top[0]->Resize(output);
 }
 

@@ -4,8 +4,9 @@
 
 namespace caffe {
 
-// The product, the weighted sum or the maximum of two or more bottoms. Where their shapes differ,
-// they are broadcast as NumPy does.
+// The product, the weighted sum or the maximum of two or more bottoms. An axis of size 1 is
+// repeated to match the others. With `broadcast`, the bottoms may also differ in their number of
+// axes, as in NumPy.
 template <typename Dtype>
 class EltwiseLayer : public Layer<Dtype>, public ActsAsSum {
  public:

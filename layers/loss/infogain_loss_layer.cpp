@@ -11,12 +11,14 @@
 #include "kernels/elementwise.hpp"
 #include "kernels/softmax.hpp"
 #include "layers/loss/labels.hpp"
+#include "layers/loss/soft_targets.hpp"
 
 namespace caffe {
 
 template <typename Dtype>
 void InfogainLossLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   LossLayer<Dtype>::LayerSetUp(bottom, top);
+  RefuseSoftTargets(this->layer_param_.loss_param());
   if (bottom.size() < 3) {
     const InfogainLossParameter& param = this->layer_param_.infogain_loss_param();
     DOPPIO_REQUIRE(param.has_source(),

@@ -1,13 +1,10 @@
 #include "layers/loss/sigmoid_cross_entropy_loss_layer.hpp"
 
-#include <cmath>
-
-#include <glog/logging.h>
-
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
 #include "layers/loss/labels.hpp"
+#include "layers/loss/soft_targets.hpp"
 
 namespace caffe {
 
@@ -15,6 +12,7 @@ template <typename Dtype>
 void SigmoidCrossEntropyLossLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom,
                                                   const Blobs<Dtype>& top) {
   LossLayer<Dtype>::Reshape(bottom, top);
+  RefuseSoftTargets(this->layer_param_.loss_param());
   DOPPIO_REQUIRE(bottom[0]->dims().count() == bottom[1]->dims().count(),
                  "it needs one target for each score, but the scores are {} and the targets {}.",
                  bottom[0]->dims(), bottom[1]->dims());
@@ -25,12 +23,9 @@ void SigmoidCrossEntropyLossLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom
                                                       const Blobs<Dtype>& top) {
   const Context& context = this->context();
   const Shape& shape = bottom[0]->dims();
-  if (!targets_checked_) {
-    WarnOfImprobableTargets(TargetsIn(bottom));
-    targets_checked_ = true;
-  }
-  const kernels::SummedLoss loss =
-      kernels::SigmoidLoss(context, bottom[0]->data_tensor(), TargetsIn(bottom));
+  const kernels::SummedLoss loss = WithLabelAdvice("loss_param", [&] {
+    return kernels::SigmoidLoss(context, bottom[0]->data_tensor(), TargetsIn(bottom));
+  });
   const auto mode = NormalizationOf(this->layer_param_.loss_param(), LossParameter::BATCH_SIZE);
   const Tensor divisor = LossDivisor(context, mode, shape[0], shape.count(1), loss.count);
   top[0]->set_data(kernels::Divide(context, loss.sum, divisor));
@@ -55,22 +50,6 @@ kernels::Targets SigmoidCrossEntropyLossLayer<Dtype>::TargetsIn(const Blobs<Dtyp
   const LossParameter& param = this->layer_param_.loss_param();
   return {this->context().Reshaped(bottom[1]->data_tensor(), bottom[0]->dims()),
           param.has_ignore_label(), param.ignore_label()};
-}
-
-template <typename Dtype>
-void SigmoidCrossEntropyLossLayer<Dtype>::WarnOfImprobableTargets(
-    const kernels::Targets& targets) const {
-  for (const double target : targets.values.ToVector<double>()) {
-    if ((target < 0 || target > 1) &&
-        !(targets.has_ignored && std::trunc(target) == targets.ignored)) {
-      LOG(WARNING) << fmt::format(
-          "Layer \"{}\" has the target {:g}, but SigmoidCrossEntropyLoss needs targets from 0 to "
-          "1, "
-          "or its loss falls without limit. Rescale them, or give it as ignore_label.",
-          this->layer_param_.name(), target);
-      return;
-    }
-  }
 }
 
 DOPPIO_LAYER(SigmoidCrossEntropyLoss, 0);

@@ -5,7 +5,8 @@
 
 namespace caffe {
 
-// The cross-entropy of Sigmoid(scores) and a target probability for each score.
+// The cross-entropy of Sigmoid(scores) and a target probability for each score. A target outside
+// 0 to 1 is an error, unless it is the ignored label.
 template <typename Dtype>
 class SigmoidCrossEntropyLossLayer : public LossLayer<Dtype> {
  public:
@@ -21,10 +22,6 @@ class SigmoidCrossEntropyLossLayer : public LossLayer<Dtype> {
 
  private:
   kernels::Targets TargetsIn(const Blobs<Dtype>& bottom) const;
-  void WarnOfImprobableTargets(const kernels::Targets& targets) const;
-
-  // Only the first batch is looked at, since that takes a copy.
-  bool targets_checked_ = false;
 };
 
 }  // namespace caffe

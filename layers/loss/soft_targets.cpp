@@ -50,6 +50,12 @@ void CheckSoftTargets(const LossParameter& param, int64_t classes) {
   }
 }
 
+void RefuseSoftTargets(const LossParameter& param) {
+  DOPPIO_REQUIRE(!HasSoftTargets(param),
+                 "only SoftmaxWithLoss has class_weight and label_smoothing. Remove them from "
+                 "loss_param.");
+}
+
 SoftTargets SoftTargetsOf(const Context& context, const LossParameter& param,
                           const kernels::Labels& labels, const Shape& scores) {
   const Tensor one_hot = kernels::OneHot(context, labels, scores);

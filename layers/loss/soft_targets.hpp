@@ -14,6 +14,9 @@ inline bool HasSoftTargets(const LossParameter& param) {
 // Throws unless those options suit scores of this many classes.
 void CheckSoftTargets(const LossParameter& param, int64_t classes);
 
+// For the losses that take other options of loss_param, but not those.
+void RefuseSoftTargets(const LossParameter& param);
+
 // At most 1. No sum of class weights lies between 0 and this.
 double LeastClassWeight(const LossParameter& param);
 

@@ -48,7 +48,8 @@ void BaseBatchNormLayer<Dtype>::ForwardFused(const Blobs<Dtype>& bottom, const B
   const kernels::Standardization by = StandardizationBy(moments);
   const Tensor y = kernels::BatchNorm(this->context(), x, by, AfterLearned(epilogue));
   top[0]->set_data(y);
-  this->Save({by.mean, by.inverse_deviation, epilogue.addend.defined() ? y : Tensor()});
+  this->Save(
+      {by.mean, by.inverse_deviation, epilogue.addend.defined() ? y : Tensor(), by.mean_rest});
 }
 
 template <typename Dtype>
@@ -60,7 +61,7 @@ kernels::EpilogueGradients BaseBatchNormLayer<Dtype>::BackwardFused(
   const Tensor dy = WithChannels(top[0]->diff()->Snapshot(top[0]->dims(), ElementTypeOf<Dtype>()));
   kernels::BatchNormGradients gradients =
       kernels::BatchNormGradient(context, WithChannels(bottom[0]->data_tensor()),
-                                 {this->saved(0), this->saved(1), measures_batch_},
+                                 {this->saved(0), this->saved(1), measures_batch_, this->saved(3)},
                                  AfterLearned(epilogue), this->saved(2), dy);
   if (propagate_down[0]) {
     bottom[0]->set_diff(gradients.dx);
@@ -113,9 +114,16 @@ Tensor BaseBatchNormLayer<Dtype>::Flat(int index) const {
 }
 
 template <typename Dtype>
+void BaseBatchNormLayer<Dtype>::Store(int index, const Tensor& values) {
+  this->blobs_[index]
+      ->mutable_data_tensor(values.device())
+      .Reshape(values.shape())
+      .CopyFrom(values);
+}
+
+template <typename Dtype>
 void BaseBatchNormLayer<Dtype>::Blend(int index, double keep, double add, const Tensor& term) {
-  const Tensor sum = this->blobs_[index]->mutable_data_tensor(term.device()).Reshape(term.shape());
-  sum.CopyFrom(kernels::WeightedSum(this->context(), keep, sum, add, term));
+  Store(index, kernels::WeightedSum(this->context(), keep, Flat(index), add, term));
 }
 
 template <typename Dtype>
@@ -128,7 +136,7 @@ kernels::Standardization BaseBatchNormLayer<Dtype>::StandardizationBy(
     const kernels::Moments& moments) const {
   const kernels::Elementwise inverse_root(kernels::Elementwise::kPower, 1, eps_, -0.5);
   return {moments.mean, kernels::Map(this->context(), inverse_root, moments.variance),
-          measures_batch_};
+          measures_batch_, moments.mean_rest};
 }
 
 template <typename Dtype>

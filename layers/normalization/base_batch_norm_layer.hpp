@@ -47,6 +47,8 @@ class BaseBatchNormLayer : public Layer<Dtype>, public TrainsEpilogue<Dtype>, pu
   void Freeze(int first, int last);
   // A weight, on one axis.
   Tensor Flat(int index) const;
+  // Overwrites a weight with as many values.
+  void Store(int index, const Tensor& values);
   // weight = keep * weight + add * term.
   void Blend(int index, double keep, double add, const Tensor& term);
 

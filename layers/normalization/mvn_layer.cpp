@@ -64,7 +64,9 @@ Tensor MVNLayer<Dtype>::Mean(const Tensor& x) const {
 
 template <typename Dtype>
 Tensor MVNLayer<Dtype>::Centred(const Tensor& x) const {
-  return kernels::Subtract(this->context(), x, Mean(x));
+  // The second time takes out what rounding left of a large mean.
+  const Tensor distances = kernels::Subtract(this->context(), x, Mean(x));
+  return kernels::Subtract(this->context(), distances, Mean(distances));
 }
 
 DOPPIO_LAYER(MVN, kInPlace);

@@ -31,10 +31,10 @@ template <typename Dtype>
 void RowNormLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   const Context& context = this->context();
   const Tensor x = context.Reshaped(bottom[0]->data_tensor(), grouping_.view);
-  const kernels::NormalizedRows rows = kernels::NormalizeRows(
-      context, x, grouping_.groups, grouping_.eps, WeightOr(0, 1), WeightOr(1, 0));
-  top[0]->set_data(context.Reshaped(rows.y, top[0]->dims()));
-  this->Save({rows.mean, rows.inverse_deviation});
+  const auto [y, rows] = kernels::NormalizeRows(context, x, grouping_.groups, grouping_.eps,
+                                                WeightOr(0, 1), WeightOr(1, 0));
+  top[0]->set_data(context.Reshaped(y, top[0]->dims()));
+  this->Save({rows.mean, rows.mean_rest, rows.inverse_deviation});
 }
 
 template <typename Dtype>
@@ -42,8 +42,9 @@ void RowNormLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<boo
                                        const Blobs<Dtype>& bottom) {
   const Context& context = this->context();
   const kernels::RowNormGradients gradients = kernels::NormalizeRowsGradient(
-      context, context.Reshaped(bottom[0]->data_tensor(), grouping_.view), this->saved(0),
-      this->saved(1), WeightOr(0, 1), context.Reshaped(top[0]->diff_tensor(), grouping_.view));
+      context, context.Reshaped(bottom[0]->data_tensor(), grouping_.view),
+      {this->saved(0), this->saved(1), this->saved(2)}, WeightOr(0, 1),
+      context.Reshaped(top[0]->diff_tensor(), grouping_.view));
   for (int i = 0; i < static_cast<int>(this->blobs_.size()); ++i) {
     if (this->param_propagate_down(i)) {
       const Tensor& gradient = i == 0 ? gradients.scale : gradients.shift;

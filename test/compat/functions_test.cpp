@@ -23,6 +23,12 @@ namespace {
 using testing::ElementsAre;
 using Numbers = vector<double>;
 
+TEST(MathFunctions, SumMillionsOfFloatsAccurately) {
+  const vector<float> x(1 << 22, -0.96);
+  EXPECT_NEAR(caffe_cpu_asum<float>(x.size(), x.data()) / x.size(), 0.96, 1e-6);
+  EXPECT_NEAR(caffe_cpu_dot<float>(x.size(), x.data(), x.data()) / x.size(), 0.96 * 0.96, 1e-6);
+}
+
 template <typename Proto>
 Proto Parsed(const string& text) {
   Proto proto;

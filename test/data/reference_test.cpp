@@ -17,7 +17,8 @@ void ExpectCaffesBatches(const std::string& name) {
   for (const std::string batch : {"batch0.", "batch1.", "batch2."}) {
     net.Forward();
     for (const std::string top : {"data", "label"}) {
-      EXPECT_TRUE(Agree(net.blob(top).data_tensor(), arrays.at(batch + top))) << batch << top;
+      EXPECT_TRUE(AgreeWithCaffe(net.blob(top).data_tensor(), arrays.at(batch + top)))
+          << batch << top;
     }
   }
 }

@@ -128,9 +128,10 @@ def arrays(archive, prefix):
         return {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
 
 
-def assert_agree(got, want):
+def assert_agree(got, want, absolute=0):
+    """To 1e-3 of each output's largest value. `absolute` is for the rounding in Caffe's files."""
     assert got.keys() == want.keys(), f"the outputs are {sorted(got)}, not {sorted(want)}"
     for name, expected in want.items():
         assert got[name].shape == expected.shape, f"{name}: {got[name].shape}, not {expected.shape}"
         largest = np.abs(expected[np.isfinite(expected)].astype(float)).max(initial=0)
-        np.testing.assert_allclose(got[name], expected, 0, 1e-3 * largest + 1e-5, err_msg=name)
+        np.testing.assert_allclose(got[name], expected, 0, 1e-3 * largest + absolute, err_msg=name)

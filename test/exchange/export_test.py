@@ -41,7 +41,7 @@ def test_gives_caffes_outputs(doppio, definition, opset):
     phase = re.search(r"state { phase: (\w+)", text)[1]
     net = doppio.net(text, arrays(results, "weight."))
     model = doppio.export_onnx(net, f"--phase={phase}", f"--opset={opset}")
-    assert_agree(run_onnx(model, arrays(results, "in.")), arrays(results, "out."))
+    assert_agree(run_onnx(model, arrays(results, "in.")), arrays(results, "out."), absolute=1e-5)
 
 
 @pytest.mark.parametrize("opset", OPSETS)

@@ -14,7 +14,7 @@ TEST(Broadcasting, FollowsNumPyInEachOperation) {
   for (const auto& [operation, expected] : rows) {
     const auto net = MakeNet(R"(
       layer { type: 'Input' top: ['a', 'b'] input_param { shape { dim: [2, 1] } shape { dim: 3 } } }
-      layer { type: 'Eltwise' bottom: ['a', 'b'] top: 'y' eltwise_param { operation: )" +
+      layer { type: 'Eltwise' bottom: ['a', 'b'] top: 'y' eltwise_param { broadcast: true operation: )" +
                              operation + "} }");
     net->set_tensor("a", Tensor::FromVector<float>({2, 1}, {1, 4}));
     net->set_tensor("b", Tensor::FromVector<float>({3}, {2, 3, 6}));
@@ -38,7 +38,7 @@ TEST(Broadcasting, AFusedSumStaysRightAsShapesChange) {
     const std::string text = R"(force_backward: true state { phase: TRAIN }
       layer { type: 'Input' top: ['x', 'other'] input_param { shape { dim: [4, 3, 2, 5] } } })" +
                              head + R"(
-      layer { type: 'Eltwise' bottom: ['other', 'h'] top: 'sum' }
+      layer { type: 'Eltwise' bottom: ['other', 'h'] top: 'sum' eltwise_param { broadcast: true } }
       layer { type: 'ReLU' bottom: 'sum' top: 'sum' }
       layer { type: 'Reduction' bottom: 'sum' top: 'loss' loss_weight: 1 reduction_param { operation: SUMSQ } })";
     const auto plain = MakeNet(text, false);
@@ -64,6 +64,17 @@ TEST(Broadcasting, AFusedSumStaysRightAsShapesChange) {
           Agree(fused->params().back()->diff_tensor(), plain->params().back()->diff_tensor()));
     }
   }
+}
+
+TEST(Broadcasting, AFusedSumRefusesABottomThatLosesAnAxis) {
+  const auto net = MakeNet(R"(
+    layer { type: 'Input' top: ['x', 'other'] input_param { shape { dim: [3, 3, 1, 1] } } }
+    layer { type: 'Convolution' bottom: 'x' top: 'h' convolution_param { num_output: 3 kernel_size: 1 } }
+    layer { name: 'join' type: 'Eltwise' bottom: ['h', 'other'] top: 'sum' })");
+  net->KeepOnlyOutputs(Net<float>::kForwardOnly);
+  ASSERT_GE(net->steps().at(1).sum, 0);
+  net->set_tensor("other", Tensor::Full({3, 3}, ElementType::kFloat32, 1));
+  EXPECT_THAT([&] { net->Forward(); }, FailsWith("\"join\"", "broadcast: true"));
 }
 
 // The top of Expand repeats memory, which no kernel may take for dense.

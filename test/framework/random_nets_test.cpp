@@ -1,8 +1,10 @@
 // Seeded random layers and nets: the tuned float path against the reference path in double.
 #include <fmt/format.h>
 
+#include "base/check.hpp"
 #include "base/threads.hpp"
 #include "io/prototxt.hpp"
+#include "kernels/arithmetic.hpp"
 #include "test/nets.hpp"
 
 namespace caffe {
@@ -150,26 +152,36 @@ class NetDrawer {
   int blobs_ = 0;
 };
 
+// The weights and inputs of a run: random numbers, each then moved by up to `nudge` of itself.
+struct Values {
+  uint64_t seed;
+  double nudge = 0;
+};
+
 // The output, then every gradient and weight, after two passes.
 template <typename Dtype>
-vector<Tensor> ResultsOf(const std::string& text, bool list_outputs, uint64_t values) {
+vector<Tensor> ResultsOf(const std::string& text, bool list_outputs, Values values) {
   Caffe::set_random_seed(1);
   Net<Dtype> net(ParseNet(text));
   if (list_outputs) {
     net.KeepOnlyOutputs(Net<Dtype>::kForwardAndBackward);
   }
-  Random random(values);
+  Random random(values.seed);
+  const auto draw = [&](const Shape& shape, double low = -1, double high = 1) {
+    const Tensor x = RandomTensor(shape, &random, low, high);
+    const Tensor moves = kernels::Multiply(ReferenceContext(), x, RandomTensor(shape, &random));
+    return kernels::WeightedSum(ReferenceContext(), 1, x, values.nudge, moves);
+  };
   for (const auto& weight : net.params()) {
     const double limit = weight->num_axes() == 1 ? 1 : 2 / std::sqrt(weight->dims().count(1));
-    weight->set_data(
-        RandomTensor(weight->dims(), &random, weight->num_axes() == 1 ? 0.3 : -limit, limit));
+    weight->set_data(draw(weight->dims(), weight->num_axes() == 1 ? 0.3 : -limit, limit));
   }
   Blob<Dtype>& input = *net.input_blobs()[0];
   Blob<Dtype>& output = *net.output_blobs()[0];
   for (int pass = 0; pass < 2; ++pass) {
-    input.set_data(RandomTensor(input.dims(), &random));
+    input.set_data(draw(input.dims()));
     net.Forward();
-    output.set_diff(RandomTensor(output.dims(), &random));
+    output.set_diff(draw(output.dims()));
     net.Backward();
   }
   vector<Tensor> results = {output.data_tensor(), input.diff_tensor()};
@@ -177,13 +189,42 @@ vector<Tensor> ResultsOf(const std::string& text, bool list_outputs, uint64_t va
     // A layer's gradients are judged together: a bias before BatchNorm has only rounding for one.
     vector<double> gradients;
     for (const auto& weight : layer->blobs()) {
-      const vector<double> values = weight->diff_tensor().template ToVector<double>();
-      gradients.insert(gradients.end(), values.begin(), values.end());
+      const vector<double> each = weight->diff_tensor().template ToVector<double>();
+      gradients.insert(gradients.end(), each.begin(), each.end());
       results.push_back(weight->data_tensor());
     }
     results.push_back(Tensor::FromVector({static_cast<int64_t>(gradients.size())}, gradients));
   }
   return results;
+}
+
+vector<Tensor> ReferenceResultsOf(const std::string& text, Values values) {
+  const PlanScope reference(false);
+  return ResultsOf<double>(text, false, values);
+}
+
+testing::AssertionResult AllAgree(const vector<Tensor>& got, const vector<Tensor>& want) {
+  for (size_t i = 0; i < want.size(); ++i) {
+    if (testing::AssertionResult agreed = Agree(got[i], want[i]); !agreed) {
+      return agreed << " in result " << i;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+// A value within rounding of a kink, such as ReLU's, can fall on either side of it, and has no one
+// right gradient. This finds values that are off every kink: the reference gives them the same
+// results when they are nudged either way by much more than float rounds. The code under test has
+// no part in the choice.
+Values ValuesOffTheKinks(const std::string& text) {
+  constexpr double kNudge = 1e-5;
+  for (uint64_t seed = 0; seed < 50; ++seed) {
+    if (AllAgree(ReferenceResultsOf(text, {seed, kNudge}),
+                 ReferenceResultsOf(text, {seed, -kNudge}))) {
+      return {seed};
+    }
+  }
+  Fail("no values are off the kinks of this net.");
 }
 
 class RandomNets : public testing::TestWithParam<int> {
@@ -194,33 +235,16 @@ class RandomNets : public testing::TestWithParam<int> {
     const int seed = GetParam();
     const std::string text = NetDrawer(1000 * blocks + seed).Draw(blocks);
     SCOPED_TRACE(text);
-    // An input within rounding of a corner, such as ReLU's, can fall on either side of it. That is
-    // rare and goes away with other values, which a wrong kernel does not.
-    if (!AgreeOnValues(text, 2)) {
-      EXPECT_TRUE(AgreeOnValues(text, 3));
-      EXPECT_TRUE(AgreeOnValues(text, 4));
-    }
+    SetThreadCount(1);
+    const Values values = ValuesOffTheKinks(text);
+    const vector<Tensor> want = ReferenceResultsOf(text, values);
+    const PlanScope tuned(true);
+    const int thread_counts[] = {1, 2, 5};
+    SetThreadCount(thread_counts[seed % 3]);
+    EXPECT_TRUE(AllAgree(ResultsOf<float>(text, seed % 2 == 0, values), want));
   }
 
  private:
-  static testing::AssertionResult AgreeOnValues(const std::string& text, uint64_t values) {
-    SetThreadCount(1);
-    const vector<Tensor> want = [&] {
-      const PlanScope reference(false);
-      return ResultsOf<double>(text, false, values);
-    }();
-    const PlanScope tuned(true);
-    const int thread_counts[] = {1, 2, 5};
-    SetThreadCount(thread_counts[GetParam() % 3]);
-    const vector<Tensor> got = ResultsOf<float>(text, GetParam() % 2 == 0, values);
-    for (size_t i = 0; i < want.size(); ++i) {
-      if (testing::AssertionResult agreed = Agree(got[i], want[i]); !agreed) {
-        return agreed << " in result " << i;
-      }
-    }
-    return testing::AssertionSuccess();
-  }
-
   int threads_ = ThreadCount();
 };
 

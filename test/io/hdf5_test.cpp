@@ -37,7 +37,7 @@ TEST(Hdf5, ReadsRowsFromSeveralThreads) {
       const Hdf5Dataset dataset = Hdf5Reader(kReferenceData + "part1.h5").Dataset("data");
       const Tensor rows = Tensor::Empty(dataset.shape().With(0, 2), ElementType::kFloat64);
       dataset.ReadRows(1, rows);
-      EXPECT_TRUE(Agree(rows, batch.Slice(0, 1, 2), 0));
+      EXPECT_TRUE(Agree(rows.To(batch.type()), batch.Slice(0, 1, 2), 0));
     }
   };
   std::thread other(read_rows);

@@ -3,7 +3,11 @@ load("//bazel:rules.bzl", "doppio_test")
 doppio_test(
     name = "kernels_test",
     srcs = glob(["*.cpp"]),
-    deps = ["//kernels"],
+    copts = ["-fopenmp"],
+    deps = [
+        "//bazel:openmp",
+        "//kernels",
+    ],
 )
 
 # The same on the narrower instruction sets, where the processor has a wider one.

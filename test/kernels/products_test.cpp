@@ -70,6 +70,7 @@ const ConvolutionCase kConvolutions[] = {
     {"StridedInRuns", {5, 72, 11, 9}, 56, 3, 2, 1},
     {"NoSpatialAxes", {3, 301}, 37, 1, 1, 0},
     {"OneLongRow", {1, 140001}, 7, 1, 1, 0},
+    {"TwoLongRows", {2, 140001}, 3, 1, 1, 0},
     {"OneFilter", {1, 300, 5, 5}, 1, 1, 1, 0},
     {"PointwiseStrided", {2, 37, 15, 14}, 21, 1, 2, 0},
     {"PointwisePadded", {2, 9, 5, 4}, 3, 1, 2, 2},
@@ -82,6 +83,7 @@ const ConvolutionCase kConvolutions[] = {
     {"Volume", {2, 6, 5, 7, 6}, 17, 3, 2, 1},
     {"Grouped", {2, 60, 9, 9}, 51, 3, 2, 1, 1, 3},
     {"NarrowGroups", {2, 24, 9, 9}, 16, 3, 1, 1, 1, 8},
+    {"NarrowGroupsOfManyPixels", {6, 4, 90, 90}, 4, 1, 1, 0, 1, 2},
     {"WinogradWithFewTiles", {1, 150, 13, 14}, 77, 3, 1, 1},
     {"WinogradWithFewerTilesThanThreads", {1, 64, 12, 12}, 2, 3, 1, 1},
     {"WinogradWithSharedWeights", {3, 67, 53, 57}, 35, 3, 1, 1},
@@ -247,6 +249,23 @@ TEST(KernelLog, NamesTheOutermostKernelsAndTheirAlgorithms) {
   }
   EXPECT_THAT(log.Take(),
               testing::ElementsAre("Convolve (direct)", "Convolve (direct, bf16)", "Convolve"));
+}
+
+// Equal terms all round the same way, so the error of one running float would grow with their
+// count.
+TEST(WeightGradients, StayAccurateOverMillionsOfPixels) {
+  const ConvolutionCase cases[] = {{"Direct", {1, 1, 2000, 3000}, 1, 1, 1, 0},
+                                   {"Depthwise", {1, 2, 2, 500000}, 2, 1, 1, 0, 1, 2},
+                                   {"NarrowGroups", {1, 4, 500, 1000}, 4, 1, 1, 0, 1, 2}};
+  for (const ConvolutionCase& each : cases) {
+    const ConvolutionGeometry geometry = {{1, 1}, {1, 1}, {0, 0}, {1, 1}, each.groups};
+    const Tensor x = kTuned.Full(each.x, ElementType::kFloat32, 0.96);
+    const Tensor dy = kTuned.Full(each.x, ElementType::kFloat32, 0.1);
+    KernelCache cache;
+    const Tensor dw = ConvolveWeightGradient(kTuned, geometry, x, dy, &cache);
+    const Tensor want = Tensor::Full(dw.shape(), ElementType::kFloat64, 0.096 * each.x.count(2));
+    EXPECT_TRUE(Agree(dw, want, kTolerance)) << each.name;
+  }
 }
 
 }  // namespace

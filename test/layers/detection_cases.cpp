@@ -84,6 +84,7 @@ const bool kDetectionRefusals = AddRefusedCases({
      "psroi_pooling_param { spatial_scale: 1 output_dim: 2 group_size: 3 }",
      {{1, 19, 4, 4}, {2, 5}},
      "need 18 channels"},
+    {"PriorBox", "prior_box_param { min_size: 0.2 }", {{1, 1, 2, 2}, {1, 3, 8, 8}}, "in pixels"},
     {"PriorBox", "", {{1, 1, 2, 2}, {1, 3, 8, 8}}, "it needs a min_size"},
     {"PriorBox",
      "prior_box_param { min_size: 4 max_size: 3 }",

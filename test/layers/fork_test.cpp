@@ -161,6 +161,45 @@ TEST(BatchNorm, WithScaleBiasKeepsRunningAverages) {
   }
 }
 
+TEST(BatchNorm, WithScaleBiasTakesParamsInEitherOrder) {
+  const std::pair<vector<float>, vector<float>> rows[] = {
+      {{2, 3, 0, 0}, {2, 3}}, {{2, 3, 0, 0, 0}, {2, 3}}, {{2, 3}, {2, 3}},
+      {{0, 3, 0, 0}, {0, 3}}, {{0, 0, 0, 0}, {0, 0}},    {{0, 0, 0, 2, 3}, {2, 3}},
+      {{0, 0, 0}, {1, 1}},    {{0, 0, 0, 0, 0}, {0, 0}}};
+  for (const auto& [given, learned] : rows) {
+    const auto net = MakeNet(fmt::format(
+        "input: 'x' input_shape {{ dim: [2, 3] }} layer {{ type: 'BatchNorm' bottom: 'x' top: 'y' "
+        "param {{ lr_mult: {} }} {} }}",
+        fmt::join(given, " } param { lr_mult: "),
+        given.size() > 3 ? "" : "batch_norm_param { scale_bias: true }"));
+    EXPECT_THAT(net->params_lr(), testing::ElementsAre(0, 0, 0, learned[0], learned[1]))
+        << testing::PrintToString(given);
+  }
+}
+
+TEST(BatchNorm, TakesStatisticsBesideATotalOfZeroAsAverages) {
+  for (const string phase : {"TEST", "TRAIN"}) {
+    LoneLayer norm("type: 'BatchNorm' batch_norm_param { eps: 0 } phase: " + phase,
+                   {Floats({2, 1}, {3, 7})});
+    const auto& sums = norm.layer->blobs();
+    sums[0]->set_data(Floats({1}, {5}));
+    sums[1]->set_data(Floats({1}, {4}));
+    EXPECT_TRUE(Agree(norm.Forward(), Floats({2, 1}, {-1, 1}), 1e-6)) << phase;
+    EXPECT_EQ(sums[0]->data_tensor().Item(), 5) << phase;
+  }
+}
+
+TEST(PriorBox, CutsSizesToWholePixels) {
+  const auto priors = [](const string& sizes) {
+    const Tensor image = Tensor::Full({1, 1, 2, 2}, ElementType::kFloat32, 0);
+    return LoneLayer("type: 'PriorBox' prior_box_param { aspect_ratio: 2 " + sizes + " }",
+                     {image, image})
+        .Forward();
+  };
+  EXPECT_TRUE(
+      Agree(priors("min_size: 35.84 max_size: 76.8"), priors("min_size: 35 max_size: 76"), 0));
+}
+
 TEST(BatchNorm, WithScaleBiasLearnsTheSameInAFusedStep) {
   const string learning =
       "layer { type: 'BatchNorm' bottom: 'x' top: 'y' batch_norm_param { scale_bias: true } }";

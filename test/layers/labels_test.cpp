@@ -34,6 +34,20 @@ TEST(Labels, OutsideTheRangeAreErrors) {
   }
 }
 
+TEST(SigmoidTargets, MustBeProbabilitiesOrIgnoredInEveryBatch) {
+  const Tensor scores = Floats({1, 3}, {1, -2, 0});
+  LoneLayer lone("type: 'SigmoidCrossEntropyLoss' loss_param { ignore_label: 255 }",
+                 {scores, Floats({1, 3}, {0, 1.002, 255})});
+  EXPECT_TRUE(std::isfinite(lone.Forward().Item()));
+  for (const float wrong : {-1.0F, 2.0F, NAN}) {
+    EXPECT_THAT(
+        [&] {
+          lone.Forward({scores, Floats({1, 3}, {0, wrong, 1})}).Item();
+        },
+        FailsWith("target at position 1", "from 0 to 1", "Rescale"));
+  }
+}
+
 TEST(Labels, SmoothedAndWeightedGivePyTorchsLoss) {
   const Tensor scores = Floats({4, 3}, {1, -2, 0.5, 0, 3, 1, 2, 2, -1, 0.5, 0, 0});
   for (const auto& [options, loss] :

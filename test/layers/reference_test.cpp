@@ -35,10 +35,10 @@ class ReferenceRun {
 
  private:
   static void ExpectData(Blob<Dtype>& blob, const Tensor& want) {
-    EXPECT_TRUE(Agree(blob.data_tensor(), want));
+    EXPECT_TRUE(AgreeWithCaffe(blob.data_tensor(), want));
   }
   static void ExpectDiff(Blob<Dtype>& blob, const Tensor& want) {
-    EXPECT_TRUE(Agree(blob.diff_tensor(), want));
+    EXPECT_TRUE(AgreeWithCaffe(blob.diff_tensor(), want));
   }
 
   // Visits the arrays whose keys are `prefix` and BLOB or LAYER.INDEX, and counts them.

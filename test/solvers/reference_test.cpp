@@ -21,7 +21,7 @@ void ExpectFinalWeights(Solver<Dtype>* solver, const std::string& name) {
   for (const auto& layer : solver->net()->layers()) {
     for (size_t i = 0; i < layer->blobs().size(); ++i) {
       const std::string key = fmt::format("weight.{}.{}", layer->layer_param().name(), i);
-      EXPECT_TRUE(Agree(layer->blobs()[i]->data_tensor(), want.at(key))) << key;
+      EXPECT_TRUE(AgreeWithCaffe(layer->blobs()[i]->data_tensor(), want.at(key))) << key;
     }
   }
 }
@@ -34,7 +34,7 @@ void ExpectCaffesRun(Solver<Dtype>* solver, const std::string& name) {
     losses.push_back(solver->net()->blob("loss").data_tensor().Item());
   }
   const Tensor want = ReadNpz(kReferenceSolvers + name + ".npz").at("loss");
-  EXPECT_TRUE(Agree(Tensor::FromVector({solver->iter()}, losses), want));
+  EXPECT_TRUE(AgreeWithCaffe(Tensor::FromVector({solver->iter()}, losses), want));
   ExpectFinalWeights(solver, name);
 }
 
@@ -125,7 +125,7 @@ TEST_P(CaffeSnapshotTest, OurModelIsCaffes) {
     EXPECT_EQ(std::tie(got[i].name, got[i].type), std::tie(want[i].name, want[i].type));
     ASSERT_EQ(got[i].blobs.size(), want[i].blobs.size()) << want[i].name;
     for (size_t j = 0; j < want[i].blobs.size(); ++j) {
-      EXPECT_TRUE(Agree(got[i].blobs[j], want[i].blobs[j])) << want[i].name;
+      EXPECT_TRUE(AgreeWithCaffe(got[i].blobs[j], want[i].blobs[j])) << want[i].name;
     }
   }
 }
@@ -144,7 +144,7 @@ TEST_P(CaffeSnapshotTest, OurStateIsCaffes) {
     // Caffe lets weight decay into the history of a frozen weight, where it has no effect.
     const bool frozen = rates[i % rates.size()] == 0;
     const Tensor zeros = Tensor::Full(want.history[i].shape(), ElementType::kFloat32, 0);
-    EXPECT_TRUE(Agree(got.history[i], frozen ? zeros : want.history[i])) << i;
+    EXPECT_TRUE(AgreeWithCaffe(got.history[i], frozen ? zeros : want.history[i])) << i;
   }
 }
 

@@ -186,17 +186,5 @@ TEST_F(CommandTest, WhatCaffeAcceptsRunsWithAWarning) {
   }
 }
 
-TEST_F(CommandTest, SigmoidLossWarnsOnceOfTargetsThatAreNoProbabilities) {
-  for (const std::string options : {"", "loss_param { ignore_label: -1 }"}) {
-    WriteFileAtomically("n", R"(
-      layer { type: "DummyData" top: "x" top: "y"
-              dummy_data_param { shape { dim: 2 } data_filler { value: -1 } } }
-      layer { type: "SigmoidCrossEntropyLoss" bottom: "x" bottom: "y" top: "loss" )" +
-                                 options + "}");
-    EXPECT_EQ(Shell("doppio test -model n -iterations 3 2>&1 | grep -c 'has the target -1'").out,
-              options.empty() ? "1\n" : "0\n");
-  }
-}
-
 }  // namespace
 }  // namespace caffe

@@ -69,12 +69,13 @@ void PoolLargest(const Bin& bin, const T* x, T* __restrict y) {
 
 template <typename T>
 void PoolMean(const Bin& bin, const T* x, T* __restrict y) {
-  std::fill_n(y, bin.channels, 0);
-  bin.ForEachCell([&](int64_t cell, T weight) {
+  std::vector<double> sums(bin.channels);
+  bin.ForEachCell([&](int64_t cell, double weight) {
     for (int64_t c = 0; c < bin.channels; ++c) {
-      y[c] += weight * x[cell + c * bin.channel_step];
+      sums[c] += weight * x[cell + c * bin.channel_step];
     }
   });
+  std::copy(sums.begin(), sums.end(), y);
 }
 
 // To the first of the cells that hold the largest value.

@@ -1,13 +1,50 @@
-// Sums for each channel of a channels-last tensor. Include it in place of lanes.inc.
+// Sums whose rounding error stays small for any number of terms. Include it in place of lanes.inc.
 #include <algorithm>
 #include <array>
 #include <functional>
 
 #include "base/threads.hpp"
 #include "kernels/cpu/lanes.inc"
+#include "kernels/cpu/partition.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {
+
+// The most terms that are added one after another.
+constexpr int64_t kLongestRun = 256;
+
+template <typename V, typename Term>
+V SumOfHalves(V zero, Span span, Term term);
+
+// The sum of term(i) over `span`, lane by lane. A long span is summed as its two halves.
+template <typename V, typename Term>
+HWY_INLINE V PairwiseSum(V zero, Span span, const Term& term) {
+  if (HWY_UNLIKELY(span.size() > kLongestRun)) {
+    return SumOfHalves(zero, span, term);
+  }
+  V sum = zero;
+  for (int64_t i = span.begin; i < span.end; ++i) {
+    sum = sum + term(i);
+  }
+  return sum;
+}
+
+template <typename V, typename Term>
+HWY_NOINLINE V SumOfHalves(V zero, Span span, Term term) {
+  return PairwiseSum(zero, span.Piece(0, 2), term) + PairwiseSum(zero, span.Piece(1, 2), term);
+}
+
+// The sum of all lanes of term(zero, start), which is called as ForLanes calls its body.
+template <typename Term>
+HWY_INLINE float LineSum(int64_t length, const Term& term) {
+  const int64_t vectors = length / Wide::kLanes;
+  const auto vector = [=](int64_t i) HWY_ATTR { return term(Wide(), i * Wide::kLanes); };
+  float sum = PairwiseSum(Wide(), {0, vectors}, vector).Sum();
+  ForLanes(length % Wide::kLanes, [&](auto zero, int64_t i) HWY_ATTR {
+    sum += term(zero, vectors * Wide::kLanes + i).Sum();
+  });
+  return sum;
+}
 
 // For a row-major matrix, kSums sums down each column, as (kSums, columns) in float64.
 // terms(zero, column) is called for each run of columns, and returns the function that gives the
