@@ -12,7 +12,7 @@ cat <<END
 
 To classify a picture with the snapshot:
 
-  $(typed "$(command -v "$doppio")") predict --scale=0.00390625 \\
+  $(typed "$(command -v "$doppio")") predict \\
     --model=$(typed "$here/deploy.prototxt") \\
     --weights=$(typed "$(newest_weights)") \\
     --labels=$(typed "$here/labels.txt") \\

@@ -23,7 +23,7 @@ cat <<END
 
 To find the items in a picture, and draw their boxes:
 
-  $(typed "$(command -v "$doppio")") predict --stage=deploy --scale=0.00390625 \\
+  $(typed "$(command -v "$doppio")") predict --stage=deploy \\
     --model=$(typed "$here/ssd.prototxt") \\
     --weights=$(typed "$(newest_weights)") \\
     --labels=$(typed "$here/labelmap.prototxt") \\
