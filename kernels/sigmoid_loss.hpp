@@ -1,10 +1,6 @@
 // The cross-entropy of sigmoid(x) and a target for each element of x.
 #pragma once
 
-#include <cstdint>
-
-#include "base/check.hpp"
-#include "base/portable.hpp"
 #include "kernels/classification.hpp"
 
 namespace caffe {
@@ -18,19 +14,6 @@ struct Targets {
 inline Targets On(const Context& context, Targets targets) {
   targets.values = On(context, targets.values);
   return targets;
-}
-
-// With room for the rounding of a scale such as 0.00393. Beyond it the loss falls without limit.
-template <typename T>
-DOPPIO_PORTABLE bool IsProbability(T target) {
-  return target >= static_cast<T>(-0.01) && target <= static_cast<T>(1.01);
-}
-
-[[noreturn]] inline void FailOnTarget(int64_t position, double target) {
-  const Error error(fmt::format(
-      "the target at position {} is {:g}, but must be from 0 to 1. Rescale the targets.", position,
-      target));
-  throw error.OfElement(position);
 }
 
 // The sum over the targets that are not ignored. It stays finite for any finite x. Throws on such a

@@ -5,7 +5,7 @@
 #include "kernels/cuda/gpu.hpp"
 #include "kernels/cuda/walk.hpp"
 #include "kernels/index_error.hpp"
-#include "kernels/sigmoid_loss.hpp"
+#include "kernels/target_range.hpp"
 
 namespace caffe::kernels::cuda {
 namespace {

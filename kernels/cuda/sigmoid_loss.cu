@@ -5,6 +5,7 @@
 #include "kernels/cuda/zip.hpp"
 #include "kernels/scalar_functors.hpp"
 #include "kernels/sigmoid_loss.hpp"
+#include "kernels/target_range.hpp"
 
 namespace caffe::kernels::cuda {
 namespace {

@@ -5,6 +5,7 @@
 #include "kernels/arithmetic.hpp"
 #include "kernels/reference/zip.hpp"
 #include "kernels/scalar_functors.hpp"
+#include "kernels/target_range.hpp"
 
 namespace caffe::kernels {
 namespace reference {

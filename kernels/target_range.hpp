@@ -1,0 +1,24 @@
+// The targets that SigmoidLoss takes. For back ends only: public headers do not include fmt.
+#pragma once
+
+#include <cstdint>
+
+#include "base/check.hpp"
+#include "base/portable.hpp"
+
+namespace caffe::kernels {
+
+// With room for the rounding of a scale such as 0.00393. Beyond it the loss falls without limit.
+template <typename T>
+DOPPIO_PORTABLE bool IsProbability(T target) {
+  return target >= static_cast<T>(-0.01) && target <= static_cast<T>(1.01);
+}
+
+[[noreturn]] inline void FailOnTarget(int64_t position, double target) {
+  const Error error(fmt::format(
+      "the target at position {} is {:g}, but must be from 0 to 1. Rescale the targets.", position,
+      target));
+  throw error.OfElement(position);
+}
+
+}  // namespace caffe::kernels
