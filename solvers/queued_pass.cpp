@@ -48,9 +48,12 @@ void ThrowAtFaultyLayer(Net<Dtype>* net) {
     }
     try {
       net->ForwardFromTo(layer, layer);
-      InLayer(net->layers()[layer]->layer_param(), [&] { net->context().device()->Wait(); });
+      net->context().device()->Wait();
     } catch (const Error& error) {
-      throw WithRecord(*net, error);
+      // A fault shows when the host waits or reads the loss, and so outside the layer.
+      const LayerParameter& param = net->layers()[layer]->layer_param();
+      throw WithRecord(
+          *net, error.layer().empty() ? error.InLayer(param.name(), Describe(param)) : error);
     }
   }
 }
