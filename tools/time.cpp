@@ -90,7 +90,8 @@ Benchmark TimeTraining(const NetParameter& definition, TimeBudget budget) {
   *settings.mutable_net_param() = definition;
   settings.set_solver_mode(SolverParameter::CPU);
   settings.set_lr_policy("fixed");
-  settings.set_base_lr(1e-6);  // So small that the weights, and so the times, stay as they are.
+  settings.set_base_lr(
+      0);  // The same work, on weights that stay as they are; and no loss is needed.
   settings.set_momentum(0.9);
   settings.set_weight_decay(1e-4);
   settings.set_snapshot_after_train(false);
