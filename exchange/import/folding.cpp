@@ -101,10 +101,25 @@ Tensor FoldWhere(const Node& node) {
   return Tensor::FromVector(shape, values).To(node.constant(1).type());
 }
 
+// Unlike Tensor::To, ONNX drops the high bits of a whole number that does not fit.
+Tensor Converted(const Tensor& x, ElementType type) {
+  if (!IsInteger(x.type()) || !IsInteger(type) || type == ElementType::kInt64) {
+    return x.To(type);
+  }
+  const uint64_t span = uint64_t{1} << (8 * SizeOf(type));
+  const bool is_signed = type == ElementType::kInt8 || type == ElementType::kInt32;
+  const uint64_t offset = is_signed ? span / 2 : 0;
+  std::vector<int64_t> values = x.ToVector<int64_t>();
+  for (int64_t& value : values) {
+    value = static_cast<int64_t>((static_cast<uint64_t>(value) + offset) % span - offset);
+  }
+  return Tensor::FromVector(x.shape(), values).To(type);
+}
+
 Tensor FoldCast(const Node& node) {
   const Tensor& x = node.constant(0);
   if (node.Int("to", 0) != onnx::TensorProto::BOOL) {
-    return x.To(FromOnnxType(node.Int("to", 0)));
+    return Converted(x, FromOnnxType(node.Int("to", 0)));
   }
   std::vector<double> flags = Elements(node, 0, x.shape());
   std::replace_if(
@@ -114,7 +129,8 @@ Tensor FoldCast(const Node& node) {
 
 Tensor FoldCastLike(const Node& node) {
   const Operand& model = node.input(1);
-  return node.constant(0).To(model.is_constant() ? model.constant.type() : ElementType::kFloat32);
+  return Converted(node.constant(0),
+                   model.is_constant() ? model.constant.type() : ElementType::kFloat32);
 }
 
 Tensor FoldConstant(const Node& node) {

@@ -91,9 +91,7 @@ class GraphImport {
   bool IsNeeded(const std::string& value) const { return needed_.count(value) > 0; }
 
   void AddInput(const ModelInput& input) {
-    if (IsInteger(input.type)) {
-      whole_numbers_.Add(input.name);
-    }
+    whole_numbers_.AddInput(input.name, input.type);
     values_[input.name] = net_.AddInput(input.name, input.shape);
     input_blobs_[input.name] = values_[input.name].blob;
   }
@@ -127,9 +125,7 @@ class GraphImport {
       if (lost_.count(result) == 0) {
         values_[proto.output(i)] = ValueOf(result);
       }
-      if (whole_numbers_.Has(result)) {
-        whole_numbers_.Add(proto.output(i));
-      }
+      whole_numbers_.AddAlias(proto.output(i), result);
     }
   }
 

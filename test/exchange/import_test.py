@@ -168,6 +168,11 @@ ANY_BATCH = {
     "constant_mask": "a = Where(mask, x, lowest)  y = Softmax(a)",
     "computed_mask": "a = Greater(x, mean)  b = Sign(x)  y = Where(a, b, x)",
     "mask_as_numbers": "a = LessOrEqual(x, zero)  y = Cast<to = 1>(a)",
+    "mask_as_bytes": """a = Less(x, zero)  b = Transpose<perm = [0, 1, 3, 2]>(a)
+                        c = Cast<to = 3>(b)  y = Cast<to = 1>(c)""",
+    "classes_as_bytes": "a = ArgMax<axis = 1>(x)  b = Cast<to = 2>(a)  y = Cast<to = 1>(b)",
+    "wrapped_constant": """a = Constant<value_ints = [-300]>()  b = Cast<to = 2>(a)
+                           c = Cast<to = 1>(b)  y = Add(x, c)""",
     "branch": f"""sizes = Shape(x)  size = Gather(sizes, one)  same = Equal(size, three)
                   y = If<then_branch = {branch("ReduceMax<keepdims = 0>(x, one)")},
                          else_branch = {branch("Sin(x)")}>(same)""",
@@ -234,6 +239,25 @@ def test_normalised_input_runs_in_opencv(doppio):
 def test_refuses_what_it_would_get_wrong(doppio, nodes, message):
     with pytest.raises(CommandError, match=message):
         doppio.import_onnx(save_nodes(doppio, nodes))
+
+
+@pytest.mark.parametrize(
+    ("element", "nodes", "target"),
+    [
+        ("int32", "a = Identity(x)", "UINT8"),
+        ("int64", "a = Identity(x)", "INT16"),
+        ("int64", "a = Identity(x)", "UINT32"),
+        ("uint8", "a = Identity(x)", "INT8"),
+        ("uint8", "b = Cast<to = 6>(x)  a = Add(b, b)", "UINT8"),
+        ("float", "a = ArgMax<axis = 1>(x)", "UINT8"),
+    ],
+)
+def test_refuses_a_cast_that_could_wrap_round(doppio, element, nodes, target):
+    nodes += f"  narrow = Cast<to = {getattr(onnx.TensorProto, target)}>(a)"
+    signature = f"net ({element}[1, 257] x) => (float[] y)"
+    model = save(doppio, f"{signature} {{ {nodes}  y = Cast<to = 1>(narrow) }}")
+    with pytest.raises(CommandError, match=rf'"narrow" \(Cast\).*may not fit in {target}'):
+        doppio.import_onnx(model)
 
 
 @pytest.mark.parametrize(
