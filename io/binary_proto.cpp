@@ -10,7 +10,7 @@
 #include "io/file.hpp"
 #include "io/file_kind.hpp"
 #include "io/source_location.hpp"
-#include "io/weights_writer.hpp"
+#include "io/weights_format.hpp"
 #include "io/wire_reader.hpp"
 #include "io/wire_writer.hpp"
 #include "proto/caffe.pb.h"

@@ -63,6 +63,13 @@ FileKind KindOf(std::string_view bytes) {
   return IsHtml(head) ? FileKind::kHtml : FileKind::kText;
 }
 
+std::string ExtensionOf(const std::string& path) {
+  std::string extension = std::filesystem::path(path).extension();
+  std::transform(extension.begin(), extension.end(), extension.begin(),
+                 [](unsigned char letter) { return std::tolower(letter); });
+  return extension;
+}
+
 FileKind KindOfFile(const std::string& path) { return KindOf(ReadFile(path, kTellingBytes)); }
 
 void FailOnKind(const std::string& path, FileKind kind, std::string_view wanted) {

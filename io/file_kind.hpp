@@ -11,6 +11,9 @@ enum class FileKind { kEmpty, kLfsPointer, kHtml, kText, kHdf5, kZip, kGzip, kNp
 FileKind KindOf(std::string_view bytes);
 FileKind KindOfFile(const std::string& path);
 
+// What the name says instead: its extension with the dot, in lower case.
+std::string ExtensionOf(const std::string& path);
+
 // Throws "PATH: this is a KIND, not WANTED.", with advice where there is any.
 [[noreturn]] void FailOnKind(const std::string& path, FileKind kind, std::string_view wanted);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <filesystem>
 #include <string_view>
 #include <utility>
@@ -40,6 +39,12 @@ constexpr std::array<ImageSignature, 8> kImageSignatures = {{
     {4, "ftyp", DecodeHeif},
     {8, "WEBP", DecodeWebp},
 }};
+
+StoredImage DecodeAsStored(std::string_view bytes, ColorMode mode) {
+  const Decoder decode = FindDecoder(bytes);
+  DOPPIO_REQUIRE(decode != nullptr, "this is not {}.", kKnownImages);
+  return decode(bytes, mode);
+}
 
 Image OrientedFor(ColorMode mode, StoredImage stored) {
   return mode == ColorMode::kUnchanged ? std::move(stored.image) : TurnUpright(std::move(stored));
@@ -82,15 +87,16 @@ Image ReadImage(const std::string& path, ColorMode mode) {
 }
 
 Image DecodeImage(const std::string& bytes, ColorMode mode) {
-  const Decoder decode = FindDecoder(bytes);
-  DOPPIO_REQUIRE(decode != nullptr, "this is not {}.", kKnownImages);
-  return OrientedFor(mode, decode(bytes, mode));
+  return OrientedFor(mode, DecodeAsStored(bytes, mode));
+}
+
+Image DecodeRecord(std::string_view bytes, ColorMode mode) {
+  StoredImage stored = DecodeAsStored(bytes, mode);
+  return stored.turns_in_records ? OrientedFor(mode, std::move(stored)) : std::move(stored.image);
 }
 
 std::string ImageFormatOf(const std::string& name) {
-  std::string format = name.substr(name.rfind('.') + 1);
-  std::transform(format.begin(), format.end(), format.begin(),
-                 [](unsigned char letter) { return std::tolower(letter); });
+  const std::string format = ExtensionOf("name." + name).erase(0, 1);
   return format == "jpeg" ? "jpg" : format;
 }
 

@@ -15,6 +15,9 @@ struct StoredImage {
 
   Image image;
   int orientation = 1;  // As EXIF and TIFF number them.
+  // Version 0.1.0 missed the orientation in a WebP file, and after stray bytes in a JPEG. Nets were
+  // trained on such records as they are stored, so records still decode that way.
+  bool turns_in_records = true;
 };
 
 using Decoder = StoredImage (*)(std::string_view bytes, ColorMode mode);
@@ -23,6 +26,8 @@ using Decoder = StoredImage (*)(std::string_view bytes, ColorMode mode);
 Decoder FindDecoder(std::string_view bytes);
 // Errors name `path`, which `bytes` came from.
 StoredImage DecodeImageFile(const std::string& path, std::string_view bytes, ColorMode mode);
+// DecodeImage, for the bytes of an encoded Datum.
+Image DecodeRecord(std::string_view bytes, ColorMode mode);
 
 StoredImage DecodeGif(std::string_view bytes, ColorMode mode);
 StoredImage DecodeHeif(std::string_view bytes, ColorMode mode);

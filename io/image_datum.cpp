@@ -2,6 +2,7 @@
 #include "base/tensor.hpp"
 #include "base/threads.hpp"
 #include "io/image.hpp"
+#include "io/image_codecs.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
@@ -21,7 +22,7 @@ Tensor PlanesOf(const Image& image) {
 
 Image ImageOf(const Datum& datum, ColorMode mode) {
   if (datum.encoded()) {
-    return DecodeImage(datum.data(), mode);
+    return DecodeRecord(datum.data(), mode);
   }
   const Shape shape = {datum.channels(), datum.height(), datum.width()};
   DOPPIO_REQUIRE(shape.count() == static_cast<int64_t>(datum.data().size()),

@@ -36,6 +36,7 @@ void CheckDecoding(const TurboJpeg& codec, int status, bool has_end) {
 
 struct JpegOutline {
   std::string_view exif;
+  bool has_stray_bytes_before_exif;
   bool has_end;
 };
 
@@ -46,10 +47,12 @@ JpegOutline OutlineOf(std::string_view bytes) {
   constexpr uint32_t kPixelsMarker = 0xFFDA;
   const auto word_at = [&](size_t at) { return NumberAt(bytes, at, 2, /*big_endian=*/true); };
   std::string_view exif;
+  bool has_stray_bytes_before_exif = false;
   size_t at = 2;
   while (at + 4 <= bytes.size() && word_at(at) != kPixelsMarker) {
     const uint32_t marker = word_at(at);
     if (marker < 0xFFC0 || marker == 0xFFFF || (marker >= 0xFFD0 && marker <= 0xFFD9)) {
+      has_stray_bytes_before_exif |= exif.empty();
       ++at;  // No marker, or one with no length.
       continue;
     }
@@ -60,7 +63,7 @@ JpegOutline OutlineOf(std::string_view bytes) {
     at += 2 + word_at(at + 2);
   }
   const size_t end = bytes.rfind(kEndOfImage);
-  return {exif, end != std::string_view::npos && end >= at};
+  return {exif, has_stray_bytes_before_exif, end != std::string_view::npos && end >= at};
 }
 
 // JPEG stores the inks inverted: 255 is none.
@@ -108,7 +111,7 @@ StoredImage DecodeJpeg(std::string_view bytes, ColorMode mode) {
   // A file that lacks only its end marker is whole once it has one.
   const std::string ended = outline.has_end ? "" : std::string(bytes).append(kEndOfImage);
   return {DecodeJpegPixels(outline.has_end ? bytes : ended, mode, outline.has_end),
-          OrientationIn(outline.exif)};
+          OrientationIn(outline.exif), /*turns_in_records=*/!outline.has_stray_bytes_before_exif};
 }
 
 std::string EncodeJpeg(const Image& image) {

@@ -29,7 +29,8 @@ Image TurnUpright(StoredImage stored) {
   if (!stored.is_turned()) {
     return std::move(stored.image);
   }
-  const auto& [image, orientation] = stored;
+  const Image& image = stored.image;
+  const int orientation = stored.orientation;
   // Orientations 5 to 8 are 1 to 4 after a transposition.
   const bool transpose = orientation > 4;
   const bool flip_x = orientation % 4 == 2 || orientation % 4 == 3;

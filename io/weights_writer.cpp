@@ -1,10 +1,7 @@
 #include "io/weights_writer.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <filesystem>
 #include <map>
-#include <optional>
 #include <set>
 
 #include "base/check.hpp"
@@ -52,33 +49,6 @@ std::map<std::string, Tensor> ArraysOf(const NetParameter& net) {
 }
 
 }  // namespace
-
-WeightsFormat WeightsFormatOf(const std::string& path, WeightsFormat otherwise) {
-  static const std::map<std::string, std::optional<WeightsFormat>> kFormats = {
-      {".caffemodel", WeightsFormat::kCaffemodel},
-      {".h5", WeightsFormat::kHdf5},
-      {".hdf5", WeightsFormat::kHdf5},
-      {".npz", WeightsFormat::kNpz},
-      {".safetensors", WeightsFormat::kSafetensors},
-      {".json", std::nullopt},
-      {".npy", std::nullopt},
-      {".onnx", std::nullopt},
-      {".prototxt", std::nullopt},
-      {".solverstate", std::nullopt},
-  };
-  std::string extension = std::filesystem::path(path).extension();
-  std::transform(extension.begin(), extension.end(), extension.begin(),
-                 [](unsigned char letter) { return std::tolower(letter); });
-  const auto known = kFormats.find(extension);
-  if (known == kFormats.end()) {
-    return otherwise;
-  }
-  DOPPIO_REQUIRE(known->second,
-                 "{}: weights cannot be saved as {}. End the name in .caffemodel, .h5, .npz or "
-                 ".safetensors.",
-                 path, extension);
-  return *known->second;
-}
 
 void WriteWeights(const NetParameter& net, const std::string& path, IfExists if_exists) {
   switch (WeightsFormatOf(path)) {

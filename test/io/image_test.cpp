@@ -123,6 +123,22 @@ TEST(Image, FindsExifAfterStrayBytes) {
   }
 }
 
+TEST(Image, ARecordIsTurnedOnlyWhereTheFirstReleaseTurnedIt) {
+  const std::string jpeg = ReadFile(kSamples + "images/turned_6.jpg");
+  const std::string strayed = std::string(jpeg).insert(jpeg.find("\xFF\xE1"), 2, '\0');
+  for (const std::string& bytes : {jpeg, strayed, ReadFile(kSamples + "images/turned_8.webp")}) {
+    Datum record;
+    record.set_encoded(true);
+    record.set_data(bytes);
+    const Image stored = DecodeImage(bytes, ColorMode::kUnchanged);
+    ASSERT_NE(stored.height, stored.width);
+    for (const ColorMode mode : {ColorMode::kColor, ColorMode::kGray}) {
+      EXPECT_EQ(DecodeImage(bytes, mode).height, stored.width);
+      EXPECT_EQ(ImageOf(record, mode).height, bytes == jpeg ? stored.width : stored.height);
+    }
+  }
+}
+
 TEST(ImageFile, ARecordDecodesUprightAndWithoutLibheif) {
   for (const char* name : {"images/turned_8.png", "images/turned_3.tif", "images/turned_8.webp",
                            "images/p.gif", "corner.avif"}) {

@@ -34,7 +34,7 @@ Image ImageFrom(const Tensor& picture) {
 
 Tensor PictureOf(const Datum& datum, ColorMode mode, std::shared_ptr<void> owner) {
   if (datum.encoded()) {
-    return PictureOf(DecodeImage(datum.data(), mode));
+    return PictureOf(ImageOf(datum, mode));
   }
   const Shape shape = {datum.channels(), datum.height(), datum.width()};
   const bool bytes = !datum.data().empty();
