@@ -122,6 +122,27 @@ bool HoldsNumbers(const ListTable& table, size_t column) {
   });
 }
 
+bool HoldsText(const ListTable& table, size_t column) {
+  return !HoldsNumbers(table, column) &&
+         std::any_of(table.rows.begin(), table.rows.end(),
+                     [&](const ListTable::Row& row) { return !row.cells[column].empty(); });
+}
+
+// With no title to go by, a column of numbers may be no label, beside one that names the classes.
+void RequireNoRivalToNumbers(const ListTable& table, const Columns& columns) {
+  const std::vector<std::string>& titles = table.header.cells;
+  const auto first_that = [&](const auto& holds) {
+    return std::find_if(columns.begin(), columns.end(), [&](size_t i) { return holds(table, i); });
+  };
+  const auto numbers = first_that(HoldsNumbers);
+  const auto text = first_that(HoldsText);
+  DOPPIO_REQUIRE(
+      numbers == columns.end() || text == columns.end() || IsLabelTitle(titles[*numbers]),
+      "the labels may be in \"{}\" or in \"{}\". Give each column of labels the title "
+      "\"label\", and number the classes from 0.",
+      titles[*text], titles[*numbers]);
+}
+
 }  // namespace
 
 std::optional<ListTable> ParseListTable(const std::vector<TextLine>& lines,
@@ -161,6 +182,7 @@ std::vector<size_t> LabelColumns(const ListTable& table) {
     }
   }
   Prefer(&columns, [&](size_t i) { return IsLabelTitle(titles[i]); });
+  RequireNoRivalToNumbers(table, columns);
   Prefer(&columns, [&](size_t i) { return HoldsNumbers(table, i); });
   Prefer(&columns, [&](size_t i) { return IsTitled(titles[i], {"label", "labels"}); });
   DOPPIO_REQUIRE(columns.empty() || (columns.front() < images) == (columns.back() < images),

@@ -28,21 +28,21 @@ std::string PlaceOfLine(const std::string& path, int line) {
   return fmt::format("{}:{}", path, line);
 }
 
-std::string CleanPath(std::string_view typed) {
-  std::string path(typed);
+// For lists that were written on Windows.
+std::string WithSlashes(std::string path) {
   std::replace(path.begin(), path.end(), '\\', '/');
   return path;
 }
 
-// ".jpg", or nothing.
-std::string_view ExtensionOf(std::string_view path) {
+// ".jpg", or nothing: "1.5" has none.
+std::string_view LetteredExtensionOf(std::string_view path) {
   const size_t dot = path.find_last_of("./");
   const bool found =
       dot < path.size() - 1 && path[dot] == '.' && std::isalpha(path[dot + 1] & 0xFF) != 0;
   return found ? path.substr(dot) : "";
 }
 
-bool HasExtension(std::string_view path) { return !ExtensionOf(path).empty(); }
+bool HasExtension(std::string_view path) { return !LetteredExtensionOf(path).empty(); }
 
 // What stands between word `index` and the one before it.
 std::string_view GapBefore(const Words& words, size_t index) {
@@ -112,7 +112,7 @@ ListedImage ParseEntry(const TextLine& line, size_t fewest_labels) {
       !HasExtension(words.back())) {
     --length;  // A label that is not a number.
   }
-  ListedImage image = {CleanPath(Spanning(words[0], words[length - 1])), {}, line.number};
+  ListedImage image = {std::string(Spanning(words[0], words[length - 1])), {}, line.number};
   if (length < words.size()) {
     const std::string_view gap = GapBefore(words, length);
     const char separator = Contains(gap, ';')                        ? ';'
@@ -154,8 +154,8 @@ std::vector<ListedImage> EntriesOf(const ListTable& table, const std::string& pa
     }
     At(PlaceOfLine(path, row.line), [&] {
       DOPPIO_REQUIRE(!row.cells[paths].empty(), "the row names no image.");
-      images.push_back({CleanPath(row.cells[paths]),
-                        ParseLabels(labels, table.separator == ';' ? ';' : ' '), row.line});
+      images.push_back(
+          {row.cells[paths], ParseLabels(labels, table.separator == ';' ? ';' : ' '), row.line});
     });
   }
   return images;
@@ -191,7 +191,7 @@ std::vector<ListedPair> ReadPairList(const std::string& path) {
   const auto add = [&](std::string_view image, std::string_view annotation, int line) {
     DOPPIO_REQUIRE(!image.empty() && !annotation.empty(),
                    "{}:{}: give an image and its annotation, as in \"a.jpg a.xml\".", path, line);
-    pairs.push_back({CleanPath(image), CleanPath(annotation), line});
+    pairs.push_back({std::string(image), std::string(annotation), line});
   };
   const std::optional<ListTable> table = ParseListTable(lines, path);
   if (const std::optional<size_t> annotations = table ? AnnotationColumn(*table) : std::nullopt) {
@@ -218,12 +218,12 @@ std::vector<std::string> ReadPathList(const std::string& path) {
     const std::string_view whole = Trim(line.text, kCellMarks);
     const Words words = SplitWords(whole);
     const auto is_a_path = [&](std::string_view word) {
-      return HasExtension(word) && ExtensionOf(word) == ExtensionOf(whole);
+      return HasExtension(word) && LetteredExtensionOf(word) == LetteredExtensionOf(whole);
     };
     const bool several =
         Trim(line.text)[0] != '"' && std::all_of(words.begin(), words.end(), is_a_path);
     for (const std::string_view typed : several ? words : Words{whole}) {
-      paths.push_back(CleanPath(typed));
+      paths.emplace_back(typed);
     }
   }
   DOPPIO_REQUIRE(!paths.empty(), "{}: the list is empty.", path);
@@ -232,8 +232,11 @@ std::vector<std::string> ReadPathList(const std::string& path) {
 
 std::string FindListedFile(const std::string& path, const ListOrigin& origin) {
   const std::string& root = origin.root_folder;
+  // The typed bytes go first, as some encodings have that of a backslash inside other letters.
+  const std::string slashed = WithSlashes(path);
   for (const std::string& beside : {std::string(), origin.list, origin.definition}) {
-    for (const std::string& name : {root + path, InRootFolder(path, root)}) {
+    for (const std::string& name :
+         {root + path, InRootFolder(path, root), root + slashed, InRootFolder(slashed, root)}) {
       const auto candidate = std::filesystem::path(beside).parent_path() / name;
       if (std::error_code ignored; exists(candidate, ignored)) {
         return candidate;

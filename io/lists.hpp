@@ -46,8 +46,8 @@ std::vector<ListedPair> ReadPairList(const std::string& path);
 // Paths that have one extension may also share a line, as Caffe allows.
 std::vector<std::string> ReadPathList(const std::string& path);
 
-// Looks from the working directory, then beside the list, then beside the definition. Throws if
-// the file is in none of them.
+// Looks from the working directory, then beside the list, then beside the definition; in each, also
+// with slashes for backslashes. Throws if the file is in none of them.
 std::string FindListedFile(const std::string& path, const ListOrigin& origin);
 
 }  // namespace caffe

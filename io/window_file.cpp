@@ -44,9 +44,7 @@ class WindowScanner {
       tail = {};
     }
     rest_.remove_prefix(tail.size());
-    std::string path(word.data(), word.size() + tail.size());
-    std::replace(path.begin(), path.end(), '\\', '/');
-    return path;
+    return {word.data(), word.size() + tail.size()};
   }
 
   double Number(const char* what) {

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "framework/dataset.hpp"
+#include "layers/data/pipeline/validation_split.hpp"
 #include "test/data/samples.hpp"
 
 namespace caffe {
@@ -67,6 +68,23 @@ TEST(ImageFolder, TheSplitTakesAShareOfEachClassByItsOwnSeed) {
   trained.insert(trained.end(), held_out.begin(), held_out.end());
   EXPECT_EQ(Sorted(trained), Sorted(OneEpoch("", TEST)));
   EXPECT_NE(OneEpoch("validation_share: 0.2 split_seed: 1", TEST), held_out);
+}
+
+TEST(ValidationShare, DoesNotDependOnTheKindOfSlash) {
+  const auto held_out = [](const std::string& folder) {
+    std::vector<ListedImage> images;
+    for (int line = 1; line <= 40; ++line) {
+      images.push_back({folder + std::to_string(line), {0}, line});
+    }
+    ImageDataParameter param;
+    param.set_validation_share(0.5);
+    std::vector<int> lines;
+    for (const ListedImage& image : ImagesOfPhase(images, param, TEST)) {
+      lines.push_back(image.line);
+    }
+    return lines;
+  };
+  EXPECT_EQ(held_out("cats\\"), held_out("cats/"));
 }
 
 TEST(ImageFolder, SplitsAreReadByPhaseWithOneSetOfLabels) {

@@ -83,7 +83,7 @@ TEST(WindowDataLayer, WrongFilesAndOptionsFailWhenTheNetIsBuilt) {
 TEST(WindowFile, ValuesMayShareLines) {
   const WindowFile file = ReadWindowFile(ScratchFile(
       "windows.txt", "#0 a.jpg 3 8 8 0\r\n# 1\r\nb\\c.jpg 3 8 8\r\n1\r\n2\t0.5 1 2 3 4"));
-  EXPECT_THAT(file.images, ElementsAre("a.jpg", "b/c.jpg"));
+  EXPECT_THAT(file.images, ElementsAre("a.jpg", "b\\c.jpg"));
   ASSERT_EQ(file.windows.size(), 1);
   EXPECT_EQ(file.windows[0].image, 1);
   EXPECT_EQ(file.windows[0].rows.last, 4);

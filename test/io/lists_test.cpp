@@ -1,5 +1,6 @@
 #include "io/lists.hpp"
 
+#include <filesystem>
 #include <sstream>
 #include <utility>
 
@@ -28,7 +29,7 @@ TEST(ImageList, ReadsAsMeant) {
       {"a.jpg 1\nb.jpg -1", "1[a.jpg]1 2[b.jpg]-1 "},
       {"\r\n  a.jpg\t 1 \r\n\r\n# note 2\r\n", "2[a.jpg]1 "},
       {"été 2020/my cat, 2.jpg 3", "1[été 2020/my cat, 2.jpg]3 "},
-      {"cats\\a.jpg\u00A01", "1[cats/a.jpg]1 "},
+      {"cats\\a.jpg\u00A01", "1[cats\\a.jpg]1 "},
       {"My images\npath,label\na.jpg,1,,\n,,", "3[a.jpg]1 "},
       {"\"path\";\"label\"\n\"scan 12\";\"1\"", "2[scan 12]1 "},
       {"a.jpg 0.5 +2 1e-3", "1[a.jpg]0.5 2 0.001 "},
@@ -65,7 +66,8 @@ TEST(ImageList, FindsItsColumnsUnderAHeader) {
       {"Klasse;Bild\n3;a.jpg", "2[a.jpg]3 "},
       {"id,Label ,width,file,note\n7,3,640,a 2.jpg,\"big, \"\"old\"\"\ncat\"\n8,4,1,b.jpg",
        "2[a 2.jpg]3 4[b.jpg]4 "},
-      {"\tpath\tx\ty\tnote\n0\ta.jpg\t0.5\t2\tcat", "2[a.jpg]0.5 2 "},
+      {"\tpath\tx\ty\tnote\n0\ta.jpg\t0.5\t2\t", "2[a.jpg]0.5 2 "},
+      {"path,label,label,note\na.jpg,0.5,2,cat", "2[a.jpg]0.5 2 "},
       {"mask,image,class,class_id\nm.png,a.jpg,cat,3", "2[a.jpg]3 "},
       {"Rows,1\nlabel,path\n(class),(file)\n3,a.jpg", "4[a.jpg]3 "},
       {"label,id\n3,001", "2[001]3 "},
@@ -98,11 +100,22 @@ TEST(ImageList, NamesTheLineThatItCannotRead) {
       {"path,label\na.jpg,1\nb.jpg,", R"(list:3: "b.jpg" has 0 labels)"},
       {"path,label\na.jpg,1\nb.jpg,1,2", "list:3: it has 3 cells"},
       {"path,label\na.jpg,1\n\"b.jpg,1\nc.jpg,2", "list:3: a quote is never closed"},
+      {"image,breed,fold\na.jpg,pug,3", R"(list:1: the labels may be in "breed" or in "fold")"},
       {"age,path,weight\n1,a.jpg,2", R"(list:1: the labels may be in "age" or in "weight")"},
   };
   for (const auto& row : cases) {
     EXPECT_THAT([&] { ReadListText(row.first); }, FailsWith(row.second));
   }
+}
+
+TEST(ImageList, ABackslashIsASlashUnlessAFileHasItInItsName) {
+  const std::string shift_jis = "\x95\\.jpg";
+  const ListOrigin origin = {ScratchFile("list", shift_jis + " 1"), "", ""};
+  const std::string image = ScratchFile(shift_jis, "");
+  EXPECT_EQ(FindListedFile(ReadImageList(origin.list)[0].path, origin), image);
+  std::filesystem::create_directory(ScratchPath("cats"));
+  const std::string cat = ScratchFile("cats/a.jpg", "");
+  EXPECT_EQ(FindListedFile("cats\\a.jpg", origin), cat);
 }
 
 TEST(ImageList, SaysWhyAPathMayBeWrong) {
@@ -115,7 +128,7 @@ TEST(ImageList, SaysWhyAPathMayBeWrong) {
 TEST(PathList, ReadsAsMeant) {
   EXPECT_THAT(
       ReadPathList(ScratchFile("list", "a.h5 \r\n\r\n\uFEFFmy data\\b.h5\nc.h5 d.h5\n\"e f\"")),
-      testing::ElementsAre("a.h5", "my data/b.h5", "c.h5", "d.h5", "e f"));
+      testing::ElementsAre("a.h5", "my data\\b.h5", "c.h5", "d.h5", "e f"));
 }
 
 }  // namespace

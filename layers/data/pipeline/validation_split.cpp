@@ -12,10 +12,11 @@
 namespace caffe {
 namespace {
 
+// The same whether a list has slashes or backslashes.
 uint64_t RankOf(const std::string& path, uint64_t seed) {
   uint64_t rank = Random(seed).Next();
   for (const unsigned char letter : path) {
-    rank = Random(rank ^ letter).Next();
+    rank = Random(rank ^ (letter == '\\' ? '/' : letter)).Next();
   }
   return rank;
 }
