@@ -57,9 +57,9 @@ InputFile::InputFile(const std::string& path)
   if (descriptor_ < 0) {
     FailToRead(path, errno);
   }
-  InputGuard::NoteRead(path);
   struct stat status = {};
   if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) {
+    InputGuard::NoteOpened(status);
     size_ = status.st_size;
   }
 }

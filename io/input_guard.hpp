@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include <sys/stat.h>
+
 namespace caffe {
 
 // While one lives, the process remembers each file that it reads, by whatever path or link, and
@@ -14,9 +16,11 @@ class InputGuard {
   InputGuard& operator=(const InputGuard&) = delete;
   ~InputGuard();
 
-  // InputFile calls this, and so must code that hands a path to another library, or that wants a
-  // clash found before it reads. A folder stands for the files in it. Any thread may call.
+  // Code that hands a path to another library must call this, and so may code that wants a clash
+  // found before it reads. A folder stands for the files in it. Any thread may call.
   static void NoteRead(const std::string& path);
+  // The same for InputFile, which has the status already.
+  static void NoteOpened(const struct stat& file);
   static bool WasRead(const std::string& path);
 };
 

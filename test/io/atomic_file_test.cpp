@@ -110,5 +110,19 @@ TEST(AbandonedFiles, AreThoseOfDeadProcessesAndThoseADayOld) {
                   ".doppio-elsewhere.partial", "mine.partial"));
 }
 
+TEST(InputGuard, RemembersEachOfManyFiles) {
+  constexpr int kFiles = 300;
+  const InputGuard guard;
+  for (int i = 0; i < kFiles; ++i) {
+    const std::string path = ScratchFile(std::to_string(i), "x");
+    if (i % 3 != 0) {
+      ReadFile(path);
+    }
+  }
+  for (int i = 0; i < kFiles; ++i) {
+    EXPECT_EQ(InputGuard::WasRead(ScratchPath(std::to_string(i))), i % 3 != 0) << i;
+  }
+}
+
 }  // namespace
 }  // namespace caffe
