@@ -123,10 +123,7 @@ void AtomicFile::KeepBackup() const {
   int number = 0;
   do {
     backup = fmt::format("{}.~{}~", path_, ++number);
-    fs::create_hard_link(target_, backup, failure);
-    if (failure && failure != std::errc::file_exists) {  // Some file systems have no links.
-      fs::copy_file(target_, backup, failure);
-    }
+    failure = LinkOrCopy(target_, backup);
   } while (failure == std::errc::file_exists);
   if (std::error_code ignored; failure) {
     fs::remove(backup, ignored);

@@ -70,4 +70,13 @@ void RemoveAbandonedFiles(const std::string& folder) {
   }
 }
 
+std::error_code LinkOrCopy(const std::string& file, const std::string& copy) {
+  std::error_code failure;
+  std::filesystem::create_hard_link(file, copy, failure);
+  if (failure && failure != std::errc::file_exists) {
+    std::filesystem::copy_file(file, copy, failure);
+  }
+  return failure;
+}
+
 }  // namespace caffe

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <system_error>
 
 namespace caffe {
 
@@ -12,5 +13,9 @@ std::string PartialPathIn(const std::string& folder);
 // Removes the partial files and folders that killed processes have left in `folder`: at once those
 // of this machine, and any other after a day without a write.
 void RemoveAbandonedFiles(const std::string& folder);
+
+// Gives `file` a second name, which takes no room where the file system has links. Fails with
+// file_exists if that name is taken.
+std::error_code LinkOrCopy(const std::string& file, const std::string& copy);
 
 }  // namespace caffe

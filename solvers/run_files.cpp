@@ -8,6 +8,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "io/partial_files.hpp"
 #include "solvers/snapshot_files.hpp"
 
 namespace caffe {
@@ -24,14 +25,6 @@ bool IsOneFile(const fs::path& a, const fs::path& b) {
 bool HoldsData(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(fs::symlink_status(path, ignored)) && !fs::is_other(path, ignored);
-}
-
-// The second name takes no room where the file system has links.
-void Duplicate(const fs::path& file, const fs::path& copy, std::error_code& failure) {
-  fs::create_hard_link(file, copy, failure);
-  if (failure) {
-    fs::copy_file(file, copy, failure);
-  }
 }
 
 std::vector<std::string> FilesOfRun(const std::string& prefix) {
@@ -103,7 +96,7 @@ void RunFiles::MoveAside(const std::vector<std::string>& paths,
     const fs::path place = PlaceFor(path);
     std::error_code failure;
     if (stays) {
-      Duplicate(path, place, failure);
+      failure = LinkOrCopy(path, place);
     } else if (IsOneFile(path, place)) {  // It stayed until now.
       fs::remove(path, failure);
     } else {
