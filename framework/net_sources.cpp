@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "framework/dataset.hpp"
 #include "framework/graph/describe.hpp"
@@ -15,12 +16,25 @@ struct Lineage {
   void Add(const Lineage& other) {
     sources.insert(other.sources.begin(), other.sources.end());
     labels.insert(other.labels.begin(), other.labels.end());
+    parts.insert(other.parts.begin(), other.parts.end());
     is_learnt = is_learnt || other.is_learnt;
   }
 
+  // Sources that both have were brought together earlier, perhaps as separate items.
+  void NoteMeeting(const Lineage& other) {
+    for (const int first : sources) {
+      for (const int second : other.sources) {
+        if (other.sources.count(first) == 0 || sources.count(second) == 0) {
+          parts.insert({{first, second}, {second, first}});
+        }
+      }
+    }
+  }
+
   std::set<int> sources;
-  std::set<int> labels;    // The sources of which a top other than the first is used.
-  bool is_learnt = false;  // Whether it has passed through weights.
+  std::set<int> labels;                 // The sources of which a top other than the first is used.
+  std::set<std::pair<int, int>> parts;  // Sources that meet in one item, in both orders.
+  bool is_learnt = false;               // Whether it has passed through weights.
 };
 
 std::string SourcePathOf(const LayerParameter& layer) {
@@ -37,6 +51,9 @@ class SourceMatcher {
     for (int layer = 0; layer < static_cast<int>(net_.layers().size()); ++layer) {
       Lineage inputs;
       for (const int bottom : net_.bottom_ids(layer)) {
+        if (!JoinsBatches(layer)) {
+          inputs.NoteMeeting(lineages_[bottom]);
+        }
         inputs.Add(lineages_[bottom]);
       }
       if (IsLossOrMetric(layer)) {
@@ -51,7 +68,7 @@ class SourceMatcher {
       for (const int top : tops) {
         lineages_[top] = inputs;
         if (dataset(layer) != nullptr) {
-          lineages_[top] = {{layer}, top == tops[0] ? std::set<int>() : std::set{layer}};
+          lineages_[top] = {{layer}, top == tops[0] ? std::set<int>() : std::set{layer}, {}};
         }
       }
     }
@@ -78,15 +95,23 @@ class SourceMatcher {
     return has_weight || type == "Accuracy" || type.find("Loss") != std::string::npos;
   }
 
+  bool JoinsBatches(int layer) const {
+    if (definition(layer).type() != "Concat") {
+      return false;
+    }
+    const ConcatParameter& concat = definition(layer).concat_param();
+    return concat.has_concat_dim()
+               ? concat.concat_dim() == 0
+               : concat.axis() == 0 || concat.axis() == -net_.top_vecs()[layer][0]->num_axes();
+  }
+
   // Such as colour and depth. Layers that each bring their own labels, or that read one source, are
   // meant to differ, as the two sides of a siamese net do.
   void JoinParts(const Lineage& inputs) {
-    for (const int first : inputs.sources) {
-      for (const int second : inputs.sources) {
-        if (inputs.labels.count(second) == 0 &&
-            SourcePathOf(definition(first)) != SourcePathOf(definition(second))) {
-          Join(first, second);
-        }
+    for (const auto& [first, second] : inputs.parts) {
+      if (inputs.labels.count(second) == 0 &&
+          SourcePathOf(definition(first)) != SourcePathOf(definition(second))) {
+        Join(first, second);
       }
     }
   }

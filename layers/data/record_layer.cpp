@@ -83,7 +83,7 @@ void RecordLayer<Dtype>::RequireInStepWith(ReadsDataset* inputs, Targets targets
     RequireSameFraming(feed_of(*other), feed_of(*this));
   }
   if (targets == Targets::kClassPerPixel) {
-    RequireNoBlending(this->layer_param_);
+    RequireNoBlending(feed_of(*this));
   }
 }
 

@@ -21,6 +21,7 @@ class SeveralSourcesTest : public testing::Test {
     ScratchFile("list.txt", list);
     ScratchFile("copy.txt", list);
     ScratchDatabase("db", datums);
+    ScratchDatabase("short_db", {datums.begin() + 1, datums.end()});
     Caffe::set_random_seed(1);
   }
 
@@ -92,6 +93,7 @@ TEST_F(SeveralSourcesTest, TheOptionThatKeepsThemApartIsNamed) {
       {List(""), List("skip_unreadable: true"), "but skip_unreadable would"},
       {List("validation_share: 0.5"), List("validation_share: 0.5"), "but validation_share would"},
       {List(""), List("", "", "short.txt"), "the 6 items of layer \"a\", but has 5"},
+      {Database(""), "type: 'Data' data_param { source: 'short_db' batch_size: 4 }", "but has 5"},
   };
   for (const auto& row : cases) {
     EXPECT_THAT([&] { NetOf(row[0], row[1]); }, FailsWith("layer \"b\"", row[2]));
@@ -99,6 +101,10 @@ TEST_F(SeveralSourcesTest, TheOptionThatKeepsThemApartIsNamed) {
   const std::string resized = List("", "resize_shorter: 4");
   const std::string loss = "layer { type: 'SoftmaxWithLoss' bottom: 'scores' bottom: 'b' }";
   EXPECT_THAT([&] { NetOf(resized, resized, Scores(3) + loss); }, FailsWith("would blend"));
+  const std::string halved = List("new_height: 3 new_width: 3");
+  EXPECT_THAT([&] { NetOf(halved, halved, Scores(3) + loss); }, FailsWith("new_width would blend"));
+  const std::string as_stored = List("new_height: 6 new_width: 6");
+  EXPECT_NO_THROW(NetOf(as_stored, as_stored, Scores(3) + loss));
 }
 
 TEST_F(SeveralSourcesTest, TargetsThatAreNoMaskNeedNoCrop) {
@@ -117,6 +123,14 @@ TEST_F(SeveralSourcesTest, PartsOfOneInputLineUpButSeparateExamplesDoNot) {
   EXPECT_TRUE(LinesUp(NetOf(shuffled, copy, sum)));
   EXPECT_FALSE(LinesUp(NetOf(shuffled, shuffled, sum)));
   EXPECT_FALSE(LinesUp(NetOf(shuffled, copy, "")));
+  for (const int axis : {0, 1}) {
+    const std::string joined = fmt::format(
+        "layer {{ type: 'Concat' bottom: 'a' bottom: 'b' top: 'c' concat_param {{ axis: {} }} }}"
+        "layer {{ type: 'Eltwise' bottom: 'c' bottom: 'c' top: 'sum' }}"
+        "layer {{ type: 'Reduction' bottom: 'sum' top: 'loss' loss_weight: 1 }}",
+        axis);
+    EXPECT_EQ(LinesUp(NetOf(shuffled, copy, joined)), axis == 1);
+  }
   EXPECT_FALSE(
       LinesUp(NetOf("top: 'i' " + shuffled, "top: 'j' " + copy,
                     "layer { type: 'Eltwise' bottom: 'i' bottom: 'j' top: 'k' }"

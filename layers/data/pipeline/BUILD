@@ -31,6 +31,7 @@ doppio_library(
         "//base",
         "//base:fork",
         "//bazel:glog",
+        "//io:arrays",
         "//io:database",
         "//io:files",
         "//io:hdf5",

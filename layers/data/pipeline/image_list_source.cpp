@@ -117,11 +117,26 @@ Record ImageListSource::RecordOf(const ListedImage& image) {
           true};
 }
 
-Example ImageListSource::Read(const ListedImage& image) const {
+bool ImageListSource::ResizesRecords() const {
+  constexpr size_t kSampledImages = 16;
+  const auto is_resized = [&](const ListedImage& image) {
+    const Image stored = InRecord(PlaceOf(image), [&] { return ReadPixels(image); });
+    return stored.height != int64_t{param_.new_height()} ||
+           stored.width != int64_t{param_.new_width()};
+  };
+  const auto end = images_.begin() + std::min(images_.size(), kSampledImages);
+  return param_.new_height() > 0 && std::any_of(images_.begin(), end, is_resized);
+}
+
+Image ImageListSource::ReadPixels(const ListedImage& image) const {
   const ColorMode mode = param_.is_color() ? ColorMode::kColor : ColorMode::kGray;
   // In a folder, the record's place has named the file already.
-  Image pixels = is_folder() ? DecodeImage(ReadFile(PlaceOf(image)), mode)
-                             : ReadImage(FindListedFile(image.path, origin_), mode);
+  return is_folder() ? DecodeImage(ReadFile(PlaceOf(image)), mode)
+                     : ReadImage(FindListedFile(image.path, origin_), mode);
+}
+
+Example ImageListSource::Read(const ListedImage& image) const {
+  Image pixels = ReadPixels(image);
   if (param_.new_height() > 0) {
     pixels = Resize(pixels, param_.new_height(), param_.new_width());
   }

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/image.hpp"
 #include "io/lists.hpp"
 #include "layers/data/pipeline/epoch_order.hpp"
 #include "layers/data/pipeline/source.hpp"
@@ -34,6 +35,7 @@ class ImageListSource final : public Source {
   Record Peek(int64_t position) override;
   int64_t listed_records() const override { return static_cast<int64_t>(images_.size()); }
   std::vector<int64_t> ShuffledCounts() override;
+  bool ResizesRecords() const override;
 
  private:
   // Sets `class_names_`.
@@ -41,6 +43,7 @@ class ImageListSource final : public Source {
   bool is_folder() const { return !class_names_.empty(); }
   std::string PlaceOf(const ListedImage& image) const;
   Record RecordOf(const ListedImage& image);
+  Image ReadPixels(const ListedImage& image) const;
   Example Read(const ListedImage& image) const;
   Example ReadOrSkip(const ListedImage& image);
 

@@ -16,9 +16,9 @@ void RequireMatch(bool matches, const Feed& inputs, const char* option, const ch
                  inputs.layer.name(), option, remedy);
 }
 
-Shape LeewayOf(const Feed& feed) {
+Shape CropMarginsOf(const Feed& feed) {
   const Record record = feed.source->Peek(0);
-  return feed.transformation.CropLeeway(InRecord(record.place, record.decode)[0].shape());
+  return feed.transformation.CropMargins(InRecord(record.place, record.decode)[0].shape());
 }
 
 std::string RandomResizingOf(const LayerParameter& layer) {
@@ -49,8 +49,8 @@ void RequireSameOrder(const Feed& inputs, const Feed& targets) {
                "Set it on both, with one type of layer and as many records in each file; or set "
                "shuffle: false on both.");
   // A few targets may well serve in turn, and a batch may have several items for each target.
-  const int64_t items = inputs.source->listed_records();
-  const int64_t own = targets.source->listed_records();
+  const int64_t items = inputs.source->CountRecords();
+  const int64_t own = targets.source->CountRecords();
   DOPPIO_REQUIRE(inputs.batch_size != targets.batch_size || items == 0 || own == 0 ||
                      std::max(items, own) % std::min(items, own) == 0,
                  "it gives the targets for the {} items of layer \"{}\", but has {}. Give both as "
@@ -70,16 +70,24 @@ void RequireSameFraming(const Feed& inputs, const Feed& targets) {
                "Set it on both, or on neither.");
   RequireMatch(RandomResizingOf(inputs.layer) == RandomResizingOf(targets.layer), inputs,
                "random_resized_crop", "Give both the same, or remove it.");
-  RequireMatch(LeewayOf(inputs) == LeewayOf(targets), inputs, "crop_size",
+  RequireMatch(CropMarginsOf(inputs) == CropMarginsOf(targets), inputs, "crop_size",
                "Give both the same, with pictures of one size.");
 }
 
-void RequireNoBlending(const LayerParameter& targets) {
-  const TransformationParameter& transform = targets.transform_param();
-  DOPPIO_REQUIRE(!transform.has_random_resized_crop() && transform.resize_shorter() == 0,
+void RequireNoBlending(const Feed& targets) {
+  const TransformationParameter& transform = targets.layer.transform_param();
+  const char* option = nullptr;
+  if (transform.has_random_resized_crop()) {
+    option = "random_resized_crop";
+  } else if (transform.resize_shorter() > 0) {
+    option = "resize_shorter";
+  } else if (targets.source->ResizesRecords()) {
+    option = "new_height and new_width";
+  }
+  DOPPIO_REQUIRE(option == nullptr,
                  "its pixels are class numbers, which {} would blend into other classes. Resize "
                  "the files beforehand, and use crop_size.",
-                 transform.has_random_resized_crop() ? "random_resized_crop" : "resize_shorter");
+                 option);
 }
 
 }  // namespace caffe

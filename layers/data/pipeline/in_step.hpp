@@ -25,6 +25,6 @@ void RequireSameOrder(const Feed& inputs, const Feed& targets);
 void RequireSameFraming(const Feed& inputs, const Feed& targets);
 
 // For a layer whose pixels are class numbers.
-void RequireNoBlending(const LayerParameter& targets);
+void RequireNoBlending(const Feed& targets);
 
 }  // namespace caffe

@@ -41,6 +41,8 @@ class Source {
   // The records of each part that is shuffled, such as a file; nothing if the order is the stored
   // one. Sources of one class give the same order for the same counts and the same stream.
   virtual std::vector<int64_t> ShuffledCounts() { return {}; }
+  // Whether it gives images at another size than they are stored in, judging by the first few.
+  virtual bool ResizesRecords() const { return false; }
   // Whether an example's second tensor is a list, (rows, width), whose length varies. A batch then
   // has (1, 1, all rows, 1 + width), each row after its item's index; or one row of -1s for none.
   virtual bool GivesLists() const { return false; }

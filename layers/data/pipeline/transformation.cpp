@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <utility>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "io/binary_proto.hpp"
 #include "io/blob_proto.hpp"
 #include "io/file.hpp"
+#include "io/file_kind.hpp"
+#include "io/npy.hpp"
 #include "layers/data/pipeline/colours.hpp"
 #include "layers/data/pipeline/normalize.hpp"
 #include "layers/data/pipeline/picture.hpp"
@@ -19,12 +22,19 @@
 namespace caffe {
 namespace {
 
-Tensor ReadMeanFile(const std::string& path) {
+Tensor ReadMeanArray(const std::string& path) {
+  if (std::filesystem::is_regular_file(path) && KindOfFile(path) == FileKind::kNpy) {
+    return ReadNpy(path);
+  }
   BlobProto blob;
   ReadBinaryProto(path, &blob);
   DOPPIO_REQUIRE(blob.has_shape() || HasLegacyShape(blob),
                  "{}: this is not a mean image. Make one with compute_image_mean.", path);
-  const Tensor mean = At(path, [&] { return DataOf(blob); });
+  return At(path, [&] { return DataOf(blob); });
+}
+
+Tensor ReadMeanFile(const std::string& path) {
+  const Tensor mean = ReadMeanArray(path);
   const Shape shape = mean.shape().Trimmed();
   DOPPIO_REQUIRE(shape.rank() <= 3 && shape.count() > 0,
                  "{}: the mean is {}, not one picture. Make it with compute_image_mean.", path,
@@ -178,7 +188,7 @@ Shape Transformation::ResultShape(const Shape& item) const {
       .With(item.rank() - 1, crop > 0 ? crop : picture[2]);
 }
 
-Shape Transformation::CropLeeway(const Shape& item) const {
+Shape Transformation::CropMargins(const Shape& item) const {
   const int64_t crop = param_.crop_size();
   if (phase_ != TRAIN || crop == 0) {
     return {0, 0};

@@ -30,7 +30,7 @@ class Transformation {
   Shape ResultShape(const Shape& item) const;
   // What a random crop of this item depends on, besides the stream and the options: the rows and
   // columns that it may move by, or those of the picture for random_resized_crop. Else zeros.
-  Shape CropLeeway(const Shape& item) const;
+  Shape CropMargins(const Shape& item) const;
   // `result` is plain. The same arguments give the same result.
   void Apply(const Tensor& item, Random random, const Tensor& result) const;
 

@@ -32,10 +32,10 @@ void Workers::Run(int count, FunctionRef<void()> job) {
 }
 
 void Workers::ForgetThreads() {
-  Disinherit(&threads_);
-  Disinherit(&mutex_);
-  Disinherit(&posted_);
-  Disinherit(&finished_);
+  ResetAfterFork(&threads_);
+  ResetAfterFork(&mutex_);
+  ResetAfterFork(&posted_);
+  ResetAfterFork(&finished_);
 }
 
 void Workers::Serve() {
