@@ -121,6 +121,22 @@ std::shared_ptr<const kernels::PreparedWeights> QuantizedWeightsOf(const LayerWe
   return std::make_shared<kernels::QuantizedWeights>(source.blobs[0], source.input_quantization);
 }
 
+// Fills in what a net does not say itself, so that weights that are loaded and saved again still
+// say how they are used. A net that trains may learn from other data, and a fresh layer may be for
+// other classes.
+void AdoptMetadata(const NetParameter& stored, Phase phase, const LoadReport& report,
+                   vector<string>* class_names, vector<Preprocessing>* preprocessing) {
+  if (phase == TRAIN || report.loaded.empty()) {
+    return;
+  }
+  if (class_names->empty() && report.fresh.empty()) {
+    class_names->assign(stored.class_name().begin(), stored.class_name().end());
+  }
+  if (preprocessing->empty()) {
+    preprocessing->assign(stored.preprocessing().begin(), stored.preprocessing().end());
+  }
+}
+
 }  // namespace
 
 template <typename Dtype>
@@ -194,6 +210,9 @@ LoadReport Net<Dtype>::CopyTrainedLayersFrom(const string& trained_filename) {
   const vector<string> files = SplitWeightFiles(trained_filename);
   DOPPIO_REQUIRE(!files.empty(), "the path of the weights is empty.");
   LoadReport report = LoadWeightFiles<Dtype>(files, {this});
+  for (auto file = files.rbegin(); file != files.rend(); ++file) {  // The last wins.
+    AdoptMetadata(ReadMetadata(*file), phase(), report, &class_names_, &preprocessing_);
+  }
   LogLoadReport(report, trained_filename);
   return report;
 }
@@ -202,6 +221,7 @@ template <typename Dtype>
 LoadReport Net<Dtype>::CopyTrainedLayersFrom(const NetParameter& param) {
   const string source = "the trained net";
   LoadReport report = LoadWeights(WeightsOf(param), source);
+  AdoptMetadata(param, phase(), report, &class_names_, &preprocessing_);
   LogLoadReport(report, source);
   return report;
 }

@@ -10,6 +10,7 @@
 #include "base/threads.hpp"
 #include "framework/caffe.hpp"
 #include "framework/registry.hpp"
+#include "io/atomic_file.hpp"
 #include "python/native/bindings.hpp"
 #include "tools/program.hpp"
 
@@ -22,6 +23,8 @@ py::bytes Schema() {
   NetParameter::descriptor()->file()->CopyTo(&file);
   return {file.SerializeAsString()};
 }
+
+void WriteFile(const string& path, const string& bytes) { WriteFileAtomically(path, bytes); }
 
 // Returns the exit status. What a Python layer raises is left for Python to show.
 int RunCommand(const vector<string>& words, const string& script) {
@@ -74,6 +77,7 @@ PYBIND11_MODULE(_native, module) {
   python::BindPythonLayer(module);
   module.def("layer_type_list", &caffe::LayerRegistry<float>::LayerTypeList)
       .def("schema", &python::Schema)
+      .def("write_file", &python::WriteFile)
       // With no ForkDelay: the command waits for its ranks, whose Python layers may fork.
       .def("run_command", &python::RunCommand, pybind11::call_guard<python::GilReleased>());
 }

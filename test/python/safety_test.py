@@ -5,6 +5,7 @@ import pytest
 
 import caffe
 from caffe import layers
+from caffe.draw import draw_net_to_file
 from caffe.proto import caffe_pb2
 
 
@@ -52,6 +53,35 @@ def test_the_extension_decides_what_save_writes(net, tmp_path):
     assert (np.load(tmp_path / "a.npz")["conv.0"] == net.params["conv"][0].data).all()
     with pytest.raises(caffe.Error, match="cannot be saved as"):
         net.save(tmp_path / "a.prototxt")
+
+
+def test_weights_keep_their_metadata_through_loading_and_saving(tmp_path):
+    n = caffe.NetSpec()
+    n.x = layers.Input(shape={"dim": [1, 3, 2, 2]})
+    n.fc = layers.InnerProduct(n.x, num_output=2)
+    first, second = tmp_path / "a.caffemodel", tmp_path / "b.caffemodel"
+    caffe.Net(n, caffe.TEST).save(first)
+    stored = caffe_pb2.NetParameter.FromString(first.read_bytes())
+    stored.class_name.extend(["cat", "dog"])
+    stored.preprocessing.add(blob="x").transform_param.scale = 0.5
+    first.write_bytes(stored.SerializeToString())
+    caffe.Net(n, caffe.TEST, weights=first).save(second)
+    saved = caffe_pb2.NetParameter.FromString(second.read_bytes())
+    assert list(saved.class_name) == ["cat", "dog"]
+    assert list(saved.preprocessing) == list(stored.preprocessing)
+
+
+def test_a_drawing_goes_through_the_one_writer(tmp_path):
+    old, link = tmp_path / "net.svg", tmp_path / "link.svg"
+    old.write_text("mine")
+    old.chmod(0o640)
+    link.hardlink_to(old)
+    n = caffe.NetSpec()
+    n.x = layers.Input(shape={"dim": [1]})
+    draw_net_to_file(n.to_proto(), old)
+    assert link.read_text() == "mine"
+    assert old.read_text().startswith("<svg")
+    assert old.stat().st_mode & 0o777 == 0o640
 
 
 def test_weights_make_a_batch_norm_nvcaffes(tmp_path):

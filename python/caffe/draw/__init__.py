@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from caffe import _native
 from caffe._arrays import PathLike
 from caffe.draw import _formats
 from caffe.draw._graph import graph_of
@@ -61,7 +62,8 @@ def draw_net_to_file(
 ) -> None:
     """Writes `draw_net`'s picture, in the format of the file's extension."""
     path = Path(os.fsdecode(filename))
-    path.write_bytes(draw_net(caffe_net, rankdir, path.suffix[1:], phase, display_lrm))
+    contents = draw_net(caffe_net, rankdir, path.suffix[1:], phase, display_lrm)
+    _native.write_file(os.fsencode(path), contents)
 
 
 def get_pydot_graph(
