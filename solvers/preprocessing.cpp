@@ -1,6 +1,7 @@
 #include "solvers/preprocessing.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "io/blob_proto.hpp"
 #include "layers/data/pipeline/database_source.hpp"
@@ -51,19 +52,45 @@ void TakeInMeanFile(const string& definition, Preprocessing* preprocessing) {
   }
 }
 
-void TakeInRecordSize(const LayerParameter& layer, Preprocessing* preprocessing) {
+// The heights and widths of a database's first records. Whoever needs the records reports those
+// that cannot be read, or a database that is absent.
+vector<Shape> SampledSizes(const LayerParameter& layer) {
+  std::optional<DatabaseSource> source;
   try {
-    DatabaseSource source(layer.data_param(), layer.source_location().file(), ColorMode::kUnchanged,
-                          Random(0));
-    const auto size_of = [&](int record) { return source.Peek(record).decode()[0].shape().Sub(1); };
-    const Shape size = size_of(0);
-    bool is_shared = true;
-    for (int record = 1; is_shared && record < kSampledRecords; ++record) {
-      is_shared = size_of(record) == size;
-    }
-    SetResize(is_shared ? size[0] : 0, is_shared ? size[1] : 0, preprocessing);
+    source.emplace(layer.data_param(), layer.source_location().file(), ColorMode::kUnchanged,
+                   Random(0));
   } catch (const Error&) {
-    return;  // Whoever needs the records reports it.
+    return {};
+  }
+  vector<Shape> sizes;
+  for (int record = 0; record < kSampledRecords; ++record) {
+    try {
+      sizes.push_back(source->Peek(record).decode()[0].shape().Sub(1));
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return sizes;
+}
+
+void TakeInRecordSize(const LayerParameter& layer, Preprocessing* preprocessing) {
+  const vector<Shape> sizes = SampledSizes(layer);
+  if (sizes.empty()) {
+    return;
+  }
+  const Shape& first = sizes[0];
+  if (std::all_of(sizes.begin(), sizes.end(), [&](const Shape& size) { return size == first; })) {
+    SetResize(first[0], first[1], preprocessing);
+    return;
+  }
+  SetResize(0, 0, preprocessing);
+  const int64_t shorter = std::min(first[0], first[1]);
+  const bool share_shorter = std::all_of(sizes.begin(), sizes.end(), [&](const Shape& size) {
+    return std::min(size[0], size[1]) == shorter;
+  });
+  if (share_shorter && preprocessing->transform_param().resize_shorter() == 0) {
+    preprocessing->mutable_transform_param()->set_resize_shorter(shorter);
+    preprocessing->set_antialias(false);  // As the converters resize.
   }
 }
 

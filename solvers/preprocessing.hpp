@@ -12,8 +12,9 @@ bool HoldsImages(const Shape& shape);
 bool PreparesImages(const LayerParameter& layer);
 
 // What such a layer does in the TEST phase. A crop is given as crop_h and crop_w. The size of a
-// database's records, if they have one, stands for the resize that made them. A file that is absent
-// is no error: the size then stays unset, and mean_file is left in place of the mean.
+// database's records, or else their shorter side, if they share it, stands for the resize that made
+// them. A file that is absent is no error: the size then stays unset, and mean_file is left in
+// place of the mean.
 Preprocessing PreprocessingOf(const LayerParameter& layer);
 
 // Gives all of a solver's nets the preprocessing of the first test net that has any, or else that

@@ -26,7 +26,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // A file that cannot be read just now is not damaged, so its work must not be done again.
-void RequireWithinReach(const SnapshotFiles& files) {
+void RequireReadable(const SnapshotFiles& files) {
   for (const std::string& path : {files.state, files.model}) {
     if (std::error_code ignored; fs::exists(path, ignored)) {
       const InputFile file(path);
@@ -112,7 +112,7 @@ std::string LatestSnapshot(const SolverParameter& solver) {
         superseded.count(files->iteration) > 0 || !fs::exists(files->state, ignored)) {
       continue;
     }
-    RequireWithinReach(*files);
+    RequireReadable(*files);
     try {
       RequireWhole(*files);
       return files->state;

@@ -66,7 +66,7 @@ class SnapshotSeries {
   SnapshotFiles files_ = {};
   std::optional<Listing> next_;
   std::future<void> writing_;
-  AfterFork after_fork_{[this] { Disinherit(&writing_); }};
+  AfterFork after_fork_{[this] { ResetAfterFork(&writing_); }};
 };
 
 }  // namespace caffe

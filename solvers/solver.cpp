@@ -12,6 +12,7 @@
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
 #include "io/upgrade.hpp"
+#include "solvers/checks/checks.hpp"
 #include "solvers/freezing.hpp"
 #include "solvers/log_observer.hpp"
 #include "solvers/monitor.hpp"
@@ -137,6 +138,11 @@ void Solver<Dtype>::set_param(const SolverParameter& param) {
   RequireChangeable(param_, changed);
   CheckSolverOptions(changed);
   CheckOptionsOfRule(changed);
+  if (has_stepped_) {  // Until then, options may be given in any order.
+    checks::Job job = {};
+    job.solver = changed;
+    checks::Check(job, checks::kChangedOptions);
+  }
   CollectSnapshot(/*wait=*/true);
   if (changed.snapshot_prefix() != param_.snapshot_prefix()) {
     files_ = std::make_unique<RunFiles>(changed.snapshot_prefix());

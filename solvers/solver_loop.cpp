@@ -45,10 +45,6 @@ void Solver<Dtype>::Solve(const char* resume_file) {
   if (param_.snapshot_after_train() || param_.snapshot_best() || param_.snapshot() != 0) {
     PrepareForSnapshots();
   }
-  LOG_IF(WARNING, iter_ > 0 && iter_ >= param_.max_iter() && Caffe::root_solver())
-      << PlaceOf(param_, "max_iter") << ": max_iter is " << param_.max_iter()
-      << " and the run is already at iteration " << iter_
-      << ", so nothing is trained. Raise max_iter to go on.";
   const int rank_count = replica_ != nullptr ? ranks()->size() : 1;
   observer_->OnStart({net_->name(), param_.lr_policy(), resume_file != nullptr ? resume_file : "",
                       iter_, param_.max_iter(), RecordsPerStep() * rank_count, rank_count});

@@ -7,10 +7,13 @@
 #include "base/threads.hpp"
 #include "io/atomic_file.hpp"
 #include "io/binary_proto.hpp"
+#include "io/blob_proto.hpp"
 #include "io/database.hpp"
 #include "io/input_guard.hpp"
+#include "io/npy.hpp"
 #include "layers/data/pipeline/database_source.hpp"
 #include "tools/command.hpp"
+#include "tools/output_format.hpp"
 #include "tools/progress_bar.hpp"
 
 namespace caffe {
@@ -75,11 +78,15 @@ BlobProto MeanPicture(const std::string& path) {
 
 void ComputeImageMean(const Operands& operands) {
   InputGuard::NoteRead(operands[0]);
+  std::string format;
   if (operands.size() > 1) {
+    format = OutputFormat(operands[1], {".binaryproto", ".npy", ".pb"});
     RequireWritable(operands[1]);
   }
   const BlobProto mean = MeanPicture(operands[0]);
-  if (operands.size() > 1) {
+  if (format == ".npy") {
+    WriteNpy(operands[1], DataOf(mean).Reshape({mean.channels(), mean.height(), mean.width()}));
+  } else if (!format.empty()) {
     WriteBinaryProto(mean, operands[1]);
   }
   const int64_t plane = mean.data_size() / mean.channels();

@@ -6,6 +6,7 @@
 #include "base/check.hpp"
 #include "framework/graph/filter.hpp"
 #include "io/atomic_file.hpp"
+#include "io/file_kind.hpp"
 #include "report/drawing.hpp"
 #include "report/graphviz.hpp"
 #include "tools/command.hpp"
@@ -13,7 +14,6 @@
 #include "tools/data_shapes.hpp"
 #include "tools/net_edits.hpp"
 #include "tools/net_flags.hpp"
-#include "tools/output_format.hpp"
 #include "tools/results.hpp"
 
 DECLARE_string(output);

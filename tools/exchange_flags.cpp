@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "io/atomic_file.hpp"
 #include "io/binary_proto.hpp"
+#include "io/file_kind.hpp"
 #include "io/prototxt.hpp"
 #include "tools/command_line.hpp"
 #include "tools/output_format.hpp"

@@ -12,6 +12,8 @@
 #include "framework/graph/describe.hpp"
 #include "framework/graph/filter.hpp"
 #include "io/atomic_file.hpp"
+#include "io/file_kind.hpp"
+#include "solvers/checks/checks.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/exchange_check.hpp"
@@ -104,6 +106,7 @@ void RunExport(const Operands&) {
   const NetParameter definition = DefinitionToExport();
   RequireNoDataLayer(definition);
   Net<float> net(WithoutWriters(definition));
+  checks::Check(checks::TestJob(net, 0), checks::kOtherCommand);
   LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
   DOPPIO_REQUIRE(!HasInt8Weights(net),
                  "the weights are int8, but an exported model computes in float32, so its outputs "

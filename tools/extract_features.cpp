@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "framework/net.hpp"
 #include "io/database_writer.hpp"
+#include "solvers/checks/checks.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/gpu_flag.hpp"
@@ -62,6 +63,7 @@ void RunExtractFeatures(const Operands& operands) {
   }
   ApplyRunFlags();
   Net<float> net(operands[1], TEST);
+  checks::Check(checks::TestJob(net, 0), checks::kOtherCommand);
   LoadWeightsFor(blobs, operands[0], &net);
   net.KeepOnly(blobs, Net<float>::kForwardOnly);
 

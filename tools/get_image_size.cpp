@@ -7,6 +7,7 @@
 #include "io/image.hpp"
 #include "io/lists.hpp"
 #include "tools/command.hpp"
+#include "tools/output_format.hpp"
 
 namespace caffe {
 namespace {
@@ -14,13 +15,14 @@ namespace {
 void GetImageSize(const Operands& operands) {
   const ListOrigin origin = {operands[1], operands[0], ""};
   const std::vector<ListedPair> pairs = ReadPairList(origin.list);
+  OutputFormat(operands[2], {".txt"});
   RequireWritable(operands[2]);
   std::string lines;
   for (const ListedPair& pair : pairs) {
-    const Image image = At(fmt::format("{}:{}", origin.list, pair.line), [&] {
-      return ReadImage(FindListedFile(pair.image, origin), ColorMode::kGray);
-    });
-    const std::string name = std::filesystem::path(pair.image).stem();
+    const std::string place = fmt::format("{}:{}", origin.list, pair.line);
+    const std::string path = At(place, [&] { return FindListedFile(pair.image, origin); });
+    const Image image = At(place, [&] { return ReadImage(path, ColorMode::kGray); });
+    const std::string name = std::filesystem::path(path).stem();
     const char* const quote = name.find(' ') == std::string::npos ? "" : "\"";
     lines += fmt::format("{0}{1}{0} {2} {3}\n", quote, name, image.height, image.width);
   }

@@ -21,7 +21,7 @@ void RequireGpu(int index) {
   try {
     Device::Open(index);
   } catch (const Error& error) {
-    Fail("{} To run on the CPU, do not ask for a GPU.", error.what());
+    throw error.WithAdvice("To run on the CPU, do not ask for a GPU.");
   }
 }
 

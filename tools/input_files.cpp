@@ -12,7 +12,6 @@
 #include "solvers/preprocessing.hpp"
 #include "tools/batching.hpp"
 #include "tools/input_layout.hpp"
-#include "tools/output_format.hpp"
 #include "tools/picture_flags.hpp"
 
 DEFINE_int32(batch_size, 32, "The most pictures that go through the net at once");

@@ -68,7 +68,7 @@ Preprocessing PreprocessingOfInput(const LayerParameter& layer, const Shape& dec
   return preprocessing;
 }
 
-bool FramesOtherwise(const Preprocessing& own, const Preprocessing& base) {
+bool HasOtherResizeOrCrop(const Preprocessing& own, const Preprocessing& base) {
   const TransformationParameter& a = own.transform_param();
   const TransformationParameter& b = base.transform_param();
   return own.has_new_height() || a.has_resize_param() ||
@@ -83,7 +83,7 @@ Preprocessing Overruled(Preprocessing base, Preprocessing own) {
   if (own.transform_param().has_mean_file() && base.has_mean()) {  // The file is absent.
     own.mutable_mean()->Swap(base.mutable_mean());
   }
-  if (FramesOtherwise(own, base)) {
+  if (HasOtherResizeOrCrop(own, base)) {
     return own;
   }
   base.clear_mean();

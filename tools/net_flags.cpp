@@ -70,12 +70,14 @@ void ApplyStateFlags(NetState* state) {
   }
 }
 
-void WarnOfUnknownStages(const NetParameter& net) {
+void CheckStages(const NetParameter& net) {
   const std::vector<std::string> known = StagesNamedIn(net);
   for (const std::string& stage : SplitList(FLAGS_stage)) {
     if (std::count(known.begin(), known.end(), stage) > 0) {
       continue;
     }
+    const std::string slip = DidYouMean(stage, known, Likeness::kOneSlip);
+    DOPPIO_REQUIRE(slip.empty(), "no rule of the net names the stage \"{}\".{}", stage, slip);
     std::string advice = DidYouMean(stage, known);
     if (advice.empty() && !known.empty()) {
       advice = fmt::format(" Its stages are \"{}\".", fmt::join(known, "\", \""));
@@ -93,7 +95,7 @@ NetParameter ReadModel(Phase default_phase, void (*adapt)(NetParameter*)) {
                  problems.empty() ? FLAGS_model + ": the net has no layers." : problems[0]);
   net.mutable_state()->set_phase(phase);
   ApplyStateFlags(net.mutable_state());
-  WarnOfUnknownStages(net);
+  CheckStages(net);
   if (FlagIsGiven("fcn_crop")) {
     net.set_fcn_crop(FLAGS_fcn_crop);
   }

@@ -23,8 +23,9 @@ void ApplyRunFlags(bool on_several_gpus = false);
 // Adds --stage and --level to `state`.
 void ApplyStateFlags(NetState* state);
 
-// Warns of each --stage that no include or exclude rule of `net` names.
-void WarnOfUnknownStages(const NetParameter& net);
+// Warns of each --stage that no include or exclude rule of `net` names, and throws if it is a
+// misspelling of one that a rule does.
+void CheckStages(const NetParameter& net);
 
 // The definition in --model, in the state that --phase, --stage and --level give. Throws, with all
 // of them at once, if it has parts that Doppio lacks. `adapt` may first replace some of the layers

@@ -3,10 +3,10 @@
 
 #include "base/check.hpp"
 #include "framework/caffe.hpp"
+#include "io/file_kind.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "kernels/arithmetic.hpp"
-#include "tools/output_format.hpp"
 #include "tools/output_sinks.hpp"
 
 namespace caffe {

@@ -1,21 +1,13 @@
 #include "tools/output_format.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <filesystem>
 #include <set>
 
 #include "base/check.hpp"
+#include "io/file_kind.hpp"
 #include "io/image_folder.hpp"
 
 namespace caffe {
-
-std::string ExtensionOf(const std::string& path) {
-  std::string extension = std::filesystem::path(path).extension();
-  std::transform(extension.begin(), extension.end(), extension.begin(),
-                 [](unsigned char letter) { return std::tolower(letter); });
-  return extension;
-}
 
 std::string OutputFormat(const std::string& path, const std::vector<std::string>& formats) {
   static const std::set<std::string> kKnown = {

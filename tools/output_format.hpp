@@ -6,9 +6,6 @@
 
 namespace caffe {
 
-// With its dot, in lower case.
-std::string ExtensionOf(const std::string& path);
-
 // Which of `formats`, each an extension, to write at `path`: the first, unless its name has another
 // of them. Throws if the name is that of some other known format.
 std::string OutputFormat(const std::string& path, const std::vector<std::string>& formats);

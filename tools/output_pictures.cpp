@@ -9,10 +9,10 @@
 
 #include "base/check.hpp"
 #include "framework/caffe.hpp"
+#include "io/file_kind.hpp"
 #include "io/image_folder.hpp"
 #include "kernels/indexing.hpp"
 #include "tools/command_line.hpp"
-#include "tools/output_format.hpp"
 #include "tools/output_sinks.hpp"
 #include "tools/painting.hpp"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.hpp"
+#include "solvers/checks/checks.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/quantization.hpp"
 #include "tools/weight_files.hpp"
@@ -104,6 +105,7 @@ Predictor::Predictor(const NetParameter& definition, const vector<string>& blobs
   blobs_ = Distinct(blobs_);
   DOPPIO_REQUIRE(!blobs_.empty(), "the net has no outputs. Name some with --blobs.");
   net_->KeepOnly(blobs_, Net<float>::kForwardOnly);
+  checks::Check(checks::TestJob(*net_, 0), checks::kOtherCommand);
   LoadWeightsFor(blobs_, FLAGS_weights, net_.get());
   if (for_pictures && HasInt8Weights(*net_)) {
     RequireCalibratedFor(inputs.coding());

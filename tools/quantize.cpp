@@ -9,6 +9,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "io/binary_proto.hpp"
+#include "solvers/checks/checks.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/input_files.hpp"
@@ -51,6 +52,7 @@ class Samples {
     Caffe::set_random_seed(std::max<int64_t>(FLAGS_seed, 0));
     auto net = std::make_unique<Net<float>>(definition_);
     net->KeepOnlyOutputs(Net<float>::kForwardOnly);
+    checks::Check(checks::TestJob(*net, 0), checks::kOtherCommand);
     LoadNamedWeights(weights, FreshLayers::kRefuse, net.get());
     return net;
   }

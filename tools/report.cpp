@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "io/atomic_file.hpp"
 #include "io/file.hpp"
+#include "io/file_kind.hpp"
 #include "report/page.hpp"
 #include "report/run.hpp"
 #include "tools/command.hpp"
@@ -64,11 +65,15 @@ void WarnOfMissingParts(const RunFindings& run) {
 void RunReport(const Operands& names) {
   ApplyRunFlags();
   const std::string output = FLAGS_output.empty() ? "report.html" : FLAGS_output;
-  OutputFormat(output, {".html", ".htm"});
+  const bool is_named_as_a_page = OutputFormat(output, {".html", ".htm"}) == ExtensionOf(output);
   const std::vector<RecordedRun> runs = ReadNamedRuns(names);
   const std::vector<std::string> run_names = NameRuns(runs);
   const Examination examination = ExaminationFromFlags(runs.size());
-  AtomicFile page(output, FLAGS_output.empty() ? IfExists::kKeepBackup : IfExists::kReplace);
+  if (!FLAGS_output.empty()) {
+    RequireWritable(output);  // Even with a backup, not over a run that was read.
+  }
+  const bool may_replace = is_named_as_a_page && !FLAGS_output.empty();
+  AtomicFile page(output, may_replace ? IfExists::kReplace : IfExists::kKeepBackup);
   std::vector<RunFindings> findings;
   for (size_t i = 0; i < runs.size(); ++i) {
     WarnOfMissingParts(findings.emplace_back(ExamineRun(run_names[i], runs[i], examination)));

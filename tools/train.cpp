@@ -154,7 +154,7 @@ SolverParameter PrepareTraining() {
                  "several GPUs make one rank each, so they go with neither --solvers nor mpirun.");
   SolverParameter settings = ReadSolverSettings();
   if (!FLAGS_stage.empty()) {
-    WarnOfUnknownStages(TrainNetDefinition(settings));
+    CheckStages(TrainNetDefinition(settings));
   }
   return settings;
 }

@@ -28,10 +28,10 @@ constexpr Row kTable[] = {
     {NetsWithoutData, kRefuse, kCommands},
     {UntrainedTestLayers, kRefuse, kTrainCommand},
     {NoLength, kRefuse, kSolve},
-    {RateOfZero, kRefuse, kFirstStep},
-    {UnorderedSteps, kRefuse, kFirstStep},
+    {RateOfZero, kRefuse, kFirstStep | kChangedOptions},
+    {UnorderedSteps, kRefuse, kFirstStep | kChangedOptions},
     {NoGradients, kRefuse, kFirstStep},
-    {MisplacedOptions, kRefuse, kTraining | kTestCommand},
+    {MisplacedOptions, kRefuse, kTraining | kTestCommand | kOtherCommand},
     {OtherClassesInTests, kRefuse, kTraining},
     {TooFewScores, kRefuse, kTraining},
     {OnlyOneClass, kRefuse, kFirstStep},
@@ -39,6 +39,7 @@ constexpr Row kTable[] = {
     {OtherPreprocessingInTests, kRefuse, kFirstStep},
     {MissingFillers, kWarn, kFirstStep},
     {OptionsWithNoEffect, kWarn, kFirstStep},
+    {NothingLeftToTrain, kWarn, kSolve},
     {ImagesSortedByClass, kWarn, kFirstStep | kTestCommand},
 };
 

@@ -12,6 +12,8 @@ enum Occasion : unsigned {
   kSolve = 1U << 1,
   kTrainCommand = 1U << 2,
   kTestCommand = 1U << 3,
+  kOtherCommand = 1U << 4,    // One that computes from a net, such as predict or export.
+  kChangedOptions = 1U << 5,  // After the first step. The job has no nets.
 };
 
 // Runs the checks of the table in checks.cpp that are for any of these occasions. Throws the first

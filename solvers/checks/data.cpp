@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <set>
 
 #include "io/file.hpp"
+#include "layers/data/pipeline/database_source.hpp"
 #include "solvers/checks/problems.hpp"
 
 namespace caffe::checks {
@@ -64,11 +66,35 @@ const char* OptionThatDiffers(const TransformationParameter& a, const Transforma
   return a.rgb() != b.rgb() ? "rgb" : nullptr;
 }
 
-// Whether the net's own layers may make up for what its data layer does otherwise.
-bool IsChangedInPlace(const NetView& net, const string& blob) {
-  return std::any_of(net.layers.begin(), net.layers.end(), [&](const LayerView& layer) {
-    return !layer.bottoms.empty() && layer.bottoms == layer.tops && layer.param.top(0) == blob;
-  });
+// The layers that read the images of a data layer, with the options that may rescale them. Where
+// two nets differ in these, one may make up for what its data layer does otherwise.
+std::set<string> ReadersOfImages(const Job& job, const LayerView& source) {
+  std::set<string> readers;
+  for (const NetView* net : NetsOf(job)) {
+    std::set<int> images;
+    for (const LayerView& layer : net->layers) {
+      const bool reads = std::any_of(layer.bottoms.begin(), layer.bottoms.end(),
+                                     [&](int blob) { return images.count(blob) > 0; });
+      if (&layer == &source) {
+        images.insert(layer.tops[0]);
+      } else if (reads && layer.param.type() == "Split") {
+        images.insert(layer.tops.begin(), layer.tops.end());
+      } else if (reads && !layer.tops.empty()) {
+        readers.insert(layer.param.name() + layer.param.power_param().DebugString());
+      }
+    }
+  }
+  return readers;
+}
+
+// Unlike bytes, floats may have been scaled before they were stored.
+bool ReadsFloats(const LayerParameter& layer) {
+  if (layer.type() != "Data") {
+    return false;
+  }
+  DatabaseSource source(layer.data_param(), layer.source_location().file(), ColorMode::kUnchanged,
+                        Random(0));
+  return source.Peek(0).decode()[0].type() != ElementType::kUint8;
 }
 
 void AddSortedImages(const NetView& net, int64_t batches, const char* consequence,
@@ -125,14 +151,11 @@ Problems OtherSplitInTests(const Job& job) {
 
 Problems OtherPreprocessingInTests(const Job& job) {
   Problems problems;
-  const vector<const NetView*> nets = NetsOf(job);
   for (const auto& [tested, trained] : TestedAndTrained(job, GiveImagesToOneBlob)) {
     const char* const option =
         OptionThatDiffers(tested->param.transform_param(), trained->param.transform_param());
-    const string& blob = tested->param.top(0);
-    if (option != nullptr && std::none_of(nets.begin(), nets.end(), [&](const NetView* net) {
-          return IsChangedInPlace(*net, blob);
-        })) {
+    if (option != nullptr && ReadersOfImages(job, *tested) == ReadersOfImages(job, *trained) &&
+        ReadsFloats(tested->param) == ReadsFloats(trained->param)) {
       problems.push_back(ProblemOf(*tested,
                                    "its {} is not that of the training net's data, so the tests "
                                    "would see other values than training does. Give both the same.",

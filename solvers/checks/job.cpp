@@ -66,6 +66,7 @@ Job TrainingJob(Solver<Dtype>* solver) {
   for (const auto& net : solver->test_nets()) {
     job.test_nets.push_back(ViewOf(*net));
   }
+  job.iteration = solver->iter();
   job.loads_weights = !solver->param().weights().empty();
   job.unmatched_weight_files = solver->unmatched_weight_files();
   job.has_callbacks = !solver->callbacks().empty();

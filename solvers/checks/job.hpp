@@ -42,6 +42,7 @@ struct Job {
   SolverParameter solver;  // For a test on its own, only its test_iter.
   NetView train_net;       // Empty for a test on its own.
   vector<NetView> test_nets;
+  int iteration;  // That the solver is at.
   // Whether the nets start from files, of weights or of a snapshot.
   bool loads_weights;
   // Those of the solver's `weights` that hold nothing for any of the nets.

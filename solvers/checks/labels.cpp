@@ -16,7 +16,7 @@ bool ReadsClassLabels(const LayerView& layer) {
 }
 
 // The first layer that names its classes, or null.
-const LayerView* NamerOfClasses(const NetView& net) {
+const LayerView* LayerWithClassNames(const NetView& net) {
   const auto found = std::find_if(net.layers.begin(), net.layers.end(), [](const LayerView& layer) {
     return !layer.class_names.empty();
   });
@@ -25,8 +25,9 @@ const LayerView* NamerOfClasses(const NetView& net) {
 
 // The same, if the net is a classifier.
 const LayerView* ClassifiedData(const NetView& net) {
-  return std::any_of(net.layers.begin(), net.layers.end(), ReadsClassLabels) ? NamerOfClasses(net)
-                                                                             : nullptr;
+  return std::any_of(net.layers.begin(), net.layers.end(), ReadsClassLabels)
+             ? LayerWithClassNames(net)
+             : nullptr;
 }
 
 // The nearest layer with a num_output from which the first bottom of `reader` comes, or `reader`.
@@ -121,9 +122,9 @@ Problems TooFewScores(const Job& job) {
 }
 
 Problems OtherClassesInTests(const Job& job) {
-  const LayerView* const trained = NamerOfClasses(job.train_net);
+  const LayerView* const trained = LayerWithClassNames(job.train_net);
   for (const NetView& net : job.test_nets) {
-    const LayerView* const tested = NamerOfClasses(net);
+    const LayerView* const tested = LayerWithClassNames(net);
     if (trained == nullptr || tested == nullptr) {
       continue;
     }

@@ -47,14 +47,25 @@ const FieldDescriptor* HomeOf(const LayerParameter& layer, const Message& block,
       const vector<const FieldDescriptor*> given = FieldsSetIn(home_block);
       const bool is_left_over =
           std::count(given.begin(), given.end(), own) > 0 ||
-          ValueAsText(home_block, own->name(), 0) == ValueAsText(block, option->name(), 0);
+          (own->has_default_value() &&
+           ValueAsText(home_block, own->name(), 0) == ValueAsText(block, option->name(), 0));
       return is_left_over ? nullptr : home;
     }
   }
   return nullptr;
 }
 
-void AddMisplacedOptions(const LayerView& layer, Problems* problems) {
+// Accuracy throws on a label that is no class, so until one occurs its result is right.
+bool IgnoresNoClass(const NetView& net, const LayerView& layer) {
+  if (layer.param.type() != "Accuracy" || layer.bottoms.size() < 2) {
+    return false;
+  }
+  const int64_t label = layer.param.loss_param().ignore_label();
+  return label < 0 ||
+         label * net.blobs[layer.bottoms[1]].count() >= net.blobs[layer.bottoms[0]].count();
+}
+
+void AddMisplacedOptions(const NetView& net, const LayerView& layer, Problems* problems) {
   const LayerParameter& param = layer.param;
   for (const FieldDescriptor* field : FieldsSetIn(param)) {
     if (!IsOptionBlock(field->name())) {
@@ -62,7 +73,8 @@ void AddMisplacedOptions(const LayerView& layer, Problems* problems) {
     }
     const Message& block = LayerParameter::GetReflection()->GetMessage(param, field);
     for (const FieldDescriptor* option : FieldsSetIn(block)) {
-      if (IsRead(param.type(), field->name(), option->name())) {
+      if (IsRead(param.type(), field->name(), option->name()) ||
+          (option->name() == "ignore_label" && IgnoresNoClass(net, layer))) {
         continue;
       }
       if (const FieldDescriptor* const home = HomeOf(param, block, option)) {
@@ -88,7 +100,7 @@ Problems MisplacedOptions(const Job& job) {
   for (const NetView* net : NetsOf(job)) {
     for (const LayerView& layer : net->layers) {
       if (layer.is_built_in) {  // A program's own layer may read any block.
-        AddMisplacedOptions(layer, &problems);
+        AddMisplacedOptions(*net, layer, &problems);
       }
     }
   }

@@ -16,6 +16,7 @@ Problems NoLength(const Job& job);
 Problems RateOfZero(const Job& job);
 Problems UnorderedSteps(const Job& job);
 Problems OptionsWithNoEffect(const Job& job);
+Problems NothingLeftToTrain(const Job& job);
 
 // In layer_options.cpp. Caffe passes over an option in a block that the layer does not read.
 Problems MisplacedOptions(const Job& job);

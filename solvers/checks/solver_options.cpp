@@ -106,4 +106,14 @@ Problems OptionsWithNoEffect(const Job& job) {
   return problems;
 }
 
+Problems NothingLeftToTrain(const Job& job) {
+  if (job.iteration == 0 || job.iteration < job.solver.max_iter()) {
+    return {};
+  }
+  return {ProblemOfOption(job.solver, "max_iter",
+                          fmt::format("max_iter is {} and the run is already at iteration {}, so "
+                                      "nothing is trained. Raise max_iter to go on.",
+                                      job.solver.max_iter(), job.iteration))};
+}
+
 }  // namespace caffe::checks

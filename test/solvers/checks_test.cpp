@@ -77,6 +77,18 @@ TEST(Checks, RefuseANetWhoseWeightsGetNoGradient) {
   MakeSolver(kFixedRate + FitNet("param { lr_mult: 0 } param { lr_mult: 0 }", ""))->Step(1);
 }
 
+TEST(Checks, AMisplacedIgnoreLabelMattersOnlyIfItIsAClass) {
+  const auto step_ignoring = [](int label) {
+    const std::string accuracy =
+        "} layer { type: 'Accuracy' bottom: 'fit' bottom: 'y' top: 'accuracy' "
+        "loss_param { ignore_label: " +
+        std::to_string(label) + " } }";
+    MakeSolver(kFixedRate + FitNet("", kFitLoss + accuracy))->Step(1);
+  };
+  EXPECT_NO_THROW(step_ignoring(255));
+  EXPECT_THAT([&] { step_ignoring(0); }, FailsWith("Move it to accuracy_param"));
+}
+
 void CheckLayerOptions(const std::string& layer) {
   checks::Job job = {};
   checks::LayerView& view = job.test_nets.emplace_back().layers.emplace_back();
@@ -126,6 +138,17 @@ TEST(ChangingOptions, TakesEffectAtTheNextStep) {
   EXPECT_THAT(WeightValues(solver.get()), testing::ElementsAre(0.375));
   EXPECT_THAT(NamesIn(ScratchPath()),
               testing::IsSupersetOf({"other_iter_2.caffemodel", "run_iter_1.caffemodel"}));
+}
+
+TEST(ChangingOptions, CannotStopLearningUnnoticed) {
+  const auto solver = MakeSolver(kSlopeNet + kFixedRate);
+  solver->Step(1);
+  for (const auto& row : {std::pair("lr_policy: 'step' stepsize: 2", "there is no gamma"),
+                          {"clip_gradients: 0", "clip_gradients is 0"}}) {
+    SolverParameter param = solver->param();
+    param.MergeFrom(ParseSolver(row.first));
+    EXPECT_THAT([&] { solver->set_param(param); }, FailsWith(row.second));
+  }
 }
 
 TEST(ChangingOptions, IsRefusedWithNothingChanged) {

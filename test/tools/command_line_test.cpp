@@ -65,6 +65,11 @@ struct Mistake {
 
 const std::vector<Mistake> kMistakes = {
     {"doppio trian", "Did you mean \"train\"?"},
+    {"sed 's/phase: TEST/stage: \"val\"/' train.prototxt >n; doppio inspect -model n -stage vall",
+     "the stage \"vall\". Did you mean \"val\"?"},
+    {"sed 's/type: .InnerProduct./& convolution_param { bias_term: false }/' deploy.prototxt >n; "
+     "doppio predict x.npy -model n",
+     "the bias_term in its convolution_param would be ignored"},
     {"doppio test --modle=x", "Did you mean \"model\"?"},
     {"doppio inspect --solver=x", "--solver is a flag of train, not of inspect"},
     {"doppio test --seconds=1", "--seconds is a flag of time, not of test"},
@@ -165,8 +170,6 @@ const std::vector<Mistake> kDoubtfulLines = {
      "Ignoring --phase"},
     {"doppio train -solver solver.prototxt -model absent", "Ignoring --model"},
     {"doppio device_query -iterations 3", "Ignoring --iterations"},
-    {"sed 's/phase: TEST/stage: \"val\"/' train.prototxt >n; doppio inspect -model n -stage vall",
-     "the stage \"vall\". Did you mean \"val\"?"},
     {"doppio train -solver solver.prototxt -stage val", "names the stage \"val\""},
     {"doppio train -solver solver.prototxt -weights net_iter_20.caffemodel", "kept in net_earlier"},
     {"doppio train -solver solver.prototxt -snapshot net_iter_20.solverstate",

@@ -126,6 +126,8 @@ TEST_F(LongRunTest, ANetThatWouldGiveAWrongResultIsRefusedWithNothingWritten) {
   Output("cp net clean; mkdir -p all/pets; cp 0.png all/pets");
   const std::pair<const char*, const char*> cases[] = {
       {"s/6 scale: 0.01/6/", "its scale is not that of the training net's data"},
+      {"s/6 scale: 0.01/6/; 8i layer { type: \"AbsVal\" bottom: \"data\" top: \"data\" }",
+       "its scale is not"},
       {"s/mirror: true/mean_value: 100/", "its mean_value is not"},
       {"s/val.txt./.\\/train.txt\" validation_share: 0.5/", "images that the net has learnt"},
       {"s/mirror: true//; s/shuffle/mirror/", "the mirror in its image_data_param would be"},
@@ -148,6 +150,10 @@ TEST_F(LongRunTest, ANetThatIsOnlyUnusualRunsWithoutAWord) {
   for (const char* edit : {
            "",
            "s/mirror: true/mean_value: 100/; s/6 scale/6 mean_value: 101 scale/",
+           "s/6 scale: 0.01/6/; s/bottom: .data./bottom: \"x\"/\n"
+           "7a layer { type: \"Power\" bottom: \"data\" top: \"x\" include { phase: TRAIN } }\n"
+           "7a layer { type: \"Power\" bottom: \"data\" top: \"x\" include { phase: TEST } "
+           "power_param { scale: 0.01 } }",
            "s/type: .ReLU./& dropout_param { dropout_ratio: 0.1 }/",
            "s/\"ReLU\"/\"PReLU\" include { phase: TEST }/",
            "$i layer { name: \"p\" type: \"Softmax\" bottom: \"fc\" top: \"fc\" }",

@@ -19,6 +19,7 @@ TEST_F(CommandTest, AFileUnderADerivedNameIsKept) {
       {"plain.prototxt", "export --strict_caffe --output=plain" + kSmallModel},
       {"out/0000_class_0.png", "extract_images records out"},
       {"report.html", "report net --quick"},
+      {"notes", "report net --quick --output=notes"},
       {"old.prototxt", "upgrade_net_proto_text old.prototxt ./old.prototxt"}};
   Output("echo a.bmp 0 >list.txt; doppio convert_imageset ./ list.txt records");
   for (const auto& [file, command] : cases) {
@@ -38,11 +39,13 @@ TEST_F(CommandTest, AResultNeverReplacesAPictureThatIsStillToBeRead) {
 }
 
 TEST_F(CommandTest, TheNameOfAnotherFormatIsRefused) {
+  WriteFileAtomically("pairs.txt", "a.jpg a.xml");
   for (const std::string& command : std::vector<std::string>{
            "predict x.npy --output=new.CSV" + kSmallModel, "export --output=new.pt" + kSmallModel,
            "export --strict_caffe --output=new.onnx" + kSmallModel,
            "quantize x.npy --output=new.onnx" + kSmallModel, "time --trace=new.png" + kSmallModel,
-           "report net --output=new.json", "upgrade_net_proto_binary old new.npy",
+           "report net --output=new.json", "compute_image_mean records new.h5",
+           "get_image_size ./ pairs.txt new.json", "upgrade_net_proto_binary old new.npy",
            "upgrade_net_proto_text deploy.prototxt new.caffemodel"}) {
     EXPECT_THAT(Shell("doppio " + command).err, HasAll("error: new.", "End the name in"))
         << command;

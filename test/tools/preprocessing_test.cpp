@@ -85,6 +85,16 @@ TEST_F(PreprocessingTest, APictureIsPreparedExactlyAsInTheTestNet) {
   }
 }
 
+TEST_F(PreprocessingTest, AShorterSideThatRecordsShareStandsForTheirResize) {
+  WriteImage("wide.png", Resize(ReadImage("0.png"), 5, 8));
+  WriteImage("tall.png", Resize(ReadImage("1.png"), 6, 5));
+  Output(R"(printf 'wide.png 0\ntall.png 1\n' >small.txt
+      doppio convert_imageset ./ small.txt small)");
+  Train(
+      "type: 'Data' data_param { source: 'small' batch_size: 2 } transform_param { crop_size: 4 }");
+  EXPECT_EQ(Prepared(deployed_), Tested());
+}
+
 TEST_F(PreprocessingTest, ADetectorsPaddingIsKept) {
   WriteFileAtomically("boxes.txt", "1 1 1 5 5\n");
   Output(R"(printf '0.png boxes.txt\n1.png boxes.txt\n' >pairs.txt
@@ -102,6 +112,18 @@ TEST_F(PreprocessingTest, WithNoTestNetItIsTheTrainingNetsWithoutChance) {
            transform_param { scale: 3 resize_shorter: 4 crop_size: 4 })",
         "");
   EXPECT_EQ(Prepared(deployed_), Tested());
+}
+
+TEST_F(PreprocessingTest, TheMeanImageMayBeANumpyFile) {
+  Output(R"(doppio convert_imageset --resize_height=6 --resize_width=7 ./ list.txt sized
+      doppio compute_image_mean sized mean.binaryproto; doppio compute_image_mean sized mean.npy)");
+  EXPECT_EQ(ReadNpy("mean.npy").shape(), (Shape{3, 6, 7}));
+  const std::string data =
+      "type: 'Data' data_param { source: 'sized' batch_size: 2 } transform_param { crop_size: 4 ";
+  Train(data + "mean_file: 'mean.binaryproto' }");
+  const std::vector<float> want = Tested();
+  Train(data + "mean_file: 'mean.npy' }");
+  EXPECT_EQ(Tested(), want);
 }
 
 TEST_F(PreprocessingTest, TheMeanImageSurvivesEveryConversion) {
