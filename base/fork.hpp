@@ -45,7 +45,7 @@ class AfterFork {
 
 // Makes a new object in the place of one that belongs to the parent, which is not destroyed.
 template <typename T>
-void Disinherit(T* object) {
+void ResetAfterFork(T* object) {
   new (object) T();
 }
 

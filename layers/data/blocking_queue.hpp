@@ -70,8 +70,8 @@ class BlockingQueue {
   std::condition_variable filled_;
   std::deque<T> items_;
   AfterFork after_fork_{[this] {
-    Disinherit(&mutex_);
-    Disinherit(&filled_);
+    ResetAfterFork(&mutex_);
+    ResetAfterFork(&filled_);
   }};
 };
 

@@ -17,7 +17,7 @@ Shape WithFourAxes(Shape shape) {
 
 template <typename Dtype>
 HDF5OutputLayer<Dtype>::HDF5OutputLayer(const LayerParameter& param)
-    : Layer<Dtype>(param), after_fork_([this] { Disinherit(&writer_); }) {}
+    : Layer<Dtype>(param), after_fork_([this] { ResetAfterFork(&writer_); }) {}
 
 template <typename Dtype>
 HDF5OutputLayer<Dtype>::~HDF5OutputLayer() = default;

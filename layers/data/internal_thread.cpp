@@ -94,8 +94,8 @@ void InternalThread::SetWait(std::mutex* mutex, std::condition_variable* changed
 
 void InternalThread::ForgetThread() {
   lost_to_fork_ = lost_to_fork_ || is_started();
-  Disinherit(&thread_);
-  Disinherit(&wait_guard_);
+  ResetAfterFork(&thread_);
+  ResetAfterFork(&wait_guard_);
   SetWait(nullptr, nullptr);
 }
 
