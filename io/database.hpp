@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "proto/caffe.pb.h"
@@ -46,6 +47,9 @@ class Cursor {
   }
   // Lasts until the cursor moves.
   virtual View value_view() = 0;
+
+  // How many records the database says that it has, if it keeps a count; or else 0.
+  virtual int64_t stated_records() const { return 0; }
 };
 
 class Transaction {

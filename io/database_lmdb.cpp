@@ -53,6 +53,7 @@ class LmdbCursor final : public Cursor {
     ReadPages([&] { unlocked_value_ = walk_.value(); });
     return {unlocked_value_.data(), unlocked_value_.size()};
   }
+  int64_t stated_records() const override { return version_.records.entries; }
 
  private:
   template <typename Action>

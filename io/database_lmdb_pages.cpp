@@ -19,7 +19,7 @@ namespace {
 // Offsets: in any page, in each of the first two pages, in the outline of a tree, and in a node.
 enum { kPageFlags = 10, kEndOfNodeList = 12, kPageBody = 16 };
 enum { kMagic = 16, kFreeTree = 40, kRecordTree = 88, kLastPage = 136, kTransaction = 144 };
-enum { kPageSize = 0, kTreeFlags = 4, kRoot = 40 };
+enum { kPageSize = 0, kTreeFlags = 4, kEntries = 32, kRoot = 40 };
 enum { kValueSize = 0, kNodeFlags = 4, kKeySize = 6, kKey = 8 };
 
 constexpr uint64_t kNoPage = UINT64_MAX;
@@ -53,7 +53,8 @@ LmdbVersion LmdbFile::Version(int slot) const {
   const uint64_t page = slot * page_size_;
   const auto tree_at = [&](uint64_t offset) {
     return LmdbTree{Read<uint64_t>(offset + kRoot),
-                    (Read<uint16_t>(offset + kTreeFlags) & (MDB_INTEGERKEY | MDB_REVERSEKEY)) != 0};
+                    (Read<uint16_t>(offset + kTreeFlags) & (MDB_INTEGERKEY | MDB_REVERSEKEY)) != 0,
+                    Read<int64_t>(offset + kEntries)};
   };
   return {Read<uint64_t>(page + kTransaction), Read<uint64_t>(page + kLastPage),
           tree_at(page + kFreeTree), tree_at(page + kRecordTree)};

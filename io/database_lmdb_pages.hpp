@@ -16,6 +16,7 @@ constexpr uint32_t kLmdbMagic = 0xBEEFC0DE;
 struct LmdbTree {
   uint64_t root = 0;
   bool compares_from_end = false;
+  int64_t entries = 0;  // Unchecked.
 };
 
 // The database as one transaction left it.

@@ -43,7 +43,7 @@ void AddRecordCounts(const Net<Dtype>& net, vector<RankFact>* facts) {
   for (const auto& layer : net.layers()) {
     if (const auto* const source = dynamic_cast<const RecordLayer<Dtype>*>(layer.get())) {
       facts->emplace_back("the records of " + Describe(layer->layer_param()),
-                          std::to_string(source->listed_records()));
+                          std::to_string(source->stated_records()));
     }
   }
 }

@@ -102,6 +102,11 @@ int64_t RecordLayer<Dtype>::listed_records() const {
 }
 
 template <typename Dtype>
+int64_t RecordLayer<Dtype>::stated_records() const {
+  return loader_ != nullptr ? whole_source_->stated_records() : 0;
+}
+
+template <typename Dtype>
 void RecordLayer<Dtype>::SetUpAgain(Random stream) {
   vector<Blob<Dtype>> spare_tops(tops_);
   Blobs<Dtype> top;

@@ -30,6 +30,8 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
   int64_t CountRecords() override;
   // The same at any time, if opening the source has told it; or else 0.
   int64_t listed_records() const;
+  // The same, or what a database says of itself.
+  int64_t stated_records() const;
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   // In a forked child, it goes on from where the parent was.
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;

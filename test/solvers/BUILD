@@ -13,6 +13,7 @@ doppio_test(
     visibility = ["//test/cuda:__pkg__"],
     deps = [
         "//io:arrays",
+        "//io:database",
         "//io:images",
         "//solvers",
         "//test:nets",

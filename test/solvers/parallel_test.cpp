@@ -1,6 +1,8 @@
 // Data-parallel training, on ranks that are threads.
 #include <filesystem>
 
+#include "io/database_writer.hpp"
+#include "io/image.hpp"
 #include "solvers/ranks.hpp"
 #include "test/solvers/solvers.hpp"
 
@@ -220,6 +222,30 @@ TEST(Ranks, RefuseToStartFromDifferentIterations) {
   };
   EXPECT_THAT([&] { TrainTogether(2, PictureRun(2), resume_on_one); },
               FailsWith("ranks 0 and 1 differ in the first iteration"));
+}
+
+TEST(Ranks, RefuseDatabasesOfDifferentLengths) {
+  Datum datum;
+  ToDatum(Image(1, 1, 1), &datum);
+  for (const int rank : {0, 1}) {
+    const std::string folder = ScratchPath(std::to_string(rank));
+    std::filesystem::create_directory(folder);
+    ScratchFile(
+        fmt::format("{}/net", rank),
+        "layer { name: 'x' type: 'Data' top: 'x' data_param { source: 'db' batch_size: 1 } }");
+    db::Writer writer(folder + "/db", "lmdb");
+    for (int record = 0; record < 3 + rank; ++record) {
+      writer.Put(std::to_string(record), datum);
+    }
+    writer.Commit();
+  }
+  const auto train = [](const std::shared_ptr<Communicator>& ranks) {
+    const SolverParameter param =
+        ParseSolver(kFixedRate + "net: 'net'", ScratchPath(fmt::format("{}/run", ranks->rank())));
+    CreateRankSolver<float>(param, ranks)->Step(1);
+  };
+  EXPECT_THAT([&] { RunOnThreads(InProcessCommunicators(2), train); },
+              FailsWith("differ in the records of", "layer \"x\""));
 }
 
 TEST(Ranks, RefuseDifferentSolversAndNets) {

@@ -25,6 +25,7 @@ class DatabaseSource : public Source {
 
   Record Fetch(int64_t position) override;
   Record Peek(int64_t position) override;
+  int64_t stated_records() const override { return cursor_->stated_records(); }
   int64_t CountRecords() override;
   std::vector<int64_t> ShuffledCounts() override {
     return shuffle_ ? std::vector{CountRecords()} : std::vector<int64_t>();

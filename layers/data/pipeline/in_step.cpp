@@ -16,6 +16,11 @@ void RequireMatch(bool matches, const Feed& inputs, const char* option, const ch
                  inputs.layer.name(), option, remedy);
 }
 
+int64_t RecordCountOf(const Feed& feed) {
+  const int64_t stated = feed.source->stated_records();
+  return stated > 0 ? stated : feed.source->CountRecords();
+}
+
 Shape CropMarginsOf(const Feed& feed) {
   const Record record = feed.source->Peek(0);
   return feed.transformation.CropMargins(InRecord(record.place, record.decode)[0].shape());
@@ -49,8 +54,8 @@ void RequireSameOrder(const Feed& inputs, const Feed& targets) {
                "Set it on both, with one type of layer and as many records in each file; or set "
                "shuffle: false on both.");
   // A few targets may well serve in turn, and a batch may have several items for each target.
-  const int64_t items = inputs.source->CountRecords();
-  const int64_t own = targets.source->CountRecords();
+  const int64_t items = RecordCountOf(inputs);
+  const int64_t own = RecordCountOf(targets);
   DOPPIO_REQUIRE(inputs.batch_size != targets.batch_size || items == 0 || own == 0 ||
                      std::max(items, own) % std::min(items, own) == 0,
                  "it gives the targets for the {} items of layer \"{}\", but has {}. Give both as "

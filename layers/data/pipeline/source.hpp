@@ -36,6 +36,8 @@ class Source {
   virtual Record Peek(int64_t position) { return Fetch(position); }
   // The records in an epoch, if opening the source has told that; or else 0. For any thread.
   virtual int64_t listed_records() const { return 0; }
+  // The same, or what a database says of itself: to compare sources by, not to read by.
+  virtual int64_t stated_records() const { return listed_records(); }
   // The records in an epoch; 0 if it has none. This may read them all.
   virtual int64_t CountRecords() { return listed_records(); }
   // The records of each part that is shuffled, such as a file; nothing if the order is the stored
