@@ -129,7 +129,10 @@ class SourceMatcher {
           targets.sources.begin(), targets.sources.end(), inputs.begin(), inputs.end());
       for (const int source : targets.sources) {
         if (!targets.is_learnt && !is_paired_in_the_net && inputs.count(source) == 0) {
-          JoinTargets(source, inputs, KindOfTargets(loss, predictions, i));
+          const bool is_whole =
+              targets.labels.count(source) == 0 &&
+              net_.bottom_vecs()[loss][i]->dims().count() == ItemsOf(source).count();
+          JoinTargets(source, inputs, KindOfTargets(loss, predictions, i), is_whole);
         }
       }
     }
@@ -149,14 +152,28 @@ class SourceMatcher {
     return scores.count() > 2 * truth.count() ? Targets::kClassPerPixel : Targets::kPerPixel;
   }
 
+  const Shape& ItemsOf(int source) const { return net_.top_vecs()[source][0]->dims(); }
+
+  // Whether both give images, of one height and width.
+  bool HaveOneSize(int first, int second) const {
+    const Shape& a = ItemsOf(first);
+    const Shape& b = ItemsOf(second);
+    return a.rank() == 4 && b.rank() == 4 && a.Sub(2) == b.Sub(2) && a[2] > 1 && a[3] > 1;
+  }
+
   // A batch may be joined from several sets, so the targets need only fit one of the inputs.
-  void JoinTargets(int source, const std::set<int>& inputs, Targets targets) {
+  // `is_whole` says that the loss reads all of the source's first top, in whatever shape.
+  void JoinTargets(int source, const std::set<int>& inputs, Targets targets, bool is_whole) {
     size_t misfits = 0;
     for (const int input : inputs) {
       Join(input, source);
       try {
-        InLayer(definition(source),
-                [&] { dataset(source)->RequireInStepWith(dataset(input), targets); });
+        const bool is_flat_mask =
+            targets == Targets::kPerItem && is_whole && HaveOneSize(input, source);
+        InLayer(definition(source), [&] {
+          dataset(source)->RequireInStepWith(dataset(input),
+                                             is_flat_mask ? Targets::kPerPixel : targets);
+        });
       } catch (const Error&) {
         if (++misfits == inputs.size()) {
           throw;

@@ -18,6 +18,7 @@ struct StoredImage {
   // Version 0.1.0 missed the orientation in a WebP file, and after stray bytes in a JPEG. Nets were
   // trained on such records as they are stored, so records still decode that way.
   bool turns_in_records = true;
+  int sample_bits = 8;  // In a PNG or a TIFF file. `image` has at most the upper 8.
 };
 
 using Decoder = StoredImage (*)(std::string_view bytes, ColorMode mode);

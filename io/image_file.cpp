@@ -1,6 +1,8 @@
 #include "io/image_file.hpp"
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "io/file.hpp"
 #include "io/image_codecs.hpp"
@@ -33,6 +35,13 @@ std::string ImageFile::Encoded(const std::string& format) const {
     return EncodeImage(image_, format);
   }
   return EncodeImage(image_, format_ == "jpg" || format_ == "bmp" ? format_ : "png");
+}
+
+bool UsesOnlyLowBits(const std::string& path) {
+  const StoredImage stored = DecodeImageFile(path, ReadFile(path), ColorMode::kColor);
+  const std::vector<uint8_t>& pixels = stored.image.pixels;
+  // libtiff may round up.
+  return stored.sample_bits > 8 && *std::max_element(pixels.begin(), pixels.end()) <= 1;
 }
 
 }  // namespace caffe

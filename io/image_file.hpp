@@ -27,4 +27,7 @@ class ImageFile {
   Image image_;
 };
 
+// Whether the file has 16 bits a sample, and nothing in the upper 8, which are those that are read.
+bool UsesOnlyLowBits(const std::string& path);
+
 }  // namespace caffe

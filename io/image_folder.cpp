@@ -53,6 +53,28 @@ struct SplitFolders {
   Names test = {""};
 };
 
+// Such as seg_train and seg_test. Many a class has such a word in its name, so these are splits
+// only if they hold the same sub-folders.
+SplitFolders FindSplitsByWord(const std::filesystem::path& root, const Names& folders) {
+  const auto with_word = [&](std::initializer_list<std::string_view> titles) {
+    return std::find_if(folders.begin(), folders.end(), [&](const std::string& name) {
+      const std::vector<std::string_view> words = SplitWords(name, "_-.");
+      return std::any_of(words.begin(), words.end(),
+                         [&](std::string_view word) { return IsTitled(word, titles); });
+    });
+  };
+  const auto training = with_word({"train", "training"});
+  const Names classes = training == folders.end() ? Names() : FoldersIn(root / *training);
+  for (const auto other :
+       {with_word({"val", "valid", "validation"}), with_word({"test", "testing"})}) {
+    if (!classes.empty() && other != folders.end() && other != training &&
+        FoldersIn(root / *other) == classes) {
+      return {{*training}, {*other}};
+    }
+  }
+  return {};
+}
+
 // A class may be named "train" too, so the name alone does not make a split.
 SplitFolders FindSplits(const std::filesystem::path& root) {
   const Names folders = FoldersIn(root);
@@ -77,7 +99,7 @@ SplitFolders FindSplits(const std::filesystem::path& root) {
   if (has_both ? has_no_other || nested : has_no_other && nested) {
     return {training, validation.empty() ? test : validation};
   }
-  return {};
+  return FindSplitsByWord(root, folders);
 }
 
 Names ClassNamesIn(const std::filesystem::path& root, const SplitFolders& splits) {

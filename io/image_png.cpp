@@ -29,6 +29,7 @@ class PngDecoder {
     Guarded([&] { png_read_info(png_, info_); });
     const auto height = static_cast<int>(png_get_image_height(png_, info_));
     const auto width = static_cast<int>(png_get_image_width(png_, info_));
+    const int bits = png_get_bit_depth(png_, info_);
     RequirePlausibleSize(height, width, file_size, /*compressed=*/true);
     Guarded([&] { ConvertTo(ChannelsFor(mode)); });
     Image image(height, width, png_get_channels(png_, info_));
@@ -40,7 +41,7 @@ class PngDecoder {
       png_read_image(png_, rows.data());
       png_read_end(png_, info_);
     });
-    return {std::move(image), OrientationIn(Exif())};
+    return {std::move(image), OrientationIn(Exif()), /*turns_in_records=*/true, bits};
   }
 
  private:

@@ -42,7 +42,8 @@ class TiffDecoder {
       mode = ColorMode::kGray;
     }
     const auto orientation = Tag<uint16_t>(TIFFTAG_ORIENTATION);
-    return {ConvertColor(StoredPixels(orientation), mode), orientation};
+    return {ConvertColor(StoredPixels(orientation), mode), orientation, /*turns_in_records=*/true,
+            Tag<uint16_t>(TIFFTAG_BITSPERSAMPLE)};
   }
 
  private:

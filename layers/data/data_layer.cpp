@@ -1,5 +1,6 @@
 #include "layers/data/data_layer.hpp"
 
+#include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "layers/data/pipeline/database_source.hpp"
 #include "layers/data/pipeline/transformation.hpp"
@@ -13,6 +14,15 @@ void DataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dt
   this->ReadFrom(
       std::make_unique<DatabaseSource>(param, this->definition_file(), mode, this->random().Fork()),
       param.batch_size(), top);
+}
+
+template <typename Dtype>
+void DataLayer<Dtype>::RequireLabels() const {
+  const DataParameter& param = this->layer_param_.data_param();
+  DatabaseSource source(param, this->definition_file(), ColorMode::kUnchanged, Random(0));
+  DOPPIO_REQUIRE(source.HasAnyLabel(),
+                 "it reads the labels of {}, which has none. Set each record's label.",
+                 param.source());
 }
 
 DOPPIO_LAYER(Data, kNoGradient | kOnHost);

@@ -13,6 +13,7 @@ class DataLayer : public RecordLayer<Dtype> {
 
   const char* type() const override { return "Data"; }
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void RequireLabels() const override;
 };
 
 }  // namespace caffe

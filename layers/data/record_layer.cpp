@@ -81,6 +81,7 @@ void RecordLayer<Dtype>::RequireInStepWith(ReadsDataset* inputs, Targets targets
   RequireSameOrder(feed_of(*other), feed_of(*this));
   if (targets != Targets::kPerItem) {
     RequireSameFraming(feed_of(*other), feed_of(*this));
+    RequireValuesKept(feed_of(*this));
   }
   if (targets == Targets::kClassPerPixel) {
     RequireNoBlending(feed_of(*this));

@@ -104,6 +104,16 @@ TEST(ImageFolder, SplitsAreReadByPhaseWithOneSetOfLabels) {
   EXPECT_THAT(ValuesIn(net->blob("label")), ElementsAre(1, 1));
 }
 
+TEST(ImageFolder, SplitsMayHaveOtherWordsInTheirNames) {
+  PlainPicture("pets/seg_train/cat/a.png", 1);
+  PlainPicture("pets/Testing Data/dog/a.png", 2);
+  EXPECT_THAT(FolderNet("")->class_names(), ElementsAre("Testing Data", "seg_train"));
+  PlainPicture("pets/seg_train/dog/a.png", 3);
+  PlainPicture("pets/Testing Data/cat/a.png", 4);
+  EXPECT_THAT(FolderNet("")->class_names(), ElementsAre("cat", "dog"));
+  EXPECT_THAT(Sorted(OneEpoch("", TRAIN)), ElementsAre(1, 3));
+}
+
 TEST(ImageFolder, AClassMayBeNamedTrain) {
   PlainPicture("pets/train/a.png", 1);
   PlainPicture("pets/val/a.png", 2);

@@ -107,11 +107,26 @@ TEST_F(SeveralSourcesTest, TheOptionThatKeepsThemApartIsNamed) {
   EXPECT_NO_THROW(NetOf(as_stored, as_stored, Scores(3) + loss));
 }
 
+TEST_F(SeveralSourcesTest, ClassNumbersInSixteenBitsAreRefused) {
+  // A gray PNG of 6 x 6, whose rows are 0 0 1 1 2 2.
+  constexpr char kMask[] =
+      "\x89\x50\x4E\x47\x0D\x0A\x1A\x0A\x00\x00\x00\x0D\x49\x48\x44\x52\x00\x00\x00\x06\x00\x00"
+      "\x00\x06\x10\x00\x00\x00\x00\x95\x37\x6C\xD7\x00\x00\x00\x12\x49\x44\x41\x54\x78\xDA\x63"
+      "\x60\x00\x01\x46\x20\x64\x02\x42\x4A\x39\x00\x05\x58\x00\x25\x47\xFD\x5C\xA6\x00\x00\x00"
+      "\x00\x49\x45\x4E\x44\xAE\x42\x60\x82";
+  ScratchFile("mask.png", std::string(kMask, sizeof(kMask) - 1));
+  ScratchFile("masks.txt", "mask.png\n");
+  EXPECT_THAT([] { NetOf(List(""), List("", "", "masks.txt")); },
+              FailsWith("layer \"b\"", "masks have 16 bits"));
+}
+
 TEST_F(SeveralSourcesTest, TargetsThatAreNoMaskNeedNoCrop) {
   const std::string rest =
       "layer { type: 'InnerProduct' bottom: 'a' top: 'y' inner_product_param { num_output: 36 } }"
       "layer { type: 'EuclideanLoss' bottom: 'y' bottom: 'b' }";
   EXPECT_NO_THROW(NetOf(List("", "crop_size: 3 mirror: true"), Database(""), rest));
+  EXPECT_THAT([&] { NetOf(List("", "mirror: true"), Database(""), rest); },
+              FailsWith("but mirror would"));
 }
 
 TEST_F(SeveralSourcesTest, PartsOfOneInputLineUpButSeparateExamplesDoNot) {
@@ -137,6 +152,20 @@ TEST_F(SeveralSourcesTest, PartsOfOneInputLineUpButSeparateExamplesDoNot) {
                     "layer { type: 'Flatten' bottom: 'a' top: 'x' }"
                     "layer { type: 'Reduction' bottom: 'x' top: 'y' reduction_param { axis: 1 } }"
                     "layer { type: 'EuclideanLoss' bottom: 'y' bottom: 'k' }")));
+}
+
+TEST_F(SeveralSourcesTest, ADatabaseNeedsLabelsOnlyWhereTheyAreJudged) {
+  const std::string data = "top: 'label' " + Database("");
+  const std::string loss =
+      "layer { type: 'Flatten' bottom: 'a' top: 'x' }"
+      "layer { type: 'SoftmaxWithLoss' bottom: 'x' bottom: 'label' top: 'loss' }";
+  EXPECT_NO_THROW(NetOf(data, List(""), Regression()));
+  EXPECT_THAT([&] { NetOf(data, List(""), loss); }, FailsWith("labels of db, which has none"));
+  std::vector<Datum> datums = CountingDatums(2);
+  datums[0].clear_label();
+  ScratchDatabase("some", datums);
+  EXPECT_NO_THROW(NetOf("top: 'label' type: 'Data' data_param { source: 'some' batch_size: 4 }",
+                        List(""), loss));
 }
 
 TEST_F(SeveralSourcesTest, AListNeedsLabelsOnlyWhereTheyAreJudged) {

@@ -59,6 +59,17 @@ int64_t DatabaseSource::CountRecords() {
   return size_;
 }
 
+bool DatabaseSource::HasAnyLabel() {
+  Datum datum;
+  for (cursor_->SeekToFirst(), index_ = 0; cursor_->valid(); cursor_->Next(), ++index_) {
+    // A damaged record is reported when it is read.
+    if (!datum.ParseFromString(cursor_->value()) || datum.has_label()) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void DatabaseSource::WalkTo(int64_t position) {
   while (true) {
     const int64_t wanted = size_ > 0 ? position % size_ : position;

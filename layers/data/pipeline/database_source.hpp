@@ -30,6 +30,8 @@ class DatabaseSource : public Source {
   std::vector<int64_t> ShuffledCounts() override {
     return shuffle_ ? std::vector{CountRecords()} : std::vector<int64_t>();
   }
+  // Reads up to the first record that has one, as a writer may leave out a label of 0.
+  bool HasAnyLabel();
 
  protected:
   // The record at the cursor, which stands at `position`.

@@ -9,12 +9,15 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "io/file.hpp"
+#include "io/image_file.hpp"
 #include "io/image_folder.hpp"
 #include "layers/data/pipeline/picture.hpp"
 #include "layers/data/pipeline/validation_split.hpp"
 
 namespace caffe {
 namespace {
+
+constexpr size_t kSampledImages = 16;
 
 void WarnOfWhatIsLeftOut(const std::string& path, const ImageFolder& folder) {
   LOG_IF(WARNING, !folder.strays.empty())
@@ -118,7 +121,6 @@ Record ImageListSource::RecordOf(const ListedImage& image) {
 }
 
 bool ImageListSource::ResizesRecords() const {
-  constexpr size_t kSampledImages = 16;
   const auto is_resized = [&](const ListedImage& image) {
     const Image stored = InRecord(PlaceOf(image), [&] { return ReadPixels(image); });
     return stored.height != int64_t{param_.new_height()} ||
@@ -126,6 +128,18 @@ bool ImageListSource::ResizesRecords() const {
   };
   const auto end = images_.begin() + std::min(images_.size(), kSampledImages);
   return param_.new_height() > 0 && std::any_of(images_.begin(), end, is_resized);
+}
+
+// From all over the list, as a run of blank masks is common.
+bool ImageListSource::LosesAllValues() const {
+  const size_t step = std::max<size_t>(images_.size() / kSampledImages, 1);
+  for (size_t i = 0; i < images_.size(); i += step) {
+    const auto is_lost = [&] { return UsesOnlyLowBits(FindListedFile(images_[i].path, origin_)); };
+    if (!InRecord(PlaceOf(images_[i]), is_lost)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 Image ImageListSource::ReadPixels(const ListedImage& image) const {

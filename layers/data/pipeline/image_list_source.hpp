@@ -36,6 +36,7 @@ class ImageListSource final : public Source {
   int64_t listed_records() const override { return static_cast<int64_t>(images_.size()); }
   std::vector<int64_t> ShuffledCounts() override;
   bool ResizesRecords() const override;
+  bool LosesAllValues() const override;
 
  private:
   // Sets `class_names_`.

@@ -79,6 +79,12 @@ void RequireSameFraming(const Feed& inputs, const Feed& targets) {
                "Give both the same, with pictures of one size.");
 }
 
+void RequireValuesKept(const Feed& targets) {
+  DOPPIO_REQUIRE(!targets.source->LosesAllValues(),
+                 "its masks have 16 bits, of which only the upper 8 are read, so every pixel would "
+                 "be 0. Save them with 8 bits.");
+}
+
 void RequireNoBlending(const Feed& targets) {
   const TransformationParameter& transform = targets.layer.transform_param();
   const char* option = nullptr;

@@ -24,6 +24,9 @@ void RequireSameOrder(const Feed& inputs, const Feed& targets);
 // That both are cropped and mirrored alike, judging by their first records.
 void RequireSameFraming(const Feed& inputs, const Feed& targets);
 
+// For a layer of masks.
+void RequireValuesKept(const Feed& targets);
+
 // For a layer whose pixels are class numbers.
 void RequireNoBlending(const Feed& targets);
 

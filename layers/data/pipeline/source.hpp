@@ -45,6 +45,8 @@ class Source {
   virtual std::vector<int64_t> ShuffledCounts() { return {}; }
   // Whether it gives images at another size than they are stored in, judging by the first few.
   virtual bool ResizesRecords() const { return false; }
+  // Whether a few sampled records are 16-bit images whose values are all lost in reading 8 bits.
+  virtual bool LosesAllValues() const { return false; }
   // Whether an example's second tensor is a list, (rows, width), whose length varies. A batch then
   // has (1, 1, all rows, 1 + width), each row after its item's index; or one row of -1s for none.
   virtual bool GivesLists() const { return false; }
