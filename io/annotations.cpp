@@ -65,6 +65,9 @@ Annotations ReadVoc(const std::string& path, const LabelsByName& labels) {
     return std::isfinite(length) ? length : 0;
   };
   Annotations annotations = {path, side("height"), side("width"), {}};
+  const pugi::xml_node stray = root.select_node(".//bndbox[not(ancestor::object)]").node();
+  DOPPIO_REQUIRE(stray.empty(), "{}: this <bndbox> is in <{}>. Put each box in an <object>.",
+                 PlaceIn(path, text, stray.offset_debug()), stray.parent().name());
   for (const pugi::xpath_node& found : root.select_nodes(".//object")) {
     const pugi::xml_node object = found.node();
     annotations.objects.push_back(
@@ -97,6 +100,12 @@ Annotations ReadCoco(const std::string& path, const LabelsByName& labels) {
     for (const auto& [key, objects] : file.items()) {
       if (key == "annotation" || key == "annotations") {
         for (const nlohmann::json& object : objects) {
+          DOPPIO_REQUIRE(!image.contains("id") || !object.contains("image_id") ||
+                             image["id"].type() != object["image_id"].type() ||
+                             image["id"] == object["image_id"],
+                         "{}: it is for the image {}, but has a box of the image {}. Give each "
+                         "image a file of its own.",
+                         path, image["id"].dump(), object["image_id"].dump());
           annotations.objects.push_back(At(path, [&] { return CocoObject(object, labels); }));
         }
       } else {

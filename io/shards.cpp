@@ -66,6 +66,12 @@ std::filesystem::path ModelIn(const std::string& folder) {
     DOPPIO_REQUIRE(found.size() <= 1, "{}: this folder holds {}. Name those to load, with commas.",
                    folder, fmt::join(found, ", "));
     if (!found.empty()) {
+      const std::string name = std::filesystem::path(found[0]).filename();
+      DOPPIO_REQUIRE(fnmatch("*-of-[0-9]*.safetensors", name.c_str(), 0) != 0 ||
+                         fnmatch("*-of-00001.safetensors", name.c_str(), 0) == 0,
+                     "{} is one of several shards, and its folder lacks the others. Fetch them, or "
+                     "name this file to load it alone.",
+                     found[0]);
       return found[0];
     }
   }

@@ -107,6 +107,12 @@ TEST(Shards, MaySplitALayer) {
   EXPECT_THAT(twin->weight_files(), ElementsAre(index, first, second));
 }
 
+TEST(Shards, AFolderMustHaveThemAll) {
+  ScratchShard("model-00001-of-00002.safetensors",
+               {{"fc.weight", SumWeights()}, {"fc.bias", OneFloat(1)}});
+  EXPECT_THAT([] { SumWith(ScratchPath()); }, FailsWith("00001-of-00002", "lacks the others"));
+}
+
 TEST(Shards, OfALaterModelWin) {
   const std::string first =
       ScratchShard("1", {{"fc.weight", SumWeights()}, {"fc.bias", OneFloat(1)}});

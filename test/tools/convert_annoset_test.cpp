@@ -77,10 +77,17 @@ TEST_F(ConvertAnnosetTest, StoresAnEmptyAnnotationButRefusesAMissingOne) {
   EXPECT_EQ(FirstRecord("db").datum().data(), ReadFile("my photo.png"));
 }
 
+TEST_F(ConvertAnnosetTest, RefusesABoxThatIsInNoObject) {
+  WriteFileAtomically("my photo.xml", "<annotation>\n<Object><bndbox/></Object></annotation>");
+  EXPECT_THAT(Shell("doppio convert_annoset --label_map_file=map.txt . list.txt db").err,
+              HasAll("error: ", "my photo.xml:2: this <bndbox> is in <Object>"));
+}
+
 TEST_F(ConvertAnnosetTest, RefusesBoxesInAnotherConvention) {
   const std::string image = R"({"image": {"height": 20, "width": 40}, )";
   const std::string cases[][3] = {
       {"txt", "2 10 5 8 10", "ends before it starts"},
+      {"json", R"({"image": {"id": 1}, "annotation": [{"image_id": 2}]})", "a box of the image 2"},
       {"txt", "2 0.2 0.2 0.3 0.4", "fractions of the image"},
       {"txt", "10 5 20 20 2", "ends before it starts"},
       {"json", image + R"("annotations": [{"category_id": 18, "bbox": [30, 5, 38, 15]}]})",
