@@ -88,6 +88,8 @@ void Solver<Dtype>::AlignRanks() {
     AddDefinition(test_net, &facts);
   }
   AddRecordCounts(*net_, &facts);
+  facts.emplace_back("the names of the classes",
+                     fmt::format("{}", fmt::join(net_->class_names(), "/")));
   RequireSameOnAllRanks(ranks(), facts);
   replica_->BroadcastWeights();
 }

@@ -1,12 +1,15 @@
 #include "solvers/run_files.hpp"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include <glog/logging.h>
 #include <unistd.h>
 
 #include "base/check.hpp"
+#include "base/fork.hpp"
 #include "base/text.hpp"
 #include "io/partial_files.hpp"
 #include "solvers/snapshot_files.hpp"
@@ -43,6 +46,21 @@ std::vector<std::string> FilesOfRun(const std::string& prefix) {
   return paths;
 }
 
+// Notes that `run` writes a snapshot now, and returns the run of this process that last did so
+// under that prefix. The lock keeps other processes out.
+const RunFiles* ExchangeLastWriter(const std::string& prefix, const RunFiles* run) {
+  static std::mutex mutex;
+  static std::map<fs::path, const RunFiles*> writers;
+  static const AfterFork after_fork([] {
+    ResetAfterFork(&mutex);
+    ResetAfterFork(&writers);
+  });
+  std::error_code ignored;
+  const fs::path key = fs::weakly_canonical(fs::absolute(prefix, ignored), ignored);
+  const std::lock_guard lock(mutex);
+  return std::exchange(writers[key], run);
+}
+
 }  // namespace
 
 void RunFiles::NoteResumed(int iteration) {
@@ -70,6 +88,9 @@ void RunFiles::BeforeSnapshot(const SnapshotFiles& files, bool links_best) {
         superseded.insert(other.iteration);
       }
     }
+  }
+  if (ExchangeLastWriter(prefix_, this) != this) {
+    written_.clear();  // Those names may now be the other's.
   }
   std::vector<std::string> in_the_way;
   if (written_.insert(files.model).second) {

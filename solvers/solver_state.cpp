@@ -46,6 +46,33 @@ void RequireSameSplits(const Net<Dtype>& net, const StatePart& part) {
   }
 }
 
+// The layer of each weight that has a history.
+template <typename Dtype>
+void SaveWeightOwners(const Net<Dtype>& net, StatePart* part) {
+  auto owner = net.param_owners().begin();
+  for (const auto& layer : net.layers()) {
+    for (size_t i = 0; i < layer->blobs().size(); ++i, ++owner) {
+      if (*owner < 0) {
+        part->add_text(layer->layer_param().name());
+      }
+    }
+  }
+}
+
+// Histories are stored in order, with no names.
+template <typename Dtype>
+void RequireSameWeightOwners(const Net<Dtype>& net, const StatePart& part) {
+  StatePart now;
+  SaveWeightOwners(net, &now);
+  for (int i = 0; i < std::min(now.text_size(), part.text_size()); ++i) {
+    DOPPIO_REQUIRE(now.text(i) == part.text(i),
+                   "it has the history of layer {:?} where the net has layer {:?}. Keep the names "
+                   "and the order of the layers with weights, or start from its .caffemodel with "
+                   "--weights.",
+                   part.text(i), now.text(i));
+  }
+}
+
 }  // namespace
 
 template <typename Dtype>
@@ -57,6 +84,9 @@ void Solver<Dtype>::InitSnapshots() {
   AddStatePart(
       "records", [this](StatePart* part) { SaveRecordCounts(*net_, part); },
       [this](const StatePart& part) { RequireSameSplits(*net_, part); });
+  AddStatePart(
+      "weight_owners", [this](StatePart* part) { SaveWeightOwners(*net_, part); },
+      [this](const StatePart& part) { RequireSameWeightOwners(*net_, part); });
   files_ = std::make_unique<RunFiles>(param_.snapshot_prefix());
   snapshots_ = std::make_unique<SnapshotSeries>(&param_);
   AddStatePart(

@@ -45,6 +45,20 @@ bool GiveImagesToOneBlob(const LayerParameter& a, const LayerParameter& b) {
   return gives_images(a) && gives_images(b) && a.top(0) == b.top(0);
 }
 
+// Whether two sets of means, or of deviations, are too far apart to be each set's own: as those for
+// pixels up to 1 are from those for pixels up to 255.
+bool AreInOtherUnits(const google::protobuf::RepeatedField<float>& a,
+                     const google::protobuf::RepeatedField<float>& b) {
+  constexpr float kLargestRatio = 10;
+  if (a.empty() || b.empty()) {
+    return false;
+  }
+  const float first = *std::max_element(a.begin(), a.end());
+  const float second = *std::max_element(b.begin(), b.end());
+  return std::min(first, second) > 0 &&
+         std::max(first, second) > kLargestRatio * std::min(first, second);
+}
+
 // The name of an option that puts the values on another scale, or null. The means themselves may
 // differ, as each set often has its own.
 const char* OptionThatDiffers(const TransformationParameter& a, const TransformationParameter& b) {
@@ -57,10 +71,11 @@ const char* OptionThatDiffers(const TransformationParameter& a, const Transforma
   if (std::abs(a.scale() - b.scale()) > kRounding * std::abs(b.scale())) {
     return "scale";
   }
-  if (has_mean(a) != has_mean(b)) {
+  if (has_mean(a) != has_mean(b) || AreInOtherUnits(a.mean_value(), b.mean_value())) {
     return a.has_mean_file() || b.has_mean_file() ? "mean_file" : "mean_value";
   }
-  if (a.std_value().empty() != b.std_value().empty()) {
+  if (a.std_value().empty() != b.std_value().empty() ||
+      AreInOtherUnits(a.std_value(), b.std_value())) {
     return "std_value";
   }
   return a.rgb() != b.rgb() ? "rgb" : nullptr;

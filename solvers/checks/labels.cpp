@@ -160,6 +160,12 @@ void RequireLabelsAsLearnt(const vector<string>& learnt, const NetView& net) {
   for (size_t label = 0; label < learnt.size(); ++label) {
     learnt_labels.emplace(learnt[label], label);
   }
+  const auto is_learnt = [&](const string& name) { return learnt_labels.count(name) > 0; };
+  DOPPIO_REQUIRE(data == nullptr || learnt.empty() ||
+                     std::any_of(data->class_names.begin(), data->class_names.end(), is_learnt),
+                 "the weights have learnt classes such as \"{}\", and the data has none of them, "
+                 "but such as \"{}\". Name its sub-folders as those of training.",
+                 learnt[0], data->class_names[0]);
   for (size_t label = 0; data != nullptr && label < data->class_names.size(); ++label) {
     const string& name = data->class_names[label];
     const auto found = learnt_labels.find(name);

@@ -126,6 +126,19 @@ TEST(Checks, LetPassOptionsThatAreOnlyLeftOver) {
   }
 }
 
+TEST(Checks, RefuseDataWithNoneOfTheLearntClasses) {
+  checks::NetView net;
+  net.layers.resize(2);
+  net.layers[0].class_names = {"ant", "bee"};
+  net.layers[1].param.set_type("Accuracy");
+  EXPECT_NO_THROW(checks::RequireLabelsAsLearnt({"ant", "wasp"}, net));
+  EXPECT_THAT(
+      [&] {
+        checks::RequireLabelsAsLearnt({"cat", "dog"}, net);
+      },
+      FailsWith("has none of them"));
+}
+
 TEST(ChangingOptions, TakesEffectAtTheNextStep) {
   const auto solver = MakeSolver(kSlopeNet + kFixedRate + "max_iter: 1");
   solver->Solve();

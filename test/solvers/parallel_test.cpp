@@ -224,6 +224,16 @@ TEST(Ranks, RefuseToStartFromDifferentIterations) {
               FailsWith("ranks 0 and 1 differ in the first iteration"));
 }
 
+// Two ranks, with the nets "0/net" and "1/net".
+void StepInOwnFolders() {
+  const auto train = [](const std::shared_ptr<Communicator>& ranks) {
+    const SolverParameter param =
+        ParseSolver(kFixedRate + "net: 'net'", ScratchPath(fmt::format("{}/run", ranks->rank())));
+    CreateRankSolver<float>(param, ranks)->Step(1);
+  };
+  RunOnThreads(InProcessCommunicators(2), train);
+}
+
 TEST(Ranks, RefuseDatabasesOfDifferentLengths) {
   Datum datum;
   ToDatum(Image(1, 1, 1), &datum);
@@ -239,13 +249,19 @@ TEST(Ranks, RefuseDatabasesOfDifferentLengths) {
     }
     writer.Commit();
   }
-  const auto train = [](const std::shared_ptr<Communicator>& ranks) {
-    const SolverParameter param =
-        ParseSolver(kFixedRate + "net: 'net'", ScratchPath(fmt::format("{}/run", ranks->rank())));
-    CreateRankSolver<float>(param, ranks)->Step(1);
-  };
-  EXPECT_THAT([&] { RunOnThreads(InProcessCommunicators(2), train); },
-              FailsWith("differ in the records of", "layer \"x\""));
+  EXPECT_THAT([] { StepInOwnFolders(); }, FailsWith("differ in the records of", "layer \"x\""));
+}
+
+TEST(Ranks, RefuseDifferentClasses) {
+  for (const char* folder : {"0/pets/cat", "0/pets/dog", "1/pets/dog", "1/pets/emu"}) {
+    std::filesystem::create_directories(ScratchPath(folder));
+    WriteImage(ScratchPath(folder) + "/a.png", Image(1, 1, 3));
+  }
+  for (const char* net : {"0/net", "1/net"}) {
+    ScratchFile(
+        net, "layer { type: 'ImageData' top: 'x' top: 'y' image_data_param { source: 'pets' } }");
+  }
+  EXPECT_THAT([] { StepInOwnFolders(); }, FailsWith("differ in the names of the classes"));
 }
 
 TEST(Ranks, RefuseDifferentSolversAndNets) {

@@ -2,6 +2,8 @@
 #include <filesystem>
 #include <map>
 
+#include <fmt/format.h>
+
 #include "solvers/snapshot_files.hpp"
 #include "test/solvers/solvers.hpp"
 
@@ -83,6 +85,38 @@ TEST(UsedPrefix, ServesTwoSolversOfOneProcess) {
   const Contents earlier = SnapshotsIn();
   second->Step(2);
   EXPECT_EQ(SnapshotsIn("run_earlier_1"), earlier);
+}
+
+TEST(UsedPrefix, KeepsEachSnapshotOfTwoSolversThatTakeTurns) {
+  const auto first = MakeSolver(kFirstRun);
+  const auto second = MakeSolver(kOtherRun);
+  first->Step(1);
+  second->Step(1);
+  first->Snapshot();
+  second->Snapshot();
+  const Contents of_second = SnapshotsIn();
+  first->Snapshot();
+  EXPECT_EQ(SnapshotsIn("run_earlier_2"), of_second);
+}
+
+TEST(Resuming, RefusesLayersThatChangedPlaces) {
+  const auto with_heads = [](const std::string& names) {
+    std::string net =
+        "net_param { layer { type: 'DummyData' top: 'x' dummy_data_param { shape { dim: [1, 1] } } "
+        "}";
+    for (const char name : names) {
+      net += fmt::format(
+          "layer {{ name: '{0}' type: 'InnerProduct' bottom: 'x' top: '{0}' loss_weight: 1 "
+          "inner_product_param {{ num_output: 1 }} }}",
+          name);
+    }
+    return MakeSolver(kFixedRate + net + "}");
+  };
+  with_heads("ab")->Snapshot();
+  const std::string state = ScratchPath("run_iter_0.solverstate");
+  with_heads("ab")->Restore(state.c_str());
+  EXPECT_THAT([&] { with_heads("ba")->Restore(state.c_str()); },
+              FailsWith(R"(the history of layer "a" where the net has layer "b")"));
 }
 
 TEST(GoingBack, LeavesLaterSnapshotsInPlaceAndLatestFollowsTheNewRun) {

@@ -128,6 +128,7 @@ TEST_F(LongRunTest, ANetThatWouldGiveAWrongResultIsRefusedWithNothingWritten) {
       {"s/6 scale: 0.01/6/", "its scale is not that of the training net's data"},
       {"s/6 scale: 0.01/6/; 8i layer { type: \"AbsVal\" bottom: \"data\" top: \"data\" }",
        "its scale is not"},
+      {"s/mirror: true/std_value: 58/; s/6 scale/6 std_value: 0.2 scale/", "its std_value is not"},
       {"s/mirror: true/mean_value: 100/", "its mean_value is not"},
       {"s/val.txt./.\\/train.txt\" validation_share: 0.5/", "images that the net has learnt"},
       {"s/mirror: true//; s/shuffle/mirror/", "the mirror in its image_data_param would be"},
