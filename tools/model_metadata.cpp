@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/check.hpp"
 #include "framework/graph/describe.hpp"
 #include "framework/graph/filter.hpp"
 #include "framework/net_weight_files.hpp"
@@ -96,6 +97,20 @@ Preprocessing Overruled(Preprocessing base, Preprocessing own) {
   return base;
 }
 
+// For a deploy net that has its own names for all of its several inputs.
+Preprocessing OneForAllInputs(const google::protobuf::RepeatedPtrField<Preprocessing>& stored) {
+  for (Preprocessing each : stored) {
+    each.set_blob(stored[0].blob());
+    DOPPIO_REQUIRE(
+        each.SerializeAsString() == stored[0].SerializeAsString(),
+        "the weights keep different preprocessing for their inputs, and the net has none "
+        "of those, such as \"{}\". Give its inputs the names of training, or each a "
+        "transform_param.",
+        stored[0].blob());
+  }
+  return stored[0];
+}
+
 }  // namespace
 
 void TakeStoredMetadata(NetParameter* net) {
@@ -115,8 +130,15 @@ NetParameter FilteredWithMetadata(const NetParameter& definition) {
   TakeStoredMetadata(&net);
   const auto stored = std::exchange(*net.mutable_preprocessing(), {});
   const vector<ImageInput> inputs = ImageInputsOf(net);
+  const bool are_renamed =
+      inputs.size() > 1 && !stored.empty() &&
+      std::none_of(inputs.begin(), inputs.end(), [&](const ImageInput& input) {
+        return input.layer->type() != "Input" || input.layer->has_transform_param() ||
+               std::any_of(stored.begin(), stored.end(),
+                           [&](const Preprocessing& each) { return each.blob() == input.blob; });
+      });
   for (const auto& [layer, blob, declared] : inputs) {
-    Preprocessing found;
+    Preprocessing found = are_renamed ? OneForAllInputs(stored) : Preprocessing();
     for (const Preprocessing& each : stored) {
       // A deploy net may have another name for its one input.
       if (each.blob() == blob || (inputs.size() == 1 && !found.has_blob())) {

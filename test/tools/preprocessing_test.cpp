@@ -95,6 +95,19 @@ TEST_F(PreprocessingTest, AShorterSideThatRecordsShareStandsForTheirResize) {
   EXPECT_EQ(Prepared(deployed_), Tested());
 }
 
+TEST_F(PreprocessingTest, ServesSeveralInputsThatHaveOtherNames) {
+  Train(kResizedAndCropped);
+  WriteFileAtomically("pair.prototxt", std::string(R"(
+      layer { type: 'Input' top: 'left' top: 'right' input_param { shape { dim: [1, 3, 4, 4] } } }
+      layer { type: 'Eltwise' bottom: 'left' bottom: 'right' top: 'data'
+              eltwise_param { operation: MAX } })") +
+                                           kClassifier);
+  Output(
+      "doppio predict --model=pair.prototxt --weights=run_iter_0.caffemodel --blobs=data "
+      "--output=pair.npy 'left=?.png' 'right=?.png'");
+  EXPECT_EQ(ReadNpy("pair.npy").ToVector<float>(), Tested());
+}
+
 TEST_F(PreprocessingTest, ADetectorsPaddingIsKept) {
   WriteFileAtomically("boxes.txt", "1 1 1 5 5\n");
   Output(R"(printf '0.png boxes.txt\n1.png boxes.txt\n' >pairs.txt
