@@ -4,7 +4,8 @@ package(default_visibility = ["//visibility:public"])
 FOLDERS = [
     "base",
     "kernels",
-    "proto",  # Below those two, which do without protobuf.
+    "graph",
+    "proto",  # Below those three, which do without protobuf.
     "io",
     "framework",
     "layers",

@@ -8,7 +8,7 @@ doppio_library(
     deps = [
         "//base",
         "//framework:net",
-        "//framework/graph",
+        "//framework/definition",
         "//io:arrays",
         "//io:prototxt",
         "//io:weights",

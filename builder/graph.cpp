@@ -5,7 +5,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "builder/lowering.hpp"
-#include "framework/graph/filter.hpp"
+#include "framework/definition/filter.hpp"
 #include "io/npy.hpp"
 
 namespace caffe::builder {

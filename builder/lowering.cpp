@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/check.hpp"
-#include "framework/graph/describe.hpp"
-#include "framework/graph/filter.hpp"
+#include "framework/definition/describe.hpp"
+#include "framework/definition/filter.hpp"
 #include "framework/registry.hpp"
 
 namespace caffe::builder {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "framework/graph/splits.hpp"
+#include "framework/definition/splits.hpp"
 #include "io/upgrade.hpp"
 #include "proto/caffe.pb.h"
 

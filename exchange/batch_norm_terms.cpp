@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "framework/fusion.hpp"
 #include "kernels/arithmetic.hpp"
+#include "layers/normalization/base_batch_norm_layer.hpp"
 
 namespace caffe {
 
@@ -15,7 +15,7 @@ BatchNormTerms BatchNormTermsOf(Layer<float>& layer) {
     return blobs[index]->data_tensor().To(ElementType::kFloat32).Reshape(each);
   };
   BatchNormTerms terms;
-  terms.measures_batch = !dynamic_cast<const ActsAsAffine&>(layer).IsChannelAffine();
+  terms.measures_batch = dynamic_cast<const BaseBatchNormLayer<float>&>(layer).measures_batch();
   terms.learns = blobs.size() != 3;
   terms.mean = terms.bias = Tensor::Full(each, ElementType::kFloat32, 0);
   terms.variance = terms.factor = Tensor::Full(each, ElementType::kFloat32, 1);

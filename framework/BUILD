@@ -4,7 +4,8 @@ package(default_visibility = ["//bazel:framework_and_below"])
 
 NET = glob([
     "net*",
-    "executor.*",
+    "running/explain.*",
+    "running/runner.*",
 ])
 
 CHECKER = glob(["finite_differences.*"])
@@ -12,11 +13,12 @@ CHECKER = glob(["finite_differences.*"])
 # What a layer is written against.
 doppio_library(
     name = "layer",
-    srcs = glob(["*.cpp"], exclude = NET + CHECKER),
-    hdrs = glob(["*.hpp"], exclude = NET + CHECKER + ["batch_share.hpp"]),
+    srcs = glob(["*.cpp", "running/*.cpp"], exclude = NET + CHECKER),
+    hdrs = glob(["*.hpp", "running/*.hpp"], exclude = NET + CHECKER + ["batch_share.hpp"]),
     deps = [
         "//base",
         "//bazel:glog",
+        "//graph:program",
         "//io:forks",
         "//io:weights",
         "//kernels",
@@ -28,13 +30,14 @@ doppio_library(
     name = "net",
     # net.cpp instantiates Net, so it comes after the other files that define members.
     srcs = glob(["net_*.cpp"]) + [
-        "executor.cpp",
+        "running/explain.cpp",
+        "running/runner.cpp",
         "net.cpp",
     ],
     hdrs = [file for file in NET if file.endswith(".hpp")],
     deps = [
         ":layer",
-        "//framework/graph",
+        "//framework/definition",
         "//io:forks",
         "//io:prototxt",
         "//io:upgrade",

@@ -2,6 +2,7 @@
 
 #include <climits>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 #include <type_traits>
 
@@ -35,6 +36,23 @@ Dtype SumOf(const Tensor& elements, Term term) {
   return static_cast<Dtype>(std::accumulate(first, first + elements.count(), 0.0,
                                             [&](double sum, double x) { return sum + term(x); }));
 }
+
+// Elements of a blob's own type, which read as the net's.
+struct ExactForm : ValueForm {
+  ExactForm(Tensor exact, ElementType shown) : exact(std::move(exact)), shown(shown) {}
+
+  Tensor Restore() const override { return exact.To(shown); }
+  bool outlasts_reads() const override { return true; }
+
+  // Whether `value`, which may have been written through a pointer, still shows these elements.
+  bool IsShownBy(const Tensor& value) const {
+    const Tensor expected = Restore();
+    return std::memcmp(expected.raw_data(), value.To(shown).raw_data(), expected.bytes()) == 0;
+  }
+
+  Tensor exact;
+  ElementType shown;
+};
 
 double Magnitude(double x) { return std::abs(x); }
 double Square(double x) { return x * x; }
@@ -164,14 +182,29 @@ void Blob<Dtype>::set_data(Tensor value) {
   if (type_ == ElementTypeOf<Dtype>()) {
     data_->Set(Fitted(std::move(value)));
   } else {
-    data_->SetExact(Fitted(std::move(value), type_), ElementTypeOf<Dtype>());
+    data_->SetForm(std::make_shared<ExactForm>(Settled(Fitted(std::move(value), type_)),
+                                               ElementTypeOf<Dtype>()));
   }
 }
 
 template <typename Dtype>
 Tensor Blob<Dtype>::tensor() const {
-  return type_ == ElementTypeOf<Dtype>() ? data_tensor()
-                                         : data_->GetExact(dims_, type_, ElementTypeOf<Dtype>());
+  if (type_ == ElementTypeOf<Dtype>()) {
+    return data_tensor();
+  }
+  const auto form = std::dynamic_pointer_cast<const ExactForm>(data_->form());
+  if (form == nullptr || form->exact.type() != type_ || form->exact.count() != count_ ||
+      (data_->handed_out() && !form->IsShownBy(data_tensor()))) {
+    return data_tensor().To(type_);
+  }
+  return form->exact.shape() == dims_ ? form->exact : form->exact.To(type_).Reshape(dims_);
+}
+
+template <typename Dtype>
+void Blob<Dtype>::MoveDataTo(Device* device) const {
+  if (type_ == ElementTypeOf<Dtype>()) {
+    data_->MoveTo(device);
+  }
 }
 
 template <typename Dtype>

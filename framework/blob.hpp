@@ -78,6 +78,10 @@ class Blob {
     diff_->Add(context, Fitted(std::move(term)));
   }
 
+  // Keeps the data on `device`, or for null on the host, where kernels would copy it at every call.
+  // Data that was handed out, or that has another type than Dtype, stays where it is.
+  void MoveDataTo(Device* device) const;
+
   // The data may be of another type than Dtype, as an Input layer's `dtype` asks. set_data then
   // keeps that type, and tensor() reads it exactly. All other readers see it converted to Dtype.
 

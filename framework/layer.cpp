@@ -58,9 +58,8 @@ void Layer<Dtype>::SetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
 
 template <typename Dtype>
 Dtype Layer<Dtype>::Forward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  BeginForward(bottom, top, true);
-  ComputeForward(bottom, top);
-  const Tensor loss = EndForward(top);
+  ComputeTops(bottom, top, /*for_backward=*/true);
+  const Tensor loss = WeightedLoss(top);
   return loss.defined() ? loss.Item() : 0;
 }
 
@@ -70,10 +69,6 @@ void Layer<Dtype>::Backward(const Blobs<Dtype>& top, const vector<bool>& propaga
   DOPPIO_REQUIRE(propagate_down.size() >= bottom.size(),
                  "propagate_down has {} entries, but there are {}.", propagate_down.size(),
                  Counted(bottom.size(), "bottom"));
-  if (unfuse_) {
-    const std::function<void()> unfuse = unfuse_;  // It clears the member as it runs.
-    unfuse();
-  }
   WithForwardValues(top, [&] {
     if (Device* const gpu = context().device()) {
       const Caffe::GpuScope scope(gpu);
@@ -171,12 +166,9 @@ void Layer<Dtype>::DeclareWeights(const vector<WeightSpec>& weights) {
 }
 
 template <typename Dtype>
-uint64_t Layer<Dtype>::weights_version() const {
-  uint64_t version = 0;
-  for (const auto& blob : blobs_) {
-    version = Random(version + blob->data()->version()).Next();
-  }
-  return version;
+bool Layer<Dtype>::overwritten_later(int top_index) const {
+  return static_cast<size_t>(top_index) < overwritten_later_.size() &&
+         overwritten_later_[top_index];
 }
 
 template <typename Dtype>
@@ -195,18 +187,17 @@ const Tensor& Layer<Dtype>::saved(int index) const {
 }
 
 template <typename Dtype>
-void Layer<Dtype>::BeginForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top,
-                                bool for_backward) {
+void Layer<Dtype>::ComputeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top,
+                               bool for_backward) {
   const Caffe::GpuScope scope(context().device());
   Forget();
   Reshape(bottom, top);
   if (Device::AnyOpen()) {
-    // Kernels would copy these at every call.
     for (const auto& weight : blobs_) {
-      weight->data()->MoveTo(context().device());
+      weight->MoveDataTo(context().device());
     }
     for (const Blob<Dtype>* input : bottom) {
-      input->data()->MoveTo(context().device());
+      input->MoveDataTo(context().device());
     }
   }
   for_backward_ = for_backward;
@@ -218,26 +209,18 @@ void Layer<Dtype>::BeginForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& 
       }
     }
   }
-}
-
-template <typename Dtype>
-void Layer<Dtype>::ComputeForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  if (Device* const gpu = context().device()) {
-    const Caffe::GpuScope scope(gpu);
-    Forward_gpu(bottom, top);
-  } else {
-    Forward_cpu(bottom, top);
+  context().device() != nullptr ? Forward_gpu(bottom, top) : Forward_cpu(bottom, top);
+  for (size_t i = 0; i < top.size(); ++i) {
+    if (overwritten_later(i) && !overwritten_[i].defined()) {
+      overwritten_[i] = SnapshotOf(*top[i]);
+    }
   }
 }
 
 template <typename Dtype>
-Tensor Layer<Dtype>::EndForward(const Blobs<Dtype>& top) {
+Tensor Layer<Dtype>::WeightedLoss(const Blobs<Dtype>& top) {
   Tensor total;
   for (size_t i = 0; i < top.size(); ++i) {
-    if (for_backward_ && i < overwritten_later_.size() && overwritten_later_[i] &&
-        !overwritten_[i].defined()) {
-      overwritten_[i] = SnapshotOf(*top[i]);
-    }
     if (loss(i) != 0) {
       // A caller who holds the diff may change the loss weight there.
       if (!top[i]->diff()->handed_out()) {
@@ -281,7 +264,6 @@ template <typename Dtype>
 void Layer<Dtype>::Forget() {
   saved_.clear();
   overwritten_.clear();
-  unfuse_ = nullptr;
 }
 
 template class Layer<float>;

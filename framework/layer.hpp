@@ -101,6 +101,12 @@ class Layer {
 
   // The stream that the layer draws from: its net's, or else the calling thread's.
   Random& random() const;
+  // What to call kernels with.
+  const Context& context() const;
+  // False when its net expects no backward pass to follow this forward pass.
+  bool for_backward() const { return for_backward_; }
+  // Whether a later layer of its net runs in place on this top.
+  bool overwritten_later(int top_index) const;
 
  protected:
   virtual void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) = 0;
@@ -116,9 +122,6 @@ class Layer {
 
   virtual void CheckBlobCounts(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top);
 
-  // What to call kernels with.
-  const Context& context() const;
-
   // Makes `blobs_`, each to be filled when first read; or checks the blobs that are there.
   void DeclareWeights(const vector<WeightSpec>& weights);
   // Plain, whatever the blob was given.
@@ -126,11 +129,7 @@ class Layer {
   void AddWeightGradient(int index, Tensor gradient) {
     blobs_[index]->add_diff(context(), std::move(gradient));
   }
-  // Differs whenever any of the weights does.
-  uint64_t weights_version() const;
 
-  // False when no backward pass will follow this forward pass.
-  bool for_backward() const { return for_backward_; }
   // Keeps what Forward_cpu has computed, such as a mask, until the backward pass is done with it.
   void Save(vector<Tensor> tensors);
   const Tensor& saved(int index) const;
@@ -143,13 +142,12 @@ class Layer {
 
  private:
   template <typename>
-  friend class Executor;
+  friend class Runner;
 
-  // The parts of a forward pass. A fused step takes the place of the second. The last returns the
-  // loss, as a scalar that may be on a GPU, or undefined if there is none.
-  void BeginForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top, bool for_backward);
-  void ComputeForward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top);
-  Tensor EndForward(const Blobs<Dtype>& top);
+  // Reshapes and computes the tops.
+  void ComputeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top, bool for_backward);
+  // Their weighted sum: a scalar that may be on a GPU, or undefined if none has a loss weight.
+  Tensor WeightedLoss(const Blobs<Dtype>& top);
   // Runs `compute` with the tops showing what backward_reads() promises.
   void WithForwardValues(const Blobs<Dtype>& top, const std::function<void()>& compute);
   // Frees what was kept for the backward pass.
@@ -158,9 +156,8 @@ class Layer {
   std::shared_ptr<Runtime> runtime_;  // Null outside a net.
   bool for_backward_ = true;
   vector<Tensor> saved_;
-  vector<bool> overwritten_later_;  // For each top: Backward reads it, and a later layer writes it.
+  vector<bool> overwritten_later_;  // For each top.
   vector<Tensor> overwritten_;      // For each top: what it shows in Backward_cpu, or undefined.
-  std::function<void()> unfuse_;    // Set while the last forward pass was part of a fused step.
 };
 
 }  // namespace caffe

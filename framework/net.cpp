@@ -5,9 +5,11 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "framework/graph/describe.hpp"
+#include "framework/definition/describe.hpp"
 #include "framework/net_debug_info.hpp"
 #include "framework/registry.hpp"
+#include "framework/running/explain.hpp"
+#include "framework/running/runner.hpp"
 
 namespace caffe {
 namespace {
@@ -33,12 +35,12 @@ Dtype Net<Dtype>::ForwardFromTo(int start, int end) {
   CheckRange(start, end);
   FollowThreadSettings();
   if (!watched()) {
-    return LossIn(executor_->Forward(start, end));
+    return LossIn(runner_->Forward(start, end));
   }
   Dtype loss = 0;
   for (int layer = start; layer <= end; ++layer) {
     Notify(before_forward_, layer);
-    loss += LossIn(executor_->Forward(layer, layer));
+    loss += LossIn(runner_->Forward(layer, layer));
     if (debug_info_) {
       LogForward(*this, layer);
     }
@@ -53,7 +55,7 @@ std::function<Dtype()> Net<Dtype>::StartForward() {
   if (watched() || context().device() == nullptr) {
     return [loss = ForwardFromTo(0, last_layer())] { return loss; };
   }
-  const Tensor loss = executor_->Forward(0, last_layer());
+  const Tensor loss = runner_->Forward(0, last_layer());
   if (loss.device() == nullptr) {
     return [loss] { return LossIn(loss); };
   }
@@ -63,14 +65,13 @@ std::function<Dtype()> Net<Dtype>::StartForward() {
 template <typename Dtype>
 void Net<Dtype>::BackwardFromTo(int start, int end) {
   CheckRange(end, start);
-  DOPPIO_REQUIRE(passes_ == kForwardAndBackward, "this net was told that it only runs forward.");
   if (!watched()) {
-    executor_->Backward(start, end);
+    runner_->Backward(start, end);
     return;
   }
   for (int layer = start; layer >= end; --layer) {
     Notify(before_backward_, layer);
-    executor_->Backward(layer, layer);
+    runner_->Backward(layer, layer);
     if (debug_info_ && backward_.layers[layer]) {
       LogBackward(*this, layer);
     }
@@ -94,6 +95,32 @@ void Net<Dtype>::Reshape() {
     InLayer(parts_.definition(layer),
             [&] { parts_.layers[layer]->Reshape(parts_.bottoms[layer], parts_.tops[layer]); });
   }
+  runner_->ShareViews();
+}
+
+template <typename Dtype>
+void Net<Dtype>::set_recompute(bool recompute) {
+  runner_->set_recompute(recompute);
+}
+
+template <typename Dtype>
+vector<Step> Net<Dtype>::steps() const {
+  return StepsOf(*runner_);
+}
+
+template <typename Dtype>
+size_t Net<Dtype>::planned_bytes() const {
+  return PlannedBytes(*runner_, context());
+}
+
+template <typename Dtype>
+string Net<Dtype>::DescribeGraph() const {
+  return DescribePasses(*runner_);
+}
+
+template <typename Dtype>
+void Net<Dtype>::set_kernel_observer(std::function<void(int)> observer) {
+  runner_->set_observer(std::move(observer));
 }
 
 template <typename Dtype>

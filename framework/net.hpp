@@ -6,13 +6,16 @@
 #include <memory>
 
 #include "framework/blob.hpp"
-#include "framework/executor.hpp"
-#include "framework/graph/sharing.hpp"
+#include "framework/definition/sharing.hpp"
 #include "framework/layer.hpp"
+#include "framework/net_parts.hpp"
 #include "io/weights.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
+
+template <typename Dtype>
+class Runner;
 
 // The names of layers, by what loading weights did with them.
 struct LoadReport {
@@ -43,21 +46,22 @@ class Net {
   Dtype ForwardTo(int end) { return ForwardFromTo(0, end); }
   // A forward pass that on a GPU is only queued. The function waits for it, and gives the loss.
   std::function<Dtype()> StartForward();
-  // Adds to the weights' diffs.
+  // Adds to the weights' diffs. A net with no loss starts from the diffs that its caller has set.
   void Backward() { BackwardFromTo(last_layer(), 0); }
   void BackwardFromTo(int start, int end);
   void BackwardFrom(int start) { BackwardFromTo(start, 0); }
   void BackwardTo(int end) { BackwardFromTo(last_layer(), end); }
   // Backward, which calls `finished` with each index of learnable_params() as soon as that weight's
   // diff is complete and the pass reads the weight no more. The order depends only on the net's
-  // structure. A net that is watched reports them all at the end.
-  void BackwardReporting(const std::function<void(int)>& finished);
+  // structure. A net that is watched reports them all at the end. With `factored`, a diff may be
+  // left as two factors: see factored_gradient.hpp.
+  void BackwardReporting(const std::function<void(int)>& finished, bool factored = false);
   // Returns the loss.
   Dtype ForwardBackward();
   // Carries a change of an input's shape through the net without running it.
   void Reshape();
 
-  // The plan.
+  // The programs that the passes are compiled to.
 
   enum Passes { kForwardOnly, kForwardAndBackward };
   // Promises that the caller reads only these blobs and the net's inputs, and runs only these
@@ -68,9 +72,19 @@ class Net {
   void KeepOnlyOutputs(Passes passes);
   // Takes that promise back. A blob that was given up can be read again after the next pass.
   void KeepAll();
-  const vector<Step>& steps() const { return executor_->plan().steps; }
-  // The most that the blobs hold at once under the plan, at their present shapes.
+  // Has a forward pass keep only a few values, from which the backward pass computes the rest
+  // again. It saves memory once the outputs are listed.
+  void set_recompute(bool recompute);
+  // These three are of whole passes, at the blobs' present shapes, and run nothing.
+  // The layers, in groups that no fused kernel reaches out of.
+  vector<Step> steps() const;
+  // The most memory that blobs, the values between them and kernels' scratch space take at once.
   size_t planned_bytes() const;
+  // The graph after each of the compiler's passes, as text.
+  string DescribeGraph() const;
+  // Is called after each kernel of either pass, with the first layer that the kernel works for.
+  // Unlike a Callback, it leaves the programs as they are, and so cannot read the blobs.
+  void set_kernel_observer(std::function<void(int)> observer);
   // The back end and the memory that the layers run with.
   const Context& context() const { return runtime_->context; }
   // Runs on `device` from now on, or for null on the CPU; weights follow at the next pass. A net
@@ -219,7 +233,7 @@ class Net {
   void SetUpLayer(int layer);
   void AlignCrops(bool must_align);
   void CollectWeights();
-  void Replan(const BackwardWork& backward, const vector<int>* kept);
+  void PlanBackward();
 
   // In net_weights.cpp: what comes with loaded or shared weights.
   void NoteOrigin(const vector<string>& files, bool fcn_crop);
@@ -240,7 +254,7 @@ class Net {
   bool defines_fcn_crop_ = false;
   bool weights_need_fcn_crop_ = false;  // Which the definition does not say, so saved ones must.
   bool force_backward_ = false;
-  bool planned_ = Caffe::plan_enabled();
+  bool fuses_ = Caffe::plan_enabled();
   std::shared_ptr<Runtime> runtime_;
   uint64_t seeding_ = Caffe::seeding();
   uint64_t placement_ = Caffe::placement();
@@ -258,8 +272,7 @@ class Net {
   Sharing sharing_;
 
   BackwardWork backward_;
-  Passes passes_ = kForwardAndBackward;
-  std::unique_ptr<Executor<Dtype>> executor_;
+  std::unique_ptr<Runner<Dtype>> runner_;
 
   vector<Callback*> before_forward_;
   vector<Callback*> after_forward_;

@@ -3,11 +3,12 @@
 #include <unordered_map>
 
 #include "framework/net.hpp"
+#include "framework/running/runner.hpp"
 
 namespace caffe {
 
 template <typename Dtype>
-void Net<Dtype>::BackwardReporting(const std::function<void(int)>& finished) {
+void Net<Dtype>::BackwardReporting(const std::function<void(int)>& finished, bool factored) {
   if (watched()) {
     Backward();
     for (size_t weight = 0; weight < learnable_params_.size(); ++weight) {
@@ -16,12 +17,13 @@ void Net<Dtype>::BackwardReporting(const std::function<void(int)>& finished) {
     return;
   }
   const vector<vector<int>> by_layer = WeightsFinishedByLayer();
-  for (auto step = steps().rbegin(); step != steps().rend(); ++step) {
-    BackwardFromTo(step->last, step->first);
-    for (int layer = step->last; layer >= step->first; --layer) {
-      std::for_each(by_layer[layer].begin(), by_layer[layer].end(), std::cref(finished));
+  int next = last_layer();
+  const auto report = [&](int lowest) {
+    for (; next >= lowest; --next) {
+      std::for_each(by_layer[next].begin(), by_layer[next].end(), std::cref(finished));
     }
-  }
+  };
+  runner_->Backward(last_layer(), 0, report, RoleIf(factored, kFactored));
 }
 
 // It goes by memory rather than by name, as a program may tie weights with ShareData. A user's

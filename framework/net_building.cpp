@@ -1,4 +1,4 @@
-// From a definition to a net: upgrade, filter, split, wire, infer shapes, share, prune, plan.
+// From a definition to a net: upgrade, filter, split, wire, infer shapes, share, prune.
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -10,16 +10,17 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/dataset.hpp"
-#include "framework/fusion.hpp"
-#include "framework/graph/crop_offsets.hpp"
-#include "framework/graph/describe.hpp"
-#include "framework/graph/filter.hpp"
-#include "framework/graph/splits.hpp"
-#include "framework/graph/stand_ins.hpp"
+#include "framework/definition/crop_offsets.hpp"
+#include "framework/definition/describe.hpp"
+#include "framework/definition/filter.hpp"
+#include "framework/definition/splits.hpp"
+#include "framework/definition/stand_ins.hpp"
+#include "framework/graph_layer.hpp"
 #include "framework/net.hpp"
 #include "framework/net_sources.hpp"
 #include "framework/net_support.hpp"
 #include "framework/registry.hpp"
+#include "framework/running/runner.hpp"
 #include "io/prototxt.hpp"
 #include "io/upgrade.hpp"
 #include "kernels/arithmetic.hpp"
@@ -60,24 +61,11 @@ LayerFacts FactsOf(Layer<Dtype>* layer, size_t bottoms, size_t tops) {
   for (size_t i = 0; i < layer->blobs().size(); ++i) {
     facts.learns = facts.learns || Learns(*layer, i);
   }
-  if (!LayerRegistry<Dtype>::Has(param.type(), kBuiltIn)) {
-    return facts;
-  }
-  const Reads reads = layer->backward_reads();
-  const auto* const host = dynamic_cast<TakesEpilogue<Dtype>*>(layer);
-  const auto* const affine = dynamic_cast<ActsAsAffine*>(layer);
-  const auto* const sum = dynamic_cast<ActsAsSum*>(layer);
-  const auto* const join = dynamic_cast<ActsAsJoin*>(layer);
-  facts.backward_reads_inputs = reads == Reads::kInputs || reads == Reads::kBoth;
-  facts.backward_reads_outputs = reads == Reads::kOutputs || reads == Reads::kBoth;
-  facts.built_in = true;
-  facts.view = LayerRegistry<Dtype>::Has(param.type(), kView);
-  facts.takes_epilogue = host != nullptr && host->AcceptsEpilogue();
-  facts.trains_epilogue = dynamic_cast<TrainsEpilogue<Dtype>*>(layer) != nullptr;
-  facts.channel_affine = affine != nullptr && affine->IsChannelAffine();
-  facts.sum_of_two = sum != nullptr && sum->IsPlainSum() && bottoms == 2;
-  facts.joins_channels = join != nullptr && join->JoinsChannels();
-  facts.elementwise = dynamic_cast<ActsElementwise*>(layer) != nullptr;
+  facts.built_in = LayerRegistry<Dtype>::Has(param.type(), kBuiltIn);
+  facts.lowers = facts.built_in && dynamic_cast<Lowerable*>(layer) != nullptr;
+  facts.view = facts.lowers && LayerRegistry<Dtype>::Has(param.type(), kView);
+  facts.inserted = IsInsertedSplit(param);
+  facts.data_dependent_shape = LayerRegistry<Dtype>::Has(param.type(), kDataDependentShape);
   return facts;
 }
 
@@ -168,8 +156,8 @@ void Net<Dtype>::Build(NetParameter param) {
   class_names_ = ClassNamesOf(*this, param);
   preprocessing_.assign(param.preprocessing().begin(), param.preprocessing().end());
   force_backward_ = param.force_backward();
-  backward_ = PruneBackward(parts_.wiring, parts_.facts, force_backward_);
-  Replan(backward_, nullptr);
+  runner_ = std::make_unique<Runner<Dtype>>(&parts_, fuses_);
+  PlanBackward();
 }
 
 template <typename Dtype>
@@ -196,7 +184,7 @@ void Net<Dtype>::Freeze(const vector<int>& layers) {
       parts_.facts[id].learns |= learns;
     }
   }
-  backward_ = PruneBackward(parts_.wiring, parts_.facts, force_backward_);
+  PlanBackward();
   KeepAll();
 }
 
@@ -209,7 +197,7 @@ void Net<Dtype>::CreateLayers(const NetParameter& param) {
     }
     const shared_ptr<Layer<Dtype>> layer =
         InLayer(definition, [&] { return LayerRegistry<Dtype>::CreateLayer(definition); });
-    Executor<Dtype>::Adopt(layer.get(), runtime_);
+    Runner<Dtype>::Adopt(layer.get(), runtime_);
     least_tops.push_back(
         layer->AutoTopBlobs() ? std::max(layer->MinTopBlobs(), layer->ExactNumTopBlobs()) : 0);
     layer_ids_[definition.name()] = parts_.layers.size();
@@ -279,7 +267,7 @@ void Net<Dtype>::SetUpLayer(int layer) {
   parts_.facts.push_back(FactsOf(&built, bottom.size(), top.size()));
 }
 
-// An offset changes no shape, so the plan holds for the new layers.
+// An offset changes no shape, so the blobs stay as they are.
 template <typename Dtype>
 void Net<Dtype>::AlignCrops(bool must_align) {
   vector<const LayerParameter*> definitions;
@@ -296,12 +284,15 @@ void Net<Dtype>::AlignCrops(bool must_align) {
       if (crop.second) {
         *definition.mutable_crop_param() = *crop.second;
         const shared_ptr<Layer<Dtype>> layer = LayerRegistry<Dtype>::CreateLayer(definition);
-        Executor<Dtype>::Adopt(layer.get(), runtime_);
+        Runner<Dtype>::Adopt(layer.get(), runtime_);
         layer->SetUp(parts_.bottoms[id], parts_.tops[id]);
         parts_.layers[id] = layer;
         weights_need_fcn_crop_ = !defines_fcn_crop_;
       }
     });
+  }
+  if (runner_ != nullptr) {
+    runner_->NoteNewLayers();
   }
 }
 
@@ -324,10 +315,15 @@ void Net<Dtype>::CollectWeights() {
 }
 
 template <typename Dtype>
-void Net<Dtype>::Replan(const BackwardWork& backward, const vector<int>* kept) {
-  executor_ = std::make_unique<Executor<Dtype>>(
-      &parts_,
-      planned_ ? MakePlan(parts_.wiring, parts_.facts, backward, kept) : LayerByLayer(backward));
+void Net<Dtype>::PlanBackward() {
+  backward_ = PruneBackward(parts_.wiring, parts_.facts, force_backward_);
+  const bool has_loss = std::any_of(blob_loss_weights_.begin(), blob_loss_weights_.end(),
+                                    [](Dtype weight) { return weight != 0; });
+  if (has_loss || force_backward_) {
+    runner_->set_backward(backward_, /*on_request=*/false);
+  } else {
+    runner_->set_backward(BackwardFromOutputs(parts_.wiring, parts_.facts), /*on_request=*/true);
+  }
 }
 
 template <typename Dtype>
@@ -345,8 +341,7 @@ void Net<Dtype>::KeepOnly(const vector<string>& blob_names, Passes passes) {
   for (const string& name : blob_names) {
     kept.push_back(BlobId(name));
   }
-  passes_ = passes;
-  Replan(passes == kForwardOnly ? NoBackward(parts_.wiring) : backward_, &kept);
+  runner_->KeepOnly(kept, /*forward_only=*/passes == kForwardOnly);
 }
 
 template <typename Dtype>
@@ -360,17 +355,7 @@ void Net<Dtype>::KeepOnlyOutputs(Passes passes) {
 
 template <typename Dtype>
 void Net<Dtype>::KeepAll() {
-  passes_ = kForwardAndBackward;
-  Replan(backward_, nullptr);
-}
-
-template <typename Dtype>
-size_t Net<Dtype>::planned_bytes() const {
-  vector<size_t> bytes;
-  for (const auto& blob : parts_.blobs) {
-    bytes.push_back(blob->dims().count() * sizeof(Dtype));
-  }
-  return PeakBlobBytes(parts_.wiring, parts_.facts, executor_->plan(), bytes);
+  runner_->KeepAll();
 }
 
 }  // namespace caffe

@@ -3,14 +3,15 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "framework/graph/filter.hpp"
+#include "framework/definition/filter.hpp"
 #include "framework/net.hpp"
+#include "framework/running/runner.hpp"
 
 namespace caffe {
 
 template <typename Dtype>
 void Net<Dtype>::Init(const NetParameter& param) {
-  executor_.reset();
+  runner_.reset();
   parts_ = {};
   layer_names_.clear();
   layer_ids_.clear();
@@ -19,7 +20,6 @@ void Net<Dtype>::Init(const NetParameter& param) {
   learnable_params_.clear();
   weight_files_.clear();
   weights_need_fcn_crop_ = false;
-  passes_ = kForwardAndBackward;
   Build(param);
 }
 

@@ -4,7 +4,7 @@
 
 #include <glog/logging.h>
 
-#include "framework/graph/sharing.hpp"
+#include "framework/definition/sharing.hpp"
 
 namespace caffe {
 

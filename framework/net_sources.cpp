@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "framework/dataset.hpp"
-#include "framework/graph/describe.hpp"
+#include "framework/definition/describe.hpp"
 #include "framework/net.hpp"
 
 namespace caffe {

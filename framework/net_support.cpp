@@ -4,7 +4,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "framework/graph/describe.hpp"
+#include "framework/definition/describe.hpp"
 #include "framework/registry.hpp"
 #include "io/forks.hpp"
 

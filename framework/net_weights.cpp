@@ -6,10 +6,11 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "framework/graph/describe.hpp"
+#include "framework/definition/describe.hpp"
 #include "framework/net.hpp"
 #include "framework/net_load_report.hpp"
 #include "framework/net_weight_files.hpp"
+#include "framework/packed_weights.hpp"
 #include "io/weights_writer.hpp"
 
 namespace caffe {
@@ -166,7 +167,7 @@ LoadReport Net<Dtype>::LoadWeights(const vector<LayerWeights>& weights, const st
         continue;
       }
       if (i == 0 && quantized[layer] != nullptr) {
-        weight.data()->SetPrepared(quantized[layer]);
+        SetPacked(quantized[layer], weight.data().get());
       } else {
         weight.set_data(stored.To(ElementTypeOf<Dtype>()).Reshape(weight.dims()));
       }

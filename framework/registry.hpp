@@ -7,7 +7,7 @@ namespace caffe {
 
 // What a registry entry says of its type. Combine them with |.
 enum LayerTrait : unsigned {
-  // Its declarations (backward_reads, and those of fusion.hpp) describe all that it does.
+  // It is Doppio's own, so if it has a Lower, that describes all that it does.
   kBuiltIn = 1U << 0,
   // It is documented and tested as running in place. A net lets any layer do so that keeps the
   // shape.
@@ -22,6 +22,8 @@ enum LayerTrait : unsigned {
   kKeepsType = 1U << 5,
   // It has no kernels for a GPU. In a net on one, it runs on the CPU, on copies.
   kOnHost = 1U << 6,
+  // The size of a top depends on the data. A net runs it as a program of its own.
+  kDataDependentShape = 1U << 7,
 };
 
 // Entries are added while a program or a plugin loads, and only read afterwards.

@@ -45,11 +45,12 @@ Tensor BytesOn(Device* device, size_t bytes) {
                        HeapOf(device));
 }
 
-// The same values, where no write through a pointer can reach them.
-Tensor Settled(Tensor value) {
-  return std::get_deleter<HandedOut>(value.owner()) != nullptr ? PlainCopy(value)
-                                                               : std::move(value);
-}
+struct LazyForm : ValueForm {
+  explicit LazyForm(std::function<Tensor()> make) : make(std::move(make)) {}
+  Tensor Restore() const override { return make(); }
+
+  std::function<Tensor()> make;
+};
 
 // `bytes` bytes on `device`: those of `value` in row-major order, if it is defined, then zeros.
 Tensor Padded(const Tensor& value, size_t bytes, Device* device) {
@@ -63,6 +64,11 @@ Tensor Padded(const Tensor& value, size_t bytes, Device* device) {
 }
 
 }  // namespace
+
+Tensor Settled(Tensor value) {
+  return std::get_deleter<HandedOut>(value.owner()) != nullptr ? PlainCopy(value)
+                                                               : std::move(value);
+}
 
 void FailWithoutGpu(const char* what) {
   Fail("{} was compiled with no GPU back end. Use its CPU counterpart.", what);
@@ -124,8 +130,7 @@ Tensor SyncedMemory::GetForUpdate(const Shape& shape, ElementType type, Device* 
   } else if (mirror_.defined() || handed_out_.device() != nullptr) {
     Side(device, /*for_writing=*/true);
   }
-  exact_ = Tensor();
-  prepared_ = nullptr;
+  form_ = nullptr;
   version_ = NewVersion();
   return View(shape, type);
 }
@@ -133,7 +138,7 @@ Tensor SyncedMemory::GetForUpdate(const Shape& shape, ElementType type, Device* 
 void SyncedMemory::MoveTo(Device* device) {
   const std::lock_guard lock(mutex_);
   TakeBackIfUnpinned();
-  if (released_ || exact_.defined()) {
+  if (released_ || handed_out_.defined()) {
     return;
   }
   if (device != nullptr) {
@@ -154,7 +159,7 @@ void SyncedMemory::Set(Tensor value) {
     Replace(Settled(std::move(value)));
     return;
   }
-  exact_ = Tensor();
+  form_ = nullptr;
   if (mirror_.defined() && mirror_.device() == value.device()) {
     // A value that is shorter than the memory leaves the rest as it was.
     mirror_current_ = mirror_current_ || value.bytes() == size_;
@@ -170,36 +175,21 @@ void SyncedMemory::Set(Tensor value) {
 }
 
 void SyncedMemory::SetLazily(std::function<Tensor()> make) {
-  if (handed_out_.defined()) {
-    Set(make());
-    return;
+  SetForm(std::make_shared<LazyForm>(std::move(make)));
+}
+
+void SyncedMemory::SetForm(std::shared_ptr<const ValueForm> form) {
+  Discard();
+  const bool restores_now = handed_out_.defined();
+  if (restores_now) {
+    Set(form->Restore());
   }
   const std::lock_guard lock(mutex_);
-  Replace(Tensor());
-  make_ = std::move(make);
+  form_ = !restores_now || form->outlasts_reads() ? std::move(form) : nullptr;
 }
 
 void SyncedMemory::Add(const Context& context, Tensor term) {
   Set(known_zero() ? std::move(term) : kernels::Add(context, Get(term.shape(), term.type()), term));
-}
-
-void SyncedMemory::AddProduct(const Context& context, Factors factors) {
-  const bool saves_memory =
-      factors.left.count() + factors.right.count() < factors.left.size(0) * factors.right.size(1);
-  if (!expects_factors_ || !saves_memory || !known_zero()) {
-    Add(context, kernels::MatMul(context, factors.left, factors.right));
-    return;
-  }
-  factors = {Settled(factors.left), Settled(factors.right)};
-  SetLazily([context, factors] { return kernels::MatMul(context, factors.left, factors.right); });
-  factors_ = std::move(factors);
-}
-
-void SyncedMemory::ExpectFactors() { expects_factors_ = true; }
-
-SyncedMemory::Factors SyncedMemory::TakeFactors() {
-  expects_factors_ = false;
-  return std::exchange(factors_, {});
 }
 
 void SyncedMemory::Clear() {
@@ -210,52 +200,29 @@ void SyncedMemory::Clear() {
   Discard();
 }
 
-void SyncedMemory::SetExact(Tensor value, ElementType shown) {
-  value = Settled(std::move(value));
-  SetLazily([value, shown] { return value.To(shown); });
+void SyncedMemory::Exchange(uint64_t version, std::shared_ptr<const ValueForm> form) {
   const std::lock_guard lock(mutex_);
-  exact_ = std::move(value);
-}
-
-Tensor SyncedMemory::GetExact(const Shape& shape, ElementType type, ElementType shown) {
-  const std::lock_guard lock(mutex_);
-  // Once converted, the value may have been written to through a pointer.
-  const auto overwritten = [&] {
-    const Tensor expected = exact_.To(shown);
-    const Tensor actual = View(shape, shown).To(shown);
-    return std::memcmp(expected.raw_data(), actual.raw_data(), expected.bytes()) != 0;
-  };
-  if (!exact_.defined() || exact_.type() != type || exact_.count() != shape.count() ||
-      (!make_ && overwritten())) {
-    return View(shape, shown).To(type);
-  }
-  return exact_.shape() == shape ? exact_ : exact_.To(type).Reshape(shape);
-}
-
-void SyncedMemory::SetPrepared(std::shared_ptr<const kernels::PreparedWeights> weights) {
-  Discard();
-  SetLazily([weights] { return weights->Restore(); });
-  Exchange(version(), std::move(weights));
-}
-
-void SyncedMemory::Exchange(uint64_t version,
-                            std::shared_ptr<const kernels::PreparedWeights> weights) {
-  const std::lock_guard lock(mutex_);
-  if (version == version_ && !handed_out_.defined() && prepared_ == nullptr) {
-    HoldOnly(std::move(weights));
+  if (version == version_ && !handed_out_.defined() && form_ == nullptr) {
+    Replace(Tensor(), std::move(form));
+    version_ = version;
   }
 }
 
-std::shared_ptr<const kernels::PreparedWeights> SyncedMemory::prepared() {
+std::shared_ptr<const ValueForm> SyncedMemory::form() {
   const std::lock_guard lock(mutex_);
   TakeBackIfUnpinned();
-  if (value_.device() != nullptr) {
+  return form_;
+}
+
+std::shared_ptr<const ValueForm> SyncedMemory::KeepOnlyForm() {
+  const std::lock_guard lock(mutex_);
+  TakeBackIfUnpinned();
+  if (form_ == nullptr || handed_out_.defined() || value_.device() != nullptr) {
     return nullptr;
   }
-  if (prepared_ != nullptr && value_.defined()) {
-    HoldOnly(prepared_);
-  }
-  return prepared_;
+  value_ = Tensor();
+  taken_back_ = false;
+  return form_;
 }
 
 void SyncedMemory::Discard() {
@@ -265,13 +232,17 @@ void SyncedMemory::Discard() {
 }
 
 void SyncedMemory::Release() {
-  Discard();
+  const std::lock_guard lock(mutex_);
+  TakeBackIfUnpinned();
+  const uint64_t version = version_;
+  Replace(Tensor());
+  version_ = version;
   released_ = !handed_out_.defined();
 }
 
 bool SyncedMemory::known_zero() const {
   const std::lock_guard lock(mutex_);
-  return !value_.defined() && !handed_out_.defined() && !make_ && !released_;
+  return !value_.defined() && !handed_out_.defined() && form_ == nullptr && !released_;
 }
 
 uint64_t SyncedMemory::version() const {
@@ -356,49 +327,38 @@ void SyncedMemory::HandOut(Device* device) {
     Materialize();
     const bool reusable = taken_back_ && value_.unique() && device == nullptr;
     handed_out_ = MarkedHandedOut(reusable ? value_ : Padded(value_, size_, device));
-    suspended_ = prepared_;
-    Replace(Tensor(), exact_);
+    Replace(Tensor(), form_);
   }
 }
 
 // The last pin may go while a net runs, so its going changes nothing until this is called.
 void SyncedMemory::TakeBackIfUnpinned() {
   if (handed_out_.defined() && !handed_out()) {
-    Replace(std::get_deleter<HandedOut>(handed_out_.owner())->unmarked, exact_);
+    Replace(std::get_deleter<HandedOut>(handed_out_.owner())->unmarked, form_);
     handed_out_ = Tensor();
     taken_back_ = true;
-    if (const auto weights = std::exchange(suspended_, nullptr)) {
-      const Tensor before = weights->Restore();
-      prepared_ = std::memcmp(before.raw_data(), value_.raw_data(), before.bytes()) == 0 ? weights
-                                                                                         : nullptr;
+    // A form counts again if nothing was written through the pin.
+    if (form_ != nullptr) {
+      const Tensor before = form_->Restore();
+      form_ =
+          std::memcmp(before.raw_data(), value_.raw_data(), before.bytes()) == 0 ? form_ : nullptr;
     }
   }
-}
-
-void SyncedMemory::HoldOnly(std::shared_ptr<const kernels::PreparedWeights> weights) {
-  value_ = Tensor();
-  taken_back_ = false;
-  make_ = [weights] { return weights->Restore(); };
-  prepared_ = std::move(weights);
 }
 
 void SyncedMemory::Materialize() {
   DOPPIO_REQUIRE(!released_,
                  "this blob's memory has been reused, because it is not among the outputs that "
-                 "were asked for. List it with them.");
-  if (make_) {
-    value_ = make_();
-    make_ = nullptr;
-    factors_ = {};
+                 "were asked for. List it with them. A pass that failed leaves such blobs too.");
+  if (form_ != nullptr && !value_.defined()) {
+    value_ = form_->Restore();
+    form_ = form_->outlasts_reads() ? form_ : nullptr;
   }
 }
 
-void SyncedMemory::Replace(Tensor value, Tensor exact) {
+void SyncedMemory::Replace(Tensor value, std::shared_ptr<const ValueForm> form) {
   value_ = std::move(value);
-  exact_ = std::move(exact);
-  prepared_ = nullptr;
-  make_ = nullptr;
-  factors_ = {};
+  form_ = std::move(form);
   released_ = false;
   taken_back_ = false;
   version_ = NewVersion();

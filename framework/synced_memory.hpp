@@ -8,20 +8,36 @@
 
 #include "base/tensor.hpp"
 #include "kernels/context.hpp"
-#include "kernels/prepared_weights.hpp"
 
 namespace caffe {
 
 // Throws an Error that says that `what` was compiled without its GPU code.
 [[noreturn]] void FailWithoutGpu(const char* what);
 
-// The data or the diff of a blob. It reads as zeros until it is written, and allocates on demand.
+// A value that is not yet the tensor that it stands for: a filler's draws, a kernel's packed
+// weights, integers in a net of floats. It never changes.
+class ValueForm {
+ public:
+  virtual ~ValueForm() = default;
+  virtual Tensor Restore() const = 0;
+  // Whether it is kept beside the tensor once that has been read, until the next write. Such a form
+  // restores a plain tensor on the host.
+  virtual bool outlasts_reads() const { return false; }
+};
+
+// The same values, where no write through a pointer that was handed out can reach them.
+Tensor Settled(Tensor value);
+
+// The data or the diff of a blob. It is in one of five states:
 //
-// Built-in code passes tensors in and out: Set keeps the handle, in whatever layout, and copies
-// nothing. That changes once a pointer is handed out, or in: for good, unless it is a pin. The
-// value then lives at that address in row-major order, Set copies into it, and Get shows whatever
-// was written there. Where pointers to both the host and a GPU are out, Caffe's rule holds: ask
-// for one again before using it, and the value is copied there if it must be.
+// - Zero. It reads as zeros, and has no memory.
+// - Held. It keeps the handle of a tensor, in whatever layout. Set and Get copy nothing.
+// - Deferred. It keeps a ValueForm, which the first read turns into a tensor.
+// - Handed out. A pointer went out, or came in: for good, unless it is a pin. The value lives at
+//   that address in row-major order, Set copies into it, and Get shows whatever was written there.
+//   Where pointers to both the host and a GPU are out, Caffe's rule holds: ask for one again before
+//   using it, and the value is copied there if it must be.
+// - Released. Its value was given up, and reading it is an error.
 //
 // Several threads may read at once. A write needs the memory to itself.
 class SyncedMemory {
@@ -72,34 +88,19 @@ class SyncedMemory {
   void Add(const Context& context, Tensor term);
   void Clear();
 
-  // Two matrices that stand for their product. Nothing writes to them.
-  struct Factors {
-    Tensor left;
-    Tensor right;
-  };
-  // Adds their product.
-  void AddProduct(const Context& context, Factors factors);
-  // From now until TakeFactors, a product that is added to zeros is worked out only if it is read.
-  void ExpectFactors();
-  // Those of the value, if it is still such a product. Otherwise undefined tensors.
-  Factors TakeFactors();
-
-  // A value of any other type, such as int64. It reads as `shown`, converted on demand.
-  void SetExact(Tensor value, ElementType shown);
-  // That value under `shape` while the memory still shows it, else what it shows now, as `type`.
-  Tensor GetExact(const Shape& shape, ElementType type, ElementType shown);
-
-  // Like SetLazily, for weights in a kernel's form. Memory that was handed out gets their values.
-  void SetPrepared(std::shared_ptr<const kernels::PreparedWeights> weights);
-  // Puts `weights` in place of the same values, unless the version has moved on. Counts as a read.
-  void Exchange(uint64_t version, std::shared_ptr<const kernels::PreparedWeights> weights);
-  // What either was given, or null after a write and while the memory is handed out or on a GPU.
-  // Drops the plain copy that a read has made since.
-  std::shared_ptr<const kernels::PreparedWeights> prepared();
+  // Like Set, but restores `form` only when the value is first read.
+  void SetForm(std::shared_ptr<const ValueForm> form);
+  // Puts `form` in place of the same values, unless the version has moved on. Counts as a read.
+  void Exchange(uint64_t version, std::shared_ptr<const ValueForm> form);
+  // That of the value, or null. Memory that is handed out may have been written since.
+  std::shared_ptr<const ValueForm> form();
+  // The same, but null while the memory is handed out or on a GPU. Drops the tensor that a read has
+  // restored.
+  std::shared_ptr<const ValueForm> KeepOnlyForm();
 
   // For a value that nobody will read: gives up its memory, unless that was handed out.
   void Discard();
-  // Like Discard, but reading is then an error until the next write.
+  // Like Discard, but reading is then an error until the next write, and the version stays.
   void Release();
 
   bool handed_out() const { return for_good_ || !pin_.expired(); }
@@ -120,26 +121,19 @@ class SyncedMemory {
   Tensor View(const Shape& shape, ElementType type);
   void HandOut(Device* device);
   void TakeBackIfUnpinned();
-  void HoldOnly(std::shared_ptr<const kernels::PreparedWeights> weights);
   void Materialize();
-  void Replace(Tensor value, Tensor exact = Tensor());
+  void Replace(Tensor value, std::shared_ptr<const ValueForm> form = nullptr);
 
   mutable std::mutex mutex_;
   size_t size_;
-  Tensor value_;       // Undefined while zero, lazy, released or handed out.
+  Tensor value_;       // Defined while it is held.
   Tensor handed_out_;  // size_ bytes.
   Tensor mirror_;      // The same on the other side, if both were handed out.
   bool mirror_current_ = false;
-  Tensor exact_;  // What SetExact was given, until the next value.
-  std::shared_ptr<const kernels::PreparedWeights> prepared_;
-  // The same while a pin lasts. It counts again if nothing was written through that.
-  std::shared_ptr<const kernels::PreparedWeights> suspended_;
+  std::shared_ptr<const ValueForm> form_;
   bool for_good_ = false;
   std::weak_ptr<Tensor> pin_;
   bool taken_back_ = false;  // value_ has size_ bytes of the heap, as the last pin left them.
-  std::function<Tensor()> make_;
-  bool expects_factors_ = false;
-  Factors factors_;  // Of what make_ gives.
   bool released_ = false;
   uint64_t version_;
 };

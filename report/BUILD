@@ -54,7 +54,7 @@ doppio_library(
         "//base",
         "//bazel:glog",
         "//framework:net",
-        "//framework/graph",
+        "//framework/definition",
         "//io:files",
         "//io:images",
         "//io:json",

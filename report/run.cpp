@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "base/check.hpp"
-#include "framework/graph/filter.hpp"
+#include "framework/definition/filter.hpp"
 #include "io/file.hpp"
 #include "io/json.hpp"
 #include "io/prototxt.hpp"

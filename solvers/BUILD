@@ -11,7 +11,7 @@ doppio_library(
         "//bazel:glog",
         "//bazel:zlib",
         "//framework:net",
-        "//framework/graph",
+        "//framework/definition",
         "//io:files",
         "//io:forks",
         "//io:hdf5",

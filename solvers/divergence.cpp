@@ -6,7 +6,7 @@
 #include <glog/logging.h>
 
 #include "base/check.hpp"
-#include "framework/graph/describe.hpp"
+#include "framework/definition/describe.hpp"
 #include "kernels/update.hpp"
 
 namespace caffe {

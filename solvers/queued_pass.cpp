@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/check.hpp"
-#include "framework/graph/describe.hpp"
+#include "framework/definition/describe.hpp"
 #include "framework/registry.hpp"
 #include "solvers/bad_record.hpp"
 #include "solvers/divergence.hpp"

@@ -4,7 +4,7 @@
 
 #include "base/check.hpp"
 #include "framework/batch_share.hpp"
-#include "framework/graph/describe.hpp"
+#include "framework/definition/describe.hpp"
 #include "io/prototxt.hpp"
 #include "layers/data/record_layer.hpp"
 #include "solvers/net_definitions.hpp"

@@ -7,6 +7,7 @@
 
 #include <boost/make_shared.hpp>
 
+#include "framework/factored_gradient.hpp"
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
 #include "kernels/arithmetic.hpp"
@@ -35,7 +36,7 @@ vector<shared_ptr<Blob<Dtype>>> ZerosLike(const Blobs<Dtype>& weights, int copie
 // Works out a gradient a few rows at a time, and uses each block while it is in the cache. So that
 // of a large InnerProduct is never in memory.
 void UpdateInBlocks(const Context& context, const kernels::UpdateSettings& settings,
-                    const SyncedMemory::Factors& gradient, const kernels::UpdateTarget& target) {
+                    const Factors& gradient, const kernels::UpdateTarget& target) {
   constexpr int64_t kBlockElements = int64_t{1} << 20;
   constexpr int64_t kFewestRows = 96;  // Each block packs the right factor again.
   const int64_t rows = gradient.left.size(0);
@@ -127,7 +128,6 @@ template <typename Dtype>
 void SGDSolver<Dtype>::UpdateScaled(int param_id, Dtype rate, double clip_factor) {
   Blob<Dtype>& weight = *this->net_->learnable_params()[param_id];
   if (IsFrozen(param_id)) {
-    weight.diff()->TakeFactors();
     weight.diff()->Clear();
     return;
   }
@@ -247,7 +247,7 @@ void SGDSolver<Dtype>::RunRule(int param_id, const kernels::UpdateSettings& sett
     target.second_history =
         history_[weights.size() + param_id]->mutable_data_tensor(this->net_->context().device());
   }
-  if (const SyncedMemory::Factors factors = blob.diff()->TakeFactors();
+  if (const Factors factors = FactorsOf(blob.diff().get());
       factors.left.defined() && !settings.return_update) {
     UpdateInBlocks(this->net_->context(), settings, factors, target);
     blob.diff()->Clear();

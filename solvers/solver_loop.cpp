@@ -214,10 +214,7 @@ template <typename Dtype>
 void Solver<Dtype>::BackwardTrainNet(bool last_batch) {
   if (last_batch && UpdatesDuringBackward()) {
     const Dtype rate = GetLearningRate();
-    for (Blob<Dtype>* weight : net_->learnable_params()) {
-      weight->diff()->ExpectFactors();
-    }
-    net_->BackwardReporting([&](int weight) { UpdateWeight(weight, rate); });
+    net_->BackwardReporting([&](int weight) { UpdateWeight(weight, rate); }, /*factored=*/true);
   } else if (last_batch && replica_ != nullptr) {
     replica_->BackwardAndAverage();
   } else {

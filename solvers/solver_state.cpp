@@ -4,7 +4,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "framework/graph/describe.hpp"
+#include "framework/definition/describe.hpp"
 #include "framework/state_part.hpp"
 #include "layers/data/record_layer.hpp"
 #include "solvers/monitor.hpp"

@@ -6,8 +6,8 @@
 #include <gflags/gflags.h>
 
 #include "base/text.hpp"
+#include "framework/definition/describe.hpp"
 #include "framework/finite_differences.hpp"
-#include "framework/graph/describe.hpp"
 #include "framework/net.hpp"
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"

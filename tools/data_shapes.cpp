@@ -11,7 +11,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "framework/graph/describe.hpp"
+#include "framework/definition/describe.hpp"
 #include "framework/net_support.hpp"
 #include "io/blob_proto.hpp"
 #include "io/file.hpp"

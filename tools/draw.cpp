@@ -4,7 +4,7 @@
 #include <glog/logging.h>
 
 #include "base/check.hpp"
-#include "framework/graph/filter.hpp"
+#include "framework/definition/filter.hpp"
 #include "io/atomic_file.hpp"
 #include "io/file_kind.hpp"
 #include "report/drawing.hpp"

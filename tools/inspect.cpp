@@ -13,6 +13,8 @@
 #include "tools/table.hpp"
 #include "tools/weight_files.hpp"
 
+DEFINE_bool(graph, false, "Print the graph after each pass of the compiler");
+
 namespace caffe {
 namespace {
 
@@ -59,8 +61,9 @@ LayerSummary SummarizeLayer(const Net<float>& net, int index, int step) {
 
 NetSummary SummarizeNet(const Net<float>& net) {
   NetSummary summary;
-  for (size_t step = 0; step < net.steps().size(); ++step) {
-    for (int layer = net.steps()[step].first; layer <= net.steps()[step].last; ++layer) {
+  const vector<Step> steps = net.steps();
+  for (size_t step = 0; step < steps.size(); ++step) {
+    for (int layer = steps[step].first; layer <= steps[step].last; ++layer) {
       summary.layers.push_back(SummarizeLayer(net, layer, step));
       summary.flops += summary.layers.back().flops;
     }
@@ -125,8 +128,8 @@ void PrintNet(const Net<float>& net, const NetSummary& summary) {
              ForTerminal(net.name().empty() ? FLAGS_model : net.name()), Phase_Name(net.phase()),
              Counted(summary.layers.size(), "layer"), Counted(net.steps().size(), "step"),
              table.ToString());
-  fmt::print("Planned memory: {} for blobs, and {} for weights\n", ByteSize(net.planned_bytes()),
-             ByteSize(summary.parameters * sizeof(float)));
+  fmt::print("Planned memory: {} for blobs and scratch space, and {} for weights\n",
+             ByteSize(net.planned_bytes()), ByteSize(summary.parameters * sizeof(float)));
 }
 
 void RunInspect(const Operands&) {
@@ -143,6 +146,11 @@ void RunInspect(const Operands&) {
   }
   net.KeepOnlyOutputs(net.phase() == TRAIN ? Net<float>::kForwardAndBackward
                                            : Net<float>::kForwardOnly);
+  if (FLAGS_graph) {
+    DOPPIO_REQUIRE(!FLAGS_json, "give --graph or --json, not both.");
+    fmt::print("{}", net.DescribeGraph());
+    return;
+  }
   const NetSummary summary = SummarizeNet(net);
   if (FLAGS_json) {
     PrintJson(NetJson(net, summary));
@@ -155,7 +163,7 @@ const CommandRegistration kInspectCommand({
     "inspect",
     "Show a net's shapes, parameters, FLOPs and memory, or a file's weights",
     "",
-    {"model", "weights", "shape", "json", "fcn_crop", "phase", "stage", "level", "gpu"},
+    {"model", "weights", "shape", "json", "graph", "fcn_crop", "phase", "stage", "level", "gpu"},
     "--model=lenet.prototxt --phase=TRAIN",
     RunInspect,
 });

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/check.hpp"
-#include "framework/graph/describe.hpp"
-#include "framework/graph/filter.hpp"
+#include "framework/definition/describe.hpp"
+#include "framework/definition/filter.hpp"
 #include "framework/net_weight_files.hpp"
 #include "io/blob_proto.hpp"
 #include "layers/data/pipeline/transformation.hpp"

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/check.hpp"
+#include "framework/packed_weights.hpp"
 #include "io/blob_proto.hpp"
 #include "kernels/prepared_weights.hpp"
 #include "tools/model_metadata.hpp"
@@ -61,18 +62,18 @@ Calibration::Calibration(Net<float>* net, const vector<string>& skipped) : net_(
 }
 
 void Calibration::Observe() {
-  for (const Step& step : net_.steps()) {
-    if (const auto watched = ranges_.find(step.first); watched != ranges_.end()) {
+  for (int layer = 0; layer < static_cast<int>(net_.layers().size()); ++layer) {
+    if (const auto watched = ranges_.find(layer); watched != ranges_.end()) {
       Range& range = watched->second;
-      for (const Blob<float>* bottom : net_.bottom_vecs()[step.first]) {
+      for (const Blob<float>* bottom : net_.bottom_vecs()[layer]) {
         for (const float value : bottom->data_tensor().ToVector<float>()) {
           DOPPIO_REQUIRE(std::isfinite(value), "the samples give layer \"{}\" an input of {}.",
-                         net_.layer_names()[step.first], value);
+                         net_.layer_names()[layer], value);
           range = {std::min(range.low, value), std::max(range.high, value)};
         }
       }
     }
-    net_.ForwardFromTo(step.first, step.last);
+    net_.ForwardFromTo(layer, layer);
   }
 }
 
@@ -91,8 +92,9 @@ NetParameter Calibration::Int8Weights() const {
 }
 
 bool HasInt8Weights(const Net<float>& net) {
-  return std::any_of(net.params().begin(), net.params().end(),
-                     [](const auto& weight) { return weight->data()->prepared() != nullptr; });
+  return std::any_of(net.params().begin(), net.params().end(), [](const auto& weight) {
+    return PackedWeightsOf(weight->data().get()) != nullptr;
+  });
 }
 
 void RequireCalibratedFor(const PixelCoding& given) {

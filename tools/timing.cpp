@@ -1,5 +1,6 @@
 #include "tools/timing.hpp"
 
+#include <algorithm>
 #include <chrono>
 
 #include <fmt/format.h>
@@ -38,38 +39,49 @@ vector<double> Repeat(TimeBudget budget, const std::function<void()>& run) {
   return times;
 }
 
-void DropGradients(const Net<float>& net, const Step& step) {
-  for (int layer = step.first; layer <= step.last; ++layer) {
-    for (const auto& weight : net.layers()[layer]->blobs()) {
-      weight->diff()->Clear();
-    }
+// Runs one pass in either direction, and gives each kernel's time to the step of its layer. Calls
+// after(run) when a step's run has grown by a kernel.
+void Clock(const Stopwatch& watch, const vector<StepRun*>& run_of_layer, Net<float>* net,
+           const std::function<void(StepRun&)>& after, const std::function<void()>& pass) {
+  double last = watch.Milliseconds();
+  for (StepRun* run : run_of_layer) {
+    run->start = last;
+    run->time = 0;
   }
+  net->set_kernel_observer([&](int layer) {
+    StepRun& run = *run_of_layer[layer];
+    const double now = watch.Milliseconds();
+    run.start = run.time == 0 ? last : run.start;
+    run.time += now - last;
+    last = now;
+    after(run);
+  });
+  pass();
+  net->set_kernel_observer(nullptr);
 }
 
-// Calls after(run) for each step, once the run has its start and its time.
-void RunPass(TimedWork work, Net<float>* net, vector<StepTime>* times,
+void RunPass(TimedWork work, const vector<Step>& steps, Net<float>* net, vector<StepTime>* times,
              const std::function<void(StepRun&)>& after) {
-  const Stopwatch watch;
-  const auto clocked = [&](StepRun& run, const auto& action) {
-    run.start = watch.Milliseconds();
-    action();
-    run.time = watch.Milliseconds() - run.start;
-    after(run);
+  const auto by_layer = [&](StepRun StepTime::*direction) {
+    vector<StepRun*> runs;
+    for (size_t i = 0; i < steps.size(); ++i) {
+      runs.resize(steps[i].last + 1, &((*times)[i].*direction));
+    }
+    return runs;
   };
-  const vector<Step>& steps = net->steps();
-  for (size_t i = 0; i < steps.size(); ++i) {
-    clocked((*times)[i].forward, [&] { net->ForwardFromTo(steps[i].first, steps[i].last); });
-  }
+  const Stopwatch watch;
+  Clock(watch, by_layer(&StepTime::forward), net, after, [&] { net->Forward(); });
   if (work == TimedWork::kForward) {
     return;
   }
   net->ClearParamDiffs();
-  for (int i = steps.size() - 1; i >= 0; --i) {
-    clocked((*times)[i].backward, [&] { net->BackwardFromTo(steps[i].last, steps[i].first); });
-    if (work == TimedWork::kBackwardDroppingGradients) {
-      DropGradients(*net, steps[i]);
-    }
-  }
+  Clock(watch, by_layer(&StepTime::backward), net, after, [&] {
+    net->BackwardReporting([&](int weight) {
+      if (work == TimedWork::kBackwardDroppingGradients) {
+        net->learnable_params()[weight]->diff()->Clear();
+      }
+    });
+  });
 }
 
 StepTime Untimed(const Net<float>& net, const Step& step) {
@@ -90,18 +102,31 @@ vector<double> TimeRuns(TimeBudget budget, const std::function<void()>& run) {
 
 PassTimes TimePasses(TimeBudget budget, TimedWork work, const Arena& arena, Net<float>* net) {
   PassTimes times;
-  for (const Step& step : net->steps()) {
+  const vector<Step> steps = net->steps();
+  for (const Step& step : steps) {
     times.steps.push_back(Untimed(*net, step));
   }
   Repeat(kWarmUp, [&] {
+    for (StepTime& step : times.steps) {
+      step.forward.kernels.clear();
+      step.backward.kernels.clear();
+    }
     kernels::KernelLog log;
-    RunPass(work, net, &times.steps, [&](StepRun& run) { run.kernels = log.Take(); });
+    RunPass(work, steps, net, &times.steps, [&](StepRun& run) {
+      for (const string& kernel : log.Take()) {
+        if (std::count(run.kernels.begin(), run.kernels.end(), kernel) == 0) {
+          run.kernels.push_back(kernel);
+        }
+      }
+    });
   });
   times.passes = Repeat(budget, [&] {
-    RunPass(work, net, &times.steps, [&](StepRun& run) {
-      run.mean += run.time;
-      run.bytes_after = arena.bytes_in_use();
-    });
+    RunPass(work, steps, net, &times.steps,
+            [&](StepRun& run) { run.bytes_after = arena.bytes_in_use(); });
+    for (StepTime& step : times.steps) {
+      step.forward.mean += step.forward.time;
+      step.backward.mean += step.backward.time;
+    }
   });
   for (StepTime& step : times.steps) {
     step.forward.mean /= times.passes.size();

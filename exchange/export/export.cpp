@@ -9,8 +9,7 @@
 #include "exchange/export/layer_view.hpp"
 #include "exchange/metadata.hpp"
 #include "exchange/obstacles.hpp"
-#include "framework/fusion.hpp"
-#include "framework/graph/describe.hpp"
+#include "framework/definition/describe.hpp"
 
 namespace caffe {
 namespace to_onnx {
@@ -128,10 +127,10 @@ class NetExport {
     }
     Layer<float>& before = *net_.layers()[index - 1];
     Layer<float>& layer = *net_.layers()[index];
-    const auto* const affine = dynamic_cast<const ActsAsAffine*>(&layer);
     return before.layer_param().type() == "BatchNorm" && before.blobs().size() == 3 &&
-           layer.layer_param().type() == "Scale" && affine != nullptr &&
-           affine->IsChannelAffine() && net_.bottom_ids(index) == net_.top_ids(index - 1) &&
+           layer.layer_param().type() == "Scale" && net_.bottom_ids(index).size() == 1 &&
+           layer.layer_param().scale_param().axis() == 1 && layer.blobs()[0]->num_axes() == 1 &&
+           net_.bottom_ids(index) == net_.top_ids(index - 1) &&
            net_.bottom_ids(index) == net_.top_ids(index);
   }
 

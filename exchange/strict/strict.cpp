@@ -9,8 +9,8 @@
 #include "exchange/obstacles.hpp"
 #include "exchange/strict/caffe_1_0.hpp"
 #include "exchange/strict/rewrites.hpp"
-#include "framework/graph/describe.hpp"
-#include "framework/graph/filter.hpp"
+#include "framework/definition/describe.hpp"
+#include "framework/definition/filter.hpp"
 #include "io/blob_proto.hpp"
 #include "io/upgrade.hpp"
 

@@ -1,4 +1,5 @@
 #include "kernels/arithmetic.hpp"
+#include "kernels/chain.hpp"
 #include "kernels/channel_dots.hpp"
 #include "kernels/cuda/reduce.hpp"
 #include "kernels/cuda/zip.hpp"
@@ -116,5 +117,6 @@ DOPPIO_CUDA_KERNEL(ChannelDots);
 DOPPIO_CUDA_KERNEL(Largest);
 DOPPIO_CUDA_KERNEL(WhereChosen);
 DOPPIO_CUDA_BY_REFERENCE(Concatenate);
+DOPPIO_CUDA_BY_REFERENCE(RunChain);
 
 }  // namespace caffe::kernels::cuda

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "framework/fusion.hpp"
+#include "framework/graph_layer.hpp"
+#include "kernels/elementwise.hpp"
 #include "layers/activation/neuron_layer.hpp"
 
 namespace caffe {
@@ -8,20 +9,12 @@ inline namespace doppio {
 
 // Applies function() to each element. A subclass has only to say which function.
 template <typename Dtype>
-class ElementwiseLayer : public NeuronLayer<Dtype>, public ActsElementwise {
+class ElementwiseLayer : public GraphLayer<Dtype, NeuronLayer> {
  public:
-  using NeuronLayer<Dtype>::NeuronLayer;
+  using GraphLayer<Dtype, NeuronLayer>::GraphLayer;
 
-  // Asks for the function once, so that wrong options are found before any pass.
-  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override { function(); }
-  Reads backward_reads() const override {
-    return function().DerivesFromOutput() ? Reads::kOutputs : Reads::kInputs;
-  }
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
+  virtual kernels::Elementwise function() const = 0;
+  void Lower(Lowering& g) override;
 };
 
 }  // namespace doppio

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/fusion.hpp"
+#include "framework/graph_layer.hpp"
 
 namespace caffe {
 
@@ -9,22 +9,15 @@ inline namespace doppio {
 // x * scale + bias, where either may be missing. The first of them may be a second bottom; the
 // others are weights. They cover some axes of x, from `axis` on, and repeat along the rest.
 template <typename Dtype>
-class AffineLayer : public Layer<Dtype>, public ActsAsAffine {
+class AffineLayer : public GraphLayer<Dtype> {
  public:
-  using Layer<Dtype>::Layer;
+  using GraphLayer<Dtype>::GraphLayer;
 
   int MinBottomBlobs() const override { return 1; }
   int MaxBottomBlobs() const override { return 2; }
   int ExactNumTopBlobs() const override { return 1; }
-  Reads backward_reads() const override {
-    return options().scales ? Reads::kInputs : Reads::kNothing;
-  }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
-  bool IsChannelAffine() const override;
-  kernels::ChannelAffine channel_affine() const override;
-  void AddAffineGradient(const kernels::ChannelAffine& gradient) override;
+  void Lower(Lowering& g) override;
 
  protected:
   struct Options {
@@ -36,21 +29,6 @@ class AffineLayer : public Layer<Dtype>, public ActsAsAffine {
     const FillerParameter* bias_filler;
   };
   virtual Options options() const = 0;
-
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
-
- private:
-  // Operand 0 is the scale, or the bias where there is no scale; operand 1 the bias after a scale.
-  Blob<Dtype>& Operand(const Blobs<Dtype>& bottom, int index) const;
-  Tensor Aligned(const Blob<Dtype>& operand) const;
-  // Calls `gradient` only if the operand takes one.
-  void PassGradient(const Blobs<Dtype>& bottom, const vector<bool>& propagate_down, int index,
-                    const std::function<Tensor()>& gradient);
-
-  int given_ = 0;  // How many operands are bottoms.
-  Shape aligned_;
 };
 
 }  // namespace doppio

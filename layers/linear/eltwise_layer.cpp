@@ -1,107 +1,56 @@
 #include "layers/linear/eltwise_layer.hpp"
 
-#include <algorithm>
-
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/arithmetic.hpp"
+#include "graph/ops/elementwise.hpp"
+#include "graph/ops/shape.hpp"
 
 namespace caffe {
+namespace {
 
-template <typename Dtype>
-void EltwiseLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const size_t coefficients = this->layer_param_.eltwise_param().coeff_size();
-  DOPPIO_REQUIRE(coefficients == 0 || coefficients == bottom.size(),
-                 "it has {} coeff for {} bottoms. Give one for each, or none.", coefficients,
-                 bottom.size());
-  DOPPIO_REQUIRE(coefficients == 0 || operation() != EltwiseParameter::PROD,
-                 "coeff is for SUM, not for PROD.");
-}
-
-template <typename Dtype>
-void EltwiseLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  Shape output = bottom[0]->dims();
-  for (size_t i = 1; i < bottom.size(); ++i) {
+Shape CommonShape(const graph::Values& xs, bool ranks_may_differ) {
+  Shape common = xs[0].shape();
+  for (size_t i = 1; i < xs.size(); ++i) {
     DOPPIO_REQUIRE(
-        bottom[i]->num_axes() == bottom[0]->num_axes() ||
-            this->layer_param_.eltwise_param().broadcast(),
+        xs[i].rank() == xs[0].rank() || ranks_may_differ,
         "its bottoms of {} and {} differ in their number of axes. Reshape one to match the other, "
         "or set `broadcast: true` in eltwise_param to line up their last axes, as NumPy does.",
-        bottom[0]->dims(), bottom[i]->dims());
-    if (bottom[i]->dims() != output) {
-      output = At(fmt::format("bottom number {}", i + 1),
-                  [&] { return BroadcastShapes(output, bottom[i]->dims()); });
+        xs[0].shape(), xs[i].shape());
+    if (xs[i].shape() != common) {
+      common = At(fmt::format("bottom number {}", i + 1),
+                  [&] { return BroadcastShapes(common, xs[i].shape()); });
     }
   }
-  DOPPIO_REQUIRE(std::count(bottom.begin(), bottom.end(), top[0]) == 0 || output == top[0]->dims(),
-                 "it cannot run in place, as it turns {} into {}. Give its top a new name.",
-                 top[0]->dims(), output);
-  top[0]->Resize(output);
+  return common;
 }
 
-template <typename Dtype>
-bool EltwiseLayer<Dtype>::IsPlainSum() const {
-  const auto& coefficients = this->layer_param_.eltwise_param().coeff();
-  return operation() == EltwiseParameter::SUM &&
-         std::count(coefficients.begin(), coefficients.end(), 1) == coefficients.size();
-}
+}  // namespace
 
 template <typename Dtype>
-void EltwiseLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  vector<Tensor> xs = DataTensors(bottom);
-  if (operation() == EltwiseParameter::MAX) {
-    for (Tensor& x : xs) {
-      x = x.Broadcast(top[0]->dims());
+void EltwiseLayer<Dtype>::Lower(Lowering& g) {
+  const EltwiseParameter& param = this->layer_param_.eltwise_param();
+  DOPPIO_REQUIRE(param.coeff().empty() || param.coeff_size() == g.bottom_count(),
+                 "it has {} coeff for {} bottoms. Give one for each, or none.", param.coeff_size(),
+                 g.bottom_count());
+  DOPPIO_REQUIRE(param.coeff().empty() || param.operation() != EltwiseParameter::PROD,
+                 "coeff is for SUM, not for PROD.");
+  graph::Values xs = g.bottoms();
+  const Shape shape = CommonShape(xs, param.broadcast());
+  if (param.operation() == EltwiseParameter::MAX) {
+    for (graph::Value& x : xs) {
+      x = graph::Expand(x, shape);
     }
-    const kernels::Maximum largest = kernels::Largest(context, xs);
-    top[0]->set_data(largest.value);
-    this->Save({largest.choice});
+    g.set_top(0, graph::Max(xs));
     return;
   }
-  Tensor y = xs[0];
-  for (size_t i = 1; i < xs.size(); ++i) {
-    y = operation() == EltwiseParameter::PROD
-            ? kernels::Multiply(context, y, xs[i])
-            : kernels::WeightedSum(context, i == 1 ? coefficient(0) : 1, y, coefficient(i), xs[i]);
+  // Whatever stable_prod_grad says, a gradient never divides the product, which fails at zeros.
+  const auto term = [&](int i) { return param.coeff().empty() ? xs[i] : param.coeff(i) * xs[i]; };
+  graph::Value y = term(0);
+  for (int i = 1; i < g.bottom_count(); ++i) {
+    y = param.operation() == EltwiseParameter::PROD ? y * xs[i] : y + term(i);
   }
-  top[0]->set_data(y);
-}
-
-template <typename Dtype>
-void EltwiseLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                       const Blobs<Dtype>& bottom) {
-  const Tensor dy = top[0]->diff_tensor();
-  // The first bottom last: in place, its diff may be dy's memory.
-  for (int i = static_cast<int>(bottom.size()) - 1; i >= 0; --i) {
-    if (propagate_down[i]) {
-      bottom[i]->set_diff(
-          kernels::SumTo(this->context(), Gradient(bottom, i, dy), bottom[i]->dims()));
-    }
-  }
-}
-
-template <typename Dtype>
-double EltwiseLayer<Dtype>::coefficient(int bottom_index) const {
-  const EltwiseParameter& param = this->layer_param_.eltwise_param();
-  return param.coeff().empty() ? 1 : param.coeff(bottom_index);
-}
-
-template <typename Dtype>
-Tensor EltwiseLayer<Dtype>::Gradient(const Blobs<Dtype>& bottom, int index, Tensor dy) const {
-  if (operation() == EltwiseParameter::SUM) {
-    return kernels::Scaled(this->context(), dy, coefficient(index));
-  }
-  if (operation() == EltwiseParameter::MAX) {
-    return kernels::WhereChosen(this->context(), dy, this->saved(0), index);
-  }
-  // Whatever stable_prod_grad says: dividing the product instead would only add NaNs at zeros.
-  for (int other = 0; other < static_cast<int>(bottom.size()); ++other) {
-    if (other != index) {
-      dy = kernels::Multiply(this->context(), dy, bottom[other]->data_tensor());
-    }
-  }
-  return dy;
+  g.set_top(0, y);
 }
 
 DOPPIO_LAYER(Eltwise, kInPlace);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/fusion.hpp"
+#include "framework/graph_layer.hpp"
 
 namespace caffe {
 
@@ -8,32 +8,14 @@ namespace caffe {
 // repeated to match the others. With `broadcast`, the bottoms may also differ in their number of
 // axes, as in NumPy.
 template <typename Dtype>
-class EltwiseLayer : public Layer<Dtype>, public ActsAsSum {
+class EltwiseLayer : public GraphLayer<Dtype> {
  public:
-  using Layer<Dtype>::Layer;
+  using GraphLayer<Dtype>::GraphLayer;
 
   const char* type() const override { return "Eltwise"; }
   int MinBottomBlobs() const override { return 2; }
   int ExactNumTopBlobs() const override { return 1; }
-  Reads backward_reads() const override {
-    return operation() == EltwiseParameter::PROD ? Reads::kInputs : Reads::kNothing;
-  }
-  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  bool IsPlainSum() const override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
-
- private:
-  EltwiseParameter::EltwiseOp operation() const {
-    return this->layer_param_.eltwise_param().operation();
-  }
-  double coefficient(int bottom_index) const;
-  // In the top's shape.
-  Tensor Gradient(const Blobs<Dtype>& bottom, int index, Tensor dy) const;
+  void Lower(Lowering& g) override;
 };
 
 }  // namespace caffe

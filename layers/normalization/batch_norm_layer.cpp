@@ -4,8 +4,11 @@
 #include <cfloat>
 
 #include "framework/filler.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/arithmetic.hpp"
+#include "graph/ops/batch_norm.hpp"
+#include "graph/ops/elementwise.hpp"
+#include "graph/ops/shape.hpp"
 
 namespace caffe {
 namespace {
@@ -23,6 +26,11 @@ void PutStatisticsFirst(LayerParameter* layer) {
     }
     std::rotate(specs.begin(), specs.begin() + 2, specs.end());
   }
+}
+
+// 1 where x, which is not negative, is 0; and 0 elsewhere.
+graph::Value IsZero(graph::Value x) {
+  return graph::Map(kernels::Elementwise(kernels::Elementwise::kStep, -FLT_MIN), -x);
 }
 
 }  // namespace
@@ -52,41 +60,35 @@ void BatchNormLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<D
 }
 
 template <typename Dtype>
-kernels::Moments BatchNormLayer<Dtype>::StoredMoments() const {
+graph::Moments BatchNormLayer<Dtype>::StoredMoments(const Lowering& g) const {
   if (is_nvcaffe()) {
-    return {this->weight(0), this->weight(1)};
+    return {g.weight(0), g.weight(1)};
   }
-  const Context& context = this->context();
-  using kernels::Elementwise;
   // A total of 0 counts as 1. Caffe stores it only beside sums of 0, and NVCaffe beside averages.
-  const Tensor total = this->Flat(2);
-  const Tensor is_zero = kernels::Map(context, Elementwise(Elementwise::kStep, -FLT_MIN),
-                                      kernels::Scaled(context, total, -1));
-  const Tensor divisor = kernels::Add(context, total, is_zero);
-  return {kernels::Divide(context, this->weight(0), divisor),
-          kernels::Divide(context, this->weight(1), divisor)};
+  const graph::Value total = graph::Reshape(g.weight(2), {1});
+  const graph::Value divisor = total + IsZero(total);
+  return {g.weight(0) / divisor, g.weight(1) / divisor};
 }
 
 template <typename Dtype>
-void BatchNormLayer<Dtype>::Accumulate(const kernels::Moments& moments, int64_t samples) {
-  const Context& context = this->context();
+void BatchNormLayer<Dtype>::Accumulate(Lowering& g, const graph::Moments& moments,
+                                       int64_t samples) const {
   const double fraction = this->layer_param_.batch_norm_param().moving_average_fraction();
   const double unbias = samples > 1 ? static_cast<double>(samples) / (samples - 1) : 1;
-  const Tensor one = context.Full({1}, moments.mean.type(), 1);
+  const graph::Value total = graph::Reshape(g.weight(2), {1});
   if (is_nvcaffe()) {
     // The averages start from the first batch, after which the third weight stays 1.
-    const double keep = this->weight(2).Item() == 0 ? 0 : fraction;
-    this->Blend(0, keep, 1 - keep, moments.mean);
-    this->Blend(1, keep, (1 - keep) * unbias, moments.variance);
-    this->Blend(2, keep, 1 - keep, one);
+    const graph::Value keep = fraction * (-IsZero(total) + 1);
+    const graph::Value take = -keep + 1;
+    g.set_weight(0, keep * g.weight(0) + take * moments.mean);
+    g.set_weight(1, keep * g.weight(1) + (unbias * take) * moments.variance);
+    g.set_weight(2, keep * total + take);
     return;
   }
-  const Tensor total = this->Flat(2);
-  const Tensor next = kernels::WeightedSum(context, fraction, total, 1, one);
-  this->Store(0, kernels::NextRunningSum(context, this->Flat(0), total, next, 1, moments.mean));
-  this->Store(
-      1, kernels::NextRunningSum(context, this->Flat(1), total, next, unbias, moments.variance));
-  this->Store(2, next);
+  const graph::Value next = fraction * total + 1;
+  g.set_weight(0, graph::NextRunningSum(g.weight(0), total, next, 1, moments.mean));
+  g.set_weight(1, graph::NextRunningSum(g.weight(1), total, next, unbias, moments.variance));
+  g.set_weight(2, next);
 }
 
 DOPPIO_LAYER(BatchNorm, kInPlace | kTuned);

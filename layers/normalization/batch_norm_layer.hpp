@@ -18,8 +18,8 @@ class BatchNormLayer : public BaseBatchNormLayer<Dtype> {
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
  protected:
-  kernels::Moments StoredMoments() const override;
-  void Accumulate(const kernels::Moments& moments, int64_t samples) override;
+  graph::Moments StoredMoments(const Lowering& g) const override;
+  void Accumulate(Lowering& g, const graph::Moments& moments, int64_t samples) const override;
 
  private:
   bool is_nvcaffe() const { return this->factor_index_ >= 0; }

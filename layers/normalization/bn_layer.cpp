@@ -1,7 +1,12 @@
 #include "layers/normalization/bn_layer.hpp"
 
 #include "framework/filler.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
+#include "graph/ops/batch_norm.hpp"
+#include "graph/ops/constant.hpp"
+#include "graph/ops/elementwise.hpp"
+#include "graph/ops/shape.hpp"
 
 namespace caffe {
 
@@ -27,20 +32,21 @@ void BNLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& 
 }
 
 template <typename Dtype>
-kernels::Moments BNLayer<Dtype>::StoredMoments() const {
+graph::Moments BNLayer<Dtype>::StoredMoments(const Lowering& g) const {
+  const Shape each = {this->channels_};
   if (stores_statistics()) {
-    return {this->Flat(2), this->Flat(3)};
+    return {graph::Reshape(g.weight(2), each), graph::Reshape(g.weight(3), each)};
   }
-  return {this->context().Zeros({this->channels_}, ElementTypeOf<Dtype>()),
-          this->context().Full({this->channels_}, ElementTypeOf<Dtype>(), 1)};
+  return {graph::Full(g.bottom(0), each, 0), graph::Full(g.bottom(0), each, 1)};
 }
 
 template <typename Dtype>
-void BNLayer<Dtype>::Accumulate(const kernels::Moments& moments, int64_t samples) {
+void BNLayer<Dtype>::Accumulate(Lowering& g, const graph::Moments& moments, int64_t samples) const {
   if (stores_statistics()) {
     const double keep = this->layer_param_.bn_param().momentum();
-    this->Blend(2, keep, 1 - keep, moments.mean);
-    this->Blend(3, keep, 1 - keep, moments.variance);
+    const graph::Moments stored = StoredMoments(g);
+    g.set_weight(2, keep * stored.mean + (1 - keep) * moments.mean);
+    g.set_weight(3, keep * stored.variance + (1 - keep) * moments.variance);
   }
 }
 

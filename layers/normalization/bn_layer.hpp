@@ -16,8 +16,8 @@ class BNLayer : public BaseBatchNormLayer<Dtype> {
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
  protected:
-  kernels::Moments StoredMoments() const override;
-  void Accumulate(const kernels::Moments& moments, int64_t samples) override;
+  graph::Moments StoredMoments(const Lowering& g) const override;
+  void Accumulate(Lowering& g, const graph::Moments& moments, int64_t samples) const override;
 
  private:
   bool stores_statistics() const { return this->blobs_.size() == 4; }

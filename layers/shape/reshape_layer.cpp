@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
+#include "graph/ops/shape.hpp"
 #include "io/blob_proto.hpp"
 
 namespace caffe {
@@ -45,9 +47,9 @@ Shape ResolvedSizes(const Shape& wanted, const Shape& input, int replaced) {
 }  // namespace
 
 template <typename Dtype>
-void ReshapeLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+void ReshapeLayer<Dtype>::Lower(Lowering& g) {
   const ReshapeParameter& param = this->layer_param_.reshape_param();
-  const Shape& input = bottom[0]->dims();
+  const Shape input = g.bottom(0).shape();
   const int first = param.axis() >= 0 ? param.axis() : input.rank() + param.axis() + 1;
   DOPPIO_REQUIRE(first >= 0 && first <= input.rank(),
                  "axis is {}, but must be from {} to {} for its bottom of {}.", param.axis(),
@@ -63,8 +65,7 @@ void ReshapeLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>
   DOPPIO_REQUIRE(output.count() == input.count(),
                  "its bottom of {} has {} elements, which do not fill the shape ({}).", input,
                  input.count(), fmt::join(wanted, ", "));
-  top[0]->Resize(output);
-  top[0]->set_type(bottom[0]->type());
+  g.set_top(0, graph::Reshape(g.exact_bottom(0), output));
 }
 
 DOPPIO_LAYER(Reshape, kView | kKeepsType);

@@ -11,7 +11,7 @@ class ReshapeLayer : public ViewLayer<Dtype> {
   using ViewLayer<Dtype>::ViewLayer;
 
   const char* type() const override { return "Reshape"; }
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Lower(Lowering& g) override;
 };
 
 }  // namespace caffe

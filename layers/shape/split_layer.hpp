@@ -1,25 +1,19 @@
 #pragma once
 
-#include "framework/layer.hpp"
+#include "framework/graph_layer.hpp"
 
 namespace caffe {
 
 // Shows its bottom in each of its tops, and sums their gradients.
 template <typename Dtype>
-class SplitLayer : public Layer<Dtype> {
+class SplitLayer : public GraphLayer<Dtype> {
  public:
-  using Layer<Dtype>::Layer;
+  using GraphLayer<Dtype>::GraphLayer;
 
   const char* type() const override { return "Split"; }
   int ExactNumBottomBlobs() const override { return 1; }
   int MinTopBlobs() const override { return 1; }
-  Reads backward_reads() const override { return Reads::kNothing; }
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
+  void Lower(Lowering& g) override;
 };
 
 }  // namespace caffe

@@ -5,7 +5,6 @@
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
-#include "kernels/arithmetic.hpp"
 #include "layers/vision/convolution_options.hpp"
 
 namespace caffe {
@@ -52,13 +51,8 @@ template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   bottom_dims_ = bottom[0]->dims();
   bottom_shape_ = &bottom[0]->shape();
-  DOPPIO_REQUIRE(bottom_dims_.rank() == channel_axis_ + 1 + num_spatial_axes_ &&
-                     bottom_dims_[channel_axis_] == channels_,
-                 "its bottom is {}, but its weights are for {} channels and {} spatial axes.",
-                 bottom_dims_, channels_, num_spatial_axes_);
-  for (const Blob<Dtype>* other : bottom) {
-    DOPPIO_REQUIRE(other->dims() == bottom_dims_, "its bottoms must have one shape, not {} and {}.",
-                   bottom_dims_, other->dims());
+  for (const Blob<Dtype>* each : bottom) {
+    CheckBottom(each->dims(), bottom_dims_);
   }
   compute_output_shape();
   top_dims_ = bottom_dims_.Sub(0, channel_axis_).Append(num_output_).Append(Shape(output_shape_));
@@ -74,8 +68,8 @@ void BaseConvolutionLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blob
 template <typename Dtype>
 double BaseConvolutionLayer<Dtype>::Flops(const Blobs<Dtype>& bottom,
                                           const Blobs<Dtype>& top) const {
-  const double positions = (transposed_ ? bottom_dims_ : top_dims_).count(channel_axis_ + 1);
-  return 2 * positions * num_ * this->blobs_[0]->dims().count() * bottom.size();
+  const double positions = (transposed_ ? bottom : top)[0]->dims().With(channel_axis_, 1).count();
+  return 2 * positions * this->blobs_[0]->dims().count() * bottom.size();
 }
 
 template <typename Dtype>
@@ -84,21 +78,12 @@ Shape BaseConvolutionLayer<Dtype>::Batched(const Shape& dims) const {
 }
 
 template <typename Dtype>
-Tensor BaseConvolutionLayer<Dtype>::Batched(const Tensor& tensor) const {
-  return this->context().Reshaped(tensor, Batched(tensor.shape()));
-}
-
-template <typename Dtype>
-kernels::Filters BaseConvolutionLayer<Dtype>::filters() const {
-  return {this->weight(0), bias_term_ ? this->weight(1) : Tensor()};
-}
-
-template <typename Dtype>
-void BaseConvolutionLayer<Dtype>::AddBiasGradient(const Tensor& top_diff) {
-  if (bias_term_ && this->param_propagate_down(1)) {
-    this->AddWeightGradient(
-        1, kernels::SumTo(this->context(), top_diff, kernels::PerChannel(top_diff.shape())));
-  }
+void BaseConvolutionLayer<Dtype>::CheckBottom(const Shape& dims, const Shape& first) const {
+  DOPPIO_REQUIRE(dims == first, "its bottoms must have one shape, not {} and {}.", first, dims);
+  DOPPIO_REQUIRE(
+      dims.rank() == channel_axis_ + 1 + num_spatial_axes_ && dims[channel_axis_] == channels_,
+      "its bottom is {}, but its weights are for {} channels and {} spatial axes.", dims, channels_,
+      num_spatial_axes_);
 }
 
 }  // namespace caffe

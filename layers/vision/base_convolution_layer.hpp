@@ -15,7 +15,6 @@ class BaseConvolutionLayer : public Layer<Dtype> {
   int MinBottomBlobs() const override { return 1; }
   int MinTopBlobs() const override { return 1; }
   bool EqualNumBottomTopBlobs() const override { return true; }
-  Reads backward_reads() const override { return Reads::kInputs; }
   double Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const override;
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
@@ -31,10 +30,9 @@ class BaseConvolutionLayer : public Layer<Dtype> {
   Shape spatial_size() const { return bottom_dims_.Sub(channel_axis_ + 1); }
   // With the batch axes as one: (N, C, size...).
   Shape Batched(const Shape& dims) const;
-  Tensor Batched(const Tensor& tensor) const;
-  kernels::Filters filters() const;
-  void AddBiasGradient(const Tensor& top_diff);
-  kernels::KernelCache* cache() { return &cache_; }
+  // Throws unless a bottom of `dims` fits the weights, and is like the `first` one.
+  void CheckBottom(const Shape& dims, const Shape& first) const;
+  const std::shared_ptr<kernels::KernelCache>& cache() const { return cache_; }
 
   // For subclasses written for Caffe: one image at a time, on row-major memory. "Input" and
   // "output" are the convolution's. The bias and the weights' diffs are added to.
@@ -81,7 +79,7 @@ class BaseConvolutionLayer : public Layer<Dtype> {
   Shape bottom_dims_;
   Shape top_dims_;
   bool transposed_ = false;
-  kernels::KernelCache cache_;
+  std::shared_ptr<kernels::KernelCache> cache_ = std::make_shared<kernels::KernelCache>();
   kernels::KernelCache image_cache_;
 };
 

@@ -1,14 +1,17 @@
 #include "layers/vision/deconvolution_layer.hpp"
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
+#include "graph/ops/batch_norm.hpp"
+#include "graph/ops/convolution.hpp"
+#include "graph/ops/elementwise.hpp"
+#include "graph/ops/shape.hpp"
 
 namespace caffe {
+namespace {
 
-template <typename Dtype>
-void DeconvolutionLayer<Dtype>::compute_output_shape() {
-  const kernels::ConvolutionGeometry& geometry = this->geometry();
-  const Shape input = this->spatial_size();
+Shape EnlargedSize(const kernels::ConvolutionGeometry& geometry, const Shape& input) {
   Shape output;
   for (int axis = 0; axis < input.rank(); ++axis) {
     output.Append(geometry.stride[axis] * (input[axis] - 1) + geometry.Span(axis) -
@@ -16,40 +19,28 @@ void DeconvolutionLayer<Dtype>::compute_output_shape() {
     DOPPIO_REQUIRE(output[axis] >= 1, "pad {} leaves an output size of {} from its input of {}.",
                    geometry.pad, output[axis], input);
   }
-  this->output_shape_ = output.ToInts();
+  return output;
+}
+
+}  // namespace
+
+template <typename Dtype>
+void DeconvolutionLayer<Dtype>::compute_output_shape() {
+  this->output_shape_ = EnlargedSize(this->geometry(), this->spatial_size()).ToInts();
 }
 
 template <typename Dtype>
-void DeconvolutionLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const kernels::Filters filters = this->filters();
-  kernels::Epilogue add_bias;
-  add_bias.affine.shift = filters.bias;
-  for (size_t i = 0; i < bottom.size(); ++i) {
-    const Tensor y = kernels::ConvolveInputGradient(
-        this->context(), this->geometry(), this->Batched(bottom[i]->data_tensor()), filters.weights,
-        this->Batched(top[i]->dims()), this->cache());
-    top[i]->set_data(ApplyEpilogue(this->context(), add_bias, y));
-  }
-}
-
-template <typename Dtype>
-void DeconvolutionLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
-                                             const vector<bool>& propagate_down,
-                                             const Blobs<Dtype>& bottom) {
-  const Context& context = this->context();
-  const kernels::Filters unbiased = {this->weight(0), Tensor()};
-  for (size_t i = 0; i < bottom.size(); ++i) {
-    const Tensor x = this->Batched(bottom[i]->data_tensor());
-    const Tensor dy = context.Dense(this->Batched(top[i]->diff_tensor()));
-    this->AddBiasGradient(dy);
-    if (this->param_propagate_down(0)) {
-      this->AddWeightGradient(
-          0, kernels::ConvolveWeightGradient(context, this->geometry(), dy, x, this->cache()));
-    }
-    if (propagate_down[i]) {
-      bottom[i]->set_diff(
-          kernels::Convolve(context, this->geometry(), dy, unbiased, {}, this->cache()));
-    }
+void DeconvolutionLayer<Dtype>::Lower(Lowering& g) {
+  for (int i = 0; i < g.bottom_count(); ++i) {
+    const Shape input = g.bottom(i).shape();
+    this->CheckBottom(input, g.bottom(0).shape());
+    const Shape size = EnlargedSize(this->geometry(), input.Sub(this->channel_axis_ + 1));
+    const Shape output = input.Sub(0, this->channel_axis_).Append(this->num_output_).Append(size);
+    const graph::Value x = graph::Reshape(g.bottom(i), this->Batched(input));
+    const graph::Value y = graph::ConvTranspose(x, g.weight(0), this->Batched(output),
+                                                {this->geometry(), this->cache()});
+    g.set_top(i,
+              graph::Reshape(this->bias_term_ ? y + graph::PerChannel(g.weight(1), y) : y, output));
   }
 }
 

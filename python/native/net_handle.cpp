@@ -57,37 +57,29 @@ NetHandle BuildNet(const string& source, bool is_path, int phase, int level,
   return NetHandle(boost::make_shared<FloatNet>(definition));
 }
 
-// The range, cut where the plan's steps meet. Running the pieces in turn is running the whole.
-vector<Step> PiecesOf(const FloatNet& net, int first, int last) {
-  if (net.debug_info() || first < 0 || last >= static_cast<int>(net.layers().size())) {
-    return {{first, last}};
+// While one lives, the net looks for Ctrl-C after each kernel.
+class InterruptibleScope {
+ public:
+  explicit InterruptibleScope(FloatNet* net) : net_(*net) {
+    net_.set_kernel_observer([this](int /*layer*/) { interruption_.Check(); });
   }
-  vector<Step> pieces;
-  for (const Step& step : net.steps()) {
-    if (step.last >= first && step.first <= last) {
-      pieces.emplace_back(std::max(step.first, first), std::min(step.last, last));
-    }
-  }
-  return pieces;
-}
+  InterruptibleScope(const InterruptibleScope&) = delete;
+  InterruptibleScope& operator=(const InterruptibleScope&) = delete;
+  ~InterruptibleScope() { net_.set_kernel_observer(nullptr); }
+
+ private:
+  FloatNet& net_;
+  Interruption interruption_;
+};
 
 float RunForward(const NetHandle& handle, int start, int end) {
-  Interruption interruption;
-  float loss = 0;
-  for (const Step& piece : PiecesOf(*handle.net, start, end)) {
-    interruption.Check();
-    loss += handle.net->ForwardFromTo(piece.first, piece.last);
-  }
-  return loss;
+  const InterruptibleScope scope(handle.net.get());
+  return handle.net->ForwardFromTo(start, end);
 }
 
 void RunBackward(const NetHandle& handle, int start, int end) {
-  Interruption interruption;
-  const vector<Step> pieces = PiecesOf(*handle.net, end, start);
-  for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) {
-    interruption.Check();
-    handle.net->BackwardFromTo(piece->last, piece->first);
-  }
+  const InterruptibleScope scope(handle.net.get());
+  handle.net->BackwardFromTo(start, end);
 }
 
 void Keep(const NetHandle& handle, const std::optional<vector<string>>& names) {

@@ -7,8 +7,8 @@
 #include <boost/core/null_deleter.hpp>
 #include <boost/make_shared.hpp>
 
+#include "framework/definition/stand_ins.hpp"
 #include "framework/finite_differences.hpp"
-#include "framework/graph/stand_ins.hpp"
 #include "framework/registry.hpp"
 #include "python/native/blob_handle.hpp"
 

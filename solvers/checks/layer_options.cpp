@@ -1,7 +1,7 @@
 // Options that a layer has, but that are written in a block where it does not look for them.
 #include <algorithm>
 
-#include "framework/graph/option_blocks.hpp"
+#include "framework/definition/option_blocks.hpp"
 #include "io/source_location.hpp"
 #include "solvers/checks/problems.hpp"
 

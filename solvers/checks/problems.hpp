@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/check.hpp"
-#include "framework/graph/describe.hpp"
+#include "framework/definition/describe.hpp"
 #include "solvers/checks/job.hpp"
 
 namespace caffe::checks {

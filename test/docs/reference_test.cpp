@@ -4,7 +4,7 @@
 
 #include "docs/generator/layer_types.hpp"
 #include "docs/generator/schema.hpp"
-#include "framework/graph/option_blocks.hpp"
+#include "framework/definition/option_blocks.hpp"
 #include "io/file.hpp"
 #include "test/matchers.hpp"
 

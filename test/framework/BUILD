@@ -7,7 +7,7 @@ doppio_test(
     visibility = ["//test/cuda:__pkg__"],
     deps = [
         "//framework:finite_differences",
-        "//framework/graph",
+        "//framework/definition",
         "//test:nets",
         "//test/cuda:gpu_mode",
         "//test/io:scratch",

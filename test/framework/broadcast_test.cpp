@@ -45,7 +45,7 @@ TEST(Broadcasting, AFusedSumStaysRightAsShapesChange) {
     const auto fused = MakeNet(text);
     fused->ShareTrainedLayersWith(plain.get());
     fused->KeepOnlyOutputs(Net<float>::kForwardAndBackward);
-    ASSERT_GE(fused->steps().at(1).sum, 0);
+    ASSERT_GE(fused->steps().at(1).last, 2);
     Random random(1);
     for (const auto& [x_shape, other_shape] : shapes) {
       SCOPED_TRACE(x_shape.ToString() + " + " + other_shape.ToString());
@@ -72,7 +72,7 @@ TEST(Broadcasting, AFusedSumRefusesABottomThatLosesAnAxis) {
     layer { type: 'Convolution' bottom: 'x' top: 'h' convolution_param { num_output: 3 kernel_size: 1 } }
     layer { name: 'join' type: 'Eltwise' bottom: ['h', 'other'] top: 'sum' })");
   net->KeepOnlyOutputs(Net<float>::kForwardOnly);
-  ASSERT_GE(net->steps().at(1).sum, 0);
+  ASSERT_EQ(net->steps().at(1).last, 2);
   net->set_tensor("other", Tensor::Full({3, 3}, ElementType::kFloat32, 1));
   EXPECT_THAT([&] { net->Forward(); }, FailsWith("\"join\"", "broadcast: true"));
 }

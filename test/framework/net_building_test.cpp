@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/arena.hpp"
-#include "framework/graph/filter.hpp"
+#include "framework/definition/filter.hpp"
 #include "io/prototxt.hpp"
 #include "test/nets.hpp"
 

@@ -294,9 +294,10 @@ std::string Block(const std::string& state) {
 
 TEST(Plan, FusesThroughBlobsThatNobodyReads) {
   const auto net = Filled(Block(""));
-  EXPECT_THAT(StepLengths(*net), testing::Each(1));
+  // The sum and its ReLU are one pass, which writes both blobs.
+  EXPECT_THAT(StepLengths(*net), ElementsAre(1, 1, 1, 1, 2, 1, 1, 1, 1));
   net->KeepOnly({"b", "y"}, Net<float>::kForwardOnly);
-  EXPECT_THAT(StepLengths(*net), ElementsAre(1, 1, 2, 1, 1, 1, 1, 1, 1));
+  EXPECT_THAT(StepLengths(*net), ElementsAre(1, 1, 2, 2, 1, 1, 1, 1));
   net->KeepOnlyOutputs(Net<float>::kForwardOnly);
   EXPECT_THAT(StepLengths(*net), ElementsAre(1, 1, 4, 1, 1, 1, 1));
 
@@ -324,17 +325,18 @@ TEST(Plan, ABlobThatAStepSkipsIsAnErrorToReadUnlessItWasHandedOut) {
   EXPECT_NEAR(sum[5], want->blob("sum").cpu_data()[5], 1e-4);
 }
 
-TEST(Plan, ARefusedBackwardRangeLeavesThePassIntact) {
+TEST(Plan, WithOutputsListedABackwardRangeMayCutAResidualStep) {
   const auto net = Filled(Block(kTraining));
   const auto want = Filled(Block(kTraining), false);
   net->KeepOnlyOutputs(Net<float>::kForwardAndBackward);
   net->Forward();
   SeedGradient(net.get());
   net->BackwardTo(6);
-  EXPECT_THAT([&] { net->BackwardFromTo(5, 5); }, FailsWith("only together with layers 3 to 5"));
-  net->BackwardFrom(5);
+  net->BackwardFromTo(5, 5);
+  net->BackwardFrom(4);
   RunBothWays(want.get());
   ExpectSameResults(*net, *want);
+  EXPECT_THAT([&] { net->Backward(); }, FailsWith("only once for each forward pass"));
 }
 
 TEST(Plan, WritesBranchesStraightIntoTheirConcat) {
@@ -361,9 +363,9 @@ TEST(Plan, ALossWeightMayBeChangedThroughTheDiff) {
 }
 
 TEST(Plan, ListingOutputsReusesMemory) {
-  std::string text = "layer { type: 'Input' top: 'b0' input_param { shape { dim: 100000 } } }";
+  std::string text = "layer { type: 'Input' top: 'b0' input_param { shape { dim: [1000, 100] } } }";
   for (int i = 0; i < 20; ++i) {
-    text += "layer { type: 'TanH' bottom: 'b" + std::to_string(i) + "' top: 'b" +
+    text += "layer { type: 'Softmax' bottom: 'b" + std::to_string(i) + "' top: 'b" +
             std::to_string(i + 1) + "' }";
   }
   const auto net = MakeNet(text);

@@ -1,6 +1,7 @@
 // Weights in a kernel's form are still the blob's value, whoever reads or writes it.
 #include "kernels/prepared_weights.hpp"
 
+#include "framework/packed_weights.hpp"
 #include "test/nets.hpp"
 
 namespace caffe {
@@ -38,9 +39,9 @@ class PreparedWeightsTest : public testing::Test {
 TEST_F(PreparedWeightsTest, TakeOverAtTheSecondPassAndChangeNoBit) {
   const auto net = NewNet();
   const vector<float> first = Result(net.get()).ToVector<float>();
-  EXPECT_EQ(WeightsOf(*net).data()->prepared(), nullptr);
+  EXPECT_EQ(PackedWeightsOf(WeightsOf(*net).data().get()), nullptr);
   EXPECT_EQ(Result(net.get()).ToVector<float>(), first);
-  EXPECT_NE(WeightsOf(*net).data()->prepared(), nullptr);
+  EXPECT_NE(PackedWeightsOf(WeightsOf(*net).data().get()), nullptr);
   EXPECT_EQ(WeightsOf(*net).data_tensor().ToVector<float>(), weights_.ToVector<float>());
 
   const auto other = NewNet();
@@ -79,7 +80,7 @@ TEST_F(PreparedWeightsTest, InInt8RoundTheInputOnBothBackEnds) {
     WeightsOf(*net).data()->Pin();  // A look, which writes nothing.
     EXPECT_TRUE(Agree(Result(net.get()), want, 1e-5));
     *static_cast<float*>(WeightsOf(*net).data()->Pin().get()) += 1;
-    EXPECT_EQ(WeightsOf(*net).data()->prepared(), nullptr);
+    EXPECT_EQ(PackedWeightsOf(WeightsOf(*net).data().get()), nullptr);
   }
 }
 

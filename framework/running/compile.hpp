@@ -1,0 +1,99 @@
+// From a trace to its forward and backward programs. Nothing here touches a blob.
+//
+// A forward program leaves some of its values on a tape. A backward program is the gradient's
+// nodes, and whichever forward nodes it takes to compute the values that they read from those on
+// the tape. So a pass that nobody expected, a range that cuts a fused node and `recompute` are all
+// one case.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "framework/running/program_cache.hpp"
+#include "framework/running/roles.hpp"
+#include "framework/running/trace.hpp"
+#include "graph/program.hpp"
+
+namespace caffe {
+
+struct CompileOptions {
+  bool fuse = true;
+  // Whether a backward pass may follow, even one that the roles do not expect.
+  bool records_tape = true;
+  // Whether a backward pass frees the tape as it goes, so that there can be only one.
+  bool consumes_tape = false;
+  bool recompute = false;
+  // Whether the programs keep their `stages`.
+  bool keeps_stages = false;
+};
+
+// What a program does with the value of one of its Outputs.
+struct Port {
+  enum Kind {
+    kData,            // Gives it to the blob in slot `index`.
+    kDiff,            //
+    kWeight,          //
+    kWeightGradient,  // Adds it, or the product of two values, to that blob's diff.
+    kState,           // Calls state writer number `index`.
+    kTape,            // Makes it entry number `index`.
+    kNothing,         // The Output only keeps the value from being fused away.
+  };
+  Kind kind;
+  int index;
+};
+
+// The graph after one pass.
+struct Stage {
+  const char* pass;
+  graph::Graph graph;
+};
+
+struct CompiledPass {
+  graph::Program program;
+  std::vector<Source> sources;  // For each of the program's inputs.
+  std::vector<Port> ports;
+  std::vector<Stage> stages;
+};
+
+// Its slots are numbered from the first of its first layer.
+struct BackwardProgram : CompiledPass {
+  std::vector<int> zero_diffs;   // Slots whose diff it sets to zero.
+  std::vector<int> stale_diffs;  // Those whose diff it replaces, or that nobody reads afterwards.
+  std::vector<int> unfinished;  // After each step, the highest layer that has steps to come, or -1.
+};
+
+struct ForwardProgram : CompiledPass {
+  struct TapeEntry {
+    int value;
+    int lowest_layer;  // No backward pass of layers below this one reads it.
+  };
+
+  ForwardProgram(Trace trace, const CompileOptions& options);
+
+  Trace trace;
+  CompileOptions options;
+  bool expects_backward = false;
+  std::vector<TapeEntry> tape;
+  std::unordered_map<int, int> tape_index;  // By value.
+  ProgramCache<BackwardProgram> backward_programs;
+
+  void PutOnTape(int value, int lowest_layer);
+};
+
+// `roles` has an entry for each slot.
+std::shared_ptr<ForwardProgram> CompileForward(Trace trace, const std::vector<Roles>& roles,
+                                               const CompileOptions& options);
+
+// For the layers from `first` to `last` of the trace, and the roles of their slots. While it works
+// on a layer, `*at_work` is that one's number counted from `first`.
+std::shared_ptr<BackwardProgram> CompileBackward(const ForwardProgram& forward, int first, int last,
+                                                 const Roles* roles, int* at_work);
+
+// The forward values that the backward pass of all the layers reads, less views of them and
+// weights. Throws if a layer has no gradient.
+std::vector<int> ValuesForBackward(const Trace& trace, const std::vector<Roles>& roles,
+                                   const CompileOptions& options);
+
+}  // namespace caffe

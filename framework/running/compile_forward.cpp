@@ -1,0 +1,156 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+#include "framework/running/compile.hpp"
+#include "graph/passes/fold.hpp"
+#include "graph/passes/fuse.hpp"
+#include "graph/passes/recompute.hpp"
+
+namespace caffe {
+namespace {
+
+// Enough for each layer's backward pass by itself, and for several of the whole.
+constexpr size_t kBackwardProgramsKept = 8;
+
+class ForwardCompiler {
+ public:
+  ForwardCompiler(const std::vector<Roles>& roles, ForwardProgram* forward)
+      : roles_(roles), forward_(*forward), trace_(forward->trace), graph_(trace_.graph) {}
+
+  void Run() {
+    AddResults();
+    NoteStage("lower");
+    forward_.expects_backward = forward_.options.records_tape && AddExpectedValues();
+    if (forward_.options.records_tape) {
+      AddValuesForAnyBackward();
+    }
+    graph::FoldIdentities(&graph_);
+    NoteStage("fold");
+    if (forward_.options.fuse) {
+      graph::Fuse(&graph_);
+      NoteStage("fuse");
+    }
+    forward_.program =
+        graph::Program(graph_, /*fold=*/forward_.options.fuse && !forward_.expects_backward);
+    for (const graph::Program::Input& input : forward_.program.inputs()) {
+      forward_.sources.push_back(trace_.sources.at(input.value));
+    }
+  }
+
+ private:
+  void NoteStage(const char* pass) {
+    if (forward_.options.keeps_stages) {
+      forward_.stages.push_back({pass, graph_});
+    }
+  }
+
+  int LayerOf(int value) const {
+    const int producer = graph_.producer(value);
+    if (producer >= 0) {
+      return graph_.node(producer).origin.first;
+    }
+    const Source source = trace_.sources.at(value);
+    const auto layer = std::partition_point(
+        trace_.layers.begin(), trace_.layers.end(),
+        [&](const TracedLayer& each) { return each.end_slot <= source.index; });
+    return source.kind == Source::kState ? 0 : static_cast<int>(layer - trace_.layers.begin());
+  }
+
+  void AddOutput(int value, Port port) {
+    graph_.set_origin({LayerOf(value), LayerOf(value)});
+    graph_.AddOutput(static_cast<int>(forward_.ports.size()), {graph_.value(value)});
+    forward_.ports.push_back(port);
+  }
+
+  void Save(int value) {
+    value = graph::WithoutIdentities(graph_, value);
+    if (forward_.tape_index.count(value) == 0) {
+      AddOutput(value, {Port::kTape, static_cast<int>(forward_.tape.size())});
+      forward_.PutOnTape(value, LayerOf(value));
+    }
+  }
+
+  void AddResults() {
+    for (int slot = 0; slot < static_cast<int>(roles_.size()); ++slot) {
+      if ((roles_[slot] & kKept) != 0) {
+        AddOutput(trace_.slots[slot].value, {Port::kData, slot});
+      }
+      if (trace_.slots[slot].next != graph::kNoValue) {
+        AddOutput(trace_.slots[slot].next, {Port::kWeight, slot});
+      }
+    }
+    for (int i = 0; i < static_cast<int>(trace_.state_writers.size()); ++i) {
+      AddOutput(trace_.state_writers[i].value, {Port::kState, i});
+    }
+  }
+
+  // Saves what the backward pass that the roles describe will read. False if there is no such pass.
+  bool AddExpectedValues() {
+    if (std::none_of(roles_.begin(), roles_.end(), [](Roles roles) { return roles & kGradient; })) {
+      return false;
+    }
+    std::vector<int> needed;
+    try {
+      needed = ValuesForBackward(trace_, roles_, forward_.options);
+    } catch (const Error&) {
+      return false;  // The backward pass reports it, if there is one.
+    }
+    for (const int value :
+         forward_.options.recompute ? graph::ChooseCheckpoints(trace_.graph, needed) : needed) {
+      Save(value);
+    }
+    // What is computed twice has to be fused the same way twice, to have the same bits.
+    for (const int value : needed) {
+      if (forward_.tape_index.count(value) == 0) {
+        AddOutput(value, {Port::kNothing, 0});
+      }
+    }
+    return true;
+  }
+
+  // Saves what costs little or nothing, and lets a backward pass compute any other value. Holding
+  // a weight copies nothing unless it is written, which in training it always is.
+  void AddValuesForAnyBackward() {
+    const bool trains_lean = forward_.expects_backward && forward_.options.consumes_tape;
+    const bool recomputes = !forward_.expects_backward || forward_.options.recompute;
+    for (int value = 0; value < trace_.graph.value_count(); ++value) {
+      if (graph_.producer(value) < 0 &&
+          (recomputes || graph_.type(value).shape.count() <= graph::kSmallValue ||
+           (!trains_lean && !graph_.is_weight(value)))) {
+        Save(value);
+      }
+    }
+    for (int slot = 0; slot < static_cast<int>(roles_.size()) && !trains_lean; ++slot) {
+      if ((roles_[slot] & kKept) != 0) {
+        Save(trace_.slots[slot].value);
+      }
+    }
+  }
+
+  const std::vector<Roles>& roles_;
+  ForwardProgram& forward_;
+  const Trace& trace_;
+  graph::Graph graph_;
+};
+
+}  // namespace
+
+ForwardProgram::ForwardProgram(Trace trace, const CompileOptions& options)
+    : trace(std::move(trace)),
+      options(options),
+      backward_programs(kBackwardProgramsKept * this->trace.layers.size()) {}
+
+void ForwardProgram::PutOnTape(int value, int lowest_layer) {
+  tape_index[value] = static_cast<int>(tape.size());
+  tape.push_back({value, lowest_layer});
+}
+
+std::shared_ptr<ForwardProgram> CompileForward(Trace trace, const std::vector<Roles>& roles,
+                                               const CompileOptions& options) {
+  auto forward = std::make_shared<ForwardProgram>(std::move(trace), options);
+  ForwardCompiler(roles, forward.get()).Run();
+  return forward;
+}
+
+}  // namespace caffe

@@ -1,0 +1,186 @@
+#include "framework/running/forward.hpp"
+
+#include <utility>
+
+#include "base/device.hpp"
+#include "framework/packed_weights.hpp"
+#include "framework/running/tape.hpp"
+#include "framework/running/tracing.hpp"
+#include "graph/passes/recompute.hpp"
+
+namespace caffe {
+namespace {
+
+template <typename Dtype>
+class ForwardRun {
+ public:
+  ForwardRun(const std::shared_ptr<ForwardProgram>& forward, const Context& context,
+             Segment<Dtype>* segment)
+      : forward_(*forward),
+        trace_(forward->trace),
+        context_(context),
+        segment_(*segment),
+        tape_{forward, std::vector<graph::Operand>(forward->tape.size()), {}, {}} {}
+
+  void Run(const Progress& progress) {
+    for (const auto& member : segment_.members) {
+      member.lowerable->last_pass().tape = nullptr;
+    }
+    std::vector<graph::Operand> inputs = ReadInputs();
+    ShapeTops(trace_, segment_);
+    DropOldValues();
+    const std::vector<graph::Program::Step>& steps = forward_.program.steps();
+    const auto layer_of = [&](size_t step) {
+      return step < steps.size() ? steps[step].origin.first : -1;
+    };
+    segment_.at_work = layer_of(0);
+    forward_.program.Run(
+        context_, std::move(inputs),
+        [&](int port, const graph::Call& values) { Deliver(forward_.ports[port], values); },
+        [&](int step) {
+          if (progress.ran) {
+            progress.ran(layer_of(step));
+          }
+          segment_.at_work = layer_of(step + 1);
+        });
+    if (forward_.options.records_tape) {
+      HandOutTape();
+    }
+  }
+
+ private:
+  std::vector<graph::Operand> ReadInputs() {
+    // Every layer draws its random numbers, whichever outputs are wanted.
+    graph::Tensors states;
+    for (const auto& read : trace_.state_readers) {
+      states.push_back(read());
+    }
+    std::vector<graph::Operand> inputs;
+    inputs.reserve(forward_.program.operand_count());
+    segment_.at_work = 0;
+    for (size_t i = 0; i < forward_.sources.size(); ++i) {
+      const Source source = forward_.sources[i];
+      if (source.kind == Source::kState) {
+        inputs.push_back({states[source.index]});
+        continue;
+      }
+      while (segment_.members[segment_.at_work].end_slot <= source.index) {
+        ++segment_.at_work;
+      }
+      if (Device::AnyOpen()) {
+        segment_.blobs[source.index]->MoveDataTo(context_.device());
+      }
+      inputs.push_back(source.kind == Source::kWeight
+                           ? ReadWeight(source.index, forward_.program.inputs()[i].takes_prepared)
+                           : graph::Operand{ReadData(source)});
+    }
+    return inputs;
+  }
+
+  // Memory that was handed out is copied if its value has to outlast a write to it.
+  Tensor ReadData(Source source) const {
+    const Blob<Dtype>& blob = *segment_.blobs[source.index];
+    if (source.kind == Source::kExactData) {
+      return blob.tensor();
+    }
+    return forward_.options.records_tape || trace_.slots[source.index].overwritten
+               ? blob.data()->Snapshot(blob.dims(), trace_.real_type)
+               : blob.data_tensor();
+  }
+
+  graph::Operand ReadWeight(int slot, const graph::Operation* takes_prepared) {
+    const Blob<Dtype>& blob = *segment_.blobs[slot];
+    SyncedMemory& memory = *blob.data();
+    if (takes_prepared != nullptr && (segment_.roles[slot] & kPackable) != 0) {
+      PrepareIfSteady(slot, *takes_prepared);
+      if (auto prepared = PackedWeightsOf(&memory); prepared && prepared->shape() == blob.dims()) {
+        return {Tensor(), std::move(prepared), memory.version()};
+      }
+    }
+    const Tensor weight = blob.dims().count() <= graph::kSmallValue
+                              ? memory.Snapshot(blob.dims(), trace_.real_type)
+                              : blob.data_tensor();
+    return {context_.Plain(weight), nullptr, memory.version()};
+  }
+
+  // Weights that a second pass finds unchanged are likely to stay so.
+  void PrepareIfSteady(int slot, const graph::Operation& reader) {
+    const auto& member = segment_.members[segment_.at_work];
+    auto& histories = member.lowerable->last_pass().weights;
+    histories.resize(member.end_slot - member.first_weight, {0, 0});
+    LastPass::WeightHistory& history = histories[slot - member.first_weight];
+    const Blob<Dtype>& blob = *segment_.blobs[slot];
+    const uint64_t version = blob.data()->version();
+    history = {version, history.version == version ? history.passes_unchanged + 1 : 0};
+    if (history.passes_unchanged == 1 && PackedWeightsOf(blob.data().get()) == nullptr) {
+      if (auto prepared = reader.Prepare(context_, context_.Plain(blob.data_tensor()))) {
+        PackIfUnchanged(std::move(prepared), version, blob.data().get());
+      }
+    }
+  }
+
+  // The new values then reuse their memory.
+  void DropOldValues() {
+    for (size_t slot = 0; slot < segment_.blobs.size(); ++slot) {
+      if ((segment_.roles[slot] & kOwned) != 0) {
+        segment_.blobs[slot]->data()->Discard();
+      }
+      if ((segment_.roles[slot] & (kOwned | kConsumed)) != 0) {
+        segment_.blobs[slot]->data()->Release();
+      }
+    }
+  }
+
+  void Deliver(Port port, const graph::Call& values) {
+    const Tensor& value = values[0];
+    if (port.kind == Port::kData) {
+      Blob<Dtype>& top = *segment_.blobs[port.index];
+      if (top.dims() != value.shape()) {
+        top.Resize(value.shape());
+        tape_.found_shapes[port.index] = value.shape();
+      }
+      top.set_data(value);
+    } else if (port.kind == Port::kWeight) {
+      // A copy, so that the weight stays outside the net's working memory.
+      segment_.blobs[port.index]->mutable_data_tensor(value.device()).CopyFrom(value);
+    } else if (port.kind == Port::kState) {
+      trace_.state_writers[port.index].write(value);
+    } else if (port.kind == Port::kTape) {
+      tape_.values[port.index] = values.operand(0);
+    }
+  }
+
+  void HandOutTape() {
+    tape_.versions.reserve(segment_.blobs.size());
+    for (const Blob<Dtype>* blob : segment_.blobs) {
+      tape_.versions.push_back(blob->data()->version());
+    }
+    const auto tape = std::make_shared<Tape>(std::move(tape_));
+    for (size_t position = 0; position < segment_.members.size(); ++position) {
+      LastPass& pass = segment_.members[position].lowerable->last_pass();
+      pass.tape = tape;
+      pass.position = static_cast<int>(position);
+    }
+  }
+
+  ForwardProgram& forward_;
+  const Trace& trace_;
+  const Context& context_;
+  Segment<Dtype>& segment_;
+  Tape tape_;
+};
+
+}  // namespace
+
+template <typename Dtype>
+void RunForward(const std::shared_ptr<ForwardProgram>& forward, const Context& context,
+                const Progress& progress, Segment<Dtype>* segment) {
+  ForwardRun<Dtype>(forward, context, segment).Run(progress);
+}
+
+template void RunForward(const std::shared_ptr<ForwardProgram>&, const Context&, const Progress&,
+                         Segment<float>*);
+template void RunForward(const std::shared_ptr<ForwardProgram>&, const Context&, const Progress&,
+                         Segment<double>*);
+
+}  // namespace caffe

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <unordered_map>
+#include <utility>
+
+namespace caffe {
+
+// All that a program was compiled for, as bytes.
+class ProgramKey {
+ public:
+  template <typename Number>
+  void Add(const Number* first, size_t count) {
+    static_assert(std::is_scalar_v<Number>);
+    bytes_.append(reinterpret_cast<const char*>(first), count * sizeof(Number));
+  }
+  void Add(int64_t number) { Add(&number, 1); }
+
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  std::string bytes_;
+};
+
+// The programs that were used last, up to a total number of layers.
+template <typename Program>
+class ProgramCache {
+ public:
+  explicit ProgramCache(size_t most_layers) : room_(static_cast<int64_t>(most_layers)) {}
+
+  // Calls `compile` unless it has a program for `key`.
+  template <typename Compile>
+  std::shared_ptr<Program> Get(const ProgramKey& key, size_t layers, const Compile& compile) {
+    if (const auto found = index_.find(key.bytes()); found != index_.end()) {
+      entries_.splice(entries_.begin(), entries_, found->second);
+      return entries_.front().program;
+    }
+    entries_.push_front({key.bytes(), static_cast<int64_t>(layers), compile()});
+    index_[entries_.front().key] = entries_.begin();
+    for (room_ -= entries_.front().layers; room_ < 0 && entries_.size() > 1; entries_.pop_back()) {
+      room_ += entries_.back().layers;
+      index_.erase(entries_.back().key);
+    }
+    return entries_.front().program;
+  }
+
+ private:
+  struct Entry {
+    std::string key;
+    int64_t layers;
+    std::shared_ptr<Program> program;
+  };
+
+  int64_t room_;
+  std::list<Entry> entries_;  // The latest first.
+  std::unordered_map<std::string_view, typename std::list<Entry>::iterator> index_;
+};
+
+}  // namespace caffe

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "framework/definition/versions.hpp"
+#include "framework/net_parts.hpp"
+#include "framework/running/compile.hpp"
+#include "framework/running/segment.hpp"
+
+namespace caffe {
+
+// Runs ranges of a net's layers. It calls an opaque layer's own Forward and Backward, and runs the
+// layers between two such as one program, compiled for the blobs that the caller may read.
+template <typename Dtype>
+class Runner {
+ public:
+  // `parts` outlives the runner.
+  Runner(const NetParts<Dtype>* parts, bool fuse);
+
+  // Has `layer` use a net's back end, memory and random stream.
+  static void Adopt(Layer<Dtype>* layer, std::shared_ptr<Runtime> runtime);
+  // Call it when one of the net's layers has been replaced by another of the same shapes.
+  void NoteNewLayers();
+  // Gives the top of each view its bottom's memory.
+  void ShareViews();
+
+  // With `on_request`, forward passes prepare for that work only once there has been a backward
+  // one.
+  void set_backward(BackwardWork work, bool on_request);
+  void KeepOnly(const vector<int>& blobs, bool forward_only);
+  void KeepAll();
+  void set_recompute(bool recompute) { options_.recompute = recompute; }
+  void set_observer(std::function<void(int)> observer) { observer_ = std::move(observer); }
+
+  // Both ranges include their ends. Returns the range's share of the loss: a scalar that may be on
+  // a GPU, or undefined if it has none.
+  Tensor Forward(int first, int last);
+  // Calls `finished` with the lowest layer that it is done with, as that goes down. Every weight
+  // has the `weight_roles` too.
+  void Backward(int last, int first, const std::function<void(int)>& finished = nullptr,
+                Roles weight_roles = 0);
+
+  // For explain.hpp.
+
+  const NetParts<Dtype>& parts() const { return parts_; }
+  const CompileOptions& options() const { return options_; }
+  // The opaque layers and the segments of a range, in order.
+  vector<Step> PiecesOf(int first, int last) const;
+  // With the roles that its blobs have in a forward pass, and would have in the backward pass.
+  Segment<Dtype> ForwardSegment(Step piece) const;
+
+ private:
+  Segment<Dtype> BackwardSegment(Step piece, Roles weight_roles) const;
+  Roles GradientRoles(int layer, int bottom) const;
+  Roles DiffRoles(int blob) const;
+  Roles TopRoles(int layer, int top, Step piece) const;
+  // Whether somebody may read the version's memory after the pass.
+  bool IsVisible(const BlobVersion& root) const;
+  bool IsShared(const BlobVersion& root) const;
+  bool IsAlias(int layer, int top) const;
+  // Whether the version's memory can be given up once `piece` has read it.
+  bool IsConsumed(int version, Step piece) const;
+  ProgramKey KeyOf(const Segment<Dtype>& segment, Step piece) const;
+
+  void CatchUpSplits(int first, int last);
+  void ForwardOpaque(int layer);
+  void ForwardLowered(Step piece);
+  void BackwardOpaque(int layer);
+  void BackwardLowered(Step piece, const std::function<void(int)>& finished, Roles weight_roles);
+  Progress ProgressOf(Step piece, const std::function<void(int)>& finished) const;
+
+  const NetParts<Dtype>& parts_;
+  BlobVersions versions_;
+  vector<Lowerable*> lowerables_;  // Null for an opaque layer.
+  vector<bool> filled_by_opaque_;  // For each blob. Such a layer may fill it only once.
+  vector<bool> listed_;            // For each blob: the caller reads it, or a view of it.
+  BackwardWork backward_;
+  bool on_request_ = false;
+  bool expects_backward_ = false;
+  CompileOptions options_;
+  ProgramCache<ForwardProgram> programs_;
+  std::function<void(int)> observer_;
+};
+
+// Runs `action`. An Error that it throws is passed on as one of the layer that `segment`, which
+// starts at layer `first`, was working on.
+template <typename Dtype>
+void InSegment(const NetParts<Dtype>& parts, int first, const Segment<Dtype>& segment,
+               FunctionRef<void()> action);
+
+}  // namespace caffe

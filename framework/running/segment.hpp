@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+
+#include "framework/graph_layer.hpp"
+#include "framework/running/roles.hpp"
+
+namespace caffe {
+
+// Consecutive layers that lower to one graph, with their blobs, for one pass. A slot is one bottom,
+// top or weight of one layer. They are numbered in that order, layer after layer.
+template <typename Dtype>
+struct Segment {
+  struct Member {
+    Layer<Dtype>* layer;
+    Lowerable* lowerable;
+    int first_bottom;
+    int first_top;
+    int first_weight;
+    int end_slot;
+  };
+
+  // The last three give the roles of each bottom, top and weight.
+  template <typename OfBottom, typename OfTop, typename OfWeight>
+  void Append(Layer<Dtype>* layer, Lowerable* lowerable, const Blobs<Dtype>& bottom,
+              const Blobs<Dtype>& top, OfBottom of_bottom, OfTop of_top, OfWeight of_weight) {
+    const auto append = [&](const auto& each, auto roles_of) {
+      for (size_t i = 0; i < each.size(); ++i) {
+        blobs.push_back(&*each[i]);
+        roles.push_back(roles_of(static_cast<int>(i)));
+      }
+      return static_cast<int>(blobs.size());
+    };
+    members.push_back({layer, lowerable, static_cast<int>(blobs.size()), append(bottom, of_bottom),
+                       append(top, of_top), append(layer->blobs(), of_weight)});
+  }
+
+  vector<Member> members;
+  Blobs<Dtype> blobs;  // By slot, as are the roles.
+  vector<Roles> roles;
+  int at_work = -1;  // The member that an error belongs to, or -1.
+};
+
+// What a pass tells its caller as it goes, by members of the segment. Either may be empty.
+struct Progress {
+  // After each kernel, with the first layer that it works for.
+  std::function<void(int)> ran;
+  // In a backward pass: it is done with this layer, and those above it.
+  std::function<void(int)> finished;
+};
+
+}  // namespace caffe

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "graph/operation.hpp"
+
+namespace caffe::graph {
+
+// The layers that a node came from, for errors, timing and ranges. A fused node has several.
+struct Origin {
+  int first = 0;
+  int last = 0;
+
+  Origin Joined(Origin other) const {
+    return {std::min(first, other.first), std::max(last, other.last)};
+  }
+};
+
+// An operation applied to values.
+struct Node {
+  std::shared_ptr<const Operation> op;
+  Ids inputs;
+  Ids outputs;
+  Origin origin;
+  // It runs just before its first reader, and not in its turn: a backward pass recomputes this way.
+  bool on_demand = false;
+
+  // Null unless its operation is an `Op`.
+  template <typename Op>
+  const Op* As() const {
+    return dynamic_cast<const Op*>(op.get());
+  }
+};
+
+// Hands its inputs to whoever runs the program. Only what such a node depends on is computed.
+class Output final : public Operation {
+ public:
+  explicit Output(int port) : port_(port) {}
+
+  // The caller's number for it.
+  int port() const { return port_; }
+
+  const char* name() const override { return "Output"; }
+  std::string attributes() const override;
+  Types Infer(const Values& x) const override { return {}; }
+  Tensors Run(const Call& x) const override { return {}; }
+  bool is_pure() const override { return false; }
+
+ private:
+  int port_;
+};
+
+// Operations on immutable values, for inputs of known shapes. Nodes and values are numbered as they
+// are added, and keep their numbers in a copy and through every pass. Passes remove nothing: they
+// leave nodes that no output depends on, and those never run.
+class Graph {
+ public:
+  // A value that the caller gives. A weight changes seldom, so what follows from it can be folded.
+  Value AddInput(const Type& type);
+  Value AddWeight(const Type& type);
+  // Throws if the inputs do not fit the operation.
+  Values Add(std::shared_ptr<const Operation> op, const Values& inputs);
+  void AddOutput(int port, const Values& values);
+  // Of the nodes that are added from now on.
+  void set_origin(Origin origin) { origin_ = origin; }
+
+  int node_count() const { return static_cast<int>(nodes_.size()); }
+  const Node& node(int index) const { return nodes_[index]; }
+  int value_count() const { return static_cast<int>(values_.size()); }
+  Value value(int id) { return {this, id}; }
+  Values values(const Ids& ids);
+  const Type& type(int id) const { return values_[id].type; }
+  // The node that computes a value, or -1 for an input.
+  int producer(int id) const { return values_[id].producer; }
+  // That node, if its operation is an `Op`; else null.
+  template <typename Op>
+  const Node* ProducerIf(int id) const {
+    return producer(id) >= 0 && nodes_[producer(id)].As<Op>() ? &nodes_[producer(id)] : nullptr;
+  }
+  bool is_weight(int id) const { return values_[id].weight; }
+  // Whether the caller gives the value, even if a node could compute it.
+  bool is_given(int id) const { return values_[id].given; }
+
+  // For passes.
+
+  void set_given(int id, bool given) { values_[id].given = given || producer(id) < 0; }
+  Ids& mutable_inputs(int node) { return nodes_[node].inputs; }
+  // Makes every node so far run on demand.
+  void DeferAll();
+  // Puts `node` in the place of another. It now computes its outputs, whichever node did before.
+  void Replace(int index, Node node);
+
+ private:
+  struct ValueInfo {
+    Type type;
+    int producer;
+    bool given;
+    bool weight;
+  };
+
+  std::vector<Node> nodes_;
+  std::vector<ValueInfo> values_;
+  Origin origin_;
+};
+
+// Adds an `Op`, made from `attributes`, to the graph of its first input.
+template <typename Op, typename... Attributes>
+Values ApplyAll(const Values& inputs, Attributes&&... attributes) {
+  return inputs.front().graph().Add(std::make_shared<Op>(std::forward<Attributes>(attributes)...),
+                                    inputs);
+}
+
+// The same, for its first output.
+template <typename Op, typename... Attributes>
+Value Apply(const Values& inputs, Attributes&&... attributes) {
+  return ApplyAll<Op>(inputs, std::forward<Attributes>(attributes)...).front();
+}
+
+}  // namespace caffe::graph

@@ -1,0 +1,50 @@
+// Batch normalisation of x: (N, C, ...). Statistics have the shape (C), and get no gradient.
+#pragma once
+
+#include "graph/ops/epilogue_host.hpp"
+#include "kernels/batch_norm.hpp"
+
+namespace caffe::graph {
+
+struct Moments {
+  Value mean;
+  Value variance;  // Biased: divided by the count.
+  // What rounding left out of a batch's mean. Undefined for stored statistics.
+  Value mean_rest = Value();
+};
+
+Moments ChannelMoments(Value x);
+
+// (x - mean) / sqrt(variance + eps). If the moments are ChannelMoments(x), the gradient of x takes
+// in how they move with it.
+Value Standardize(Value x, const Moments& moments, double eps);
+
+// See kernels::NextRunningSum.
+Value NextRunningSum(Value sum, Value total, Value next_total, double factor, Value term);
+
+// A value with one number for each channel of x, shaped to broadcast against x.
+Value PerChannel(Value numbers, Value x);
+
+// The inputs of the two operations below.
+enum StandardizeInput { kStandardized, kMean, kInverseDeviation, kMeanRest, kStandardizeInputs };
+
+// What the kernels take, from those inputs.
+kernels::Standardization StandardizationOf(const Call& x);
+
+class StandardizeOp final : public EpilogueHost {
+ public:
+  const char* name() const override { return "Standardize"; }
+  Types Infer(const Values& x) const override;
+  Tensor RunWith(const Call& x, const kernels::Epilogue& epilogue) const override;
+  Values Gradient(const Backprop& node) const override;
+};
+
+// Takes dy after them, and gives dx.
+class StandardizeGradientOp final : public Operation {
+ public:
+  const char* name() const override { return "StandardizeGradient"; }
+  Types Infer(const Values& x) const override { return {x[kStandardized].type()}; }
+  Tensors Run(const Call& x) const override;
+};
+
+}  // namespace caffe::graph

@@ -1,0 +1,120 @@
+#include "graph/ops/convolution.hpp"
+
+#include "base/check.hpp"
+#include "graph/ops/reduction.hpp"
+#include "graph/ops/shape.hpp"
+
+namespace caffe::graph {
+namespace {
+
+std::string Describe(const kernels::ConvolutionGeometry& geometry) {
+  std::string text;
+  const auto add = [&](const char* name, const Shape& sizes, int64_t usual) {
+    if (sizes != Shape::Filled(sizes.rank(), usual)) {
+      text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, fmt::join(sizes, ","));
+    }
+  };
+  add("strides", geometry.stride, 1);
+  add("pads", geometry.pad, 0);
+  add("dilations", geometry.dilation, 1);
+  add("group", {geometry.groups}, 1);
+  return text;
+}
+
+// Throws unless `weights` are those of a convolution of `input`.
+Shape ConvolvedShape(const kernels::ConvolutionGeometry& geometry, const Shape& input,
+                     const Shape& weights) {
+  DOPPIO_REQUIRE(input.rank() == geometry.kernel.rank() + 2 && weights.rank() == input.rank() &&
+                     weights.Sub(2) == geometry.kernel && weights[1] * geometry.groups == input[1],
+                 "weights of {} do not fit a convolution of {}.", weights, input);
+  return Shape{input[0], weights[0]}.Append(geometry.OutputSize(input.Sub(2)));
+}
+
+// x, dy -> the gradient of a convolution's weights.
+class ConvWeightGradientOp final : public Operation {
+ public:
+  explicit ConvWeightGradientOp(ConvolutionAttributes attributes)
+      : attributes_(std::move(attributes)) {}
+
+  const char* name() const override { return "ConvWeightGradient"; }
+  std::string attributes() const override { return Describe(attributes_.geometry); }
+  Types Infer(const Values& x) const override {
+    const kernels::ConvolutionGeometry& geometry = attributes_.geometry;
+    return {{Shape{x[1].size(1), x[0].size(1) / geometry.groups}.Append(geometry.kernel),
+             x[0].element()}};
+  }
+  Tensors Run(const Call& x) const override {
+    return {kernels::ConvolveWeightGradient(x.context(), attributes_.geometry, x[0], x[1],
+                                            attributes_.cache.get())};
+  }
+
+ private:
+  ConvolutionAttributes attributes_;
+};
+
+class ConvTransposeOp final : public Operation {
+ public:
+  ConvTransposeOp(const Shape& shape, ConvolutionAttributes attributes)
+      : shape_(shape), attributes_(std::move(attributes)) {}
+
+  const char* name() const override { return "ConvTranspose"; }
+  std::string attributes() const override { return Describe(attributes_.geometry); }
+  Types Infer(const Values& x) const override {
+    DOPPIO_REQUIRE(ConvolvedShape(attributes_.geometry, shape_, x[1].shape()) == x[0].shape(),
+                   "a convolution of {} does not give {}.", shape_, x[0].shape());
+    return {{shape_, x[0].element()}};
+  }
+  Tensors Run(const Call& x) const override {
+    return {kernels::ConvolveInputGradient(x.context(), attributes_.geometry, x[0], x[1], shape_,
+                                           attributes_.cache.get())};
+  }
+  Values Gradient(const Backprop& node) const override {
+    const Value dy = Dense(node.dy[0]);
+    const Value d_weights = Apply<ConvWeightGradientOp>({dy, node.x[0]}, attributes_);
+    return {Conv(dy, node.x[1], Value(), attributes_), d_weights};
+  }
+
+ private:
+  Shape shape_;
+  ConvolutionAttributes attributes_;
+};
+
+}  // namespace
+
+Value Conv(Value x, Value weights, Value bias, const ConvolutionAttributes& attributes) {
+  return Apply<ConvOp>({x, weights, bias}, attributes);
+}
+
+Value ConvTranspose(Value x, Value weights, const Shape& shape,
+                    const ConvolutionAttributes& attributes) {
+  return Apply<ConvTransposeOp>({x, weights}, shape, attributes);
+}
+
+std::string ConvOp::attributes() const { return Describe(attributes_.geometry); }
+
+Types ConvOp::Infer(const Values& x) const {
+  const Shape shape = ConvolvedShape(attributes_.geometry, x[0].shape(), x[1].shape());
+  DOPPIO_REQUIRE(!x[2].defined() || x[2].shape() == Shape{shape[1]},
+                 "a bias of {} does not fit {} filters.", x[2].shape(), shape[1]);
+  return {{shape, x[0].element()}};
+}
+
+Tensor ConvOp::RunWith(const Call& x, const kernels::Epilogue& epilogue) const {
+  return kernels::Convolve(x.context(), attributes_.geometry, x[0],
+                           {x[1], x[2], x.operand(1).prepared}, epilogue, attributes_.cache.get());
+}
+
+Values ConvOp::Gradient(const Backprop& node) const {
+  const Value x = node.x[0];
+  const Value dy = Dense(node.dy[0]);
+  const Value d_bias = Reshape(SumTo(dy, kernels::PerChannel(dy.shape())), {dy.size(1)});
+  const Value d_weights = Apply<ConvWeightGradientOp>({x, dy}, attributes_);
+  return {ConvTranspose(dy, node.x[1], x.shape(), attributes_), d_weights, d_bias};
+}
+
+std::shared_ptr<const kernels::PreparedWeights> ConvOp::Prepare(const Context& context,
+                                                                const Tensor& weights) const {
+  return kernels::PrepareFilters(context, attributes_.geometry, weights);
+}
+
+}  // namespace caffe::graph

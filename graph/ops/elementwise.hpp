@@ -1,0 +1,54 @@
+// Arithmetic on each element. Operands broadcast as in NumPy. Any chain of these is one pass.
+#pragma once
+
+#include "graph/graph.hpp"
+#include "kernels/chain.hpp"
+
+namespace caffe::graph {
+
+Value operator+(Value a, Value b);
+Value operator-(Value a, Value b);
+Value operator*(Value a, Value b);
+Value operator/(Value a, Value b);
+Value operator*(double factor, Value x);
+Value operator+(Value x, double term);
+Value operator-(Value x);
+
+// f(x).
+Value Map(const kernels::Elementwise& f, Value x);
+Value Pow(Value x, double exponent);
+Value Clip(Value x, double low, double high);
+// dy f'(x). `at` is f(x) if f.DerivesFromOutput(), else x.
+Value MapGradient(const kernels::Elementwise& f, Value at, Value dy);
+
+// a + b, where an undefined value is zero.
+Value AddIfDefined(Value a, Value b);
+
+// The largest of two or more values of one shape, which alone gets the gradient. A tie goes to the
+// earliest, except that the second beats the first, as in Caffe.
+Value Max(const Values& candidates);
+
+// The operation behind all of those but Max.
+class ElementwiseOp final : public Operation {
+ public:
+  explicit ElementwiseOp(const kernels::ChainStep& step) : step_(step) {}
+
+  const kernels::ChainStep& step() const { return step_; }
+
+  const char* name() const override;
+  std::string attributes() const override;
+  Types Infer(const Values& x) const override;
+  Tensors Run(const Call& x) const override;
+  Values Gradient(const Backprop& node) const override;
+
+ private:
+  kernels::ChainStep step_;
+};
+
+// The step of `node`, if it is an elementwise one of that kind; else null.
+const kernels::ChainStep* StepIf(const Node& node, kernels::ChainStep::Kind kind);
+
+// Such as "Relu".
+const char* NameOf(const kernels::Elementwise& f);
+
+}  // namespace caffe::graph

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "graph/graph.hpp"
+#include "kernels/epilogue.hpp"
+
+namespace caffe::graph {
+
+// An operation with one output, (N, C, ...), whose kernel can go on to scale and shift each
+// channel, add another value and apply an activation, before it stores the result.
+class EpilogueHost : public Operation {
+ public:
+  virtual Tensor RunWith(const Call& x, const kernels::Epilogue& epilogue) const = 0;
+
+  Tensors Run(const Call& x) const final { return {RunWith(x, kernels::Epilogue())}; }
+};
+
+}  // namespace caffe::graph

@@ -1,0 +1,89 @@
+// Operations that only move elements, of any type. Most are views, and copy nothing.
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace caffe::graph {
+
+// A value of its own, with the elements of x.
+Value Identity(Value x);
+// The elements in row-major order, under another shape.
+Value Reshape(Value x, const Shape& shape);
+// A matrix with a row for each position along the axes before `axis`.
+Value Flatten(Value x, int axis);
+// Axis i of the result is axis order[i] of x.
+Value Transpose(Value x, const Shape& order);
+// Swaps the last two axes.
+Value Transpose(Value x);
+// Repeats axes of size 1, and adds axes in front, as NumPy does.
+Value Expand(Value x, const Shape& shape);
+// The block of `sizes` that begins at `starts`. Each has an entry for every axis.
+Value Slice(Value x, const Shape& starts, const Shape& sizes);
+Value Slice(Value x, int axis, int64_t start, int64_t length);
+// Zeros of `shape`, with x as the block that begins at `starts`.
+Value Pad(Value x, const Shape& starts, const Shape& shape);
+// Consecutive slices of these lengths, which add up to the size of the axis.
+Values Split(Value x, int axis, const std::vector<int64_t>& lengths);
+// Joins values that differ only along `axis`.
+Value Concat(const Values& parts, int axis);
+// The same elements with no gaps between them, for several kernels that would each copy them.
+Value Dense(Value x);
+// A gradient passes through it unchanged, and so keeps the net's type.
+Value Cast(Value x, ElementType element);
+// The same elements, through which no gradient flows.
+Value StopGradient(Value x);
+
+// The operations that passes look for.
+
+class IdentityOp final : public Operation {
+ public:
+  explicit IdentityOp(bool passes_gradient) : passes_gradient_(passes_gradient) {}
+
+  const char* name() const override { return passes_gradient_ ? "Identity" : "StopGradient"; }
+  Types Infer(const Values& x) const override { return {x[0].type()}; }
+  Tensors Run(const Call& x) const override { return {x[0]}; }
+  Values Gradient(const Backprop& node) const override {
+    return passes_gradient_ ? node.dy : Values();
+  }
+  bool is_view() const override { return true; }
+
+ private:
+  bool passes_gradient_;
+};
+
+class ReshapeOp final : public Operation {
+ public:
+  explicit ReshapeOp(const Shape& shape) : shape_(shape) {}
+
+  const char* name() const override { return "Reshape"; }
+  Types Infer(const Values& x) const override;
+  Tensors Run(const Call& x) const override { return {x.context().Reshaped(x[0], shape_)}; }
+  Values Gradient(const Backprop& node) const override {
+    return {Reshape(node.dy[0], node.x[0].shape())};
+  }
+  bool is_view() const override { return true; }
+
+ private:
+  Shape shape_;
+};
+
+class ConcatOp final : public Operation {
+ public:
+  // `in_place` says that the parts were written side by side, so that nothing is copied.
+  explicit ConcatOp(int axis, bool in_place = false) : axis_(axis), in_place_(in_place) {}
+
+  int axis() const { return axis_; }
+
+  const char* name() const override { return "Concat"; }
+  std::string attributes() const override;
+  Types Infer(const Values& x) const override;
+  Tensors Run(const Call& x) const override;
+  Values Gradient(const Backprop& node) const override;
+  int aliased_input() const override { return in_place_ ? 0 : -1; }
+
+ private:
+  int axis_;
+  bool in_place_;
+};
+
+}  // namespace caffe::graph

@@ -1,0 +1,38 @@
+#include "graph/passes/fold.hpp"
+
+#include <algorithm>
+
+#include "graph/ops/shape.hpp"
+
+namespace caffe::graph {
+
+int WithoutIdentities(const Graph& graph, int value) {
+  while (const Node* const identity = graph.ProducerIf<IdentityOp>(value)) {
+    value = identity->inputs[0];
+  }
+  return value;
+}
+
+void FoldIdentities(Graph* graph) {
+  for (int node = 0; node < graph->node_count(); ++node) {
+    for (int& input : graph->mutable_inputs(node)) {
+      input = input == kNoValue ? input : WithoutIdentities(*graph, input);
+    }
+  }
+}
+
+std::vector<bool> FoldableNodes(const Graph& graph, const Schedule& schedule) {
+  std::vector<bool> foldable(graph.node_count());
+  const auto is_steady = [&](int value) {
+    return value == kNoValue ||
+           (graph.is_given(value) ? graph.is_weight(value) : foldable[graph.producer(value)]);
+  };
+  for (const int index : schedule.order) {
+    const Node& node = graph.node(index);
+    foldable[index] =
+        node.op->is_pure() && std::all_of(node.inputs.begin(), node.inputs.end(), is_steady);
+  }
+  return foldable;
+}
+
+}  // namespace caffe::graph

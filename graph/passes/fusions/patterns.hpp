@@ -1,0 +1,26 @@
+// The patterns of the table in fuse.cpp.
+#pragma once
+
+#include "graph/passes/schedule.hpp"
+
+namespace caffe::graph {
+
+// Rewrites every match among the scheduled nodes, and says whether there was one.
+using Pattern = bool (*)(const Schedule& schedule, Graph* graph);
+
+// The gradients of an activation, a shift, a scale and Standardize, in two passes over memory.
+bool FuseBatchNormGradients(const Schedule& schedule, Graph* graph);
+
+// Conv or Gemm, then scales, shifts and stored statistics for each channel, a sum, an activation.
+bool FuseProductEpilogues(const Schedule& schedule, Graph* graph);
+
+// The same after Standardize.
+bool FuseBatchNormEpilogues(const Schedule& schedule, Graph* graph);
+
+// Convolutions whose results are joined by channel write their parts of the joined tensor.
+bool WriteIntoConcats(const Schedule& schedule, Graph* graph);
+
+// Connected elementwise operations whose results have one shape.
+bool FuseElementwiseChains(const Schedule& schedule, Graph* graph);
+
+}  // namespace caffe::graph

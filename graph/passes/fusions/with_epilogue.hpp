@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "graph/ops/epilogue_host.hpp"
+
+namespace caffe::graph {
+
+// An operation and its epilogue as one: activation(scale * host(...) + shift + addend).
+class WithEpilogueOp final : public Operation {
+ public:
+  // Its inputs are the host's and then these, counted from the end. Any may be left out.
+  enum Input { kDestination = 1, kAddend, kShift, kScale };
+
+  // The node that runs `host`, a node of an EpilogueHost, with an epilogue that does nothing.
+  static Node Around(const Node& host, const kernels::Elementwise& activation);
+  static int& InputOf(Node* node, Input input) { return node->inputs.end()[-input]; }
+
+  WithEpilogueOp(std::shared_ptr<const EpilogueHost> host, int host_inputs,
+                 const kernels::Elementwise& activation)
+      : host_(std::move(host)), host_inputs_(host_inputs), activation_(activation) {}
+
+  const EpilogueHost& host() const { return *host_; }
+  // The same operation, for a node that has a destination.
+  std::shared_ptr<const Operation> WritingToDestination() const;
+
+  const char* name() const override { return host_->name(); }
+  std::string attributes() const override;
+  Types Infer(const Values& x) const override { return host_->Infer(x); }
+  Tensors Run(const Call& x) const override;
+  int aliased_input() const override { return aliased_input_; }
+  size_t ScratchBytes(const Context& context, const Types& x) const override {
+    return host_->ScratchBytes(context, x);
+  }
+  bool TakesPrepared(int input) const override { return host_->TakesPrepared(input); }
+  std::shared_ptr<const kernels::PreparedWeights> Prepare(const Context& context,
+                                                          const Tensor& weights) const override {
+    return host_->Prepare(context, weights);
+  }
+
+ private:
+  int IndexOf(Input input) const { return host_inputs_ + kScale - input; }
+
+  std::shared_ptr<const EpilogueHost> host_;
+  int host_inputs_;
+  kernels::Elementwise activation_;
+  int aliased_input_ = -1;
+};
+
+}  // namespace caffe::graph

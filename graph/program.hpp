@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "base/function_ref.hpp"
+#include "graph/graph.hpp"
+
+namespace caffe::graph {
+
+// A graph as a flat list of kernel calls. Each tensor is dropped after its last reader. One thread
+// at a time runs it.
+class Program {
+ public:
+  struct Input {
+    int value;
+    // An operation that reads it, if all that do take prepared weights; else null. Outputs do.
+    const Operation* takes_prepared;
+  };
+  struct Step {
+    std::shared_ptr<const Operation> op;
+    Origin origin;
+    int port = -1;  // Of an Output.
+    // Positions among the operands of a run.
+    Ids inputs;
+    Ids outputs;
+    Ids dropped;
+    int memo = -1;  // Of a step that is folded.
+  };
+
+  Program() = default;
+  // With `fold`, it keeps what depends only on weights, until the version of one of those changes.
+  Program(const Graph& graph, bool fold);
+
+  // The given values that it reads.
+  const std::vector<Input>& inputs() const { return inputs_; }
+  const std::vector<Step>& steps() const { return steps_; }
+  // How many operands a run holds, with the inputs.
+  int operand_count() const { return operand_count_; }
+
+  // `operands` has one entry for each of inputs(). `deliver` is called for each Output, and `done`
+  // after every step, with its position.
+  void Run(const Context& context, std::vector<Operand> operands,
+           FunctionRef<void(int port, const Call& values)> deliver, FunctionRef<void(int)> done);
+
+ private:
+  struct Memo {
+    uint64_t version = 0;
+    Tensors results;
+  };
+
+  void Compute(const Step& step, const Call& call, std::vector<Operand>* operands);
+
+  std::vector<Input> inputs_;
+  std::vector<Step> steps_;
+  std::vector<Memo> memos_;
+  int operand_count_ = 0;
+};
+
+}  // namespace caffe::graph

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/element_type.hpp"
+#include "base/shape.hpp"
+
+namespace caffe::graph {
+
+class Graph;
+
+// What is known of a tensor before it is computed. Its layout is the kernel's choice.
+struct Type {
+  Shape shape;
+  ElementType element;
+
+  size_t bytes() const { return shape.count() * SizeOf(element); }
+};
+using Types = std::vector<Type>;
+
+// Stands for an optional input that is left out, and for a gradient of zero.
+constexpr int kNoValue = -1;
+
+// A tensor that a graph takes or computes. It is a handle, valid while its graph stays where it is.
+class Value {
+ public:
+  // No value: `defined()` is false.
+  Value() = default;
+  Value(Graph* graph, int id) : graph_(graph), id_(id) {}
+
+  bool defined() const { return id_ != kNoValue; }
+  Graph& graph() const { return *graph_; }
+  int id() const { return id_; }
+
+  // Copies, as adding to the graph moves its types.
+  Type type() const;
+  Shape shape() const;
+  ElementType element() const;
+  int rank() const;
+  // A negative axis counts from the end. Throws if there is no such axis.
+  int64_t size(int axis) const;
+  int64_t count() const;
+
+ private:
+  Graph* graph_ = nullptr;
+  int id_ = kNoValue;
+};
+using Values = std::vector<Value>;
+
+}  // namespace caffe::graph
