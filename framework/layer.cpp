@@ -172,21 +172,6 @@ bool Layer<Dtype>::overwritten_later(int top_index) const {
 }
 
 template <typename Dtype>
-void Layer<Dtype>::Save(vector<Tensor> tensors) {
-  if (for_backward_) {
-    saved_ = std::move(tensors);
-  }
-}
-
-template <typename Dtype>
-const Tensor& Layer<Dtype>::saved(int index) const {
-  DOPPIO_REQUIRE(static_cast<size_t>(index) < saved_.size(),
-                 "Backward needs a forward pass before it. In a net, that pass keeps what Backward "
-                 "needs only for layers under a loss, or with force_backward: true.");
-  return saved_[index];
-}
-
-template <typename Dtype>
 void Layer<Dtype>::ComputeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top,
                                bool for_backward) {
   const Caffe::GpuScope scope(context().device());
@@ -202,16 +187,9 @@ void Layer<Dtype>::ComputeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& t
   }
   for_backward_ = for_backward;
   overwritten_.resize(top.size());
-  if (for_backward && backward_reads() == Reads::kInputs) {
-    for (size_t i = 0; i < top.size(); ++i) {
-      if (std::count(bottom.begin(), bottom.end(), top[i]) > 0) {
-        overwritten_[i] = SnapshotOf(*top[i]);
-      }
-    }
-  }
   context().device() != nullptr ? Forward_gpu(bottom, top) : Forward_cpu(bottom, top);
   for (size_t i = 0; i < top.size(); ++i) {
-    if (overwritten_later(i) && !overwritten_[i].defined()) {
+    if (overwritten_later(i)) {
       overwritten_[i] = SnapshotOf(*top[i]);
     }
   }
@@ -262,7 +240,6 @@ void Layer<Dtype>::WithForwardValues(const Blobs<Dtype>& top,
 
 template <typename Dtype>
 void Layer<Dtype>::Forget() {
-  saved_.clear();
   overwritten_.clear();
 }
 

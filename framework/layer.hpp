@@ -29,15 +29,13 @@ struct WeightSpec {
   FillerParameter filler;
 };
 
-// Which blobs' data a layer's backward pass reads. The rest may be overwritten or freed.
-enum class Reads { kNothing, kInputs, kOutputs, kBoth };
-
 // A function from bottom blobs to top blobs, with its gradient and its weights. A layer works in
 // a net or on its own: SetUp once, then Forward and Backward. Dtype is float or double.
 //
-// A subclass implements Reshape, Forward_cpu and Backward_cpu. Built-in layers call kernels there,
-// on tensors, and so serve every back end; users' layers may as well take the blobs' pointers.
-// On a GPU, Forward_gpu and Backward_gpu are called in their place, and by default call them.
+// A subclass implements Reshape, Forward_cpu and Backward_cpu, as in Caffe; or it derives from
+// GraphLayer, and gets them from its formula. On a GPU, Forward_gpu and Backward_gpu are called in
+// their place, and by default call them. During Backward_cpu the tops hold what this layer left in
+// them, even if a later layer has run in place since.
 template <typename Dtype>
 class Layer {
  public:
@@ -86,9 +84,6 @@ class Layer {
   virtual bool AutoTopBlobs() const { return false; }
   // False for a bottom that has no gradient, such as labels.
   virtual bool AllowForceBackward(int bottom_index) const { return true; }
-  // The blobs that this names hold, during Backward_cpu, what they held in the forward pass, even
-  // if this layer or the next has run in place since. kBoth in place means the outputs.
-  virtual Reads backward_reads() const { return Reads::kBoth; }
   // Of one forward pass, a multiply-add being two. By default, one for each element of the tops.
   virtual double Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const;
 
@@ -124,15 +119,6 @@ class Layer {
 
   // Makes `blobs_`, each to be filled when first read; or checks the blobs that are there.
   void DeclareWeights(const vector<WeightSpec>& weights);
-  // Plain, whatever the blob was given.
-  Tensor weight(int index) const { return context().Plain(blobs_[index]->data_tensor()); }
-  void AddWeightGradient(int index, Tensor gradient) {
-    blobs_[index]->add_diff(context(), std::move(gradient));
-  }
-
-  // Keeps what Forward_cpu has computed, such as a mask, until the backward pass is done with it.
-  void Save(vector<Tensor> tensors);
-  const Tensor& saved(int index) const;
 
   LayerParameter layer_param_;
   Phase phase_;
@@ -148,14 +134,13 @@ class Layer {
   void ComputeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top, bool for_backward);
   // Their weighted sum: a scalar that may be on a GPU, or undefined if none has a loss weight.
   Tensor WeightedLoss(const Blobs<Dtype>& top);
-  // Runs `compute` with the tops showing what backward_reads() promises.
+  // Runs `compute` with the tops showing what this layer left in them.
   void WithForwardValues(const Blobs<Dtype>& top, const std::function<void()>& compute);
   // Frees what was kept for the backward pass.
   void Forget();
 
   std::shared_ptr<Runtime> runtime_;  // Null outside a net.
   bool for_backward_ = true;
-  vector<Tensor> saved_;
   vector<bool> overwritten_later_;  // For each top.
   vector<Tensor> overwritten_;      // For each top: what it shows in Backward_cpu, or undefined.
 };

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/random.hpp"
-#include "graph/passes/fold.hpp"
 #include "graph/passes/place.hpp"
 
 namespace caffe::graph {
@@ -34,11 +33,10 @@ uint64_t VersionOfInputs(const Call& call) {
 
 }  // namespace
 
-Program::Program(const Graph& graph, bool fold) {
+Program::Program(const Graph& graph, Folded folded) {
   const Schedule schedule = ScheduleOf(graph);
   const std::vector<Ids> last_reads = LastReads(graph, schedule);
-  const std::vector<bool> folded =
-      fold ? FoldableNodes(graph, schedule) : std::vector<bool>(graph.node_count());
+  const std::vector<bool> is_folded = FoldedNodes(graph, schedule, folded);
   std::vector<int> position(graph.value_count(), kNoValue);
   for (int value = 0; value < graph.value_count(); ++value) {
     if (graph.is_given(value) && !schedule.readers[value].empty()) {
@@ -74,7 +72,7 @@ Program::Program(const Graph& graph, bool fold) {
       step.dropped.push_back(position[value]);
       vacant.push_back(position[value]);
     }
-    if (folded[index]) {
+    if (is_folded[index]) {
       step.memo = static_cast<int>(memos_.size());
       memos_.emplace_back();
     }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/function_ref.hpp"
-#include "graph/graph.hpp"
+#include "graph/passes/fold.hpp"
 
 namespace caffe::graph {
 
@@ -30,8 +30,8 @@ class Program {
   };
 
   Program() = default;
-  // With `fold`, it keeps what depends only on weights, until the version of one of those changes.
-  Program(const Graph& graph, bool fold);
+  // It tells that a weight has changed by the version of its operand.
+  Program(const Graph& graph, Folded folded);
 
   // The given values that it reads.
   const std::vector<Input>& inputs() const { return inputs_; }

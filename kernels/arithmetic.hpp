@@ -30,6 +30,11 @@ Shape ProductShape(const Tensor& a, const Tensor& b);
 // a: (M, K), b: (K, N) -> (M, N). Transposed views cost nothing.
 extern Kernel<Tensor(const Context&, const Tensor& a, const Tensor& b)> MatMul;
 
+// The most memory that MatMul, or for more axes BatchedMatMul, takes from the context beyond its
+// result. `b_transposed` says that b is such a view. 0 where a back end cannot know.
+extern Kernel<size_t(const Context&, const Shape& a, const Shape& b, bool b_transposed)>
+    MatMulScratchBytes;
+
 // Whether Context::bfloat16 has any effect on this processor.
 extern Kernel<bool(const Context&)> MultipliesBfloat16;
 

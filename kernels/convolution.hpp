@@ -62,6 +62,24 @@ extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& x
                      KernelCache*)>
     ConvolveWeightGradient;
 
+// One of the three kernels above, as far as it is known before its tensors are.
+struct ConvolutionCall {
+  enum Pass { kForward, kInputGradient, kWeightGradient };
+
+  Pass pass;
+  ConvolutionGeometry geometry;
+  Shape x;  // Of the forward pass, as is y.
+  Shape y;
+  ElementType element;
+  bool has_epilogue;  // A bias counts.
+
+  Shape WeightShape() const { return Shape{y[1], x[1] / geometry.groups}.Append(geometry.kernel); }
+};
+
+// The most memory that the call takes from the context beyond its result, for images in the layout
+// that the back end gives them and weights that are not prepared. 0 where a back end cannot know.
+extern Kernel<size_t(const Context&, const ConvolutionCall&)> ConvolutionScratchBytes;
+
 // x: (N, C, size...) -> columns: (N, C * kernel count, output size...), the patch under each
 // output position.
 extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& x)> Unfold;

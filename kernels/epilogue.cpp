@@ -1,6 +1,10 @@
 #include "kernels/epilogue.hpp"
 
+#include <utility>
+#include <vector>
+
 #include "kernels/arithmetic.hpp"
+#include "kernels/chain.hpp"
 
 namespace caffe::kernels {
 
@@ -20,17 +24,40 @@ ChannelAffine Compose(const Context& context, const ChannelAffine& first,
 Shape PerChannel(const Shape& x) { return Shape::Filled(x.rank() - 1, 1).With(0, x[1]); }
 
 Tensor ApplyEpilogue(const Context& context, const Epilogue& epilogue, Tensor x) {
+  std::vector<Tensor> inputs;
+  inputs.reserve(4);
+  inputs.push_back(std::move(x));
+  Chain chain;
+  const auto combine = [&](ChainStep::Kind kind, const Tensor& operand) {
+    chain.links.push_back({{kind}, 0, static_cast<int>(inputs.size())});
+    inputs.push_back(operand);
+  };
   if (epilogue.affine.scale.defined()) {
-    x = Multiply(context, x, epilogue.affine.scale.Reshape(PerChannel(x.shape())));
+    combine(ChainStep::kMultiply, epilogue.affine.scale.Reshape(PerChannel(inputs[0].shape())));
   }
   if (epilogue.affine.shift.defined()) {
-    x = Add(context, x, epilogue.affine.shift.Reshape(PerChannel(x.shape())));
+    combine(ChainStep::kAdd, epilogue.affine.shift.Reshape(PerChannel(inputs[0].shape())));
   }
   if (epilogue.addend.defined()) {
-    x = Add(context, x, epilogue.addend);
+    combine(ChainStep::kAdd, epilogue.addend);
   }
-  return epilogue.activation.kind == Elementwise::kIdentity ? x
-                                                            : Map(context, epilogue.activation, x);
+  int last = 0;  // The register of the result so far.
+  int next = static_cast<int>(inputs.size());
+  for (Chain::Link& link : chain.links) {
+    link.a = std::exchange(last, next++);
+  }
+  if (epilogue.activation.kind != Elementwise::kIdentity) {
+    chain.links.push_back({{ChainStep::kMap, epilogue.activation}, last, last});
+    last = next;
+  }
+  if (chain.links.empty()) {
+    return inputs[0];
+  }
+  if (chain.links.size() == 1) {
+    return RunStep(context, chain.links[0].step, inputs.front(), inputs.back());
+  }
+  chain.results = {last};
+  return RunChain(context, chain, inputs)[0];
 }
 
 }  // namespace caffe::kernels

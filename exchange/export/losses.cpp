@@ -5,8 +5,8 @@
 #include "io/binary_proto.hpp"
 #include "io/blob_proto.hpp"
 #include "io/file.hpp"
-#include "layers/loss/labels.hpp"
 #include "layers/loss/loss_layer.hpp"
+#include "layers/loss/normalization.hpp"
 #include "layers/loss/soft_targets.hpp"
 
 namespace caffe::to_onnx {

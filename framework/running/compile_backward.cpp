@@ -202,7 +202,7 @@ std::shared_ptr<BackwardProgram> CompileBackward(const ForwardProgram& forward, 
     gradient.graph().set_given(entry.value, true);
   }
   gradient.Build(last, at_work);
-  backward->program = graph::Program(gradient.graph(), /*fold=*/false);
+  backward->program = graph::Program(gradient.graph(), graph::Folded::kNothing);
   for (const graph::Program::Input& input : backward->program.inputs()) {
     const auto added = gradient.sources().find(input.value);
     backward->sources.push_back(added != gradient.sources().end()

@@ -31,8 +31,10 @@ class ForwardCompiler {
       graph::Fuse(&graph_);
       NoteStage("fuse");
     }
+    const graph::Folded folded =
+        forward_.expects_backward ? graph::Folded::kConstants : graph::Folded::kWeights;
     forward_.program =
-        graph::Program(graph_, /*fold=*/forward_.options.fuse && !forward_.expects_backward);
+        graph::Program(graph_, forward_.options.fuse ? folded : graph::Folded::kNothing);
     for (const graph::Program::Input& input : forward_.program.inputs()) {
       forward_.sources.push_back(trace_.sources.at(input.value));
     }
@@ -119,6 +121,13 @@ class ForwardCompiler {
           (recomputes || graph_.type(value).shape.count() <= graph::kSmallValue ||
            (!trains_lean && !graph_.is_weight(value)))) {
         Save(value);
+      }
+    }
+    // A blob that shows a weight is read by layers whose backward pass may not reach the weight.
+    for (const Slot& slot : trace_.slots) {
+      const int shown = graph::WithoutViews(graph_, slot.value);
+      if (slot.blob >= 0 && graph_.is_weight(shown)) {
+        Save(shown);
       }
     }
     for (int slot = 0; slot < static_cast<int>(roles_.size()) && !trains_lean; ++slot) {

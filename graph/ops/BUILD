@@ -7,3 +7,6 @@ doppio_library(
     visibility = ["//bazel:graph_and_below"],
     deps = ["//graph"],
 )
+
+# "Add a layer" quotes this.
+exports_files(["random.cpp"])

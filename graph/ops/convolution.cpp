@@ -47,6 +47,11 @@ class ConvWeightGradientOp final : public Operation {
     return {kernels::ConvolveWeightGradient(x.context(), attributes_.geometry, x[0], x[1],
                                             attributes_.cache.get())};
   }
+  size_t ScratchBytes(const Context& context, const Types& x) const override {
+    return kernels::ConvolutionScratchBytes(
+        context, {kernels::ConvolutionCall::kWeightGradient, attributes_.geometry, x[0].shape,
+                  x[1].shape, x[0].element, /*has_epilogue=*/false});
+  }
 
  private:
   ConvolutionAttributes attributes_;
@@ -72,6 +77,11 @@ class ConvTransposeOp final : public Operation {
     const Value dy = Dense(node.dy[0]);
     const Value d_weights = Apply<ConvWeightGradientOp>({dy, node.x[0]}, attributes_);
     return {Conv(dy, node.x[1], Value(), attributes_), d_weights};
+  }
+  size_t ScratchBytes(const Context& context, const Types& x) const override {
+    return kernels::ConvolutionScratchBytes(
+        context, {kernels::ConvolutionCall::kInputGradient, attributes_.geometry, shape_,
+                  x[0].shape, x[0].element, /*has_epilogue=*/false});
   }
 
  private:
@@ -110,6 +120,15 @@ Values ConvOp::Gradient(const Backprop& node) const {
   const Value d_bias = Reshape(SumTo(dy, kernels::PerChannel(dy.shape())), {dy.size(1)});
   const Value d_weights = Apply<ConvWeightGradientOp>({x, dy}, attributes_);
   return {ConvTranspose(dy, node.x[1], x.shape(), attributes_), d_weights, d_bias};
+}
+
+size_t ConvOp::ScratchBytes(const Context& context, const Types& x) const {
+  // An input that is left out is empty, and those after the bias are an epilogue's.
+  const bool has_epilogue = x[2].bytes() > 0 || x.size() > 3;
+  return kernels::ConvolutionScratchBytes(
+      context,
+      {kernels::ConvolutionCall::kForward, attributes_.geometry, x[0].shape,
+       ConvolvedShape(attributes_.geometry, x[0].shape, x[1].shape), x[0].element, has_epilogue});
 }
 
 std::shared_ptr<const kernels::PreparedWeights> ConvOp::Prepare(const Context& context,

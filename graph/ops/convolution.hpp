@@ -31,6 +31,7 @@ class ConvOp final : public EpilogueHost {
   Types Infer(const Values& x) const override;
   Tensor RunWith(const Call& x, const kernels::Epilogue& epilogue) const override;
   Values Gradient(const Backprop& node) const override;
+  size_t ScratchBytes(const Context& context, const Types& x) const override;
   bool TakesPrepared(int input) const override { return input == 1; }
   std::shared_ptr<const kernels::PreparedWeights> Prepare(const Context& context,
                                                           const Tensor& weights) const override;

@@ -1,5 +1,7 @@
 #include "graph/ops/matmul.hpp"
 
+#include <algorithm>
+
 #include "base/check.hpp"
 #include "graph/ops/reduction.hpp"
 #include "graph/ops/shape.hpp"
@@ -32,6 +34,10 @@ Values MatMulOp::Gradient(const Backprop& node) const {
           SumTo(MatMul(Transpose(a), node.dy[0]), b.shape())};
 }
 
+size_t MatMulOp::ScratchBytes(const Context& context, const Types& x) const {
+  return kernels::MatMulScratchBytes(context, x[0].shape, x[1].shape, /*b_transposed=*/false);
+}
+
 Types GemmOp::Infer(const Values& x) const {
   DOPPIO_REQUIRE(
       x[0].rank() == 2 && x[1].rank() == 2 && x[0].size(1) == x[1].size(transpose_weights_ ? 1 : 0),
@@ -61,6 +67,17 @@ Values GemmOp::Gradient(const Backprop& node) const {
   const Value d_weights = transpose_weights_ ? MatMul(Transpose(dy), x) : MatMul(Transpose(x), dy);
   const Value d_bias = SumTo(dy, {dy.size(1)});
   return {MatMul(dy, transpose_weights_ ? weights : Transpose(weights)), d_weights, d_bias};
+}
+
+size_t GemmOp::ScratchBytes(const Context& context, const Types& x) const {
+  const Shape& weights = x[1].shape;
+  const Shape matrix = transpose_weights_ ? Shape{weights[1], weights[0]} : weights;
+  // An input that is left out is empty, and those after the bias are an epilogue's. Either takes
+  // a pass of its own, from the product into new memory.
+  const bool has_epilogue = x[2].bytes() > 0 || x.size() > 3;
+  const Type product = {{x[0].shape[0], matrix[1]}, x[0].element};
+  return std::max(kernels::MatMulScratchBytes(context, x[0].shape, matrix, transpose_weights_),
+                  has_epilogue ? product.bytes() : 0);
 }
 
 }  // namespace caffe::graph

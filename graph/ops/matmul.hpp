@@ -17,6 +17,7 @@ class MatMulOp final : public Operation {
   Types Infer(const Values& x) const override;
   Tensors Run(const Call& x) const override;
   Values Gradient(const Backprop& node) const override;
+  size_t ScratchBytes(const Context& context, const Types& x) const override;
 };
 
 class GemmOp final : public EpilogueHost {
@@ -28,6 +29,7 @@ class GemmOp final : public EpilogueHost {
   Types Infer(const Values& x) const override;
   Tensor RunWith(const Call& x, const kernels::Epilogue& epilogue) const override;
   Values Gradient(const Backprop& node) const override;
+  size_t ScratchBytes(const Context& context, const Types& x) const override;
   bool TakesPrepared(int input) const override { return input == 1 && transpose_weights_; }
 
  private:

@@ -11,3 +11,6 @@ doppio_library(
     visibility = ["//bazel:graph_and_below"],
     deps = ["//graph/ops"],
 )
+
+# "Add a layer" quotes this.
+exports_files(["fuse.cpp"])

@@ -21,16 +21,17 @@ void FoldIdentities(Graph* graph) {
   }
 }
 
-std::vector<bool> FoldableNodes(const Graph& graph, const Schedule& schedule) {
+std::vector<bool> FoldedNodes(const Graph& graph, const Schedule& schedule, Folded folded) {
   std::vector<bool> foldable(graph.node_count());
   const auto is_steady = [&](int value) {
     return value == kNoValue ||
-           (graph.is_given(value) ? graph.is_weight(value) : foldable[graph.producer(value)]);
+           (graph.is_given(value) ? folded == Folded::kWeights && graph.is_weight(value)
+                                  : foldable[graph.producer(value)]);
   };
   for (const int index : schedule.order) {
     const Node& node = graph.node(index);
-    foldable[index] =
-        node.op->is_pure() && std::all_of(node.inputs.begin(), node.inputs.end(), is_steady);
+    foldable[index] = folded != Folded::kNothing && node.op->is_pure() &&
+                      std::all_of(node.inputs.begin(), node.inputs.end(), is_steady);
   }
   return foldable;
 }

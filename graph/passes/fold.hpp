@@ -13,8 +13,14 @@ int WithoutIdentities(const Graph& graph, int value);
 // Makes every node read past the Identities, such as those of Split layers.
 void FoldIdentities(Graph* graph);
 
-// For each node, whether it depends on nothing but weights and constants. A program can keep its
-// results until a weight changes.
-std::vector<bool> FoldableNodes(const Graph& graph, const Schedule& schedule);
+// What a program computes once, and keeps until one of the weights that it depends on changes.
+enum class Folded {
+  kNothing,
+  kConstants,  // What depends on no input: for training, where the weights change at each step.
+  kWeights,    // Also what depends only on weights.
+};
+
+// For each node, whether it is among those.
+std::vector<bool> FoldedNodes(const Graph& graph, const Schedule& schedule, Folded folded);
 
 }  // namespace caffe::graph

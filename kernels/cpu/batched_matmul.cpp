@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/threads.hpp"
+#include "kernels/cpu/batched_matmul.hpp"
 #include "kernels/cpu/block_product.hpp"
 #include "kernels/cpu/matrix_product.hpp"
 #include "kernels/cpu/product_tasks.hpp"
@@ -42,23 +43,39 @@ class Matrices {
   std::vector<int64_t> starts_;
 };
 
-int64_t PackedFloats(const Matrices& b) {
-  return b.rows().count() * RoundUp(b.columns().count(), PanelWidth());
+// The sizes of the products, which decide how the threads share them.
+struct Products {
+  int64_t count;
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;
+
+  int64_t PackedFloats() const { return depth * RoundUp(columns, PanelWidth()); }
+  int64_t Cost() const { return rows * columns * CeilDivide(depth, 16); }
+  bool AreOneBlockEach() const {
+    return count >= ThreadCount() && depth <= kMostDepth && PackedFloats() <= kBlockFloats;
+  }
+};
+
+Products ProductsOf(const Shape& a, const Shape& b) {
+  const Shape y = BatchedProductShape(a, b);
+  const int rows = y.rank() - 2;
+  return {y.count(0, rows), y[rows], y[rows + 1], a[a.rank() - 1]};
 }
 
 // For products that are one block each: a thread takes them whole, and they share their offsets.
-void MultiplyBlocks(const Context& context, const Matrices& a, const Matrices& b,
-                    const Matrices& y) {
+void MultiplyBlocks(const Context& context, const Products& products, const Matrices& a,
+                    const Matrices& b, const Matrices& y) {
   const std::vector<int64_t> a_rows = AllOffsets(a.rows());
   const std::vector<int64_t> a_columns = AllOffsets(a.columns());
   const std::vector<int64_t> b_rows = AllOffsets(b.rows());
   const std::vector<int64_t> b_columns = AllOffsets(b.columns());
   const std::vector<int64_t> y_rows = AllOffsets(y.rows());
-  const int64_t rows = y.rows().count();
-  const int64_t columns = y.columns().count();
-  const int64_t depth = b.rows().count();
-  ParallelFor(y.count(), rows * columns * CeilDivide(depth, 16), [&](int64_t begin, int64_t end) {
-    const Tensor panels = context.Empty({PackedFloats(b)}, ElementType::kFloat32);
+  const int64_t rows = products.rows;
+  const int64_t columns = products.columns;
+  const int64_t depth = products.depth;
+  ParallelFor(products.count, products.Cost(), [&](int64_t begin, int64_t end) {
+    const Tensor panels = context.Empty({products.PackedFloats()}, ElementType::kFloat32);
     for (int64_t i = begin; i < end; ++i) {
       PackPanels({b.data(i), b_rows.data(), depth, b_columns.data(), columns},
                  panels.data<float>());
@@ -83,9 +100,8 @@ Tensor BatchedMatMul(const Context& context, const Tensor& a, const Tensor& b) {
   const Matrices left(a, batch);
   const Matrices right(b, batch);
   const Matrices results(y, batch);
-  if (results.count() >= ThreadCount() && b.size(-2) <= kMostDepth &&
-      PackedFloats(right) <= kBlockFloats) {
-    MultiplyBlocks(context, left, right, results);
+  if (const Products products = ProductsOf(a.shape(), b.shape()); products.AreOneBlockEach()) {
+    MultiplyBlocks(context, products, left, right, results);
     return y;
   }
   for (int64_t i = 0; i < results.count(); ++i) {
@@ -97,4 +113,12 @@ Tensor BatchedMatMul(const Context& context, const Tensor& a, const Tensor& b) {
 DOPPIO_TUNED_KERNEL(kCpu, BatchedMatMul);
 
 }  // namespace
+
+size_t BatchedScratchBytes(const Shape& a, const Shape& b) {
+  const Products products = ProductsOf(a, b);
+  return products.AreOneBlockEach()
+             ? PartCount(products.count, products.Cost()) * products.PackedFloats() * sizeof(float)
+             : ProductScratchBytes(products.rows, products.columns, products.depth);
+}
+
 }  // namespace caffe::kernels::cpu

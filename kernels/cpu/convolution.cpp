@@ -1,11 +1,14 @@
 // The three passes of a convolution, each handed to the algorithm that suits it.
 #include "kernels/convolution.hpp"
 
+#include <algorithm>
 #include <optional>
 
+#include "base/threads.hpp"
 #include "kernels/cpu/convolution_algorithm.hpp"
 #include "kernels/cpu/depthwise.hpp"
 #include "kernels/cpu/direct_convolution.hpp"
+#include "kernels/cpu/element_runs.hpp"
 #include "kernels/cpu/narrow_words.hpp"
 #include "kernels/cpu/onednn.hpp"
 #include "kernels/cpu/quantized_convolution.hpp"
@@ -65,6 +68,14 @@ std::optional<Finish> FinishOf(const Elementwise& activation) {
   return finish;
 }
 
+// `y` is dense.
+void MapInPlace(const Elementwise& f, const Tensor& y) {
+  ParallelFor(y.count(), 1, [&](int64_t begin, int64_t end) {
+    float* const run = y.data<float>() + begin;
+    ApplyStep({ChainStep::kMap, f}, run, run, run, end - begin);
+  });
+}
+
 // Calls write(finish, y), with as much of the epilogue as the inner loops take, and does the rest.
 template <typename Write>
 Tensor Finished(const Context& context, const Shape& shape, const Epilogue& epilogue,
@@ -80,7 +91,10 @@ Tensor Finished(const Context& context, const Shape& shape, const Epilogue& epil
                        ? epilogue.destination
                        : context.Empty(shape, ElementType::kFloat32, Layout::kChannelsLast);
   write(finish, y);
-  return activation ? y : kernels::Map(context, epilogue.activation, y);
+  if (!activation) {
+    MapInPlace(epilogue.activation, y);
+  }
+  return y;
 }
 
 void ConvolveFloats(const Context& context, const ConvolutionGeometry& geometry,
@@ -219,10 +233,56 @@ Tensor ConvolveWeightGradient(const Context& context, const ConvolutionGeometry&
   return dw;
 }
 
+// The two factors in pairs, and what the direct algorithm takes for those.
+size_t Bfloat16ScratchBytes(ConvolutionCall call) {
+  Shape other = call.WeightShape();
+  if (call.pass == Pass::kForward) {
+    call.x = PairedShape(call.x, 1);
+    other = PairedShape(other, 1);
+  } else if (call.pass == Pass::kInputGradient) {
+    call.y = PairedShape(call.y, 1);
+    other = PairedShape(other, 0);
+  } else {
+    call.x = PairedShape(call.x, 0);
+    call.y = PairedShape(call.y, 0);
+    other = call.y;
+  }
+  const Shape& images = call.pass == Pass::kInputGradient ? call.y : call.x;
+  return (images.count() + other.count()) * sizeof(float) + DirectScratchBytes(call);
+}
+
+size_t ConvolutionScratchBytes(const Context& context, const ConvolutionCall& call) {
+  if (call.x.count() == 0 || call.y.count() == 0) {
+    return 0;
+  }
+  const Shape& from = call.pass == Pass::kInputGradient ? call.y : call.x;
+  const Shape& to = call.pass == Pass::kInputGradient ? call.x : call.y;
+  const int64_t groups = call.geometry.groups;
+  switch (Choose(context, call.geometry, call.pass, from, to)) {
+    case Algorithm::kDepthwise:
+      return DepthwiseScratchBytes(call);
+    case Algorithm::kWinograd:
+      return (call.pass == Pass::kWeightGradient ? WinogradWeightGradientBytes
+                                                 : WinogradConvolveBytes)(
+          call.geometry.kernel[0], from[1] / groups, to.With(1, to[1] / groups));
+    case Algorithm::kDirectInBfloat16:
+      return Bfloat16ScratchBytes(call);
+    case Algorithm::kOneDnn:
+      if (const std::optional<size_t> bytes = OneDnnScratchBytes(call)) {
+        // Its epilogue is a pass of its own, into new memory.
+        return std::max(*bytes, call.has_epilogue ? to.count() * sizeof(float) : 0);
+      }
+      [[fallthrough]];
+    default:
+      return DirectScratchBytes(call);
+  }
+}
+
 DOPPIO_TUNED_KERNEL(kCpu, PrepareFilters);
 DOPPIO_TUNED_KERNEL(kCpu, Convolve);
 DOPPIO_TUNED_KERNEL(kCpu, ConvolveInputGradient);
 DOPPIO_TUNED_KERNEL(kCpu, ConvolveWeightGradient);
+DOPPIO_TUNED_KERNEL(kCpu, ConvolutionScratchBytes);
 
 }  // namespace
 }  // namespace caffe::kernels::cpu

@@ -21,8 +21,7 @@ double WinogradCost(const ConvolutionGeometry& geometry, const Shape& to, double
       geometry.stride != ones || geometry.dilation != ones) {
     return HUGE_VAL;
   }
-  const int64_t step = kWinogradTile + 1 - geometry.kernel[0];
-  const double tiles = to[0] * CeilDivide(to[2], step) * CeilDivide(to[3], step);
+  const double tiles = WinogradTileCount(geometry.kernel[0], to);
   return kWinogradTile * kWinogradTile *
          ((tiles + kWeightCost) * inputs * outputs + tiles * kTransformCost * (inputs + outputs));
 }

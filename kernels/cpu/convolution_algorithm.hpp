@@ -6,7 +6,7 @@
 namespace caffe::kernels::cpu {
 
 enum class Algorithm { kDirect, kDirectInBfloat16, kWinograd, kDepthwise, kOneDnn };
-enum class Pass { kForward, kInputGradient, kWeightGradient };
+using Pass = ConvolutionCall::Pass;
 
 const char* NameOf(Algorithm algorithm);
 

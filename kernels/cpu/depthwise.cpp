@@ -34,10 +34,15 @@ class TapTable {
     }
   };
 
+  // Of the table's memory, in int64.
+  static Shape ShapeFor(const ConvolutionGeometry& geometry, int axis, const Shape& to) {
+    return {to[axis + 2], geometry.kernel[axis] + 1, 2};
+  }
+
   TapTable(const Context& context, const ConvolutionGeometry& geometry, int axis, bool transposed,
            const Tensor& from, const Tensor& to)
       : kernel_(geometry.kernel[axis]),
-        memory_(context.Empty({to.size(axis + 2), kernel_ + 1, 2}, ElementType::kInt64)),
+        memory_(context.Empty(ShapeFor(geometry, axis, to.shape()), ElementType::kInt64)),
         table_(static_cast<Tap*>(memory_.raw_data())) {
     const int64_t stride = geometry.stride[axis];
     const int64_t weight_step = geometry.kernel.count(axis + 1) * from.size(1);
@@ -268,6 +273,14 @@ struct RowPair {
   }
 };
 
+// (parts, channels, taps): the lines of dy are summed in that many parts.
+Shape PartialsShape(const ConvolutionGeometry& geometry, const Shape& dy) {
+  constexpr int64_t kMostPixels = 1 << 16;
+  const int64_t lines = dy[0] * dy[2];
+  return {PartsOfSum(lines * dy[3], kMostPixels, PartCount(lines, dy[3] * dy[1])), dy[1],
+          geometry.kernel.count()};
+}
+
 Tensor DepthwiseWeightGradient(const Context& context, const ConvolutionGeometry& geometry,
                                const Tensor& x, const Tensor& dy) {
   const int64_t channels = x.size(1);
@@ -281,12 +294,10 @@ Tensor DepthwiseWeightGradient(const Context& context, const ConvolutionGeometry
     reach[tap] = {CeilDivide(std::max<int64_t>(-shift, 0), stride),
                   std::min(CeilDivide(x.size(3) - shift, stride), dy.size(3))};
   }
-  constexpr int64_t kMostPixels = 1 << 16;
   const int64_t lines = dy.size(0) * height;
-  const int parts =
-      PartsOfSum(lines * dy.size(3), kMostPixels, PartCount(lines, dy.size(3) * channels));
   const Tensor partials =
-      context.Zeros({parts, channels, geometry.kernel.count()}, x.type(), Layout::kChannelsLast);
+      context.Zeros(PartialsShape(geometry, dy.shape()), x.type(), Layout::kChannelsLast);
+  const auto parts = static_cast<int>(partials.size(0));
   ParallelParts(parts, lines, [&](int part, int64_t begin, int64_t end) HWY_ATTR {
     float* const sums = partials.data<float>() + part * partials.strides()[0];
     for (int64_t line = begin; line < end; ++line) {
@@ -309,9 +320,24 @@ Tensor DepthwiseWeightGradient(const Context& context, const ConvolutionGeometry
   return context.Reshaped(dw, Shape{channels, 1}.Append(geometry.kernel));
 }
 
+size_t DepthwiseScratchBytes(const ConvolutionCall& call) {
+  const Shape& to = call.pass == ConvolutionCall::kInputGradient ? call.x : call.y;
+  const auto table = [&](int axis) {
+    return TapTable::ShapeFor(call.geometry, axis, to).count() * sizeof(int64_t);
+  };
+  const size_t weights = call.WeightShape().count() * sizeof(float);
+  if (call.pass != ConvolutionCall::kWeightGradient) {
+    return weights + table(0) + table(1);
+  }
+  // Several parts are added up in double, which takes the result's memory twice.
+  const Shape partials = PartialsShape(call.geometry, to);
+  return table(0) + partials.count() * sizeof(float) + (partials[0] > 1 ? weights : 0);
+}
+
 }  // namespace
 }  // namespace caffe::kernels::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 DOPPIO_VECTOR_FUNCTION(DepthwiseConvolve)
 DOPPIO_VECTOR_FUNCTION(DepthwiseWeightGradient)
+DOPPIO_VECTOR_FUNCTION(DepthwiseScratchBytes)

@@ -15,4 +15,7 @@ extern Tensor (*const DepthwiseWeightGradient)(const Context& context,
                                                const ConvolutionGeometry& geometry, const Tensor& x,
                                                const Tensor& dy);
 
+// What one of those takes from the context beyond its result.
+extern size_t (*const DepthwiseScratchBytes)(const ConvolutionCall& call);
+
 }  // namespace caffe::kernels::cpu

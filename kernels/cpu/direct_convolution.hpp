@@ -20,4 +20,7 @@ void DirectInputGradient(const Context& context, const ConvolutionGeometry& geom
 Tensor DirectWeightGradient(const Context& context, const ConvolutionGeometry& geometry,
                             const Tensor& x, const Tensor& dy, Words words);
 
+// What one of those takes from the context beyond its result. The call's shapes count words.
+size_t DirectScratchBytes(const ConvolutionCall& call);
+
 }  // namespace caffe::kernels::cpu

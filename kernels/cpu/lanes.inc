@@ -164,17 +164,19 @@ HWY_INLINE Floats<N> Tanh(Floats<N> x) {
   return Select(hn::IsNaN(x.raw), x, inside);
 }
 
+// A lane's result does not depend on its neighbours, which change with the layout and the threads.
 template <size_t N>
 HWY_INLINE Floats<N> Pow(Floats<N> x, double exponent) {
+  const Floats<N> of_positive = Exp(Floats<N>(exponent) * Log(x));
   if (hn::AllTrue(typename Floats<N>::Tag(), x > Floats<N>())) {
-    return Exp(Floats<N>(exponent) * Log(x));
+    return of_positive;
   }
   float lanes[Floats<N>::kLanes];
   x.Store(lanes);
   for (float& lane : lanes) {
-    lane = std::pow(lane, static_cast<float>(exponent));
+    lane = lane > 0 ? lane : std::pow(lane, static_cast<float>(exponent));
   }
-  return Floats<N>::Load(lanes);
+  return Select(x > Floats<N>(), of_positive, Floats<N>::Load(lanes));
 }
 
 // Formula 7.1.28 of Abramowitz and Stegun, which needs no exponential. In float it is within 5e-7.

@@ -129,6 +129,11 @@ class Worker {
   const float* lines_[2 * kBlockFloats / kLineFloats + kMostFetches];
 };
 
+// The first layer of the depth is summed in the result itself.
+Shape PartialsShape(const Tasks& tasks, int64_t rows, int64_t columns) {
+  return {tasks.layers() - 1, rows, columns};
+}
+
 // Adds each matrix of `partials`, (count, rows, columns), to `result`, and finishes it.
 void AddPartials(const Tensor& partials, const MatrixView& result, const Finish& finish) {
   const int64_t rows = partials.size(1);
@@ -157,7 +162,7 @@ void MultiplyViews(const Context& context, const MatrixView& a, const RightFacto
   const int64_t rows = result.rows.count();
   const int64_t columns = result.columns.count();
   const Tensor partials = tasks.layers() == 1 ? Tensor()
-                                              : context.Empty({tasks.layers() - 1, rows, columns},
+                                              : context.Empty(PartialsShape(tasks, rows, columns),
                                                               ElementType::kFloat32);
   const auto target = [&](int layer) {
     return layer == 0 ? result
@@ -178,6 +183,13 @@ void MultiplyViews(const Context& context, const MatrixView& a, const RightFacto
   if (partials.defined()) {
     AddPartials(partials, result, finish);
   }
+}
+
+size_t ProductScratchBytes(int64_t rows, int64_t columns, int64_t depth, bool finishes) {
+  const Tasks tasks({nullptr, {rows, depth}, {depth, 1}},
+                    {{nullptr, {depth, columns}, {columns, 1}}}, !finishes);
+  return (tasks.threads() * kBlockFloats + PartialsShape(tasks, rows, columns).count()) *
+         sizeof(float);
 }
 
 }  // namespace caffe::kernels::cpu

@@ -21,4 +21,7 @@ struct RightFactor {
 void MultiplyViews(const Context& context, const MatrixView& a, const RightFactor& b,
                    const MatrixView& result, const Finish& finish = {});
 
+// What that takes from the context, if b is not packed.
+size_t ProductScratchBytes(int64_t rows, int64_t columns, int64_t depth, bool finishes = false);
+
 }  // namespace caffe::kernels::cpu

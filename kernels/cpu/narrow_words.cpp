@@ -47,10 +47,10 @@ void Pair(const Tensor& first, const Tensor& second, const Tensor& words) {
 
 Tensor PairHalves(const Context& context, const Tensor& x, int axis) {
   const int64_t pairs = x.size(axis) / 2;
-  const int64_t count = x.size(axis) - pairs;
+  const Shape shape = PairedShape(x.shape(), axis);
+  const int64_t count = shape[axis];
   // A matrix keeps the direction that it runs in.
   const bool transposed = x.rank() == 2 && x.strides()[0] < x.strides()[1];
-  const Shape shape = x.shape().With(axis, count);
   const Tensor words = transposed ? context.Empty({shape[1], shape[0]}, x.type()).Transposed()
                                   : context.Empty(shape, x.type(), x.layout());
   Pair(x.Slice(axis, 0, pairs), x.Slice(axis, count, pairs), words.Slice(axis, 0, pairs));

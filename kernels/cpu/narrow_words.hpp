@@ -14,6 +14,9 @@ inline bool WorthPairing(int64_t rows, int64_t columns, int64_t depth) {
 // A product may take its depth in any order, so long as both factors agree.
 extern Tensor (*const PairHalves)(const Context& context, const Tensor& x, int axis);
 
+// The shape of that result.
+inline Shape PairedShape(const Shape& x, int axis) { return x.With(axis, x[axis] - x[axis] / 2); }
+
 // Rounds to uint8, into `bytes` of the same shape. It is fast where both run the same way.
 extern void (*const RoundToBytes)(const Tensor& x, const Quantization& rounding,
                                   const Tensor& bytes);

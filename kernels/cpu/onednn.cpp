@@ -1,5 +1,7 @@
 #include "kernels/cpu/onednn.hpp"
 
+#include <algorithm>
+#include <climits>
 #include <string_view>
 #include <tuple>
 #include <unordered_map>
@@ -16,7 +18,7 @@ namespace {
 using Description = dnnl::memory::desc;
 using Dims = dnnl::memory::dims;
 
-enum Pass { kForward, kInputGradient, kWeightGradient };
+using Pass = ConvolutionCall::Pass;
 
 // All that a primitive is made for.
 struct Problem {
@@ -107,13 +109,44 @@ dnnl::primitive_desc DescriptionOf(const Problem& problem) {
       attributes);
   const auto backward = std::tuple_cat(std::tuple(direct, x, weights, y), window);
   switch (problem.pass) {
-    case kInputGradient:
+    case Pass::kInputGradient:
       return Describe<dnnl::convolution_backward_data>(backward, attributes, forward);
-    case kWeightGradient:
+    case Pass::kWeightGradient:
       return Describe<dnnl::convolution_backward_weights>(backward, attributes, forward);
     default:
       return forward;
   }
+}
+
+// Nothing where oneDNN has no tuned code for the sizes.
+std::optional<dnnl::primitive_desc> TunedDescriptionOf(const Problem& problem) {
+  if (problem.x.rank() < 3 || problem.x.rank() > 5) {
+    return std::nullopt;
+  }
+  const FixedTeamScope team;
+  try {
+    const dnnl::primitive_desc description = DescriptionOf(problem);
+    const bool tuned = std::string_view(description.impl_info_str()).substr(0, 3) != "ref";
+    return tuned ? std::optional(description) : std::nullopt;
+  } catch (const dnnl::error&) {
+    return std::nullopt;
+  }
+}
+
+Description PackedWeights(const dnnl::primitive_desc& description, Pass pass) {
+  return pass == Pass::kWeightGradient ? description.diff_weights_desc(0)
+                                       : description.weights_desc(0);
+}
+
+// For the weights' gradient oneDNN sums over all pixels in one float, so it is given a few images
+// at a time. 0 if one is too large.
+int64_t ImagesAtOnce(const Shape& dy) {
+  constexpr int64_t kMostPixels = 1 << 15;
+  int64_t images = std::min(dy[0], kMostPixels / dy.count(2));
+  while (images > 0 && dy[0] % images != 0) {
+    --images;
+  }
+  return images;
 }
 
 Tensor MemoryFor(const Context& context, const Description& description) {
@@ -161,19 +194,19 @@ class Runnable {
 // One pass of a convolution, and the reordering of its weights.
 struct Primitives {
   explicit Primitives(const Problem& problem) {
-    if (problem.x.rank() < 3 || problem.x.rank() > 5) {
+    const std::optional<dnnl::primitive_desc> description = TunedDescriptionOf(problem);
+    if (!description) {
       return;
     }
     const FixedTeamScope team;
     try {
-      const dnnl::primitive_desc description = DescriptionOf(problem);
-      const bool unpacks = problem.pass == kWeightGradient;
+      const bool unpacks = problem.pass == Pass::kWeightGradient;
       const Description plain = PlainWeights(problem);
-      packed = unpacks ? description.diff_weights_desc(0) : description.weights_desc(0);
-      convolve = Runnable(description);
+      packed = PackedWeights(*description, problem.pass);
+      convolve = Runnable(*description);
       reorder = Runnable(dnnl::reorder::primitive_desc(Engine(), unpacks ? packed : plain, Engine(),
                                                        unpacks ? plain : packed));
-      tuned = std::string_view(description.impl_info_str()).substr(0, 3) != "ref";
+      tuned = true;
     } catch (const dnnl::error&) {
       // It has no code for these sizes.
     }
@@ -200,7 +233,7 @@ Tensor ApplyWeights(const Context& context, const Problem& problem, const Tensor
   if (!primitives.tuned) {
     return {};
   }
-  const bool forward = problem.pass == kForward;
+  const bool forward = problem.pass == Pass::kForward;
   const Tensor packed = MemoryFor(context, primitives.packed);
   Tensor result =
       context.Empty(forward ? problem.y : problem.x, images.type(), Layout::kChannelsLast);
@@ -215,27 +248,23 @@ Tensor ApplyWeights(const Context& context, const Problem& problem, const Tensor
 
 Tensor OneDnnConvolve(const Context& context, const ConvolutionGeometry& geometry, const Tensor& x,
                       const Tensor& weights, const Shape& y_shape, KernelCache* cache) {
-  return ApplyWeights(context, {kForward, geometry, x.shape(), y_shape}, x, weights, cache);
+  return ApplyWeights(context, {Pass::kForward, geometry, x.shape(), y_shape}, x, weights, cache);
 }
 
 Tensor OneDnnInputGradient(const Context& context, const ConvolutionGeometry& geometry,
                            const Tensor& dy, const Tensor& weights, const Shape& x_shape,
                            KernelCache* cache) {
-  return ApplyWeights(context, {kInputGradient, geometry, x_shape, dy.shape()}, dy, weights, cache);
+  return ApplyWeights(context, {Pass::kInputGradient, geometry, x_shape, dy.shape()}, dy, weights,
+                      cache);
 }
 
 Tensor OneDnnWeightGradient(const Context& context, const ConvolutionGeometry& geometry,
                             const Tensor& x, const Tensor& dy, KernelCache* cache) {
-  // oneDNN sums over all pixels in one float, so it is given a few images at a time.
-  constexpr int64_t kMostPixels = 1 << 15;
-  int64_t images = std::min(x.size(0), kMostPixels / dy.shape().count(2));
+  const int64_t images = ImagesAtOnce(dy.shape());
   if (images == 0) {
     return {};
   }
-  while (x.size(0) % images != 0) {
-    --images;
-  }
-  const Problem problem = {kWeightGradient, geometry, x.shape().With(0, images),
+  const Problem problem = {Pass::kWeightGradient, geometry, x.shape().With(0, images),
                            dy.shape().With(0, images)};
   Primitives& primitives = PrimitivesFor(problem, cache);
   if (!primitives.tuned) {
@@ -252,6 +281,26 @@ Tensor OneDnnWeightGradient(const Context& context, const ConvolutionGeometry& g
     dw = first == 0 ? term : Add(context, dw, term);
   }
   return dw;
+}
+
+std::optional<size_t> OneDnnScratchBytes(const ConvolutionCall& call) {
+  // These sizes need not fit in memory, and oneDNN plans its loops in int.
+  if (std::max({call.x.count(), call.y.count(), call.WeightShape().count()}) > INT_MAX) {
+    return std::nullopt;
+  }
+  const int64_t images = call.pass == Pass::kWeightGradient ? ImagesAtOnce(call.y) : call.y[0];
+  const std::optional<dnnl::primitive_desc> description =
+      images == 0 ? std::nullopt
+                  : TunedDescriptionOf(
+                        {call.pass, call.geometry, call.x.With(0, images), call.y.With(0, images)});
+  if (!description) {
+    return std::nullopt;
+  }
+  const size_t packed = PackedWeights(*description, call.pass).get_size();
+  const size_t scratchpad = description->scratchpad_desc().get_size();
+  // From the second few images on there is their term, and then its sum with the earlier ones.
+  const size_t term = images < call.y[0] ? call.WeightShape().count() * sizeof(float) : 0;
+  return packed + term + std::max(scratchpad, term);
 }
 
 }  // namespace caffe::kernels::cpu

@@ -2,6 +2,8 @@
 // channels-last, and weights plain.
 #pragma once
 
+#include <optional>
+
 #include "kernels/convolution.hpp"
 
 namespace caffe::kernels::cpu {
@@ -17,5 +19,8 @@ Tensor OneDnnInputGradient(const Context& context, const ConvolutionGeometry& ge
 
 Tensor OneDnnWeightGradient(const Context& context, const ConvolutionGeometry& geometry,
                             const Tensor& x, const Tensor& dy, KernelCache* cache);
+
+// What one of those takes from the context beyond its result; nothing if it would not run.
+std::optional<size_t> OneDnnScratchBytes(const ConvolutionCall& call);
 
 }  // namespace caffe::kernels::cpu

@@ -6,6 +6,7 @@
 #include "kernels/context.hpp"
 #include "kernels/cpu/finish.hpp"
 #include "kernels/cpu/packed_filters.hpp"
+#include "kernels/cpu/partition.hpp"
 
 namespace caffe::kernels::cpu {
 
@@ -19,5 +20,15 @@ extern void (*const WinogradConvolve)(const Context& context, const Tensor& x,
 // Into a channels-last dw: (K, C, size, size).
 extern void (*const WinogradWeightGradient)(const Context& context, const Tensor& x,
                                             const Tensor& dy, const Shape& pad, const Tensor& dw);
+
+// What those two take from the context, for a kernel of `size` x `size` on `channels`.
+extern size_t (*const WinogradConvolveBytes)(int64_t size, int64_t channels, const Shape& y);
+extern size_t (*const WinogradWeightGradientBytes)(int64_t size, int64_t channels, const Shape& dy);
+
+// How many tiles cover the images `y`, for a kernel of `size` x `size`.
+inline int64_t WinogradTileCount(int64_t size, const Shape& y) {
+  const int64_t step = kWinogradTile + 1 - size;
+  return y[0] * CeilDivide(y[2], step) * CeilDivide(y[3], step);
+}
 
 }  // namespace caffe::kernels::cpu

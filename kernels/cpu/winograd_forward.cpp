@@ -13,6 +13,40 @@ namespace {
 // Transformed weights up to this size are made once for a call, and shared.
 constexpr int64_t kMostSharedFloats = 5 << 19;
 
+// How the threads divide the work.
+struct ForwardPlan {
+  ForwardPlan(int64_t tiles, int64_t channels, int64_t outputs)
+      : panels(CeilDivide(outputs, kPanelWidth)),
+        tile_parts(TileParts(tiles, std::clamp<int64_t>(outputs / 4, 1, kFewTiles))),
+        shared_floats(tiles > 2 * kFewTiles * tile_parts &&
+                              channels * outputs <= kMostSharedFloats / kPoints
+                          ? channels * kPanelWidth
+                          : 0) {}
+
+  int64_t panels;
+  int tile_parts;
+  int64_t shared_floats;  // Of each point of a panel of weights; 0 if each thread makes its own.
+};
+
+// The sizes that one thread works in.
+struct ForwardShare {
+  ForwardShare(int64_t all_tiles, int64_t channels, bool shares_weights)
+      : tiles(std::min(shares_weights ? kFewTiles : kManyTiles, RoundUp(all_tiles, kTileRows))),
+        // With few tiles, most of the work is on the weights, and a smaller block keeps them
+        // nearer.
+        block(tiles < kFewTiles ? kChannelBlock / 2 : kChannelBlock),
+        spread(tiles * channels),
+        products(tiles * kPanelWidth),
+        weights(shares_weights ? 0 : block * kPanelWidth) {}
+
+  int64_t tiles;  // At once.
+  int64_t block;  // Of channels.
+  // The floats of each point.
+  int64_t spread;
+  int64_t products;
+  int64_t weights;
+};
+
 // For each point, (tiles, channels) times (channels, outputs).
 template <int64_t kSize>
 class ForwardPass {
@@ -30,12 +64,10 @@ class ForwardPass {
 
   void Run() {
     const int64_t outputs = filters_.weights.size(0);
-    const int64_t panels = CeilDivide(outputs, kPanelWidth);
-    const int tile_parts =
-        TileParts(input_.count(), std::clamp<int64_t>(outputs / 4, 1, kFewTiles));
-    if (input_.count() > 2 * kFewTiles * tile_parts &&
-        kPoints * channels_ * outputs <= kMostSharedFloats) {
-      shared_.emplace(context_, channels_ * kPanelWidth, panels);
+    const ForwardPlan plan(input_.count(), channels_, outputs);
+    const int64_t panels = plan.panels;
+    if (plan.shared_floats > 0) {
+      shared_.emplace(context_, plan.shared_floats, panels);
       ParallelFor(panels, kPoints * channels_ * kPanelWidth, [&](int64_t begin, int64_t end) {
         for (int64_t panel = begin; panel < end; ++panel) {
           Span{0, channels_}.ForPieces(kChannelBlock, 1, [&](Span channels) {
@@ -45,28 +77,25 @@ class ForwardPass {
         }
       });
     }
-    ShareOut(tile_parts, input_.count(), outputs,
+    ShareOut(plan.tile_parts, input_.count(), outputs,
              [&](int /*part*/, Span tiles, Span columns) { RunShare(tiles, columns); });
   }
 
  private:
   void RunShare(Span all_tiles, Span columns) const {
-    const int64_t most =
-        std::min(shared_ ? kFewTiles : kManyTiles, RoundUp(all_tiles.size(), kTileRows));
-    const PointMatrices spread(context_, most * channels_);
-    const PointMatrices products(context_, most * kPanelWidth);
-    // With few tiles, most of the work is on the weights, and a smaller block keeps them nearer.
-    const int64_t block = most < kFewTiles ? kChannelBlock / 2 : kChannelBlock;
-    const PointMatrices own(context_, shared_ ? 0 : block * kPanelWidth);
+    const ForwardShare share(all_tiles.size(), channels_, shared_.has_value());
+    const PointMatrices spread(context_, share.spread);
+    const PointMatrices products(context_, share.products);
+    const PointMatrices own(context_, share.weights);
     const auto rows = Multiples<kManyTiles>(channels_);
     const auto depths = Multiples<kChannelBlock>(1);
     const auto product_rows = Multiples<kManyTiles>(kPanelWidth);
-    all_tiles.ForPieces(most, kTileRows, [&](Span tiles) {
+    all_tiles.ForPieces(share.tiles, kTileRows, [&](Span tiles) {
       input_.template TransformInto<kWinogradTile>(
           spread, tiles, {0, channels_}, Spread(),
           [&](int64_t t, int64_t c) { return t * channels_ + c; });
       columns.ForPieces(kPanelWidth, kPanelWidth, [&](Span panel) {
-        Span{0, channels_}.ForPieces(block, 1, [&](Span channels) {
+        Span{0, channels_}.ForPieces(share.block, 1, [&](Span channels) {
           if (!shared_) {
             TransformWeights(panel, channels, own, own.At(0));
           }
@@ -165,8 +194,20 @@ void WinogradConvolve(const Context& context, const Tensor& x, const GroupFilter
                                : ForwardPass<5>(context, x, filters, pad, finish, y).Run();
 }
 
+size_t WinogradConvolveBytes(int64_t size, int64_t channels, const Shape& y) {
+  const int64_t tiles = WinogradTileCount(size, y);
+  const ForwardPlan plan(tiles, channels, y[1]);
+  const bool shared = plan.shared_floats > 0;
+  const ForwardShare share(CeilDivide(tiles, plan.tile_parts), channels, shared);
+  const size_t each = PointMatrices::Bytes(share.spread) + PointMatrices::Bytes(share.products) +
+                      PointMatrices::Bytes(share.weights);
+  return (shared ? PointMatrices::Bytes(plan.shared_floats, plan.panels) : 0) +
+         SharesAtOnce(plan.tile_parts, y[1]) * each;
+}
+
 }  // namespace
 }  // namespace caffe::kernels::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 DOPPIO_VECTOR_FUNCTION(WinogradConvolve)
+DOPPIO_VECTOR_FUNCTION(WinogradConvolveBytes)

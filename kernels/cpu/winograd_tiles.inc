@@ -34,9 +34,13 @@ std::array<int64_t, kCount> Multiples(int64_t step) {
 class PointMatrices {
  public:
   PointMatrices(const Context& context, int64_t floats_each, int64_t sets = 1)
-      : pitch_((CeilDivide(floats_each, 16) | 1) * 16),
+      : pitch_(PitchFor(floats_each)),
         memory_(context.Empty({sets * kPoints, pitch_}, ElementType::kFloat32)),
         data_(memory_.data<float>()) {}
+
+  static size_t Bytes(int64_t floats_each, int64_t sets = 1) {
+    return sets * kPoints * PitchFor(floats_each) * sizeof(float);
+  }
 
   float* At(int64_t point, int64_t set = 0) const {
     return data_ + (set * kPoints + point) * pitch_;
@@ -58,6 +62,8 @@ class PointMatrices {
   }
 
  private:
+  static int64_t PitchFor(int64_t floats) { return (CeilDivide(floats, 16) | 1) * 16; }
+
   int64_t pitch_;
   Tensor memory_;
   float* data_;
@@ -135,12 +141,20 @@ class Tiling {
   int64_t count_;
 };
 
+inline int ColumnParts(int tile_parts, int64_t columns) {
+  return std::clamp<int64_t>(ThreadCount() / tile_parts, 1, CeilDivide(columns, kPanelWidth));
+}
+
+// How many of ShareOut's calls run at once.
+inline int SharesAtOnce(int tile_parts, int64_t columns) {
+  return std::min(tile_parts * ColumnParts(tile_parts, columns), ThreadCount());
+}
+
 // Calls body(part of the tiles, tiles, columns) on each thread. Tiles are shared out first, as
 // threads with the same tiles each transform them; columns, once a part would have too few.
 template <typename Body>
 void ShareOut(int tile_parts, int64_t tiles, int64_t columns, const Body& body) {
-  const int column_parts =
-      std::clamp<int64_t>(ThreadCount() / tile_parts, 1, CeilDivide(columns, kPanelWidth));
+  const int column_parts = ColumnParts(tile_parts, columns);
   const int parts = tile_parts * column_parts;
   ParallelParts(parts, parts, [&](int part, int64_t /*begin*/, int64_t /*end*/) {
     body(part % tile_parts, Span{0, tiles}.Piece(part % tile_parts, tile_parts),

@@ -11,6 +11,29 @@ HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {
 namespace {
 
+constexpr int64_t kFilterBlock = 8 * kTileRows;
+
+// Into how many parts the tiles are cut. Each is summed into a copy of its own.
+int SummedParts(int64_t tiles, int64_t channels) {
+  return PartsOfSum(tiles, 256 * kManyTiles, TileParts(tiles, std::max(kFewTiles, channels / 4)));
+}
+
+// The sizes that one thread works in.
+struct WeightShare {
+  WeightShare(int64_t all_tiles, int64_t outputs)
+      : tiles(std::min(kManyTiles, all_tiles)),
+        strip(tiles * 16),
+        evaluated(CeilDivide(outputs, 16) * strip),
+        spread(tiles * kPanelWidth) {}
+
+  int64_t tiles;  // At once.
+  int64_t strip;  // Of 16 filters, so that a product reads each tile's from one cache line.
+  // The floats of each point.
+  int64_t evaluated;
+  int64_t spread;
+  int64_t products = kFilterBlock * kPanelWidth;
+};
+
 // For each point, (outputs, tiles) times (tiles, channels).
 template <int64_t kSize>
 class WeightPass {
@@ -24,10 +47,8 @@ class WeightPass {
         channels_(x.size(1)),
         outputs_(dy.size(1)) {}
 
-  // Each part of the tiles is summed into a copy of its own.
   void Run(const Tensor& dw) const {
-    const int threads = TileParts(input_.count(), std::max(kFewTiles, channels_ / 4));
-    const int tile_parts = PartsOfSum(input_.count(), 256 * kManyTiles, threads);
+    const int tile_parts = SummedParts(input_.count(), channels_);
     std::vector<Tensor> sums = {dw};
     std::generate_n(std::back_inserter(sums), tile_parts - 1,
                     [&] { return context_.Empty(dw.shape(), dw.type(), Layout::kChannelsLast); });
@@ -44,22 +65,19 @@ class WeightPass {
   }
 
  private:
-  static constexpr int64_t kFilterBlock = 8 * kTileRows;
-
   void RunShare(Span all_tiles, Span columns, float* dw) const {
-    const int64_t most = std::min(kManyTiles, all_tiles.size());
-    // Strips of 16 filters, so that a product reads each tile's from one cache line.
-    const int64_t strip = most * 16;
+    const WeightShare share(all_tiles.size(), outputs_);
+    const int64_t strip = share.strip;
     const auto place = [=](int64_t t, int64_t k) { return k / 16 * strip + t * 16 + k % 16; };
-    const PointMatrices evaluated(context_, CeilDivide(outputs_, 16) * strip);
-    const PointMatrices spread(context_, most * kPanelWidth);
-    const PointMatrices products(context_, kFilterBlock * kPanelWidth);
+    const PointMatrices evaluated(context_, share.evaluated);
+    const PointMatrices spread(context_, share.spread);
+    const PointMatrices products(context_, share.products);
     std::array<int64_t, kFilterBlock> rows;
     std::generate(rows.begin(), rows.end(), [&, k = 0]() mutable { return place(0, k++); });
     const auto depths = Multiples<kManyTiles>(16);
     const auto product_rows = Multiples<kFilterBlock>(kPanelWidth);
     std::fill(spread.At(0), spread.At(kPoints), 0.0F);  // Columns past the last channel.
-    all_tiles.ForPieces(most, 1, [&](Span tiles) {
+    all_tiles.ForPieces(share.tiles, 1, [&](Span tiles) {
       output_.template TransformInto<kStep>(evaluated, tiles, {0, outputs_}, Evaluate(), place);
       columns.ForPieces(kPanelWidth, kPanelWidth, [&](Span panel) {
         input_.template TransformInto<kWinogradTile>(
@@ -113,8 +131,19 @@ void WinogradWeightGradient(const Context& context, const Tensor& x, const Tenso
                   : WeightPass<5>(context, x, dy, pad).Run(dw);
 }
 
+size_t WinogradWeightGradientBytes(int64_t size, int64_t channels, const Shape& dy) {
+  const int64_t tiles = WinogradTileCount(size, dy);
+  const int parts = SummedParts(tiles, channels);
+  const WeightShare share(CeilDivide(tiles, parts), dy[1]);
+  const size_t each = PointMatrices::Bytes(share.evaluated) + PointMatrices::Bytes(share.spread) +
+                      PointMatrices::Bytes(share.products);
+  const Shape copies = {parts - 1, dy[1], channels, size, size};
+  return copies.count() * sizeof(float) + SharesAtOnce(parts, channels) * each;
+}
+
 }  // namespace
 }  // namespace caffe::kernels::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 DOPPIO_VECTOR_FUNCTION(WinogradWeightGradient)
+DOPPIO_VECTOR_FUNCTION(WinogradWeightGradientBytes)

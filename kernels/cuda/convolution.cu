@@ -131,11 +131,17 @@ Tensor ConvolveWeightGradient(const Context& context, const ConvolutionGeometry&
                  shape.Append(geometry.kernel));
 }
 
+// The libraries choose their algorithms, and with them their workspace, only when they run.
+size_t ConvolutionScratchBytes(const Context& /*context*/, const ConvolutionCall& /*call*/) {
+  return 0;
+}
+
 }  // namespace
 
 DOPPIO_CUDA_KERNEL(Convolve);
 DOPPIO_CUDA_BY_REFERENCE(PrepareFilters);
 DOPPIO_TUNED_KERNEL(kCuda, ConvolveInputGradient);
 DOPPIO_TUNED_KERNEL(kCuda, ConvolveWeightGradient);
+DOPPIO_TUNED_KERNEL(kCuda, ConvolutionScratchBytes);
 
 }  // namespace caffe::kernels::cuda

@@ -88,6 +88,7 @@ void MultiplyInto(const Context& context, const Tensor& a, const Tensor& b, cons
 
 DOPPIO_TUNED_KERNEL(kCuda, BatchedMatMul);
 DOPPIO_TUNED_KERNEL(kCuda, MatMul);
+DOPPIO_CUDA_BY_REFERENCE(MatMulScratchBytes);
 DOPPIO_TUNED_KERNEL(kCuda, MultipliesBfloat16);
 
 }  // namespace caffe::kernels::cuda

@@ -103,6 +103,12 @@ Tensor MatMul(const Context& context, const Tensor& a, const Tensor& b) {
   return y;
 }
 
+// BLAS has buffers of its own.
+size_t MatMulScratchBytes(const Context& /*context*/, const Shape& /*a*/, const Shape& /*b*/,
+                          bool /*b_transposed*/) {
+  return 0;
+}
+
 bool MultipliesBfloat16(const Context& /*context*/) { return false; }
 
 Maximum Largest(const Context& context, const std::vector<Tensor>& candidates) {
@@ -179,6 +185,7 @@ DOPPIO_REFERENCE_KERNEL(Scaled);
 DOPPIO_REFERENCE_KERNEL(WeightedSum);
 DOPPIO_REFERENCE_KERNEL(SumTo);
 DOPPIO_REFERENCE_KERNEL(MatMul);
+DOPPIO_REFERENCE_KERNEL(MatMulScratchBytes);
 DOPPIO_REFERENCE_KERNEL(MultipliesBfloat16);
 DOPPIO_REFERENCE_KERNEL(Largest);
 DOPPIO_REFERENCE_KERNEL(WhereChosen);

@@ -1,6 +1,7 @@
 // Convolution as Unfold and a matrix product, for one image and one group at a time.
 #include "kernels/convolution.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "base/threads.hpp"
@@ -54,9 +55,12 @@ void ForEachTap(const ConvolutionGeometry& geometry, const Tensor& columns, cons
   });
 }
 
+Shape UnfoldedShape(const ConvolutionGeometry& geometry, const Shape& x) {
+  return Shape{x[0], x[1] * geometry.kernel.count()}.Append(geometry.OutputSize(x.Sub(2)));
+}
+
 Tensor Unfold(const Context& context, const ConvolutionGeometry& geometry, const Tensor& x) {
-  Shape shape = {x.size(0), x.size(1) * geometry.kernel.count()};
-  Tensor columns = context.Zeros(shape.Append(geometry.OutputSize(x.shape().Sub(2))), x.type());
+  Tensor columns = context.Zeros(UnfoldedShape(geometry, x.shape()), x.type());
   ForEachTap(geometry, columns, context.Plain(x), [](auto& tap, auto pixel) { tap = pixel; });
   return columns;
 }
@@ -146,6 +150,22 @@ Tensor ConvolveWeightGradient(const Context& context, const ConvolutionGeometry&
   return dw;
 }
 
+// One image's columns, and what is made from them before it is copied into the result.
+size_t ConvolutionScratchBytes(const Context& /*context*/, const ConvolutionCall& call) {
+  const size_t size = SizeOf(call.element);
+  const size_t columns = UnfoldedShape(call.geometry, call.x.With(0, 1)).count() * size;
+  const size_t groups = call.geometry.groups;
+  switch (call.pass) {
+    case ConvolutionCall::kForward:
+      return std::max(columns + call.y.count(1) * size / groups,
+                      call.has_epilogue ? call.y.count() * size : 0);
+    case ConvolutionCall::kInputGradient:
+      return columns + std::max(columns / groups, call.x.count(1) * size);
+    default:
+      return columns + 2 * size * call.WeightShape().count() / groups;
+  }
+}
+
 }  // namespace
 }  // namespace reference
 
@@ -153,6 +173,7 @@ DOPPIO_REFERENCE_KERNEL(Convolve);
 DOPPIO_REFERENCE_KERNEL(PrepareFilters);
 DOPPIO_REFERENCE_KERNEL(ConvolveInputGradient);
 DOPPIO_REFERENCE_KERNEL(ConvolveWeightGradient);
+DOPPIO_REFERENCE_KERNEL(ConvolutionScratchBytes);
 DOPPIO_REFERENCE_KERNEL(Unfold);
 DOPPIO_REFERENCE_KERNEL(Fold);
 

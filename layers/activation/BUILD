@@ -1,6 +1,9 @@
 load("//bazel:rules.bzl", "doppio_layers")
 
-doppio_layers(name = "activation")
+doppio_layers(
+    name = "activation",
+    deps = ["//graph/ops/vision"],
+)
 
 # "Add a layer" quotes these.
 exports_files([

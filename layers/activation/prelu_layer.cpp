@@ -2,9 +2,10 @@
 
 #include "base/check.hpp"
 #include "framework/filler.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/arithmetic.hpp"
-#include "kernels/prelu.hpp"
+#include "graph/ops/shape.hpp"
+#include "graph/ops/vision/prelu.hpp"
 
 namespace caffe {
 namespace {
@@ -24,33 +25,13 @@ void PReLULayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype
 }
 
 template <typename Dtype>
-void PReLULayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const int64_t slopes = this->blobs_[0]->dims().count();
-  DOPPIO_REQUIRE(PreluChannels(bottom[0]->dims()) == slopes || options().channel_shared(),
-                 "it has slopes for {} channels, but its bottom is {}.", slopes, bottom[0]->dims());
-  NeuronLayer<Dtype>::Reshape(bottom, top);
-}
-
-template <typename Dtype>
-void PReLULayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Tensor x = bottom[0]->data_tensor();
-  top[0]->set_data(kernels::Prelu(this->context(), x, this->weight(0).Broadcast({x.size(1)})));
-}
-
-template <typename Dtype>
-void PReLULayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                     const Blobs<Dtype>& bottom) {
-  const Context& context = this->context();
-  const Tensor x = bottom[0]->data_tensor();
-  const Tensor slopes = this->weight(0);
-  const kernels::PreluGradients gradients =
-      kernels::PreluGradient(context, x, slopes.Broadcast({x.size(1)}), top[0]->diff_tensor());
-  if (this->param_propagate_down(0)) {
-    this->AddWeightGradient(0, kernels::SumTo(context, gradients.slopes, slopes.shape()));
-  }
-  if (propagate_down[0]) {
-    bottom[0]->set_diff(gradients.x);
-  }
+void PReLULayer<Dtype>::Lower(Lowering& g) {
+  const graph::Value x = g.bottom(0);
+  const graph::Value slopes = g.weight(0);
+  const int64_t channels = PreluChannels(x.shape());
+  DOPPIO_REQUIRE(channels == slopes.count() || options().channel_shared(),
+                 "it has slopes for {} channels, but its bottom is {}.", slopes.count(), x.shape());
+  g.set_top(0, graph::PRelu(x, graph::Expand(slopes, {channels})));
 }
 
 DOPPIO_LAYER(PReLU, kInPlace | kTuned);

@@ -21,7 +21,6 @@ class HDF5OutputLayer : public Layer<Dtype> {
   const char* type() const override { return "HDF5Output"; }
   int ExactNumBottomBlobs() const override { return 2; }
   int ExactNumTopBlobs() const override { return 0; }
-  Reads backward_reads() const override { return Reads::kNothing; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 

@@ -14,7 +14,6 @@ class SourceLayer : public Layer<Dtype> {
 
   int ExactNumBottomBlobs() const override { return 0; }
   int MinTopBlobs() const override { return 1; }
-  Reads backward_reads() const override { return Reads::kNothing; }
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override {}
 
  protected:

@@ -1,10 +1,13 @@
 #include "layers/detection/detection_evaluate_layer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
 #include "framework/state_part.hpp"
+#include "graph/ops/detection/detections.hpp"
 #include "io/file.hpp"
 #include "io/lists.hpp"
 #include "layers/data/pipeline/annotated/resizing.hpp"
@@ -38,30 +41,39 @@ void DetectionEvaluateLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom,
   DOPPIO_REQUIRE(param.num_classes() > 0, "it needs num_classes, which counts the background too.");
   DOPPIO_REQUIRE(param.overlap_threshold() > 0, "overlap_threshold is {}, but must be above 0.",
                  param.overlap_threshold());
-  rules_ = {param.num_classes(),
-            param.background_label_id(),
-            param.overlap_threshold(),
-            param.evaluate_difficult_gt(),
-            {}};
+  kernels::JudgingRules rules = {param.num_classes(),
+                                 param.background_label_id(),
+                                 param.overlap_threshold(),
+                                 param.evaluate_difficult_gt(),
+                                 {}};
   if (param.has_resize_param()) {
     CheckResizing(param.resize_param());
   }
   if (!param.name_size_file().empty()) {
-    rules_.pictures = ReadOriginalPictures(
+    rules.pictures = ReadOriginalPictures(
         FindFile(param.name_size_file(), this->layer_param_.source_location().file()),
         param.resize_param());
   }
+  rules_ = std::make_shared<kernels::JudgingRules>(std::move(rules));
   images_seen_ = 0;
 }
 
 template <typename Dtype>
-void DetectionEvaluateLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Shape& found = bottom[0]->dims();
+void DetectionEvaluateLayer<Dtype>::Lower(Lowering& g) {
+  const Shape found = g.bottom(0).shape();
   DOPPIO_REQUIRE(found.rank() >= 2 && found[found.Axis(-1)] == 7,
                  "its first bottom must have DetectionOutput's rows of 7, but is {}.", found);
-  RequireObjectRows(bottom[1]->dims());
-  const int64_t counted = rules_.classes - (rules_.background < rules_.classes ? 1 : 0);
-  top[0]->Resize({1, 1, counted + found.count() / 7, 5});
+  RequireObjectRows(g.bottom(1).shape());
+  const graph::Value seen = g.ReadState({Shape(), ElementType::kInt64}, [this] {
+    return Tensor::FromVector<int64_t>({}, {images_seen_});
+  });
+  const graph::Verdicts verdicts = graph::JudgeDetections(g.bottom(0), g.bottom(1), seen, rules_);
+  g.set_top(0, verdicts.rows);
+  g.WriteState(verdicts.images, [this](const Tensor& images) {
+    // The net notes the data's batch size here: the rows do not show a last picture that is empty.
+    images_seen_ += std::max<int64_t>(*images.data<int64_t>(),
+                                      this->layer_param_.detection_evaluate_param().batch_size());
+  });
 }
 
 template <typename Dtype>
@@ -69,18 +81,6 @@ void DetectionEvaluateLayer<Dtype>::RestoreState(const StatePart& state) {
   images_seen_ = CountOf(state, 0);
 }
 
-template <typename Dtype>
-void DetectionEvaluateLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom,
-                                                const Blobs<Dtype>& top) {
-  const kernels::Verdicts verdicts = kernels::JudgeDetections(
-      this->context(), bottom[0]->data_tensor(), bottom[1]->data_tensor(), rules_, images_seen_);
-  // The net notes the data's batch size here: the rows do not show a last picture that is empty.
-  images_seen_ += std::max<int64_t>(verdicts.images,
-                                    this->layer_param_.detection_evaluate_param().batch_size());
-  top[0]->Resize({1, 1, verdicts.rows.size(0), 5});
-  top[0]->set_data(verdicts.rows);
-}
-
-DOPPIO_LAYER(DetectionEvaluate, kNoGradient | kOnHost);
+DOPPIO_LAYER(DetectionEvaluate, kNoGradient | kOnHost | kDataDependentShape);
 
 }  // namespace caffe

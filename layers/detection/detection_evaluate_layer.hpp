@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "framework/batch_share.hpp"
 #include "kernels/detection/matching.hpp"
 #include "layers/detection/forward_only_layer.hpp"
@@ -19,7 +21,7 @@ class DetectionEvaluateLayer : public ForwardOnlyLayer<Dtype>, public SkipsBatch
   int ExactNumBottomBlobs() const override { return 2; }
   int ExactNumTopBlobs() const override { return 1; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Lower(Lowering& g) override;
   void ClearState() override { images_seen_ = 0; }
   void SaveState(StatePart* state) const override { state->add_integer(images_seen_); }
   void RestoreState(const StatePart& state) override;
@@ -27,11 +29,8 @@ class DetectionEvaluateLayer : public ForwardOnlyLayer<Dtype>, public SkipsBatch
     images_seen_ += count * this->layer_param_.detection_evaluate_param().batch_size();
   }
 
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
  private:
-  kernels::JudgingRules rules_ = {};
+  std::shared_ptr<const kernels::JudgingRules> rules_;
   int64_t images_seen_ = 0;
 };
 

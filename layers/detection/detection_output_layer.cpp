@@ -5,7 +5,10 @@
 #include <glog/logging.h>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
+#include "graph/ops/detection/detections.hpp"
+#include "layers/detection/prior_bottoms.hpp"
 
 namespace caffe {
 
@@ -28,27 +31,20 @@ void DetectionOutputLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const B
 }
 
 template <typename Dtype>
-void DetectionOutputLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+void DetectionOutputLayer<Dtype>::Lower(Lowering& g) {
   const DetectionOutputParameter& param = this->layer_param_.detection_output_param();
-  shapes_ = PriorShapes(bottom[0]->dims(), bottom[1]->dims(), bottom[2]->dims(),
-                        param.num_classes(), param.share_location(), rules_.coding.uses_variances);
+  const graph::PriorPredictions predictions = PredictionsIn(
+      g.bottoms(), param.num_classes(), param.share_location(), rules_.coding.uses_variances);
+  kernels::DetectionRules rules = rules_;
   if (param.clip() && !param.normalized_bbox()) {
-    DOPPIO_REQUIRE(bottom.size() == 4 && bottom[3]->num_axes() == 4,
+    DOPPIO_REQUIRE(g.bottom_count() == 4 && g.bottom(3).rank() == 4,
                    "to clip boxes that are in pixels, it needs the image as a fourth bottom.");
-    rules_.bounds = {0, 0, static_cast<float>(bottom[3]->width() - 1),
-                     static_cast<float>(bottom[3]->height() - 1)};
+    const Shape image = g.bottom(3).shape();
+    rules.bounds = {0, 0, static_cast<float>(image[3] - 1), static_cast<float>(image[2] - 1)};
   }
-  top[0]->Resize({1, 1, 1, 7});
+  g.set_top(0, graph::Detect(predictions, rules));
 }
 
-template <typename Dtype>
-void DetectionOutputLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  const Tensor rows = kernels::Detect(context, shapes_.Read(context, DataTensors(bottom)), rules_);
-  top[0]->Resize({1, 1, rows.size(0), 7});
-  top[0]->set_data(rows);
-}
-
-DOPPIO_LAYER(DetectionOutput, kNoGradient | kOnHost);
+DOPPIO_LAYER(DetectionOutput, kNoGradient | kOnHost | kDataDependentShape);
 
 }  // namespace caffe

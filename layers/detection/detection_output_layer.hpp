@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/detection/detections.hpp"
 #include "layers/detection/forward_only_layer.hpp"
-#include "layers/detection/prior_bottoms.hpp"
 
 namespace caffe {
 inline namespace doppio {
@@ -20,14 +20,10 @@ class DetectionOutputLayer : public ForwardOnlyLayer<Dtype> {
   int MaxBottomBlobs() const override { return 4; }
   int ExactNumTopBlobs() const override { return 1; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Lower(Lowering& g) override;
 
  private:
   kernels::DetectionRules rules_ = {};
-  PriorShapes shapes_;
 };
 
 }  // namespace doppio

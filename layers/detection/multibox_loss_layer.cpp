@@ -1,15 +1,14 @@
 #include "layers/detection/multibox_loss_layer.hpp"
 
-#include <cfloat>
 #include <cmath>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/indexing.hpp"
-#include "kernels/sigmoid_loss.hpp"
-#include "kernels/softmax.hpp"
-#include "layers/detection/smooth_l1.hpp"
-#include "layers/loss/labels.hpp"
+#include "graph/ops/detection/box_losses.hpp"
+#include "graph/ops/elementwise.hpp"
+#include "layers/detection/prior_bottoms.hpp"
+#include "layers/loss/normalization.hpp"
 #include "layers/loss/soft_targets.hpp"
 
 namespace caffe {
@@ -72,38 +71,6 @@ kernels::TargetRules TargetRulesOf(const MultiBoxLossParameter& param) {
   return rules;
 }
 
-// The rows at `indices`, where a row runs along the last axis.
-Tensor PickedRows(const Context& context, const Tensor& x, const Tensor& indices) {
-  const int64_t width = x.size(-1);
-  return kernels::Gather(context, context.Reshaped(x, {x.count() / width, width}), indices);
-}
-
-// Each of these gives a summed loss, and its gradient in the rows that it is given.
-
-Penalty OffsetLoss(const Context& context, const Tensor& rows, const kernels::PriorTargets& targets,
-                   bool squared, double weight) {
-  const Tensor errors = kernels::Multiply(
-      context, kernels::Subtract(context, rows, targets.offsets), targets.weights);
-  const Penalty each = SmoothL1(context, errors, 1, squared ? HUGE_VAL : 1);
-  return {
-      kernels::Scaled(context, kernels::SumTo(context, each.value, {}), weight),
-      kernels::Scaled(context, kernels::Multiply(context, each.slope, targets.weights), weight)};
-}
-
-Penalty ScoreLoss(const Context& context, const Tensor& rows, const Tensor& classes,
-                  bool logistic) {
-  const kernels::Labels labels = {classes, 1, true, -1};
-  const Tensor one = context.Full({}, rows.type(), 1);
-  if (logistic) {
-    const kernels::Targets targets = {kernels::OneHot(context, labels, rows.shape()), false, 0};
-    return {kernels::SigmoidLoss(context, rows, targets).sum,
-            kernels::SigmoidLossGradient(context, rows, targets, one)};
-  }
-  const Tensor probabilities = kernels::Softmax(context, rows, 1);
-  return {kernels::LabelLogLoss(context, probabilities, labels, FLT_MIN).sum,
-          kernels::SoftmaxLossGradient(context, probabilities, labels, one)};
-}
-
 }  // namespace
 
 template <typename Dtype>
@@ -119,48 +86,17 @@ void MultiBoxLossLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blob
 }
 
 template <typename Dtype>
-void MultiBoxLossLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+void MultiBoxLossLayer<Dtype>::Lower(Lowering& g) {
   const MultiBoxLossParameter& param = this->layer_param_.multibox_loss_param();
-  shapes_ = PriorShapes(bottom[0]->dims(), bottom[1]->dims(), bottom[2]->dims(),
-                        param.num_classes(), param.share_location(), /*needs_variances=*/true);
-  RequireObjectRows(bottom[3]->dims());
-  top[0]->Resize({});
-}
-
-template <typename Dtype>
-void MultiBoxLossLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  const kernels::PriorPredictions predictions = shapes_.Read(context, DataTensors(bottom));
-  const kernels::PriorTargets targets =
-      kernels::MatchPriors(context, predictions, bottom[3]->data_tensor(), rules_);
-  const Penalty located =
-      OffsetLoss(context, PickedRows(context, predictions.offsets, targets.located), targets,
-                 rules_.squared, this->layer_param_.multibox_loss_param().loc_weight());
-  const Penalty scored = ScoreLoss(context, PickedRows(context, predictions.scores, targets.scored),
-                                   targets.labels, rules_.logistic);
-  const Tensor divisor =
-      LossDivisor(context, NormalizationOf(this->layer_param_.loss_param(), LossParameter::VALID),
-                  shapes_.scores[0], shapes_.scores[1],
-                  context.Full({}, ElementTypeOf<Dtype>(), targets.located.count()));
-  top[0]->set_data(
-      kernels::Divide(context, kernels::Add(context, located.value, scored.value), divisor));
-  this->Save({located.slope, scored.slope, targets.located, targets.scored, divisor});
-}
-
-template <typename Dtype>
-void MultiBoxLossLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
-                                            const vector<bool>& propagate_down,
-                                            const Blobs<Dtype>& bottom) {
-  this->RefuseTargetGradients(propagate_down);
-  const Context& context = this->context();
-  const Tensor factor = kernels::Divide(context, top[0]->diff_tensor(), this->saved(4));
-  for (const int i : {0, 1}) {
-    if (propagate_down[i]) {
-      const Tensor rows = kernels::Multiply(context, this->saved(i), factor);
-      bottom[i]->set_diff(kernels::ScatterAdd(context, rows, this->saved(2 + i),
-                                              bottom[i]->dims().count() / rows.size(1)));
-    }
-  }
+  const graph::PriorPredictions predictions = PredictionsIn(
+      g.bottoms(), param.num_classes(), param.share_location(), /*needs_variances=*/true);
+  RequireObjectRows(g.bottom(3).shape());
+  this->RefuseTargetGradients(g);
+  const graph::MatchedLoss loss =
+      graph::MultiBoxLoss(predictions, g.bottom(3), rules_, param.loc_weight());
+  const auto mode = NormalizationOf(this->layer_param_.loss_param(), LossParameter::VALID);
+  const Shape scores = predictions.scores.shape();
+  g.set_top(0, loss.sum / LossDivisor(mode, scores[0], scores[1], loss.matches));
 }
 
 DOPPIO_LAYER(MultiBoxLoss, kOnHost);

@@ -1,11 +1,15 @@
 #include "layers/detection/prior_bottoms.hpp"
 
 #include "base/check.hpp"
+#include "graph/ops/shape.hpp"
 
 namespace caffe {
 
-PriorShapes::PriorShapes(const Shape& offsets, const Shape& scores, const Shape& priors,
-                         int64_t classes, bool share_location, bool needs_variances) {
+graph::PriorPredictions PredictionsIn(const graph::Values& bottoms, int64_t classes,
+                                      bool share_location, bool needs_variances) {
+  const Shape offsets = bottoms[0].shape();
+  const Shape scores = bottoms[1].shape();
+  const Shape priors = bottoms[2].shape();
   DOPPIO_REQUIRE(classes > 0, "it needs num_classes, which counts the background too.");
   DOPPIO_REQUIRE(priors.rank() >= 3 && priors[0] == 1 && priors.count(2) % 4 == 0 &&
                      (priors[1] == 2 || (priors[1] == 1 && !needs_variances)),
@@ -16,23 +20,18 @@ PriorShapes::PriorShapes(const Shape& offsets, const Shape& scores, const Shape&
                  "its offsets and scores must have one batch size, but they are {} and {}.",
                  offsets, scores);
   const int64_t count = priors.count(2) / 4;
-  this->offsets = {offsets[0], count, share_location ? 1 : classes, 4};
-  this->scores = {scores[0], count, classes};
-  this->priors = {priors[1], count, 4};
-  DOPPIO_REQUIRE(offsets.count(1) == this->offsets.count(1),
+  const Shape by_box = {offsets[0], count, share_location ? 1 : classes, 4};
+  const Shape by_class = {scores[0], count, classes};
+  DOPPIO_REQUIRE(offsets.count(1) == by_box.count(1),
                  "{} priors need {} offsets for each image, but its first bottom is {}. A "
                  "convolution that predicts them needs {} outputs for each prior of a cell.",
-                 count, this->offsets.count(1), offsets, this->offsets.count(2));
-  DOPPIO_REQUIRE(scores.count(1) == this->scores.count(1),
+                 count, by_box.count(1), offsets, by_box.count(2));
+  DOPPIO_REQUIRE(scores.count(1) == by_class.count(1),
                  "{} priors and {} classes need {} scores for each image, but its second bottom is "
                  "{}. Do num_classes and the convolutions that predict scores agree?",
-                 count, classes, this->scores.count(1), scores);
-}
-
-kernels::PriorPredictions PriorShapes::Read(const Context& context,
-                                            const std::vector<Tensor>& bottoms) const {
-  return {context.Reshaped(bottoms[0], offsets), context.Reshaped(bottoms[1], scores),
-          context.Reshaped(bottoms[2], priors)};
+                 count, classes, by_class.count(1), scores);
+  return {graph::Reshape(bottoms[0], by_box), graph::Reshape(bottoms[1], by_class),
+          graph::Reshape(bottoms[2], {priors[1], count, 4})};
 }
 
 void RequireObjectRows(const Shape& objects) {

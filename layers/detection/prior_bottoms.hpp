@@ -1,27 +1,16 @@
 // The bottoms and options that SSD's layers have in common: offsets, scores, priors and objects.
 #pragma once
 
-#include <vector>
-
+#include "graph/ops/detection/priors.hpp"
 #include "kernels/detection/detections.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
 
-// The shapes that the three bottoms have as kernels::PriorPredictions.
-struct PriorShapes {
-  PriorShapes() = default;
-  // Throws unless the bottoms fit each other.
-  PriorShapes(const Shape& offsets, const Shape& scores, const Shape& priors, int64_t classes,
-              bool share_location, bool needs_variances);
-
-  // From the data of the bottoms, which begin with those three.
-  kernels::PriorPredictions Read(const Context& context, const std::vector<Tensor>& bottoms) const;
-
-  Shape offsets;
-  Shape scores;
-  Shape priors;
-};
+// The first three of `bottoms`, in the shapes that operations take. Throws unless they fit each
+// other.
+graph::PriorPredictions PredictionsIn(const graph::Values& bottoms, int64_t classes,
+                                      bool share_location, bool needs_variances);
 
 // Throws unless the last bottom of a layer can hold the objects of an AnnotatedData layer.
 void RequireObjectRows(const Shape& objects);

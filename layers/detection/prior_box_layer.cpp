@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
+#include "graph/ops/detection/priors.hpp"
 
 namespace caffe {
 namespace {
@@ -131,37 +133,25 @@ void PriorBoxLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dt
   grid_.cell = PriorsOfACell(param);
   grid_.variances = VariancesOf(param.variance());
   grid_.clip = param.clip();
-  sizes_ = {};
 }
 
 template <typename Dtype>
-void PriorBoxLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Shape& map = bottom[0]->dims();
-  const Shape& image = bottom[1]->dims();
+void PriorBoxLayer<Dtype>::Lower(Lowering& g) {
+  const Shape map = g.bottom(0).shape();
+  const Shape image = g.bottom(1).shape();
   DOPPIO_REQUIRE(
       map.rank() == 4 && image.rank() == 4,
       "its bottoms must be a feature map and an image, of 4 axes each, but are {} and {}.", map,
       image);
-  const Shape sizes = map.Sub(2).Append(image.Sub(2));
-  if (sizes != std::exchange(sizes_, sizes)) {
-    const PriorBoxParameter& param = this->layer_param_.prior_box_param();
-    grid_.rows = map[2];
-    grid_.columns = map[3];
-    grid_.image_height = FirstGiven(param.img_h(), param.img_size(), image[2]);
-    grid_.image_width = FirstGiven(param.img_w(), param.img_size(), image[3]);
-    grid_.step_y = FirstGiven(param.step_h(), param.step(), grid_.image_height / map[2]);
-    grid_.step_x = FirstGiven(param.step_w(), param.step(), grid_.image_width / map[3]);
-    priors_ = Tensor();
-  }
-  top[0]->Resize({1, 2, map.Sub(2).Append(4 * grid_.cell.size()).count()});
-}
-
-template <typename Dtype>
-void PriorBoxLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  if (!priors_.defined()) {
-    priors_ = kernels::PriorBoxes(this->context(), grid_, ElementTypeOf<Dtype>());
-  }
-  top[0]->set_data(priors_);
+  const PriorBoxParameter& param = this->layer_param_.prior_box_param();
+  kernels::PriorGrid grid = grid_;
+  grid.rows = map[2];
+  grid.columns = map[3];
+  grid.image_height = FirstGiven(param.img_h(), param.img_size(), image[2]);
+  grid.image_width = FirstGiven(param.img_w(), param.img_size(), image[3]);
+  grid.step_y = FirstGiven(param.step_h(), param.step(), grid.image_height / map[2]);
+  grid.step_x = FirstGiven(param.step_w(), param.step(), grid.image_width / map[3]);
+  g.set_top(0, graph::PriorBoxes(g.bottom(0), grid));
 }
 
 DOPPIO_LAYER(PriorBox, kNoGradient | kOnHost);

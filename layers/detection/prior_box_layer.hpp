@@ -18,15 +18,10 @@ class PriorBoxLayer : public ForwardOnlyLayer<Dtype> {
   int ExactNumBottomBlobs() const override { return 2; }
   int ExactNumTopBlobs() const override { return 1; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Lower(Lowering& g) override;
 
  private:
-  kernels::PriorGrid grid_ = {};
-  Shape sizes_;    // The heights and widths of the two bottoms.
-  Tensor priors_;  // For those sizes; undefined until a forward pass needs them.
+  kernels::PriorGrid grid_ = {};  // Without what depends on the shapes.
 };
 
 }  // namespace doppio

@@ -3,7 +3,10 @@
 #include <cmath>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
+#include "graph/ops/detection/detections.hpp"
+#include "graph/ops/shape.hpp"
 
 namespace caffe {
 namespace {
@@ -53,41 +56,29 @@ void ProposalLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dt
 }
 
 template <typename Dtype>
-void ProposalLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Shape& scores = bottom[0]->dims();
-  const Shape& offsets = bottom[1]->dims();
+void ProposalLayer<Dtype>::Lower(Lowering& g) {
+  const Shape scores = g.bottom(0).shape();
+  const Shape offsets = g.bottom(1).shape();
   const auto anchors = static_cast<int64_t>(rules_.anchors.size());
   DOPPIO_REQUIRE(
       scores.rank() == 4 && scores[1] == 2 * anchors && offsets == scores.With(1, 4 * anchors),
       "its ratios and scales give {} anchors, which need maps of {} and {} channels, but its first "
       "two bottoms are {} and {}. Give the ratios and scales that the model was trained with.",
       anchors, 2 * anchors, 4 * anchors, scores, offsets);
-  const int64_t numbers = bottom[2]->dims().count();
-  DOPPIO_REQUIRE(numbers == 3 || numbers == 3 * scores[0],
+  const graph::Value sizes = g.bottom(2);
+  DOPPIO_REQUIRE(sizes.count() == 3 || sizes.count() == 3 * scores[0],
                  "its third bottom must hold each image's height, width and scale, but is {}.",
-                 bottom[2]->dims());
-  top[0]->Resize({1, 5});
-  if (top.size() > 1) {
-    top[1]->Resize({1, 1});
+                 sizes.shape());
+  const graph::Value images =
+      graph::Expand(graph::Reshape(sizes, {sizes.count() / 3, 3}), {scores[0], 3});
+  const graph::Proposals proposals =
+      graph::Propose(graph::Slice(g.bottom(0), 1, anchors, anchors), g.bottom(1), images, rules_);
+  g.set_top(0, proposals.regions);
+  if (g.top_count() > 1) {
+    g.set_top(1, proposals.scores);
   }
 }
 
-template <typename Dtype>
-void ProposalLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  const auto anchors = static_cast<int64_t>(rules_.anchors.size());
-  const Tensor images =
-      context.Reshaped(bottom[2]->data_tensor(), {bottom[2]->dims().count() / 3, 3});
-  const kernels::Proposals proposals =
-      kernels::Propose(context, bottom[0]->data_tensor().Slice(1, anchors, anchors),
-                       bottom[1]->data_tensor(), images.Broadcast({bottom[0]->num(), 3}), rules_);
-  for (size_t i = 0; i < top.size(); ++i) {
-    const Tensor& rows = i == 0 ? proposals.regions : proposals.scores;
-    top[i]->Resize(rows.shape());
-    top[i]->set_data(rows);
-  }
-}
-
-DOPPIO_LAYER(Proposal, kNoGradient | kOnHost);
+DOPPIO_LAYER(Proposal, kNoGradient | kOnHost | kDataDependentShape);
 
 }  // namespace caffe

@@ -1,7 +1,10 @@
 #include "layers/detection/roi_layers.hpp"
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
+#include "graph/ops/detection/roi_pooling.hpp"
+#include "graph/ops/shape.hpp"
 
 namespace caffe {
 namespace {
@@ -14,17 +17,12 @@ kernels::RoiGrid PooledGrid(kernels::RoiGrid::Method method, const Options& opti
   return {method, options.pooled_h(), options.pooled_w(), options.spatial_scale(), 0, false};
 }
 
-template <typename Dtype>
-Tensor RegionRows(const Context& context, const Blob<Dtype>& regions) {
-  return context.Reshaped(regions.data_tensor(), {regions.dims().count() / 5, 5});
-}
-
 }  // namespace
 
 template <typename Dtype>
-void BaseRoiLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Shape& map = bottom[0]->dims();
-  const Shape& regions = bottom[1]->dims();
+void BaseRoiLayer<Dtype>::Lower(Lowering& g) {
+  const Shape map = g.bottom(0).shape();
+  const Shape regions = g.bottom(1).shape();
   DOPPIO_REQUIRE(grid_.scale > 0, "spatial_scale is {}, but must be above 0.", grid_.scale);
   DOPPIO_REQUIRE(map.rank() == 4 && map.count(2) > 0,
                  "its first bottom must be a feature map of 4 axes, but is {}.", map);
@@ -32,28 +30,8 @@ void BaseRoiLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>
                  "its second bottom is {}, but must have 5 numbers for each region: the image's "
                  "index, xmin, ymin, xmax and ymax.",
                  regions);
-  top[0]->Resize({regions.count() / 5, map[1] / grid_.fan_in(), grid_.height, grid_.width});
-}
-
-template <typename Dtype>
-void BaseRoiLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  top[0]->set_data(
-      kernels::RoiPool(context, bottom[0]->data_tensor(), RegionRows(context, *bottom[1]), grid_));
-}
-
-template <typename Dtype>
-void BaseRoiLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                       const Blobs<Dtype>& bottom) {
-  const Context& context = this->context();
-  if (propagate_down[0]) {
-    bottom[0]->set_diff(kernels::RoiPoolGradient(context, bottom[0]->data_tensor(),
-                                                 RegionRows(context, *bottom[1]), grid_,
-                                                 top[0]->diff_tensor()));
-  }
-  if (propagate_down[1]) {
-    bottom[1]->diff()->Clear();
-  }
+  const graph::Value rows = graph::Reshape(g.bottom(1), {regions.count() / 5, 5});
+  g.set_top(0, graph::RoiPool(g.bottom(0), rows, grid_));
 }
 
 template <typename Dtype>
@@ -84,13 +62,13 @@ void PSROIPoolingLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blob
 }
 
 template <typename Dtype>
-void PSROIPoolingLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  BaseRoiLayer<Dtype>::Reshape(bottom, top);
+void PSROIPoolingLayer<Dtype>::Lower(Lowering& g) {
+  BaseRoiLayer<Dtype>::Lower(g);
   const PSROIPoolingParameter& param = this->layer_param_.psroi_pooling_param();
   const int64_t needed = Shape{param.output_dim(), this->grid_.fan_in()}.count();
-  DOPPIO_REQUIRE(bottom[0]->dims()[1] == needed,
+  DOPPIO_REQUIRE(g.bottom(0).size(1) == needed,
                  "output_dim {} and group_size {} need {} channels, but its first bottom is {}.",
-                 param.output_dim(), param.group_size(), needed, bottom[0]->dims());
+                 param.output_dim(), param.group_size(), needed, g.bottom(0).shape());
 }
 
 DOPPIO_INSTANTIATE(BaseRoiLayer);

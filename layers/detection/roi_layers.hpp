@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/layer.hpp"
+#include "framework/graph_layer.hpp"
 #include "kernels/detection/roi_pooling.hpp"
 
 namespace caffe {
@@ -9,21 +9,16 @@ inline namespace doppio {
 // Pools regions of a feature map (N, C, H, W) to one size. The second bottom has five numbers for
 // each region: its image's index, then xmin, ymin, xmax and ymax in that image's pixels.
 template <typename Dtype>
-class BaseRoiLayer : public Layer<Dtype> {
+class BaseRoiLayer : public GraphLayer<Dtype> {
  public:
-  using Layer<Dtype>::Layer;
+  using GraphLayer<Dtype>::GraphLayer;
 
   int ExactNumBottomBlobs() const override { return 2; }
   int ExactNumTopBlobs() const override { return 1; }
   bool AllowForceBackward(int bottom_index) const override { return bottom_index == 0; }
-  Reads backward_reads() const override { return Reads::kInputs; }
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Lower(Lowering& g) override;
 
  protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
-
   kernels::RoiGrid grid_ = {};  // For LayerSetUp to set.
 };
 
@@ -58,7 +53,7 @@ class PSROIPoolingLayer : public BaseRoiLayer<Dtype> {
 
   const char* type() const override { return "PSROIPooling"; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Lower(Lowering& g) override;
 };
 
 }  // namespace doppio

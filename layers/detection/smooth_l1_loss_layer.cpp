@@ -1,57 +1,33 @@
 #include "layers/detection/smooth_l1_loss_layer.hpp"
 
-#include <algorithm>
-
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "layers/detection/smooth_l1.hpp"
+#include "graph/ops/detection/box_losses.hpp"
+#include "graph/ops/elementwise.hpp"
+#include "graph/ops/shape.hpp"
+#include "layers/loss/normalization.hpp"
 
 namespace caffe {
 
 template <typename Dtype>
-void SmoothL1LossLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  LossLayer<Dtype>::Reshape(bottom, top);
+void SmoothL1LossLayer<Dtype>::Lower(Lowering& g) {
+  const Shape shape = g.bottom(0).shape();
+  this->CheckBatchSizes(shape, g.bottom(1).shape());
   const float sigma = this->layer_param_.smooth_l1_loss_param().sigma();
   DOPPIO_REQUIRE(sigma > 0, "sigma is {}, but must be above 0.", sigma);
-  for (const Blob<Dtype>* blob : bottom) {
-    DOPPIO_REQUIRE(blob->dims().count() == bottom[0]->dims().count(),
-                   "its bottoms must be of one size, but two of them are {} and {}.",
-                   bottom[0]->dims(), blob->dims());
+  graph::Values xs = g.bottoms();
+  for (graph::Value& x : xs) {
+    DOPPIO_REQUIRE(x.count() == shape.count(),
+                   "its bottoms must be of one size, but two of them are {} and {}.", shape,
+                   x.shape());
+    x = graph::Reshape(x, shape);
   }
-}
-
-template <typename Dtype>
-void SmoothL1LossLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  const Shape& shape = bottom[0]->dims();
-  const auto input = [&](size_t i) { return context.Reshaped(bottom[i]->data_tensor(), shape); };
-  const auto weighted = [&](const Tensor& x, size_t i) {
-    return i < bottom.size() ? kernels::Multiply(context, x, input(i)) : x;
+  const auto weighted = [&](graph::Value x, size_t i) {
+    return i < xs.size() ? x * graph::StopGradient(xs[i]) : x;
   };
-  const Penalty penalty =
-      SmoothL1(context, weighted(kernels::Subtract(context, input(0), input(1)), 2),
-               this->layer_param_.smooth_l1_loss_param().sigma());
-  const double share = 1.0 / std::max<int64_t>(shape[0], 1);
-  top[0]->set_data(
-      kernels::Scaled(context, kernels::SumTo(context, weighted(penalty.value, 3), {}), share));
-  if (this->for_backward()) {
-    this->Save({kernels::Scaled(context, weighted(weighted(penalty.slope, 2), 3), share)});
-  }
-}
-
-template <typename Dtype>
-void SmoothL1LossLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
-                                            const vector<bool>& propagate_down,
-                                            const Blobs<Dtype>& bottom) {
-  const Context& context = this->context();
-  const Tensor gradient = kernels::Multiply(context, this->saved(0), top[0]->diff_tensor());
-  for (size_t i = 0; i < bottom.size(); ++i) {
-    if (propagate_down[i] && i < 2) {
-      bottom[i]->set_diff(kernels::Scaled(context, gradient, i == 0 ? 1 : -1));
-    } else if (propagate_down[i]) {
-      bottom[i]->diff()->Clear();
-    }
-  }
+  const graph::Value terms = graph::SmoothL1(weighted(xs[0] - xs[1], 2), sigma);
+  g.set_top(0, BatchMean(weighted(terms, 3), shape[0]));
 }
 
 DOPPIO_LAYER(SmoothL1Loss, kTuned);

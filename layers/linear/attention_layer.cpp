@@ -1,22 +1,16 @@
 #include "layers/linear/attention_layer.hpp"
 
 #include <cmath>
-#include <utility>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/arithmetic.hpp"
-#include "kernels/attention.hpp"
-#include "kernels/batched_matmul.hpp"
-#include "kernels/softmax.hpp"
+#include "graph/ops/matmul.hpp"
+#include "graph/ops/sequence/attention.hpp"
+#include "graph/ops/shape.hpp"
 
 namespace caffe {
 namespace {
-
-// What Attention keeps for its backward pass. The queries are scaled.
-enum AttentionValue { kQueries, kKeys, kValues, kShares, kMixture };
-
-constexpr int kKeyAxis = 3;
 
 // With weights of 0, no gradient would ever reach either projection.
 FillerParameter ProjectionFiller(const AttentionParameter& param) {
@@ -28,6 +22,48 @@ FillerParameter ProjectionFiller(const AttentionParameter& param) {
 void RequireSequences(const Shape& shape) {
   DOPPIO_REQUIRE(shape.rank() == 3, "it takes batch x length x features, but a bottom is {}.",
                  shape);
+}
+
+void RequireMatchingSequences(const graph::Values& bottoms, int64_t features) {
+  const Shape queries = bottoms[0].shape();
+  for (const graph::Value bottom : bottoms) {
+    const Shape shape = bottom.shape();
+    RequireSequences(shape);
+    DOPPIO_REQUIRE(shape[2] == features, "its weights are for {} features, but a bottom is {}.",
+                   features, shape);
+    DOPPIO_REQUIRE(shape[0] == queries[0], "its bottoms of {} and {} differ in their batch size.",
+                   queries, shape);
+  }
+  DOPPIO_REQUIRE(bottoms.size() < 3 || bottoms[1].shape() == bottoms[2].shape(),
+                 "its keys of {} and its values of {} differ in length.", bottoms[1].shape(),
+                 bottoms[2].shape());
+}
+
+// The rows of the input projection, or of its bias, that each bottom uses. Each bottom gives one of
+// the queries, keys and values, and the last gives all that are left.
+graph::Values RowsForEachBottom(graph::Value all, int bottom_count) {
+  if (bottom_count == 1 || !all.defined()) {
+    return graph::Values(bottom_count, all);
+  }
+  vector<int64_t> rows(bottom_count, all.size(0) / 3);
+  rows.back() *= 4 - bottom_count;
+  return graph::Split(all, 0, rows);
+}
+
+// x: (batch, length, features), weights: (count x features, features)
+// -> `count` views of (batch, heads, length, features of a head).
+graph::Values ProjectToHeads(graph::Value x, graph::Value weights, graph::Value bias,
+                             int64_t heads) {
+  const int64_t count = weights.size(0) / x.size(2);
+  const graph::Value projected =
+      graph::Gemm(graph::Flatten(x, 2), weights, bias, /*transpose_weights=*/true);
+  const graph::Value all =
+      graph::Reshape(projected, {x.size(0), x.size(1), count * heads, x.size(2) / heads});
+  graph::Values parts = graph::Split(all, 2, vector<int64_t>(count, heads));
+  for (graph::Value& part : parts) {
+    part = graph::Transpose(part, {0, 2, 1, 3});
+  }
+  return parts;
 }
 
 }  // namespace
@@ -51,23 +87,6 @@ void AttentionLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<D
 }
 
 template <typename Dtype>
-void AttentionLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Shape queries = bottom[0]->dims();
-  for (const Blob<Dtype>* blob : bottom) {
-    const Shape& shape = blob->dims();
-    RequireSequences(shape);
-    DOPPIO_REQUIRE(shape[2] == features_, "its weights are for {} features, but a bottom is {}.",
-                   features_, shape);
-    DOPPIO_REQUIRE(shape[0] == queries[0], "its bottoms of {} and {} differ in their batch size.",
-                   queries, shape);
-  }
-  DOPPIO_REQUIRE(bottom.size() < 3 || bottom[1]->dims() == bottom[2]->dims(),
-                 "its keys of {} and its values of {} differ in length.", bottom[1]->dims(),
-                 bottom[2]->dims());
-  top[0]->Resize(queries);
-}
-
-template <typename Dtype>
 double AttentionLayer<Dtype>::Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const {
   const double queries = bottom[0]->dims()[1];
   const double keys = bottom.back()->dims()[1];
@@ -75,128 +94,25 @@ double AttentionLayer<Dtype>::Flops(const Blobs<Dtype>& bottom, const Blobs<Dtyp
 }
 
 template <typename Dtype>
-void AttentionLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  vector<Tensor> kept;
-  for (int i = 0, count = bottom.size(); i < count; ++i) {
-    const Tensor projected =
-        Project(InputProjection(i, count), Positions(bottom[i]->data_tensor()));
-    const vector<Tensor> parts = SplitHeads(projected, bottom[i]->dims());
-    kept.insert(kept.end(), parts.begin(), parts.end());
-  }
-  kept[kQueries] = kernels::Scaled(context, kept[kQueries], ScoreScale());
-  const Tensor scores = kernels::BatchedMatMul(context, kept[kQueries], kept[kKeys].Transposed());
-  kept.push_back(options().causal() ? kernels::CausalSoftmax(context, scores)
-                                    : kernels::Softmax(context, scores, kKeyAxis));
-  kept.push_back(MergeHeads({kernels::BatchedMatMul(context, kept[kShares], kept[kValues])}));
-  top[0]->set_data(context.Reshaped(Project(OutputProjection(), kept[kMixture]), top[0]->dims()));
-  this->Save(std::move(kept));
-}
-
-template <typename Dtype>
-void AttentionLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
-                                         const vector<bool>& propagate_down,
-                                         const Blobs<Dtype>& bottom) {
-  const Context& context = this->context();
-  const auto times = [&](const Tensor& a, const Tensor& b) {
-    return kernels::BatchedMatMul(context, a, b);
-  };
-  const Tensor dy = Positions(top[0]->diff_tensor());
-  AddProjectionGradients(OutputProjection().weight, {this->saved(kMixture)}, {dy});
-  const Tensor d_mixture =
-      SplitHeads(kernels::MatMul(context, dy, Matrix(OutputProjection())), top[0]->dims())[0];
-  const Tensor& shares = this->saved(kShares);
-  const Tensor d_scores = kernels::SoftmaxGradient(
-      context, shares, times(d_mixture, this->saved(kValues).Transposed()), kKeyAxis);
-  const vector<Tensor> d_parts = {
-      kernels::Scaled(context, times(d_scores, this->saved(kKeys)), ScoreScale()),
-      times(d_scores.Transposed(), this->saved(kQueries)), times(shares.Transposed(), d_mixture)};
-
-  vector<Tensor> inputs;
-  vector<Tensor> d_projected;
-  for (int i = 0, count = bottom.size(); i < count; ++i) {
-    const Projection projection = InputProjection(i, count);
-    const auto first = d_parts.begin() + i;
-    inputs.push_back(Positions(bottom[i]->data_tensor()));
-    d_projected.push_back(MergeHeads({first, first + projection.rows / features_}));
-    if (propagate_down[i]) {
-      const Tensor dx = kernels::MatMul(context, d_projected[i], Matrix(projection));
-      bottom[i]->set_diff(context.Reshaped(dx, bottom[i]->dims()));
-    }
-  }
-  AddProjectionGradients(0, inputs, d_projected);
-}
-
-template <typename Dtype>
-double AttentionLayer<Dtype>::ScoreScale() const {
-  return std::sqrt(1.0 * options().num_heads() / features_);
-}
-
-template <typename Dtype>
-typename AttentionLayer<Dtype>::Projection AttentionLayer<Dtype>::InputProjection(
-    int index, int bottom_count) const {
-  return {0, index * features_, (index == bottom_count - 1 ? 3 - index : 1) * features_};
-}
-
-template <typename Dtype>
-Tensor AttentionLayer<Dtype>::Matrix(const Projection& projection) const {
-  return this->weight(projection.weight).Slice(0, projection.first_row, projection.rows);
-}
-
-template <typename Dtype>
-Tensor AttentionLayer<Dtype>::Project(const Projection& projection, const Tensor& x) const {
-  Tensor y = kernels::MatMul(this->context(), x, Matrix(projection).Transposed());
-  if (!options().bias_term()) {
-    return y;
-  }
-  const Tensor bias = this->weight(projection.weight + 1);
-  return kernels::Add(this->context(), y, bias.Slice(0, projection.first_row, projection.rows));
-}
-
-template <typename Dtype>
-void AttentionLayer<Dtype>::AddProjectionGradients(int weight, const vector<Tensor>& x,
-                                                   const vector<Tensor>& dy) {
-  const Context& context = this->context();
-  const auto add = [&](int index, const auto& gradient) {
-    if (this->param_propagate_down(index)) {
-      vector<Tensor> parts;
-      for (size_t i = 0; i < x.size(); ++i) {
-        parts.push_back(gradient(i));
-      }
-      this->AddWeightGradient(index, kernels::Concatenate(context, parts, 0));
-    }
-  };
-  add(weight, [&](size_t i) { return kernels::MatMul(context, dy[i].Transposed(), x[i]); });
-  if (options().bias_term()) {
-    add(weight + 1, [&](size_t i) { return kernels::SumTo(context, dy[i], {dy[i].size(1)}); });
-  }
-}
-
-template <typename Dtype>
-Tensor AttentionLayer<Dtype>::Positions(const Tensor& sequences) const {
-  return this->context().Reshaped(sequences, {sequences.shape().count(0, 2), features_});
-}
-
-template <typename Dtype>
-vector<Tensor> AttentionLayer<Dtype>::SplitHeads(const Tensor& x, const Shape& sequences) const {
+void AttentionLayer<Dtype>::Lower(Lowering& g) {
+  RequireMatchingSequences(g.bottoms(), features_);
+  const bool biased = options().bias_term();
   const int64_t heads = options().num_heads();
-  const int64_t width = features_ / heads;
-  const Tensor all =
-      this->context().Reshaped(x, {sequences[0], sequences[1], x.size(1) / width, width});
-  vector<Tensor> parts;
-  for (int64_t first = 0; first < all.size(2); first += heads) {
-    parts.push_back(all.Slice(2, first, heads).SwapAxes(1, 2));
+  const graph::Values weights = RowsForEachBottom(g.weight(0), g.bottom_count());
+  const graph::Values biases =
+      RowsForEachBottom(biased ? g.weight(1) : graph::Value(), g.bottom_count());
+  graph::Values qkv;
+  for (int i = 0; i < g.bottom_count(); ++i) {
+    const graph::Values parts = ProjectToHeads(g.bottom(i), weights[i], biases[i], heads);
+    qkv.insert(qkv.end(), parts.begin(), parts.end());
   }
-  return parts;
-}
-
-template <typename Dtype>
-Tensor AttentionLayer<Dtype>::MergeHeads(vector<Tensor> parts) const {
-  for (Tensor& part : parts) {
-    part = part.SwapAxes(1, 2);
-  }
-  const Tensor all = kernels::Concatenate(this->context(), parts, 2);
-  return this->context().Reshaped(all, {all.shape().count(0, 2), all.shape().count(2)});
+  const double scale = std::sqrt(1.0 * heads / features_);
+  const graph::Value by_head = graph::Attention(qkv[0], qkv[1], qkv[2], scale, options().causal());
+  const graph::Value joined = graph::Flatten(graph::Transpose(by_head, {0, 2, 1, 3}), 2);
+  const graph::Value y =
+      graph::Gemm(joined, g.weight(biased ? 2 : 1), biased ? g.weight(3) : graph::Value(),
+                  /*transpose_weights=*/true);
+  g.set_top(0, graph::Reshape(y, g.bottom(0).shape()));
 }
 
 DOPPIO_LAYER(Attention, kTuned);

@@ -1,9 +1,10 @@
 #include "layers/linear/embed_layer.hpp"
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/arithmetic.hpp"
-#include "kernels/indexing.hpp"
+#include "graph/ops/elementwise.hpp"
+#include "graph/ops/indexing/gather.hpp"
 
 namespace caffe {
 
@@ -21,34 +22,9 @@ void EmbedLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype
 }
 
 template <typename Dtype>
-void EmbedLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  top[0]->Resize(Shape(bottom[0]->dims()).Append(options().num_output()));
-}
-
-template <typename Dtype>
-void EmbedLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  const Tensor vectors = kernels::Gather(context, this->weight(0), bottom[0]->tensor());
-  top[0]->set_data(options().bias_term() ? kernels::Add(context, vectors, this->weight(1))
-                                         : vectors);
-}
-
-template <typename Dtype>
-void EmbedLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                     const Blobs<Dtype>& bottom) {
-  const Context& context = this->context();
-  const Tensor indices = bottom[0]->tensor();
-  const Tensor dy =
-      context.Reshaped(top[0]->diff_tensor(), {indices.count(), options().num_output()});
-  if (this->param_propagate_down(0)) {
-    this->AddWeightGradient(0, kernels::ScatterAdd(context, dy, indices, options().input_dim()));
-  }
-  if (options().bias_term() && this->param_propagate_down(1)) {
-    this->AddWeightGradient(1, kernels::SumTo(context, dy, {dy.size(1)}));
-  }
-  if (propagate_down[0]) {
-    bottom[0]->diff()->Clear();
-  }
+void EmbedLayer<Dtype>::Lower(Lowering& g) {
+  const graph::Value vectors = graph::Gather(g.weight(0), g.exact_bottom(0));
+  g.set_top(0, options().bias_term() ? vectors + g.weight(1) : vectors);
 }
 
 DOPPIO_LAYER(Embed, 0);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/layer.hpp"
+#include "framework/graph_layer.hpp"
 
 namespace caffe {
 inline namespace doppio {
@@ -8,30 +8,20 @@ inline namespace doppio {
 // The matrix product of two bottoms: (..., M, K) and (..., K, N) -> (..., M, N). The leading axes
 // broadcast, as in NumPy.
 template <typename Dtype>
-class MatMulLayer : public Layer<Dtype> {
+class MatMulLayer : public GraphLayer<Dtype> {
  public:
-  using Layer<Dtype>::Layer;
+  using GraphLayer<Dtype>::GraphLayer;
 
   const char* type() const override { return "MatMul"; }
   int ExactNumBottomBlobs() const override { return 2; }
   int ExactNumTopBlobs() const override { return 1; }
-  Reads backward_reads() const override { return Reads::kInputs; }
   double Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const override {
-    return 2.0 * top[0]->dims().count() * depth_;
+    return 2.0 * top[0]->dims().count() * bottom[0]->shape(options().transpose_a() ? -2 : -1);
   }
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
+  void Lower(Lowering& g) override;
 
  private:
-  bool Transposes(int index) const;
-  // A bottom as it enters the product.
-  Tensor Factor(const Blobs<Dtype>& bottom, int index) const;
-
-  int64_t depth_ = 0;
+  const MatMulParameter& options() const { return this->layer_param_.matmul_param(); }
 };
 
 }  // namespace doppio

@@ -1,26 +1,20 @@
 #pragma once
 
-#include "framework/layer.hpp"
+#include "framework/graph_layer.hpp"
 
 namespace caffe {
 
 // Gives its one weight, which starts from zeros, as its top.
 template <typename Dtype>
-class ParameterLayer : public Layer<Dtype> {
+class ParameterLayer : public GraphLayer<Dtype> {
  public:
-  using Layer<Dtype>::Layer;
+  using GraphLayer<Dtype>::GraphLayer;
 
   const char* type() const override { return "Parameter"; }
   int ExactNumBottomBlobs() const override { return 0; }
   int ExactNumTopBlobs() const override { return 1; }
-  Reads backward_reads() const override { return Reads::kNothing; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
+  void Lower(Lowering& g) override;
 };
 
 }  // namespace caffe

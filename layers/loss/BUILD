@@ -1,3 +1,6 @@
 load("//bazel:rules.bzl", "doppio_layers")
 
-doppio_layers(name = "loss")
+doppio_layers(
+    name = "loss",
+    deps = ["//graph/ops/losses"],
+)

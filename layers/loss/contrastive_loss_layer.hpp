@@ -1,5 +1,6 @@
 #pragma once
 
+#include "framework/graph_layer.hpp"
 #include "layers/loss/loss_layer.hpp"
 
 namespace caffe {
@@ -8,20 +9,14 @@ namespace caffe {
 // 0 pushes the two a margin apart, and any other integer draws them together. A fraction counts as
 // its whole part.
 template <typename Dtype>
-class ContrastiveLossLayer : public LossLayer<Dtype> {
+class ContrastiveLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:
-  using LossLayer<Dtype>::LossLayer;
+  using GraphLayer<Dtype, LossLayer>::GraphLayer;
 
   const char* type() const override { return "ContrastiveLoss"; }
   int ExactNumBottomBlobs() const override { return 3; }
   bool AllowForceBackward(int bottom_index) const override { return bottom_index != 2; }
-  Reads backward_reads() const override { return Reads::kNothing; }
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
+  void Lower(Lowering& g) override;
 };
 
 }  // namespace caffe

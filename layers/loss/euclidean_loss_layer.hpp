@@ -1,24 +1,19 @@
 #pragma once
 
+#include "framework/graph_layer.hpp"
 #include "layers/loss/loss_layer.hpp"
 
 namespace caffe {
 
 // Half the squared distance between its two bottoms, averaged over the batch. Both get a gradient.
 template <typename Dtype>
-class EuclideanLossLayer : public LossLayer<Dtype> {
+class EuclideanLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:
-  using LossLayer<Dtype>::LossLayer;
+  using GraphLayer<Dtype, LossLayer>::GraphLayer;
 
   const char* type() const override { return "EuclideanLoss"; }
   bool AllowForceBackward(int bottom_index) const override { return true; }
-  Reads backward_reads() const override { return Reads::kNothing; }
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
+  void Lower(Lowering& g) override;
 };
 
 }  // namespace caffe

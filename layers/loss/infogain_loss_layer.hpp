@@ -1,5 +1,6 @@
 #pragma once
 
+#include "framework/graph_layer.hpp"
 #include "layers/loss/loss_layer.hpp"
 
 namespace caffe {
@@ -7,9 +8,9 @@ namespace caffe {
 // The cross-entropy of Softmax(scores) and the label's row of a square matrix, which is the third
 // bottom or is read from `source`. A second top gets the probabilities.
 template <typename Dtype>
-class InfogainLossLayer : public LossLayer<Dtype> {
+class InfogainLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:
-  using LossLayer<Dtype>::LossLayer;
+  using GraphLayer<Dtype, LossLayer>::GraphLayer;
 
   const char* type() const override { return "InfogainLoss"; }
   int ExactNumBottomBlobs() const override { return -1; }
@@ -19,17 +20,10 @@ class InfogainLossLayer : public LossLayer<Dtype> {
   int MinTopBlobs() const override { return 1; }
   int MaxTopBlobs() const override { return 2; }
   bool AllowForceBackward(int bottom_index) const override { return bottom_index == 0; }
-  Reads backward_reads() const override { return Reads::kNothing; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
+  void Lower(Lowering& g) override;
 
  private:
-  int axis_ = 0;
   Tensor stored_matrix_;  // From `source`.
 };
 

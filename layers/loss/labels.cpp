@@ -1,10 +1,6 @@
 #include "layers/loss/labels.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 #include "base/check.hpp"
-#include "kernels/elementwise.hpp"
 
 namespace caffe {
 namespace {
@@ -33,49 +29,12 @@ int ClassAxis(const Shape& scores, int axis, const Shape& labels) {
   return class_axis;
 }
 
-void FailWithLabelAdvice(const Error& error, const char* options) {
-  if (error.element() < 0) {
-    throw error;
-  }
-  throw error.WithAdvice(fmt::format(
-      "If that label marks what to leave out, give it as ignore_label in {}.", options));
-}
-
 Shape ScoreMatrixShape(const Shape& scores, const Shape& labels) {
   const Shape matrix = {scores[scores.Axis(0)], scores.count(1)};
   DOPPIO_REQUIRE(labels.count() == matrix[0],
                  "scores of {} need {} labels, one for each item, but the labels are {}.{}", scores,
                  matrix[0], labels, SwapAdvice(scores, 1, labels));
   return matrix;
-}
-
-LossParameter::NormalizationMode NormalizationOf(const LossParameter& param,
-                                                 LossParameter::NormalizationMode fallback) {
-  if (param.has_normalization()) {
-    return param.normalization();
-  }
-  if (param.has_normalize()) {
-    return param.normalize() ? LossParameter::VALID : LossParameter::BATCH_SIZE;
-  }
-  return fallback;
-}
-
-Tensor LossDivisor(const Context& context, LossParameter::NormalizationMode mode, int64_t batch,
-                   int64_t per_item, const Tensor& valid) {
-  const auto fixed = [&](int64_t count) {
-    return context.Full({}, valid.type(), std::max<int64_t>(count, 1));
-  };
-  switch (mode) {
-    case LossParameter::VALID:
-      return kernels::Map(context, kernels::Elementwise(kernels::Elementwise::kClip, 1, HUGE_VAL),
-                          valid);
-    case LossParameter::FULL:
-      return fixed(batch * per_item);
-    case LossParameter::BATCH_SIZE:
-      return fixed(batch);
-    default:
-      return fixed(1);
-  }
 }
 
 }  // namespace caffe

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "base/error.hpp"
-#include "kernels/classification.hpp"
-#include "proto/caffe.pb.h"
+#include <string>
+
+#include "base/shape.hpp"
+#include "graph/ops/losses/labels.hpp"
 
 namespace caffe {
 
@@ -14,35 +15,12 @@ int ClassAxis(const Shape& scores, int axis, const Shape& labels);
 // label for each item.
 Shape ScoreMatrixShape(const Shape& scores, const Shape& labels);
 
-// The labels of such a matrix, with none ignored.
-inline kernels::Labels LabelsOfRows(const Tensor& values) { return {values, 1, false, 0}; }
-
-// The labels, with the ignore_label of a LossParameter or an AccuracyParameter.
+// For labels with the ignore_label of `options`, which a definition gives in the block `block`.
 template <typename Options>
-kernels::Labels LabelsOf(const Tensor& values, int axis, const Options& options) {
-  return {values, axis, options.has_ignore_label(), options.ignore_label()};
+graph::LabelAttributes LabelAttributesOf(int axis, const Options& options, const char* block) {
+  return {axis, options.has_ignore_label(), options.ignore_label(),
+          std::string("If that label marks what to leave out, give it as ignore_label in ") +
+              block + "."};
 }
-
-// Throws `error`; if it is about a bad label, with advice on ignore_label in the block `options`.
-[[noreturn]] void FailWithLabelAdvice(const Error& error, const char* options);
-
-// Runs a kernel that checks labels, for a layer that has an ignore_label.
-template <typename Action>
-auto WithLabelAdvice(const char* options, Action action) -> decltype(action()) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    FailWithLabelAdvice(error, options);
-  }
-}
-
-// The mode that `param` asks for, by `normalization` or the older `normalize`.
-LossParameter::NormalizationMode NormalizationOf(const LossParameter& param,
-                                                 LossParameter::NormalizationMode fallback);
-
-// The scalar, at least 1, that a summed loss is divided by. `valid` counts the targets that are
-// not ignored, of `batch` times `per_item` in all.
-Tensor LossDivisor(const Context& context, LossParameter::NormalizationMode mode, int64_t batch,
-                   int64_t per_item, const Tensor& valid);
 
 }  // namespace caffe

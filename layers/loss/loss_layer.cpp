@@ -1,6 +1,7 @@
 #include "layers/loss/loss_layer.hpp"
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
 
 namespace caffe {
@@ -16,19 +17,27 @@ void LossLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>
 
 template <typename Dtype>
 void LossLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  DOPPIO_REQUIRE(bottom[0]->shape(0) == bottom[1]->shape(0),
-                 "its first two bottoms must have one batch size, but they are {} and {}.",
-                 bottom[0]->dims(), bottom[1]->dims());
+  CheckBatchSizes(bottom[0]->dims(), bottom[1]->dims());
   top[0]->Resize({});
 }
 
 template <typename Dtype>
-void LossLayer<Dtype>::RefuseTargetGradients(const vector<bool>& propagate_down) const {
-  for (size_t i = 0; i < propagate_down.size(); ++i) {
-    DOPPIO_REQUIRE(!propagate_down[i] || AllowForceBackward(i),
-                   "its bottom number {} comes from a layer that learns, but has no gradient. Give "
-                   "one propagate_down for each bottom, with false for that one.",
-                   i + 1);
+void LossLayer<Dtype>::CheckBatchSizes(const Shape& first, const Shape& second) {
+  DOPPIO_REQUIRE(first[first.Axis(0)] == second[second.Axis(0)],
+                 "its first two bottoms must have one batch size, but they are {} and {}.", first,
+                 second);
+}
+
+template <typename Dtype>
+void LossLayer<Dtype>::RefuseTargetGradients(Lowering& g) const {
+  for (int i = 0; i < g.bottom_count(); ++i) {
+    if (!AllowForceBackward(i)) {
+      g.RefuseGradient(
+          i,
+          fmt::format("its bottom number {} comes from a layer that learns, but has no gradient. "
+                      "Give one propagate_down for each bottom, with false for that one.",
+                      i + 1));
+    }
   }
 }
 

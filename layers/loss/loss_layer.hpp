@@ -4,6 +4,8 @@
 
 namespace caffe {
 
+class Lowering;
+
 // The least probability that a loss takes the logarithm of.
 const float kLOG_THRESHOLD = 1e-20;  // NOLINT(readability-identifier-naming): Caffe's name.
 
@@ -18,13 +20,14 @@ class LossLayer : public Layer<Dtype> {
   int ExactNumTopBlobs() const override { return 1; }
   bool AutoTopBlobs() const override { return true; }
   bool AllowForceBackward(int bottom_index) const override { return bottom_index != 1; }
-  Reads backward_reads() const override { return Reads::kInputs; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
  protected:
-  // Throws if a bottom that has no gradient is asked for one.
-  void RefuseTargetGradients(const vector<bool>& propagate_down) const;
+  // Throws unless the first two bottoms, of these shapes, have one batch size.
+  static void CheckBatchSizes(const Shape& first, const Shape& second);
+  // Makes it an error to ask for the gradient of a bottom that AllowForceBackward excludes.
+  void RefuseTargetGradients(Lowering& g) const;
 };
 
 }  // namespace caffe

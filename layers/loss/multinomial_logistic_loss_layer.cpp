@@ -1,49 +1,21 @@
 #include "layers/loss/multinomial_logistic_loss_layer.hpp"
 
-#include <cmath>
-
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/arithmetic.hpp"
-#include "kernels/elementwise.hpp"
-#include "layers/loss/batch_mean.hpp"
+#include "graph/ops/losses/cross_entropy.hpp"
+#include "graph/ops/shape.hpp"
 #include "layers/loss/labels.hpp"
+#include "layers/loss/normalization.hpp"
 
 namespace caffe {
 
 template <typename Dtype>
-void MultinomialLogisticLossLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom,
-                                                  const Blobs<Dtype>& top) {
-  matrix_ = ScoreMatrixShape(bottom[0]->dims(), bottom[1]->dims());
-  top[0]->Resize({});
-}
-
-template <typename Dtype>
-void MultinomialLogisticLossLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom,
-                                                      const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  const kernels::SummedLoss loss =
-      kernels::LabelLogLoss(context, context.Reshaped(bottom[0]->data_tensor(), matrix_),
-                            LabelsOfRows(bottom[1]->data_tensor()), kLOG_THRESHOLD);
-  top[0]->set_data(BatchMean(context, loss.sum, matrix_[0]));
-}
-
-template <typename Dtype>
-void MultinomialLogisticLossLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
-                                                       const vector<bool>& propagate_down,
-                                                       const Blobs<Dtype>& bottom) {
-  using kernels::Elementwise;
-  this->RefuseTargetGradients(propagate_down);
-  if (propagate_down[0]) {
-    const Context& context = this->context();
-    const Tensor is_label =
-        kernels::OneHot(context, LabelsOfRows(bottom[1]->data_tensor()), matrix_);
-    const Tensor probabilities =
-        kernels::Map(context, Elementwise(Elementwise::kClip, kLOG_THRESHOLD, HUGE_VAL),
-                     context.Reshaped(bottom[0]->data_tensor(), matrix_));
-    bottom[0]->set_diff(BatchMeanGradient(context,
-                                          kernels::Divide(context, is_label, probabilities),
-                                          top[0]->diff_tensor(), matrix_[0], -1));
-  }
+void MultinomialLogisticLossLayer<Dtype>::Lower(Lowering& g) {
+  const Shape matrix = ScoreMatrixShape(g.bottom(0).shape(), g.bottom(1).shape());
+  this->RefuseTargetGradients(g);
+  const graph::Value sum =
+      graph::LabelLogLoss(graph::Reshape(g.bottom(0), matrix), g.bottom(1), kLOG_THRESHOLD, {});
+  g.set_top(0, BatchMean(sum, matrix[0]));
 }
 
 DOPPIO_LAYER(MultinomialLogisticLoss, 0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "framework/graph_layer.hpp"
 #include "layers/loss/loss_layer.hpp"
 
 namespace caffe {
@@ -7,20 +8,12 @@ namespace caffe {
 // The mean of -ln(the label's probability). For scores, SoftmaxWithLoss is more accurate than
 // Softmax and then this.
 template <typename Dtype>
-class MultinomialLogisticLossLayer : public LossLayer<Dtype> {
+class MultinomialLogisticLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:
-  using LossLayer<Dtype>::LossLayer;
+  using GraphLayer<Dtype, LossLayer>::GraphLayer;
 
   const char* type() const override { return "MultinomialLogisticLoss"; }
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
-
- private:
-  Shape matrix_;  // (batch, classes).
+  void Lower(Lowering& g) override;
 };
 
 }  // namespace caffe

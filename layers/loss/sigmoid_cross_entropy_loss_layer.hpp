@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/sigmoid_loss.hpp"
+#include "framework/graph_layer.hpp"
 #include "layers/loss/loss_layer.hpp"
 
 namespace caffe {
@@ -8,20 +8,12 @@ namespace caffe {
 // The cross-entropy of Sigmoid(scores) and a target probability for each score. A target outside
 // 0 to 1 is an error, unless it is the ignored label.
 template <typename Dtype>
-class SigmoidCrossEntropyLossLayer : public LossLayer<Dtype> {
+class SigmoidCrossEntropyLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:
-  using LossLayer<Dtype>::LossLayer;
+  using GraphLayer<Dtype, LossLayer>::GraphLayer;
 
   const char* type() const override { return "SigmoidCrossEntropyLoss"; }
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
-
- private:
-  kernels::Targets TargetsIn(const Blobs<Dtype>& bottom) const;
+  void Lower(Lowering& g) override;
 };
 
 }  // namespace caffe

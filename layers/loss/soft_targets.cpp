@@ -1,31 +1,26 @@
 #include "layers/loss/soft_targets.hpp"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 
 #include "base/check.hpp"
-#include "kernels/arithmetic.hpp"
-#include "kernels/elementwise.hpp"
+#include "graph/ops/constant.hpp"
+#include "graph/ops/elementwise.hpp"
+#include "graph/ops/losses/classification.hpp"
+#include "graph/ops/reduction.hpp"
 
 namespace caffe {
 namespace {
 
-Tensor FlooredAt(const Context& context, const Tensor& x, double floor) {
-  return kernels::Map(context, kernels::Elementwise(kernels::Elementwise::kClip, floor, HUGE_VAL),
-                      x);
-}
-
 // `x` times the weight of each class along `axis`.
-Tensor ClassWeighted(const Context& context, const LossParameter& param, const Tensor& x,
-                     int axis) {
+graph::Value ClassWeighted(const LossParameter& param, graph::Value x, int axis) {
   if (param.class_weight().empty()) {
     return x;
   }
   const Tensor weights =
       Tensor::FromVector<float>(Shape::Filled(x.rank(), 1).With(axis, param.class_weight_size()),
                                 {param.class_weight().begin(), param.class_weight().end()});
-  return kernels::Multiply(context, x, weights.To(x.type()));
+  return x * graph::Constant(x, weights);
 }
 
 }  // namespace
@@ -56,33 +51,19 @@ void RefuseSoftTargets(const LossParameter& param) {
                  "loss_param.");
 }
 
-SoftTargets SoftTargetsOf(const Context& context, const LossParameter& param,
-                          const kernels::Labels& labels, const Shape& scores) {
-  const Tensor one_hot = kernels::OneHot(context, labels, scores);
-  const Tensor hard = ClassWeighted(context, param, one_hot, labels.axis);
-  const Tensor total =
-      FlooredAt(context, kernels::SumTo(context, hard, Shape()), LeastClassWeight(param));
+SoftTargets SoftTargetsOf(const LossParameter& param, graph::Value labels, const Shape& scores,
+                          const graph::LabelAttributes& attributes) {
+  const int axis = attributes.axis;
+  const graph::Value one_hot = graph::OneHot(labels, scores, attributes);
+  const graph::Value hard = ClassWeighted(param, one_hot, axis);
+  const graph::Value total = graph::Clip(graph::SumTo(hard, {}), LeastClassWeight(param), HUGE_VAL);
   const double smoothing = param.label_smoothing();
   if (smoothing == 0) {
     return {hard, total};
   }
-  const Tensor counted = kernels::SumTo(context, one_hot, scores.With(labels.axis, 1));
-  const Tensor smooth = kernels::WeightedSum(context, 1 - smoothing, one_hot,
-                                             smoothing / scores[labels.axis], counted);
-  return {ClassWeighted(context, param, smooth, labels.axis), total};
-}
-
-Tensor SoftLogLoss(const Context& context, const Tensor& probabilities, const Tensor& weights) {
-  const Tensor surprises =
-      kernels::Map(context, kernels::Elementwise(kernels::Elementwise::kLog, 1, 0, -1),
-                   FlooredAt(context, probabilities, FLT_MIN));
-  return kernels::SumTo(context, kernels::Multiply(context, weights, surprises), Shape());
-}
-
-Tensor SoftLogLossGradient(const Context& context, const Tensor& probabilities,
-                           const Tensor& weights, int axis) {
-  const Tensor each = kernels::SumTo(context, weights, weights.shape().With(axis, 1));
-  return kernels::Subtract(context, kernels::Multiply(context, probabilities, each), weights);
+  const graph::Value counted = graph::SumTo(one_hot, scores.With(axis, 1));
+  const graph::Value smooth = (1 - smoothing) * one_hot + smoothing / scores[axis] * counted;
+  return {ClassWeighted(param, smooth, axis), total};
 }
 
 }  // namespace caffe

@@ -2,7 +2,8 @@
 // cross_entropy.
 #pragma once
 
-#include "kernels/classification.hpp"
+#include "graph/ops/losses/labels.hpp"
+#include "graph/value.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
@@ -22,19 +23,12 @@ double LeastClassWeight(const LossParameter& param);
 
 struct SoftTargets {
   // Of the scores' shape: how much -ln(probability) of each class adds to the loss.
-  Tensor weights;
+  graph::Value weights;
   // What VALID divides by, a scalar above 0: the sum of the labels' own class weights.
-  Tensor total;
+  graph::Value total;
 };
 
-SoftTargets SoftTargetsOf(const Context& context, const LossParameter& param,
-                          const kernels::Labels& labels, const Shape& scores);
-
-// The scalar sum of -weights * ln(probabilities).
-Tensor SoftLogLoss(const Context& context, const Tensor& probabilities, const Tensor& weights);
-
-// Its gradient in the scores, for probabilities that are their Softmax along `axis`.
-Tensor SoftLogLossGradient(const Context& context, const Tensor& probabilities,
-                           const Tensor& weights, int axis);
+SoftTargets SoftTargetsOf(const LossParameter& param, graph::Value labels, const Shape& scores,
+                          const graph::LabelAttributes& attributes);
 
 }  // namespace caffe

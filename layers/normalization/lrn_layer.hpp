@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/layer.hpp"
+#include "framework/graph_layer.hpp"
 #include "kernels/lrn.hpp"
 
 namespace caffe {
@@ -9,21 +9,15 @@ namespace caffe {
 // where m is the mean square of its neighbours: in the channels around it, or in a square of its
 // own channel.
 template <typename Dtype>
-class LRNLayer : public Layer<Dtype> {
+class LRNLayer : public GraphLayer<Dtype> {
  public:
-  using Layer<Dtype>::Layer;
+  using GraphLayer<Dtype>::GraphLayer;
 
   const char* type() const override { return "LRN"; }
   int ExactNumBottomBlobs() const override { return 1; }
   int ExactNumTopBlobs() const override { return 1; }
-  Reads backward_reads() const override { return Reads::kInputs; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
+  void Lower(Lowering& g) override;
 
  private:
   bool across_channels() const {

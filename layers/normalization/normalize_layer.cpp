@@ -2,9 +2,10 @@
 
 #include "base/check.hpp"
 #include "framework/filler.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/arithmetic.hpp"
-#include "kernels/channel_dots.hpp"
+#include "graph/ops/shape.hpp"
+#include "graph/ops/vision/l2_norm.hpp"
 #include "kernels/epilogue.hpp"
 
 namespace caffe {
@@ -19,59 +20,16 @@ void NormalizeLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<D
 }
 
 template <typename Dtype>
-void NormalizeLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const int64_t channels = bottom[0]->shape(1);
-  const int64_t factors = this->blobs_[0]->dims().count();
-  DOPPIO_REQUIRE(options().channel_shared() || channels == factors,
-                 "its bottom is {}, but its weights are for {} channels.", bottom[0]->dims(),
-                 factors);
-  top[0]->ReshapeLike(*bottom[0]);
-}
-
-template <typename Dtype>
-void NormalizeLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  const Tensor x = bottom[0]->data_tensor();
-  const kernels::Elementwise inverse_root(kernels::Elementwise::kPower, 1, options().eps(), -0.5);
-  const Tensor inverse_norm = kernels::Map(context, inverse_root, Dots(x, x));
-  const Tensor unit = kernels::Multiply(context, x, inverse_norm);
-  top[0]->set_data(kernels::Multiply(context, unit, Factors(x.shape())));
-  this->Save({inverse_norm});
-}
-
-template <typename Dtype>
-void NormalizeLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top,
-                                         const vector<bool>& propagate_down,
-                                         const Blobs<Dtype>& bottom) {
-  const Context& context = this->context();
-  const Tensor dy = top[0]->diff_tensor();
-  const Tensor factors = Factors(dy.shape());
-  const Tensor& inverse_norm = this->saved(0);
-  const Tensor unit = kernels::Multiply(context, bottom[0]->data_tensor(), inverse_norm);
-  if (this->param_propagate_down(0)) {
-    this->AddWeightGradient(
-        0, kernels::SumTo(context, kernels::Multiply(context, unit, dy), factors.shape()));
-  }
-  if (propagate_down[0]) {
-    // Only the part of the gradient that is square to the unit vector turns it.
-    const Tensor pull = kernels::Multiply(context, dy, factors);
-    const Tensor along = kernels::Multiply(context, unit, Dots(unit, pull));
-    bottom[0]->set_diff(
-        kernels::Multiply(context, kernels::Subtract(context, pull, along), inverse_norm));
-  }
-}
-
-template <typename Dtype>
-Tensor NormalizeLayer<Dtype>::Dots(const Tensor& a, const Tensor& b) const {
-  const Tensor by_pixel = kernels::ChannelDots(this->context(), a, b);
-  const Shape items = Shape::Filled(a.rank(), 1).With(0, a.size(0));
-  return kernels::SumTo(this->context(), by_pixel,
-                        options().across_spatial() ? items : by_pixel.shape());
-}
-
-template <typename Dtype>
-Tensor NormalizeLayer<Dtype>::Factors(const Shape& x) const {
-  return this->weight(0).Reshape(options().channel_shared() ? Shape() : kernels::PerChannel(x));
+void NormalizeLayer<Dtype>::Lower(Lowering& g) {
+  const graph::Value x = g.bottom(0);
+  const graph::Value weights = g.weight(0);
+  const int64_t channels = x.size(1);
+  DOPPIO_REQUIRE(options().channel_shared() || channels == weights.count(),
+                 "its bottom is {}, but its weights are for {} channels.", x.shape(),
+                 weights.count());
+  const graph::Value factors = graph::Reshape(
+      weights, options().channel_shared() ? Shape() : kernels::PerChannel(x.shape()));
+  g.set_top(0, graph::L2Normalization(x, factors, options().across_spatial(), options().eps()));
 }
 
 DOPPIO_LAYER(Normalize, kInPlace | kTuned);

@@ -2,8 +2,10 @@
 
 #include "base/check.hpp"
 #include "framework/filler.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/row_norm.hpp"
+#include "graph/ops/shape.hpp"
+#include "graph/ops/vision/row_norm.hpp"
 
 namespace caffe {
 
@@ -19,48 +21,22 @@ void RowNormLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dty
 }
 
 template <typename Dtype>
-void RowNormLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  grouping_ = GroupingOf(bottom[0]->dims());
-  DOPPIO_REQUIRE(!grouping_.affine || this->blobs_[0]->dims().count() == grouping_.view[1],
-                 "its weights are {}, but its bottom of {} needs {}.", this->blobs_[0]->dims(),
-                 bottom[0]->dims(), grouping_.weights);
-  top[0]->ReshapeLike(*bottom[0]);
-}
-
-template <typename Dtype>
-void RowNormLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  const Tensor x = context.Reshaped(bottom[0]->data_tensor(), grouping_.view);
-  const auto [y, rows] = kernels::NormalizeRows(context, x, grouping_.groups, grouping_.eps,
-                                                WeightOr(0, 1), WeightOr(1, 0));
-  top[0]->set_data(context.Reshaped(y, top[0]->dims()));
-  this->Save({rows.mean, rows.mean_rest, rows.inverse_deviation});
-}
-
-template <typename Dtype>
-void RowNormLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                       const Blobs<Dtype>& bottom) {
-  const Context& context = this->context();
-  const kernels::RowNormGradients gradients = kernels::NormalizeRowsGradient(
-      context, context.Reshaped(bottom[0]->data_tensor(), grouping_.view),
-      {this->saved(0), this->saved(1), this->saved(2)}, WeightOr(0, 1),
-      context.Reshaped(top[0]->diff_tensor(), grouping_.view));
-  for (int i = 0; i < static_cast<int>(this->blobs_.size()); ++i) {
-    if (this->param_propagate_down(i)) {
-      const Tensor& gradient = i == 0 ? gradients.scale : gradients.shift;
-      this->AddWeightGradient(i, context.Reshaped(gradient, this->blobs_[i]->dims()));
-    }
+void RowNormLayer<Dtype>::Lower(Lowering& g) {
+  const Shape input = g.bottom(0).shape();
+  const Grouping grouping = GroupingOf(input);
+  graph::Value scale;
+  graph::Value shift;
+  if (grouping.affine) {
+    const int64_t channels = grouping.view[1];
+    DOPPIO_REQUIRE(g.weight(0).count() == channels,
+                   "its weights are {}, but its bottom of {} needs {}.", g.weight(0).shape(), input,
+                   grouping.weights);
+    scale = graph::Reshape(g.weight(0), {channels});
+    shift = graph::Reshape(g.weight(1), {channels});
   }
-  if (propagate_down[0]) {
-    bottom[0]->set_diff(context.Reshaped(gradients.x, bottom[0]->dims()));
-  }
-}
-
-template <typename Dtype>
-Tensor RowNormLayer<Dtype>::WeightOr(int index, double neutral) const {
-  const Shape channels = {grouping_.view[1]};
-  return grouping_.affine ? this->weight(index).Reshape(channels)
-                          : this->context().Full(channels, ElementTypeOf<Dtype>(), neutral);
+  const graph::Value x = graph::Reshape(g.bottom(0), grouping.view);
+  const graph::Value y = graph::GroupNormalization(x, scale, shift, grouping.groups, grouping.eps);
+  g.set_top(0, graph::Reshape(y, input));
 }
 
 DOPPIO_INSTANTIATE(RowNormLayer);

@@ -1,22 +1,21 @@
 // The layers that normalise each item of a batch by its own statistics.
 #pragma once
 
-#include "framework/layer.hpp"
+#include "framework/graph_layer.hpp"
 
 namespace caffe {
 inline namespace doppio {
 
 // Takes its bottom as (items, channels, ...), and normalises groups of an item's channels.
 template <typename Dtype>
-class RowNormLayer : public Layer<Dtype> {
+class RowNormLayer : public GraphLayer<Dtype> {
  public:
-  using Layer<Dtype>::Layer;
+  using GraphLayer<Dtype>::GraphLayer;
 
   int ExactNumBottomBlobs() const override { return 1; }
   int ExactNumTopBlobs() const override { return 1; }
-  Reads backward_reads() const override { return Reads::kInputs; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Lower(Lowering& g) override;
 
  protected:
   struct Grouping {
@@ -28,16 +27,6 @@ class RowNormLayer : public Layer<Dtype> {
   };
   // Throws if the options do not fit such a bottom.
   virtual Grouping GroupingOf(const Shape& bottom) const = 0;
-
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
-
- private:
-  // A weight as a vector, or else the value that changes nothing.
-  Tensor WeightOr(int index, double neutral) const;
-
-  Grouping grouping_;
 };
 
 // Gives each item mean 0 and variance 1 over its last axes. Weights: a scale and a shift, each in

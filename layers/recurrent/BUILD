@@ -2,5 +2,8 @@ load("//bazel:rules.bzl", "doppio_layers")
 
 doppio_layers(
     name = "recurrent",
-    deps = ["//framework:net"],
+    deps = [
+        "//framework:net",
+        "//graph/ops/sequence",
+    ],
 )

@@ -1,13 +1,18 @@
 #include "layers/recurrent/cell_layer.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include <glog/logging.h>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
 #include "framework/state_part.hpp"
+#include "graph/ops/elementwise.hpp"
+#include "graph/ops/matmul.hpp"
+#include "graph/ops/sequence/recurrence.hpp"
+#include "graph/ops/sequence/watch_gradient.hpp"
+#include "graph/ops/shape.hpp"
 #include "io/blob_proto.hpp"
 #include "kernels/arithmetic.hpp"
 #include "kernels/elementwise.hpp"
@@ -27,6 +32,15 @@ int64_t StaticWidth(const Shape& input, int64_t streams) {
       "its third bottom, the static input, must have one item for each of {} streams, but is {}.",
       streams, input);
   return input.count(1);
+}
+
+void LogMagnitude(const Context& context, const string& layer, const char* what,
+                  const Tensor& values) {
+  const Tensor sizes =
+      kernels::Map(context, kernels::Elementwise(kernels::Elementwise::kAbs), values);
+  const double sum = kernels::SumTo(context, sizes, {}).Item();
+  LOG(INFO) << "    Layer " << layer << ", " << what << ": "
+            << sum / std::max<int64_t>(values.count(), 1);
 }
 
 }  // namespace
@@ -50,119 +64,33 @@ void CellLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>
 }
 
 template <typename Dtype>
-void CellLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const auto require_width = [&](int weight, const Shape& input, int64_t width) {
-    const int64_t expected = this->blobs_[weight]->shape(1);
-    DOPPIO_REQUIRE(width == expected, "its weights are for {} inputs, but its bottom of {} has {}.",
-                   expected, input, width);
-  };
-  const Shape& x = bottom[0]->dims();
-  require_width(kInputWeight, x, StepWidth(x));
-  steps_ = x[0];
-  streams_ = x[1];
-  DOPPIO_REQUIRE(
-      bottom[1]->dims() == x.Sub(0, 2),
-      "its second bottom, the markers of continuation, must be steps x streams, {}, not {}.",
-      x.Sub(0, 2), bottom[1]->dims());
-  if (has_static_) {
-    require_width(kStaticWeight, bottom[2]->dims(), StaticWidth(bottom[2]->dims(), streams_));
-  }
-  top[0]->Resize({steps_, streams_, units()});
-  const Shape state = {1, streams_, units()};
-  for (int i = 0; i < exposed_count(); ++i) {
-    const Shape& given = bottom[bottom.size() - exposed_count() + i]->dims();
-    DOPPIO_REQUIRE(given == state, "its hidden state must be {}, not {}.", state, given);
-    top[1 + i]->Resize(state);
-  }
-}
-
-template <typename Dtype>
 double CellLayer<Dtype>::Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const {
   double products = 0;
   for (size_t i = 0; i < this->blobs_.size(); ++i) {
     const Shape& weight = this->blobs_[i]->dims();
-    const double uses = has_static_ && i == kStaticWeight ? 1 : steps_;
+    const double uses = has_static_ && i == kStaticWeight ? 1 : bottom[0]->dims()[0];
     products += weight.rank() == 2 ? uses * weight.count() : 0;
   }
-  return 2 * products * streams_;
+  return 2 * products * bottom[0]->dims()[1];
 }
 
 template <typename Dtype>
-void CellLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Context& context = this->context();
-  Tensor constant = this->weight(kBias);
-  if (has_static_) {
-    constant = kernels::Add(context, Project(StaticRows(bottom), kStaticWeight), constant);
-  }
-  const Tensor varying = Project(InputRows(bottom), kInputWeight);
-  const Tensor inputs = kernels::Add(
-      context, context.Reshaped(varying, {steps_, streams_, varying.size(1)}), constant);
-  Trace trace = ForwardCell({this->weight(recurrent_weight()), bottom[1]->data_tensor()},
-                            context.Reshaped(inputs, varying.shape()), FirstState(bottom));
-  LogMagnitude("input of the gates", inputs);
-  top[0]->set_data(trace.output);
-  PassOnState(trace, top);
-  this->Save(std::move(trace.kept));
-}
-
-template <typename Dtype>
-void CellLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                    const Blobs<Dtype>& bottom) {
-  const Context& context = this->context();
-  const int64_t rows = steps_ * streams_;
-  const Tensor cont = bottom[1]->data_tensor();
-  const Tensor dy = context.Reshaped(top[0]->diff_tensor(), {rows, units()});
-  const Tensor dgates = BackwardCell({this->weight(recurrent_weight()), cont}, dy);
-  LogMagnitude("gradient of the gates", dgates);
-
-  const Tensor carried = kernels::Multiply(context, this->saved(0).Slice(0, 0, rows),
-                                           context.Reshaped(cont, {rows, 1}));
-  ProjectGradient(carried, recurrent_weight(), dgates, false);
-  AddBiasGradient(kBias, dgates);
-  vector<Tensor> gradients(bottom.size());
-  gradients[0] = ProjectGradient(InputRows(bottom), kInputWeight, dgates, propagate_down[0]);
-  if (has_static_) {
-    const Shape by_step = {steps_, streams_, dgates.size(1)};
-    const Tensor total = kernels::SumTo(context, context.Reshaped(dgates, by_step), by_step.Sub(1));
-    gradients[2] = ProjectGradient(StaticRows(bottom), kStaticWeight, total, propagate_down[2]);
-  }
-  for (size_t i = 0; i < bottom.size(); ++i) {
-    if (propagate_down[i]) {
-      gradients[i].defined() ? bottom[i]->set_diff(gradients[i]) : bottom[i]->diff()->Clear();
+void CellLayer<Dtype>::Lower(Lowering& g) {
+  CheckBottoms(g);
+  const graph::Recurrence recurrence = LowerRecurrence(g);
+  const graph::Sequence sequence = LowerCell(g, recurrence);
+  const Shape output = recurrence.cont.shape().Append(units());
+  g.set_top(0, graph::Reshape(sequence.outputs, output));
+  for (int part = 0; part < state_count(); ++part) {
+    if (options().expose_hidden()) {
+      g.set_top(1 + part, graph::Reshape(sequence.state[part], output.With(0, 1)));
+    } else {
+      g.WriteState(sequence.state[part], [this, part](const Tensor& last) { Carry(part, last); });
     }
   }
-}
-
-template <typename Dtype>
-Tensor CellLayer<Dtype>::Project(const Tensor& rows, int index) const {
-  return kernels::MatMul(this->context(), rows, this->weight(index).Transposed());
-}
-
-template <typename Dtype>
-Tensor CellLayer<Dtype>::ProjectGradient(const Tensor& rows, int index, const Tensor& dy,
-                                         bool for_rows) {
-  if (this->param_propagate_down(index)) {
-    this->AddWeightGradient(index, kernels::MatMul(this->context(), dy.Transposed(), rows));
+  if (options().debug_info()) {
+    LogMagnitudes(g, recurrence, sequence);
   }
-  return for_rows ? kernels::MatMul(this->context(), dy, this->weight(index)) : Tensor();
-}
-
-template <typename Dtype>
-void CellLayer<Dtype>::AddBiasGradient(int index, const Tensor& dy) {
-  if (this->param_propagate_down(index)) {
-    this->AddWeightGradient(index, kernels::SumTo(this->context(), dy, {dy.size(1)}));
-  }
-}
-
-template <typename Dtype>
-Tensor CellLayer<Dtype>::InputRows(const Blobs<Dtype>& bottom) const {
-  return this->context().Reshaped(bottom[0]->data_tensor(),
-                                  {steps_ * streams_, bottom[0]->dims().count(2)});
-}
-
-template <typename Dtype>
-Tensor CellLayer<Dtype>::StaticRows(const Blobs<Dtype>& bottom) const {
-  return this->context().Reshaped(bottom[2]->data_tensor(), {streams_, bottom[2]->dims().count(1)});
 }
 
 template <typename Dtype>
@@ -189,43 +117,86 @@ void CellLayer<Dtype>::RestoreState(const StatePart& state) {
 }
 
 template <typename Dtype>
-vector<Tensor> CellLayer<Dtype>::FirstState(const Blobs<Dtype>& bottom) const {
-  const Context& context = this->context();
-  const Shape shape = {streams_, units()};
-  vector<Tensor> state;
-  for (int i = 0; i < state_count(); ++i) {
+void CellLayer<Dtype>::CheckBottoms(const Lowering& g) const {
+  const auto require_width = [&](int weight, const Shape& input, int64_t width) {
+    const int64_t expected = g.weight(weight).size(1);
+    DOPPIO_REQUIRE(width == expected, "its weights are for {} inputs, but its bottom of {} has {}.",
+                   expected, input, width);
+  };
+  const Shape x = g.bottom(0).shape();
+  require_width(kInputWeight, x, StepWidth(x));
+  DOPPIO_REQUIRE(
+      g.bottom(1).shape() == x.Sub(0, 2),
+      "its second bottom, the markers of continuation, must be steps x streams, {}, not {}.",
+      x.Sub(0, 2), g.bottom(1).shape());
+  if (has_static_) {
+    require_width(kStaticWeight, g.bottom(2).shape(), StaticWidth(g.bottom(2).shape(), x[1]));
+  }
+  const Shape state = {1, x[1], units()};
+  for (int i = g.bottom_count() - exposed_count(); i < g.bottom_count(); ++i) {
+    DOPPIO_REQUIRE(g.bottom(i).shape() == state, "its hidden state must be {}, not {}.", state,
+                   g.bottom(i).shape());
+  }
+}
+
+template <typename Dtype>
+graph::Recurrence CellLayer<Dtype>::LowerRecurrence(Lowering& g) const {
+  const graph::Value cont = g.bottom(1);
+  // The bias joins the smaller of the two products.
+  graph::Value inputs = graph::Gemm(graph::Flatten(g.bottom(0), 2), g.weight(kInputWeight),
+                                    has_static_ ? graph::Value() : g.weight(kBias),
+                                    /*transpose_weights=*/true);
+  if (has_static_) {
+    const graph::Value every_step =
+        graph::Gemm(graph::Flatten(g.bottom(2), 1), g.weight(kStaticWeight), g.weight(kBias),
+                    /*transpose_weights=*/true);
+    const Shape by_step = cont.shape().Append(inputs.size(1));
+    inputs = graph::Flatten(graph::Reshape(inputs, by_step) + every_step, 2);
+  }
+  if (options().debug_info()) {
+    inputs = graph::WatchGradient(inputs, [this](const Context& context, const Tensor& gradient) {
+      LogMagnitude(context, this->layer_param_.name(), "gradient of the gates", gradient);
+    });
+  }
+  const int64_t streams = cont.size(1);
+  graph::Values state;
+  for (int part = 0; part < state_count(); ++part) {
     if (options().expose_hidden()) {
-      state.push_back(
-          context.Reshaped(bottom[bottom.size() - state_count() + i]->data_tensor(), shape));
-    } else if (!state_.empty() && state_[i].size(0) >= streams_) {
-      state.push_back(state_[i].Slice(0, 0, streams_));
+      state.push_back(graph::Flatten(g.bottom(g.bottom_count() - state_count() + part), 2));
     } else {
-      state.push_back(context.Zeros(shape, ElementTypeOf<Dtype>()));
+      state.push_back(g.ReadState({{streams, units()}, g.real_type()},
+                                  [this, part, streams] { return CarriedState(part, streams); }));
     }
   }
-  return state;
+  return {inputs, g.weight(recurrent_weight()), cont, state};
 }
 
 template <typename Dtype>
-void CellLayer<Dtype>::PassOnState(const Trace& trace, const Blobs<Dtype>& top) {
-  state_.clear();
-  for (int i = 0; i < state_count(); ++i) {
-    const Tensor rows = trace.kept[i].Slice(0, steps_ * streams_, streams_);
-    const Tensor last = rows.Clone(Layout::kPlain, HeapOf(rows.device()));
-    LogMagnitude(i == 0 ? "last hidden state" : "last cell state", last);
-    options().expose_hidden() ? top[1 + i]->set_data(last) : state_.push_back(last);
+Tensor CellLayer<Dtype>::CarriedState(int part, int64_t streams) const {
+  if (!state_.empty() && state_[part].size(0) >= streams) {
+    return state_[part].Slice(0, 0, streams);
   }
+  return this->context().Zeros({streams, units()}, ElementTypeOf<Dtype>());
 }
 
 template <typename Dtype>
-void CellLayer<Dtype>::LogMagnitude(const char* what, const Tensor& values) const {
-  if (options().debug_info()) {
-    const Context& context = this->context();
-    const Tensor sizes =
-        kernels::Map(context, kernels::Elementwise(kernels::Elementwise::kAbs), values);
-    const double sum = kernels::SumTo(context, sizes, {}).Item();
-    LOG(INFO) << "    Layer " << this->layer_param_.name() << ", " << what << ": "
-              << sum / std::max<int64_t>(values.count(), 1);
+void CellLayer<Dtype>::Carry(int part, const Tensor& value) {
+  const Tensor copy = value.Clone(Layout::kPlain, HeapOf(value.device()));
+  state_.resize(state_count(), copy);  // So that no part is ever undefined.
+  state_[part] = copy;
+}
+
+template <typename Dtype>
+void CellLayer<Dtype>::LogMagnitudes(Lowering& g, const graph::Recurrence& recurrence,
+                                     const graph::Sequence& sequence) const {
+  const auto log = [&](const char* what, graph::Value value) {
+    g.WriteState(value, [this, what](const Tensor& values) {
+      LogMagnitude(this->context(), this->layer_param_.name(), what, values);
+    });
+  };
+  log("input of the gates", recurrence.inputs);
+  for (int part = 0; part < state_count(); ++part) {
+    log(part == 0 ? "last hidden state" : "last cell state", sequence.state[part]);
   }
 }
 

@@ -15,13 +15,9 @@ class LSTMLayer : public CellLayer<Dtype> {
   const char* type() const override { return "LSTM"; }
 
  protected:
-  using typename CellLayer<Dtype>::Trace;
-
   int gate_count() const override { return 4; }
   int state_count() const override { return 2; }
-  Trace ForwardCell(const kernels::Recurrence& recurrence, const Tensor& inputs,
-                    const vector<Tensor>& state) override;
-  Tensor BackwardCell(const kernels::Recurrence& recurrence, const Tensor& dy) override;
+  graph::Sequence LowerCell(Lowering& g, const graph::Recurrence& recurrence) const override;
 };
 
 }  // namespace caffe

@@ -1,8 +1,10 @@
 #include "layers/recurrent/rnn_layer.hpp"
 
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/arithmetic.hpp"
-#include "kernels/elementwise.hpp"
+#include "graph/ops/elementwise.hpp"
+#include "graph/ops/matmul.hpp"
+#include "graph/ops/sequence/recurrence.hpp"
 
 namespace caffe {
 
@@ -13,27 +15,12 @@ vector<WeightSpec> RNNLayer<Dtype>::OwnWeights() const {
 }
 
 template <typename Dtype>
-auto RNNLayer<Dtype>::ForwardCell(const kernels::Recurrence& recurrence, const Tensor& inputs,
-                                  const vector<Tensor>& state) -> Trace {
-  const Context& context = this->context();
+graph::Sequence RNNLayer<Dtype>::LowerCell(Lowering& g, const graph::Recurrence& recurrence) const {
   const int own = this->first_own_weight();
-  const Tensor history = kernels::RnnSequence(context, recurrence, inputs, state[0]);
-  const Tensor h = history.Slice(0, state[0].size(0), inputs.size(0));
-  const Tensor y =
-      kernels::Map(context, kernels::Elementwise(kernels::Elementwise::kTanh),
-                   kernels::Add(context, this->Project(h, own), this->weight(own + 1)));
-  return {y, {history, h, y}};
-}
-
-template <typename Dtype>
-Tensor RNNLayer<Dtype>::BackwardCell(const kernels::Recurrence& recurrence, const Tensor& dy) {
-  const Context& context = this->context();
-  const int own = this->first_own_weight();
-  const Tensor dsum = kernels::MapGradient(
-      context, kernels::Elementwise(kernels::Elementwise::kTanh), this->saved(2), dy);
-  this->AddBiasGradient(own + 1, dsum);
-  const Tensor dh = this->ProjectGradient(this->saved(1), own, dsum, true);
-  return kernels::RnnSequenceGradient(context, recurrence, this->saved(0), dh);
+  const graph::Sequence hidden = graph::RnnSequence(recurrence);
+  const graph::Value sums =
+      graph::Gemm(hidden.outputs, g.weight(own), g.weight(own + 1), /*transpose_weights=*/true);
+  return {graph::Map(kernels::Elementwise(kernels::Elementwise::kTanh), sums), hidden.state};
 }
 
 DOPPIO_LAYER(RNN, kTuned);

@@ -14,14 +14,10 @@ class RNNLayer : public CellLayer<Dtype> {
   const char* type() const override { return "RNN"; }
 
  protected:
-  using typename CellLayer<Dtype>::Trace;
-
   int gate_count() const override { return 1; }
   int state_count() const override { return 1; }
   vector<WeightSpec> OwnWeights() const override;
-  Trace ForwardCell(const kernels::Recurrence& recurrence, const Tensor& inputs,
-                    const vector<Tensor>& state) override;
-  Tensor BackwardCell(const kernels::Recurrence& recurrence, const Tensor& dy) override;
+  graph::Sequence LowerCell(Lowering& g, const graph::Recurrence& recurrence) const override;
 };
 
 }  // namespace caffe

@@ -1,3 +1,6 @@
 load("//bazel:rules.bzl", "doppio_layers")
 
-doppio_layers(name = "shape")
+doppio_layers(
+    name = "shape",
+    deps = ["//graph/ops/indexing"],
+)

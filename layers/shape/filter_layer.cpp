@@ -1,35 +1,14 @@
 #include "layers/shape/filter_layer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/indexing.hpp"
+#include "graph/ops/indexing/gather.hpp"
 
 namespace caffe {
-namespace {
-
-// The indices of the elements that are not 0.
-Tensor SelectedItems(const Tensor& selector) {
-  const vector<double> flags = selector.ToVector<double>();
-  vector<int64_t> items;
-  for (size_t i = 0; i < flags.size(); ++i) {
-    if (flags[i] != 0) {
-      items.push_back(i);
-    }
-  }
-  return Tensor::FromVector({static_cast<int64_t>(items.size())}, items);
-}
-
-template <typename Dtype>
-void ResizeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top, int64_t items) {
-  for (size_t i = 0; i < top.size(); ++i) {
-    top[i]->Resize(bottom[i]->dims().With(0, items));
-    top[i]->set_type(bottom[i]->type());
-  }
-}
-
-}  // namespace
 
 template <typename Dtype>
 void FilterLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
@@ -42,45 +21,35 @@ void FilterLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtyp
 
 template <typename Dtype>
 void FilterLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  GraphLayer<Dtype>::Reshape(bottom, top);
   const Blob<Dtype>& selector = *bottom.back();
-  DOPPIO_REQUIRE(selector.num_axes() >= 1 && selector.dims().count(1) == 1,
-                 "its last bottom, the selector, must have one number for each item, but is {}.",
-                 selector.dims());
-  for (const Blob<Dtype>* blob : bottom) {
-    DOPPIO_REQUIRE(blob->shape(0) == selector.shape(0),
-                   "its selector has {} items, but one of its bottoms is {}.", selector.shape(0),
-                   blob->dims());
-  }
   const bool readable = std::exchange(reshaped_before_, true) && !selector.data()->known_zero() &&
                         !selector.data()->released();
-  ResizeTops(bottom, top,
-             readable ? SelectedItems(selector.data_tensor()).count() : selector.shape(0));
-}
-
-template <typename Dtype>
-void FilterLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Tensor items = SelectedItems(bottom.back()->data_tensor());
-  ResizeTops(bottom, top, items.count());
-  for (size_t i = 0; i < top.size(); ++i) {
-    top[i]->set_data(kernels::Gather(this->context(), bottom[i]->tensor(), items));
-  }
-  this->Save({items});
-}
-
-template <typename Dtype>
-void FilterLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                      const Blobs<Dtype>& bottom) {
-  for (size_t i = 0; i < top.size(); ++i) {
-    if (propagate_down[i]) {
-      bottom[i]->set_diff(kernels::ScatterAdd(this->context(), top[i]->diff_tensor(),
-                                              this->saved(0), bottom[i]->shape(0)));
+  if (readable) {
+    const vector<double> flags = selector.data_tensor().template ToVector<double>();
+    const int64_t items = selector.shape(0) - std::count(flags.begin(), flags.end(), 0.0);
+    for (Blob<Dtype>* blob : top) {
+      blob->Resize(blob->dims().With(0, items));
     }
   }
-  if (propagate_down[selector_index_]) {
-    bottom.back()->diff()->Clear();
+}
+
+template <typename Dtype>
+void FilterLayer<Dtype>::Lower(Lowering& g) {
+  const graph::Value selector = g.bottom(g.bottom_count() - 1);
+  DOPPIO_REQUIRE(selector.rank() >= 1 && selector.shape().count(1) == 1,
+                 "its last bottom, the selector, must have one number for each item, but is {}.",
+                 selector.shape());
+  const graph::Value items = graph::FlatNonZero(selector);
+  for (int i = 0; i < g.top_count(); ++i) {
+    const graph::Value x = g.exact_bottom(i);
+    DOPPIO_REQUIRE(x.size(0) == selector.size(0),
+                   "its selector has {} items, but one of its bottoms is {}.", selector.size(0),
+                   x.shape());
+    g.set_top(i, graph::Gather(x, items));
   }
 }
 
-DOPPIO_LAYER(Filter, kKeepsType | kOnHost);
+DOPPIO_LAYER(Filter, kKeepsType | kOnHost | kDataDependentShape);
 
 }  // namespace caffe

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "framework/layer.hpp"
+#include "framework/graph_layer.hpp"
 
 namespace caffe {
 
 // Passes on those items of each bottom whose entry in the last bottom, the selector, is not 0.
 // Until the selector has a value, the tops are shaped for the whole batch.
 template <typename Dtype>
-class FilterLayer : public Layer<Dtype> {
+class FilterLayer : public GraphLayer<Dtype> {
  public:
-  using Layer<Dtype>::Layer;
+  using GraphLayer<Dtype>::GraphLayer;
 
   const char* type() const override { return "Filter"; }
   int MinBottomBlobs() const override { return 2; }
@@ -17,14 +17,9 @@ class FilterLayer : public Layer<Dtype> {
   bool AllowForceBackward(int bottom_index) const override {
     return bottom_index != selector_index_;
   }
-  Reads backward_reads() const override { return Reads::kNothing; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
+  void Lower(Lowering& g) override;
 
  private:
   int selector_index_ = -1;

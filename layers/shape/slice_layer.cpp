@@ -4,8 +4,9 @@
 #include <climits>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/arithmetic.hpp"
+#include "graph/ops/shape.hpp"
 
 namespace caffe {
 namespace {
@@ -35,39 +36,17 @@ vector<int64_t> SliceLengths(const SliceParameter& param, int64_t length, int64_
 }  // namespace
 
 template <typename Dtype>
-void SliceLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+void SliceLayer<Dtype>::Lower(Lowering& g) {
   const SliceParameter& param = this->layer_param_.slice_param();
   DOPPIO_REQUIRE(!param.has_axis() || !param.has_slice_dim(),
                  "it has both axis and slice_dim. Use axis.");
-  const Shape input = bottom[0]->dims();
-  axis_ = input.Axis(param.has_slice_dim() ? std::min<int64_t>(param.slice_dim(), INT_MAX)
-                                           : param.axis());
-  const vector<int64_t> lengths = SliceLengths(param, input[axis_], top.size());
-  for (size_t i = 0; i < top.size(); ++i) {
-    top[i]->Resize(input.With(axis_, lengths[i]));
-    top[i]->set_type(bottom[0]->type());
-  }
-}
-
-template <typename Dtype>
-void SliceLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Tensor x = bottom[0]->tensor();
-  int64_t start = 0;
-  for (Blob<Dtype>* part : top) {
-    part->set_data(x.Slice(axis_, start, part->shape(axis_)));
-    start += part->shape(axis_);
-  }
-}
-
-template <typename Dtype>
-void SliceLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                     const Blobs<Dtype>& bottom) {
-  if (propagate_down[0]) {
-    vector<Tensor> parts;
-    for (const Blob<Dtype>* part : top) {
-      parts.push_back(part->diff_tensor());
-    }
-    bottom[0]->set_diff(kernels::Concatenate(this->context(), parts, axis_));
+  const graph::Value x = g.exact_bottom(0);
+  const int axis =
+      param.has_slice_dim() ? std::min<int64_t>(param.slice_dim(), INT_MAX) : param.axis();
+  const graph::Values parts =
+      graph::Split(x, axis, SliceLengths(param, x.size(axis), g.top_count()));
+  for (int i = 0; i < g.top_count(); ++i) {
+    g.set_top(i, parts[i]);
   }
 }
 

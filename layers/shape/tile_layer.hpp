@@ -1,28 +1,19 @@
 #pragma once
 
-#include "framework/layer.hpp"
+#include "framework/graph_layer.hpp"
 
 namespace caffe {
 
 // Repeats its whole bottom `tiles` times along one axis.
 template <typename Dtype>
-class TileLayer : public Layer<Dtype> {
+class TileLayer : public GraphLayer<Dtype> {
  public:
-  using Layer<Dtype>::Layer;
+  using GraphLayer<Dtype>::GraphLayer;
 
   const char* type() const override { return "Tile"; }
   int ExactNumBottomBlobs() const override { return 1; }
   int ExactNumTopBlobs() const override { return 1; }
-  Reads backward_reads() const override { return Reads::kNothing; }
-  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-
- protected:
-  void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                    const Blobs<Dtype>& bottom) override;
-
- private:
-  Shape tiled_;  // The top as (outer, tiles, inner).
+  void Lower(Lowering& g) override;
 };
 
 }  // namespace caffe

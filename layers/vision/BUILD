@@ -1,3 +1,6 @@
 load("//bazel:rules.bzl", "doppio_layers")
 
-doppio_layers(name = "vision")
+doppio_layers(
+    name = "vision",
+    deps = ["//graph/ops/vision"],
+)

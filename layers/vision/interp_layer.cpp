@@ -1,7 +1,10 @@
 #include "layers/vision/interp_layer.hpp"
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
+#include "graph/ops/shape.hpp"
+#include "graph/ops/vision/resampling.hpp"
 
 namespace caffe {
 namespace {
@@ -25,62 +28,32 @@ Shape InterpolatedSize(const InterpParameter& param, const Shape& kept) {
 }  // namespace
 
 template <typename Dtype>
-void InterpLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  for (const Blob<Dtype>* blob : bottom) {
-    DOPPIO_REQUIRE(blob->num_axes() == 4, "its bottom is {}, but must be N x C x H x W.",
-                   blob->dims());
+void InterpLayer<Dtype>::Lower(Lowering& g) {
+  for (const graph::Value bottom : g.bottoms()) {
+    DOPPIO_REQUIRE(bottom.rank() == 4, "its bottom is {}, but must be N x C x H x W.",
+                   bottom.shape());
   }
-  DOPPIO_REQUIRE(!options().use_blob_size() || bottom.size() == 2,
+  DOPPIO_REQUIRE(!options().use_blob_size() || g.bottom_count() == 2,
                  "use_blob_size needs a second bottom, to take the size from.");
-  const Shape& input = bottom[0]->dims();
+  const Shape input = g.bottom(0).shape();
   const int64_t pad = int64_t{options().pad_beg()} + options().pad_end();
-  kept_ = {input[0], input[1], input[2] + pad, input[3] + pad};
+  const Shape kept = {input[0], input[1], input[2] + pad, input[3] + pad};
   DOPPIO_REQUIRE(
-      options().pad_beg() <= 0 && options().pad_end() <= 0 && kept_[2] > 0 && kept_[3] > 0,
+      options().pad_beg() <= 0 && options().pad_end() <= 0 && kept[2] > 0 && kept[3] > 0,
       "pad_beg is {} and pad_end {}, but they must be 0 or less, and leave some of its bottom of "
       "{}.",
       options().pad_beg(), options().pad_end(), input);
   const Shape size =
-      bottom.size() == 2 ? bottom[1]->dims().Sub(2) : InterpolatedSize(options(), kept_);
+      g.bottom_count() == 2 ? g.bottom(1).shape().Sub(2) : InterpolatedSize(options(), kept);
   DOPPIO_REQUIRE(size[0] > 0 && size[1] > 0, "it cannot resize to {}. Give both height and width.",
                  size);
-  top[0]->Resize(input.Sub(0, 2).Append(size));
-}
-
-template <typename Dtype>
-void InterpLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  top[0]->set_data(kernels::Resample(this->context(), interpolation(),
-                                     Kept(bottom[0]->data_tensor()), top[0]->dims()));
-}
-
-template <typename Dtype>
-void InterpLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                      const Blobs<Dtype>& bottom) {
-  if (propagate_down[0]) {
-    Tensor dx =
-        kernels::ResampleGradient(this->context(), interpolation(), top[0]->diff_tensor(), kept_);
-    if (kept_ != bottom[0]->dims()) {
-      const Tensor whole = this->context().Zeros(bottom[0]->dims(), dx.type(), dx.layout());
-      Kept(whole).CopyFrom(dx);
-      dx = whole;
-    }
-    bottom[0]->set_diff(dx);
-  }
-  if (bottom.size() == 2 && propagate_down[1]) {
-    bottom[1]->diff()->Clear();
-  }
-}
-
-template <typename Dtype>
-kernels::Interpolation InterpLayer<Dtype>::interpolation() const {
-  return options().align_corners() ? kernels::Interpolation::kLinearByCorners
-                                   : kernels::Interpolation::kLinearByEdges;
-}
-
-template <typename Dtype>
-Tensor InterpLayer<Dtype>::Kept(const Tensor& whole) const {
   const int64_t start = -int64_t{options().pad_beg()};
-  return whole.Slice(2, start, kept_[2]).Slice(3, start, kept_[3]);
+  const graph::Value x =
+      kept == input ? g.bottom(0) : graph::Slice(g.bottom(0), {0, 0, start, start}, kept);
+  const kernels::Interpolation interpolation = options().align_corners()
+                                                   ? kernels::Interpolation::kLinearByCorners
+                                                   : kernels::Interpolation::kLinearByEdges;
+  g.set_top(0, graph::Resize(x, size, interpolation));
 }
 
 DOPPIO_LAYER(Interp, kTuned);

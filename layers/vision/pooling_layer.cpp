@@ -3,7 +3,9 @@
 #include <climits>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
+#include "graph/ops/shape.hpp"
 #include "layers/vision/pooling_method.hpp"
 
 namespace caffe {
@@ -54,51 +56,33 @@ void PoolingLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dty
     DOPPIO_REQUIRE(!padded || method() != PoolingParameter::STOCHASTIC,
                    "STOCHASTIC pooling takes no pad.");
   }
-  geometry_ = {{0, 0, kernel[0], stride[0], pad[0]}, {0, 0, kernel[1], stride[1], pad[1]}};
+  windows_ = {{0, 0, kernel[0], stride[0], pad[0]}, {0, 0, kernel[1], stride[1], pad[1]}};
 }
 
 template <typename Dtype>
-void PoolingLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+void PoolingLayer<Dtype>::Lower(Lowering& g) {
   const PoolingParameter& param = this->layer_param_.pooling_param();
-  const Shape& input = bottom[0]->dims();
+  const Shape input = g.bottom(0).shape();
   DOPPIO_REQUIRE(input.rank() == 4 && input.count(2) <= INT_MAX,
                  "its bottom must be images, N x C x H x W, not {}.", input);
   const bool round_up = param.round_mode() == PoolingParameter::CEIL && param.ceil_mode();
-  const bool padded = geometry_.rows.pad > 0 || geometry_.columns.pad > 0;
-  geometry_.rows.input = input[2];
-  geometry_.columns.input = input[3];
-  for (kernels::PoolingAxis* axis : {&geometry_.rows, &geometry_.columns}) {
+  const bool padded = windows_.rows.pad > 0 || windows_.columns.pad > 0;
+  kernels::PoolingGeometry geometry = windows_;
+  geometry.rows.input = input[2];
+  geometry.columns.input = input[3];
+  for (kernels::PoolingAxis* axis : {&geometry.rows, &geometry.columns}) {
     axis->kernel = param.global_pooling() ? axis->input : axis->kernel;
     axis->output = WindowCount(*axis, round_up, padded);
     DOPPIO_REQUIRE(
         axis->output >= 1,
         "its input of {} is too small for a kernel of {} x {}: the output size would be below 1.",
-        input.Sub(2), geometry_.rows.kernel, geometry_.columns.kernel);
+        input.Sub(2), geometry.rows.kernel, geometry.columns.kernel);
   }
-  const Shape output = geometry_.OutputShape(input);
-  for (Blob<Dtype>* blob : top) {
-    blob->Resize(output);
-  }
-}
-
-template <typename Dtype>
-void PoolingLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const bool with_choice = this->for_backward() || top.size() > 1;
-  const kernels::Maximum pooled = PoolingMethod{method(), this->phase_}.Pool(
-      this->context(), geometry_, bottom[0]->data_tensor(), with_choice, &this->random());
-  top[0]->set_data(pooled.value);
-  if (top.size() > 1) {
-    top[1]->set_data(pooled.choice);
-  }
-  this->Save({pooled.choice});
-}
-
-template <typename Dtype>
-void PoolingLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                       const Blobs<Dtype>& bottom) {
-  if (propagate_down[0]) {
-    bottom[0]->set_diff(PoolingMethod{method(), this->phase_}.Gradient(
-        this->context(), geometry_, top[0]->diff_tensor(), this->saved(0)));
+  const PoolingMethod pooling = {method(), this->phase_, [this] { return this->random().Fork(); }};
+  const graph::Pooled pooled = pooling.Pool(g, geometry);
+  g.set_top(0, pooled.value);
+  if (g.top_count() > 1) {
+    g.set_top(1, graph::Cast(pooled.choice, g.real_type()));
   }
 }
 

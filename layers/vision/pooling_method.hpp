@@ -1,22 +1,22 @@
 #pragma once
 
-#include "kernels/pooling.hpp"
+#include <functional>
+
+#include "framework/lowering.hpp"
+#include "graph/ops/vision/pooling.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
 
-// The pooling kernels that a definition's `pool` stands for in one phase.
+// The operation that a definition's `pool` stands for in one phase.
 struct PoolingMethod {
   PoolingParameter::PoolMethod pool;
   Phase phase;
+  // Called at each forward pass, by STOCHASTIC in the TRAIN phase alone.
+  std::function<Random()> draw;
 
-  // The choice is there if the gradient needs one; with MAX, only on request. Only STOCHASTIC in
-  // the TRAIN phase draws from `random`.
-  kernels::Maximum Pool(const Context& context, const kernels::PoolingGeometry& geometry,
-                        const Tensor& x, bool with_choice, Random* random) const;
-  // dy -> dx. Throws for STOCHASTIC in the TEST phase.
-  Tensor Gradient(const Context& context, const kernels::PoolingGeometry& geometry,
-                  const Tensor& dy, const Tensor& choice) const;
+  // Pools the layer's first bottom. STOCHASTIC in the TEST phase refuses it a gradient.
+  graph::Pooled Pool(Lowering& g, const kernels::PoolingGeometry& geometry) const;
 };
 
 }  // namespace caffe

@@ -1,8 +1,9 @@
 #include "layers/vision/upsample_layer.hpp"
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "kernels/resampling.hpp"
+#include "graph/ops/vision/resampling.hpp"
 
 namespace caffe {
 namespace {
@@ -25,46 +26,20 @@ Shape UpsampledSize(const UpsampleParameter& param, const Shape& input) {
 }  // namespace
 
 template <typename Dtype>
-void UpsampleLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Shape& input = bottom[0]->dims();
+void UpsampleLayer<Dtype>::Lower(Lowering& g) {
+  const graph::Value x = g.bottom(0);
+  const Shape input = x.shape();
   DOPPIO_REQUIRE(input.rank() == 4 && input.count(2) > 0,
                  "its bottom is {}, but must be N x C x H x W.", input);
-  DOPPIO_REQUIRE(bottom.back()->dims() == input,
+  const graph::Value mask = g.bottom_count() == 2 ? g.bottom(1) : graph::Value();
+  DOPPIO_REQUIRE(!mask.defined() || mask.shape() == input,
                  "its second bottom, the mask, is {}, but must be {} as its first is.",
-                 bottom.back()->dims(), input);
+                 mask.shape(), input);
   const Shape size = UpsampledSize(this->layer_param_.upsample_param(), input);
   DOPPIO_REQUIRE(size[0] > 0 && size[1] > 0, "its options would turn {} into images of {}.", input,
                  size);
-  top[0]->Resize(input.Sub(0, 2).Append(size));
-}
-
-template <typename Dtype>
-void UpsampleLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const Tensor x = bottom[0]->data_tensor();
-  if (bottom.size() == 1) {
-    top[0]->set_data(
-        kernels::Resample(this->context(), kernels::Interpolation::kNearest, x, top[0]->dims()));
-    return;
-  }
-  const Tensor mask = bottom[1]->data()->Snapshot(x.shape(), x.type());
-  top[0]->set_data(kernels::PlacePixels(this->context(), x, mask, top[0]->dims()));
-  this->Save({mask});
-}
-
-template <typename Dtype>
-void UpsampleLayer<Dtype>::Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
-                                        const Blobs<Dtype>& bottom) {
-  if (propagate_down[0]) {
-    const Tensor dy = top[0]->diff_tensor();
-    bottom[0]->set_diff(bottom.size() == 1
-                            ? kernels::ResampleGradient(this->context(),
-                                                        kernels::Interpolation::kNearest, dy,
-                                                        bottom[0]->dims())
-                            : kernels::TakePixels(this->context(), dy, this->saved(0)));
-  }
-  if (bottom.size() == 2 && propagate_down[1]) {
-    bottom[1]->diff()->Clear();
-  }
+  g.set_top(0, mask.defined() ? graph::PlacePixels(x, mask, size)
+                              : graph::Resize(x, size, kernels::Interpolation::kNearest));
 }
 
 DOPPIO_LAYER(Upsample, kTuned);

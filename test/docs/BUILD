@@ -53,10 +53,13 @@ doppio_test(
         "distance_to_run.prototxt",
         ":distance_as_written",
         "//docs:adding_a_layer.md",
+        "//graph/ops:random.cpp",
+        "//graph/passes:fuse.cpp",
         "//kernels:elementwise.hpp",
         "//kernels:functors.inc",
         "//layers/activation:function_layers.cpp",
         "//layers/activation:function_layers.hpp",
+        "//test/graph:operation_rows.cpp",
         "//test/layers:activation_cases.cpp",
     ],
     deps = [

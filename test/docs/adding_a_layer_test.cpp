@@ -8,13 +8,14 @@
 namespace caffe {
 namespace {
 
-TEST(AddALayer, TheElementwiseRecipeQuotesTheSource) {
+TEST(AddALayer, TheRecipesQuoteTheSource) {
   const std::string page = ReadFile("docs/adding_a_layer.md");
-  const std::string recipe = page.substr(0, page.find("## A layer with weights"));
+  const std::string recipe = page.substr(0, page.find("\n## A layer with weights")) +
+ page.substr(page.find("\n## An operation"));
   const std::regex block("```cpp\n// (.*)\n([^`]*)```");
   const std::sregex_iterator first(recipe.begin(), recipe.end(), block);
   const std::sregex_iterator end;
-  EXPECT_EQ(std::distance(first, end), 6);
+  EXPECT_EQ(std::distance(first, end), 10);
   for (auto match = first; match != end; ++match) {
     EXPECT_NE(ReadFile(match->str(1)).find(match->str(2)), std::string::npos)
         << "This is not in " << match->str(1) << ":\n"

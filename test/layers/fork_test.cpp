@@ -213,7 +213,7 @@ TEST(BatchNorm, WithScaleBiasLearnsTheSameInAFusedStep) {
           layer {{ bottom: 'y' top: 'y' {} }} layer {{ type: 'ReLU6' bottom: 'y' top: 'y' }})",
                       learning, follower),
           plan);
-      EXPECT_EQ(net->steps().size(), plan ? 3U : 4U);
+      EXPECT_EQ(net->steps().size() < net->layers().size(), plan);
       Random random(3);
       RandomizeWeights(net.get(), &random);
       net->blob("x").set_data(RandomTensor({2, 5, 3, 2}, &random));

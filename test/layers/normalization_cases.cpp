@@ -15,6 +15,7 @@ const bool kNormalizationCases = AddLayerCases({
     {"Softmax", "", {Real({2, 5, 3, 2}, -9, 9)}},
     {"Softmax", "softmax_param { axis: -1 }", {Real({2, 3, 4})}},
     {"MVN", "", {Real({2, 3, 4, 2})}},
+    {"MVN", "", {Real({2, 3, 5})}},
     {"MVN", "mvn_param { across_channels: true }", {Real({2, 7, 1, 1})}},
     {"MVN", "mvn_param { normalize_variance: false }", {Real({2, 3, 4, 2})}},
 });

@@ -70,6 +70,31 @@ TEST_P(RecurrentState, ExposedItGivesTheSameOutputsAndGradients) {
   EXPECT_EQ(exposed.bottom[2]->asum_diff(), 0);
 }
 
+TEST_P(RecurrentState, DebugInfoChangesNoResult) {
+  LoneLayer logged(Definition("debug_info: true"), Steps(0, 5));
+  LoneLayer quiet(Definition(), Steps(0, 5));
+  EXPECT_TRUE(Agree(logged.Forward(), quiet.Forward(), 0));
+  logged.top[0]->set_diff(RandomTensor({5, 3, 4}, &random_));
+  quiet.top[0]->set_diff(logged.top[0]->diff_tensor());
+  EXPECT_TRUE(Agree(logged.Backward(), quiet.Backward(), 0));
+}
+
+TEST(LstmUnit, ATopWithNoGradientCountsAsZeros) {
+  Random random(7);
+  const std::vector<Tensor> inputs = {RandomTensor({1, 2, 3}, &random),
+                                      RandomTensor({1, 2, 12}, &random), Floats({1, 2}, {1, 1})};
+  for (const int top : {0, 1}) {
+    LoneLayer untouched("type: 'LSTMUnit'", inputs, 2);
+    LoneLayer zeros("type: 'LSTMUnit'", inputs, 2);
+    untouched.Forward();
+    zeros.Forward();
+    untouched.top[top]->set_diff(inputs[0]);
+    zeros.top[top]->set_diff(inputs[0]);
+    zeros.top[1 - top]->set_diff(Tensor::Full({1, 2, 3}, ElementType::kFloat32, 0));
+    EXPECT_TRUE(Agree(untouched.Backward(), zeros.Backward(), 0));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Layers, RecurrentState, testing::Values("LSTM", "RNN"));
 
 }  // namespace

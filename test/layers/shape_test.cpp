@@ -58,6 +58,20 @@ TEST(Views, CopyNothingAndSurviveALayerInPlace) {
   }
 }
 
+TEST(Parameter, IsReadByABackwardPassThatStopsAboveIt) {
+  const auto net = MakeNet(R"(force_backward: true
+    layer { type: 'Input' top: 'x' input_param { shape { dim: 5000 } } }
+    layer { type: 'Parameter' top: 'p' parameter_param { shape { dim: 5000 } } }
+    layer { type: 'Eltwise' bottom: ['x', 'p'] top: 'y' eltwise_param { operation: PROD } }
+    layer { type: 'Reduction' bottom: 'y' top: 'loss' loss_weight: 1 })");
+  const Tensor twos = Tensor::Full({5000}, ElementType::kFloat32, 2);
+  net->params()[0]->set_data(twos);
+  net->KeepOnly({"x", "loss"}, Net<float>::kForwardAndBackward);
+  net->Forward();
+  net->BackwardTo(2);
+  EXPECT_TRUE(Agree(net->blob("x").diff_tensor(), twos, 0));
+}
+
 TEST(Filter, TakesItsShapeFromTheSelectorAfterSetUp) {
   LoneLayer lone("type: 'Filter'", {Floats({3, 1}, {7, 8, 9}), Floats({3}, {1, 0, -0.5})});
   EXPECT_EQ(lone.top[0]->shape(0), 3);

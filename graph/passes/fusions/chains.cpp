@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "graph/ops/elementwise.hpp"
 #include "graph/passes/fusions/patterns.hpp"
@@ -49,11 +50,13 @@ std::vector<bool> LeadsToElementwise(const Schedule& schedule, const Graph& grap
 // The nodes of each chain, each after those that it reads. A chain stops growing once a node
 // outside it has read one of its results, as a later link might depend on that node. Readers that
 // lead to no elementwise node, such as the sum that is a weight's gradient, can wait for the whole
-// chain.
+// chain. Steps of one layer that read the same value are joined too, as the two products of the
+// gradient of a product are.
 std::vector<Ids> FindChains(const Schedule& schedule, const Graph& graph) {
   const std::vector<bool> leads = LeadsToElementwise(schedule, graph);
   std::vector<Ids> chains;
-  std::vector<int> growing(graph.node_count(), -1);  // The chain of a node, until that stops.
+  std::vector<int> growing(graph.node_count(), -1);     // The chain of a node, until that stops.
+  std::vector<int> last_step(graph.value_count(), -1);  // To read a value at its own shape.
   for (const int index : schedule.order) {
     const Node& node = graph.node(index);
     const bool elementwise = node.As<ElementwiseOp>() != nullptr;
@@ -74,6 +77,19 @@ std::vector<Ids> FindChains(const Schedule& schedule, const Graph& graph) {
       }
     }
     if (elementwise) {
+      for (const int input : node.inputs) {
+        if (graph.type(input).shape != graph.type(node.outputs[0]).shape) {
+          continue;
+        }
+        const int sibling = std::exchange(last_step[input], index);
+        if (sibling >= 0 && growing[sibling] >= 0 &&
+            graph.node(sibling).origin.first == node.origin.first &&
+            chain.size() + chains[growing[sibling]].size() < kLongestChain) {
+          Ids& beside = chains[growing[sibling]];
+          chain.insert(chain.end(), beside.begin(), beside.end());
+          beside.clear();
+        }
+      }
       chain.push_back(index);
       for (const int link : chain) {
         growing[link] = static_cast<int>(chains.size());

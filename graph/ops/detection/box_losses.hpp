@@ -1,0 +1,23 @@
+// The losses with which detectors learn their boxes.
+#pragma once
+
+#include "graph/ops/detection/priors.hpp"
+#include "kernels/detection/matching.hpp"
+
+namespace caffe::graph {
+
+// For each element: (sigma x)^2 / 2 near 0, continued by straight lines from where its slope is 1.
+Value SmoothL1(Value x, double sigma);
+
+// Two scalars.
+struct MatchedLoss {
+  Value sum;
+  Value matches;  // How many priors have an object.
+};
+
+// SSD's loss against objects: (..., 8). It sums the losses of the matched priors' offsets, times
+// `offset_weight`, and those of the mined priors' scores. Only offsets and scores get a gradient.
+MatchedLoss MultiBoxLoss(const PriorPredictions& predictions, Value objects,
+                         const kernels::TargetRules& rules, double offset_weight);
+
+}  // namespace caffe::graph

@@ -1,0 +1,33 @@
+// Operations that find boxes, or judge them. No gradient flows through them. The number of rows
+// in a result depends on the data: its type has a stand-in, so no other operation may read it.
+#pragma once
+
+#include <memory>
+
+#include "graph/ops/detection/priors.hpp"
+#include "kernels/detection/matching.hpp"
+
+namespace caffe::graph {
+
+// (1, 1, K, 7): see kernels::Detect.
+Value Detect(const PriorPredictions& predictions, const kernels::DetectionRules& rules);
+
+struct Proposals {
+  Value regions;  // (R, 5).
+  Value scores;   // (R, 1).
+};
+
+// scores: (N, A, H, W), offsets: (N, 4 A, H, W), images: (N, 3). See kernels::Propose.
+Proposals Propose(Value scores, Value offsets, Value images, const kernels::ProposalRules& rules);
+
+struct Verdicts {
+  Value rows;    // (1, 1, rows, 5).
+  Value images;  // A scalar in int64, on the host.
+};
+
+// detections: (..., 7), objects: (..., 8), first_picture: a scalar in int64, on the host. See
+// kernels::JudgeDetections. The rules are shared, as they list a whole data set.
+Verdicts JudgeDetections(Value detections, Value objects, Value first_picture,
+                         const std::shared_ptr<const kernels::JudgingRules>& rules);
+
+}  // namespace caffe::graph

@@ -1,0 +1,9 @@
+load("//bazel:rules.bzl", "doppio_library")
+
+doppio_library(
+    name = "losses",
+    srcs = glob(["*.cpp"]),
+    hdrs = glob(["*.hpp"]),
+    visibility = ["//bazel:graph_and_below"],
+    deps = ["//graph/ops"],
+)

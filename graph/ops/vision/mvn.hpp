@@ -1,0 +1,16 @@
+// Mean and variance normalisation. `groups` is the shape of x, with 1 for each axis along which
+// elements are normalised together.
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace caffe::graph {
+
+// x - mean.
+Value SubtractMean(Value x, const Shape& groups);
+
+// (x - mean) / (deviation + eps). As in Caffe, the gradient takes the result to have a variance of
+// exactly 1, whatever eps is. It reads the result, and not x.
+Value MeanVarianceNormalization(Value x, const Shape& groups, double eps);
+
+}  // namespace caffe::graph

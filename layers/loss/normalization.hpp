@@ -1,0 +1,22 @@
+// What a summed loss is divided by. That is at least 1, so an empty batch has a loss of 0.
+#pragma once
+
+#include <cstdint>
+
+#include "graph/value.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// The scalar factor * sum(terms) / batch.
+graph::Value BatchMean(graph::Value terms, int64_t batch, double factor = 1);
+
+// The mode that `param` asks for, by `normalization` or the older `normalize`.
+LossParameter::NormalizationMode NormalizationOf(const LossParameter& param,
+                                                 LossParameter::NormalizationMode fallback);
+
+// The scalar `valid` counts the targets that are not ignored, of `batch` times `per_item` in all.
+graph::Value LossDivisor(LossParameter::NormalizationMode mode, int64_t batch, int64_t per_item,
+                         graph::Value valid);
+
+}  // namespace caffe
