@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/check.hpp"
+#include "base/device.hpp"
 #include "base/text.hpp"
 #include "builder/lowering.hpp"
 #include "framework/definition/filter.hpp"

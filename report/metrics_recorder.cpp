@@ -17,7 +17,7 @@
 #include "report/event_writer.hpp"
 #include "report/growing_file.hpp"
 #include "solvers/net_definitions.hpp"
-#include "solvers/snapshot_files.hpp"
+#include "solvers/snapshots/snapshot_files.hpp"
 
 namespace caffe {
 namespace {

@@ -13,7 +13,7 @@
 #include "io/file.hpp"
 #include "io/json.hpp"
 #include "io/prototxt.hpp"
-#include "solvers/snapshot_files.hpp"
+#include "solvers/snapshots/snapshot_files.hpp"
 
 namespace caffe {
 namespace {

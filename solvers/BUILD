@@ -2,9 +2,8 @@ load("//bazel:rules.bzl", "doppio_library")
 
 doppio_library(
     name = "solvers",
-    # solver.cpp instantiates Solver, so it comes after the other files that define members.
-    srcs = glob(["*.cpp", "checks/*.cpp"], exclude = ["solver.cpp"]) + ["solver.cpp"],
-    hdrs = glob(["*.hpp", "checks/*.hpp"]),
+    srcs = glob(["*.cpp", "checks/*.cpp", "snapshots/*.cpp", "testing/*.cpp"]),
+    hdrs = glob(["*.hpp", "checks/*.hpp", "snapshots/*.hpp", "testing/*.hpp"]),
     visibility = ["//bazel:solvers_and_below"],
     deps = [
         "//base",

@@ -4,7 +4,7 @@
 #include <glog/logging.h>
 
 #include "base/text.hpp"
-#include "solvers/outputs.hpp"
+#include "solvers/testing/outputs.hpp"
 
 namespace caffe {
 namespace {

@@ -8,7 +8,8 @@
 namespace caffe {
 namespace {
 
-// Those that the loop, the schedule and the rules read each time that they need them.
+// Those that the loop, the schedule and the rules read each time that they need them, and those
+// that Solver::set_param passes on.
 bool IsChangeable(const std::string& option) {
   static const std::set<std::string> kChangeable = {"ap_version",
                                                     "average_loss",
@@ -29,6 +30,7 @@ bool IsChangeable(const std::string& option) {
                                                     "power",
                                                     "rampup_interval",
                                                     "rampup_lr",
+                                                    "recompute",
                                                     "regularization_type",
                                                     "rms_decay",
                                                     "snapshot",

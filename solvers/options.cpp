@@ -7,9 +7,9 @@
 
 #include "base/text.hpp"
 #include "io/forks.hpp"
-#include "solvers/average_precision.hpp"
 #include "solvers/option_place.hpp"
 #include "solvers/schedule.hpp"
+#include "solvers/testing/average_precision.hpp"
 
 namespace caffe {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/error.hpp"
 #include "io/blob_proto.hpp"
 #include "layers/data/pipeline/database_source.hpp"
 #include "layers/data/pipeline/transformation.hpp"

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "base/device.hpp"
 #include "framework/definition/describe.hpp"
 #include "framework/registry.hpp"
 #include "solvers/bad_record.hpp"

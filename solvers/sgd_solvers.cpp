@@ -1,17 +1,19 @@
-// Updating the weights.
 #include "solvers/sgd_solvers.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <typeindex>
+#include <utility>
 
 #include <boost/make_shared.hpp>
 
+#include "base/check.hpp"
 #include "framework/factored_gradient.hpp"
 #include "framework/registry.hpp"
 #include "io/prototxt.hpp"
 #include "kernels/arithmetic.hpp"
 #include "solvers/options.hpp"
+#include "solvers/snapshots/history.hpp"
 
 namespace caffe {
 namespace {
@@ -260,6 +262,76 @@ void SGDSolver<Dtype>::RunRule(int param_id, const kernels::UpdateSettings& sett
   } else {
     blob.diff()->Clear();
   }
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::SnapshotSolverState(const string& model_filename) {
+  if (this->param_.snapshot_format() == SolverParameter::HDF5) {
+    SnapshotSolverStateToHDF5(model_filename);
+  } else {
+    SnapshotSolverStateToBinaryProto(model_filename);
+  }
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::SnapshotSolverStateToBinaryProto(const string& model_filename) {
+  WriteState(CurrentState(),
+             {this->iter_, model_filename, this->SnapshotFilename(".solverstate"), false});
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::SnapshotSolverStateToHDF5(const string& model_filename) {
+  WriteState(CurrentState(),
+             {this->iter_, model_filename, this->SnapshotFilename(".solverstate.h5"), true});
+}
+
+template <typename Dtype>
+std::function<void(const SnapshotFiles&)> SGDSolver<Dtype>::CaptureSolverState() {
+  if (!IsBuiltIn()) {
+    return nullptr;
+  }
+  return [state = CurrentState()](const SnapshotFiles& files) mutable {
+    WriteState(std::move(state), files);
+  };
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::RestoreSolverStateFromBinaryProto(const string& state_file) {
+  Resume(ReadBinaryState(state_file), state_file);
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::RestoreSolverStateFromHDF5(const string& state_file) {
+  Resume(ReadHdf5State(state_file), state_file);
+}
+
+template <typename Dtype>
+int64_t SGDSolver<Dtype>::HistoryElements() const {
+  int64_t elements = 0;
+  for (const auto& blob : history_) {
+    elements += blob->dims().count();
+  }
+  return elements;
+}
+
+template <typename Dtype>
+SavedState SGDSolver<Dtype>::CurrentState() const {
+  SavedState state = {this->iter_, this->current_step_, "", {}};
+  state.minimum_loss = this->minimum_loss_;
+  state.last_event = this->iter_last_event_;
+  state.parts = this->SaveParts();
+  state.history = CaptureHistory(history_);
+  return state;
+}
+
+template <typename Dtype>
+void SGDSolver<Dtype>::Resume(const SavedState& state, const string& state_file) {
+  RestoreWeightsAndHistory(state, state_file, this->type(), this->net_.get(), history_);
+  this->iter_ = state.iteration;
+  this->current_step_ = state.schedule_step;
+  this->minimum_loss_ = state.minimum_loss;
+  this->iter_last_event_ = state.last_event;
+  At(state_file, [&] { this->RestoreParts(state.parts); });
 }
 
 template <typename Dtype>

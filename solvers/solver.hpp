@@ -5,20 +5,18 @@
 #include <memory>
 
 #include "framework/net.hpp"
-#include "solvers/epochs.hpp"
 #include "solvers/observer.hpp"
 #include "solvers/timer.hpp"
 
 namespace caffe {
 
 class Communicator;
-class Monitor;
-class RunFiles;
-class SnapshotSeries;
 template <typename Dtype>
 class Replica;
 template <typename Dtype>
-class RunState;
+class Snapshotter;
+template <typename Dtype>
+class Tester;
 template <typename Dtype>
 class WeightAverage;
 
@@ -33,7 +31,8 @@ enum Enum {
 
 using ActionCallback = std::function<SolverAction::Enum()>;
 
-// Trains a net, tests it and takes snapshots. A subclass says how gradients change the weights.
+// The training loop. It has a Tester run the tests that fall due, and a Snapshotter take the
+// snapshots. A subclass says how gradients change the weights.
 //
 // Making one checks the options, builds the nets and loads `weights`. The test nets share the
 // training net's weights and working memory. One thread at a time uses a solver. A loss or weight
@@ -180,33 +179,19 @@ class Solver {
   int iterations_last_ = 0;
 
  private:
-  void LoadInitialWeights();
-  // That this rank reads for one update.
-  int64_t RecordsPerStep() const { return BatchSizeOf(*net_) * param_.iter_size(); }
+  void SetRecompute(bool recompute);
 
-  // Snapshots, in solver_snapshots.cpp.
+  // Snapshots.
   void InitSnapshots();
-  void PrepareSnapshotFolder() const;
-  void StartSnapshot(bool of_best_test);
   // For a run that is ending with an error. Logs what goes wrong, and does not throw.
   void SnapshotAfterFailure();
-  // Reports a snapshot that has been written.
-  void CollectSnapshot(bool wait);
-  // Runs `training`, and however that ends, waits for the snapshot that is being written.
-  void WithSnapshotsFinished(const std::function<void()>& training);
   // What writes the state as it is now, later and on any thread. If it is null, SnapshotSolverState
   // is called instead, and training waits.
   virtual std::function<void(const SnapshotFiles&)> CaptureSolverState() { return nullptr; }
-  std::function<void(const SnapshotFiles&)> CaptureWeights() const;
   void SaveLoopState(StatePart* part) const;
   void RestoreLoopState(const StatePart& part);
-  // Throws if `snapshot_format` cannot hold this net or its history.
-  void CheckSnapshotFormat() const;
-  // Fails now if the snapshots that are to come would fail then.
-  void PrepareForSnapshots();
-  bool writes_files() const { return is_first_rank() && Caffe::root_solver(); }
 
-  // The loop, in solver_loop.cpp.
+  // The loop.
   bool IsDue(int interval) const { return interval != 0 && iter_ % interval == 0; }
   // `occasions` are those of solvers/checks/checks.hpp. The first step's count only once.
   void CheckBeforeRunning(unsigned occasions);
@@ -222,33 +207,25 @@ class Solver {
   // Whether each weight is updated as soon as the iteration's last backward pass is done with it.
   bool UpdatesDuringBackward() const;
   void BackwardTrainNet(bool last_batch);
+  void RestartSmoothedLoss();
   // Takes a step of the "plateau" policy, if the loss has stopped falling.
   void FollowPlateau();
-  void FollowTest(const TestResults& results);
   void Display(const TrainingProgress& progress);
   // Takes at most one snapshot, and notes a request to stop.
   void ObeyRequest(bool snapshot_due);
 
-  // Ranks, in ranks.cpp.
-  bool is_first_rank() const;
-  // Throws unless all ranks are at the same point of the same run, and gives them one set of
-  // weights.
-  void AlignRanks();
+  // Ranks.
   double MeanOverRanks(double value) const;
   SolverAction::Enum AgreeOnRequest(SolverAction::Enum own);
 
   std::shared_ptr<TrainingObserver> observer_;
   std::shared_ptr<Replica<Dtype>> replica_;  // Null for a solver on its own.
   bool stop_is_agreed_ = false;
-  std::unique_ptr<RunState<Dtype>> run_state_;
   std::unique_ptr<WeightAverage<Dtype>> average_;
-  std::unique_ptr<RunFiles> files_;
-  std::unique_ptr<SnapshotSeries> snapshots_;
-  string restored_from_;
+  std::unique_ptr<Tester<Dtype>> tester_;
+  std::unique_ptr<Snapshotter<Dtype>> snapshotter_;
   vector<string> unmatched_weight_files_;
-  std::unique_ptr<Monitor> monitor_;  // Null unless an option needs it.
-  int first_smoothed_iter_ = 0;       // Where `losses_` began.
-  vector<WholePass> whole_passes_;    // For each test net, if the options give no test_iter.
+  int first_smoothed_iter_ = 0;  // Where `losses_` began.
   bool outputs_only_ = false;
   bool has_stepped_ = false;
   bool between_iterations_ = false;

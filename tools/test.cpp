@@ -8,7 +8,7 @@
 #include "solvers/bad_record.hpp"
 #include "solvers/checks/checks.hpp"
 #include "solvers/epochs.hpp"
-#include "solvers/outputs.hpp"
+#include "solvers/testing/outputs.hpp"
 #include "tools/class_names.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"

@@ -18,9 +18,9 @@
 #include "solvers/parallel/gpu_ranks.hpp"
 #include "solvers/ranks.hpp"
 #include "solvers/registry.hpp"
-#include "solvers/rehearsal.hpp"
-#include "solvers/snapshot_files.hpp"
+#include "solvers/snapshots/snapshot_files.hpp"
 #include "solvers/solver.hpp"
+#include "solvers/testing/dry_run.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/field_overrides.hpp"
@@ -124,7 +124,7 @@ void Train(Solver<float>* solver) {
   job.loads_weights = job.loads_weights || !FLAGS_snapshot.empty();
   checks::Check(job, checks::kTrainCommand);
   if (!solver->param().test_initialization() || !FLAGS_snapshot.empty()) {
-    RehearseTests(solver);
+    DryRunTests(solver);
   }
   if (Caffe::root_solver()) {
     solver->set_observer(MakeTrainingReport(&tests, MakeMetricsRecorder(solver)));

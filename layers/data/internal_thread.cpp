@@ -5,6 +5,7 @@
 #include <glog/logging.h>
 
 #include "base/check.hpp"
+#include "base/device.hpp"
 #include "framework/rng.hpp"
 
 namespace caffe {

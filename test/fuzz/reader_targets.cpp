@@ -22,7 +22,7 @@
 #include "io/wire_writer.hpp"
 #include "layers/data/pipeline/database_source.hpp"
 #include "report/run.hpp"
-#include "solvers/saved_state.hpp"
+#include "solvers/snapshots/saved_state.hpp"
 #include "test/fuzz/targets.hpp"
 
 namespace caffe {

@@ -1,5 +1,5 @@
 // What SSD's fork adds to the solver.
-#include "solvers/average_precision.hpp"
+#include "solvers/testing/average_precision.hpp"
 #include "test/solvers/solvers.hpp"
 
 namespace caffe {

@@ -1,7 +1,7 @@
 // Which snapshots stay, which is the latest, and when a run stops early.
 #include <filesystem>
 
-#include "solvers/snapshot_files.hpp"
+#include "solvers/snapshots/snapshot_files.hpp"
 #include "test/solvers/solvers.hpp"
 
 namespace caffe {

@@ -2,7 +2,7 @@
 #include <tuple>
 
 #include "io/npz.hpp"
-#include "solvers/saved_state.hpp"
+#include "solvers/snapshots/saved_state.hpp"
 #include "test/solvers/solvers.hpp"
 
 namespace caffe {

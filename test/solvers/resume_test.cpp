@@ -4,7 +4,7 @@
 
 #include "framework/rng.hpp"
 #include "layers/data/memory_data_layer.hpp"
-#include "solvers/saved_state.hpp"
+#include "solvers/snapshots/saved_state.hpp"
 #include "test/solvers/solvers.hpp"
 
 namespace caffe {

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "solvers/snapshot_files.hpp"
+#include "solvers/snapshots/snapshot_files.hpp"
 #include "test/solvers/solvers.hpp"
 
 namespace caffe {

@@ -1,4 +1,4 @@
-#include "solvers/monitor.hpp"
+#include "solvers/testing/monitor.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,21 +1,21 @@
-#include "solvers/rehearsal.hpp"
+#include "solvers/testing/dry_run.hpp"
 
 #include <algorithm>
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "solvers/bad_record.hpp"
-#include "solvers/run_state.hpp"
+#include "solvers/snapshots/run_state.hpp"
 
 namespace caffe {
 namespace {
 
-bool CanBeTakenBack(const shared_ptr<Layer<float>>& layer) {
+bool CanBeRewound(const shared_ptr<Layer<float>>& layer) {
   const string& type = layer->layer_param().type();
   return LayerRegistry<float>::Has(type, kBuiltIn) && type != "HDF5Output" && type != "MemoryData";
 }
 
-void Rehearse(Net<float>* net) {
+void DryRun(Net<float>* net) {
   const vector<StatePart> state = SaveNetState("", net);
   // BatchNorm may be told to gather statistics in a test.
   vector<Tensor> weights;
@@ -31,12 +31,12 @@ void Rehearse(Net<float>* net) {
 
 }  // namespace
 
-void RehearseTests(Solver<float>* solver) {
+void DryRunTests(Solver<float>* solver) {
   for (size_t i = 0; i < solver->test_nets().size(); ++i) {
     Net<float>& net = *solver->test_nets()[i];
     if (solver->param().test_iter(i) > 0 &&
-        std::all_of(net.layers().begin(), net.layers().end(), CanBeTakenBack)) {
-      At(fmt::format("test net #{}", i), [&] { Rehearse(&net); });
+        std::all_of(net.layers().begin(), net.layers().end(), CanBeRewound)) {
+      At(fmt::format("test net #{}", i), [&] { DryRun(&net); });
     }
   }
 }

@@ -5,9 +5,9 @@
 #include <map>
 
 #include "framework/net.hpp"
-#include "solvers/average_precision.hpp"
 #include "solvers/observer.hpp"
 #include "solvers/parallel/communicator.hpp"
+#include "solvers/testing/average_precision.hpp"
 
 namespace caffe {
 

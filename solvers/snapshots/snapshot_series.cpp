@@ -1,4 +1,4 @@
-#include "solvers/snapshot_series.hpp"
+#include "solvers/snapshots/snapshot_series.hpp"
 
 #include <chrono>
 #include <filesystem>
@@ -7,7 +7,7 @@
 
 #include "base/threads.hpp"
 #include "framework/state_part.hpp"
-#include "solvers/snapshot_files.hpp"
+#include "solvers/snapshots/snapshot_files.hpp"
 
 namespace caffe {
 

@@ -1,4 +1,4 @@
-#include "solvers/outputs.hpp"
+#include "solvers/testing/outputs.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -19,6 +19,8 @@ constexpr char kSupersededSuffix[] = ".superseded";
 
 std::string FolderOfPrefix(const std::string& prefix);
 
+// PREFIX_iter_N.
+std::string SnapshotStem(const std::string& prefix, int iteration);
 // PREFIX_iter_N.caffemodel and PREFIX_iter_N.solverstate, with ".h5" after both for HDF5.
 SnapshotFiles FilesOfSnapshot(const std::string& prefix, int iteration, bool hdf5);
 // PREFIX_best.caffemodel, likewise.

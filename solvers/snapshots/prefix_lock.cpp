@@ -1,4 +1,4 @@
-#include "solvers/prefix_lock.hpp"
+#include "solvers/snapshots/prefix_lock.hpp"
 
 #include <array>
 #include <cerrno>

@@ -1,4 +1,4 @@
-#include "solvers/run_state.hpp"
+#include "solvers/snapshots/run_state.hpp"
 
 #include <algorithm>
 #include <sstream>
@@ -9,7 +9,7 @@
 #include "framework/rng.hpp"
 #include "framework/state_part.hpp"
 #include "layers/data/record_layer.hpp"
-#include "solvers/saved_state.hpp"
+#include "solvers/snapshots/saved_state.hpp"
 #include "solvers/solver.hpp"
 
 namespace caffe {

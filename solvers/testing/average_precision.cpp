@@ -1,4 +1,4 @@
-#include "solvers/average_precision.hpp"
+#include "solvers/testing/average_precision.hpp"
 
 #include <algorithm>
 #include <climits>

@@ -1,4 +1,4 @@
-#include "solvers/run_files.hpp"
+#include "solvers/snapshots/run_files.hpp"
 
 #include <algorithm>
 #include <map>
@@ -12,7 +12,7 @@
 #include "base/fork.hpp"
 #include "base/text.hpp"
 #include "io/partial_files.hpp"
-#include "solvers/snapshot_files.hpp"
+#include "solvers/snapshots/snapshot_files.hpp"
 
 namespace caffe {
 namespace {

@@ -1,4 +1,4 @@
-#include "solvers/snapshot_files.hpp"
+#include "solvers/snapshots/snapshot_files.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -18,7 +18,7 @@
 #include "io/atomic_file.hpp"
 #include "io/file.hpp"
 #include "io/weights.hpp"
-#include "solvers/saved_state.hpp"
+#include "solvers/snapshots/saved_state.hpp"
 
 namespace caffe {
 namespace {
@@ -55,9 +55,13 @@ std::string FolderOfPrefix(const std::string& prefix) {
   return folder.empty() ? "." : folder;
 }
 
+std::string SnapshotStem(const std::string& prefix, int iteration) {
+  return fmt::format("{}_iter_{}", prefix, iteration);
+}
+
 SnapshotFiles FilesOfSnapshot(const std::string& prefix, int iteration, bool hdf5) {
   const auto name = [&](const char* extension) {
-    return fmt::format("{}_iter_{}.{}{}", prefix, iteration, extension, hdf5 ? ".h5" : "");
+    return fmt::format("{}.{}{}", SnapshotStem(prefix, iteration), extension, hdf5 ? ".h5" : "");
   };
   return {iteration, name("caffemodel"), name("solverstate"), hdf5};
 }

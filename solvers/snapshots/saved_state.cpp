@@ -1,4 +1,4 @@
-#include "solvers/saved_state.hpp"
+#include "solvers/snapshots/saved_state.hpp"
 
 #include <algorithm>
 #include <filesystem>

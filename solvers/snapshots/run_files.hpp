@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "solvers/observer.hpp"
-#include "solvers/prefix_lock.hpp"
+#include "solvers/snapshots/prefix_lock.hpp"
 
 namespace caffe {
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "solvers/solver.hpp"
+
+namespace caffe::checks {
+
+// Every rank calls it. Throws on all of them unless they are at the same point of the same run:
+// with the same options, nets and data, and resumed from the same snapshot, if any.
+template <typename Dtype>
+void RequireSameRunOnAllRanks(Solver<Dtype>* solver, const string& restored_from);
+
+}  // namespace caffe::checks

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "framework/net.hpp"
+#include "solvers/epochs.hpp"
+#include "solvers/observer.hpp"
+#include "solvers/parallel/communicator.hpp"
+#include "solvers/testing/monitor.hpp"
+
+namespace caffe {
+
+// Runs a solver's test nets, and follows their results for `snapshot_best` and `early_stopping`.
+template <typename Dtype>
+class Tester {
+ public:
+  // `options` and `nets` are the solver's, and outlive the tester. `given` has the options as the
+  // user wrote them: if it has no test_iter, each test reads its records once, and `options` gets
+  // the number of batches that this takes.
+  Tester(const SolverParameter& given, SolverParameter* options,
+         const vector<shared_ptr<Net<Dtype>>>* nets);
+
+  // Call it while the solver still has the old options.
+  void BeforeOptionsChange(const SolverParameter& changed);
+
+  // Runs one net's batches, shared among `ranks` if that is not null. It asks `should_stop` before
+  // each, equally often on every rank, and returns nothing if it was stopped.
+  std::optional<TestResults> Run(int net_id, int iteration, Communicator* ranks,
+                                 const std::function<bool()>& should_stop) const;
+
+  // Shows the results to the monitor, if they are of its net. Returns whether they are the best.
+  bool RecordResults(const TestResults& results);
+  // Whether `early_stopping` tests have gone by since the best.
+  bool should_stop_early() const { return monitor_ && monitor_->is_exhausted(); }
+  // Null unless an option needs one.
+  Monitor* monitor() { return monitor_ ? &*monitor_ : nullptr; }
+
+ private:
+  const SolverParameter& options_;
+  const vector<shared_ptr<Net<Dtype>>>& nets_;
+  vector<WholePass> whole_passes_;  // For each net, if the options give no test_iter.
+  std::optional<Monitor> monitor_;
+};
+
+}  // namespace caffe
