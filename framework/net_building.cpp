@@ -16,6 +16,7 @@
 #include "framework/definition/splits.hpp"
 #include "framework/definition/stand_ins.hpp"
 #include "framework/graph_layer.hpp"
+#include "framework/layer_kinds.hpp"
 #include "framework/net.hpp"
 #include "framework/net_sources.hpp"
 #include "framework/net_support.hpp"
@@ -28,13 +29,13 @@
 namespace caffe {
 namespace {
 
-// Gives each DetectionEvaluate the batch size of the data layer that lists its objects.
+// Gives each detection metric the batch size of the data layer that lists its objects.
 NetParameter WithJudgedBatchSizes(NetParameter net) {
   map<string, uint32_t> batch_sizes;
   for (LayerParameter& layer : *net.mutable_layer()) {
-    if (layer.type() == "AnnotatedData" && layer.top_size() > 1) {
+    if (IsKind(layer, LayerKind::kBoxSource) && layer.top_size() > 1) {
       batch_sizes[layer.top(1)] = layer.data_param().batch_size();
-    } else if (layer.type() == "DetectionEvaluate" && layer.bottom_size() > 1 &&
+    } else if (IsKind(layer, LayerKind::kDetectionMetric) && layer.bottom_size() > 1 &&
                batch_sizes.count(layer.bottom(1)) > 0) {
       layer.mutable_detection_evaluate_param()->set_batch_size(batch_sizes[layer.bottom(1)]);
     }
@@ -191,6 +192,7 @@ void Net<Dtype>::Freeze(const vector<int>& layers) {
 template <typename Dtype>
 void Net<Dtype>::CreateLayers(const NetParameter& param) {
   vector<int> least_tops;
+  vector<bool> is_input;
   for (LayerParameter definition : param.layer()) {
     if (!definition.has_phase()) {
       definition.set_phase(phase_);
@@ -200,11 +202,12 @@ void Net<Dtype>::CreateLayers(const NetParameter& param) {
     Runner<Dtype>::Adopt(layer.get(), runtime_);
     least_tops.push_back(
         layer->AutoTopBlobs() ? std::max(layer->MinTopBlobs(), layer->ExactNumTopBlobs()) : 0);
+    is_input.push_back(IsKind(definition, LayerKind::kInput));
     layer_ids_[definition.name()] = parts_.layers.size();
     layer_names_.push_back(definition.name());
     parts_.layers.push_back(layer);
   }
-  parts_.wiring = Wire(param, least_tops);
+  parts_.wiring = Wire(param, least_tops, is_input);
 }
 
 template <typename Dtype>

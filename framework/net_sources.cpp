@@ -6,6 +6,7 @@
 
 #include "framework/dataset.hpp"
 #include "framework/definition/describe.hpp"
+#include "framework/layer_kinds.hpp"
 #include "framework/net.hpp"
 
 namespace caffe {
@@ -87,16 +88,16 @@ class SourceMatcher {
   }
 
   bool IsLossOrMetric(int layer) const {
-    const std::string& type = definition(layer).type();
     bool has_weight = false;
     for (size_t top = 0; top < net_.top_ids(layer).size(); ++top) {
       has_weight = has_weight || net_.layers()[layer]->loss(top) != 0;
     }
-    return has_weight || type == "Accuracy" || type.find("Loss") != std::string::npos;
+    return has_weight || IsKind(definition(layer), LayerKind::kLoss) ||
+           IsKind(definition(layer), LayerKind::kClassificationMetric);
   }
 
   bool JoinsBatches(int layer) const {
-    if (definition(layer).type() != "Concat") {
+    if (!IsKind(definition(layer), LayerKind::kConcatenation)) {
       return false;
     }
     const ConcatParameter& concat = definition(layer).concat_param();

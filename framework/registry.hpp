@@ -1,30 +1,14 @@
 // Layer types by name.
 #pragma once
 
+#include <initializer_list>
+
 #include "framework/layer.hpp"
+#include "framework/layer_kinds.hpp"
+#include "framework/layer_traits.hpp"
+#include "framework/option_blocks.hpp"
 
 namespace caffe {
-
-// What a registry entry says of its type. Combine them with |.
-enum LayerTrait : unsigned {
-  // It is Doppio's own, so if it has a Lower, that describes all that it does.
-  kBuiltIn = 1U << 0,
-  // It is documented and tested as running in place. A net lets any layer do so that keeps the
-  // shape.
-  kInPlace = 1U << 1,
-  // Its tops show its bottom's memory, and take none of their own.
-  kView = 1U << 2,
-  // No gradient flows through it.
-  kNoGradient = 1U << 3,
-  // Its main kernels have tuned versions, rather than running on the reference back end.
-  kTuned = 1U << 4,
-  // It only moves elements, so integers and halves pass through it unchanged.
-  kKeepsType = 1U << 5,
-  // It has no kernels for a GPU. In a net on one, it runs on the CPU, on copies.
-  kOnHost = 1U << 6,
-  // The size of a top depends on the data. A net runs it as a program of its own.
-  kDataDependentShape = 1U << 7,
-};
 
 // Entries are added while a program or a plugin loads, and only read afterwards.
 template <typename Dtype>
@@ -45,13 +29,17 @@ class LayerRegistry {
   static CreatorRegistry& Registry();
 };
 
-// Registers `LayerClass` for float and double.
+// Registers `LayerClass` for float and double, and declares the kinds of its type.
 template <template <typename> class LayerClass>
 class LayerRegistration {
  public:
-  LayerRegistration(const char* type, unsigned traits) {
+  template <typename... Kinds>
+  LayerRegistration(const char* type, unsigned traits, Kinds... kinds) {
     LayerRegistry<float>::AddCreator(type, &Create<float>, traits);
     LayerRegistry<double>::AddCreator(type, &Create<double>, traits);
+    for (const LayerKind kind : std::initializer_list<LayerKind>{kinds...}) {
+      DeclareKind(type, kind);
+    }
   }
 
  private:
@@ -68,7 +56,8 @@ class LayerRegistration {
   template class Class<float>;    \
   template class Class<double>
 
-// The same for the built-in class `type`Layer, which it also registers.
-#define DOPPIO_LAYER(type, traits)                                                        \
-  const LayerRegistration<type##Layer> k##type##Registration(#type, kBuiltIn | (traits)); \
+// The same for the built-in class `type`Layer, which it also registers. After the type come its
+// traits, or 0, and then any kinds.
+#define DOPPIO_LAYER(type, ...)                                                              \
+  const LayerRegistration<type##Layer> k##type##Registration(#type, kBuiltIn | __VA_ARGS__); \
   DOPPIO_INSTANTIATE(type##Layer)

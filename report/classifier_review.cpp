@@ -5,8 +5,10 @@
 
 #include "base/check.hpp"
 #include "framework/dataset.hpp"
+#include "framework/layer_kinds.hpp"
 #include "framework/net.hpp"
 #include "framework/net_weight_files.hpp"
+#include "framework/option_blocks.hpp"
 #include "io/weights.hpp"
 #include "layers/data/base_data_layer.hpp"
 #include "report/input_viewer.hpp"
@@ -21,9 +23,9 @@ constexpr size_t kKeptMistakes = 24;
 const LayerParameter* JudgeOf(const NetParameter& net) {
   const LayerParameter* judge = nullptr;
   for (const LayerParameter& layer : net.layer()) {
-    const std::string& type = layer.type();
-    if (layer.bottom_size() >= 2 && (type == "Accuracy" || type == "SoftmaxWithLoss" ||
-                                     type == "MultinomialLogisticLoss" || type == "HingeLoss")) {
+    // A loss that weighs mistakes by a matrix need not favour the likeliest class.
+    if (layer.bottom_size() >= 2 && IsKind(layer, LayerKind::kReadsClassLabels) &&
+        !ReadsBlock(layer.type(), "infogain_loss_param")) {
       judge = &layer;
     }
   }
@@ -89,7 +91,8 @@ class Reviewer {
                    "the scores \"{}\" are {}, so an item has more than one class.",
                    judge_.bottom(0), scores);
     review_.classes = scores[1];
-    has_probabilities_ = LastWriterOf(definition, judge_.bottom(0)).type() == "Softmax";
+    has_probabilities_ =
+        IsKind(LastWriterOf(definition, judge_.bottom(0)), LayerKind::kGivesProbabilities);
     std::vector<std::string> kept = {judge_.bottom(0), judge_.bottom(1)};
     if (const auto blob = PictureBlob(definition, net_, scores[0])) {
       pictures_ = kept.emplace_back(*blob);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "framework/layer_kinds.hpp"
 #include "layers/data/pipeline/transformation.hpp"
 
 namespace caffe {
@@ -38,7 +39,8 @@ bool InputViewer::CanShow(const Shape& item) {
 InputViewer::InputViewer(const LayerParameter& source, const Shape& item)
     : shape_(item),
       rgb_(source.transform_param().rgb()),
-      from_bytes_(source.type() == "Data" || source.type() == "ImageData"),
+      from_bytes_(IsKind(source, LayerKind::kDatumSource) ||
+                  IsKind(source, LayerKind::kImageListSource)),
       means_(MeansOfItem(source, item)) {
   const TransformationParameter& transform = source.transform_param();
   const auto& deviations = transform.std_value();

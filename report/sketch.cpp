@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "framework/layer_kinds.hpp"
+
 namespace caffe {
 namespace {
 
@@ -52,7 +54,7 @@ std::string MainOptions(const LayerParameter& layer) {
   if (layer.has_pooling_param()) {
     return PoolingOptions(layer.pooling_param());
   }
-  if (layer.type() == "Eltwise") {
+  if (IsKind(layer, LayerKind::kElementwiseMerge)) {
     return Lowered(EltwiseParameter::EltwiseOp_Name(layer.eltwise_param().operation()));
   }
   if (layer.has_python_param()) {

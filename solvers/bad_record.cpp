@@ -1,8 +1,8 @@
 #include "solvers/bad_record.hpp"
 
 #include <algorithm>
-#include <string_view>
 
+#include "framework/layer_kinds.hpp"
 #include "layers/data/base_data_layer.hpp"
 
 namespace caffe {
@@ -17,8 +17,7 @@ string RecordBehind(const Net<Dtype>& net, int reader, int blob, int64_t element
       continue;
     }
     const Layer<Dtype>& writer = *net.layers()[layer];
-    const std::string_view type = writer.type();
-    if (type == "Split" || type == "Reshape" || type == "Flatten") {
+    if (IsKind(writer.type(), LayerKind::kFanOut) || IsKind(writer.type(), LayerKind::kReshape)) {
       blob = net.bottom_ids(layer)[0];
       continue;
     }

@@ -7,6 +7,8 @@
 
 #include "base/check.hpp"
 #include "framework/definition/describe.hpp"
+#include "framework/layer_kinds.hpp"
+#include "framework/option_blocks.hpp"
 #include "kernels/update.hpp"
 
 namespace caffe {
@@ -58,7 +60,10 @@ bool IsNearSoftmaxCeiling(Dtype loss, const Net<Dtype>& net) {
     const LossParameter& options = layer.layer_param().loss_param();
     const bool is_mean = options.normalization() == LossParameter::VALID &&
                          (!options.has_normalize() || options.normalize());
-    if (layer.loss(0) != 0 && (layer.layer_param().type() != "SoftmaxWithLoss" || !is_mean)) {
+    const string& type = layer.layer_param().type();
+    const bool is_softmax_loss =
+        IsKind(type, LayerKind::kLoss) && ReadsBlock(type, "softmax_param");
+    if (layer.loss(0) != 0 && (!is_softmax_loss || !is_mean)) {
       return false;
     }
     weights += layer.loss(0);

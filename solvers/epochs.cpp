@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "framework/dataset.hpp"
+#include "framework/layer_kinds.hpp"
 #include "solvers/option_place.hpp"
 
 namespace caffe {
@@ -157,7 +158,7 @@ WholePass::WholePass(const Net<Dtype>& net) {
   const LayerParameter& param = net.layers()[layer_]->layer_param();
   const bool shuffles = param.data_param().shuffle() || param.image_data_param().shuffle() ||
                         param.hdf5_data_param().shuffle();
-  const bool gives_lists = param.type() == "AnnotatedData";
+  const bool gives_lists = IsKind(param, LayerKind::kBoxSource);
   DOPPIO_REQUIRE(records_ % batch_size_ == 0 || !(shuffles || gives_lists),
                  "layer \"{}\" {} {} in batches of {}. It needs {}a batch_size that divides their "
                  "number.",

@@ -5,6 +5,8 @@
 #include <fnmatch.h>
 
 #include "base/text.hpp"
+#include "framework/layer_kinds.hpp"
+#include "framework/option_blocks.hpp"
 #include "solvers/option_place.hpp"
 
 namespace caffe {
@@ -21,9 +23,12 @@ void FreezeStatistics(const SolverParameter& solver, NetParameter* definition) {
     const bool frozen =
         std::any_of(solver.freeze().begin(), solver.freeze().end(),
                     [&](const string& pattern) { return FitsPattern(layer.name(), pattern); });
-    if (frozen && layer.type() == "BatchNorm") {
+    if (!frozen || !IsKind(layer, LayerKind::kGathersStatistics)) {
+      continue;
+    }
+    if (ReadsBlock(layer.type(), "batch_norm_param")) {
       layer.mutable_batch_norm_param()->set_use_global_stats(true);
-    } else if (frozen && layer.type() == "BN") {
+    } else if (ReadsBlock(layer.type(), "bn_param")) {
       layer.mutable_bn_param()->set_frozen(true);
     }
   }

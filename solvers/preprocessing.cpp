@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "framework/layer_kinds.hpp"
+#include "framework/option_blocks.hpp"
 #include "io/blob_proto.hpp"
 #include "layers/data/pipeline/database_source.hpp"
 #include "layers/data/pipeline/transformation.hpp"
@@ -97,9 +99,9 @@ void TakeInRecordSize(const LayerParameter& layer, Preprocessing* preprocessing)
 
 template <typename Dtype>
 vector<Preprocessing> PreprocessingOfNet(const Net<Dtype>& net) {
-  const bool flattens =
-      std::any_of(net.layers().begin(), net.layers().end(),
-                  [](const auto& layer) { return layer->layer_param().type() == "InnerProduct"; });
+  const bool flattens = std::any_of(
+      net.layers().begin(), net.layers().end(),
+      [](const auto& layer) { return IsKind(layer->layer_param(), LayerKind::kFullyConnected); });
   vector<Preprocessing> inputs;
   for (size_t i = 0; i < net.layers().size(); ++i) {
     const LayerParameter& layer = net.layers()[i]->layer_param();
@@ -109,7 +111,8 @@ vector<Preprocessing> PreprocessingOfNet(const Net<Dtype>& net) {
     Preprocessing& input = inputs.emplace_back(PreprocessingOf(layer));
     const Shape& batch = net.top_vecs()[i][0]->dims();
     // A net that can take images of any size is tested on each at its own.
-    if (layer.type() == "ImageData" && !input.has_new_height() && batch[0] == 1 && !flattens) {
+    if (IsKind(layer, LayerKind::kImageListSource) && !input.has_new_height() && batch[0] == 1 &&
+        !flattens) {
       SetResize(0, 0, &input);
     }
   }
@@ -123,11 +126,11 @@ bool HoldsImages(const Shape& shape) {
 }
 
 bool PreparesImages(const LayerParameter& layer) {
-  const string& type = layer.type();
-  const bool reads_images =
-      type == "Data" || type == "ImageData" || type == "AnnotatedData" || type == "WindowData";
-  const bool reads_arrays = type == "HDF5Data" || type == "MemoryData" || type == "Input";
-  return layer.top_size() > 0 && (reads_images || (reads_arrays && layer.has_transform_param()));
+  const bool takes_data = IsKind(layer, LayerKind::kSource) ||
+                          IsKind(layer, LayerKind::kMemorySource) ||
+                          IsKind(layer, LayerKind::kInput);
+  return layer.top_size() > 0 &&
+         (IsKind(layer, LayerKind::kImageSource) || (takes_data && layer.has_transform_param()));
 }
 
 Preprocessing PreprocessingOf(const LayerParameter& layer) {
@@ -140,12 +143,12 @@ Preprocessing PreprocessingOf(const LayerParameter& layer) {
   }
   const ImageDataParameter& files = layer.image_data_param();
   const bool sets_size = transform.crop_h() > 0 || transform.resize_shorter() > 0;
-  if (layer.type() == "Data") {
+  if (IsKind(layer, LayerKind::kDatumSource)) {
     TakeInRecordSize(layer, &preprocessing);
-  } else if (layer.type() == "WindowData") {
+  } else if (ReadsBlock(layer.type(), "window_data_param")) {
     SetResize(transform.crop_h(), transform.crop_w(), &preprocessing);
     transform.set_scale(layer.window_data_param().scale());
-  } else if (layer.type() == "ImageData" && (files.new_height() > 0 || sets_size)) {
+  } else if (IsKind(layer, LayerKind::kImageListSource) && (files.new_height() > 0 || sets_size)) {
     SetResize(files.new_height(), files.new_width(), &preprocessing);
   }
   return preprocessing;

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "framework/definition/describe.hpp"
 #include "framework/finite_differences.hpp"
+#include "framework/layer_kinds.hpp"
 #include "framework/net.hpp"
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
@@ -28,8 +29,8 @@ namespace {
 
 // Beyond this, losses clip their logarithms but not their gradients, on purpose.
 constexpr double kLargestScore = 10;
-// As in Caffe, this loss's gradient divides by the distance plus 1e-4, and so is not exact.
-constexpr double kContrastiveTolerance = 1e-2;
+// Enough for ContrastiveLoss, whose gradient divides by the distance plus 1e-4, as in Caffe.
+constexpr double kInexactTolerance = 1e-2;
 // Far more than the step of the finite differences.
 constexpr double kJitter = 1e-3;
 
@@ -113,8 +114,8 @@ GradientReport CheckLayer(Net<double>* net, int index) {
   }
   GradientCheck options;
   options.tolerance = FLAGS_tolerance;
-  if (layer.layer_param().type() == "ContrastiveLoss") {
-    options.tolerance = std::max(options.tolerance, kContrastiveTolerance);
+  if (IsKind(layer.layer_param(), LayerKind::kInexactGradient)) {
+    options.tolerance = std::max(options.tolerance, kInexactTolerance);
   }
   if (layer.layer_param().recurrent_param().expose_hidden()) {
     options.tops = 1;  // As in Caffe, no gradient flows through the state.

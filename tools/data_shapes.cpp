@@ -12,7 +12,9 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/definition/describe.hpp"
+#include "framework/layer_kinds.hpp"
 #include "framework/net_support.hpp"
+#include "framework/option_blocks.hpp"
 #include "io/blob_proto.hpp"
 #include "io/file.hpp"
 #include "io/lists.hpp"
@@ -51,13 +53,20 @@ ShapesByBlob GivenShapes(const NetParameter& net) {
 
 // The database, list or folder that a data layer reads; nothing for any other layer.
 std::optional<std::string> DataSourceOf(const LayerParameter& layer) {
-  const std::map<std::string, std::string> sources = {
-      {"AnnotatedData", layer.data_param().source()},
-      {"Data", layer.data_param().source()},
-      {"HDF5Data", layer.hdf5_data_param().source()},
-      {"ImageData", layer.image_data_param().source()},
-      {"WindowData", layer.window_data_param().source()}};
-  return sources.count(layer.type()) > 0 ? std::optional(sources.at(layer.type())) : std::nullopt;
+  if (!IsKind(layer, LayerKind::kSource)) {
+    return std::nullopt;
+  }
+  const std::map<std::string, std::string> by_block = {
+      {"data_param", layer.data_param().source()},
+      {"hdf5_data_param", layer.hdf5_data_param().source()},
+      {"image_data_param", layer.image_data_param().source()},
+      {"window_data_param", layer.window_data_param().source()}};
+  for (const auto& [block, source] : by_block) {
+    if (ReadsBlock(layer.type(), block)) {
+      return source;
+    }
+  }
+  return std::nullopt;
 }
 
 // The Error that `action` throws, as a message about `layer`; or nothing.
@@ -76,9 +85,9 @@ std::string TroubleOf(const LayerParameter& layer, const Action& action) {
 std::string FirstListedFile(const LayerParameter& layer, const ListOrigin& origin) {
   std::string path;
   TroubleOf(layer, [&] {
-    if (layer.type() == "HDF5Data") {
+    if (ReadsBlock(layer.type(), "hdf5_data_param")) {
       path = ReadPathList(origin.list).front();
-    } else if (layer.type() == "ImageData") {
+    } else if (IsKind(layer, LayerKind::kImageListSource)) {
       path = ReadImageList(origin.list).front().path;
     }
   });
@@ -115,7 +124,7 @@ std::string TroubleWithData(const LayerParameter& layer) {
 }
 
 int64_t BatchSizeOf(const LayerParameter& layer) {
-  if (layer.type() == "ImageData") {
+  if (IsKind(layer, LayerKind::kImageListSource)) {
     return layer.image_data_param().batch_size();
   }
   return std::max({layer.data_param().batch_size(), layer.hdf5_data_param().batch_size(),
@@ -153,7 +162,7 @@ std::optional<Shape> ShapeByOptions(const LayerParameter& layer, int top, const 
     return std::nullopt;
   }
   // A row for each box, of which each picture is taken to have one.
-  return layer.type() == "AnnotatedData" ? Shape{1, 1, first[0], 8} : Shape{first[0]};
+  return IsKind(layer, LayerKind::kBoxSource) ? Shape{1, 1, first[0], 8} : Shape{first[0]};
 }
 
 void TurnIntoInput(const ShapesByBlob& given, const std::string& trouble, LayerParameter* layer) {

@@ -11,6 +11,7 @@
 #include "exchange/strict/strict.hpp"
 #include "framework/definition/describe.hpp"
 #include "framework/definition/filter.hpp"
+#include "framework/layer_kinds.hpp"
 #include "io/atomic_file.hpp"
 #include "io/file_kind.hpp"
 #include "solvers/checks/checks.hpp"
@@ -54,7 +55,7 @@ NetParameter DefinitionToExport() {
   map<string, Shape> given = GivenInputShapes();
   vector<string> inputs;
   for (LayerParameter& layer : *definition.mutable_layer()) {
-    if (layer.type() == "Input" && IsIncluded(layer, definition.state())) {
+    if (IsKind(layer, LayerKind::kInput) && IsIncluded(layer, definition.state())) {
       inputs.insert(inputs.end(), layer.top().begin(), layer.top().end());
       ReshapeInputLayer(&given, &layer);
     }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "framework/layer_kinds.hpp"
+
 namespace caffe {
 namespace {
 
@@ -52,9 +54,8 @@ bool MisreadsInputs(const map<string, Shape>& declared, const map<string, Shape>
   vector<bool> scrambled(after.size());  // By blob: whether its shape hides another order.
   for (size_t i = 0; i < net->layers().size(); ++i) {
     const LayerParameter& layer = net->layers()[i]->layer_param();
-    const string& type = layer.type();
-    const bool weighs = type == "InnerProduct";
-    const bool flattens = weighs || type == "Flatten" || type == "Reshape";
+    const bool weighs = IsKind(layer, LayerKind::kFullyConnected);
+    const bool flattens = weighs || IsKind(layer, LayerKind::kReshape);
     const vector<int>& bottoms = net->bottom_ids(i);
     const bool misreads = std::any_of(bottoms.begin(), bottoms.end(), [&](int id) {
       const int first = weighs ? after[id].Axis(layer.inner_product_param().axis()) : 1;
@@ -64,7 +65,7 @@ bool MisreadsInputs(const map<string, Shape>& declared, const map<string, Shape>
       return true;
     }
     for (const int top : net->top_ids(i)) {
-      scrambled[top] = misreads && type != "Pooling" && type != "Reduction";
+      scrambled[top] = misreads && !IsKind(layer, LayerKind::kReduction);
     }
   }
   return false;

@@ -8,6 +8,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "framework/layer_kinds.hpp"
 #include "io/image_folder.hpp"
 
 namespace caffe {
@@ -59,7 +60,7 @@ std::vector<std::string> FilesAt(const std::string& path) {
 std::vector<InputSlot> EmptySlots(NetParameter* net) {
   std::vector<InputSlot> slots;
   for (LayerParameter& layer : *net->mutable_layer()) {
-    if (layer.type() != "Input") {
+    if (!IsKind(layer, LayerKind::kInput)) {
       continue;
     }
     auto& shapes = *layer.mutable_input_param()->mutable_shape();

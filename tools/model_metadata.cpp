@@ -6,6 +6,7 @@
 #include "base/check.hpp"
 #include "framework/definition/describe.hpp"
 #include "framework/definition/filter.hpp"
+#include "framework/layer_kinds.hpp"
 #include "framework/net_weight_files.hpp"
 #include "io/blob_proto.hpp"
 #include "layers/data/pipeline/transformation.hpp"
@@ -25,7 +26,9 @@ struct ImageInput {
 vector<ImageInput> ImageInputsOf(const NetParameter& net) {
   vector<ImageInput> inputs;
   for (const LayerParameter& layer : net.layer()) {
-    const int tops = layer.type() == "Input" ? layer.top_size() : PreparesImages(layer) ? 1 : 0;
+    const int tops = IsKind(layer, LayerKind::kInput) ? layer.top_size()
+                     : PreparesImages(layer)          ? 1
+                                                      : 0;
     const auto& shapes = layer.input_param().shape();
     for (int i = 0; i < tops; ++i) {
       const Shape shape = shapes.empty() ? Shape() : ShapeOf(shapes[i < shapes.size() ? i : 0]);
@@ -41,7 +44,7 @@ vector<ImageInput> ImageInputsOf(const NetParameter& net) {
 const LayerParameter* DataLayerOf(const NetParameter& definition, const string& blob) {
   const LayerParameter* found = nullptr;
   for (const LayerParameter& layer : definition.layer()) {
-    if (layer.type() == "Input" || !PreparesImages(layer) || layer.top(0) != blob) {
+    if (IsKind(layer, LayerKind::kInput) || !PreparesImages(layer) || layer.top(0) != blob) {
       continue;
     }
     if (IsIncluded(layer, definition.state())) {
@@ -133,7 +136,7 @@ NetParameter FilteredWithMetadata(const NetParameter& definition) {
   const bool are_renamed =
       inputs.size() > 1 && !stored.empty() &&
       std::none_of(inputs.begin(), inputs.end(), [&](const ImageInput& input) {
-        return input.layer->type() != "Input" || input.layer->has_transform_param() ||
+        return !IsKind(*input.layer, LayerKind::kInput) || input.layer->has_transform_param() ||
                std::any_of(stored.begin(), stored.end(),
                            [&](const Preprocessing& each) { return each.blob() == input.blob; });
       });
@@ -152,7 +155,7 @@ NetParameter FilteredWithMetadata(const NetParameter& definition) {
     // An input that has nothing else follows the first.
     const LayerParameter& input =
         layer->has_transform_param() || found.has_blob() ? *layer : *inputs[0].layer;
-    if (input.type() == "Input" && input.has_transform_param()) {
+    if (IsKind(input, LayerKind::kInput) && input.has_transform_param()) {
       found = Overruled(found, PreprocessingOfInput(input, declared));
     }
     if (found.has_blob()) {

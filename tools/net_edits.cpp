@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "framework/layer_kinds.hpp"
 #include "solvers/preprocessing.hpp"
 #include "tools/data_shapes.hpp"
 
@@ -26,7 +27,7 @@ LayerParameter InputInPlaceOf(const LayerParameter& data_layer, const NetState& 
 
 NetParameter WithoutWriters(NetParameter net) {
   for (LayerParameter& layer : *net.mutable_layer()) {
-    if (layer.type() == "HDF5Output") {
+    if (IsKind(layer, LayerKind::kFileWriter)) {
       layer.set_type("Silence");
       layer.clear_hdf5_output_param();
     }
@@ -38,7 +39,9 @@ NetParameter WithoutWriters(NetParameter net) {
 }
 
 NetParameter AsDeployNet(NetParameter net) {
-  const auto is_input = [](const LayerParameter& layer) { return layer.type() == "Input"; };
+  const auto is_input = [](const LayerParameter& layer) {
+    return IsKind(layer, LayerKind::kInput);
+  };
   const auto images = std::find_if(net.layer().begin(), net.layer().end(), PreparesImages);
   if (images == net.layer().end() ||
       std::any_of(net.layer().begin(), net.layer().end(), is_input)) {
@@ -49,7 +52,7 @@ NetParameter AsDeployNet(NetParameter net) {
   std::set<string> blobs = {images->top(0)};
   const auto is_made = [&](const string& blob) { return blobs.count(blob) > 0; };
   for (const LayerParameter& layer : net.layer()) {
-    const bool reads_data = PreparesImages(layer) || layer.type() == "HDF5Data";
+    const bool reads_data = PreparesImages(layer) || IsKind(layer, LayerKind::kSource);
     if (!reads_data && std::all_of(layer.bottom().begin(), layer.bottom().end(), is_made)) {
       *kept.Add() = layer;
       blobs.insert(layer.top().begin(), layer.top().end());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.hpp"
+#include "framework/layer_kinds.hpp"
 #include "solvers/checks/checks.hpp"
 #include "tools/net_flags.hpp"
 #include "tools/quantization.hpp"
@@ -20,8 +21,8 @@ vector<string> DefaultBlobs(const NetParameter& definition, const Net<float>& ne
   const bool silent = names.empty();
   const auto& layers = definition.layer();
   for (auto layer = layers.rbegin();
-       layer != layers.rend() && (silent || layer->type() == "Silence"); ++layer) {
-    if (layer->type() == "Silence") {
+       layer != layers.rend() && (silent || IsKind(*layer, LayerKind::kDiscard)); ++layer) {
+    if (IsKind(*layer, LayerKind::kDiscard)) {
       names.insert(names.end(), layer->bottom().begin(), layer->bottom().end());
     }
   }
@@ -32,7 +33,7 @@ vector<string> DefaultBlobs(const NetParameter& definition, const Net<float>& ne
 vector<string> ProposedRegions(const Net<float>& net) {
   vector<string> names;
   for (const auto& layer : net.layers()) {
-    if (layer->layer_param().type() == "Proposal") {
+    if (IsKind(layer->layer_param(), LayerKind::kGivesRegions)) {
       names.push_back(layer->layer_param().top(0));
     }
   }
@@ -63,14 +64,14 @@ const LayerParameter& MakerOf(const Net<float>& net, const string& blob) {
 }
 
 Prediction::Kind KindOf(const LayerParameter& maker, const Shape& shape) {
-  if (maker.type() == "DetectionOutput" && shape.rank() == 4 && shape[3] == 7) {
+  if (IsKind(maker, LayerKind::kGivesDetections) && shape.rank() == 4 && shape[3] == 7) {
     return maker.detection_output_param().normalized_bbox() ? Prediction::kDetections
                                                             : Prediction::kPixelDetections;
   }
-  if (maker.type() == "Proposal") {
+  if (IsKind(maker, LayerKind::kGivesRegions)) {
     return Prediction::kValues;
   }
-  const bool has_classes = maker.type() == "ArgMax";
+  const bool has_classes = IsKind(maker, LayerKind::kGivesIndices);
   if (shape.rank() == 4 && shape[1] > 0 && shape.count(2) > 1) {
     return has_classes && shape[1] == 1 ? Prediction::kClassMaps : Prediction::kImages;
   }

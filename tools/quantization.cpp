@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/check.hpp"
+#include "framework/layer_kinds.hpp"
 #include "framework/packed_weights.hpp"
 #include "io/blob_proto.hpp"
 #include "kernels/prepared_weights.hpp"
@@ -15,8 +16,7 @@ namespace {
 // Sums over few channels, as in a first or a depthwise layer, gain no speed and lose accuracy.
 bool GainsFromInt8(Layer<float>& layer) {
   const LayerParameter& param = layer.layer_param();
-  const bool convolves = param.type() == "Convolution";
-  if (!convolves && (param.type() != "InnerProduct" || param.inner_product_param().transpose())) {
+  if (!IsKind(param, LayerKind::kQuantizable)) {
     return false;
   }
   const int64_t word = kernels::QuantizedWeights::kBytesPerWord;

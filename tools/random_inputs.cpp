@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.hpp"
+#include "framework/layer_kinds.hpp"
 #include "kernels/sampling.hpp"
 
 namespace caffe {
@@ -21,13 +22,14 @@ vector<BlobUses> FindUses(const Net<Dtype>& net) {
   for (int i = net.layers().size() - 1; i >= 0; --i) {
     Layer<Dtype>& layer = *net.layers()[i];
     BlobUses passed;
-    passed.choices = layer.layer_param().type() == "Split" ? INT64_MAX : 0;
+    passed.choices = IsKind(layer.layer_param(), LayerKind::kFanOut) ? INT64_MAX : 0;
     for (const int top : net.top_ids(i)) {
       passed.as_index |= uses[top].as_index;
       passed.as_real |= uses[top].as_real;
       passed.choices = std::min(passed.choices, uses[top].choices);
     }
-    const bool ranks = layer.layer_param().type() == "ArgMax";  // Real values, with no gradient.
+    // Such a layer reads real values, though it has no gradient.
+    const bool ranks = IsKind(layer.layer_param(), LayerKind::kGivesIndices);
     if (ranks || !layer.blobs().empty()) {
       passed = {false, true};
     }

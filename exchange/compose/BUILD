@@ -7,6 +7,6 @@ doppio_library(
     visibility = ["//bazel:exchange_and_below"],
     deps = [
         "//exchange",
-        "//framework/definition",
+        "//framework:layer",
     ],
 )

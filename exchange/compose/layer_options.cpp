@@ -7,7 +7,7 @@
 #include <google/protobuf/text_format.h>
 
 #include "base/check.hpp"
-#include "framework/definition/option_blocks.hpp"
+#include "framework/option_blocks.hpp"
 #include "io/prototxt.hpp"
 
 namespace caffe::compose {

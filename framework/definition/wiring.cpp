@@ -7,7 +7,8 @@
 
 namespace caffe {
 
-Wiring Wire(const NetParameter& net, const std::vector<int>& least_tops) {
+Wiring Wire(const NetParameter& net, const std::vector<int>& least_tops,
+            const std::vector<bool>& is_input) {
   Wiring wiring;
   std::set<std::string> unread;
   std::vector<const LayerParameter*> makers;
@@ -41,7 +42,7 @@ Wiring Wire(const NetParameter& net, const std::vector<int>& least_tops) {
     while (static_cast<int>(tops.size()) < least_tops[wiring.layer_count() - 1]) {
       add_top("(automatic)");
     }
-    if (layer.type() == "Input") {
+    if (is_input[wiring.layer_count() - 1]) {
       wiring.inputs.insert(wiring.inputs.end(), tops.begin(), tops.end());
     }
   }

@@ -16,7 +16,7 @@ struct Wiring {
   std::map<std::string, int> blob_ids;
   std::vector<std::vector<int>> bottoms;
   std::vector<std::vector<int>> tops;
-  std::vector<int> inputs;   // The tops of Input layers.
+  std::vector<int> inputs;   // The tops of the input layers.
   std::vector<int> outputs;  // The named blobs that nothing reads, by name.
 
   int layer_count() const { return static_cast<int>(tops.size()); }
@@ -27,7 +27,8 @@ struct Wiring {
 };
 
 // Wires a net that has its splits. Layer i gets nameless tops until it has `least_tops[i]`.
-// Throws where two layers make the same blob.
-Wiring Wire(const NetParameter& net, const std::vector<int>& least_tops);
+// The net's inputs are its tops if `is_input[i]`. Throws where two layers make the same blob.
+Wiring Wire(const NetParameter& net, const std::vector<int>& least_tops,
+            const std::vector<bool>& is_input);
 
 }  // namespace caffe

@@ -28,5 +28,7 @@ void DropoutLayer<Dtype>::Lower(Lowering& g) {
 }
 
 DOPPIO_LAYER(Dropout, kInPlace);
+DOPPIO_KIND_IF(Dropout, kPerItem,
+               layer.phase() == TEST && !layer.dropout_param().sample_weights_test());
 
 }  // namespace caffe

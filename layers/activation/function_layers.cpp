@@ -22,13 +22,13 @@ template <typename Dtype>
 Elementwise AbsValLayer<Dtype>::function() const {
   return Elementwise(Elementwise::kAbs);
 }
-DOPPIO_LAYER(AbsVal, kInPlace | kTuned);
+DOPPIO_LAYER(AbsVal, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise BNLLLayer<Dtype>::function() const {
   return Elementwise(Elementwise::kSoftplus);
 }
-DOPPIO_LAYER(BNLL, kInPlace | kTuned);
+DOPPIO_LAYER(BNLL, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise ClipLayer<Dtype>::function() const {
@@ -38,13 +38,13 @@ Elementwise ClipLayer<Dtype>::function() const {
                  param.max());
   return Elementwise(Elementwise::kClip, param.min(), param.max());
 }
-DOPPIO_LAYER(Clip, kInPlace | kTuned);
+DOPPIO_LAYER(Clip, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise ELULayer<Dtype>::function() const {
   return Elementwise(Elementwise::kElu, this->layer_param_.elu_param().alpha());
 }
-DOPPIO_LAYER(ELU, kInPlace | kTuned);
+DOPPIO_LAYER(ELU, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise ExpLayer<Dtype>::function() const {
@@ -52,20 +52,20 @@ Elementwise ExpLayer<Dtype>::function() const {
   const double log_base = LogOfBase(param.base());
   return Elementwise(Elementwise::kExp, log_base * param.scale(), log_base * param.shift());
 }
-DOPPIO_LAYER(Exp, kInPlace | kTuned);
+DOPPIO_LAYER(Exp, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise GELULayer<Dtype>::function() const {
   const bool approximate = this->layer_param_.gelu_param().approximate();
   return Elementwise(approximate ? Elementwise::kGeluTanh : Elementwise::kGelu);
 }
-DOPPIO_LAYER(GELU, kInPlace | kTuned);
+DOPPIO_LAYER(GELU, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise HardSwishLayer<Dtype>::function() const {
   return Elementwise(Elementwise::kHardSwish);
 }
-DOPPIO_LAYER(HardSwish, kInPlace | kTuned);
+DOPPIO_LAYER(HardSwish, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise LogLayer<Dtype>::function() const {
@@ -73,20 +73,20 @@ Elementwise LogLayer<Dtype>::function() const {
   DOPPIO_REQUIRE(param.base() != 1, "base is 1, which has no logarithms.");
   return Elementwise(Elementwise::kLog, param.scale(), param.shift(), 1 / LogOfBase(param.base()));
 }
-DOPPIO_LAYER(Log, kInPlace | kTuned);
+DOPPIO_LAYER(Log, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise PowerLayer<Dtype>::function() const {
   const PowerParameter& param = this->layer_param_.power_param();
   return Elementwise(Elementwise::kPower, param.scale(), param.shift(), param.power());
 }
-DOPPIO_LAYER(Power, kInPlace | kTuned);
+DOPPIO_LAYER(Power, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise ReLULayer<Dtype>::function() const {
   return Elementwise(Elementwise::kRelu, this->layer_param_.relu_param().negative_slope());
 }
-DOPPIO_LAYER(ReLU, kInPlace | kTuned);
+DOPPIO_LAYER(ReLU, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise ReLU6Layer<Dtype>::function() const {
@@ -95,30 +95,30 @@ Elementwise ReLU6Layer<Dtype>::function() const {
                  "negative_slope is not implemented. Use a leaky ReLU, then a Clip.");
   return Elementwise(Elementwise::kClip, 0, 6);
 }
-DOPPIO_LAYER(ReLU6, kInPlace | kTuned);
+DOPPIO_LAYER(ReLU6, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise SigmoidLayer<Dtype>::function() const {
   return Elementwise(Elementwise::kSigmoid);
 }
-DOPPIO_LAYER(Sigmoid, kInPlace | kTuned);
+DOPPIO_LAYER(Sigmoid, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise SwishLayer<Dtype>::function() const {
   return Elementwise(Elementwise::kSwish, this->layer_param_.swish_param().beta());
 }
-DOPPIO_LAYER(Swish, kInPlace | kTuned);
+DOPPIO_LAYER(Swish, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise TanHLayer<Dtype>::function() const {
   return Elementwise(Elementwise::kTanh);
 }
-DOPPIO_LAYER(TanH, kInPlace | kTuned);
+DOPPIO_LAYER(TanH, kInPlace | kTuned, LayerKind::kPerItem);
 
 template <typename Dtype>
 Elementwise ThresholdLayer<Dtype>::function() const {
   return Elementwise(Elementwise::kStep, this->layer_param_.threshold_param().threshold());
 }
-DOPPIO_LAYER(Threshold, kInPlace | kTuned | kNoGradient);
+DOPPIO_LAYER(Threshold, kInPlace | kTuned | kNoGradient, LayerKind::kPerItem);
 
 }  // namespace caffe

@@ -34,6 +34,6 @@ void PReLULayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, graph::PRelu(x, graph::Expand(slopes, {channels})));
 }
 
-DOPPIO_LAYER(PReLU, kInPlace | kTuned);
+DOPPIO_LAYER(PReLU, kInPlace | kTuned, LayerKind::kPerItem);
 
 }  // namespace caffe

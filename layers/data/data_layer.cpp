@@ -25,6 +25,8 @@ void DataLayer<Dtype>::RequireLabels() const {
                  param.source());
 }
 
-DOPPIO_LAYER(Data, kNoGradient | kOnHost);
+DOPPIO_LAYER(Data, kNoGradient | kOnHost, LayerKind::kSource, LayerKind::kImageSource,
+             LayerKind::kDatumSource);
+DOPPIO_READS_BLOCKS(Data, "transform_param");
 
 }  // namespace caffe

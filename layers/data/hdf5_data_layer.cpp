@@ -20,6 +20,7 @@ void HDF5DataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Blob
                  param.batch_size(), named);
 }
 
-DOPPIO_LAYER(HDF5Data, kNoGradient | kOnHost);
+DOPPIO_LAYER(HDF5Data, kNoGradient | kOnHost, LayerKind::kSource);
+DOPPIO_READS_BLOCKS(HDF5Data, "transform_param");
 
 }  // namespace caffe

@@ -60,6 +60,6 @@ void HDF5OutputLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom, const Blobs
   row_shapes_ = rows;
 }
 
-DOPPIO_LAYER(HDF5Output, kNoGradient | kOnHost);
+DOPPIO_LAYER(HDF5Output, kNoGradient | kOnHost, LayerKind::kFileWriter);
 
 }  // namespace caffe

@@ -38,6 +38,8 @@ string ImageDataLayer<Dtype>::FindLabel(const std::function<bool(double)>& is_wr
   return found ? found->second : "";
 }
 
-DOPPIO_LAYER(ImageData, kNoGradient | kOnHost);
+DOPPIO_LAYER(ImageData, kNoGradient | kOnHost, LayerKind::kSource, LayerKind::kImageSource,
+             LayerKind::kImageListSource);
+DOPPIO_READS_BLOCKS(ImageData, "transform_param");
 
 }  // namespace caffe

@@ -41,6 +41,10 @@ void InputLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& 
   }
 }
 
-DOPPIO_LAYER(Input, kNoGradient);
+DOPPIO_LAYER(Input, kNoGradient, LayerKind::kInput);
+DOPPIO_KIND_IF(Input, kPerItem,
+               layer.input_param().required_shape().dim().empty() ||
+                   layer.input_param().required_shape().dim(0) == 0);
+DOPPIO_READS_BLOCKS(Input, "transform_param");
 
 }  // namespace caffe

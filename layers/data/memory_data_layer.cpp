@@ -125,6 +125,7 @@ void MemoryDataLayer<Dtype>::RequireAllServed() const {
                  data_.size(0) - position_);
 }
 
-DOPPIO_LAYER(MemoryData, kNoGradient | kOnHost);
+DOPPIO_LAYER(MemoryData, kNoGradient | kOnHost, LayerKind::kMemorySource);
+DOPPIO_READS_BLOCKS(MemoryData, "transform_param");
 
 }  // namespace caffe

@@ -27,6 +27,7 @@ void WindowDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom, const Bl
                  layer.window_data_param().batch_size(), top);
 }
 
-DOPPIO_LAYER(WindowData, kNoGradient | kOnHost);
+DOPPIO_LAYER(WindowData, kNoGradient | kOnHost, LayerKind::kSource, LayerKind::kImageSource);
+DOPPIO_READS_BLOCKS(WindowData, "transform_param");
 
 }  // namespace caffe

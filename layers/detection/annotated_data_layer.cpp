@@ -21,6 +21,8 @@ void AnnotatedDataLayer<Dtype>::DataLayerSetUp(const Blobs<Dtype>& bottom,
                  this->layer_param_.data_param().batch_size(), top);
 }
 
-DOPPIO_LAYER(AnnotatedData, kNoGradient | kOnHost);
+DOPPIO_LAYER(AnnotatedData, kNoGradient | kOnHost, LayerKind::kSource, LayerKind::kImageSource,
+             LayerKind::kBoxSource);
+DOPPIO_READS_BLOCKS(AnnotatedData, "data_param", "transform_param");
 
 }  // namespace caffe

@@ -81,6 +81,7 @@ void DetectionEvaluateLayer<Dtype>::RestoreState(const StatePart& state) {
   images_seen_ = CountOf(state, 0);
 }
 
-DOPPIO_LAYER(DetectionEvaluate, kNoGradient | kOnHost | kDataDependentShape);
+DOPPIO_LAYER(DetectionEvaluate, kNoGradient | kOnHost | kDataDependentShape,
+             LayerKind::kDetectionMetric);
 
 }  // namespace caffe

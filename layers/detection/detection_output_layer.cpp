@@ -45,6 +45,7 @@ void DetectionOutputLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, graph::Detect(predictions, rules));
 }
 
-DOPPIO_LAYER(DetectionOutput, kNoGradient | kOnHost | kDataDependentShape);
+DOPPIO_LAYER(DetectionOutput, kNoGradient | kOnHost | kDataDependentShape,
+             LayerKind::kGivesDetections);
 
 }  // namespace caffe

@@ -99,6 +99,7 @@ void MultiBoxLossLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, loss.sum / LossDivisor(mode, scores[0], scores[1], loss.matches));
 }
 
-DOPPIO_LAYER(MultiBoxLoss, kOnHost);
+DOPPIO_LAYER(MultiBoxLoss, kOnHost, LayerKind::kLoss);
+DOPPIO_READS_BLOCKS(MultiBoxLoss, "loss_param");
 
 }  // namespace caffe

@@ -79,6 +79,6 @@ void ProposalLayer<Dtype>::Lower(Lowering& g) {
   }
 }
 
-DOPPIO_LAYER(Proposal, kNoGradient | kOnHost | kDataDependentShape);
+DOPPIO_LAYER(Proposal, kNoGradient | kOnHost | kDataDependentShape, LayerKind::kGivesRegions);
 
 }  // namespace caffe

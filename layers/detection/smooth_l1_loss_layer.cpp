@@ -30,6 +30,6 @@ void SmoothL1LossLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, BatchMean(weighted(terms, 3), shape[0]));
 }
 
-DOPPIO_LAYER(SmoothL1Loss, kTuned);
+DOPPIO_LAYER(SmoothL1Loss, kTuned, LayerKind::kLoss);
 
 }  // namespace caffe

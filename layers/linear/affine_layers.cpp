@@ -46,6 +46,9 @@ typename AffineLayer<Dtype>::Options ScaleLayer<Dtype>::options() const {
       &p.bias_filler()};
 }
 DOPPIO_LAYER(Scale, kInPlace);
+DOPPIO_KIND_IF(Scale, kPerItem,
+               layer.bottom_size() == 1 ? layer.scale_param().axis() > 0
+                                        : layer.scale_param().axis() == 0);
 
 template <typename Dtype>
 typename AffineLayer<Dtype>::Options BiasLayer<Dtype>::options() const {
@@ -53,5 +56,8 @@ typename AffineLayer<Dtype>::Options BiasLayer<Dtype>::options() const {
   return {p.axis(), p.num_axes(), false, true, nullptr, &p.filler()};
 }
 DOPPIO_LAYER(Bias, kInPlace);
+DOPPIO_KIND_IF(Bias, kPerItem,
+               layer.bottom_size() == 1 ? layer.bias_param().axis() > 0
+                                        : layer.bias_param().axis() == 0);
 
 }  // namespace caffe

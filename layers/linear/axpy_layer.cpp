@@ -25,6 +25,6 @@ void AxpyLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, g.bottom(1) * graph::Reshape(g.bottom(0), factor_shape) + g.bottom(2));
 }
 
-DOPPIO_LAYER(Axpy, kTuned);
+DOPPIO_LAYER(Axpy, kTuned, LayerKind::kPerItem);
 
 }  // namespace caffe

@@ -53,6 +53,7 @@ void EltwiseLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, y);
 }
 
-DOPPIO_LAYER(Eltwise, kInPlace);
+DOPPIO_LAYER(Eltwise, kInPlace, LayerKind::kElementwiseMerge);
+DOPPIO_KIND_IF(Eltwise, kPerItem, !layer.eltwise_param().broadcast());
 
 }  // namespace caffe

@@ -35,6 +35,8 @@ void InnerProductLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, graph::Reshape(y, input.Sub(0, axis).Append(y.size(1))));
 }
 
-DOPPIO_LAYER(InnerProduct, kTuned);
+DOPPIO_LAYER(InnerProduct, kTuned, LayerKind::kFullyConnected);
+DOPPIO_KIND_IF(InnerProduct, kPerItem, layer.inner_product_param().axis() > 0);
+DOPPIO_KIND_IF(InnerProduct, kQuantizable, !layer.inner_product_param().transpose());
 
 }  // namespace caffe

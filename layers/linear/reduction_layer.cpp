@@ -26,6 +26,6 @@ void ReductionLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, factor * graph::SumFrom(terms, axis));
 }
 
-DOPPIO_LAYER(Reduction, 0);
+DOPPIO_LAYER(Reduction, 0, LayerKind::kReduction);
 
 }  // namespace caffe

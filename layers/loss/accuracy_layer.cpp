@@ -25,6 +25,6 @@ void AccuracyLayer<Dtype>::Lower(Lowering& g) {
   }
 }
 
-DOPPIO_LAYER(Accuracy, kNoGradient);
+DOPPIO_LAYER(Accuracy, kNoGradient, LayerKind::kClassificationMetric, LayerKind::kReadsClassLabels);
 
 }  // namespace caffe

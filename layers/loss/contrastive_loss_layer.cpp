@@ -52,6 +52,6 @@ void ContrastiveLossLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, BatchMean(similar * squares + dissimilar * apart, pairs, 0.5));
 }
 
-DOPPIO_LAYER(ContrastiveLoss, 0);
+DOPPIO_LAYER(ContrastiveLoss, 0, LayerKind::kLoss, LayerKind::kInexactGradient);
 
 }  // namespace caffe

@@ -21,6 +21,6 @@ void EuclideanLossLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, BatchMean(graph::Pow(error, 2), first[0], 0.5));
 }
 
-DOPPIO_LAYER(EuclideanLoss, 0);
+DOPPIO_LAYER(EuclideanLoss, 0, LayerKind::kLoss);
 
 }  // namespace caffe

@@ -22,6 +22,6 @@ void HingeLossLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, BatchMean(squared ? graph::Pow(violations, 2) : violations, matrix[0]));
 }
 
-DOPPIO_LAYER(HingeLoss, 0);
+DOPPIO_LAYER(HingeLoss, 0, LayerKind::kLoss, LayerKind::kReadsClassLabels);
 
 }  // namespace caffe

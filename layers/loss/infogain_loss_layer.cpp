@@ -60,6 +60,7 @@ void InfogainLossLayer<Dtype>::Lower(Lowering& g) {
   }
 }
 
-DOPPIO_LAYER(InfogainLoss, 0);
+DOPPIO_LAYER(InfogainLoss, 0, LayerKind::kLoss, LayerKind::kReadsClassLabels);
+DOPPIO_READS_BLOCKS(InfogainLoss, "loss_param");
 
 }  // namespace caffe

@@ -18,6 +18,6 @@ void MultinomialLogisticLossLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, BatchMean(sum, matrix[0]));
 }
 
-DOPPIO_LAYER(MultinomialLogisticLoss, 0);
+DOPPIO_LAYER(MultinomialLogisticLoss, 0, LayerKind::kLoss, LayerKind::kReadsClassLabels);
 
 }  // namespace caffe

@@ -29,6 +29,7 @@ void SigmoidCrossEntropyLossLayer<Dtype>::Lower(Lowering& g) {
                                       shape.count(1), loss.count));
 }
 
-DOPPIO_LAYER(SigmoidCrossEntropyLoss, 0);
+DOPPIO_LAYER(SigmoidCrossEntropyLoss, 0, LayerKind::kLoss);
+DOPPIO_READS_BLOCKS(SigmoidCrossEntropyLoss, "loss_param");
 
 }  // namespace caffe

@@ -40,6 +40,7 @@ void SoftmaxWithLossLayer<Dtype>::Lower(Lowering& g) {
   }
 }
 
-DOPPIO_LAYER(SoftmaxWithLoss, kTuned);
+DOPPIO_LAYER(SoftmaxWithLoss, kTuned, LayerKind::kLoss, LayerKind::kReadsClassLabels);
+DOPPIO_READS_BLOCKS(SoftmaxWithLoss, "loss_param", "softmax_param");
 
 }  // namespace caffe

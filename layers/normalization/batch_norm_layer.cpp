@@ -92,5 +92,10 @@ void BatchNormLayer<Dtype>::Accumulate(Lowering& g, const graph::Moments& moment
 }
 
 DOPPIO_LAYER(BatchNorm, kInPlace | kTuned);
+DOPPIO_KIND_IF(BatchNorm, kPerItem,
+               layer.batch_norm_param().has_use_global_stats()
+                   ? layer.batch_norm_param().use_global_stats()
+                   : layer.phase() == TEST);
+DOPPIO_KIND_IF(BatchNorm, kGathersStatistics, !layer.batch_norm_param().use_global_stats());
 
 }  // namespace caffe

@@ -51,5 +51,6 @@ void BNLayer<Dtype>::Accumulate(Lowering& g, const graph::Moments& moments, int6
 }
 
 DOPPIO_LAYER(BN, kInPlace | kTuned);
+DOPPIO_KIND_IF(BN, kGathersStatistics, !layer.bn_param().frozen());
 
 }  // namespace caffe

@@ -26,6 +26,6 @@ void LRNLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, across_channels() ? graph::Lrn(x, window_) : graph::LrnWithinChannel(x, window_));
 }
 
-DOPPIO_LAYER(LRN, kInPlace | kTuned);
+DOPPIO_LAYER(LRN, kInPlace | kTuned, LayerKind::kPerItem);
 
 }  // namespace caffe

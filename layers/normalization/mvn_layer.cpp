@@ -23,6 +23,6 @@ void MVNLayer<Dtype>::Lower(Lowering& g) {
                    : graph::SubtractMean(x, groups));
 }
 
-DOPPIO_LAYER(MVN, kInPlace);
+DOPPIO_LAYER(MVN, kInPlace, LayerKind::kPerItem);
 
 }  // namespace caffe

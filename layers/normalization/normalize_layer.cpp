@@ -32,6 +32,7 @@ void NormalizeLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, graph::L2Normalization(x, factors, options().across_spatial(), options().eps()));
 }
 
-DOPPIO_LAYER(Normalize, kInPlace | kTuned);
+DOPPIO_LAYER(Normalize, kInPlace | kTuned, LayerKind::kPerItem);
+DOPPIO_READS_BLOCKS(Normalize, "norm_param");
 
 }  // namespace caffe

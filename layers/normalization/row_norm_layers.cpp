@@ -65,6 +65,6 @@ typename RowNormLayer<Dtype>::Grouping GroupNormLayer<Dtype>::GroupingOf(
                  channels, bottom);
   return {bottom, {channels}, groups, param.eps(), param.affine()};
 }
-DOPPIO_LAYER(GroupNorm, kInPlace | kTuned);
+DOPPIO_LAYER(GroupNorm, kInPlace | kTuned, LayerKind::kPerItem);
 
 }  // namespace caffe

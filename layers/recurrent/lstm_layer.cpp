@@ -12,6 +12,7 @@ graph::Sequence LSTMLayer<Dtype>::LowerCell(Lowering& g,
   return graph::LstmSequence(recurrence);
 }
 
-DOPPIO_LAYER(LSTM, kTuned);
+DOPPIO_LAYER(LSTM, kTuned, LayerKind::kRecurrent);
+DOPPIO_READS_BLOCKS(LSTM, "recurrent_param");
 
 }  // namespace caffe

@@ -23,6 +23,7 @@ graph::Sequence RNNLayer<Dtype>::LowerCell(Lowering& g, const graph::Recurrence&
   return {graph::Map(kernels::Elementwise(kernels::Elementwise::kTanh), sums), hidden.state};
 }
 
-DOPPIO_LAYER(RNN, kTuned);
+DOPPIO_LAYER(RNN, kTuned, LayerKind::kRecurrent);
+DOPPIO_READS_BLOCKS(RNN, "recurrent_param");
 
 }  // namespace caffe

@@ -40,6 +40,8 @@ void ArgMaxLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, graph::Reshape(y, output));
 }
 
-DOPPIO_LAYER(ArgMax, kNoGradient);
+DOPPIO_LAYER(ArgMax, kNoGradient, LayerKind::kGivesIndices);
+DOPPIO_KIND_IF(ArgMax, kPerItem,
+               !layer.argmax_param().has_axis() || layer.argmax_param().axis() > 0);
 
 }  // namespace caffe

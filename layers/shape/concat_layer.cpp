@@ -26,6 +26,8 @@ void ConcatLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, graph::Concat(one_type ? parts : g.bottoms(), axis));
 }
 
-DOPPIO_LAYER(Concat, kKeepsType);
+DOPPIO_LAYER(Concat, kKeepsType, LayerKind::kConcatenation);
+DOPPIO_KIND_IF(Concat, kPerItem,
+               layer.concat_param().axis() > 0 && layer.concat_param().concat_dim() > 0);
 
 }  // namespace caffe

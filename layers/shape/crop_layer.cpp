@@ -49,6 +49,7 @@ void CropCenterLayer<Dtype>::Lower(Lowering& g) {
 }
 
 DOPPIO_LAYER(Crop, kKeepsType);
+DOPPIO_KIND_IF(Crop, kPerItem, layer.crop_param().axis() > 0);
 DOPPIO_LAYER(CropCenter, kKeepsType);
 
 }  // namespace caffe

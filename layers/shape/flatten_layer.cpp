@@ -19,6 +19,7 @@ void FlattenLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, graph::Reshape(g.exact_bottom(0), output));
 }
 
-DOPPIO_LAYER(Flatten, kView | kKeepsType);
+DOPPIO_LAYER(Flatten, kView | kKeepsType, LayerKind::kReshape);
+DOPPIO_KIND_IF(Flatten, kPerItem, layer.flatten_param().axis() > 0);
 
 }  // namespace caffe

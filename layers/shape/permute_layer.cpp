@@ -32,5 +32,7 @@ void PermuteLayer<Dtype>::Lower(Lowering& g) {
 }
 
 DOPPIO_LAYER(Permute, kKeepsType);
+DOPPIO_KIND_IF(Permute, kPerItem,
+               layer.permute_param().order().empty() || layer.permute_param().order(0) == 0);
 
 }  // namespace caffe

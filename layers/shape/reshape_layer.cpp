@@ -68,6 +68,10 @@ void ReshapeLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, graph::Reshape(g.exact_bottom(0), output));
 }
 
-DOPPIO_LAYER(Reshape, kView | kKeepsType);
+DOPPIO_LAYER(Reshape, kView | kKeepsType, LayerKind::kReshape);
+DOPPIO_KIND_IF(Reshape, kPerItem,
+               layer.reshape_param().axis() > 0 || (layer.reshape_param().axis() == 0 &&
+                                                    !layer.reshape_param().shape().dim().empty() &&
+                                                    layer.reshape_param().shape().dim(0) == 0));
 
 }  // namespace caffe

@@ -12,6 +12,6 @@ void ShuffleChannelLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, graph::ShuffleChannels(g.exact_bottom(0), groups));
 }
 
-DOPPIO_LAYER(ShuffleChannel, kInPlace | kKeepsType);
+DOPPIO_LAYER(ShuffleChannel, kInPlace | kKeepsType, LayerKind::kPerItem);
 
 }  // namespace caffe

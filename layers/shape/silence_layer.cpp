@@ -4,6 +4,6 @@
 
 namespace caffe {
 
-DOPPIO_LAYER(Silence, 0);
+DOPPIO_LAYER(Silence, 0, LayerKind::kDiscard, LayerKind::kPerItem);
 
 }  // namespace caffe

@@ -51,5 +51,7 @@ void SliceLayer<Dtype>::Lower(Lowering& g) {
 }
 
 DOPPIO_LAYER(Slice, kKeepsType);
+DOPPIO_KIND_IF(Slice, kPerItem,
+               layer.slice_param().axis() > 0 && layer.slice_param().slice_dim() > 0);
 
 }  // namespace caffe

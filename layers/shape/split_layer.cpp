@@ -12,6 +12,6 @@ void SplitLayer<Dtype>::Lower(Lowering& g) {
   }
 }
 
-DOPPIO_LAYER(Split, kView | kKeepsType);
+DOPPIO_LAYER(Split, kView | kKeepsType, LayerKind::kFanOut, LayerKind::kPerItem);
 
 }  // namespace caffe

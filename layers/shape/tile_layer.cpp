@@ -15,5 +15,6 @@ void TileLayer<Dtype>::Lower(Lowering& g) {
 }
 
 DOPPIO_LAYER(Tile, kKeepsType);
+DOPPIO_KIND_IF(Tile, kPerItem, layer.tile_param().axis() > 0);
 
 }  // namespace caffe

@@ -27,6 +27,7 @@ void ConvolutionLayer<Dtype>::Lower(Lowering& g) {
   }
 }
 
-DOPPIO_LAYER(Convolution, kTuned);
+DOPPIO_LAYER(Convolution, kTuned, LayerKind::kQuantizable);
+DOPPIO_KIND_IF(Convolution, kPerItem, layer.convolution_param().axis() > 0);
 
 }  // namespace caffe

@@ -45,5 +45,7 @@ void DeconvolutionLayer<Dtype>::Lower(Lowering& g) {
 }
 
 DOPPIO_LAYER(Deconvolution, kTuned);
+DOPPIO_KIND_IF(Deconvolution, kPerItem, layer.convolution_param().axis() > 0);
+DOPPIO_READS_BLOCKS(Deconvolution, "convolution_param");
 
 }  // namespace caffe

@@ -19,6 +19,10 @@ void ConvolutionDepthwiseLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom,
 }
 
 DOPPIO_LAYER(ConvolutionDepthwise, kTuned);
+DOPPIO_KIND_IF(ConvolutionDepthwise, kPerItem, layer.convolution_param().axis() > 0);
+DOPPIO_READS_BLOCKS(ConvolutionDepthwise, "convolution_param");
 DOPPIO_LAYER(DepthwiseConvolution, kTuned);
+DOPPIO_KIND_IF(DepthwiseConvolution, kPerItem, layer.convolution_param().axis() > 0);
+DOPPIO_READS_BLOCKS(DepthwiseConvolution, "convolution_param");
 
 }  // namespace caffe

@@ -24,5 +24,6 @@ void Im2colLayer<Dtype>::Lower(Lowering& g) {
 }
 
 DOPPIO_LAYER(Im2col, 0);
+DOPPIO_READS_BLOCKS(Im2col, "convolution_param");
 
 }  // namespace caffe

@@ -56,6 +56,6 @@ void InterpLayer<Dtype>::Lower(Lowering& g) {
   g.set_top(0, graph::Resize(x, size, interpolation));
 }
 
-DOPPIO_LAYER(Interp, kTuned);
+DOPPIO_LAYER(Interp, kTuned, LayerKind::kPerItem);
 
 }  // namespace caffe

@@ -86,6 +86,7 @@ void PoolingLayer<Dtype>::Lower(Lowering& g) {
   }
 }
 
-DOPPIO_LAYER(Pooling, kTuned);
+DOPPIO_LAYER(Pooling, kTuned, LayerKind::kReduction);
+DOPPIO_KIND_IF(Pooling, kPerItem, layer.pooling_param().pool() != PoolingParameter::STOCHASTIC);
 
 }  // namespace caffe

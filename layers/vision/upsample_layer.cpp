@@ -42,6 +42,6 @@ void UpsampleLayer<Dtype>::Lower(Lowering& g) {
                               : graph::Resize(x, size, kernels::Interpolation::kNearest));
 }
 
-DOPPIO_LAYER(Upsample, kTuned);
+DOPPIO_LAYER(Upsample, kTuned, LayerKind::kPerItem);
 
 }  // namespace caffe

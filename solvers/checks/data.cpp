@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "framework/layer_kinds.hpp"
 #include "io/file.hpp"
 #include "layers/data/pipeline/database_source.hpp"
 #include "solvers/checks/problems.hpp"
@@ -34,7 +35,7 @@ bool ReadOneSetOfImages(const LayerParameter& a, const LayerParameter& b) {
     return FindFile(layer.image_data_param().source(), layer.source_location().file());
   };
   std::error_code ignored;
-  return a.type() == "ImageData" && b.type() == "ImageData" &&
+  return IsKind(a, LayerKind::kImageListSource) && IsKind(b, LayerKind::kImageListSource) &&
          std::filesystem::equivalent(source_of(a), source_of(b), ignored);
 }
 
@@ -92,7 +93,7 @@ std::set<string> ReadersOfImages(const Job& job, const LayerView& source) {
                                      [&](int blob) { return images.count(blob) > 0; });
       if (&layer == &source) {
         images.insert(layer.tops[0]);
-      } else if (reads && layer.param.type() == "Split") {
+      } else if (reads && IsKind(layer.param, LayerKind::kFanOut)) {
         images.insert(layer.tops.begin(), layer.tops.end());
       } else if (reads && !layer.tops.empty()) {
         readers.insert(layer.param.name() + layer.param.power_param().DebugString());
@@ -104,7 +105,7 @@ std::set<string> ReadersOfImages(const Job& job, const LayerView& source) {
 
 // Unlike bytes, floats may have been scaled before they were stored.
 bool ReadsFloats(const LayerParameter& layer) {
-  if (layer.type() != "Data") {
+  if (!IsKind(layer, LayerKind::kDatumSource)) {
     return false;
   }
   DatabaseSource source(layer.data_param(), layer.source_location().file(), ColorMode::kUnchanged,
@@ -128,7 +129,9 @@ void AddSortedImages(const NetView& net, int64_t batches, const char* consequenc
 
 // Beside a data layer, an Input layer is a way to write zeros, as for a recurrent state.
 Problems NetsWithoutData(const Job& job) {
-  const auto is_input = [](const LayerView& layer) { return layer.param.type() == "Input"; };
+  const auto is_input = [](const LayerView& layer) {
+    return IsKind(layer.param, LayerKind::kInput);
+  };
   const auto gives_data = [&](const LayerView& layer) {
     return layer.bottoms.empty() && !layer.has_weights && !is_input(layer);
   };

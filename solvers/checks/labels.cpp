@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "framework/layer_kinds.hpp"
 #include "solvers/checks/checks.hpp"
 #include "solvers/checks/problems.hpp"
 
@@ -10,9 +11,7 @@ namespace caffe::checks {
 namespace {
 
 bool ReadsClassLabels(const LayerView& layer) {
-  static const std::set<string> kTypes = {"Accuracy", "HingeLoss", "InfogainLoss",
-                                          "MultinomialLogisticLoss", "SoftmaxWithLoss"};
-  return kTypes.count(layer.param.type()) > 0;
+  return IsKind(layer.param, LayerKind::kReadsClassLabels);
 }
 
 // The first layer that names its classes, or null.
@@ -52,7 +51,7 @@ vector<int> ReadersOfLabels(const NetView& net, int source) {
   vector<int> readers;
   for (int i = source + 1; i < static_cast<int>(net.layers.size()); ++i) {
     const LayerView& layer = net.layers[i];
-    if (layer.param.type() == "Split" && labels.count(layer.bottoms[0]) > 0) {
+    if (IsKind(layer.param, LayerKind::kFanOut) && labels.count(layer.bottoms[0]) > 0) {
       labels.insert(layer.tops.begin(), layer.tops.end());
     } else if (ReadsClassLabels(layer) && layer.bottoms.size() > 1 &&
                labels.count(layer.bottoms[1]) > 0 && net.blobs[layer.bottoms[1]].count() > 0) {

@@ -1,7 +1,8 @@
 // Options that a layer has, but that are written in a block where it does not look for them.
 #include <algorithm>
 
-#include "framework/definition/option_blocks.hpp"
+#include "framework/layer_kinds.hpp"
+#include "framework/option_blocks.hpp"
 #include "io/source_location.hpp"
 #include "solvers/checks/problems.hpp"
 
@@ -57,7 +58,7 @@ const FieldDescriptor* HomeOf(const LayerParameter& layer, const Message& block,
 
 // Accuracy throws on a label that is no class, so until one occurs its result is right.
 bool IgnoresNoClass(const NetView& net, const LayerView& layer) {
-  if (layer.param.type() != "Accuracy" || layer.bottoms.size() < 2) {
+  if (!IsKind(layer.param, LayerKind::kClassificationMetric) || layer.bottoms.size() < 2) {
     return false;
   }
   const int64_t label = layer.param.loss_param().ignore_label();
@@ -85,7 +86,7 @@ void AddMisplacedOptions(const NetView& net, const LayerView& layer, Problems* p
       }
     }
   }
-  if (param.type() == "ImageData" && param.transform_param().force_gray() &&
+  if (IsKind(param, LayerKind::kImageListSource) && param.transform_param().force_gray() &&
       param.image_data_param().is_color()) {
     problems->push_back(ProblemOf(layer,
                                   "its force_gray would be ignored. Put is_color: false in "

@@ -2,21 +2,16 @@
 
 #include <set>
 
+#include "framework/layer_kinds.hpp"
+
 namespace caffe {
-namespace {
-
-bool GathersStatistics(const LayerParameter& layer) {
-  return (layer.type() == "BatchNorm" && !layer.batch_norm_param().use_global_stats()) ||
-         (layer.type() == "BN" && !layer.bn_param().frozen());
-}
-
-}  // namespace
 
 template <typename Dtype>
 std::vector<int> StatisticsOf(const Net<Dtype>& net) {
   std::set<const Blob<Dtype>*> gathering;
   for (const auto& layer : net.layers()) {
-    for (size_t i = 0; GathersStatistics(layer->layer_param()) && i < layer->blobs().size(); ++i) {
+    const bool gathers = IsKind(layer->layer_param(), LayerKind::kGathersStatistics);
+    for (size_t i = 0; gathers && i < layer->blobs().size(); ++i) {
       gathering.insert(layer->blobs()[i].get());
     }
   }

@@ -1,6 +1,7 @@
 #include "solvers/parallel/test_share.hpp"
 
 #include "framework/batch_share.hpp"
+#include "framework/layer_kinds.hpp"
 #include "framework/registry.hpp"
 
 namespace caffe {
@@ -12,8 +13,8 @@ template <typename Dtype>
 bool NeedsEveryBatch(const Net<Dtype>& net, int layer) {
   const string& type = net.layers()[layer]->layer_param().type();
   return !net.bottom_ids(layer).empty() &&
-         (!LayerRegistry<Dtype>::Has(type, kBuiltIn) || type == "HDF5Output" || type == "LSTM" ||
-          type == "RNN");
+         (!LayerRegistry<Dtype>::Has(type, kBuiltIn) || IsKind(type, LayerKind::kFileWriter) ||
+          IsKind(type, LayerKind::kRecurrent));
 }
 
 template <typename Dtype>

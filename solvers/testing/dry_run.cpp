@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.hpp"
+#include "framework/layer_kinds.hpp"
 #include "framework/registry.hpp"
 #include "solvers/bad_record.hpp"
 #include "solvers/snapshots/run_state.hpp"
@@ -12,7 +13,8 @@ namespace {
 
 bool CanBeRewound(const shared_ptr<Layer<float>>& layer) {
   const string& type = layer->layer_param().type();
-  return LayerRegistry<float>::Has(type, kBuiltIn) && type != "HDF5Output" && type != "MemoryData";
+  return LayerRegistry<float>::Has(type, kBuiltIn) && !IsKind(type, LayerKind::kFileWriter) &&
+         !IsKind(type, LayerKind::kMemorySource);
 }
 
 void DryRun(Net<float>* net) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "framework/layer_kinds.hpp"
 #include "framework/state_part.hpp"
 #include "solvers/option_place.hpp"
 
@@ -26,7 +27,8 @@ string WriterType(const Net<Dtype>& net, int blob) {
 // Whether a test reports one number for the blob.
 template <typename Dtype>
 bool IsOneNumber(const Net<Dtype>& net, int blob) {
-  return net.blobs()[blob]->dims().count() == 1 || WriterType(net, blob) == "DetectionEvaluate";
+  return net.blobs()[blob]->dims().count() == 1 ||
+         IsKind(WriterType(net, blob), LayerKind::kDetectionMetric);
 }
 
 // The first accuracy, or else the first loss, or else -1.
@@ -35,7 +37,9 @@ int EvidentOutput(const Net<Dtype>& net) {
   int loss = -1;
   for (const int blob : net.output_blob_indices()) {
     const string type = WriterType(net, blob);
-    if ((type == "Accuracy" || type == "DetectionEvaluate") && IsOneNumber(net, blob)) {
+    const bool is_metric =
+        IsKind(type, LayerKind::kClassificationMetric) || IsKind(type, LayerKind::kDetectionMetric);
+    if (is_metric && IsOneNumber(net, blob)) {
       return blob;
     }
     if (loss < 0 && net.blob_loss_weights()[blob] != 0) {
@@ -86,7 +90,7 @@ Monitor::Monitor(const SolverParameter& solver, const vector<shared_ptr<Net<Dtyp
                         "the output \"{}\" is {}, but monitor needs one number.", best_.output,
                         net.blobs()[blob]->dims());
   const string type = WriterType(net, blob);
-  const bool is_loss = net.blob_loss_weights()[blob] > 0 || type.find("Loss") != string::npos;
+  const bool is_loss = net.blob_loss_weights()[blob] > 0 || IsKind(type, LayerKind::kLoss);
   highest_ = solver.monitor_goal() == SolverParameter::AUTO
                  ? !is_loss
                  : solver.monitor_goal() == SolverParameter::HIGHEST;

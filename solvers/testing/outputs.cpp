@@ -9,15 +9,17 @@
 #include <glog/logging.h>
 
 #include "base/text.hpp"
+#include "framework/layer_kinds.hpp"
 
 namespace caffe {
 namespace {
 
 template <typename Dtype>
-bool IsTopOfType(const Net<Dtype>& net, int blob, std::string_view type) {
+bool IsTopOfKind(const Net<Dtype>& net, int blob, LayerKind kind) {
   for (size_t layer = 0; layer < net.layers().size(); ++layer) {
     const vector<int>& tops = net.top_ids(layer);
-    if (net.layers()[layer]->type() == type && std::count(tops.begin(), tops.end(), blob) > 0) {
+    if (IsKind(net.layers()[layer]->type(), kind) &&
+        std::count(tops.begin(), tops.end(), blob) > 0) {
       return true;
     }
   }
@@ -41,7 +43,7 @@ void OutputMeans::Add(const Net<Dtype>& net, double weight) {
     Sums& sums = SumsOf(net, output);
     const Shape& shape = net.blobs()[id]->dims();
     if (shape.rank() == 4 && shape[3] == 5 &&
-        (for_detection_ || IsTopOfType(net, id, "DetectionEvaluate"))) {
+        (for_detection_ || IsTopOfKind(net, id, LayerKind::kDetectionMetric))) {
       sums.detections.insert(sums.detections.end(), values.begin(), values.end());
     } else {
       AddElements(values, weight, weight * values.size(), &sums);

@@ -6,7 +6,7 @@ doppio_test(
     data = ["//docs:reference.md"],
     deps = [
         "//docs/generator",
-        "//framework/definition",
+        "//framework:layer",
         "//io:files",
     ],
 )

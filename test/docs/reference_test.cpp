@@ -4,7 +4,7 @@
 
 #include "docs/generator/layer_types.hpp"
 #include "docs/generator/schema.hpp"
-#include "framework/definition/option_blocks.hpp"
+#include "framework/option_blocks.hpp"
 #include "io/file.hpp"
 #include "test/matchers.hpp"
 
@@ -52,7 +52,7 @@ TEST(ReferencePage, KnowsWhoseEachOptionsAre) {
     }
     for (const std::string& owner : OwnersOf(*field)) {
       EXPECT_TRUE(ReadsBlock(owner, name))
-          << name << " is not named after " << owner << ": list it in option_blocks.cpp.";
+          << name << " is not named after " << owner << ": name it in DOPPIO_READS_BLOCKS.";
     }
   }
 }

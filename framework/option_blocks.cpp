@@ -1,0 +1,47 @@
+#include "framework/option_blocks.hpp"
+
+#include <algorithm>
+#include <set>
+#include <string_view>
+#include <utility>
+
+#include <strings.h>
+
+namespace caffe {
+namespace {
+
+constexpr std::string_view kBlockSuffix = "_param";
+
+// Pairs of a type and a block.
+std::set<std::pair<std::string, std::string>>& DeclaredBlocks() {
+  static std::set<std::pair<std::string, std::string>> blocks;
+  return blocks;
+}
+
+// As "inner_product_param" is after InnerProduct.
+bool IsNamedAfter(const std::string& block, const std::string& type) {
+  std::string stem = block.substr(0, block.size() - kBlockSuffix.size());
+  stem.erase(std::remove(stem.begin(), stem.end(), '_'), stem.end());
+  return strcasecmp(stem.c_str(), type.c_str()) == 0;
+}
+
+}  // namespace
+
+bool IsOptionBlock(const std::string& field) {
+  return field.size() > kBlockSuffix.size() &&
+         field.substr(field.size() - kBlockSuffix.size()) == kBlockSuffix;
+}
+
+bool ReadsBlock(const std::string& type, const std::string& block) {
+  return (IsOptionBlock(block) && IsNamedAfter(block, type)) ||
+         DeclaredBlocks().count({type, block}) > 0;
+}
+
+bool DeclareBlocks(const std::string& type, const std::vector<std::string>& blocks) {
+  for (const std::string& block : blocks) {
+    DeclaredBlocks().emplace(type, block);
+  }
+  return true;
+}
+
+}  // namespace caffe
