@@ -7,6 +7,7 @@ FOLDERS = [
     "graph",
     "proto",  # Below those three, which do without protobuf.
     "io",
+    "data",
     "framework",
     "layers",
     "solvers",

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "builder/lowering.hpp"
 #include "framework/definition/filter.hpp"
-#include "io/npy.hpp"
+#include "io/arrays/npy.hpp"
 
 namespace caffe::builder {
 namespace {

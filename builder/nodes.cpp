@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/check.hpp"
-#include "io/blob_proto.hpp"
 #include "io/prototxt.hpp"
+#include "io/weights/blob_proto.hpp"
 
 namespace caffe::builder {
 namespace {

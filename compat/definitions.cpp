@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/check.hpp"
-#include "io/binary_proto.hpp"
 #include "io/prototxt.hpp"
-#include "io/source_location.hpp"
+#include "io/text/source_location.hpp"
+#include "io/weights/binary_proto.hpp"
 
 namespace caffe {
 namespace {

@@ -1,11 +1,11 @@
-// Caffe's functions on the definitions of nets and solvers, beyond those of io/upgrade.hpp. The
-// upgrades return false if they dropped an option. The readers upgrade, and throw on failure.
+// Caffe's functions on the definitions of nets and solvers, beyond those of io/text/upgrade.hpp.
+// The upgrades return false if they dropped an option. The readers upgrade, and throw on failure.
 #pragma once
 
 #include <string>
 
 #include "framework/definition/splits.hpp"
-#include "io/upgrade.hpp"
+#include "io/text/upgrade.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {

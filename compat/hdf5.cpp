@@ -1,7 +1,7 @@
 #include "compat/hdf5.hpp"
 
 #include "base/check.hpp"
-#include "io/hdf5_library.hpp"
+#include "io/arrays/hdf5_library.hpp"
 
 namespace caffe {
 namespace {

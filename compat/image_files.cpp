@@ -5,7 +5,7 @@
 #include "base/check.hpp"
 #include "compat/logged_failure.hpp"
 #include "io/file.hpp"
-#include "io/image_file.hpp"
+#include "io/images/image_file.hpp"
 
 namespace caffe {
 namespace {

@@ -1,9 +1,9 @@
 #include "compat/proto_files.hpp"
 
 #include "compat/logged_failure.hpp"
-#include "io/binary_proto.hpp"
 #include "io/prototxt.hpp"
-#include "io/weights_writer.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/writer.hpp"
 
 namespace caffe {
 

@@ -17,7 +17,7 @@ NETS = [
 doppio_binary(
     name = "autoencoder/draw",
     srcs = ["autoencoder/draw.cpp"],
-    deps = NETS + ["//io:images"],
+    deps = NETS + ["//io/images"],
 )
 
 doppio_binary(
@@ -25,7 +25,7 @@ doppio_binary(
     srcs = ["char_lstm/make_sequences.cpp"],
     deps = [
         "//io:files",
-        "//io:hdf5",
+        "//io/arrays:hdf5",
     ],
 )
 
@@ -42,8 +42,8 @@ doppio_binary(
     name = "finetune/write_pictures",
     srcs = ["finetune/write_pictures.cpp"],
     deps = [
-        "//io:idx",
-        "//io:images",
+        "//io/arrays:idx",
+        "//io/images",
     ],
 )
 
@@ -70,9 +70,9 @@ doppio_binary(
     name = "ssd/make_scenes",
     srcs = ["ssd/make_scenes.cpp"],
     deps = [
-        "//io:annotations",
-        "//io:idx",
-        "//io:images",
+        "//io/arrays:idx",
+        "//io/images",
+        "//io/text:annotations",
         "//kernels/detection:box",
     ],
 )
@@ -82,7 +82,7 @@ doppio_binary(
     srcs = ["transformer/make_windows.cpp"],
     deps = [
         "//io:files",
-        "//io:hdf5",
+        "//io/arrays:hdf5",
     ],
 )
 

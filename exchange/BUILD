@@ -32,7 +32,7 @@ doppio_library(
     deps = [
         ":onnx",
         "//framework:net",
-        "//io:json",
+        "//io/text:json",
         "//layers",
     ],
 )

@@ -5,7 +5,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "base/check.hpp"
-#include "io/json.hpp"
+#include "io/text/json.hpp"
 
 namespace caffe {
 namespace {

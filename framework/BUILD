@@ -3,7 +3,8 @@ load("//bazel:rules.bzl", "doppio_library")
 package(default_visibility = ["//bazel:framework_and_below"])
 
 NET = glob([
-    "net*",
+    "net.*",
+    "net/*",
     "running/explain.*",
     "running/runner.*",
 ])
@@ -19,8 +20,8 @@ doppio_library(
         "//base",
         "//bazel:glog",
         "//graph:program",
-        "//io:forks",
-        "//io:weights",
+        "//io/text:forks",
+        "//io/weights",
         "//kernels",
         "//proto",
     ],
@@ -29,7 +30,7 @@ doppio_library(
 doppio_library(
     name = "net",
     # net.cpp instantiates Net, so it comes after the other files that define members.
-    srcs = glob(["net_*.cpp"]) + [
+    srcs = glob(["net/*.cpp"]) + [
         "running/explain.cpp",
         "running/runner.cpp",
         "net.cpp",
@@ -38,9 +39,9 @@ doppio_library(
     deps = [
         ":layer",
         "//framework/definition",
-        "//io:forks",
-        "//io:prototxt",
-        "//io:upgrade",
+        "//io/text:forks",
+        "//io/text:prototxt",
+        "//io/text:upgrade",
     ],
 )
 

@@ -10,7 +10,7 @@
 
 #include "base/check.hpp"
 #include "base/limits.hpp"
-#include "io/blob_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 #include "kernels/arithmetic.hpp"
 #include "proto/caffe.pb.h"
 

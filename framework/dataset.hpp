@@ -21,7 +21,7 @@ class ReadsDataset {
   // For each label from 0; empty if the classes have no names.
   virtual std::vector<std::string> class_names() const { return {}; }
 
-  // A net calls these once its layers are set up: see net_sources.hpp.
+  // A net calls these once its layers are set up: see net/sources.hpp.
   // Throws if the second top is only a stand-in for labels that the records lack.
   virtual void RequireLabels() const {}
   // Makes the random choices of `leader`: the same order, crops and mirroring.

@@ -6,7 +6,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/definition/describe.hpp"
-#include "framework/net_debug_info.hpp"
+#include "framework/net/debug_info.hpp"
 #include "framework/registry.hpp"
 #include "framework/running/explain.hpp"
 #include "framework/running/runner.hpp"

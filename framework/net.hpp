@@ -8,8 +8,8 @@
 #include "framework/blob.hpp"
 #include "framework/definition/sharing.hpp"
 #include "framework/layer.hpp"
-#include "framework/net_parts.hpp"
-#include "io/weights.hpp"
+#include "framework/net/parts.hpp"
+#include "io/weights/weights.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
@@ -205,7 +205,7 @@ class Net {
   // Logs the mean magnitude of every blob and weight as the passes go.
   void set_debug_info(bool value) { debug_info_ = value; }
 
-  // The rest of Caffe's API, in net_caffe_api.cpp.
+  // The rest of Caffe's API, in net/caffe_api.cpp.
 
   // Builds the net afresh, from another definition.
   void Init(const NetParameter& param);
@@ -226,7 +226,7 @@ class Net {
   bool debug_info() const { return debug_info_; }
 
  private:
-  // Building, in net_building.cpp.
+  // Building, in net/building.cpp.
   void Build(NetParameter param);
   void CreateLayers(const NetParameter& param);
   void CreateBlobs();
@@ -235,7 +235,7 @@ class Net {
   void CollectWeights();
   void PlanBackward();
 
-  // In net_weights.cpp: what comes with loaded or shared weights.
+  // In net/weights.cpp: what comes with loaded or shared weights.
   void NoteOrigin(const vector<string>& files, bool fcn_crop);
 
   int last_layer() const { return parts_.wiring.layer_count() - 1; }

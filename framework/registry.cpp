@@ -2,7 +2,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "io/forks.hpp"
+#include "io/text/forks.hpp"
 
 namespace caffe {
 namespace {

@@ -2,13 +2,38 @@
 
 Doppio's own go under doppio/, so that no folder such as base/ or io/ can clash with a user's.
 Caffe's names go under caffe/, and do nothing but include those, as doppio.hpp does.
+Of Doppio's own, only those go that these or the docs name, with all that they include.
 """
 
+import fnmatch
 import re
 from pathlib import PurePath
 
 Headers = dict[str, str]
 """Texts, by path."""
+
+# What the docs and the examples of this release, or of an earlier one, have users include.
+DOCUMENTED = [
+    "base/check.hpp",
+    "base/error.hpp",
+    "base/limits.hpp",
+    "base/random.hpp",
+    "builder/doppio.hpp",
+    "data/source.hpp",
+    "framework/graph_layer.hpp",
+    "framework/lowering.hpp",
+    "framework/net.hpp",
+    "framework/registry.hpp",
+    "graph/ops/*.hpp",
+    "io/file.hpp",
+    "io/hdf5.hpp",
+    "io/idx.hpp",
+    "io/image.hpp",
+    "io/prototxt.hpp",
+    "kernels/detection/box.hpp",
+    "solvers/observer.hpp",
+    "solvers/ranks.hpp",
+]
 
 INCLUDE = re.compile(r'^(#include ")([^"]+)"', re.MULTILINE)
 # A class template, or one that a macro declares.
@@ -20,12 +45,35 @@ def installed_headers(sources: Headers, table: str) -> Headers:
     includes = layer_headers(sources)
     for name, listed in parse_table(table).items():
         includes[name] = includes.get(name, []) + listed
-    headers = {f"doppio/{path}": text for path, text in sources.items()}
+    named = documented(sources) + [path for paths in includes.values() for path in paths]
+    headers = {f"doppio/{path}": sources[path] for path in with_includes(named, sources)}
     headers["doppio.hpp"] = '#pragma once\n\n#include "builder/doppio.hpp"\n'
     for name, paths in includes.items():
         lines = "".join(f'#include "{path}"\n' for path in dict.fromkeys(paths))
         headers[f"caffe/{name}"] = f"#pragma once\n\n{lines}"
     return {path: relocated(text, sources) for path, text in headers.items()}
+
+
+def documented(sources: Headers) -> list[str]:
+    paths = []
+    for pattern in DOCUMENTED:
+        matches = fnmatch.filter(sources, pattern)
+        if not matches:
+            raise LookupError(f"{pattern} is not among the hdrs of //compat:caffe.")
+        paths += matches
+    return paths
+
+
+def with_includes(paths: list[str], sources: Headers) -> set[str]:
+    """Those of `paths` that are Doppio's own, and all of its own that they include."""
+    found = set()
+    pending = list(paths)
+    while pending:
+        path = pending.pop()
+        if path in sources and path not in found:
+            found.add(path)
+            pending += [line[2] for line in INCLUDE.finditer(sources[path])]
+    return found
 
 
 def relocated(text: str, sources: Headers) -> str:

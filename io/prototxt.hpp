@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/source_location.hpp"
+#include "io/text/source_location.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {

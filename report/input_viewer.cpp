@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/transformation.hpp"
 #include "framework/layer_kinds.hpp"
-#include "layers/data/pipeline/transformation.hpp"
 
 namespace caffe {
 namespace {

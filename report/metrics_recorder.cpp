@@ -12,8 +12,8 @@
 
 #include "framework/caffe.hpp"
 #include "io/file.hpp"
-#include "io/json.hpp"
 #include "io/prototxt.hpp"
+#include "io/text/json.hpp"
 #include "report/event_writer.hpp"
 #include "report/growing_file.hpp"
 #include "solvers/net_definitions.hpp"

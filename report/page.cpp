@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 #include <google/protobuf/text_format.h>
 
-#include "io/json.hpp"
 #include "io/prototxt.hpp"
+#include "io/text/json.hpp"
 
 namespace caffe {
 

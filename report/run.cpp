@@ -11,8 +11,8 @@
 #include "base/check.hpp"
 #include "framework/definition/filter.hpp"
 #include "io/file.hpp"
-#include "io/json.hpp"
 #include "io/prototxt.hpp"
+#include "io/text/json.hpp"
 #include "solvers/snapshots/snapshot_files.hpp"
 
 namespace caffe {

@@ -5,8 +5,8 @@
 
 #include "base/check.hpp"
 #include "base/device.hpp"
-#include "framework/net_load_report.hpp"
-#include "framework/net_weight_files.hpp"
+#include "framework/net/load_report.hpp"
+#include "framework/net/weight_files.hpp"
 #include "solvers/freezing.hpp"
 #include "solvers/net_definitions.hpp"
 #include "solvers/option_place.hpp"

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/check.hpp"
-#include "io/source_location.hpp"
+#include "io/text/source_location.hpp"
 
 namespace caffe {
 namespace {

@@ -1,7 +1,7 @@
 #include "solvers/option_place.hpp"
 
 #include "io/file.hpp"
-#include "io/source_location.hpp"
+#include "io/text/source_location.hpp"
 
 namespace caffe {
 

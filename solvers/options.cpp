@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "io/forks.hpp"
+#include "io/text/forks.hpp"
 #include "solvers/option_place.hpp"
 #include "solvers/schedule.hpp"
 #include "solvers/testing/average_precision.hpp"

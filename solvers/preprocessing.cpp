@@ -4,11 +4,11 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "data/database_source.hpp"
+#include "data/transformation.hpp"
 #include "framework/layer_kinds.hpp"
 #include "framework/option_blocks.hpp"
-#include "io/blob_proto.hpp"
-#include "layers/data/pipeline/database_source.hpp"
-#include "layers/data/pipeline/transformation.hpp"
+#include "io/weights/blob_proto.hpp"
 
 namespace caffe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "framework/registry.hpp"
-#include "io/upgrade.hpp"
+#include "io/text/upgrade.hpp"
 #include "solvers/option_place.hpp"
 #include "solvers/sgd_solvers.hpp"
 

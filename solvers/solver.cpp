@@ -13,7 +13,7 @@
 #include "framework/registry.hpp"
 #include "framework/state_part.hpp"
 #include "io/prototxt.hpp"
-#include "io/upgrade.hpp"
+#include "io/text/upgrade.hpp"
 #include "solvers/bad_record.hpp"
 #include "solvers/checks/checks.hpp"
 #include "solvers/checks/same_run.hpp"

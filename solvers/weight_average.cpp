@@ -7,7 +7,7 @@
 #include "base/check.hpp"
 #include "framework/registry.hpp"
 #include "framework/state_part.hpp"
-#include "io/blob_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 #include "kernels/arithmetic.hpp"
 #include "solvers/parallel/statistics.hpp"
 

@@ -31,7 +31,7 @@ doppio_library(
     deps = [
         ":main",
         "//framework:net",
-        "//io:prototxt",
+        "//io/text:prototxt",
         "//layers",
     ],
 )

@@ -3,9 +3,9 @@ load("//bazel:rules.bzl", "doppio_binary", "doppio_library")
 COMMAND_LINE = glob([
     "command.*",
     "command_line.*",
-    "help.*",
-    "progress_bar.*",
-    "table.*",
+    "terminal/help.*",
+    "terminal/progress_bar.*",
+    "terminal/table.*",
 ])
 
 # What every command is written against.
@@ -20,16 +20,17 @@ doppio_library(
     ],
 )
 
-# Commands register themselves, so a new one is a new file here.
+# Commands register themselves, so a new one is a new file in commands/.
 doppio_library(
     name = "program",
     srcs = glob(
         [
-            "*.cpp",
-            "*.hpp",
+            "**/*.cpp",
+            "**/*.hpp",
         ],
         exclude = COMMAND_LINE + [
             "main.cpp",
+            "mpi/*",
             "program.hpp",
         ],
     ),
@@ -40,22 +41,22 @@ doppio_library(
         "//bazel:glog",
         "//bazel:highway",
         "//compat:caffe",
+        "//data",
+        "//data/annotated",
         "//exchange/export",
         "//exchange/import",
         "//exchange/strict",
         "//framework:finite_differences",
         "//framework:net",
-        "//io:annotations",
-        "//io:arrays",
-        "//io:database",
-        "//io:idx",
-        "//io:images",
-        "//io:json",
-        "//io:lists",
-        "//io:prototxt",
+        "//io/arrays",
+        "//io/arrays:idx",
+        "//io/databases",
+        "//io/images",
+        "//io/text:annotations",
+        "//io/text:json",
+        "//io/text:lists",
+        "//io/text:prototxt",
         "//layers",
-        "//layers/data/pipeline",
-        "//layers/data/pipeline/annotated",
         "//report",
         "//solvers",
     ],

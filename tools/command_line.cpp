@@ -14,7 +14,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "tools/help.hpp"
+#include "tools/terminal/help.hpp"
 
 namespace caffe {
 namespace {

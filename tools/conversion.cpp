@@ -3,7 +3,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "io/idx.hpp"
-#include "tools/progress_bar.hpp"
+#include "tools/terminal/progress_bar.hpp"
 
 DEFINE_string(backend, "lmdb", "The kind of database: lmdb or leveldb");
 

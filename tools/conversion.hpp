@@ -8,7 +8,7 @@
 
 #include "base/function_ref.hpp"
 #include "base/tensor.hpp"
-#include "io/database_writer.hpp"
+#include "io/databases/writer.hpp"
 
 DECLARE_string(backend);
 

@@ -12,10 +12,10 @@
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "base/threads.hpp"
-#include "io/image_file.hpp"
-#include "io/lists.hpp"
+#include "io/images/image_file.hpp"
+#include "io/text/lists.hpp"
 #include "tools/conversion.hpp"
-#include "tools/progress_bar.hpp"
+#include "tools/terminal/progress_bar.hpp"
 
 DEFINE_bool(gray, false, "Read the images as one channel");
 DEFINE_bool(shuffle, false, "Store the images in a random order, the same on every run");

@@ -6,7 +6,7 @@
 
 #include "base/function_ref.hpp"
 #include "base/shape.hpp"
-#include "io/lists.hpp"
+#include "io/text/lists.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {

@@ -13,8 +13,8 @@
 #include "base/text.hpp"
 #include "io/input_guard.hpp"
 #include "tools/command_line.hpp"
-#include "tools/help.hpp"
-#include "tools/plugins.hpp"
+#include "tools/flags/plugins.hpp"
+#include "tools/terminal/help.hpp"
 
 namespace caffe {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "exchange/compose/net_builder.hpp"
 #include "exchange/unique_names.hpp"
-#include "io/blob_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 
 namespace caffe::compose {
 namespace {

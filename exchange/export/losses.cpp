@@ -2,9 +2,9 @@
 
 #include "exchange/axes.hpp"
 #include "exchange/export/layer_view.hpp"
-#include "io/binary_proto.hpp"
-#include "io/blob_proto.hpp"
 #include "io/file.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 #include "layers/loss/loss_layer.hpp"
 #include "layers/loss/normalization.hpp"
 #include "layers/loss/soft_targets.hpp"

@@ -1,6 +1,6 @@
 #include "exchange/axes.hpp"
 #include "exchange/export/layer_view.hpp"
-#include "io/blob_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 
 namespace caffe::to_onnx {
 namespace {

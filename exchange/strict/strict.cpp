@@ -11,8 +11,8 @@
 #include "exchange/strict/rewrites.hpp"
 #include "framework/definition/describe.hpp"
 #include "framework/definition/filter.hpp"
-#include "io/blob_proto.hpp"
-#include "io/upgrade.hpp"
+#include "io/text/upgrade.hpp"
+#include "io/weights/blob_proto.hpp"
 
 namespace caffe {
 namespace strict {

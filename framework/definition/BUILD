@@ -11,7 +11,7 @@ doppio_library(
         "//base",
         "//bazel:glog",
         "//bazel:yaml",
-        "//io:prototxt",
+        "//io/text:prototxt",
         "//proto",
     ],
 )

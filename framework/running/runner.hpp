@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "framework/definition/versions.hpp"
-#include "framework/net_parts.hpp"
+#include "framework/net/parts.hpp"
 #include "framework/running/compile.hpp"
 #include "framework/running/segment.hpp"
 

@@ -3,7 +3,7 @@ load("//bazel:rules.bzl", "doppio_layers")
 doppio_layers(
     name = "data",
     deps = [
+        "//data",
         "//framework:batch_share",
-        "//layers/data/pipeline",
     ],
 )

@@ -1,9 +1,9 @@
 #include "layers/data/data_layer.hpp"
 
 #include "base/check.hpp"
+#include "data/database_source.hpp"
+#include "data/transformation.hpp"
 #include "framework/registry.hpp"
-#include "layers/data/pipeline/database_source.hpp"
-#include "layers/data/pipeline/transformation.hpp"
 
 namespace caffe {
 

@@ -2,9 +2,9 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "data/picture.hpp"
+#include "data/transformation.hpp"
 #include "framework/registry.hpp"
-#include "layers/data/pipeline/picture.hpp"
-#include "layers/data/pipeline/transformation.hpp"
 
 namespace caffe {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/check.hpp"
 #include "framework/filler.hpp"
 #include "framework/registry.hpp"
-#include "io/blob_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 
 namespace caffe {
 namespace {

@@ -1,8 +1,8 @@
 #include "layers/data/hdf5_data_layer.hpp"
 
 #include "base/check.hpp"
+#include "data/hdf5_source.hpp"
 #include "framework/registry.hpp"
-#include "layers/data/pipeline/hdf5_source.hpp"
 
 namespace caffe {
 

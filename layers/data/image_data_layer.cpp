@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "data/image_list_source.hpp"
 #include "framework/registry.hpp"
-#include "layers/data/pipeline/image_list_source.hpp"
 
 namespace caffe {
 

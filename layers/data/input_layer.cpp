@@ -4,7 +4,7 @@
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
-#include "io/blob_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 
 namespace caffe {
 

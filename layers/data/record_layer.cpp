@@ -5,10 +5,10 @@
 #include "base/check.hpp"
 #include "base/fork.hpp"
 #include "base/threads.hpp"
+#include "data/batch_loader.hpp"
+#include "data/in_step.hpp"
 #include "framework/registry.hpp"
 #include "framework/state_part.hpp"
-#include "layers/data/pipeline/batch_loader.hpp"
-#include "layers/data/pipeline/in_step.hpp"
 
 namespace caffe {
 

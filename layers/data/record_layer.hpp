@@ -2,10 +2,10 @@
 
 #include <memory>
 
+#include "data/shard.hpp"
 #include "framework/batch_share.hpp"
 #include "framework/dataset.hpp"
 #include "layers/data/base_data_layer.hpp"
-#include "layers/data/pipeline/shard.hpp"
 
 namespace caffe {
 
@@ -14,7 +14,7 @@ class Source;
 
 inline namespace doppio {
 
-// A layer whose batches are made from the records of a Source: see pipeline/source.hpp. A subclass
+// A layer whose batches are made from the records of a Source: see data/source.hpp. A subclass
 // calls StopInternalThread in its destructor, even if it has no members: the thread makes virtual
 // calls.
 template <typename Dtype>

@@ -1,8 +1,8 @@
 #include "layers/data/window_data_layer.hpp"
 
 #include "base/check.hpp"
+#include "data/window_source.hpp"
 #include "framework/registry.hpp"
-#include "layers/data/pipeline/window_source.hpp"
 
 namespace caffe {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "data/annotated/annotated_source.hpp"
 #include "framework/registry.hpp"
-#include "layers/data/pipeline/annotated/annotated_source.hpp"
 
 namespace caffe {
 

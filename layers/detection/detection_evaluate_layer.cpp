@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "data/annotated/resizing.hpp"
 #include "framework/lowering.hpp"
 #include "framework/registry.hpp"
 #include "framework/state_part.hpp"
 #include "graph/ops/detection/detections.hpp"
 #include "io/file.hpp"
-#include "io/lists.hpp"
-#include "layers/data/pipeline/annotated/resizing.hpp"
+#include "io/text/lists.hpp"
 #include "layers/detection/prior_bottoms.hpp"
 
 namespace caffe {

@@ -2,7 +2,7 @@
 
 #include "framework/lowering.hpp"
 #include "framework/registry.hpp"
-#include "io/blob_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 
 namespace caffe {
 

@@ -13,7 +13,7 @@
 #include "graph/ops/sequence/recurrence.hpp"
 #include "graph/ops/sequence/watch_gradient.hpp"
 #include "graph/ops/shape.hpp"
-#include "io/blob_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 #include "kernels/arithmetic.hpp"
 #include "kernels/elementwise.hpp"
 

@@ -6,7 +6,7 @@
 #include "framework/lowering.hpp"
 #include "framework/registry.hpp"
 #include "graph/ops/shape.hpp"
-#include "io/blob_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 
 namespace caffe {
 

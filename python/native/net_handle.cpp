@@ -7,9 +7,9 @@
 #include <boost/make_shared.hpp>
 
 #include "base/check.hpp"
-#include "framework/net_weight_files.hpp"
+#include "framework/net/weight_files.hpp"
 #include "io/prototxt.hpp"
-#include "io/weights_writer.hpp"
+#include "io/weights/writer.hpp"
 #include "layers/data/memory_data_layer.hpp"
 #include "python/native/bindings.hpp"
 #include "python/native/blob_handle.hpp"

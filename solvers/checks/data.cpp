@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <set>
 
+#include "data/database_source.hpp"
 #include "framework/layer_kinds.hpp"
 #include "io/file.hpp"
-#include "layers/data/pipeline/database_source.hpp"
 #include "solvers/checks/problems.hpp"
 
 namespace caffe::checks {

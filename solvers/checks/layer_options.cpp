@@ -3,7 +3,7 @@
 
 #include "framework/layer_kinds.hpp"
 #include "framework/option_blocks.hpp"
-#include "io/source_location.hpp"
+#include "io/text/source_location.hpp"
 #include "solvers/checks/problems.hpp"
 
 namespace caffe::checks {

@@ -5,7 +5,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/state_part.hpp"
-#include "io/weights.hpp"
+#include "io/weights/weights.hpp"
 #include "kernels/arithmetic.hpp"
 #include "kernels/update.hpp"
 #include "solvers/checks/checks.hpp"

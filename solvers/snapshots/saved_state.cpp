@@ -9,10 +9,10 @@
 
 #include "base/check.hpp"
 #include "framework/state_part.hpp"
-#include "io/binary_proto.hpp"
-#include "io/blob_proto.hpp"
 #include "io/file.hpp"
 #include "io/hdf5.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 #include "kernels/context.hpp"
 
 namespace caffe {

@@ -17,7 +17,7 @@
 #include "base/check.hpp"
 #include "io/atomic_file.hpp"
 #include "io/file.hpp"
-#include "io/weights.hpp"
+#include "io/weights/weights.hpp"
 #include "solvers/snapshots/saved_state.hpp"
 
 namespace caffe {

@@ -6,10 +6,10 @@
 
 #include "base/error.hpp"
 #include "framework/registry.hpp"
-#include "io/binary_proto.hpp"
 #include "io/file_kind.hpp"
-#include "io/source_location.hpp"
-#include "io/weights.hpp"
+#include "io/text/source_location.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/weights.hpp"
 #include "solvers/divergence.hpp"
 #include "solvers/parallel/communicator.hpp"
 #include "solvers/snapshots/saved_state.hpp"

@@ -11,7 +11,7 @@ doppio_test(
         "//tools:doppio",
     ],
     deps = [
-        "//io:arrays",
+        "//io/arrays",
         "//test:nets",
         "//test/io:scratch",
     ],

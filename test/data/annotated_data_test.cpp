@@ -2,10 +2,10 @@
 #include <set>
 
 #include "base/threads.hpp"
+#include "data/annotated/distortion.hpp"
+#include "data/annotated/interpolation.hpp"
+#include "data/annotated/window.hpp"
 #include "io/prototxt.hpp"
-#include "layers/data/pipeline/annotated/distortion.hpp"
-#include "layers/data/pipeline/annotated/interpolation.hpp"
-#include "layers/data/pipeline/annotated/window.hpp"
 #include "test/data/samples.hpp"
 
 namespace caffe {

@@ -1,8 +1,8 @@
 #include <numeric>
 #include <set>
 
+#include "data/transformation.hpp"
 #include "io/prototxt.hpp"
-#include "layers/data/pipeline/transformation.hpp"
 #include "test/data/samples.hpp"
 
 namespace caffe {

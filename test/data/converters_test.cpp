@@ -2,9 +2,9 @@
 #include <cstdlib>
 #include <map>
 
-#include "io/binary_proto.hpp"
-#include "io/blob_proto.hpp"
-#include "layers/data/pipeline/picture.hpp"
+#include "data/picture.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 #include "test/data/samples.hpp"
 
 namespace caffe {

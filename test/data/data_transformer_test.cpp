@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "io/binary_proto.hpp"
-#include "io/blob_proto.hpp"
 #include "io/prototxt.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 #include "test/data/samples.hpp"
 
 namespace caffe {

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/threads.hpp"
+#include "data/workers.hpp"
 #include "io/hdf5.hpp"
 #include "layers/data/base_data_layer.hpp"
-#include "layers/data/pipeline/workers.hpp"
 #include "test/data/samples.hpp"
 
 namespace caffe {

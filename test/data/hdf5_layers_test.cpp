@@ -1,9 +1,9 @@
 #include <numeric>
 
+#include "data/hdf5_source.hpp"
 #include "io/hdf5.hpp"
 #include "io/input_guard.hpp"
 #include "layers/data/hdf5_data_layer.hpp"
-#include "layers/data/pipeline/hdf5_source.hpp"
 #include "test/data/samples.hpp"
 
 namespace caffe {

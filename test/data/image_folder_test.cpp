@@ -1,7 +1,7 @@
 #include <filesystem>
 
+#include "data/validation_split.hpp"
 #include "framework/dataset.hpp"
-#include "layers/data/pipeline/validation_split.hpp"
 #include "test/data/samples.hpp"
 
 namespace caffe {

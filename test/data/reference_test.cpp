@@ -2,7 +2,7 @@
 #include <string>
 #include <tuple>
 
-#include "io/npz.hpp"
+#include "io/arrays/npz.hpp"
 #include "test/nets.hpp"
 
 namespace caffe {

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "io/database_writer.hpp"
+#include "io/databases/writer.hpp"
 #include "io/image.hpp"
 #include "test/io/scratch.hpp"
 #include "test/nets.hpp"

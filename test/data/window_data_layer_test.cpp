@@ -1,6 +1,6 @@
 #include <set>
 
-#include "io/window_file.hpp"
+#include "io/text/window_file.hpp"
 #include "test/data/samples.hpp"
 
 namespace caffe {

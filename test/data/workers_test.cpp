@@ -1,4 +1,4 @@
-#include "layers/data/pipeline/workers.hpp"
+#include "data/workers.hpp"
 
 #include <atomic>
 

@@ -4,12 +4,12 @@
 
 #include <fmt/format.h>
 
-#include "io/binary_proto.hpp"
+#include "io/arrays/npz.hpp"
 #include "io/file_kind.hpp"
-#include "io/npz.hpp"
 #include "io/prototxt.hpp"
-#include "io/safetensors.hpp"
-#include "io/weights_writer.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/safetensors.hpp"
+#include "io/weights/writer.hpp"
 #include "test/io/scratch.hpp"
 #include "test/nets.hpp"
 

@@ -1,9 +1,9 @@
 #include <cmath>
 #include <map>
 
+#include "io/arrays/npy.hpp"
+#include "io/arrays/npz.hpp"
 #include "io/idx.hpp"
-#include "io/npy.hpp"
-#include "io/npz.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

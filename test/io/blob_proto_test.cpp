@@ -1,14 +1,14 @@
-#include "io/blob_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "io/binary_proto.hpp"
-#include "io/npy.hpp"
+#include "io/arrays/npy.hpp"
 #include "io/prototxt.hpp"
-#include "io/weights.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/weights.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

@@ -1,12 +1,12 @@
-#include "io/database.hpp"
+#include "io/databases/database.hpp"
 
 #include <filesystem>
 #include <map>
 #include <memory>
 
+#include "io/arrays/npz.hpp"
 #include "io/atomic_file.hpp"
 #include "io/file.hpp"
-#include "io/npz.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

@@ -2,9 +2,9 @@
 #include <filesystem>
 #include <functional>
 
+#include "io/arrays/hdf5_library.hpp"
 #include "io/hdf5.hpp"
-#include "io/hdf5_library.hpp"
-#include "io/weights.hpp"
+#include "io/weights/weights.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

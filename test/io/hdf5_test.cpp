@@ -3,7 +3,7 @@
 #include <thread>
 #include <vector>
 
-#include "io/npz.hpp"
+#include "io/arrays/npz.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

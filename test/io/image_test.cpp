@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "io/image_file.hpp"
-#include "io/npz.hpp"
+#include "io/arrays/npz.hpp"
+#include "io/images/image_file.hpp"
 #include "proto/caffe.pb.h"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"

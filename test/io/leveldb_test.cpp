@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "io/database_writer.hpp"
+#include "io/databases/writer.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

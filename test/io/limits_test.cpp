@@ -8,16 +8,16 @@
 #include <zip.h>
 #include <zlib.h>
 
-#include "io/binary_proto.hpp"
-#include "io/database.hpp"
-#include "io/hdf5_library.hpp"
+#include "io/arrays/hdf5_library.hpp"
+#include "io/arrays/npy.hpp"
+#include "io/arrays/npz.hpp"
+#include "io/databases/database.hpp"
 #include "io/idx.hpp"
-#include "io/npy.hpp"
-#include "io/npz.hpp"
 #include "io/prototxt.hpp"
-#include "io/weights.hpp"
-#include "io/wire_reader.hpp"
-#include "io/wire_writer.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/weights.hpp"
+#include "io/weights/wire_reader.hpp"
+#include "io/weights/wire_writer.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

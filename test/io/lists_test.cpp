@@ -1,4 +1,4 @@
-#include "io/lists.hpp"
+#include "io/text/lists.hpp"
 
 #include <filesystem>
 #include <sstream>

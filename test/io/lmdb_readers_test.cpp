@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "io/database_writer.hpp"
+#include "io/databases/writer.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <lmdb.h>
 
-#include "io/database.hpp"
+#include "io/databases/database.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

@@ -1,8 +1,8 @@
-#include "io/safetensors.hpp"
+#include "io/weights/safetensors.hpp"
 
 #include <fmt/format.h>
 
-#include "io/weights.hpp"
+#include "io/weights/weights.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

@@ -1,4 +1,4 @@
-#include "io/text_lines.hpp"
+#include "io/text/lines.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

@@ -1,4 +1,4 @@
-#include "io/upgrade.hpp"
+#include "io/text/upgrade.hpp"
 
 #include <utility>
 #include <vector>

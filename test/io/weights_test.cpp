@@ -1,14 +1,14 @@
-#include "io/weights.hpp"
+#include "io/weights/weights.hpp"
 
 #include <filesystem>
 #include <functional>
 #include <map>
 
-#include "io/binary_proto.hpp"
-#include "io/blob_proto.hpp"
-#include "io/npy.hpp"
-#include "io/npz.hpp"
+#include "io/arrays/npy.hpp"
+#include "io/arrays/npz.hpp"
 #include "io/prototxt.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 #include "test/io/scratch.hpp"
 #include "test/matchers.hpp"
 

@@ -48,7 +48,7 @@ doppio_test(
         ":cases",
         ":rows",
         "//framework:finite_differences",
-        "//io:arrays",
+        "//io/arrays",
         "//test:nets",
         "//test/cuda:gpu_mode",
         "//test/io:scratch",

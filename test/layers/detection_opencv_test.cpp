@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "io/arrays/npy.hpp"
+#include "io/arrays/npz.hpp"
 #include "io/atomic_file.hpp"
-#include "io/npy.hpp"
-#include "io/npz.hpp"
 #include "test/io/scratch.hpp"
 #include "test/layers/cases.hpp"
 #include "test/nets.hpp"

@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
-#include "io/binary_proto.hpp"
-#include "io/npy.hpp"
+#include "io/arrays/npy.hpp"
+#include "io/weights/binary_proto.hpp"
 #include "test/io/scratch.hpp"
 #include "test/layers/lone_layer.hpp"
 #include "test/nets.hpp"

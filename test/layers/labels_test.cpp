@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "io/atomic_file.hpp"
-#include "io/binary_proto.hpp"
-#include "io/blob_proto.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 #include "test/layers/lone_layer.hpp"
 #include "test/nets.hpp"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <tuple>
 
-#include "io/npz.hpp"
+#include "io/arrays/npz.hpp"
 #include "io/prototxt.hpp"
 #include "test/nets.hpp"
 

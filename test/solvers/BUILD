@@ -12,9 +12,9 @@ doppio_test(
     ],
     visibility = ["//test/cuda:__pkg__"],
     deps = [
-        "//io:arrays",
-        "//io:database",
-        "//io:images",
+        "//io/arrays",
+        "//io/databases",
+        "//io/images",
         "//solvers",
         "//test:nets",
         "//test/cuda:gpu_mode",

@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "io/image.hpp"
-#include "io/weights.hpp"
+#include "io/weights/weights.hpp"
 #include "solvers/schedule.hpp"
 #include "test/solvers/solvers.hpp"
 

@@ -1,7 +1,7 @@
 // Data-parallel training, on ranks that are threads.
 #include <filesystem>
 
-#include "io/database_writer.hpp"
+#include "io/databases/writer.hpp"
 #include "io/image.hpp"
 #include "solvers/ranks.hpp"
 #include "test/solvers/solvers.hpp"

@@ -1,7 +1,7 @@
 // The solvers against Caffe's results and Caffe's snapshots.
 #include <tuple>
 
-#include "io/npz.hpp"
+#include "io/arrays/npz.hpp"
 #include "solvers/snapshots/saved_state.hpp"
 #include "test/solvers/solvers.hpp"
 

@@ -1,6 +1,6 @@
 // Checking options, making the nets, and the weights that they start from.
-#include "framework/net_weight_files.hpp"
-#include "io/npz.hpp"
+#include "framework/net/weight_files.hpp"
+#include "io/arrays/npz.hpp"
 #include "test/solvers/solvers.hpp"
 
 namespace caffe {

@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "io/npy.hpp"
+#include "io/arrays/npy.hpp"
 #include "test/solvers/solvers.hpp"
 
 namespace caffe {

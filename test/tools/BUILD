@@ -12,10 +12,10 @@ doppio_test(
         "//tools:doppio",
     ],
     deps = [
-        "//io:arrays",
-        "//io:database",
         "//io:files",
-        "//io:images",
-        "//io:weights",
+        "//io/arrays",
+        "//io/databases",
+        "//io/images",
+        "//io/weights",
     ],
 )

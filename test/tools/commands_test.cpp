@@ -4,11 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/arrays/npz.hpp"
 #include "io/atomic_file.hpp"
-#include "io/database.hpp"
+#include "io/databases/database.hpp"
 #include "io/file.hpp"
 #include "io/image.hpp"
-#include "io/npz.hpp"
 #include "test/tools/small_files.hpp"
 
 namespace caffe {

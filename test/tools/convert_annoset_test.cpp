@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "io/atomic_file.hpp"
-#include "io/database.hpp"
+#include "io/databases/database.hpp"
 #include "io/file.hpp"
 #include "io/image.hpp"
 #include "test/tools/program.hpp"

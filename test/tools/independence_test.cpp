@@ -1,9 +1,9 @@
 // A picture's result never depends on the other pictures that `predict` is given.
 #include <nlohmann/json.hpp>
 
+#include "io/arrays/npy.hpp"
 #include "io/atomic_file.hpp"
 #include "io/image.hpp"
-#include "io/npy.hpp"
 #include "test/tools/program.hpp"
 
 namespace caffe {

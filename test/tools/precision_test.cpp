@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/arrays/npy.hpp"
+#include "io/arrays/npz.hpp"
 #include "io/atomic_file.hpp"
 #include "io/file.hpp"
 #include "io/image.hpp"
-#include "io/npy.hpp"
-#include "io/npz.hpp"
 #include "test/matchers.hpp"
 #include "test/tools/program.hpp"
 

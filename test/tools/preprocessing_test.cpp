@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include "base/random.hpp"
+#include "io/arrays/npy.hpp"
 #include "io/atomic_file.hpp"
 #include "io/image.hpp"
-#include "io/npy.hpp"
 #include "test/tools/program.hpp"
 
 namespace caffe {

@@ -1,12 +1,12 @@
 // predict and inspect, on the kinds of model that people publish.
 #include <nlohmann/json.hpp>
 
+#include "io/arrays/npy.hpp"
+#include "io/arrays/npz.hpp"
 #include "io/atomic_file.hpp"
-#include "io/binary_proto.hpp"
-#include "io/blob_proto.hpp"
 #include "io/image.hpp"
-#include "io/npy.hpp"
-#include "io/npz.hpp"
+#include "io/weights/binary_proto.hpp"
+#include "io/weights/blob_proto.hpp"
 #include "proto/caffe.pb.h"
 #include "test/matchers.hpp"
 #include "test/tools/small_files.hpp"

@@ -1,7 +1,7 @@
 // What each release stored still opens whole. A folder of test/released has a file of each kind
 // that the version wrote, and the outputs that it gave for x.npy.
+#include "io/arrays/npz.hpp"
 #include "io/file.hpp"
-#include "io/npz.hpp"
 #include "test/matchers.hpp"
 #include "test/tools/program.hpp"
 

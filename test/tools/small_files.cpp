@@ -1,8 +1,8 @@
 #include "test/tools/small_files.hpp"
 
+#include "io/arrays/npy.hpp"
+#include "io/arrays/npz.hpp"
 #include "io/atomic_file.hpp"
-#include "io/npy.hpp"
-#include "io/npz.hpp"
 
 namespace caffe {
 

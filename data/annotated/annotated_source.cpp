@@ -1,0 +1,71 @@
+#include "data/annotated/annotated_source.hpp"
+
+#include <climits>
+#include <memory>
+#include <vector>
+
+#include "base/check.hpp"
+
+namespace caffe {
+namespace {
+
+std::shared_ptr<AnnotatedDatum> AnnotatedDatumAt(db::Cursor* cursor, const std::string& place) {
+  const db::View bytes = cursor->value_view();
+  auto record = std::make_shared<AnnotatedDatum>();
+  DOPPIO_REQUIRE(
+      bytes.size <= INT_MAX && record->ParseFromArray(bytes.data, static_cast<int>(bytes.size)) &&
+          !record->datum().data().empty(),
+      "{}: it is damaged, or is not an AnnotatedDatum. Make the database with convert_annoset.",
+      place);
+  return record;
+}
+
+AnnotatedObjects ObjectsOf(const AnnotatedDatum& record) {
+  AnnotatedObjects objects;
+  for (const AnnotationGroup& group : record.annotation_group()) {
+    for (const Annotation& annotation : group.annotation()) {
+      const NormalizedBBox& box = annotation.bbox();
+      objects.push_back({group.group_label(),
+                         annotation.instance_id(),
+                         {box.xmin(), box.ymin(), box.xmax(), box.ymax()},
+                         box.difficult()});
+    }
+  }
+  return objects;
+}
+
+Tensor ListOf(const AnnotatedObjects& objects) {
+  std::vector<float> rows;
+  for (const auto& [label, instance, box, difficult] : objects) {
+    rows.insert(rows.end(), {static_cast<float>(label), static_cast<float>(instance), box.xmin,
+                             box.ymin, box.xmax, box.ymax, difficult ? 1.0F : 0.0F});
+  }
+  return Tensor::FromVector({static_cast<int64_t>(objects.size()), 7}, rows);
+}
+
+}  // namespace
+
+AnnotatedSource::AnnotatedSource(const LayerParameter& layer, ElementType type, Random stream)
+    : DatabaseSource(layer.data_param(), layer.source_location().file(), ColorMode::kUnchanged,
+                     stream.ForkAt(0)),
+      augmentation_(layer, type),
+      draws_(stream.ForkAt(1)),
+      has_boxes_(layer.annotated_data_param().has_anno_type() ||
+                 AnnotatedDatumAt(cursor(), path())->has_type()) {}
+
+Record AnnotatedSource::Read(int64_t position) const {
+  Record record;
+  record.place = fmt::format("{}: record {:?}", path(), cursor()->key());
+  record.costly = true;
+  record.decode = [this, position, stored = AnnotatedDatumAt(cursor(), record.place)] {
+    AnnotatedObjects objects = ObjectsOf(*stored);
+    const Tensor picture = augmentation_.Apply(ImageOf(stored->datum(), augmentation_.color_mode()),
+                                               &objects, draws_.ForkAt(position));
+    return Example{picture, has_boxes_
+                                ? ListOf(objects)
+                                : Tensor::Full({}, ElementType::kInt32, stored->datum().label())};
+  };
+  return record;
+}
+
+}  // namespace caffe

@@ -1,0 +1,39 @@
+// A list of images that is a CSV file with a header.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/text/lines.hpp"
+
+namespace caffe {
+
+struct ListTable {
+  struct Row {
+    std::vector<std::string> cells;
+    int line;
+  };
+
+  char separator;
+  Row header;
+  std::vector<Row> rows;  // At least one, each with as many cells as the header.
+};
+
+// Nothing unless a row of column titles comes before the first image. Other rows before that image
+// are dropped. Errors name `path` and the line.
+std::optional<ListTable> ParseListTable(const std::vector<TextLine>& lines,
+                                        const std::string& path);
+
+// The column that names image files.
+size_t ImageColumn(const ListTable& table);
+
+// The columns titled "label", or else "class", "target" or "category". Without those, all that hold
+// numbers, except an index before the images.
+std::vector<size_t> LabelColumns(const ListTable& table);
+
+// The column that names annotation files, if there is one.
+std::optional<size_t> AnnotationColumn(const ListTable& table);
+
+}  // namespace caffe

@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+#include "framework/net.hpp"
+#include "framework/outline.hpp"
+#include "tools/command.hpp"
+#include "tools/flags/net_flags.hpp"
+#include "tools/flags/weight_files.hpp"
+#include "tools/json.hpp"
+#include "tools/nets/data_shapes.hpp"
+#include "tools/nets/inspect_weights.hpp"
+#include "tools/terminal/table.hpp"
+
+DEFINE_bool(graph, false, "Print the graph after each pass of the compiler");
+
+namespace caffe {
+namespace {
+
+struct LayerSummary {
+  string name;
+  string type;
+  Backend backend;
+  int64_t parameters;
+  double flops;
+  size_t output_bytes;
+  int step;
+};
+
+struct NetSummary {
+  vector<LayerSummary> layers;
+  int64_t parameters = 0;  // Shared weights count once.
+  double flops = 0;
+};
+
+// A user's layer chooses for itself, and is shown as the reference.
+Backend BackendOf(const string& type, Backend of_net) {
+  return IsTunedFor(type, of_net) ? of_net : Backend::kReference;
+}
+
+LayerSummary SummarizeLayer(const Net<float>& net, int index, int step) {
+  Layer<float>& layer = *net.layers()[index];
+  const LayerParameter& param = layer.layer_param();
+  int64_t parameters = 0;
+  for (const auto& weight : layer.blobs()) {
+    parameters += weight->dims().count();
+  }
+  size_t outputs = 0;
+  for (const Blob<float>* top : net.top_vecs()[index]) {
+    outputs += top->dims().count();
+  }
+  return {param.name(),
+          param.type(),
+          BackendOf(param.type(), net.context().backend),
+          parameters,
+          layer.Flops(net.bottom_vecs()[index], net.top_vecs()[index]),
+          outputs * sizeof(float),
+          step};
+}
+
+NetSummary SummarizeNet(const Net<float>& net) {
+  NetSummary summary;
+  const vector<Step> steps = net.steps();
+  for (size_t step = 0; step < steps.size(); ++step) {
+    for (int layer = steps[step].first; layer <= steps[step].last; ++layer) {
+      summary.layers.push_back(SummarizeLayer(net, layer, step));
+      summary.flops += summary.layers.back().flops;
+    }
+  }
+  for (const Blob<float>* weight : net.learnable_params()) {
+    summary.parameters += weight->dims().count();
+  }
+  return summary;
+}
+
+// A whole number where one holds it.
+Json FlopsJson(double flops) { return flops < 1e18 ? Json(std::llround(flops)) : Json(flops); }
+
+Json NetJson(const Net<float>& net, const NetSummary& summary) {
+  Json blobs = Json::object();
+  for (size_t i = 0; i < net.blobs().size(); ++i) {
+    blobs[net.blob_names()[i]] = net.blobs()[i]->shape();
+  }
+  Json layers = Json::array();
+  for (const LayerSummary& layer : summary.layers) {
+    layers.push_back({{"name", layer.name},
+                      {"type", layer.type},
+                      {"backend", NameOf(layer.backend)},
+                      {"parameters", layer.parameters},
+                      {"flops", FlopsJson(layer.flops)},
+                      {"output_bytes", layer.output_bytes},
+                      {"step", layer.step}});
+  }
+  return {{"name", net.name()},
+          {"phase", Phase_Name(net.phase())},
+          {"blobs", blobs},
+          {"layers", layers},
+          {"parameters", summary.parameters},
+          {"flops", FlopsJson(summary.flops)},
+          {"planned_bytes", net.planned_bytes()},
+          {"weight_bytes", summary.parameters * sizeof(float)}};
+}
+
+string TopShapes(const Net<float>& net, int layer) {
+  vector<Shape> shapes;
+  for (const Blob<float>* top : net.top_vecs()[layer]) {
+    shapes.push_back(top->dims());
+  }
+  if (shapes.size() > 1 && std::equal(shapes.begin() + 1, shapes.end(), shapes.begin())) {
+    return fmt::format("{} ({} tops)", shapes[0], shapes.size());
+  }
+  return fmt::format("{}", fmt::join(shapes, ", "));
+}
+
+void PrintNet(const Net<float>& net, const NetSummary& summary) {
+  Table table("><<<>>><");
+  table.Add({"Step", "Layer", "Type", "Output", "Memory", "Parameters", "FLOPs", "Back end"});
+  for (size_t i = 0; i < summary.layers.size(); ++i) {
+    const LayerSummary& layer = summary.layers[i];
+    const bool fused = i > 0 && summary.layers[i - 1].step == layer.step;
+    table.Add({fused ? "+" : std::to_string(layer.step), layer.name, layer.type, TopShapes(net, i),
+               ByteSize(layer.output_bytes), Abbreviated(layer.parameters),
+               Abbreviated(layer.flops), NameOf(layer.backend)});
+  }
+  table.Add({"", "Total", "", "", "", Abbreviated(summary.parameters), Abbreviated(summary.flops)});
+  fmt::print("{}, {} phase: {} in {}\n\n{}\n",
+             ForTerminal(net.name().empty() ? FLAGS_model : net.name()), Phase_Name(net.phase()),
+             Counted(summary.layers.size(), "layer"), Counted(net.steps().size(), "step"),
+             table.ToString());
+  fmt::print("Planned memory: {} for blobs and scratch space, and {} for weights\n",
+             ByteSize(net.planned_bytes()), ByteSize(summary.parameters * sizeof(float)));
+}
+
+void RunInspect(const Operands&) {
+  if (FLAGS_model.empty()) {
+    DOPPIO_REQUIRE(!FLAGS_weights.empty(),
+                   "inspect needs --model=NET, or --weights=FILE, or both.");
+    InspectWeights(FLAGS_weights);
+    return;
+  }
+  ApplyRunFlags();
+  Net<float> net(ReadModel(TEST, StandInForData));
+  if (!FLAGS_weights.empty()) {
+    LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, &net);
+  }
+  net.KeepOnlyOutputs(net.phase() == TRAIN ? Net<float>::kForwardAndBackward
+                                           : Net<float>::kForwardOnly);
+  if (FLAGS_graph) {
+    DOPPIO_REQUIRE(!FLAGS_json, "give --graph or --json, not both.");
+    fmt::print("{}", net.DescribeGraph());
+    return;
+  }
+  const NetSummary summary = SummarizeNet(net);
+  if (FLAGS_json) {
+    PrintJson(NetJson(net, summary));
+  } else {
+    PrintNet(net, summary);
+  }
+}
+
+const CommandRegistration kInspectCommand({
+    "inspect",
+    "Show a net's shapes, parameters, FLOPs and memory, or a file's weights",
+    "",
+    {"model", "weights", "shape", "json", "graph", "fcn_crop", "phase", "stage", "level", "gpu"},
+    "--model=lenet.prototxt --phase=TRAIN",
+    RunInspect,
+});
+
+}  // namespace
+}  // namespace caffe

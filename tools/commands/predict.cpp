@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include <gflags/gflags.h>
+
+#include "base/check.hpp"
+#include "io/atomic_file.hpp"
+#include "tools/command.hpp"
+#include "tools/command_line.hpp"
+#include "tools/flags/net_flags.hpp"
+#include "tools/flags/output_format.hpp"
+#include "tools/flags/picture_flags.hpp"
+#include "tools/nets/model_metadata.hpp"
+#include "tools/nets/net_edits.hpp"
+#include "tools/predict/input_files.hpp"
+#include "tools/predict/output_sinks.hpp"
+#include "tools/predict/predictor.hpp"
+#include "tools/terminal/results.hpp"
+
+DEFINE_string(input, "",
+              "BLOB=FILE[,BLOB=FILE...], of .npy arrays, pictures, folders or patterns; or FILE");
+DEFINE_string(output, "", "Where to write: an .npz, .npy or .json file, a picture or a folder/");
+DEFINE_string(blobs, "", "The blobs to give, with commas (default: the net's outputs)");
+
+namespace caffe {
+namespace {
+
+// Many nets take inputs of other sizes than they declare, so an input is to blame only if the net
+// works as declared, and does not once it is fitted to that input.
+Predictor BuildOrBlameInput(const NetParameter& fitted, const NetParameter& declared,
+                            const InputFiles& inputs) {
+  const vector<string> blobs = SplitList(FLAGS_blobs);
+  try {
+    return {fitted, blobs, inputs};
+  } catch (const Error& error) {
+    if (inputs.misfit().empty()) {
+      throw;
+    }
+    const Predictor as_declared(declared, blobs, inputs);
+    throw Error(inputs.misfit())
+        .WithAdvice(fmt::format("In layer \"{}\", {}", error.layer(), error.cause()));
+  }
+}
+
+// The extension of the one file that --output names; empty if it is for pictures, or is not given.
+string FormatOfResults() {
+  return FLAGS_output.empty() || IsPlaceForPictures(FLAGS_output)
+             ? ""
+             : OutputFormat(FLAGS_output, {".npz", ".npy", ".json"});
+}
+
+vector<std::unique_ptr<PredictionSink>> ChooseSinks(const string& format, const InputFiles& inputs,
+                                                    const vector<string>& blobs) {
+  vector<std::unique_ptr<PredictionSink>> sinks;
+  if (!format.empty()) {
+    RequireWritable(FLAGS_output);
+    sinks.push_back(format == ".json" ? JsonSink(FLAGS_output)
+                                      : ArraySink(FLAGS_output, blobs, inputs));
+  } else if (!FLAGS_output.empty()) {
+    sinks.push_back(PictureSink(FLAGS_output, inputs));
+  }
+  if (FLAGS_json || format.empty()) {
+    sinks.push_back(FLAGS_json ? JsonSink("") : TextSink());
+  }
+  return sinks;
+}
+
+// Gives the names to the outputs that they are for. Throws if --labels is for none of them.
+void NameClasses(const ClassNames& names, vector<Prediction>* outputs) {
+  int64_t unnamed_classes = 0;
+  bool any_is_named = false;
+  for (Prediction& output : *outputs) {
+    if (output.classes == 0) {
+      continue;
+    }
+    if (names.AreFor(output.classes, outputs->size() == 1 && FLAGS_blobs.empty())) {
+      output.names = &names;
+      any_is_named = true;
+    } else {
+      unnamed_classes = output.classes;
+    }
+  }
+  if (unnamed_classes > 0 && !any_is_named) {
+    names.RefuseLabelsFor(unnamed_classes);
+  }
+}
+
+void RunPredict(const Operands& files) {
+  ApplyRunFlags();
+  CheckPredictionFlags();
+  const string format = FormatOfResults();
+  vector<string> entries = SplitList(FLAGS_input);
+  entries.insert(entries.end(), files.begin(), files.end());
+  const NetParameter model = FilteredWithMetadata(ReadModel(TEST));
+  const NetParameter declared = entries.empty() ? model : AsDeployNet(model);
+  NetParameter fitted = declared;
+  const InputFiles inputs(entries, &fitted);
+  Predictor predictor = BuildOrBlameInput(fitted, declared, inputs);
+  const ClassNames names({model.class_name().begin(), model.class_name().end()});
+  const bool shows_classes = FLAGS_json || (format != ".npz" && format != ".npy");
+  const auto sinks = ChooseSinks(format, inputs, predictor.blobs());
+  for (int64_t i = 0; i < inputs.batch_count(); ++i) {
+    PredictedBatch results = predictor.Run(i);
+    if (shows_classes) {
+      NameClasses(names, &results.outputs);
+    }
+    for (const auto& sink : sinks) {
+      sink->Add(results);
+    }
+  }
+  for (const auto& sink : sinks) {
+    sink->Finish();
+  }
+  if (!FLAGS_output.empty() && !FLAGS_json) {
+    PrintLine("Wrote {} to {}",
+              fmt::join(format.empty() ? vector<string>{"pictures"} : predictor.blobs(), ", "),
+              FLAGS_output);
+  }
+}
+
+const CommandRegistration kPredictCommand({
+    "predict",
+    "Run a net on arrays or pictures",
+    "--model=NET [FILE...]",
+    WithPictureFlags({"model", "weights", "input", "output", "json", "blobs"},
+                     {"batch_size", "labels", "top_k", "threshold", "output_range", "fcn_crop",
+                      "allow_fresh", "phase", "stage", "level", "seed", "threads", "gpu"}),
+    "--model=deploy.prototxt --weights=net.caffemodel --input=data=x.npy --output=y.npz",
+    RunPredict,
+});
+
+}  // namespace
+}  // namespace caffe

@@ -1,0 +1,70 @@
+// The values of a net's inputs, from arrays and pictures that a command line names.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "framework/net.hpp"
+#include "tools/predict/input_pictures.hpp"
+#include "tools/predict/input_slots.hpp"
+
+namespace caffe {
+
+struct InputBatch {
+  std::map<std::string, Tensor> values;  // By blob.
+  int64_t items = 0;
+  std::vector<Picture> pictures;  // One for each item, or none for arrays.
+};
+
+// Arrays alone are one batch. Otherwise the items are the pictures of the input that has the most.
+// Another input goes in step with them if it has as many, and else is given whole with each.
+// Pictures share a batch, of up to --batch_size, only where that cannot change their results.
+class InputFiles {
+ public:
+  // `entries` are as for AssignFiles. `net` has only the layers that its state chooses. Its Input
+  // layers take the shapes of the first batch, and its `preprocessing` takes in the flags.
+  InputFiles(const std::vector<std::string>& entries, NetParameter* net);
+
+  int64_t batch_count() const { return (items_ + batch_size_ - 1) / batch_size_; }
+  // Of all batches.
+  int64_t item_count() const { return items_; }
+  InputBatch Read(int64_t batch) const;
+  // Also sets the inputs of `net`. Throws if it would misread them.
+  InputBatch Feed(int64_t batch, Net<float>* net) const;
+
+  // The files of the items; none for arrays.
+  const std::vector<std::string>& pictures() const { return pictures_; }
+  // Of those pictures. It has no ranges for arrays.
+  PixelCoding coding() const;
+  // What to say of the first input whose items lack the declared shape, should the net refuse it.
+  // Empty if there is none.
+  std::string misfit() const;
+
+ private:
+  struct Source {
+    std::vector<std::string> files;
+    Shape declared;
+    Tensor array = {};                         // Either this,
+    std::optional<PictureReader> reader = {};  // or this.
+    bool in_step = false;
+  };
+
+  void AddSource(const InputSlot& slot, NetParameter* net);
+  void PlanBatches(NetParameter* net);
+  // The first input whose items lack the declared shape; or empty.
+  std::string FirstMisfit(const InputBatch& batch) const;
+  // "x.npy: the array is ..., but the net's input ... is ...".
+  std::string DescribeMisfit(const std::string& blob, const InputBatch& batch) const;
+
+  std::map<std::string, Source> sources_;
+  std::string lead_;  // The input whose items are the batch's.
+  std::vector<std::string> pictures_;
+  bool makes_im_info_ = false;
+  int64_t items_ = 1;
+  int64_t batch_size_ = 1;
+  std::optional<InputBatch> first_;
+};
+
+}  // namespace caffe

@@ -1,0 +1,32 @@
+// The forms that `predict` gives its results in. Each has a file output_*.cpp.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tools/predict/input_files.hpp"
+#include "tools/predict/predictions.hpp"
+
+namespace caffe {
+
+// Prints them for people.
+std::unique_ptr<PredictionSink> TextSink();
+
+// One JSON object, in the file `path`, or on standard output if that is empty.
+std::unique_ptr<PredictionSink> JsonSink(const std::string& path);
+
+// An .npy file of the one blob, or else an .npz file, with the batches joined. A blob whose
+// first axis does not count the pictures gains one that does.
+std::unique_ptr<PredictionSink> ArraySink(const std::string& path,
+                                          const std::vector<std::string>& blobs,
+                                          const InputFiles& inputs);
+
+// Whether `path` is named like a picture, or is a folder, or ends in a slash.
+bool IsPlaceForPictures(const std::string& path);
+
+// Draws detections on their pictures, and saves images. A file that is in the way in a folder is
+// kept.
+std::unique_ptr<PredictionSink> PictureSink(const std::string& path, const InputFiles& inputs);
+
+}  // namespace caffe

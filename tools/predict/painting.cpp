@@ -1,0 +1,142 @@
+#include "tools/predict/painting.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string>
+
+#include <fmt/format.h>
+#include <stb/stb_easy_font.h>
+
+namespace caffe {
+namespace {
+
+using Colour = std::array<uint8_t, 3>;  // BGR.
+
+constexpr Colour kBlack = {0, 0, 0};
+
+// Light enough to write on in black. Hues a golden angle apart keep near classes distinct.
+Colour ColourOf(double class_index) {
+  const double hue = std::fmod(std::abs(class_index) * 0.381966, 1.0);
+  const auto level = [&](double peak) {
+    const double distance = std::abs(std::remainder(hue - peak, 1.0));
+    return static_cast<uint8_t>(80 + 175 * std::clamp(2 - 6 * distance, 0.0, 1.0));
+  };
+  return {level(2.0 / 3), level(1.0 / 3), level(0)};
+}
+
+// Without its right and bottom edges.
+struct Rectangle {
+  int left;
+  int top;
+  int right;
+  int bottom;
+};
+
+void FillRectangle(const Rectangle& area, const Colour& colour, Image* picture) {
+  for (int y = std::max(area.top, 0); y < std::min(area.bottom, picture->height); ++y) {
+    for (ptrdiff_t x = std::max(area.left, 0); x < std::min(area.right, picture->width); ++x) {
+      std::copy(colour.begin(), colour.end(), picture->row(y) + 3 * x);
+    }
+  }
+}
+
+void Outline(const Rectangle& box, int weight, const Colour& colour, Image* picture) {
+  FillRectangle({box.left, box.top, box.right, box.top + weight}, colour, picture);
+  FillRectangle({box.left, box.bottom - weight, box.right, box.bottom}, colour, picture);
+  FillRectangle({box.left, box.top, box.left + weight, box.bottom}, colour, picture);
+  FillRectangle({box.right - weight, box.top, box.right, box.bottom}, colour, picture);
+}
+
+// The strokes of a line of text. The font has only printable ASCII.
+std::vector<Rectangle> StrokesOf(std::string text) {
+  struct Corner {
+    float x;
+    float y;
+    float unused[2];
+  };
+  constexpr size_t kMostStrokesInALetter = 16;
+  std::replace_if(
+      text.begin(), text.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::vector<std::array<Corner, 4>> quads(kMostStrokesInALetter * text.size());
+  quads.resize(stb_easy_font_print(0, 0, text.data(), nullptr, quads.data(),
+                                   static_cast<int>(quads.size() * sizeof(quads[0]))));
+  std::vector<Rectangle> strokes;
+  strokes.reserve(quads.size());
+  for (const auto& quad : quads) {
+    strokes.push_back({static_cast<int>(quad[0].x), static_cast<int>(quad[0].y),
+                       static_cast<int>(quad[2].x), static_cast<int>(quad[2].y)});
+  }
+  return strokes;
+}
+
+// A tab on the top of `box`, moved as needed to stay inside the picture.
+void DrawCaption(const std::string& text, const Rectangle& box, int zoom, const Colour& colour,
+                 Image* picture) {
+  constexpr int kMargin = 2;
+  constexpr int kLineHeight = 8;
+  const std::vector<Rectangle> strokes = StrokesOf(text);
+  int length = 0;
+  for (const Rectangle& stroke : strokes) {
+    length = std::max(length, stroke.right);
+  }
+  const int width = zoom * (length + 2 * kMargin);
+  const int height = zoom * (kLineHeight + 2 * kMargin);
+  const int left = std::max(std::min(box.left, picture->width - width), 0);
+  const int top = box.top >= height ? box.top - height : box.top;
+  FillRectangle({left, top, left + width, top + height}, colour, picture);
+  const auto x = [&](int column) { return left + zoom * (kMargin + column); };
+  const auto y = [&](int row) { return top + zoom * (kMargin + row); };
+  for (const Rectangle& stroke : strokes) {
+    FillRectangle({x(stroke.left), y(stroke.top), x(stroke.right), y(stroke.bottom)}, kBlack,
+                  picture);
+  }
+}
+
+Rectangle PixelsOf(const Detection& box) {
+  const auto round = [](double value) { return static_cast<int>(std::lround(value)); };
+  return {round(box.left), round(box.top), round(box.right), round(box.bottom)};
+}
+
+}  // namespace
+
+void DrawDetections(const std::vector<Detection>& detections, const Prediction& output,
+                    Image* picture) {
+  const int zoom = 1 + std::max(picture->height, picture->width) / 480;
+  for (auto box = detections.rbegin(); box != detections.rend(); ++box) {
+    Outline(PixelsOf(*box), zoom + 1, ColourOf(box->found.index), picture);
+  }
+  for (auto box = detections.rbegin(); box != detections.rend(); ++box) {
+    DrawCaption(fmt::format("{:.40} {:.2f}", output.NameOf(box->found.index), box->found.score),
+                PixelsOf(*box), zoom, ColourOf(box->found.index), picture);
+  }
+}
+
+Image PaintValues(const Tensor& values, const PixelCoding& coding) {
+  const std::vector<int> sizes = values.shape().ToInts();
+  const int channels = sizes[1];
+  Image picture(sizes[2], sizes[3], channels);
+  for (int channel = 0; channel < channels; ++channel) {
+    const auto [black, white] = coding.ranges[channel];
+    size_t at = coding.rgb ? channels - 1 - channel : channel;
+    for (const float value : values.Slice(1, channel, 1).ToVector<float>()) {
+      const double level = (value - black) / (white - black);
+      picture.pixels[at] = level > 0 ? std::lround(255 * std::min(level, 1.0)) : 0;
+      at += channels;
+    }
+  }
+  return picture;
+}
+
+Image PaintClasses(const Tensor& classes) {
+  const std::vector<int> sizes = classes.shape().ToInts();
+  Image picture(sizes[2], sizes[3], 3);
+  auto pixel = picture.pixels.begin();
+  for (const float index : classes.ToVector<float>()) {
+    const Colour colour = index > 0 ? ColourOf(index) : kBlack;
+    pixel = std::copy(colour.begin(), colour.end(), pixel);
+  }
+  return picture;
+}
+
+}  // namespace caffe

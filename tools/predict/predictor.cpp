@@ -1,0 +1,145 @@
+#include "tools/predict/predictor.hpp"
+
+#include <algorithm>
+
+#include "base/check.hpp"
+#include "framework/layer_kinds.hpp"
+#include "solvers/checks/checks.hpp"
+#include "tools/flags/net_flags.hpp"
+#include "tools/flags/weight_files.hpp"
+#include "tools/nets/quantization.hpp"
+
+namespace caffe {
+namespace {
+
+// The outputs, and if the net ends in Silence, what that hides.
+vector<string> DefaultBlobs(const NetParameter& definition, const Net<float>& net) {
+  vector<string> names;
+  for (const int id : net.output_blob_indices()) {
+    names.push_back(net.blob_names()[id]);
+  }
+  const bool silent = names.empty();
+  const auto& layers = definition.layer();
+  for (auto layer = layers.rbegin();
+       layer != layers.rend() && (silent || IsKind(*layer, LayerKind::kDiscard)); ++layer) {
+    if (IsKind(*layer, LayerKind::kDiscard)) {
+      names.insert(names.end(), layer->bottom().begin(), layer->bottom().end());
+    }
+  }
+  return names;
+}
+
+// The regions that Faster R-CNN's scores and offsets are for.
+vector<string> ProposedRegions(const Net<float>& net) {
+  vector<string> names;
+  for (const auto& layer : net.layers()) {
+    if (IsKind(layer->layer_param(), LayerKind::kGivesRegions)) {
+      names.push_back(layer->layer_param().top(0));
+    }
+  }
+  return names;
+}
+
+// Without repeats, in the order that they first come.
+vector<string> Distinct(const vector<string>& names) {
+  vector<string> distinct;
+  for (const string& name : names) {
+    if (std::count(distinct.begin(), distinct.end(), name) == 0) {
+      distinct.push_back(name);
+    }
+  }
+  return distinct;
+}
+
+// The last layer to write the blob.
+const LayerParameter& MakerOf(const Net<float>& net, const string& blob) {
+  int layer = static_cast<int>(net.layers().size()) - 1;
+  const auto writes = [&](const Blobs<float>& tops) {
+    return std::count(tops.begin(), tops.end(), &net.blob(blob)) > 0;
+  };
+  while (!writes(net.top_vecs()[layer])) {
+    --layer;
+  }
+  return net.layers()[layer]->layer_param();
+}
+
+Prediction::Kind KindOf(const LayerParameter& maker, const Shape& shape) {
+  if (IsKind(maker, LayerKind::kGivesDetections) && shape.rank() == 4 && shape[3] == 7) {
+    return maker.detection_output_param().normalized_bbox() ? Prediction::kDetections
+                                                            : Prediction::kPixelDetections;
+  }
+  if (IsKind(maker, LayerKind::kGivesRegions)) {
+    return Prediction::kValues;
+  }
+  const bool has_classes = IsKind(maker, LayerKind::kGivesIndices);
+  if (shape.rank() == 4 && shape[1] > 0 && shape.count(2) > 1) {
+    return has_classes && shape[1] == 1 ? Prediction::kClassMaps : Prediction::kImages;
+  }
+  return !has_classes && shape.rank() >= 2 && shape[1] > 1 && shape.count(2) == 1
+             ? Prediction::kScores
+             : Prediction::kValues;
+}
+
+Prediction PredictionOf(const Net<float>& net, const string& blob) {
+  const LayerParameter& maker = MakerOf(net, blob);
+  const Tensor value = net.tensor(blob);
+  Prediction output = {blob, KindOf(maker, value.shape()), value};
+  output.classes = output.kind == Prediction::kScores
+                       ? value.size(1)
+                       : maker.detection_output_param().num_classes();
+  return output;
+}
+
+}  // namespace
+
+Predictor::Predictor(const NetParameter& definition, const vector<string>& blobs,
+                     const InputFiles& inputs)
+    : inputs_(inputs),
+      net_(std::make_unique<Net<float>>(definition)),
+      blobs_(blobs.empty() ? DefaultBlobs(definition, *net_) : blobs),
+      first_random_(net_->random()) {
+  const bool for_pictures = !inputs.pictures().empty();
+  if (blobs.empty() && for_pictures) {
+    const vector<string> regions = ProposedRegions(*net_);
+    blobs_.insert(blobs_.end(), regions.begin(), regions.end());
+  }
+  blobs_ = Distinct(blobs_);
+  DOPPIO_REQUIRE(!blobs_.empty(), "the net has no outputs. Name some with --blobs.");
+  net_->KeepOnly(blobs_, Net<float>::kForwardOnly);
+  checks::Check(checks::TestJob(*net_, 0), checks::kOtherCommand);
+  LoadWeightsFor(blobs_, FLAGS_weights, net_.get());
+  if (for_pictures && HasInt8Weights(*net_)) {
+    RequireCalibratedFor(inputs.coding());
+  }
+  for (const auto& layer : net_->layers()) {
+    layer->SaveState(&first_states_.emplace_back());
+  }
+}
+
+PredictedBatch Predictor::Run(int64_t batch) {
+  if (batch > 0) {
+    Rewind();
+  }
+  const InputBatch given = inputs_.Feed(batch, net_.get());
+  if (given.pictures.size() == 1) {
+    At(given.pictures[0].file, [&] { net_->Forward(); });
+  } else {
+    net_->Forward();
+  }
+  PredictedBatch results = {{}, given.items, given.pictures};
+  for (const string& blob : blobs_) {
+    results.outputs.push_back(PredictionOf(*net_, blob));
+  }
+  return results;
+}
+
+void Predictor::Rewind() {
+  for (size_t i = 0; i < first_states_.size(); ++i) {
+    if (first_states_[i].ByteSizeLong() > 0) {
+      net_->layers()[i]->RestoreState(first_states_[i]);
+    }
+  }
+  net_->set_random(first_random_);
+}
+
+}  // namespace caffe

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+#include "framework/net.hpp"
+#include "tools/predict/input_files.hpp"
+#include "tools/predict/predictions.hpp"
+
+namespace caffe {
+
+// A net with the weights of --weights, which runs each batch as if it were the first.
+class Predictor {
+ public:
+  // With no `blobs`, it gives the net's outputs and what a final Silence hides; for pictures, also
+  // the regions of a Proposal layer. `inputs` outlives this.
+  Predictor(const NetParameter& definition, const vector<string>& blobs, const InputFiles& inputs);
+
+  const vector<string>& blobs() const { return blobs_; }
+  PredictedBatch Run(int64_t batch);
+
+ private:
+  // Takes back the random numbers that the net has drawn, and what its layers carry over.
+  void Rewind();
+
+  const InputFiles& inputs_;
+  std::unique_ptr<Net<float>> net_;
+  vector<string> blobs_;
+  Random first_random_;
+  vector<StatePart> first_states_;  // By layer.
+};
+
+}  // namespace caffe
