@@ -125,10 +125,9 @@ bool HoldsImages(const Shape& shape) {
   return shape.rank() == 4 && (shape[1] == 1 || shape[1] == 3) && shape.count(2) > 0;
 }
 
+// Not MemoryData, which applies its transform_param to datums and never to arrays.
 bool PreparesImages(const LayerParameter& layer) {
-  const bool takes_data = IsKind(layer, LayerKind::kSource) ||
-                          IsKind(layer, LayerKind::kMemorySource) ||
-                          IsKind(layer, LayerKind::kInput);
+  const bool takes_data = IsKind(layer, LayerKind::kSource) || IsKind(layer, LayerKind::kInput);
   return layer.top_size() > 0 &&
          (IsKind(layer, LayerKind::kImageSource) || (takes_data && layer.has_transform_param()));
 }
