@@ -5,6 +5,7 @@ package(default_visibility = ["//bazel:framework_and_below"])
 NET = glob([
     "net.*",
     "net/*",
+    "running/blob_roles.*",
     "running/explain.*",
     "running/runner.*",
 ])
@@ -31,6 +32,7 @@ doppio_library(
     name = "net",
     # net.cpp instantiates Net, so it comes after the other files that define members.
     srcs = glob(["net/*.cpp"]) + [
+        "running/blob_roles.cpp",
         "running/explain.cpp",
         "running/runner.cpp",
         "net.cpp",

@@ -28,8 +28,8 @@ class Lowerable {
  public:
   virtual ~Lowerable() = default;
 
-  // Sets every top, and throws if the bottoms or the options do not fit. It is called for each new
-  // set of shapes, not for each pass. It reads no data, and changes nothing in the layer.
+  // Sets every top, and throws if the bottoms or the options do not fit. A net calls it for each
+  // new set of shapes, not for each pass. It reads no data, and changes nothing in the layer.
   virtual void Lower(Lowering& g) = 0;
 
   LastPass& last_pass() { return last_pass_; }

@@ -58,7 +58,7 @@ void Layer<Dtype>::SetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
 
 template <typename Dtype>
 Dtype Layer<Dtype>::Forward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  ComputeTops(bottom, top, /*for_backward=*/true);
+  ComputeTops(bottom, top, /*for_backward=*/true, /*may_go_backward=*/true);
   const Tensor loss = WeightedLoss(top);
   return loss.defined() ? loss.Item() : 0;
 }
@@ -69,6 +69,10 @@ void Layer<Dtype>::Backward(const Blobs<Dtype>& top, const vector<bool>& propaga
   DOPPIO_REQUIRE(propagate_down.size() >= bottom.size(),
                  "propagate_down has {} entries, but there are {}.", propagate_down.size(),
                  Counted(bottom.size(), "bottom"));
+  DOPPIO_REQUIRE(
+      !lost_tops_,
+      "Backward needs a forward pass before it. The last one was not meant for that, and "
+      "a layer in place has overwritten its top.");
   WithForwardValues(top, [&] {
     if (Device* const gpu = context().device()) {
       const Caffe::GpuScope scope(gpu);
@@ -173,9 +177,10 @@ bool Layer<Dtype>::overwritten_later(int top_index) const {
 
 template <typename Dtype>
 void Layer<Dtype>::ComputeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top,
-                               bool for_backward) {
+                               bool for_backward, bool may_go_backward) {
   const Caffe::GpuScope scope(context().device());
-  Forget();
+  overwritten_.clear();
+  lost_tops_ = false;
   Reshape(bottom, top);
   if (Device::AnyOpen()) {
     for (const auto& weight : blobs_) {
@@ -188,9 +193,11 @@ void Layer<Dtype>::ComputeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& t
   for_backward_ = for_backward;
   overwritten_.resize(top.size());
   context().device() != nullptr ? Forward_gpu(bottom, top) : Forward_cpu(bottom, top);
-  for (size_t i = 0; i < top.size(); ++i) {
+  // A source has no gradient to work out.
+  for (size_t i = 0; i < top.size() && !(bottom.empty() && blobs_.empty()); ++i) {
     if (overwritten_later(i)) {
-      overwritten_[i] = SnapshotOf(*top[i]);
+      overwritten_[i] = may_go_backward ? SnapshotOf(*top[i]) : Tensor();
+      lost_tops_ = !may_go_backward;
     }
   }
 }
@@ -236,11 +243,6 @@ void Layer<Dtype>::WithForwardValues(const Blobs<Dtype>& top,
     throw;
   }
   std::for_each(exchanged.begin(), exchanged.end(), exchange);
-}
-
-template <typename Dtype>
-void Layer<Dtype>::Forget() {
-  overwritten_.clear();
 }
 
 template class Layer<float>;

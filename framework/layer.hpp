@@ -130,17 +130,18 @@ class Layer {
   template <typename>
   friend class Runner;
 
-  // Reshapes and computes the tops.
-  void ComputeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top, bool for_backward);
+  // Reshapes and computes the tops. If it `may_go_backward`, it keeps those that are overwritten
+  // later.
+  void ComputeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top, bool for_backward,
+                   bool may_go_backward);
   // Their weighted sum: a scalar that may be on a GPU, or undefined if none has a loss weight.
   Tensor WeightedLoss(const Blobs<Dtype>& top);
   // Runs `compute` with the tops showing what this layer left in them.
   void WithForwardValues(const Blobs<Dtype>& top, const std::function<void()>& compute);
-  // Frees what was kept for the backward pass.
-  void Forget();
 
   std::shared_ptr<Runtime> runtime_;  // Null outside a net.
   bool for_backward_ = true;
+  bool lost_tops_ = false;  // Some that Backward would read are overwritten, and were not kept.
   vector<bool> overwritten_later_;  // For each top.
   vector<Tensor> overwritten_;      // For each top: what it shows in Backward_cpu, or undefined.
 };

@@ -79,7 +79,7 @@ void Lowering::set_weight(int index, graph::Value value) {
 
 graph::Value Lowering::ReadState(const graph::Type& type, std::function<Tensor()> read) {
   const graph::Value value = trace_.graph.AddInput(type);
-  trace_.sources[value.id()] = {Source::kState, static_cast<int>(trace_.state_readers.size())};
+  trace_.sources[value.id()] = {InputSource::kState, static_cast<int>(trace_.state_readers.size())};
   trace_.state_readers.push_back(std::move(read));
   return value;
 }

@@ -72,7 +72,7 @@ void Net<Dtype>::BackwardFromTo(int start, int end) {
   for (int layer = start; layer >= end; --layer) {
     Notify(before_backward_, layer);
     runner_->Backward(layer, layer);
-    if (debug_info_ && backward_.layers[layer]) {
+    if (debug_info_ && runner_->backward().layers[layer]) {
       LogBackward(*this, layer);
     }
     Notify(after_backward_, layer);

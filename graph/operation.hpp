@@ -60,7 +60,7 @@ struct Backprop {
 };
 
 // A pure function of tensors, with its attributes as members. It never changes once made. Where
-// ONNX has the operation, it has ONNX's name and meaning.
+// ONNX has the operation, it has ONNX's name.
 class Operation {
  public:
   virtual ~Operation() = default;

@@ -95,7 +95,7 @@ void Program::Run(const Context& context, std::vector<Operand> operands,
 
 void Program::Compute(const Step& step, const Call& call, std::vector<Operand>* operands) {
   const uint64_t version = step.memo >= 0 ? VersionOfInputs(call) : 0;
-  // A view is not kept: it costs nothing, and would make the next write to its weight a copy.
+  // A view is not kept, as it would make the next write to its weight a copy.
   Memo* const memo = step.memo >= 0 && !step.op->is_view() ? &memos_[step.memo] : nullptr;
   if (memo != nullptr && memo->version != version) {
     *memo = {};

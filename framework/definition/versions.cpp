@@ -5,7 +5,8 @@ namespace caffe {
 BlobVersions FindVersions(const Wiring& wiring, const std::vector<LayerFacts>& facts) {
   BlobVersions versions;
   std::vector<BlobVersion>& all = versions.all;
-  versions.sharers_of_blob.assign(wiring.blob_names.size(), 1);
+  versions.aliases_of_blob.resize(wiring.blob_names.size());
+  versions.root_of_blob.resize(wiring.blob_names.size());
   std::vector<int> latest(wiring.blob_names.size());
   for (int layer = 0; layer < wiring.layer_count(); ++layer) {
     std::vector<int>& read = versions.of_bottoms.emplace_back();
@@ -30,8 +31,9 @@ BlobVersions FindVersions(const Wiring& wiring, const std::vector<LayerFacts>& f
     for (const int version : versions.of_tops[layer]) {
       if (facts[layer].view && !all[version].overwritten && !all[read[0]].overwritten) {
         all[version].root = all[read[0]].root;
-        ++versions.sharers_of_blob[versions.RootOf(version).blob];
+        versions.aliases_of_blob[versions.RootOf(version).blob].push_back(all[version].blob);
       }
+      versions.root_of_blob[all[version].blob] = versions.RootOf(version).blob;
     }
   }
   return versions;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "framework/definition/facts.hpp"
@@ -24,9 +25,11 @@ struct BlobVersions {
   // For each layer, positions in `all`.
   std::vector<std::vector<int>> of_bottoms;
   std::vector<std::vector<int>> of_tops;
-  // For each blob, how many use its memory, itself included.
-  std::vector<int> sharers_of_blob;
+  // For each blob: the others that share its memory, and the one whose memory it shares, or itself.
+  std::vector<std::vector<int>> aliases_of_blob;
+  std::vector<int> root_of_blob;
 
+  int WriterOf(int layer, size_t bottom) const { return all[of_bottoms[layer][bottom]].writer; }
   const BlobVersion& RootOf(int version) const { return all[all[version].root]; }
 };
 

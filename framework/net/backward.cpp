@@ -37,7 +37,7 @@ vector<vector<int>> Net<Dtype>::WeightsFinishedByLayer() const {
       first_user[weight->data().get()] = layer;
       first_user[weight->diff().get()] = layer;
     }
-    if (backward_.layers[layer] && !parts_.facts[layer].built_in) {
+    if (runner_->backward().layers[layer] && !parts_.facts[layer].built_in) {
       first_unknown = layer;
     }
   }

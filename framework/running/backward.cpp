@@ -9,7 +9,6 @@
 #include "framework/running/tape.hpp"
 #include "framework/running/tracing.hpp"
 #include "graph/passes/fold.hpp"
-#include "graph/passes/recompute.hpp"
 
 namespace caffe {
 namespace {
@@ -49,11 +48,14 @@ std::shared_ptr<Tape> TapeFromBlobs(const Segment<Dtype>& segment, int index,
   const auto& member = segment.members[index];
   const auto from = segment.blobs.begin();
   const auto no_roles = [](int /*index*/) { return Roles{0}; };
+  const auto of_top = [&](int top) {
+    return RoleIf(member.layer->overwritten_later(top), kOverwritten);
+  };
   Segment<Dtype> alone;
   alone.Append(member.layer, member.lowerable,
                Blobs<Dtype>(from + member.first_bottom, from + member.first_top),
-               Blobs<Dtype>(from + member.first_top, from + member.first_weight), no_roles,
-               no_roles, no_roles);
+               Blobs<Dtype>(from + member.first_top, from + member.first_weight), no_roles, of_top,
+               no_roles);
   const auto tape = std::make_shared<Tape>();
   tape->forward = std::make_shared<ForwardProgram>(TraceLayers(&alone), options);
   const Trace& trace = tape->forward->trace;
@@ -77,7 +79,7 @@ std::shared_ptr<Tape> TapeFromBlobs(const Segment<Dtype>& segment, int index,
 }
 
 bool SameSmallValues(const Tensor& a, const Tensor& b) {
-  return a.defined() && a.count() <= graph::kSmallValue && a.device() == nullptr &&
+  return a.defined() && a.count() <= kLargestCopiedWeight && a.device() == nullptr &&
          b.device() == nullptr && b.Is(Layout::kPlain) &&
          std::memcmp(a.raw_data(), b.raw_data(), a.bytes()) == 0;
 }
@@ -174,14 +176,14 @@ class BackwardRun {
     std::vector<graph::Operand> inputs;
     inputs.reserve(backward.program.operand_count());
     segment_.at_work = last_;
-    for (const Source source : backward.sources) {
+    for (const InputSource source : backward.sources) {
       inputs.push_back({Read(source)});
     }
     return inputs;
   }
 
-  Tensor Read(Source source) const {
-    if (source.kind == Source::kTape) {
+  Tensor Read(InputSource source) const {
+    if (source.kind == InputSource::kTape) {
       const graph::Operand saved =
           source.index >= 0 ? tape_.values[source.index] : graph::Operand();
       DOPPIO_REQUIRE(saved.tensor.defined() || saved.prepared != nullptr,
@@ -190,13 +192,13 @@ class BackwardRun {
       return saved.prepared != nullptr ? saved.prepared->Restore() : saved.tensor;
     }
     const Blob<Dtype>& blob = *blobs_[source.index];
-    if (source.kind == Source::kDiff) {
+    if (source.kind == InputSource::kDiff) {
       return blob.diff()->Snapshot(blob.dims(), ElementTypeOf<Dtype>());
     }
-    if (source.kind == Source::kWeight) {
+    if (source.kind == InputSource::kWeight) {
       return context_.Plain(blob.data_tensor());
     }
-    return source.kind == Source::kExactData ? blob.tensor() : blob.data_tensor();
+    return source.kind == InputSource::kExactData ? blob.tensor() : blob.data_tensor();
   }
 
   // Memory that ShareDiff gave to a second blob is not this pass's to drop.

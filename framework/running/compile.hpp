@@ -18,6 +18,10 @@
 
 namespace caffe {
 
+// A tape always holds a weight of up to this many elements, such as a scale for each channel, and
+// copies it if its memory was handed out. A larger one is never copied.
+constexpr int64_t kLargestCopiedWeight = 4096;
+
 struct CompileOptions {
   bool fuse = true;
   // Whether a backward pass may follow, even one that the roles do not expect.
@@ -52,7 +56,7 @@ struct Stage {
 
 struct CompiledPass {
   graph::Program program;
-  std::vector<Source> sources;  // For each of the program's inputs.
+  std::vector<InputSource> sources;  // For each of the program's inputs.
   std::vector<Port> ports;
   std::vector<Stage> stages;
 };

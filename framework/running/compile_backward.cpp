@@ -33,7 +33,7 @@ class BackwardGraph {
 
   graph::Graph& graph() { return graph_; }
   // Of the inputs that it added.
-  const std::unordered_map<int, Source>& sources() const { return sources_; }
+  const std::unordered_map<int, InputSource>& sources() const { return sources_; }
 
   // Call it once the given values are marked.
   void Build(int last, int* at_work) {
@@ -69,7 +69,7 @@ class BackwardGraph {
     }
   }
 
-  Value AddInput(const graph::Type& type, Source::Kind kind, int slot) {
+  Value AddInput(const graph::Type& type, InputSource::Kind kind, int slot) {
     const Value value = graph_.AddInput(type);
     sources_[value.id()] = {kind, slot - first_slot_};
     return value;
@@ -85,7 +85,7 @@ class BackwardGraph {
         diffs_.try_emplace(trace_.slots[slot].blob, Diff{{}, slot, -1, true});
     if (is_new && !Has(slot, kZeroDiff)) {
       const graph::Type type = {graph_.type(trace_.slots[slot].value).shape, trace_.real_type};
-      entry->second.value = AddInput(type, Source::kDiff, slot);
+      entry->second.value = AddInput(type, InputSource::kDiff, slot);
     }
     entry->second.is_read = true;
     return entry->second.value;
@@ -99,10 +99,10 @@ class BackwardGraph {
         const Value value = graph_.value(trace_.slots[slot].value);
         const Value real = graph_.value(trace_.slots[slot].real);
         const bool exact = value.element() != trace_.real_type;
-        const Source::Kind kind = exact ? Source::kExactData : Source::kData;
+        const InputSource::Kind kind = exact ? InputSource::kExactData : InputSource::kData;
         changed.emplace_back(value, AddInput(value.type(), kind, slot));
         if (real.id() != value.id()) {
-          changed.emplace_back(real, AddInput(real.type(), Source::kData, slot));
+          changed.emplace_back(real, AddInput(real.type(), InputSource::kData, slot));
         }
       }
     }
@@ -173,22 +173,22 @@ class BackwardGraph {
   const CompileOptions& options_;
   BackwardProgram& backward_;
   graph::Graph graph_;
-  std::unordered_map<int, Source> sources_;
+  std::unordered_map<int, InputSource> sources_;
   std::map<int, Diff> diffs_;  // By blob.
 };
 
 // A weight is read from its blob, unless that was written and the tape has what it held.
-Source ForwardSource(const ForwardProgram& forward, int value, int first_slot, int end_slot,
-                     const Roles* roles) {
+InputSource ForwardSource(const ForwardProgram& forward, int value, int first_slot, int end_slot,
+                          const Roles* roles) {
   const auto entry = forward.tape_index.find(value);
   if (forward.trace.graph.is_weight(value)) {
     const int slot = forward.trace.sources.at(value).index;
     const bool in_range = slot >= first_slot && slot < end_slot;
     if (in_range && (roles[slot - first_slot] & kChanged) == 0) {
-      return {Source::kWeight, slot - first_slot};
+      return {InputSource::kWeight, slot - first_slot};
     }
   }
-  return {Source::kTape, entry != forward.tape_index.end() ? entry->second : -1};
+  return {InputSource::kTape, entry != forward.tape_index.end() ? entry->second : -1};
 }
 
 }  // namespace

@@ -21,11 +21,11 @@ class ForwardCompiler {
   void Run() {
     AddResults();
     NoteStage("lower");
+    graph::FoldIdentities(&graph_);
     forward_.expects_backward = forward_.options.records_tape && AddExpectedValues();
     if (forward_.options.records_tape) {
       AddValuesForAnyBackward();
     }
-    graph::FoldIdentities(&graph_);
     NoteStage("fold");
     if (forward_.options.fuse) {
       graph::Fuse(&graph_);
@@ -52,11 +52,11 @@ class ForwardCompiler {
     if (producer >= 0) {
       return graph_.node(producer).origin.first;
     }
-    const Source source = trace_.sources.at(value);
+    const InputSource source = trace_.sources.at(value);
     const auto layer = std::partition_point(
         trace_.layers.begin(), trace_.layers.end(),
         [&](const TracedLayer& each) { return each.end_slot <= source.index; });
-    return source.kind == Source::kState ? 0 : static_cast<int>(layer - trace_.layers.begin());
+    return source.kind == InputSource::kState ? 0 : static_cast<int>(layer - trace_.layers.begin());
   }
 
   void AddOutput(int value, Port port) {
@@ -114,12 +114,12 @@ class ForwardCompiler {
   // Saves what costs little or nothing, and lets a backward pass compute any other value. Holding
   // a weight copies nothing unless it is written, which in training it always is.
   void AddValuesForAnyBackward() {
-    const bool trains_lean = forward_.expects_backward && forward_.options.consumes_tape;
+    const bool saves_memory = forward_.expects_backward && forward_.options.consumes_tape;
     const bool recomputes = !forward_.expects_backward || forward_.options.recompute;
     for (int value = 0; value < trace_.graph.value_count(); ++value) {
       if (graph_.producer(value) < 0 &&
-          (recomputes || graph_.type(value).shape.count() <= graph::kSmallValue ||
-           (!trains_lean && !graph_.is_weight(value)))) {
+          (recomputes || graph_.type(value).shape.count() <= kLargestCopiedWeight ||
+           (!saves_memory && !graph_.is_weight(value)))) {
         Save(value);
       }
     }
@@ -130,7 +130,7 @@ class ForwardCompiler {
         Save(shown);
       }
     }
-    for (int slot = 0; slot < static_cast<int>(roles_.size()) && !trains_lean; ++slot) {
+    for (int slot = 0; slot < static_cast<int>(roles_.size()) && !saves_memory; ++slot) {
       if ((roles_[slot] & kKept) != 0) {
         Save(trace_.slots[slot].value);
       }

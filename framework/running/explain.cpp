@@ -96,18 +96,18 @@ string PortName(Port port, const vector<string>& slots) {
   }
 }
 
-string SourceName(Source source, const vector<string>& slots) {
-  if (source.kind == Source::kState || source.kind == Source::kTape) {
+string SourceName(InputSource source, const vector<string>& slots) {
+  if (source.kind == InputSource::kState || source.kind == InputSource::kTape) {
     return "";
   }
-  return slots[source.index] + (source.kind == Source::kDiff ? ".diff" : "");
+  return slots[source.index] + (source.kind == InputSource::kDiff ? ".diff" : "");
 }
 
 template <typename Dtype>
 string DescribeStages(const NetParts<Dtype>& parts, const CompiledPiece& piece,
                       const CompiledPass& pass, const char* direction) {
   const vector<string> slots = SlotNames(parts, piece.layers);
-  std::unordered_map<int, Source> sources = piece.forward->trace.sources;
+  std::unordered_map<int, InputSource> sources = piece.forward->trace.sources;
   for (size_t i = 0; i < pass.sources.size(); ++i) {
     sources.emplace(pass.program.inputs()[i].value, pass.sources[i]);
   }

@@ -1,12 +1,12 @@
 #include "framework/running/forward.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/device.hpp"
 #include "framework/packed_weights.hpp"
 #include "framework/running/tape.hpp"
 #include "framework/running/tracing.hpp"
-#include "graph/passes/recompute.hpp"
 
 namespace caffe {
 namespace {
@@ -20,35 +20,65 @@ class ForwardRun {
         trace_(forward->trace),
         context_(context),
         segment_(*segment),
-        tape_{forward, std::vector<graph::Operand>(forward->tape.size()), {}, {}} {}
+        tape_{forward, std::vector<graph::Operand>(forward->tape.size()), {}, {}, {}} {}
 
   void Run(const Progress& progress) {
-    for (const auto& member : segment_.members) {
-      member.lowerable->last_pass().tape = nullptr;
-    }
+    LeaveOldTapes();
     std::vector<graph::Operand> inputs = ReadInputs();
     ShapeTops(trace_, segment_);
+    if (progress.shaped) {
+      progress.shaped();
+    }
     DropOldValues();
     const std::vector<graph::Program::Step>& steps = forward_.program.steps();
     const auto layer_of = [&](size_t step) {
       return step < steps.size() ? steps[step].origin.first : -1;
     };
-    segment_.at_work = layer_of(0);
-    forward_.program.Run(
-        context_, std::move(inputs),
-        [&](int port, const graph::Call& values) { Deliver(forward_.ports[port], values); },
-        [&](int step) {
-          if (progress.ran) {
-            progress.ran(layer_of(step));
-          }
-          segment_.at_work = layer_of(step + 1);
-        });
-    if (forward_.options.records_tape) {
-      HandOutTape();
+    size_t next = 0;
+    segment_.at_work = layer_of(next);
+    try {
+      forward_.program.Run(
+          context_, std::move(inputs),
+          [&](int port, const graph::Call& values) { Deliver(forward_.ports[port], values); },
+          [&](int step) {
+            next = step + 1;
+            if (progress.ran) {
+              progress.ran(layer_of(step));
+            }
+            segment_.at_work = layer_of(next);
+          });
+    } catch (...) {
+      // The caller may fix the cause, and go on from the layer that failed.
+      int finished = static_cast<int>(segment_.members.size());
+      for (; next < steps.size(); ++next) {
+        finished = std::min(finished, layer_of(next));
+      }
+      HandOutTape(finished);
+      throw;
     }
+    HandOutTape(static_cast<int>(segment_.members.size()));
   }
 
  private:
+  void LeaveOldTapes() {
+    std::vector<std::weak_ptr<Tape>> left;
+    for (const auto& member : segment_.members) {
+      LastPass& pass = member.lowerable->last_pass();
+      if (pass.tape != nullptr) {
+        pass.tape->is_latest[pass.position] = false;
+        if (left.empty() || left.back().lock() != pass.tape) {
+          left.push_back(pass.tape);
+        }
+        pass.tape = nullptr;
+      }
+    }
+    for (const std::weak_ptr<Tape>& each : left) {
+      if (const std::shared_ptr<Tape> tape = each.lock()) {
+        tape->Trim();
+      }
+    }
+  }
+
   std::vector<graph::Operand> ReadInputs() {
     // Every layer draws its random numbers, whichever outputs are wanted.
     graph::Tensors states;
@@ -59,8 +89,8 @@ class ForwardRun {
     inputs.reserve(forward_.program.operand_count());
     segment_.at_work = 0;
     for (size_t i = 0; i < forward_.sources.size(); ++i) {
-      const Source source = forward_.sources[i];
-      if (source.kind == Source::kState) {
+      const InputSource source = forward_.sources[i];
+      if (source.kind == InputSource::kState) {
         inputs.push_back({states[source.index]});
         continue;
       }
@@ -70,7 +100,7 @@ class ForwardRun {
       if (Device::AnyOpen()) {
         segment_.blobs[source.index]->MoveDataTo(context_.device());
       }
-      inputs.push_back(source.kind == Source::kWeight
+      inputs.push_back(source.kind == InputSource::kWeight
                            ? ReadWeight(source.index, forward_.program.inputs()[i].takes_prepared)
                            : graph::Operand{ReadData(source)});
     }
@@ -78,9 +108,9 @@ class ForwardRun {
   }
 
   // Memory that was handed out is copied if its value has to outlast a write to it.
-  Tensor ReadData(Source source) const {
+  Tensor ReadData(InputSource source) const {
     const Blob<Dtype>& blob = *segment_.blobs[source.index];
-    if (source.kind == Source::kExactData) {
+    if (source.kind == InputSource::kExactData) {
       return blob.tensor();
     }
     return forward_.options.records_tape || trace_.slots[source.index].overwritten
@@ -97,7 +127,7 @@ class ForwardRun {
         return {Tensor(), std::move(prepared), memory.version()};
       }
     }
-    const Tensor weight = blob.dims().count() <= graph::kSmallValue
+    const Tensor weight = blob.dims().count() <= kLargestCopiedWeight
                               ? memory.Snapshot(blob.dims(), trace_.real_type)
                               : blob.data_tensor();
     return {context_.Plain(weight), nullptr, memory.version()};
@@ -150,16 +180,22 @@ class ForwardRun {
     }
   }
 
-  void HandOutTape() {
+  // To the first `layers`.
+  void HandOutTape(int layers) {
+    if (!forward_.options.records_tape) {
+      return;
+    }
+    tape_.is_latest.assign(layers, true);
+    tape_.layers_when_trimmed = layers;
     tape_.versions.reserve(segment_.blobs.size());
     for (const Blob<Dtype>* blob : segment_.blobs) {
       tape_.versions.push_back(blob->data()->version());
     }
     const auto tape = std::make_shared<Tape>(std::move(tape_));
-    for (size_t position = 0; position < segment_.members.size(); ++position) {
+    for (int position = 0; position < layers; ++position) {
       LastPass& pass = segment_.members[position].lowerable->last_pass();
       pass.tape = tape;
-      pass.position = static_cast<int>(position);
+      pass.position = position;
     }
   }
 

@@ -41,20 +41,20 @@ void InSegment(const NetParts<Dtype>& parts, int first, const Segment<Dtype>& se
 
 template <typename Dtype>
 Runner<Dtype>::Runner(const NetParts<Dtype>* parts, bool fuse)
-    : parts_(*parts),
-      versions_(FindVersions(parts->wiring, parts->facts)),
-      filled_by_opaque_(parts->blobs.size()),
-      programs_(0) {
-  for (const BlobVersion& version : versions_.all) {
-    if (!parts_.facts[version.writer].lowers &&
-        !parts_.wiring.InPlace(version.writer, version.blob)) {
-      filled_by_opaque_[version.blob] = true;
-    }
-  }
+    : parts_(*parts), blobs_(parts), programs_(0) {
   options_.fuse = fuse;
   NoteNewLayers();
   ShareViews();
-  KeepAll();
+}
+
+// A layer may outlive its net, and should not keep all the net's values.
+template <typename Dtype>
+Runner<Dtype>::~Runner() {
+  for (Lowerable* lowerable : lowerables_) {
+    if (lowerable != nullptr) {
+      lowerable->last_pass().tape = nullptr;
+    }
+  }
 }
 
 template <typename Dtype>
@@ -70,19 +70,8 @@ void Runner<Dtype>::NoteNewLayers() {
     Layer<Dtype>* const layer = parts_.layers[id].get();
     lowerables_.push_back(parts_.facts[id].lowers ? dynamic_cast<Lowerable*>(layer) : nullptr);
     layer->overwritten_later_.clear();
-    for (const int version : versions_.of_tops[id]) {
-      layer->overwritten_later_.push_back(versions_.all[version].overwritten);
-    }
-  }
-}
-
-template <typename Dtype>
-void Runner<Dtype>::ShareViews() {
-  for (int layer = 0; layer < parts_.wiring.layer_count(); ++layer) {
-    for (int top = 0; top < static_cast<int>(parts_.tops[layer].size()); ++top) {
-      if (IsAlias(layer, top)) {
-        parts_.tops[layer][top]->ShareData(*parts_.bottoms[layer][0]);
-      }
+    for (const int version : blobs_.versions().of_tops[id]) {
+      layer->overwritten_later_.push_back(blobs_.versions().all[version].overwritten);
     }
   }
 }
@@ -96,27 +85,14 @@ void Runner<Dtype>::set_backward(BackwardWork work, bool on_request) {
 
 template <typename Dtype>
 void Runner<Dtype>::KeepOnly(const vector<int>& blobs, bool forward_only) {
-  listed_.assign(parts_.blobs.size(), !options_.fuse);
-  for (const int blob : blobs) {
-    listed_[blob] = true;
-  }
-  for (int layer = 0; layer < parts_.wiring.layer_count(); ++layer) {
-    for (size_t top = 0; top < parts_.tops[layer].size(); ++top) {
-      const int blob = parts_.wiring.tops[layer][top];
-      listed_[blob] = listed_[blob] || parts_.layers[layer]->loss(top) != 0;
-    }
-  }
-  for (const BlobVersion& version : versions_.all) {
-    const int root = versions_.all[version.root].blob;
-    listed_[root] = listed_[root] || listed_[version.blob] || filled_by_opaque_[root];
-  }
+  options_.fuse ? blobs_.ListOnly(blobs) : blobs_.ListAll();
   options_.records_tape = !forward_only;
   options_.consumes_tape = options_.fuse;
 }
 
 template <typename Dtype>
 void Runner<Dtype>::KeepAll() {
-  listed_.assign(parts_.blobs.size(), true);
+  blobs_.ListAll();
   options_.records_tape = true;
   options_.consumes_tape = false;
 }
@@ -156,12 +132,24 @@ void Runner<Dtype>::Backward(int last, int first, const std::function<void(int)>
 
 template <typename Dtype>
 vector<Step> Runner<Dtype>::PiecesOf(int first, int last) const {
+  const vector<bool> tied = blobs_.TiedLayers({first, last});
   const auto joins = [&](int layer) {
-    return parts_.facts[layer].lowers && !parts_.facts[layer].data_dependent_shape;
+    return parts_.facts[layer].lowers && !parts_.facts[layer].data_dependent_shape &&
+           (tied.empty() || !tied[layer - first]);
+  };
+  // Losses are added up after each piece.
+  const auto has_overwritten_loss = [&](int id) {
+    const Layer<Dtype>& layer = *parts_.layers[id];
+    for (int top = 0; top < static_cast<int>(parts_.tops[id].size()); ++top) {
+      if (layer.loss(top) != 0 && layer.overwritten_later(top)) {
+        return true;
+      }
+    }
+    return false;
   };
   vector<Step> pieces;
   for (int layer = first; layer <= last; ++layer) {
-    if (layer > first && joins(layer) && joins(layer - 1)) {
+    if (layer > first && joins(layer) && joins(layer - 1) && !has_overwritten_loss(layer - 1)) {
       pieces.back().last = layer;
     } else {
       pieces.push_back({layer, layer});
@@ -175,15 +163,16 @@ Segment<Dtype> Runner<Dtype>::ForwardSegment(Step piece) const {
   Segment<Dtype> segment;
   for (int id = piece.first; id <= piece.last; ++id) {
     Layer<Dtype>* const layer = parts_.layers[id].get();
-    const bool trains = options_.records_tape && expects_backward_ && backward_.layers[id];
+    const bool trains = Trains(id);
     segment.Append(
         layer, lowerables_[id], parts_.bottoms[id], parts_.tops[id],
         [&](int i) {
-          return RoleIf(IsConsumed(versions_.of_bottoms[id][i], piece), kConsumed) |
+          return RoleIf(blobs_.IsConsumed(id, i, piece, options_.records_tape), kConsumed) |
                  (trains ? GradientRoles(id, i) : 0);
         },
         [&](int i) {
-          return TopRoles(id, i, piece) | (trains ? DiffRoles(parts_.wiring.tops[id][i]) : 0);
+          return blobs_.OfTop(id, i, piece) |
+                 (trains ? blobs_.OfDiff(parts_.wiring.tops[id][i]) : 0);
         },
         [&](int i) {
           return RoleIf(trains && layer->param_propagate_down(i), kGradient) |
@@ -202,7 +191,7 @@ Segment<Dtype> Runner<Dtype>::BackwardSegment(Step piece, Roles weight_roles) co
     segment.Append(
         layer, lowerables_[id], parts_.bottoms[id], parts_.tops[id],
         [&](int i) { return runs ? GradientRoles(id, i) : 0; },
-        [&](int i) { return runs ? DiffRoles(parts_.wiring.tops[id][i]) : 0; },
+        [&](int i) { return runs ? blobs_.OfDiff(parts_.wiring.tops[id][i]) : 0; },
         [&](int i) {
           return RoleIf(runs && layer->param_propagate_down(i), kGradient) | weight_roles;
         });
@@ -213,55 +202,12 @@ Segment<Dtype> Runner<Dtype>::BackwardSegment(Step piece, Roles weight_roles) co
 template <typename Dtype>
 Roles Runner<Dtype>::GradientRoles(int layer, int bottom) const {
   return RoleIf(backward_.bottoms[layer][bottom], kGradient) |
-         DiffRoles(parts_.wiring.bottoms[layer][bottom]);
+         blobs_.OfDiff(parts_.wiring.bottoms[layer][bottom]);
 }
 
 template <typename Dtype>
-Roles Runner<Dtype>::DiffRoles(int blob) const {
-  const shared_ptr<SyncedMemory>& diff = parts_.blobs[blob]->diff();
-  return RoleIf(listed_[blob] || diff->handed_out() || !diff.unique(), kDiffKept);
-}
-
-template <typename Dtype>
-Roles Runner<Dtype>::TopRoles(int layer, int top, Step piece) const {
-  if (IsAlias(layer, top)) {
-    return kAlias;
-  }
-  const BlobVersion& version = versions_.all[versions_.of_tops[layer][top]];
-  const bool read_later = version.last_reader > piece.last;
-  // A top that could share its bottom's memory, and does not, was handed out.
-  const bool kept = read_later || (!version.overwritten && IsVisible(version));
-  return RoleIf(kept, kKept) | RoleIf(version.overwritten, kOverwritten) |
-         RoleIf(!IsShared(version) && !filled_by_opaque_[version.blob], kOwned);
-}
-
-template <typename Dtype>
-bool Runner<Dtype>::IsVisible(const BlobVersion& root) const {
-  return listed_[root.blob] || parts_.blobs[root.blob]->data()->handed_out() || IsShared(root);
-}
-
-// By a call of ShareData that was not the runner's.
-template <typename Dtype>
-bool Runner<Dtype>::IsShared(const BlobVersion& root) const {
-  return parts_.blobs[root.blob]->data().use_count() > versions_.sharers_of_blob[root.blob];
-}
-
-// A top whose own memory was handed out keeps that, and gets copies.
-template <typename Dtype>
-bool Runner<Dtype>::IsAlias(int layer, int top) const {
-  const int version = versions_.of_tops[layer][top];
-  const shared_ptr<SyncedMemory>& memory = parts_.tops[layer][top]->data();
-  return versions_.all[version].root != version &&
-         (memory == parts_.bottoms[layer][0]->data() || !memory->handed_out());
-}
-
-// What an opaque layer has read or written stays for its backward pass.
-template <typename Dtype>
-bool Runner<Dtype>::IsConsumed(int version, Step piece) const {
-  const BlobVersion& root = versions_.RootOf(version);
-  return root.writer < piece.first && root.last_reader <= piece.last && !root.overwritten &&
-         !IsVisible(root) &&
-         (!options_.records_tape || (parts_.facts[root.writer].lowers && !root.has_opaque_reader));
+bool Runner<Dtype>::Trains(int layer) const {
+  return options_.records_tape && expects_backward_ && backward_.layers[layer];
 }
 
 template <typename Dtype>
@@ -280,7 +226,7 @@ ProgramKey Runner<Dtype>::KeyOf(const Segment<Dtype>& segment, Step piece) const
   };
   for (int layer = piece.first; layer <= piece.last; ++layer) {
     for (size_t i = 0; i < parts_.bottoms[layer].size(); ++i) {
-      if (versions_.all[versions_.of_bottoms[layer][i]].writer < piece.first) {
+      if (blobs_.versions().WriterOf(layer, i) < piece.first) {
         add_shape(*parts_.bottoms[layer][i]);
         key.Add(static_cast<int>(parts_.bottoms[layer][i]->type()));
       }
@@ -300,13 +246,9 @@ template <typename Dtype>
 void Runner<Dtype>::CatchUpSplits(int first, int last) {
   for (int layer = first; layer <= last && first > 0; ++layer) {
     for (size_t i = 0; i < parts_.bottoms[layer].size(); ++i) {
-      const int split = versions_.all[versions_.of_bottoms[layer][i]].writer;
-      if (split < first && parts_.facts[split].inserted) {
-        const Blob<Dtype>& shown = *parts_.bottoms[layer][i];
-        const Blob<Dtype>& written = *parts_.bottoms[split][0];
-        if (shown.data() != written.data() || shown.dims() != written.dims()) {
-          lowerables_[split] != nullptr ? ForwardLowered({split, split}) : ForwardOpaque(split);
-        }
+      const int split = blobs_.versions().WriterOf(layer, i);
+      if (split < first && parts_.facts[split].inserted && blobs_.HasMovedOn(split)) {
+        lowerables_[split] != nullptr ? ForwardLowered({split, split}) : ForwardOpaque(split);
       }
     }
   }
@@ -314,16 +256,13 @@ void Runner<Dtype>::CatchUpSplits(int first, int last) {
 
 template <typename Dtype>
 void Runner<Dtype>::ForwardOpaque(int id) {
-  Layer<Dtype>& layer = *parts_.layers[id];
+  const bool may_go_backward = options_.records_tape && backward_.layers[id];
   InLayer(parts_.definition(id), [&] {
-    layer.ComputeTops(parts_.bottoms[id], parts_.tops[id],
-                      options_.records_tape && expects_backward_ && backward_.layers[id]);
+    parts_.layers[id]->ComputeTops(parts_.bottoms[id], parts_.tops[id], Trains(id),
+                                   may_go_backward);
   });
-  if (!options_.records_tape) {
-    layer.Forget();
-  }
-  for (size_t i = 0; i < parts_.bottoms[id].size(); ++i) {
-    if (IsConsumed(versions_.of_bottoms[id][i], {id, id})) {
+  for (int i = 0; i < static_cast<int>(parts_.bottoms[id].size()); ++i) {
+    if (blobs_.IsConsumed(id, i, {id, id}, options_.records_tape)) {
       parts_.bottoms[id][i]->data()->Release();
     }
   }
@@ -339,8 +278,9 @@ void Runner<Dtype>::ForwardLowered(Step piece) {
     const auto program = programs_.Get(KeyOf(segment, piece), segment.members.size(), [&] {
       return CompileForward(TraceLayers(&segment), segment.roles, options_);
     });
-    RunForward(program, parts_.layers[piece.first]->context(), ProgressOf(piece, nullptr),
-               &segment);
+    Progress progress = ProgressOf(piece, nullptr);
+    progress.shaped = [&] { blobs_.ShareViews(piece); };
+    RunForward(program, parts_.layers[piece.first]->context(), progress, &segment);
   });
 }
 
@@ -348,14 +288,17 @@ template <typename Dtype>
 void Runner<Dtype>::BackwardOpaque(int id) {
   const Blobs<Dtype>& bottom = parts_.bottoms[id];
   const Blobs<Dtype>& top = parts_.tops[id];
+  const bool gets_nothing = on_request_ && DiffsAreZero(top);
   // Such a layer need not write all of a diff. What it leaves is zero.
   for (size_t i = 0; i < bottom.size(); ++i) {
-    if (backward_.bottoms[id][i] && bottom[i]->diff().unique() &&
-        !parts_.wiring.InPlace(id, parts_.wiring.bottoms[id][i])) {
+    if (backward_.bottoms[id][i] && gets_nothing) {
+      bottom[i]->diff()->Clear();
+    } else if (backward_.bottoms[id][i] && bottom[i]->diff().unique() &&
+               !parts_.wiring.InPlace(id, parts_.wiring.bottoms[id][i])) {
       bottom[i]->diff()->Discard();
     }
   }
-  if (backward_.layers[id] && !(on_request_ && DiffsAreZero(top))) {
+  if (backward_.layers[id] && !gets_nothing) {
     InLayer(parts_.definition(id),
             [&] { parts_.layers[id]->Backward(top, backward_.bottoms[id], bottom); });
   }
@@ -380,7 +323,7 @@ Progress Runner<Dtype>::ProgressOf(Step piece, const std::function<void(int)>& f
     return by_layer ? [&by_layer, first](int member) { by_layer(first + member); }
                     : std::function<void(int)>();
   };
-  return {by_member(observer_), by_member(finished)};
+  return {nullptr, by_member(observer_), by_member(finished)};
 }
 
 DOPPIO_INSTANTIATE(Runner);

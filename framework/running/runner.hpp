@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "framework/definition/versions.hpp"
 #include "framework/net/parts.hpp"
+#include "framework/running/blob_roles.hpp"
 #include "framework/running/compile.hpp"
 #include "framework/running/segment.hpp"
 
@@ -17,17 +17,21 @@ class Runner {
  public:
   // `parts` outlives the runner.
   Runner(const NetParts<Dtype>* parts, bool fuse);
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  ~Runner();
 
   // Has `layer` use a net's back end, memory and random stream.
   static void Adopt(Layer<Dtype>* layer, std::shared_ptr<Runtime> runtime);
   // Call it when one of the net's layers has been replaced by another of the same shapes.
   void NoteNewLayers();
   // Gives the top of each view its bottom's memory.
-  void ShareViews();
+  void ShareViews() { blobs_.ShareViews({0, parts_.wiring.layer_count() - 1}); }
 
   // With `on_request`, forward passes prepare for that work only once there has been a backward
   // one.
   void set_backward(BackwardWork work, bool on_request);
+  const BackwardWork& backward() const { return backward_; }
   void KeepOnly(const vector<int>& blobs, bool forward_only);
   void KeepAll();
   void set_recompute(bool recompute) { options_.recompute = recompute; }
@@ -53,14 +57,7 @@ class Runner {
  private:
   Segment<Dtype> BackwardSegment(Step piece, Roles weight_roles) const;
   Roles GradientRoles(int layer, int bottom) const;
-  Roles DiffRoles(int blob) const;
-  Roles TopRoles(int layer, int top, Step piece) const;
-  // Whether somebody may read the version's memory after the pass.
-  bool IsVisible(const BlobVersion& root) const;
-  bool IsShared(const BlobVersion& root) const;
-  bool IsAlias(int layer, int top) const;
-  // Whether the version's memory can be given up once `piece` has read it.
-  bool IsConsumed(int version, Step piece) const;
+  bool Trains(int layer) const;
   ProgramKey KeyOf(const Segment<Dtype>& segment, Step piece) const;
 
   void CatchUpSplits(int first, int last);
@@ -71,10 +68,8 @@ class Runner {
   Progress ProgressOf(Step piece, const std::function<void(int)>& finished) const;
 
   const NetParts<Dtype>& parts_;
-  BlobVersions versions_;
+  BlobRoles<Dtype> blobs_;
   vector<Lowerable*> lowerables_;  // Null for an opaque layer.
-  vector<bool> filled_by_opaque_;  // For each blob. Such a layer may fill it only once.
-  vector<bool> listed_;            // For each blob: the caller reads it, or a view of it.
   BackwardWork backward_;
   bool on_request_ = false;
   bool expects_backward_ = false;

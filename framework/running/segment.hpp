@@ -41,8 +41,10 @@ struct Segment {
   int at_work = -1;  // The member that an error belongs to, or -1.
 };
 
-// What a pass tells its caller as it goes, by members of the segment. Either may be empty.
+// What a pass tells its caller as it goes, by members of the segment. Any may be empty.
 struct Progress {
+  // In a forward pass: the tops have their shapes, and nothing has been computed.
+  std::function<void()> shaped;
   // After each kernel, with the first layer that it works for.
   std::function<void(int)> ran;
   // In a backward pass: it is done with this layer, and those above it.

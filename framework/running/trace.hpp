@@ -30,7 +30,7 @@ struct TracedLayer {
 };
 
 // Where a program gets one of its inputs.
-struct Source {
+struct InputSource {
   enum Kind {
     kData,       // Of the blob in slot `index`, in the net's type.
     kExactData,  // The same in the blob's own type.
@@ -54,7 +54,7 @@ struct Trace {
   graph::Graph graph;
   std::vector<TracedLayer> layers;
   std::vector<Slot> slots;
-  std::unordered_map<int, Source> sources;  // Of the graph's inputs.
+  std::unordered_map<int, InputSource> sources;  // Of the graph's inputs.
   std::vector<std::function<Tensor()>> state_readers;
   std::vector<StateWriter> state_writers;
   std::map<int, std::string> refusals;  // For the slots that cannot have a gradient: why not.

@@ -68,9 +68,9 @@ class Tracer {
     return contents_.try_emplace(segment_.blobs[slot], Content{number}).first->second;
   }
 
-  int AddInput(const graph::Type& type, Source source) {
-    const graph::Value value =
-        source.kind == Source::kWeight ? trace_.graph.AddWeight(type) : trace_.graph.AddInput(type);
+  int AddInput(const graph::Type& type, InputSource source) {
+    const graph::Value value = source.kind == InputSource::kWeight ? trace_.graph.AddWeight(type)
+                                                                   : trace_.graph.AddInput(type);
     trace_.sources[value.id()] = source;
     return value.id();
   }
@@ -79,10 +79,10 @@ class Tracer {
     const Blob<Dtype>& blob = *segment_.blobs[slot];
     Content& content = ContentOf(slot);
     if (content.value == graph::kNoValue) {
-      content.real = AddInput({blob.dims(), trace_.real_type}, {Source::kData, slot});
+      content.real = AddInput({blob.dims(), trace_.real_type}, {InputSource::kData, slot});
       content.value = blob.type() == trace_.real_type
                           ? content.real
-                          : AddInput({blob.dims(), blob.type()}, {Source::kExactData, slot});
+                          : AddInput({blob.dims(), blob.type()}, {InputSource::kExactData, slot});
     } else if (content.real == graph::kNoValue) {
       content.real = graph::Cast(trace_.graph.value(content.value), trace_.real_type).id();
     }
@@ -95,7 +95,7 @@ class Tracer {
     const auto updated = updated_.find(blob.data().get());
     const int value = updated != updated_.end()
                           ? graph::Reshape(trace_.graph.value(updated->second), blob.dims()).id()
-                          : AddInput({blob.dims(), trace_.real_type}, {Source::kWeight, slot});
+                          : AddInput({blob.dims(), trace_.real_type}, {InputSource::kWeight, slot});
     trace_.slots.push_back({-1, value, value});
   }
 

@@ -26,6 +26,36 @@ class WhereChosenOp final : public Operation {
   int index_;
 };
 
+class ProductOp final : public Operation {
+ public:
+  const char* name() const override { return "Product"; }
+  Types Infer(const Values& x) const override {
+    Shape shape;
+    for (const Value factor : x) {
+      shape = BroadcastShapes(shape, factor.shape());
+    }
+    return {{shape, x[0].element()}};
+  }
+  Tensors Run(const Call& x) const override {
+    Tensor y = x[0];
+    for (int i = 1; i < x.size(); ++i) {
+      y = kernels::Multiply(x.context(), y, x[i]);
+    }
+    return {y};
+  }
+  Values Gradient(const Backprop& node) const override {
+    Values gradients;
+    for (size_t i = 0; i < node.x.size(); ++i) {
+      Value gradient = node.dy[0];
+      for (size_t other = 0; other < node.x.size(); ++other) {
+        gradient = other == i ? gradient : gradient * node.x[other];
+      }
+      gradients.push_back(SumTo(gradient, node.x[i].shape()));
+    }
+    return gradients;
+  }
+};
+
 // The second output says which candidate won.
 class MaxOp final : public Operation {
  public:
@@ -95,6 +125,10 @@ Value AddIfDefined(Value a, Value b) {
     return a + b;
   }
   return a.defined() ? a : b;
+}
+
+Value Product(const Values& factors) {
+  return factors.size() == 2 ? factors[0] * factors[1] : Apply<ProductOp>(factors);
 }
 
 Value Max(const Values& candidates) { return Apply<MaxOp>(candidates); }

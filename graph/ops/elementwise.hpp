@@ -24,11 +24,14 @@ Value MapGradient(const kernels::Elementwise& f, Value at, Value dy);
 // a + b, where an undefined value is zero.
 Value AddIfDefined(Value a, Value b);
 
+// Of two or more values. The gradient of each reads all the others, and never divides by one.
+Value Product(const Values& factors);
+
 // The largest of two or more values of one shape, which alone gets the gradient. A tie goes to the
 // earliest, except that the second beats the first, as in Caffe.
 Value Max(const Values& candidates);
 
-// The operation behind all of those but Max.
+// The operation behind all of those but Product and Max.
 class ElementwiseOp final : public Operation {
  public:
   explicit ElementwiseOp(const kernels::ChainStep& step) : step_(step) {}

@@ -9,6 +9,8 @@ namespace caffe::graph {
 
 // The first value of which `value` is an Identity, or else `value`.
 int WithoutIdentities(const Graph& graph, int value);
+// The same for views of any kind.
+int WithoutViews(const Graph& graph, int value);
 
 // Makes every node read past the Identities, such as those of Split layers.
 void FoldIdentities(Graph* graph);

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <optional>
 
+#include "graph/passes/fold.hpp"
+
 namespace caffe::graph {
 namespace {
 
@@ -12,7 +14,7 @@ struct Cuts {
   std::vector<double> needed_so_far;  // In bytes, as is the next.
   std::vector<double> crossing;
   // The crossing values that the backward pass does not read. Fusion may have done away with those.
-  std::vector<int> obstacles;
+  std::vector<int> unneeded_crossing;
 };
 
 // The layer that computes a value, and the last that reads it or a view of it.
@@ -47,12 +49,12 @@ Cuts CutsOf(const Graph& graph, const std::vector<Span>& spans, const std::vecto
   for (int value = 0; value < graph.value_count(); ++value) {
     if (IsLarge(graph, value)) {
       const double bytes = needed[value] ? graph.type(value).bytes() : 0;
-      const int obstacle = needed[value] ? 0 : 1;
+      const int unneeded = needed[value] ? 0 : 1;
       cuts.needed_so_far[spans[value].made] += bytes;
       cuts.crossing[spans[value].made] += bytes;
       cuts.crossing[spans[value].last_read] -= bytes;
-      cuts.obstacles[spans[value].made] += obstacle;
-      cuts.obstacles[spans[value].last_read] -= obstacle;
+      cuts.unneeded_crossing[spans[value].made] += unneeded;
+      cuts.unneeded_crossing[spans[value].last_read] -= unneeded;
     }
   }
   const auto add_up = [](auto& terms) {
@@ -60,7 +62,7 @@ Cuts CutsOf(const Graph& graph, const std::vector<Span>& spans, const std::vecto
   };
   add_up(cuts.needed_so_far);
   add_up(cuts.crossing);
-  add_up(cuts.obstacles);
+  add_up(cuts.unneeded_crossing);
   return cuts;
 }
 
@@ -76,7 +78,7 @@ std::optional<std::vector<int>> CutWithin(const Cuts& cuts, double budget) {
          cuts.needed_so_far[layer] - dropped <= budget; ++layer) {
       const double then_dropped =
           dropped + cuts.needed_so_far[layer] - start - cuts.crossing[layer];
-      if (cuts.obstacles[layer] == 0 && then_dropped > most_dropped) {
+      if (cuts.unneeded_crossing[layer] == 0 && then_dropped > most_dropped) {
         best = layer;
         most_dropped = then_dropped;
       }
@@ -91,13 +93,6 @@ std::optional<std::vector<int>> CutWithin(const Cuts& cuts, double budget) {
 }
 
 }  // namespace
-
-int WithoutViews(const Graph& graph, int value) {
-  while (graph.producer(value) >= 0 && graph.node(graph.producer(value)).op->is_view()) {
-    value = graph.node(graph.producer(value)).inputs[0];
-  }
-  return value;
-}
 
 std::vector<int> ChooseCheckpoints(const Graph& graph, const std::vector<int>& needed) {
   if (graph.node_count() == 0) {

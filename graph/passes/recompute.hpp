@@ -12,9 +12,6 @@ namespace caffe::graph {
 // it can find. Small values, and those of the last piece, are kept.
 std::vector<int> ChooseCheckpoints(const Graph& graph, const std::vector<int>& needed);
 
-// The first value of which `value` is a view, or else `value`.
-int WithoutViews(const Graph& graph, int value);
-
 // Values of so few elements, such as statistics, cost too little memory to matter.
 constexpr int64_t kSmallValue = 4096;
 

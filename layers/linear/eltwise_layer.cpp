@@ -44,11 +44,15 @@ void EltwiseLayer<Dtype>::Lower(Lowering& g) {
     g.set_top(0, graph::Max(xs));
     return;
   }
-  // Whatever stable_prod_grad says, a gradient never divides the product, which fails at zeros.
+  // Whatever stable_prod_grad says: dividing the product instead would only add NaNs at zeros.
+  if (param.operation() == EltwiseParameter::PROD) {
+    g.set_top(0, graph::Product(xs));
+    return;
+  }
   const auto term = [&](int i) { return param.coeff().empty() ? xs[i] : param.coeff(i) * xs[i]; };
   graph::Value y = term(0);
   for (int i = 1; i < g.bottom_count(); ++i) {
-    y = param.operation() == EltwiseParameter::PROD ? y * xs[i] : y + term(i);
+    y = y + term(i);
   }
   g.set_top(0, y);
 }

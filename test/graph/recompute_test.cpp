@@ -2,6 +2,7 @@
 
 #include "graph/ops/shape.hpp"
 #include "graph/passes/differentiate.hpp"
+#include "graph/passes/fold.hpp"
 #include "graph/passes/place.hpp"
 #include "test/graph/building.hpp"
 #include "test/graph/running.hpp"

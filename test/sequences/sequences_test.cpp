@@ -4,7 +4,7 @@
 //
 // DOPPIO_SEQUENCES sets how many there are.
 #include <cstdlib>
-#include <functional>
+#include <deque>
 
 #include <fmt/format.h>
 
@@ -257,7 +257,7 @@ class CallSequence {
 
   void Other() {
     const int layer = static_cast<int>(random_.Below(last_ + 1));
-    const int64_t choice = random_.Below(5);
+    const int64_t choice = random_.Below(6);
     if (choice == 0) {
       Note(fmt::format("freeze {}", layer));
       net_.Freeze({layer});
@@ -272,6 +272,18 @@ class CallSequence {
       for (size_t i = 0; i < net_.params().size(); ++i) {
         Write({kWeight, i});
       }
+    } else if (choice == 3) {
+      Note("give the input other memory");
+      views_.clear();
+      const bool by_pointer = OneIn(2);
+      for (Net<Dtype>* net : both()) {
+        Blob<Dtype>& other = others_.emplace_back(net->blob("x").shape());
+        by_pointer ? net->blob("x").set_cpu_data(other.mutable_cpu_data())
+                   : net->blob("x").ShareData(other);
+      }
+      twin_.Reshape();
+      Write({kData, 0});
+      ForwardRange({0, last_});
     } else if (choice == 2) {
       Note(fmt::format("forward {} by itself", layer));
       ForwardByLayers(net_, {layer, layer});
@@ -323,6 +335,7 @@ class CallSequence {
   Random random_;
   std::string story_;  // The definition, and the calls so far.
   NetParameter definition_;
+  std::deque<Blob<Dtype>> others_;  // Lend their memory to the nets.
   Net<Dtype> net_;
   Net<Dtype> twin_;
   int last_;

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <boost/weak_ptr.hpp>
+
+#include "framework/definition/versions.hpp"
+#include "framework/net/parts.hpp"
+#include "framework/running/roles.hpp"
+
+namespace caffe {
+
+// Which of a net's blobs somebody can see, and so what a pass owes each. A blob can be seen if the
+// caller listed it, holds a pointer into it, or shares its memory.
+template <typename Dtype>
+class BlobRoles {
+ public:
+  // `parts` outlives this object.
+  explicit BlobRoles(const NetParts<Dtype>* parts);
+
+  const BlobVersions& versions() const { return versions_; }
+
+  // The tops that are losses, and those that opaque layers fill, count as listed too.
+  void ListOnly(const vector<int>& blobs);
+  void ListAll();
+
+  // Gives the top of each view among the layers its bottom's memory, unless its own was handed out.
+  void ShareViews(Step layers);
+  // Whether the bottom of this view has other memory or another shape than when it last did that.
+  bool HasMovedOn(int view) const;
+
+  // For a pass over `piece`.
+  Roles OfTop(int layer, int top, Step piece) const;
+  Roles OfDiff(int blob) const;
+  // Whether the bottom's memory can be given up once it has been read.
+  bool IsConsumed(int layer, int bottom, Step piece, bool may_go_backward) const;
+
+  // For each of the layers, whether ShareData or ShareDiff has tied one of its blobs to another of
+  // the net. A graph does not know of that. The result is empty if there is no such layer.
+  vector<bool> TiedLayers(Step layers) const;
+
+ private:
+  // What a view's tops were last made to show.
+  struct Shown {
+    boost::weak_ptr<SyncedMemory> memory;
+    Shape dims;
+  };
+
+  bool IsAlias(int layer, int top) const;
+  bool IsVisible(int blob) const;
+  // By a call of ShareData that was not this object's.
+  bool IsShared(int blob) const;
+
+  const NetParts<Dtype>& parts_;
+  BlobVersions versions_;
+  vector<bool> filled_by_opaque_;  // For each blob. Such a layer may fill it only once.
+  vector<bool> listed_;            // For each blob: the caller reads it, or a view of it.
+  map<int, Shown> shown_;          // By layer.
+};
+
+}  // namespace caffe
