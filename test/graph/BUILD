@@ -1,4 +1,12 @@
 load("//bazel:rules.bzl", "doppio_test")
+load(":headers.bzl", "headers_under")
+
+# Through the layers, so that a new folder of operations is found without being listed here.
+headers_under(
+    name = "operation_headers",
+    folder = "graph/ops/",
+    libraries = ["//layers"],
+)
 
 doppio_test(
     name = "graph_test",
@@ -6,9 +14,15 @@ doppio_test(
         "*.cpp",
         "*.hpp",
     ]),
+    data = glob(["*_rows.cpp"]) + [":operation_headers"],
     deps = [
         "//graph:program",
         "//graph/ops",
+        "//graph/ops/detection",
+        "//graph/ops/indexing",
+        "//graph/ops/losses",
+        "//graph/ops/sequence",
+        "//graph/ops/vision",
         "//graph/passes",
     ],
 )

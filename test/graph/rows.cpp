@@ -185,7 +185,11 @@ TEST_P(Operations, GiveTheTypesThatTheyInfer) {
       const int node = row.graph.producer(live[i].id());
       SCOPED_TRACE(node >= 0 ? row.graph.node(node).op->name() : "an input");
       ASSERT_TRUE(results[i].defined());
-      EXPECT_EQ(results[i].shape(), live[i].shape());
+      Shape inferred = live[i].shape();
+      if (const int axis = GetParam().variable_axis; axis >= 0 && axis < inferred.rank()) {
+        inferred = inferred.With(axis, results[i].size(axis));
+      }
+      EXPECT_EQ(results[i].shape(), inferred);
       EXPECT_STREQ(NameOf(results[i].type()), NameOf(live[i].element()));
     }
   }

@@ -45,6 +45,8 @@ struct Row {
   std::string name;
   std::vector<RowInput> inputs;
   std::function<Values(const Values& x)> function;
+  // An axis whose size depends on the data, so that the types have only a stand-in for it.
+  int variable_axis = -1;
 };
 inline std::ostream& operator<<(std::ostream& out, const Row& row) { return out << row.name; }
 
