@@ -104,6 +104,8 @@ class SyncedMemory {
   void Release();
 
   bool handed_out() const { return for_good_ || !pin_.expired(); }
+  // Whether the value lives where a pointer could write it, now or at the last pin.
+  bool written_by_pointer() const { return handed_out_.defined() || taken_back_; }
   bool released() const { return released_; }
   // True only when the value is zeros; it may be false for zeros that were written.
   bool known_zero() const;

@@ -1,5 +1,6 @@
 #include "graph/print.hpp"
 
+#include <utility>
 #include <vector>
 
 #include "base/check.hpp"
@@ -15,6 +16,7 @@ std::string Print(const Graph& graph, const Names& names, bool lifetimes) {
     return name.empty() ? fmt::format("%{}", value) : name;
   };
   std::string text;
+  std::string port;  // Of the last line, if that is an Output's and can take another value.
   for (const int index : schedule.order) {
     const Node& node = graph.node(index);
     std::vector<std::string> inputs;
@@ -30,8 +32,15 @@ std::string Print(const Graph& graph, const Names& names, bool lifetimes) {
         outputs.push_back(fmt::format("{}: {}", name_of(value), graph.type(value).shape));
       }
     }
+    const std::string earlier_port = std::exchange(port, "");
     if (const auto* const output = node.As<Output>()) {
-      text += fmt::format("{} <- {}", names.of_port(output->port()), fmt::join(inputs, " times "));
+      port = names.of_port(output->port());
+      if (port == earlier_port) {
+        text.back() = ',';
+      } else {
+        text += port + " <-";
+      }
+      text += fmt::format(" {}", fmt::join(inputs, " times "));
     } else {
       const std::string attributes = node.op->attributes();
       text += fmt::format("{} = {}({}){}{}  # {}", fmt::join(outputs, ", "), node.op->name(),
@@ -44,6 +53,7 @@ std::string Print(const Graph& graph, const Names& names, bool lifetimes) {
         dropped.push_back(name_of(value));
       }
     }
+    port = dropped.empty() ? port : "";
     text += dropped.empty() ? "\n" : fmt::format("; drops {}\n", fmt::join(dropped, ", "));
   }
   return text;

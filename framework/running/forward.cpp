@@ -107,15 +107,18 @@ class ForwardRun {
     return inputs;
   }
 
-  // Memory that was handed out is copied if its value has to outlast a write to it.
   Tensor ReadData(InputSource source) const {
     const Blob<Dtype>& blob = *segment_.blobs[source.index];
     if (source.kind == InputSource::kExactData) {
       return blob.tensor();
     }
-    return forward_.options.records_tape || trace_.slots[source.index].overwritten
-               ? blob.data()->Snapshot(blob.dims(), trace_.real_type)
-               : blob.data_tensor();
+    const Slot& slot = trace_.slots[source.index];
+    const Tensor data = blob.data_tensor();
+    // A handle on the tape would cost a caller who writes through a pointer new memory at each
+    // pass.
+    const bool copied = blob.data()->written_by_pointer() &&
+                        (slot.overwritten || forward_.tape_index.count(slot.real) > 0);
+    return copied ? data.Clone(Layout::kPlain, context_.allocator) : data;
   }
 
   graph::Operand ReadWeight(int slot, const graph::Operation* takes_prepared) {
@@ -176,7 +179,11 @@ class ForwardRun {
     } else if (port.kind == Port::kState) {
       trace_.state_writers[port.index].write(value);
     } else if (port.kind == Port::kTape) {
-      tape_.values[port.index] = values.operand(0);
+      graph::Operand& saved = tape_.values[port.index] = values.operand(0);
+      // A value may be a view of an input.
+      if (trace_.graph.producer(forward_.tape[port.index].value) >= 0) {
+        saved.tensor = Settled(saved.tensor);
+      }
     }
   }
 

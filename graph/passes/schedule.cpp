@@ -50,7 +50,7 @@ Schedule ScheduleOf(const Graph& graph) {
   order.clear();
   std::vector<char> seen(graph.node_count());
   for (int node = 0; node < graph.node_count(); ++node) {
-    if (live[node] && !graph.node(node).on_demand) {
+    if (live[node] && !seen[node] && !graph.node(node).on_demand) {
       AppendWithInputs(graph, node, &seen, &order);
     }
   }
