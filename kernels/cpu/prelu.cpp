@@ -1,6 +1,8 @@
 #include "kernels/prelu.hpp"
 
+#include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "base/threads.hpp"
 
@@ -20,19 +22,23 @@ Tensor Prelu(const Context& context, const Tensor& x, const Tensor& slopes) {
     return kernels::Prelu.Reference(context, x, slopes);
   }
   const Tensor dense_x = context.Dense(x);
-  const Tensor dense_slopes = context.Plain(slopes);
   Tensor y = context.EmptyLike(x);
+  // A row is as many pixels as fill whole vectors, so that a few channels run as fast as many.
   const int64_t channels = x.size(1);
-  ParallelFor(x.count() / channels, channels, [&](int64_t begin, int64_t end) HWY_ATTR {
+  const int64_t pixels =
+      channels < 4 * Wide::kLanes ? Wide::kLanes / std::gcd<int64_t>(channels, Wide::kLanes) : 1;
+  const Tensor row_slopes = context.Plain(slopes.Broadcast({pixels, channels}));
+  const int64_t width = row_slopes.count();
+  ParallelFor((x.count() + width - 1) / width, width, [&](int64_t begin, int64_t end) HWY_ATTR {
     const float* const from = dense_x.data<float>();
-    const float* const slope = dense_slopes.data<float>();
+    const float* const slope = row_slopes.data<float>();
     float* const to = y.data<float>();
-    const int64_t width = channels;
-    for (int64_t pixel = begin * width; pixel < end * width; pixel += width) {
-      ForLanes(width, [=](auto zero, int64_t channel) HWY_ATTR {
+    const int64_t last = std::min(end * width, x.count());
+    for (int64_t row = begin * width; row < last; row += width) {
+      ForLanes(std::min(width, last - row), [=](auto zero, int64_t i) HWY_ATTR {
         using V = decltype(zero);
-        const ReluFunctor<V, false> relu = {V::Load(slope + channel)};
-        relu.Value(V::Load(from + pixel + channel)).Store(to + pixel + channel);
+        const ReluFunctor<V, false> relu = {V::Load(slope + i)};
+        relu.Value(V::Load(from + row + i)).Store(to + row + i);
       });
     }
   });

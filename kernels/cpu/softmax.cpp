@@ -1,6 +1,7 @@
 #include "kernels/softmax.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 
 #include "base/threads.hpp"
@@ -47,6 +48,24 @@ void SoftmaxOfLine(const float* from, int64_t length, float* to) {
   });
 }
 
+// For lines that are shorter than a vector: the exponentials of many are taken together.
+void SoftmaxOfShortLines(const float* from, int64_t length, int64_t count, float* to) {
+  for (int64_t line = 0; line < count; line += length) {
+    const float largest = LargestOf(from + line, length);
+    for (int64_t i = line; i < line + length; ++i) {
+      to[i] = from[i] - largest;
+    }
+  }
+  ForLanes(count,
+           [=](auto zero, int64_t i) HWY_ATTR { Exp(decltype(zero)::Load(to + i)).Store(to + i); });
+  for (int64_t line = 0; line < count; line += length) {
+    const float sum = std::accumulate(to + line, to + line + length, 0.0F);
+    for (int64_t i = line; i < line + length; ++i) {
+      to[i] /= sum;
+    }
+  }
+}
+
 Tensor Softmax(const Context& context, const Tensor& any_x, int axis) {
   const std::optional<Layout> layout = LayoutOfLines(any_x, axis);
   if (!layout) {
@@ -58,8 +77,13 @@ Tensor Softmax(const Context& context, const Tensor& any_x, int axis) {
   ParallelFor(x.count() / length, 8 * length, [&](int64_t begin, int64_t end) HWY_ATTR {
     const float* const from = x.data<float>();
     float* const to = y.data<float>();
-    for (int64_t line = begin; line < end; ++line) {
-      SoftmaxOfLine(from + line * length, length, to + line * length);
+    constexpr int64_t kShortLinesAtOnce = 256;
+    const bool is_short = length < Wide::kLanes;
+    for (int64_t line = begin; line < end; line += is_short ? kShortLinesAtOnce : 1) {
+      const int64_t at = line * length;
+      is_short ? SoftmaxOfShortLines(from + at, length,
+                                     std::min(kShortLinesAtOnce, end - line) * length, to + at)
+               : SoftmaxOfLine(from + at, length, to + at);
     }
   });
   return y;

@@ -9,7 +9,8 @@ namespace caffe::graph {
 Value Resize(Value x, const Shape& size, kernels::Interpolation interpolation);
 
 // Zeros, but for each element of x at its position, row * W' + column, in its channel. The
-// positions have the shape and the element type of x, and get no gradient.
+// positions have the shape and the element type of x, and get no gradient. Of several
+// elements with one position the last stays, but each gets its gradient, as in SegNet's fork.
 Value PlacePixels(Value x, Value positions, const Shape& size);
 
 }  // namespace caffe::graph
