@@ -61,9 +61,9 @@ class Runner {
   ProgramKey KeyOf(const Segment<Dtype>& segment, Step piece) const;
 
   void CatchUpSplits(int first, int last);
-  void ForwardOpaque(int layer);
+  void ForwardOpaque(int id);
   void ForwardLowered(Step piece);
-  void BackwardOpaque(int layer);
+  void BackwardOpaque(int id);
   void BackwardLowered(Step piece, const std::function<void(int)>& finished, Roles weight_roles);
   Progress ProgressOf(Step piece, const std::function<void(int)>& finished) const;
 

@@ -11,7 +11,7 @@ namespace {
 TEST(AddALayer, TheRecipesQuoteTheSource) {
   const std::string page = ReadFile("docs/adding_a_layer.md");
   const std::string recipe = page.substr(0, page.find("\n## A layer with weights")) +
- page.substr(page.find("\n## An operation"));
+                             page.substr(page.find("\n## An operation"));
   const std::regex block("```cpp\n// (.*)\n([^`]*)```");
   const std::sregex_iterator first(recipe.begin(), recipe.end(), block);
   const std::sregex_iterator end;
