@@ -25,7 +25,8 @@ Segment<Dtype> SegmentOf(const LayerAlone<Dtype>& alone, const vector<bool>& pro
       },
       [&](int i) {
         return RoleIf(layer.param_propagate_down(i), kGradient) |
-               RoleIf(!layer.for_backward(), kPackable);
+               RoleIf(!layer.for_backward(), kPackable) |
+               RoleIf(alone.layer->blobs()[i]->data()->handed_out(), kHandedOut);
       });
   return segment;
 }

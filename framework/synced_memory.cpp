@@ -347,9 +347,10 @@ void SyncedMemory::TakeBackIfUnpinned() {
 }
 
 void SyncedMemory::Materialize() {
-  DOPPIO_REQUIRE(!released_,
-                 "this blob's memory has been reused, because it is not among the outputs that "
-                 "were asked for. List it with them. A pass that failed leaves such blobs too.");
+  DOPPIO_REQUIRE(
+      !released_,
+      "this blob has no value, because it is not among the outputs that were asked for. List it "
+      "with them. A solver with `recompute` keeps only its net's outputs.");
   if (form_ != nullptr && !value_.defined()) {
     value_ = form_->Restore();
     form_ = form_->outlasts_reads() ? form_ : nullptr;

@@ -184,8 +184,9 @@ class BackwardRun {
 
   Tensor Read(InputSource source) const {
     if (source.kind == InputSource::kTape) {
-      const graph::Operand saved =
-          source.index >= 0 ? tape_.values[source.index] : graph::Operand();
+      DOPPIO_REQUIRE(source.index >= 0,
+                     "Backward needs a forward pass before it, at the blobs' present shapes.");
+      const graph::Operand& saved = tape_.values[source.index];
       DOPPIO_REQUIRE(saved.tensor.defined() || saved.prepared != nullptr,
                      "Backward needs a forward pass before it. With its outputs listed, a net runs "
                      "each layer backward only once for each forward pass, from the top down.");

@@ -160,7 +160,7 @@ class BackwardGraph {
       if (diff.layer >= 0 && kept && diff.value.defined()) {
         graph_.set_origin({diff.layer, diff.layer});
         AddOutput({diff.value}, Port::kDiff, diff.slot);
-      } else if (diff.layer >= 0 && kept) {
+      } else if (diff.layer >= 0 && !diff.value.defined()) {
         backward_.zero_diffs.push_back(diff.slot - first_slot_);
       }
     }

@@ -123,6 +123,9 @@ class ForwardCompiler {
         Save(value);
       }
     }
+    if (recomputes) {
+      AddResultsOfLiveWeights();
+    }
     // A blob that shows a weight is read by layers whose backward pass may not reach the weight.
     for (const Slot& slot : trace_.slots) {
       const int shown = graph::WithoutViews(graph_, slot.value);
@@ -133,6 +136,22 @@ class ForwardCompiler {
     for (int slot = 0; slot < static_cast<int>(roles_.size()) && !saves_memory; ++slot) {
       if ((roles_[slot] & kKept) != 0) {
         Save(trace_.slots[slot].value);
+      }
+    }
+  }
+
+  // A large weight that was handed out is not copied, so what it gave cannot be computed again.
+  void AddResultsOfLiveWeights() {
+    const auto is_live = [&](int input) {
+      const int value = input == graph::kNoValue ? input : graph::WithoutViews(graph_, input);
+      return value != graph::kNoValue && graph_.is_weight(value) &&
+             (roles_[trace_.sources.at(value).index] & kHandedOut) != 0 &&
+             graph_.type(value).shape.count() > kLargestCopiedWeight;
+    };
+    for (int index = 0; index < trace_.graph.node_count(); ++index) {
+      const graph::Node& node = trace_.graph.node(index);
+      if (!node.op->is_view() && std::any_of(node.inputs.begin(), node.inputs.end(), is_live)) {
+        std::for_each(node.outputs.begin(), node.outputs.end(), [&](int value) { Save(value); });
       }
     }
   }

@@ -53,6 +53,7 @@ class ForwardRun {
       for (; next < steps.size(); ++next) {
         finished = std::min(finished, layer_of(next));
       }
+      ZeroUnwrittenTops();
       HandOutTape(finished);
       throw;
     }
@@ -160,6 +161,15 @@ class ForwardRun {
       }
       if ((segment_.roles[slot] & (kOwned | kConsumed)) != 0) {
         segment_.blobs[slot]->data()->Release();
+      }
+    }
+  }
+
+  // So that the caller can write them.
+  void ZeroUnwrittenTops() {
+    for (size_t slot = 0; slot < segment_.blobs.size(); ++slot) {
+      if ((segment_.roles[slot] & kKept) != 0 && segment_.blobs[slot]->data()->released()) {
+        segment_.blobs[slot]->data()->Discard();
       }
     }
   }

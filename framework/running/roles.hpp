@@ -26,13 +26,15 @@ enum Role : Roles {
   kConsumed = 1U << 6,
   // The weight may be held in a kernel's own form.
   kPackable = 1U << 7,
+  // The caller holds a pointer to the weight, and may write to it at any time.
+  kHandedOut = 1U << 8,
 
   // The weight's diff may be left as the two factors of a product.
-  kFactored = 1U << 8,
+  kFactored = 1U << 9,
   // A backward pass finds that the blob was written since the forward pass.
-  kChanged = 1U << 9,
+  kChanged = 1U << 10,
   // It finds that the top's diff is zero.
-  kZeroDiff = 1U << 10,
+  kZeroDiff = 1U << 11,
 };
 
 constexpr Roles RoleIf(bool condition, Role role) { return condition ? Roles{role} : Roles{0}; }

@@ -176,7 +176,9 @@ Segment<Dtype> Runner<Dtype>::ForwardSegment(Step piece) const {
         },
         [&](int i) {
           return RoleIf(trains && layer->param_propagate_down(i), kGradient) |
-                 RoleIf(!trains || on_request_, kPackable);
+                 RoleIf(!trains || on_request_, kPackable) |
+                 RoleIf(options_.records_tape && layer->blobs()[i]->data()->handed_out(),
+                        kHandedOut);
         });
   }
   return segment;

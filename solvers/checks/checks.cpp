@@ -52,7 +52,7 @@ void Check(const Job& job, unsigned occasions) {
     }
     for (const Error& problem : row.find(job)) {
       if (row.verdict == kRefuse) {
-        throw problem;
+        throw Error(problem);
       }
       LOG_IF(WARNING, Caffe::root_solver()) << ForTerminal(problem.what());
     }

@@ -37,6 +37,35 @@ TEST(Calls, ANetWithNoLossGoesBackwardFromTheDiffsThatItIsGiven) {
   }
 }
 
+TEST(Calls, AWeightWrittenThroughAKeptPointerLeavesTheMasksOfANetWithNoLoss) {
+  const auto gradient = [](const std::string& options) {
+    const auto net = MakeNet(options + kPair + R"(
+      layer { type: 'InnerProduct' bottom: 'x' top: 'y' inner_product_param { num_output: 5000 } }
+      layer { type: 'Swish' bottom: 'y' top: 'y' })");
+    float* const weights = net->params()[0]->mutable_cpu_data();
+    std::fill_n(weights, net->params()[0]->count(), 1.0F);
+    net->set_tensor("x", Row({1, 2}));
+    net->Forward();
+    std::fill_n(weights, net->params()[0]->count(), -1.0F);
+    net->blob("y").set_diff(Row(vector<float>(5000, 1)));
+    net->Backward();
+    return net->blob("x").diff_tensor();
+  };
+  EXPECT_TRUE(Agree(gradient(""), gradient("force_backward: true "), 0));
+}
+
+TEST(Calls, ABackwardPassWithNoDiffsLeavesANetWithNoLossAsLeanAsItWas) {
+  const auto net = MakeNet(kPair + R"(
+    layer { type: 'Softmax' bottom: 'x' top: 'a' }
+    layer { type: 'Softmax' bottom: 'a' top: 'b' }
+    layer { type: 'Softmax' bottom: 'b' top: 'y' })");
+  net->KeepOnlyOutputs(Net<float>::kForwardAndBackward);
+  const size_t planned = net->planned_bytes();
+  net->ForwardBackward();
+  net->ForwardBackward();
+  EXPECT_EQ(net->planned_bytes(), planned);
+}
+
 TEST(Calls, ARangeAfterAnInsertedSplitReadsWhatTheCallerWrote) {
   const auto net = MakeNet(kTwoReaders);
   net->set_tensor("x", Row({1, 2}));
@@ -118,6 +147,7 @@ TEST(Calls, APassThatFailedCanGoOnFromTheLayerThatFailed) {
     net->set_tensor("label", Row({first_label}));
     if (first_label > 1) {
       EXPECT_THAT([&] { net->Forward(); }, FailsWith("label"));
+      EXPECT_THAT(DataOf(net->blob("loss")), ElementsAre(0));
     } else {
       net->Forward();
     }

@@ -136,6 +136,7 @@ void RunInspect(const Operands&) {
   if (FLAGS_model.empty()) {
     DOPPIO_REQUIRE(!FLAGS_weights.empty(),
                    "inspect needs --model=NET, or --weights=FILE, or both.");
+    DOPPIO_REQUIRE(!FLAGS_graph, "--graph needs --model=NET.");
     InspectWeights(FLAGS_weights);
     return;
   }

@@ -132,6 +132,15 @@ PassTimes TimePasses(TimeBudget budget, TimedWork work, const Arena& arena, Net<
     step.forward.mean /= times.passes.size();
     step.backward.mean /= times.passes.size();
   }
+  // A step that runs no kernel, such as a Split, leaves the memory as the one before it did.
+  for (size_t i = 1; i < steps.size(); ++i) {
+    StepRun& forward = times.steps[i].forward;
+    forward.bytes_after =
+        forward.time > 0 ? forward.bytes_after : times.steps[i - 1].forward.bytes_after;
+    StepRun& backward = times.steps[steps.size() - 1 - i].backward;
+    backward.bytes_after = backward.time > 0 ? backward.bytes_after
+                                             : times.steps[steps.size() - i].backward.bytes_after;
+  }
   times.peak_bytes = arena.peak_bytes();
   return times;
 }
