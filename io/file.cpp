@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/memorystream.h>
-#include <rapidjson/stringbuffer.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,6 +28,11 @@ namespace {
   Fail("{}: cannot read the file: {}.", path, std::generic_category().message(code));
 }
 
+struct StringSink {
+  void Put(char byte) { bytes += byte; }
+  std::string bytes;
+};
+
 // The one place where bytes become text. The library tells the encoding. 8-bit text is not decoded,
 // as a path must keep its bytes.
 std::string DecodeText(std::string bytes, const std::string& path) {
@@ -41,13 +45,13 @@ std::string DecodeText(std::string bytes, const std::string& path) {
     return std::move(bytes.erase(0, input.HasBOM() ? 3 : 0));
   }
   using ToUtf8 = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>;
-  rapidjson::StringBuffer text;
+  StringSink text;
   while (input.Tell() < bytes.size()) {
     DOPPIO_REQUIRE(input.Tell() <= size && ToUtf8::Transcode(input, text),
                    "{}: the file starts as UTF-16 or UTF-32, but is not at byte {}.", path,
                    input.Tell());
   }
-  return {text.GetString(), text.GetSize()};
+  return std::move(text.bytes);
 }
 
 }  // namespace
