@@ -3,8 +3,8 @@ load("//bazel:rules.bzl", "doppio_library")
 doppio_library(
     name = "cpu",
     srcs = glob([
-        "*.cpp",
-        "*.hpp",
+        "**/*.cpp",
+        "**/*.hpp",
     ]),
     # NEON's vectors have an empty constructor, before which GCC would drop the zeros of `= {}`.
     copts = select({
@@ -14,8 +14,8 @@ doppio_library(
     hot = True,
     join = False,  # Highway includes a source again for each instruction set.
     textual_hdrs = glob([
-        "*.cpp",
-        "*.inc",
+        "**/*.cpp",
+        "**/*.inc",
     ]),
     visibility = ["//kernels:__pkg__"],
     deps = [

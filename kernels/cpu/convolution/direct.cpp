@@ -1,4 +1,4 @@
-#include "kernels/cpu/direct_convolution.hpp"
+#include "kernels/cpu/convolution/direct.hpp"
 
 #include <algorithm>
 #include <numeric>

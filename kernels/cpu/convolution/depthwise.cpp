@@ -1,4 +1,4 @@
-#include "kernels/cpu/depthwise.hpp"
+#include "kernels/cpu/convolution/depthwise.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -8,7 +8,7 @@
 #include "kernels/cpu/partition.hpp"
 #include "kernels/cpu/task_queue.hpp"
 
-#define HWY_TARGET_INCLUDE "kernels/cpu/depthwise.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/convolution/depthwise.cpp"
 #include "kernels/cpu/finish.inc"
 
 HWY_BEFORE_NAMESPACE();

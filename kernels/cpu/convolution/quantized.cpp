@@ -1,8 +1,8 @@
-#include "kernels/cpu/quantized_convolution.hpp"
+#include "kernels/cpu/convolution/quantized.hpp"
 
 #include <algorithm>
 
-#include "kernels/cpu/direct_convolution.hpp"
+#include "kernels/cpu/convolution/direct.hpp"
 #include "kernels/cpu/narrow_words.hpp"
 #include "kernels/cpu/row_dots.hpp"
 

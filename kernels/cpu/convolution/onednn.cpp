@@ -1,4 +1,4 @@
-#include "kernels/cpu/onednn.hpp"
+#include "kernels/cpu/convolution/onednn.hpp"
 
 #include <algorithm>
 #include <climits>

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "kernels/cpu/winograd.hpp"
+#include "kernels/cpu/convolution/winograd.hpp"
 
-#define HWY_TARGET_INCLUDE "kernels/cpu/winograd_forward.cpp"
-#include "kernels/cpu/winograd_tiles.inc"
+#define HWY_TARGET_INCLUDE "kernels/cpu/convolution/winograd_forward.cpp"
+#include "kernels/cpu/convolution/winograd_tiles.inc"
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {

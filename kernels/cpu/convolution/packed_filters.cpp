@@ -1,4 +1,4 @@
-#include "kernels/cpu/packed_filters.hpp"
+#include "kernels/cpu/convolution/packed_filters.hpp"
 
 #include <algorithm>
 

@@ -5,10 +5,10 @@
 
 #include "base/threads.hpp"
 #include "kernels/cpu/block_product.hpp"
+#include "kernels/cpu/convolution/winograd.hpp"
+#include "kernels/cpu/convolution/winograd_transforms.inc"
 #include "kernels/cpu/matrix_view.hpp"
 #include "kernels/cpu/partition.hpp"
-#include "kernels/cpu/winograd.hpp"
-#include "kernels/cpu/winograd_transforms.inc"
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {

@@ -6,7 +6,7 @@
 #include "base/function_ref.hpp"
 #include "kernels/convolution.hpp"
 #include "kernels/cpu/block_product.hpp"
-#include "kernels/cpu/packed_filters.hpp"
+#include "kernels/cpu/convolution/packed_filters.hpp"
 
 namespace caffe::kernels::cpu {
 

@@ -5,14 +5,14 @@
 #include <optional>
 
 #include "base/threads.hpp"
-#include "kernels/cpu/convolution_algorithm.hpp"
-#include "kernels/cpu/depthwise.hpp"
-#include "kernels/cpu/direct_convolution.hpp"
+#include "kernels/cpu/convolution/algorithm.hpp"
+#include "kernels/cpu/convolution/depthwise.hpp"
+#include "kernels/cpu/convolution/direct.hpp"
+#include "kernels/cpu/convolution/onednn.hpp"
+#include "kernels/cpu/convolution/quantized.hpp"
+#include "kernels/cpu/convolution/winograd.hpp"
 #include "kernels/cpu/element_runs.hpp"
 #include "kernels/cpu/narrow_words.hpp"
-#include "kernels/cpu/onednn.hpp"
-#include "kernels/cpu/quantized_convolution.hpp"
-#include "kernels/cpu/winograd.hpp"
 
 namespace caffe::kernels::cpu {
 namespace {

@@ -1,11 +1,11 @@
-#include "kernels/cpu/convolution_algorithm.hpp"
+#include "kernels/cpu/convolution/algorithm.hpp"
 
 #include <cmath>
 
 #include "kernels/cpu/block_product.hpp"
+#include "kernels/cpu/convolution/winograd.hpp"
 #include "kernels/cpu/narrow_words.hpp"
 #include "kernels/cpu/partition.hpp"
-#include "kernels/cpu/winograd.hpp"
 
 namespace caffe::kernels::cpu {
 namespace {

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "kernels/context.hpp"
+#include "kernels/cpu/convolution/packed_filters.hpp"
 #include "kernels/cpu/finish.hpp"
-#include "kernels/cpu/packed_filters.hpp"
 #include "kernels/cpu/partition.hpp"
 
 namespace caffe::kernels::cpu {

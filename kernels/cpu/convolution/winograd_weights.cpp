@@ -2,10 +2,10 @@
 #include <functional>
 #include <vector>
 
-#include "kernels/cpu/winograd.hpp"
+#include "kernels/cpu/convolution/winograd.hpp"
 
-#define HWY_TARGET_INCLUDE "kernels/cpu/winograd_weights.cpp"
-#include "kernels/cpu/winograd_tiles.inc"
+#define HWY_TARGET_INCLUDE "kernels/cpu/convolution/winograd_weights.cpp"
+#include "kernels/cpu/convolution/winograd_tiles.inc"
 
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {
