@@ -17,6 +17,7 @@ doppio_library(
     name = "layer",
     srcs = glob(["*.cpp", "running/*.cpp"], exclude = NET + CHECKER),
     hdrs = glob(["*.hpp", "running/*.hpp"], exclude = NET + CHECKER + ["batch_share.hpp"]),
+    copts = ["-O2"],  # A detector compiles a program for each size of image.
     deps = [
         "//base",
         "//bazel:glog",

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <type_traits>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 namespace caffe {
@@ -27,7 +28,8 @@ class ProgramKey {
   std::string bytes_;
 };
 
-// The programs that were used last, up to a total number of layers.
+// The programs that were used last, up to a total number of layers. Of those that were asked for
+// only once it keeps just the latest, as a detector may never see that size of image again.
 template <typename Program>
 class ProgramCache {
  public:
@@ -39,6 +41,16 @@ class ProgramCache {
     if (const auto found = index_.find(key.bytes()); found != index_.end()) {
       entries_.splice(entries_.begin(), entries_, found->second);
       return entries_.front().program;
+    }
+    if (newcomer_.program != nullptr && newcomer_.key == key.bytes()) {
+      return newcomer_.program;
+    }
+    if (asked_for_.size() >= kKeysRemembered) {
+      asked_for_.clear();
+    }
+    if (asked_for_.insert(std::hash<std::string>()(key.bytes())).second) {
+      newcomer_ = {key.bytes(), 0, compile()};
+      return newcomer_.program;
     }
     entries_.push_front({key.bytes(), static_cast<int64_t>(layers), compile()});
     index_[entries_.front().key] = entries_.begin();
@@ -56,8 +68,12 @@ class ProgramCache {
     std::shared_ptr<Program> program;
   };
 
+  static constexpr size_t kKeysRemembered = 1 << 16;
+
   int64_t room_;
-  std::list<Entry> entries_;  // The latest first.
+  Entry newcomer_ = {};
+  std::unordered_set<size_t> asked_for_;  // Hashes of keys.
+  std::list<Entry> entries_;              // The latest first.
   std::unordered_map<std::string_view, typename std::list<Entry>::iterator> index_;
 };
 

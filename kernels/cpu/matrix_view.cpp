@@ -40,8 +40,8 @@ void Axes::Offsets(int64_t first, int64_t count, int64_t* offsets) const {
   }
   while (count > 0) {
     const int64_t run = std::min(count, length - place);
-    for (int64_t i = 0; i < run; ++i) {
-      *offsets++ = start + (place + i) * stride;
+    for (int64_t i = 0, offset = start + place * stride; i < run; ++i, offset += stride) {
+      *offsets++ = offset;
     }
     count -= run;
     place = 0;
