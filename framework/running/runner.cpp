@@ -275,6 +275,9 @@ void Runner<Dtype>::ForwardOpaque(int id) {
 
 template <typename Dtype>
 void Runner<Dtype>::ForwardLowered(Step piece) {
+  for (int id = piece.first; id <= piece.last; ++id) {
+    parts_.layers[id]->overwritten_.clear();  // What a call of its own Forward has left.
+  }
   Segment<Dtype> segment = ForwardSegment(piece);
   InSegment(parts_, piece.first, segment, [&] {
     const auto program = programs_.Get(KeyOf(segment, piece), segment.members.size(), [&] {
