@@ -68,7 +68,7 @@ class ProgramCache {
     std::shared_ptr<Program> program;
   };
 
-  static constexpr size_t kKeysRemembered = 1 << 16;
+  static constexpr size_t kKeysRemembered = 512;
 
   int64_t room_;
   Entry newcomer_ = {};
