@@ -45,6 +45,10 @@ int FilterAxisOf(const LayerParameter& layer) {
   return layer.inner_product_param().transpose() ? 1 : 0;
 }
 
+bool HasBiasTerm(const LayerParameter& layer) {
+  return layer.convolution_param().bias_term() && layer.inner_product_param().bias_term();
+}
+
 bool GainsFromInt8(int64_t channels, int64_t groups) {
   return groups == 1 ? channels >= 3 : channels % kernels::QuantizedWeights::kBytesPerWord == 0;
 }
@@ -70,7 +74,7 @@ std::optional<Int8Layer> Int8FormOf(Layer<float>& layer) {
   }
   const Blob<float>& weights = *layer.blobs()[0];
   const int axis = FilterAxisOf(layer.layer_param());
-  const Tensor bias = layer.blobs().size() > 1 ? layer.blobs()[1]->tensor() : Tensor();
+  const Tensor bias = HasBiasTerm(layer.layer_param()) ? layer.blobs()[1]->tensor() : Tensor();
   if (layer.layer_param().has_input_quantization()) {
     return RoundToInt8(InputRoundingOf(layer.layer_param()), weights.tensor(), axis, bias);
   }

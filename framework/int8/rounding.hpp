@@ -23,6 +23,8 @@ struct Int8Layer {
 
 // The axis of the layer's weights that counts its outputs.
 int FilterAxisOf(const LayerParameter& layer);
+// Whether its second blob is a bias. A user's subclass may have blobs of its own.
+bool HasBiasTerm(const LayerParameter& layer);
 
 // The layer's input_quantization, with its zero point. Throws unless that is one rounding to uint8.
 Quantization InputRoundingOf(const LayerParameter& layer);

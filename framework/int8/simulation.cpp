@@ -28,7 +28,7 @@ graph::Value ScalesOfFilters(graph::Value weights, int filter_axis) {
 }  // namespace
 
 ProductOperands::ProductOperands(const LayerParameter& layer, const Lowering& g)
-    : weights_(g.weight(0)), bias_(g.weight_count() > 1 ? g.weight(1) : graph::Value()) {
+    : weights_(g.weight(0)), bias_(HasBiasTerm(layer) ? g.weight(1) : graph::Value()) {
   if (!layer.has_input_quantization()) {
     return;
   }

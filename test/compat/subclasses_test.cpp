@@ -86,6 +86,30 @@ TEST(UsersConvolution, HasTheRightGradient) {
   GradientChecker<double>(1e-3, 1e-6).CheckGradient(&layer, {&x}, {&y});
 }
 
+// As the forks that prune keep their masks.
+class MaskedConvolutionLayer : public ConvolutionLayer<double> {
+ public:
+  using ConvolutionLayer::ConvolutionLayer;
+
+  void LayerSetUp(const Blobs<double>& bottom, const Blobs<double>& top) override {
+    ConvolutionLayer::LayerSetUp(bottom, top);
+    blobs_.emplace_back(new Blob<double>(vector<int>{1}));
+    blobs_.back()->mutable_cpu_data()[0] = 100;
+  }
+};
+
+TEST(UsersConvolution, KeepsABlobOfItsOwnThatIsNoBias) {
+  Blob<double> x(1, 1, 1, 1);
+  Blob<double> y;
+  x.mutable_cpu_data()[0] = 3;
+  MaskedConvolutionLayer layer(
+      Definition("convolution_param { num_output: 1 kernel_size: 1 bias_term: false weight_filler "
+                 "{ value: 2 } }"));
+  layer.SetUp({&x}, {&y});
+  layer.Forward({&x}, {&y});
+  EXPECT_EQ(y.cpu_data()[0], 6);
+}
+
 // h[t] = W (h[t - 1] + x[t]), for steps of two numbers.
 class AccumulatorLayer : public RecurrentLayer<double> {
  public:

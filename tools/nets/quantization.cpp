@@ -81,9 +81,9 @@ NetParameter Int8Weights(const Net<float>& net, const std::map<int, Quantization
     const auto round = [&](const Tensor& bias) {
       return InLayer(stored, [&] { return RoundToInt8(entry.second, exact, axis, bias); });
     };
-    Int8Layer int8 = round(blobs.size() > 1 ? blobs[1]->tensor() : Tensor());
+    Int8Layer int8 = round(HasBiasTerm(stored) ? blobs[1]->tensor() : Tensor());
     // Exporters merge biases that are equal, and such a one must stay as it is.
-    const bool owns_bias = blobs.size() > 1 && !IsShared(*blobs[1], net);
+    const bool owns_bias = HasBiasTerm(stored) && !IsShared(*blobs[1], net);
     if (owns_bias && calibration != nullptr && calibration->has_finite_inputs()) {
       int8 = round(CorrectedBias(exact, int8, axis, calibration->MeanInput(entry.first)));
     }
