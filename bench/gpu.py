@@ -1,12 +1,12 @@
 """Times training on GPU 0 beside PyTorch, with channels-last images, at each precision.
 
-Both wait for the GPU after every step. Doppio is timed with CUDA graphs too.
+Both wait for the GPU after every step.
 """
 
 import argparse
+import gc
 import json
 import math
-import os
 import re
 import shlex
 import statistics
@@ -15,8 +15,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import peer
 from catalog import NETS
-from measure import PEER
 
 BATCH_SIZES = {
     "lenet": 256,
@@ -65,30 +65,34 @@ def write_net(net: str, precision: str, folder: Path) -> Path:
     return path
 
 
-def step_ms(command: list[str], seconds: float, graphs: str = "off") -> float:
+def doppio_ms(arguments: argparse.Namespace, model: Path) -> float:
     """NaN for a run that fails, so that the others are still measured."""
-    run = subprocess.run(
-        [*command, f"--seconds={seconds}"],
-        env=os.environ | {"DOPPIO_CUDA_GRAPHS": graphs},
-        stdout=subprocess.PIPE,
-        text=True,
-        check=False,
-    )
+    command = [str(arguments.doppio), "time", f"--model={model}", "--gpu=0", "--update", "--json"]
+    command.append(f"--seconds={arguments.seconds}")
+    run = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if run.returncode != 0:
         print(f"{shlex.join(command)} ended with {run.returncode}.", file=sys.stderr)
         return math.nan
-    print(f"{shlex.join(command)}, with graphs {graphs}: {run.stdout}", file=sys.stderr)
+    print(f"{shlex.join(command)}: {run.stdout}", file=sys.stderr)
     return float(json.loads(run.stdout)["step_ms"])
 
 
-def compare(arguments: argparse.Namespace, model: Path, precision: str) -> list[float]:
-    """The milliseconds of PyTorch, of Doppio, and of Doppio with graphs."""
-    ours = [str(arguments.doppio), "time", f"--model={model}", "--gpu=0", "--update", "--json"]
-    theirs = [sys.executable, str(PEER), arguments.peer, str(model), "--gpu"]
-    theirs.append(f"--precision={precision}")
-    seconds = arguments.seconds
-    plain = step_ms(ours, seconds)
-    return [step_ms(theirs, seconds), plain, step_ms(ours, seconds, graphs="on")]
+def pytorch_ms(arguments: argparse.Namespace, model: Path, precision: str) -> float:
+    """In this process, as importing PyTorch takes longer than timing it."""
+    import torch
+
+    job = argparse.Namespace(
+        peer=arguments.peer,
+        net=str(model),
+        precision=precision,
+        gpu=True,
+        threads=torch.get_num_threads(),
+    )
+    milliseconds = peer.median_step_ms(peer.torch_step(job), arguments.seconds)
+    torch.compiler.reset()
+    gc.collect()
+    torch.cuda.empty_cache()
+    return milliseconds
 
 
 def print_rows(arguments: argparse.Namespace, precision: str, folder: Path) -> list[str]:
@@ -96,17 +100,19 @@ def print_rows(arguments: argparse.Namespace, precision: str, folder: Path) -> l
     problems = []
     speedups = []
     for net in arguments.nets:
-        peer, plain, graphs = compare(arguments, write_net(net, precision, folder), precision)
+        model = write_net(net, precision, folder)
+        ours = doppio_ms(arguments, model)
+        theirs = pytorch_ms(arguments, model, precision)
+        speedups.append(theirs / ours)
         print(
-            f"| {net} | {BATCH_SIZES[net]} | {precision} | {peer:.2f} | {plain:.2f} "
-            f"| {peer / plain:.2f} | {peer / graphs:.2f} |",
+            f"| {net} | {BATCH_SIZES[net]} | {precision} | {theirs:.2f} | {ours:.2f} "
+            f"| {speedups[-1]:.2f} |",
             flush=True,
         )
-        speedups.append(peer / plain)
-        if math.isnan(peer + plain + graphs):
+        if math.isnan(ours):
             problems.append(f"A run of {net} in {precision} failed.")
     mean = statistics.geometric_mean(speedups) if not problems else math.nan
-    print(f"| Geometric mean | | {precision} | | | {mean:.2f} | |", flush=True)
+    print(f"| Geometric mean | | {precision} | | | {mean:.2f} |", flush=True)
     target = TARGETS[arguments.peer][precision]
     if mean < target and not arguments.no_target:
         problems.append(f"The mean is below {target} in {precision}.")
@@ -122,8 +128,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1, help="the length of one measurement")
     parser.add_argument("--no-target", action="store_true", help="fail only if a run fails")
     arguments = parser.parse_args()
-    print("| Net | Batch | Precision | PyTorch, ms | Doppio, ms | Speed-up | With graphs |")
-    print("| --- | ---: | --- | ---: | ---: | ---: | ---: |", flush=True)
+    print("| Net | Batch | Precision | PyTorch, ms | Doppio, ms | Speed-up |")
+    print("| --- | ---: | --- | ---: | ---: | ---: |", flush=True)
     problems = []
     with tempfile.TemporaryDirectory() as scratch:
         for precision in arguments.precisions:

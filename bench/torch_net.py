@@ -65,7 +65,7 @@ def build(layers: list[Message]) -> nn.Module:
     """The net as a function of its input: to probabilities, or to scores if it ends in a loss."""
     graph = fx.Graph()
     modules: dict[str, nn.Module] = {}
-    features = layers[1].child("embed_param").integer("num_output")
+    features = max(layer.child("embed_param").integer("num_output") for layer in layers)
     item = (input_shape(layers)[1], features)
     blobs = {layers[0].text("top"): graph.placeholder("data")}
     for layer in layers[1:]:
