@@ -4,7 +4,8 @@
 _ARCHITECTURES = [
     "-gencode=arch=compute_75,code=sm_75",
     "-gencode=arch=compute_80,code=sm_80",  # Also runs on sm_86 and sm_89.
-    "-gencode=arch=compute_90,code=[sm_90,compute_90]",
+    "-gencode=arch=compute_90a,code=sm_90a",  # With the products that only Hopper has.
+    "-gencode=arch=compute_90,code=compute_90",
 ]
 
 _BUILD = """package(default_visibility = ["//visibility:public"])

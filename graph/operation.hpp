@@ -27,8 +27,11 @@ struct Operand {
   // Of a weight, or of what depends only on weights: equal versions mean equal values.
   uint64_t version = 0;
   bool steady = false;  // It is a weight that is not being trained, and that may come prepared.
-  // Beside filters, on a GPU that rounds them to bfloat16: a copy in that type, channels-last.
+  // Beside weights, on a GPU that rounds them to bfloat16: a copy in that type, channels-last.
   std::shared_ptr<const Tensor> rounded = nullptr;
+
+  // What a product should read.
+  const Tensor& factor() const { return rounded != nullptr ? *rounded : tensor; }
 };
 
 // The inputs of one run of an operation.
@@ -65,7 +68,7 @@ struct Backprop {
   Values dy;  // Their gradients. An undefined one is zero, and at least one is defined.
 };
 
-// When the images that an operation gives are held in bfloat16: see passes/narrow_images.hpp.
+// When the activations that an operation gives are held in bfloat16: see passes/narrow.hpp.
 enum class NarrowResult {
   kNever,
   kLikeInputs,  // If one that it reads is. The program converts them, should the kernel not.
@@ -103,11 +106,20 @@ class Operation {
   // The memory that Run takes and gives back, beyond its outputs.
   virtual size_t ScratchBytes(const Context& context, const Types& x) const { return 0; }
 
-  // Whether Run takes an image of float32 that is held in bfloat16.
+  // Whether Run takes a value of float32 that is held in bfloat16.
   virtual bool TakesNarrow(int input) const { return only_selects() || (is_view() && input == 0); }
   virtual NarrowResult narrow_result() const {
     return is_view() || only_selects() ? NarrowResult::kLikeInputs : NarrowResult::kNever;
   }
+  // Whether this input may be narrow only if the results are.
+  virtual bool PassesNarrowOn(int input) const {
+    return narrow_result() == NarrowResult::kLikeInputs;
+  }
+  // On the CPU only images are narrow. On a GPU, so can this many of its first outputs be, if they
+  // are matrices or have more axes.
+  virtual int narrow_matrices() const { return 0; }
+  // Whether the answers above are only a GPU's, and only for those outputs.
+  virtual bool narrows_only_on_gpu() const { return false; }
 
   // Whether Run reads weights at this input in a kernel's own form.
   virtual bool TakesPrepared(int input) const { return false; }

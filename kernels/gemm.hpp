@@ -16,11 +16,11 @@ struct GemmGradients {
 
 struct GemmGradientOptions {
   bool has_bias;
-  bool transposed;  // Whether the gradient of the weights is (K, N), and not (N, K).
+  bool transposed;       // Whether the gradient of the weights is (K, N), and not (N, K).
+  bool narrows = false;  // Whether dx is to be in bfloat16, which only a GPU is asked for.
 };
 
-// x: (M, K), weights: (N, K), dy: (M, N). There is no dx if the weights are undefined. In bfloat16,
-// the bias's gradient may be the sum of the rounded dy.
+// x: (M, K), weights: (N, K), dy: (M, N). There is no dx if the weights are undefined.
 extern Kernel<GemmGradients(const Context&, const Tensor& x, const Tensor& weights,
                             const Tensor& dy, GemmGradientOptions)>
     GemmGradient;

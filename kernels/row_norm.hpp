@@ -29,6 +29,11 @@ extern Kernel<NormalizedRows(const Context&, const Tensor& x, int64_t groups, do
                              const Tensor& scale, const Tensor& shift)>
     NormalizeRows;
 
+// The same, with y in bfloat16.
+extern Kernel<NormalizedRows(const Context&, const Tensor& x, int64_t groups, double eps,
+                             const Tensor& scale, const Tensor& shift)>
+    NormalizeAndNarrowRows;
+
 // Each has the shape of what it is the gradient of.
 struct RowNormGradients {
   Tensor x;
@@ -40,6 +45,11 @@ struct RowNormGradients {
 extern Kernel<RowNormGradients(const Context&, const Tensor& x, const RowStatistics&,
                                const Tensor& scale, const Tensor& dy)>
     NormalizeRowsGradient;
+
+// The same, with `addend` added to the gradient of x. On a GPU, both take a dy in bfloat16 too.
+extern Kernel<RowNormGradients(const Context&, const Tensor& x, const RowStatistics&,
+                               const Tensor& scale, const Tensor& dy, const Tensor& addend)>
+    AddNormalizeRowsGradient;
 
 }  // namespace kernels
 }  // namespace caffe

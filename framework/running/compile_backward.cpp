@@ -9,7 +9,7 @@
 #include "graph/passes/differentiate.hpp"
 #include "graph/passes/fold.hpp"
 #include "graph/passes/fuse.hpp"
-#include "graph/passes/narrow_images.hpp"
+#include "graph/passes/narrow.hpp"
 
 namespace caffe {
 namespace {
@@ -48,10 +48,10 @@ class BackwardGraph {
     NoteStage("differentiate");
     graph::FoldIdentities(&graph_);
     if (options_.fuse) {
-      graph::Fuse(&graph_);
-      if (trace_.context.backend == Backend::kCuda && trace_.context.bfloat16) {
-        graph::FuseGemmGradients(&graph_);
+      if (trace_.context.backend == Backend::kCuda) {
+        graph::FuseGradientsForGpu(&graph_);
       }
+      graph::Fuse(&graph_);
     }
     NoteStage(options_.fuse ? "fuse" : "fold");
   }
@@ -62,7 +62,8 @@ class BackwardGraph {
         graph_.Narrow(entry.value);
       }
     }
-    if (graph::NarrowImages([](int /*port*/) { return false; }, &graph_)) {
+    if (graph::NarrowActivations(
+            trace_.context.backend, [](int /*port*/) { return false; }, &graph_)) {
       NoteStage("choose types");
     }
   }
@@ -217,7 +218,7 @@ std::shared_ptr<BackwardProgram> CompileBackward(const ForwardProgram& forward, 
     gradient.graph().set_given(entry.value, true);
   }
   gradient.Build(last, at_work);
-  if (forward.options.fuse && trace.narrows_images()) {
+  if (forward.options.fuse && trace.narrows_activations()) {
     gradient.ChooseTypes(forward.tape);
   }
   backward->program = graph::Program(gradient.graph(), graph::Folded::kNothing);

@@ -5,7 +5,7 @@
 #include "framework/running/compile.hpp"
 #include "graph/passes/fold.hpp"
 #include "graph/passes/fuse.hpp"
-#include "graph/passes/narrow_images.hpp"
+#include "graph/passes/narrow.hpp"
 #include "graph/passes/recompute.hpp"
 
 namespace caffe {
@@ -54,7 +54,9 @@ class ForwardCompiler {
       return forward_.ports[port].kind == Port::kTape ||
              forward_.ports[port].kind == Port::kNothing;
     };
-    const bool narrowed = trace_.narrows_images() && graph::NarrowImages(is_for_backward, &graph_);
+    const bool narrowed =
+        trace_.narrows_activations() &&
+        graph::NarrowActivations(trace_.context.backend, is_for_backward, &graph_);
     for (ForwardProgram::TapeEntry& entry : forward_.tape) {
       entry.narrowed = graph_.is_narrowed(entry.value);
     }

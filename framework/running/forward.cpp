@@ -139,7 +139,7 @@ class ForwardRun {
                               ? memory.Snapshot(blob.dims(), trace_.real_type)
                               : blob.data_tensor();
     graph::Operand operand = {context_.Plain(weight), nullptr, memory.version(), steady};
-    if (takes_prepared != nullptr && weight.rank() > 2 && RoundsFilters(context_, weight.type())) {
+    if (takes_prepared != nullptr && weight.rank() >= 2 && RoundsFilters(context_, weight.type())) {
       operand.rounded = RoundedFilters(context_, operand.tensor, operand.version, &memory);
     }
     return operand;

@@ -51,7 +51,7 @@ struct Trace {
     std::function<void(const Tensor&)> write;
   };
 
-  bool narrows_images() const {
+  bool narrows_activations() const {
     return real_type == ElementType::kFloat32 && context.backend != Backend::kReference &&
            context.bfloat16;
   }

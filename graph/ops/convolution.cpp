@@ -30,11 +30,6 @@ Shape ConvolvedShape(const kernels::ConvolutionGeometry& geometry, const Shape& 
   return Shape{input[0], weights[0]}.Append(geometry.OutputSize(input.Sub(2)));
 }
 
-const Tensor& FiltersOf(const Call& x) {
-  const Operand& filters = x.operand(LinearOp::kWeights);
-  return filters.rounded != nullptr ? *filters.rounded : filters.tensor;
-}
-
 // x, dy -> the gradient of a convolution's weights.
 class ConvWeightGradientOp final : public Operation {
  public:
@@ -74,8 +69,8 @@ class ConvTransposeOp final : public EpilogueHost {
     return {{shape_, x[0].element()}};
   }
   Tensor RunWith(const Call& x, const kernels::Epilogue& epilogue) const override {
-    return kernels::ConvolveInputGradient(x.context(), geometry_, x[0], FiltersOf(x), shape_,
-                                          epilogue);
+    return kernels::ConvolveInputGradient(x.context(), geometry_, x[0], x.operand(1).factor(),
+                                          shape_, epilogue);
   }
   bool TakesNarrow(int input) const override { return input == 0; }
   NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
@@ -116,9 +111,9 @@ Types ConvOp::Infer(const Values& x) const {
 }
 
 Tensor ConvOp::RunWith(const Call& x, const kernels::Epilogue& epilogue) const {
-  return kernels::Convolve(x.context(), geometry_, x[0],
-                           {FiltersOf(x), x[2], x.operand(1).prepared, x.operand(1).steady},
-                           epilogue);
+  return kernels::Convolve(
+      x.context(), geometry_, x[0],
+      {x.operand(1).factor(), x[2], x.operand(1).prepared, x.operand(1).steady}, epilogue);
 }
 
 Values ConvOp::Gradient(const Backprop& node) const {

@@ -47,6 +47,7 @@ class ElementwiseOp final : public Operation {
   Values Gradient(const Backprop& node) const override;
   bool TakesNarrow(int input) const override { return true; }
   NarrowResult narrow_result() const override { return NarrowResult::kLikeInputs; }
+  int narrow_matrices() const override { return 1; }
 
  private:
   kernels::ChainStep step_;

@@ -21,7 +21,7 @@ Types MatMulOp::Infer(const Values& x) const {
 
 Tensors MatMulOp::Run(const Call& x) const {
   const bool matrices = x[0].rank() == 2 && x[1].rank() == 2;
-  return {matrices ? kernels::MatMul(x.context(), x[0], x[1])
+  return {matrices ? kernels::MatMul(x.context(), x[0], x.operand(1).factor())
                    : kernels::BatchedMatMul(x.context(), x[0], x[1])};
 }
 
@@ -48,7 +48,7 @@ Types GemmOp::Infer(const Values& x) const {
 
 Tensor GemmOp::RunWith(const Call& x, const kernels::Epilogue& epilogue) const {
   const Operand& weights = x.operand(kWeights);
-  kernels::Filters filters = {weights.tensor, x[kBias], weights.prepared, weights.steady};
+  kernels::Filters filters = {weights.factor(), x[kBias], weights.prepared, weights.steady};
   const auto* const columns =
       dynamic_cast<const kernels::TransposedWeights*>(weights.prepared.get());
   // A net that shares the weights may have prepared them the other way round.

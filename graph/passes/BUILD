@@ -9,7 +9,12 @@ doppio_library(
         "-Wno-stringop-overread",  # GCC 12 misreads Boost's small_vector.
     ],
     visibility = ["//bazel:graph_and_below"],
-    deps = ["//graph/ops"],
+    deps = [
+        "//graph/ops",
+        "//graph/ops/losses",
+        "//graph/ops/sequence",
+        "//graph/ops/vision",
+    ],
 )
 
 # "Add a layer" quotes this.

@@ -11,17 +11,25 @@ constexpr Pattern kPatterns[] = {
     MoveStridesUp,          WriteIntoConcats,     FuseElementwiseChains,
 };
 
-}  // namespace
+constexpr Pattern kGpuPatterns[] = {FuseNormResiduals, FuseGemmGradients, ReuseAttentionStatistics,
+                                    SkipProbabilities};
 
-void Fuse(Graph* graph) {
+template <size_t kCount>
+void Rewrite(const Pattern (&patterns)[kCount], Graph* graph) {
   Schedule schedule;
   bool changed = true;
-  for (const Pattern pattern : kPatterns) {
+  for (const Pattern pattern : patterns) {
     if (changed) {
       schedule = ScheduleOf(*graph);
     }
     changed = pattern(schedule, graph);
   }
 }
+
+}  // namespace
+
+void Fuse(Graph* graph) { Rewrite(kPatterns, graph); }
+
+void FuseGradientsForGpu(Graph* graph) { Rewrite(kGpuPatterns, graph); }
 
 }  // namespace caffe::graph

@@ -9,8 +9,8 @@ namespace caffe::graph {
 // comes after Differentiate.
 void Fuse(Graph* graph);
 
-// Makes one node of the gradients of each product of matrices, for a back end that would otherwise
-// round the factor that they share once for each. It comes after Fuse, in a backward graph.
-void FuseGemmGradients(Graph* graph);
+// The fusions from which only a GPU gains, in a backward graph. It comes before Fuse, whose chains
+// may join what is recomputed with what waits for a gradient.
+void FuseGradientsForGpu(Graph* graph);
 
 }  // namespace caffe::graph

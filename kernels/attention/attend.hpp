@@ -24,9 +24,18 @@ struct AttentionInputs {
   Tensor mask;     // Optional. It has four axes, and broadcasts to the scores: (N, H, L, S).
   AttentionSettings settings;
   Random stream = Random(0);  // It drops the weights that Drop would.
+
+  // The rest is for a GPU that rounds to bfloat16, where any of the tensors of heads may have that
+  // type. Other back ends ignore it.
+
+  bool narrows = false;  // Whether the results are to be in bfloat16.
+  // Optional: plain, (N, H, L, 2). Attend may note there what it found of each query's softmax.
+  Tensor statistics = Tensor();
+  // With those, it saves AttendGradient a forward pass.
+  Tensor result = Tensor();
 };
 inline AttentionInputs On(const Context& context, AttentionInputs x) {
-  for (Tensor* const tensor : {&x.queries, &x.keys, &x.values, &x.mask}) {
+  for (Tensor* const tensor : {&x.queries, &x.keys, &x.values, &x.mask, &x.statistics, &x.result}) {
     *tensor = context.Here(*tensor);
   }
   return x;
@@ -44,13 +53,14 @@ struct AttentionGradients {
   Tensor scores;  // Undefined unless it is asked for.
 };
 
-// (N, heads, positions, features) in float32, which lies in memory as (N, positions, heads,
-// features).
-Tensor EmptyByPosition(const Context& context, const Shape& shape);
+// (N, heads, positions, features), which lies in memory as (N, positions, heads, features).
+Tensor EmptyByPosition(const Context& context, const Shape& shape,
+                       ElementType type = ElementType::kFloat32);
 
 // They lie by position too. Where the inputs are the parts of one projection, so are their
 // gradients, and joining those copies nothing.
-AttentionGradients EmptyAttentionGradients(const Context& context, const AttentionInputs& x);
+AttentionGradients EmptyAttentionGradients(const Context& context, const AttentionInputs& x,
+                                           ElementType type = ElementType::kFloat32);
 
 // dy: (N, H, L, V). The attention weights are computed again, so that nobody has to keep them.
 extern Kernel<AttentionGradients(const Context&, const AttentionInputs& x, const Tensor& dy,

@@ -1,6 +1,7 @@
 #include "kernels/arithmetic.hpp"
 #include "kernels/channel_dots.hpp"
 #include "kernels/cuda/blocks/reduce.hpp"
+#include "kernels/cuda/channel_sums.hpp"
 #include "kernels/cuda/held.hpp"
 #include "kernels/cuda/zip.hpp"
 #include "kernels/rounding.hpp"
@@ -45,19 +46,6 @@ Tensor Scaled(const Context& context, const Tensor& x, double factor) {
   return Zip<T>(context, x, x, [=] DOPPIO_ON_GPU(T value, T) { return gain * value; });
 }
 
-// The sum over all but the channels of a channels-last x, such as a bias's gradient.
-template <typename T, int kWidth>
-void SumColumns(const Context& context, const Tensor& x, const Tensor& sums) {
-  using V = Pack<T, kWidth>;
-  const Held<T, kWidth> from(context, x);
-  V* const to = Packs<T, kWidth>(context, sums);
-  const int64_t columns = sums.count() / kWidth;
-  Reduce<Sum<V>>(
-      context, {columns, x.count() / sums.count(), false},
-      [=] DOPPIO_ON_GPU(int64_t column, int64_t row) { return from.Load(row * columns + column); },
-      [=] DOPPIO_ON_GPU(int64_t column, V sum) { to[column] = sum; });
-}
-
 template <typename T>
 Tensor SumTo(const Context& context, const Tensor& x, const Shape& shape) {
   if (x.shape() == shape) {
@@ -65,10 +53,7 @@ Tensor SumTo(const Context& context, const Tensor& x, const Shape& shape) {
   }
   if (x.rank() >= 2 && x.count() > 0 && shape == PerChannel(x.shape()) &&
       x.Is(Layout::kChannelsLast)) {
-    Tensor sums = context.Empty(shape, ValueTypeOf(x));
-    VisitPackWidth<T>(x.size(1), {&x},
-                      [&](auto width) { SumColumns<T, decltype(width)::value>(context, x, sums); });
-    return sums;
+    return ChannelSums(context, x).Reshape(shape);
   }
   return IsHeldNarrow(x) ? ReduceTo<Sum<float>, BFloat16>(context, x, shape)
                          : ReduceTo<Sum<T>>(context, x, shape);

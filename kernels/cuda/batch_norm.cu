@@ -1,6 +1,5 @@
 // Channels-last, x is a matrix with a column for each channel.
 #include "kernels/batch_norm.hpp"
-#include "kernels/cuda/blocks/reduce.hpp"
 #include "kernels/cuda/finish.hpp"
 #include "kernels/rounding.hpp"
 
@@ -13,38 +12,38 @@ template <typename T, int kWidth>
 Moments MomentsOfPacks(const Context& context, const Tensor& x) {
   using V = Pack<T, kWidth>;
   using Precise = std::conditional_t<kWidth == kNarrowWidth, float, double>;
-  using Sums = Pair<Pack<Precise, kWidth>>;
+  using Sums = Pair<Precise>;
   const auto each = [&] { return context.Empty({x.size(1)}, ValueTypeOf(x)); };
   Moments moments = {each(), each(), each()};
   const Held<T, kWidth> from(context, x);
-  V* const means = Packs<T, kWidth>(context, moments.mean);
-  V* const variances = Packs<T, kWidth>(context, moments.variance);
-  V* const rests = Packs<T, kWidth>(context, moments.mean_rest);
+  T* const means = Elements<T>(context, moments.mean);
+  T* const variances = Elements<T>(context, moments.variance);
+  T* const rests = Elements<T>(context, moments.mean_rest);
   const int64_t columns = x.size(1) / kWidth;
   const int64_t rows = x.count() / x.size(1);
-  Reduce<Sum<Sums>>(
-      context, {columns, rows, false},
-      [=] DOPPIO_ON_GPU(int64_t column, int64_t row) {
-        const V origin = from.Load(column);
-        const V value = from.Load(row * columns + column);
-        Sums terms;
-        for (int lane = 0; lane < kWidth; ++lane) {
-          terms.first[lane] = static_cast<Precise>(value[lane]) - origin[lane];
-          terms.second[lane] = terms.first[lane] * terms.first[lane];
-        }
-        return terms;
+  const double share = 1.0 / rows;
+  SumColumns<Sums, kWidth>(
+      context, rows, columns,
+      [=] DOPPIO_ON_GPU(const ColumnPart& part) {
+        const V origin = from.Load(part.column);
+        Pack<Sums, kWidth> sums = {};
+        part.ForRows<8>([&](int64_t row) { return from.Fetch(row * columns + part.column); },
+                        [&](int64_t /*row*/, const typename Held<T, kWidth>::Fetched& fetched) {
+                          const V values = from.Open(fetched);
+                          for (int lane = 0; lane < kWidth; ++lane) {
+                            const Precise distance = Precise{values[lane]} - origin[lane];
+                            sums[lane] = sums[lane] + Sums{distance, distance * distance};
+                          }
+                        });
+        return sums;
       },
-      [=] DOPPIO_ON_GPU(int64_t column, const Sums& sums) {
-        const V origin = from.Load(column);
-        const double count = rows;
-        for (int lane = 0; lane < kWidth; ++lane) {
-          const double distance = sums.first[lane] / count;
-          const double mean = origin[lane] + distance;
-          const double variance = sums.second[lane] / count - distance * distance;
-          means[column][lane] = mean;
-          rests[column][lane] = mean - means[column][lane];
-          variances[column][lane] = variance < 0 ? 0 : variance;
-        }
+      [=] DOPPIO_ON_GPU(int64_t channel, const Sums& sums) {
+        const double distance = sums.first * share;
+        const double mean = from.Repeated(channel)[0] + distance;
+        const double variance = sums.second * share - distance * distance;
+        means[channel] = mean;
+        rests[channel] = mean - static_cast<T>(mean);
+        variances[channel] = variance < 0 ? 0 : variance;
       });
   return moments;
 }
@@ -57,7 +56,7 @@ Moments ChannelMoments(const Context& context, const Tensor& any_x) {
   }
   const Tensor x = context.ChannelsLast(any_x);
   Moments moments;
-  VisitPackWidth<T>(x.size(1), {&x}, [&](auto width) {
+  VisitPackWidth<T>(x.size(1), {&x}, {}, [&](auto width) {
     moments = MomentsOfPacks<T, decltype(width)::value>(context, x);
   });
   return moments;
@@ -100,76 +99,131 @@ Tensor BatchNorm(const Context& context, const Tensor& x, const Standardization&
                      context.Empty(x.shape(), x.type(), Layout::kChannelsLast));
 }
 
-// What both passes of the gradient work out at each element.
+// What the gradient's two passes read and write.
 template <typename T, int kWidth>
-struct BeforeActivation {
+struct BatchNormBackward {
   using V = Pack<T, kWidth>;
+  struct Row {
+    typename Held<T, kWidth>::Fetched x;
+    typename Held<T, kWidth>::Fetched dy;
+    typename Held<T, kWidth>::Fetched y;
+  };
 
-  // The gradient of the activation's argument, and the standardised x.
-  DOPPIO_PORTABLE Pair<V> operator()(int64_t i, int64_t column) const {
-    const V standard = maps.Standardized(x.Load(i), column);
-    const V at = y.defined() ? y.Load(i) : maps.Affine(standard, column);
-    V gradient = dy.Load(i);
+  // The gradient of the activation's argument.
+  DOPPIO_IN_BLOCK V BeforeActivation(const V& at, V gradient) const {
     for (int lane = 0; lane < kWidth; ++lane) {
       gradient[lane] *= maps.rectifier.Derivative(at[lane]);
     }
-    return {gradient, standard};
+    return gradient;
+  }
+
+  // The sums of that gradient, and of its product with x - mean. Given y, it also writes the
+  // gradient, which is the addend's.
+  template <bool kHasY>
+  DOPPIO_IN_BLOCK Pack<Pair<T>, kWidth> Sum(const ColumnPart& part) const {
+    const ChannelMap<T, kWidth> map = maps[part.column];
+    Pack<Pair<T>, kWidth> sums = {};
+    part.ForRows(
+        [&](int64_t row) {
+          const int64_t i = row * columns + part.column;
+          return Row{x.Fetch(i), dy.Fetch(i), kHasY ? y.Fetch(i) : decltype(Row::y){}};
+        },
+        [&](int64_t row, const Row& fetched) {
+          const V centred = map.Centred(x.Open(fetched.x));
+          const V gradient = BeforeActivation(kHasY ? y.Open(fetched.y) : map.OfCentred(centred),
+                                              dy.Open(fetched.dy));
+          for (int lane = 0; lane < kWidth; ++lane) {
+            sums[lane] = sums[lane] + Pair<T>{gradient[lane], gradient[lane] * centred[lane]};
+          }
+          if constexpr (kHasY) {
+            d_addend.Store(row * columns + part.column, gradient);
+          }
+        });
+    return sums;
+  }
+
+  DOPPIO_IN_BLOCK void WriteSums(int64_t channel, Pair<T> sums) const {
+    const auto of_channel = [&](const V* term) {
+      return reinterpret_cast<const T*>(term)[channel];
+    };
+    const T rest = maps.mean_rest != nullptr ? of_channel(maps.mean_rest) : 0;
+    d_shift[channel] = sums.first;
+    d_scale[channel] = (sums.second - rest * sums.first) * of_channel(maps.inverse_deviation);
+  }
+
+  // Takes out the parts of the gradient that would only move the mean or the variance.
+  DOPPIO_IN_BLOCK void Differentiate(const ColumnPart& part) const {
+    const ChannelMap<T, kWidth> map = maps[part.column];
+    V slope = {};
+    V constant = {};
+    if (share != 0) {
+      const V inverse = maps.inverse_deviation[part.column];
+      const V rest = maps.At(maps.mean_rest, part.column, 0);
+      slope = reinterpret_cast<const V*>(d_scale)[part.column];
+      constant = reinterpret_cast<const V*>(d_shift)[part.column];
+      for (int lane = 0; lane < kWidth; ++lane) {
+        slope[lane] *= share * inverse[lane];
+        constant[lane] = share * constant[lane] - rest[lane] * slope[lane];
+      }
+    }
+    const Held<T, kWidth> from = y.defined() ? d_addend : dy;
+    part.ForRows(
+        [&](int64_t row) {
+          const int64_t i = row * columns + part.column;
+          return Row{x.Fetch(i), from.Fetch(i), {}};
+        },
+        [&](int64_t row, const Row& fetched) {
+          const V centred = map.Centred(x.Open(fetched.x));
+          V gradient = from.Open(fetched.dy);
+          if (!y.defined()) {
+            gradient = BeforeActivation(map.OfCentred(centred), gradient);
+          }
+          for (int lane = 0; lane < kWidth; ++lane) {
+            const T absorbed = share != 0 ? centred[lane] * slope[lane] + constant[lane] : 0;
+            gradient[lane] = map.gain[lane] * (gradient[lane] - absorbed);
+          }
+          dx.Store(row * columns + part.column, gradient);
+        });
   }
 
   ChannelMaps<T, kWidth> maps;
   Held<T, kWidth> x;
   Held<T, kWidth> y;
   Held<T, kWidth> dy;
+  Held<T, kWidth> dx;
+  Held<T, kWidth> d_addend;
+  T* d_scale;
+  T* d_shift;
+  int64_t columns;
+  T share;  // Of a row in the statistics.
 };
 
 template <typename T, int kWidth>
 BatchNormGradients GradientOfPacks(const Context& context, const Tensor& x,
                                    const Standardization& by, const Epilogue& epilogue,
                                    const Tensor& y, const Tensor& dy) {
-  using V = Pack<T, kWidth>;
   const auto like_x = [&] { return context.Empty(x.shape(), x.type(), Layout::kChannelsLast); };
   const auto each = [&] { return context.Empty({x.size(1)}, ValueTypeOf(x)); };
   BatchNormGradients gradients = {like_x(), {{each(), each()}, y.defined() ? like_x() : Tensor()}};
-  const BeforeActivation<T, kWidth> before = {
-      {context, by, epilogue}, {context, x}, {context, y}, {context, dy}};
-  V* const d_scale = Packs<T, kWidth>(context, gradients.epilogue.affine.scale);
-  V* const d_shift = Packs<T, kWidth>(context, gradients.epilogue.affine.shift);
-  const int64_t columns = x.size(1) / kWidth;
   const int64_t rows = x.count() / x.size(1);
-  Reduce<Sum<Pair<V>>>(
-      context, {columns, rows, false},
-      [=] DOPPIO_ON_GPU(int64_t column, int64_t row) {
-        Pair<V> terms = before(row * columns + column, column);
-        for (int lane = 0; lane < kWidth; ++lane) {
-          terms.second[lane] *= terms.first[lane];
-        }
-        return terms;
+  const BatchNormBackward<T, kWidth> pass = {{context, by, epilogue},
+                                             {context, x},
+                                             {context, y},
+                                             {context, dy},
+                                             {context, gradients.dx},
+                                             {context, gradients.epilogue.addend},
+                                             Elements<T>(context, gradients.epilogue.affine.scale),
+                                             Elements<T>(context, gradients.epilogue.affine.shift),
+                                             x.size(1) / kWidth,
+                                             by.of_batch ? T{1} / rows : 0};
+  SumColumns<Pair<T>, kWidth>(
+      context, rows, pass.columns,
+      [=] DOPPIO_ON_GPU(const ColumnPart& part) {
+        return pass.y.defined() ? pass.template Sum<true>(part) : pass.template Sum<false>(part);
       },
-      [=] DOPPIO_ON_GPU(int64_t column, Pair<V> sums) {
-        d_shift[column] = sums.first;
-        d_scale[column] = sums.second;
-      });
-
-  const Held<T, kWidth> dx(context, gradients.dx);
-  const Held<T, kWidth> d_addend(context, gradients.epilogue.addend);
-  const T share = by.of_batch ? T{1} / rows : 0;
-  ForEach(context, x.count() / kWidth, [=] DOPPIO_ON_GPU(int64_t i) {
-    const int64_t column = i % columns;
-    const Pair<V> at = before(i, column);
-    const V by_scale = d_scale[column];
-    const V by_shift = d_shift[column];
-    V gradient = before.maps.inverse_deviation[column];
-    const V scale = before.maps.At(before.maps.scale, column, 1);
-    for (int lane = 0; lane < kWidth; ++lane) {
-      // Take out the parts that would only move the mean or the variance.
-      const T absorbed = share != 0 ? at.second[lane] * by_scale[lane] + by_shift[lane] : 0;
-      gradient[lane] *= scale[lane] * (at.first[lane] - share * absorbed);
-    }
-    dx.Store(i, gradient);
-    if (d_addend.defined()) {
-      d_addend.Store(i, at.first);
-    }
-  });
+      [=] DOPPIO_ON_GPU(int64_t channel, Pair<T> sums) { pass.WriteSums(channel, sums); });
+  ForEachColumn(context, rows, pass.columns,
+                [=] DOPPIO_ON_GPU(const ColumnPart& part) { pass.Differentiate(part); });
   return gradients;
 }
 
@@ -193,9 +247,9 @@ BatchNormGradients BatchNormGradient(const Context& context, const Tensor& any_x
   const Tensor y = any_y.defined() ? context.ChannelsLast(any_y) : Tensor();
   const Tensor dy = context.ChannelsLast(any_dy);
   BatchNormGradients gradients;
-  VisitPackWidth<T>(x.size(1),
-                    {&x, &y, &dy, &by.mean, &by.mean_rest, &by.inverse_deviation,
-                     &epilogue.affine.scale, &epilogue.affine.shift},
+  VisitPackWidth<T>(x.size(1), {&x, &y, &dy},
+                    {&by.mean, &by.mean_rest, &by.inverse_deviation, &epilogue.affine.scale,
+                     &epilogue.affine.shift},
                     [&](auto width) {
                       gradients = GradientOfPacks<T, decltype(width)::value>(context, x, by,
                                                                              epilogue, y, dy);

@@ -145,6 +145,49 @@ class ChainThread {
   ChainInstruction program_[kChainInstructions] = {};
 };
 
+// A chain of one function needs no interpreter. The tensors are narrow, and whole packs alike.
+template <typename Functor>
+void MapNarrowPacks(const Context& context, Functor f, bool gradient, const Tensor& x,
+                    const Tensor& dy, const Tensor& y) {
+  using Packs = Held<float, kNarrowWidth>;
+  const Packs from(context, x);
+  const Packs slopes(context, gradient ? dy : Tensor());
+  const Packs to(context, y);
+  ForEach(context, y.count() / kNarrowWidth, [=] DOPPIO_ON_GPU(int64_t i) {
+    Packs::V values = from.Load(i);
+    if (slopes.defined()) {
+      const Packs::V factors = slopes.Load(i);
+      for (int lane = 0; lane < kNarrowWidth; ++lane) {
+        values[lane] = factors[lane] * f.Derivative(values[lane]);
+      }
+    } else {
+      for (int lane = 0; lane < kNarrowWidth; ++lane) {
+        values[lane] = f.Value(values[lane]);
+      }
+    }
+    to.Store(i, values);
+  });
+}
+
+// False, with nothing done, unless the chain is such a one.
+bool MapNarrow(const Context& context, const Chain& chain, const std::vector<Tensor>& operands) {
+  const Chain::Link& link = chain.links[0];
+  const bool gradient = link.step.kind == ChainStep::kMapGradient;
+  const Tensor& y = operands.back();
+  const auto fits = [&](const Tensor& x) {
+    return IsHeldNarrow(x) && x.Is(y.layout()) && StartsPack(x, kNarrowWidth);
+  };
+  if (chain.links.size() > 1 || chain.results.size() > 1 ||
+      (link.step.kind != ChainStep::kMap && !gradient) || y.count() % kNarrowWidth != 0 ||
+      !std::all_of(operands.begin(), operands.end(), fits)) {
+    return false;
+  }
+  scalar::VisitFunctor<float>(link.step.f, [&](auto f) {
+    MapNarrowPacks(context, f, gradient, operands[link.a], operands[link.b], y);
+  });
+  return true;
+}
+
 std::vector<Tensor> AllStoredAs(const Context& context, std::vector<Tensor> tensors,
                                 ElementType type) {
   for (Tensor& x : tensors) {
@@ -170,6 +213,9 @@ std::vector<Tensor> RunChain(const Context& context, const Chain& chain,
   }
   for (size_t i = 0; i < chain.results.size(); ++i) {
     operands.push_back(context.Empty(shape, type, layout));
+  }
+  if (MapNarrow(context, chain, operands)) {
+    return {operands.back()};
   }
   const ChainProgram<T> program(chain, inputs.size());
   const std::vector<ChainInstruction>& steps = program.instructions();

@@ -3,6 +3,7 @@
 #include "kernels/cuda/finish.hpp"
 #include "kernels/cuda/patches.hpp"
 #include "kernels/cuda/product/products.hpp"
+#include "kernels/gemm.hpp"
 #include "kernels/rounding.hpp"
 
 namespace caffe::kernels::cuda {
@@ -146,17 +147,32 @@ Tensor RunPass(const Context& context, ConvolutionPass::Result which,
   return result;
 }
 
-// Applies the epilogue, its rounding included, to what RunPass gave.
-template <typename T>
-Tensor FinishedImages(const Context& context, const Tensor& y, const Epilogue& epilogue) {
-  const ElementType type =
-      epilogue.rounding == kToBfloat16 ? ElementType::kBFloat16 : ValueTypeOf(y);
-  if (!epilogue.affine.scale.defined() && !epilogue.affine.shift.defined() &&
-      !epilogue.addend.defined() && epilogue.activation.kind == Elementwise::kIdentity) {
-    return kernels::StoredAs(context, y, type);
-  }
-  return Finished<T>(context, y, {}, epilogue,
-                     y.type() == type ? y : context.Empty(y.shape(), type, Layout::kChannelsLast));
+// Whether cuBLAS should take a pointwise convolution as a fully connected layer. It adds a residual
+// as it stores the result, which after cuDNN takes a pass.
+bool SuitsGemm(const ConvolutionGeometry& geometry, const Tensor& x, const Epilogue& epilogue) {
+  return IsPointwise(geometry) && geometry.groups == 1 && x.count() > 0 &&
+         epilogue.addend.defined() && !epilogue.destination.defined() &&
+         epilogue.activation.kind == Elementwise::kIdentity;
+}
+
+// filters: (outputs, inputs).
+Tensor ConvolveAsGemm(const Context& context, const Tensor& x, const Tensor& filters,
+                      Epilogue epilogue) {
+  const auto pixels = [&](const Tensor& images) {
+    return context.ChannelsLast(images).Strided({images.count() / images.size(1), images.size(1)},
+                                                {images.size(1), 1});
+  };
+  epilogue.addend = epilogue.addend.defined() ? pixels(epilogue.addend) : Tensor();
+  KernelLog::NoteAlgorithm("pointwise");
+  const Tensor y = context.Plain(kernels::Gemm(context, pixels(x), {filters, Tensor()}, epilogue));
+  const Shape shape = x.shape().With(1, y.size(1));
+  return y.Strided(shape,
+                   Tensor::Borrow(nullptr, shape, y.type(), Layout::kChannelsLast).strides());
+}
+
+Tensor AsMatrix(const Tensor& pointwise_filters) {
+  return pointwise_filters.Strided(pointwise_filters.shape().Sub(0, 2),
+                                   pointwise_filters.strides().Sub(0, 2));
 }
 
 template <typename T>
@@ -168,19 +184,25 @@ Tensor Convolve(const Context& context, const ConvolutionGeometry& geometry, con
   shape.Append(geometry.OutputSize(x.shape().Sub(2)));
   Epilogue finish = epilogue;
   finish.affine = Compose(context, {Tensor(), filters.bias}, epilogue.affine);
+  if (SuitsGemm(geometry, x, finish)) {
+    return ConvolveAsGemm(context, x, AsMatrix(weights), finish);
+  }
   const Tensor y = RunPass(context, ConvolutionPass::kOutput, geometry, x, weights, Tensor(), shape,
                            epilogue.rounding.narrows(), &finish);
-  return FinishedImages<T>(context, y, finish);
+  return FinishedProduct<T>(context, y, finish);
 }
 
 template <typename T>
 Tensor ConvolveInputGradient(const Context& context, const ConvolutionGeometry& geometry,
                              const Tensor& dy, const Tensor& weights, const Shape& x_shape,
                              const Epilogue& epilogue) {
-  return FinishedImages<T>(context,
-                           RunPass(context, ConvolutionPass::kInputGradient, geometry, Tensor(),
-                                   weights, dy, x_shape, epilogue.rounding.narrows()),
-                           epilogue);
+  if (SuitsGemm(geometry, dy, epilogue)) {
+    return ConvolveAsGemm(context, dy, AsMatrix(weights).Transposed(), epilogue);
+  }
+  return FinishedProduct<T>(context,
+                            RunPass(context, ConvolutionPass::kInputGradient, geometry, Tensor(),
+                                    weights, dy, x_shape, epilogue.rounding.narrows()),
+                            epilogue);
 }
 
 Tensor ConvolveWeightGradient(const Context& context, const ConvolutionGeometry& geometry,

@@ -30,8 +30,6 @@ struct Product {
     kBias,         // Adds one number to each row.
     kGelu,         // Applies Elementwise::kGeluTanh, perhaps with a tanh that is good to 11 bits.
     kBiasAndGelu,  //
-    kSumsOfA,      // Writes the sum of each row of a, which is not transposed.
-    kSumsOfB,      // Writes the sum of each column of b, which is transposed.
   };
 
   ElementType type;         // Of c and `vector`. Sums are taken in float32 at least.

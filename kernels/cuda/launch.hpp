@@ -27,8 +27,34 @@ namespace caffe::kernels::cuda {
 
 #ifdef __CUDACC__
 
+// From compute capability 9.0, a kernel is set up while the one before it ends. So each kernel
+// starts with this call.
+__device__ __forceinline__ void AwaitEarlierKernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// A failure shows as CUDA's last error.
+template <typename... Parameters, typename... Arguments>
+void StartKernel(void (*kernel)(Parameters...), void* stream, int64_t blocks, int threads,
+                 size_t shared_bytes, const Arguments&... arguments) {
+  int device = 0;
+  int generation = 0;
+  cudaGetDevice(&device);
+  cudaDeviceGetAttribute(&generation, cudaDevAttrComputeCapabilityMajor, device);
+  cudaLaunchAttribute overlap = {};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t launch = {dim3(blocks), dim3(threads),
+                                     shared_bytes, static_cast<cudaStream_t>(stream),
+                                     &overlap,     generation >= 9 ? 1U : 0U};
+  cudaLaunchKernelEx(&launch, kernel, arguments...);
+}
+
 template <typename Body>
 __global__ void Threads(int64_t count, const __grid_constant__ Body body) {
+  AwaitEarlierKernels();
   const int64_t i = blockIdx.x * int64_t{blockDim.x} + threadIdx.x;
   if (i < count) {
     body(i);
@@ -38,8 +64,7 @@ __global__ void Threads(int64_t count, const __grid_constant__ Body body) {
 template <typename Body>
 void StartThreads(void* stream, int64_t count, const Body& body) {
   constexpr int kBlock = 256;
-  const auto blocks = static_cast<unsigned>((count + kBlock - 1) / kBlock);
-  Threads<<<blocks, kBlock, 0, static_cast<cudaStream_t>(stream)>>>(count, body);
+  StartKernel(Threads<Body>, stream, (count + kBlock - 1) / kBlock, kBlock, 0, count, body);
 }
 
 #else

@@ -82,7 +82,7 @@ Maximum MaxPool(const Context& context, const PoolingGeometry& geometry, const T
   const Shape shape = geometry.OutputShape(x.shape());
   Maximum result = {EmptyImages(context, shape, x.type()),
                     with_choice ? EmptyImages(context, shape, ElementType::kInt32) : Tensor()};
-  VisitPackWidth<T>(x.size(1), {&x}, [&](auto width) {
+  VisitPackWidth<T>(x.size(1), {&x}, {}, [&](auto width) {
     MaxPoolPacks<T, decltype(width)::value>(context, geometry, x, result);
   });
   return result;
@@ -163,7 +163,7 @@ Tensor Unpool(const Context& context, const PoolingGeometry& geometry, const Ten
   const Tensor dy = context.ChannelsLast(any_dy);
   const Tensor choice = context.ChannelsLast(any_choice);
   Tensor dx = EmptyImages(context, geometry.InputShape(dy.shape()), dy.type());
-  VisitPackWidth<T>(dy.size(1), {&dy, &choice}, [&](auto width) {
+  VisitPackWidth<T>(dy.size(1), {&dy}, {&choice}, [&](auto width) {
     UnpoolPacks<T, decltype(width)::value>(context, geometry, dy, choice, dx);
   });
   return dx;
@@ -223,7 +223,7 @@ Tensor AveragePool(const Context& context, const PoolingGeometry& geometry, cons
   const Tensor x = context.ChannelsLast(any_x);
   Tensor y = EmptyImages(context, geometry.OutputShape(x.shape()), ValueTypeOf(x));
   const bool global = IsOneWholeWindow(geometry.rows) && IsOneWholeWindow(geometry.columns);
-  VisitPackWidth<T>(x.size(1), {&x}, [&](auto width) {
+  VisitPackWidth<T>(x.size(1), {&x, &y}, {}, [&](auto width) {
     constexpr int kWidth = decltype(width)::value;
     (global ? GlobalPoolPacks<T, kWidth> : AveragePoolPacks<T, kWidth>)(context, geometry, x, y);
   });
@@ -253,7 +253,7 @@ Tensor AveragePoolGradient(const Context& context, const PoolingGeometry& geomet
                            const Tensor& any_dy) {
   const Tensor dy = context.ChannelsLast(any_dy);
   Tensor dx = EmptyImages(context, geometry.InputShape(dy.shape()), dy.type());
-  VisitPackWidth<T>(dy.size(1), {&dy}, [&](auto width) {
+  VisitPackWidth<T>(dy.size(1), {&dy}, {}, [&](auto width) {
     SpreadAveragePacks<T, decltype(width)::value>(context, geometry, dy, dx);
   });
   return dx;

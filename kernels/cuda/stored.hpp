@@ -52,11 +52,31 @@ DOPPIO_PORTABLE Pack<Wide<S>, kWidth> Widen(Pack<S, kWidth> stored) {
   return values;
 }
 
+// The bits of two neighbours in bfloat16.
+DOPPIO_PORTABLE inline uint32_t RoundPair(float first, float second) {
+  uint32_t pair = 0;
+#if __CUDA_ARCH__ >= 800
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
+#else
+  const BFloat16 halves[2] = {RoundTo<BFloat16>(first), RoundTo<BFloat16>(second)};
+  memcpy(&pair, halves, sizeof(pair));
+#endif
+  return pair;
+}
+
 template <typename S, int kWidth>
 DOPPIO_PORTABLE Pack<S, kWidth> RoundTo(const Pack<Wide<S>, kWidth>& values) {
   Pack<S, kWidth> stored;
-  for (int lane = 0; lane < kWidth; ++lane) {
-    stored[lane] = RoundTo<S>(values[lane]);
+  if constexpr (std::is_same_v<S, BFloat16> && kWidth % 2 == 0) {
+    uint32_t pairs[kWidth / 2];
+    for (int i = 0; i < kWidth / 2; ++i) {
+      pairs[i] = RoundPair(values[2 * i], values[2 * i + 1]);
+    }
+    memcpy(static_cast<void*>(&stored), pairs, sizeof(stored));
+  } else {
+    for (int lane = 0; lane < kWidth; ++lane) {
+      stored[lane] = RoundTo<S>(values[lane]);
+    }
   }
   return stored;
 }

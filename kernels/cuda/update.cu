@@ -1,5 +1,6 @@
 // The update of all weights, in one launch.
 #include "base/visit_type.hpp"
+#include "kernels/cuda/blocks/columns.hpp"
 #include "kernels/cuda/stored.hpp"
 #include "kernels/cuda/tensor_table.hpp"
 #include "kernels/cuda/zip.hpp"
@@ -12,25 +13,39 @@ namespace {
 // One weight's part in an update. Of its tensors, those that are null are left out.
 template <typename T, typename Rule>
 struct UpdatedWeight {
-  DOPPIO_PORTABLE void Update(int64_t i, const Rule& clipped) const {
-    const int64_t within = taps > 1 ? i % (int64_t{taps} * channels) : 0;
-    const int64_t channels_last = i - within + within % taps * channels + within / taps;
-    const T old = weight[i];
-    const T derivative = gradient != nullptr ? gradient[gradient_is_plain ? i : channels_last] : 0;
-    T first = history[i];
-    T second = second_history != nullptr ? second_history[i] : 0;
-    const T step = scalar::UpdateOf(clipped, l1, derivative, old, first, second);
-    const T next = old - step;
+  struct Element {
+    T weight;
+    T derivative;
+    T first;
+    T second;
+  };
+
+  DOPPIO_PORTABLE int64_t ChannelsLast(int64_t i) const {
+    if (taps == 1) {
+      return i;
+    }
+    const int within = i % (taps * channels);
+    return i - within + within % taps * channels + within / taps;
+  }
+
+  DOPPIO_PORTABLE Element Read(int64_t i) const {
+    return {weight[i], gradient != nullptr ? gradient[gradient_is_plain ? i : ChannelsLast(i)] : 0,
+            history[i], second_history != nullptr ? second_history[i] : 0};
+  }
+
+  DOPPIO_PORTABLE void Update(int64_t i, const Rule& clipped, Element old) const {
+    const T step = scalar::UpdateOf(clipped, l1, old.derivative, old.weight, old.first, old.second);
+    const T next = old.weight - step;
     weight[i] = next;
-    history[i] = first;
+    history[i] = old.first;
     if (second_history != nullptr) {
-      second_history[i] = second;
+      second_history[i] = old.second;
     }
     if (subtracted != nullptr) {
       subtracted[i] = step;
     }
     if (rounded != nullptr) {
-      rounded[channels_last] = RoundTo<BFloat16>(static_cast<float>(next));
+      rounded[ChannelsLast(i)] = RoundTo<BFloat16>(static_cast<float>(next));
     }
   }
 
@@ -53,7 +68,8 @@ void UpdateElements(const Context& context, const std::vector<WeightUpdate>& upd
                     const Clipping& clipping, const std::vector<Tensor>& subtracted) {
   using Entry = UpdatedWeight<T, Rule>;
   constexpr int64_t kThreadsAChunk = 256;
-  using Table = TensorTable<Entry, 4 * kThreadsAChunk>;
+  constexpr int kAtOnce = 4;
+  using Table = TensorTable<Entry, kAtOnce * kThreadsAChunk>;
   std::vector<Entry> entries;
   for (size_t i = 0; i < updates.size(); ++i) {
     const auto& [settings, gradient, target, rounded] = updates[i];
@@ -72,13 +88,15 @@ void UpdateElements(const Context& context, const std::vector<WeightUpdate>& upd
   for (const Table& table : Table::Of(entries)) {
     ForEach(context, table.chunks() * kThreadsAChunk, [=] DOPPIO_ON_GPU(int64_t thread) {
       const typename Table::Chunk chunk = table[thread / kThreadsAChunk];
-      Rule rule = chunk.entry->rule;
+      const Entry entry = *chunk.entry;
+      Rule rule = entry.rule;
       if (norm != nullptr && *norm > limit) {
         rule.scale *= limit / *norm;
       }
-      for (int64_t i = chunk.first + thread % kThreadsAChunk; i < chunk.end; i += kThreadsAChunk) {
-        chunk.entry->Update(i, rule);
-      }
+      const ColumnPart part = {0, chunk.first + thread % kThreadsAChunk, chunk.end, kThreadsAChunk};
+      part.ForRows<kAtOnce>(
+          [&](int64_t i) { return entry.Read(i); },
+          [&](int64_t i, const typename Entry::Element& old) { entry.Update(i, rule, old); });
     });
   }
 }

@@ -4,6 +4,7 @@
 
 #include "kernels/arithmetic.hpp"
 #include "kernels/elementwise.hpp"
+#include "kernels/rounding.hpp"
 
 namespace caffe::kernels {
 namespace reference {
@@ -78,10 +79,26 @@ RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& x,
           views.ChannelSums(slopes)};
 }
 
+NormalizedRows NormalizeAndNarrowRows(const Context& context, const Tensor& x, int64_t groups,
+                                      double eps, const Tensor& scale, const Tensor& shift) {
+  const NormalizedRows rows = kernels::NormalizeRows(context, x, groups, eps, scale, shift);
+  return {kernels::StoredAs(context, rows.y, ElementType::kBFloat16), rows.statistics};
+}
+
+RowNormGradients AddNormalizeRowsGradient(const Context& context, const Tensor& x,
+                                          const RowStatistics& rows, const Tensor& scale,
+                                          const Tensor& dy, const Tensor& addend) {
+  RowNormGradients gradients = kernels::NormalizeRowsGradient(context, x, rows, scale, dy);
+  gradients.x = kernels::Add(context, gradients.x, addend);
+  return gradients;
+}
+
 }  // namespace
 }  // namespace reference
 
 DOPPIO_REFERENCE_KERNEL(NormalizeRows);
+DOPPIO_REFERENCE_KERNEL(NormalizeAndNarrowRows);
 DOPPIO_REFERENCE_KERNEL(NormalizeRowsGradient);
+DOPPIO_REFERENCE_KERNEL(AddNormalizeRowsGradient);
 
 }  // namespace caffe::kernels

@@ -30,6 +30,12 @@ const vector<AttentionCase> kAttentionCases = {
     {"SharedKeys", {2, 4, 17, 12}, {2, 2, 67, 12}, false, 0.3, {2, 1, 1, 67}},
     {"WideKeys", {1, 2, 66, 133}, {1, 1, 37, 40}, false, 0, {1, 2, 66, 37}},
     {"WideValues", {1, 1, 35, 16}, {1, 1, 70, 132}, true, 0, {}},
+    {"PartTiles", {2, 2, 131, 24}, {2, 1, 197, 40}, false, 0, {}},
+    {"CausalPartTiles", {1, 3, 200, 32}, {1, 1, 137, 64}, true, 0, {}},
+    {"CausalPartTilesWithMoreKeys", {1, 1, 70, 8}, {1, 1, 200, 16}, true, 0, {}},
+    {"WideHeads", {1, 2, 130, 128}, {1, 2, 130, 96}, true, 0, {}},
+    {"DroppedAndMasked", {2, 2, 70, 32}, {2, 1, 135, 32}, false, 0.3, {2, 1, 1, 135}},
+    {"WideAndMasked", {1, 2, 66, 72}, {1, 1, 81, 128}, true, 0, {1, 2, 66, 81}},
     {"MaskedQueries", {1, 2, 20, 68}, {1, 2, 20, 68}, false, 0, {1, 1, 20, 1}},
 };
 

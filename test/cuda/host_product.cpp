@@ -33,17 +33,6 @@ void ApplyExtra(const Product& product, const Tensor& sums) {
   }
 }
 
-// factor: (depth, length).
-void WriteSums(const Product& product, const Tensor& factor) {
-  const std::vector<double> terms = factor.ToVector<double>();
-  std::vector<double> sums(factor.size(1));
-  for (size_t i = 0; i < terms.size(); ++i) {
-    sums[i % sums.size()] += terms[i];
-  }
-  const Shape shape = {factor.size(1)};
-  Tensor::Borrow(product.vector, shape, product.type).CopyFrom(Tensor::FromVector(shape, sums));
-}
-
 template <typename T, typename Gemm>
 void MultiplyEach(const Product& product, Gemm gemm) {
   constexpr ElementType kType = ElementTypeOf<T>();
@@ -67,9 +56,6 @@ void MultiplyEach(const Product& product, Gemm gemm) {
          product.accumulate ? 1 : 0, sums.data<T>(), product.rows);
     ApplyExtra<T>(product, sums);
     c.CopyFrom(sums);
-    if (product.extra == Product::kSumsOfA || product.extra == Product::kSumsOfB) {
-      WriteSums(product, product.extra == Product::kSumsOfA ? a : b);
-    }
   }
 }
 
@@ -81,9 +67,7 @@ bool HasAlgorithm(const Product& product) {
   }
   const bool narrow = product.factor_type == ElementType::kBFloat16;
   return (narrow || product.factor_type == ElementType::kFloat32) &&
-         (product.type == product.factor_type || product.type == ElementType::kFloat32) &&
-         (product.extra != Product::kSumsOfA || !product.a.transposed) &&
-         (product.extra != Product::kSumsOfB || product.b.transposed);
+         (product.type == product.factor_type || product.type == ElementType::kFloat32);
 }
 
 void MultiplyOnHost(const Product& product) {

@@ -9,6 +9,7 @@
 #include "kernels/indexing.hpp"
 #include "kernels/row_norm.hpp"
 #include "kernels/softmax.hpp"
+#include "kernels/softmax_loss.hpp"
 #include "test/cuda/both_orders.hpp"
 
 namespace caffe {
@@ -85,6 +86,36 @@ TEST(GpuRows, GiveTheSoftmaxAndItsCrossEntropyAlongAnyAxis) {
                   kernels::SoftmaxLossGradient(context, y, labels, loss.sum)};
         },
         1e-5);
+  }
+}
+
+TEST(GpuRows, GiveTheCrossEntropyWithNoProbabilities) {
+  Random random(1);
+  // The rows are cut from longer ones, so some are aligned and some not.
+  for (const auto& [shape, pitch] : {std::pair(Shape{1, 2}, 2),
+                                     {{300, 5}, 8},
+                                     {{2, 9, 257}, 257},
+                                     {{3, 50257}, 50264},
+                                     {{2, 3, 44}, 44}}) {
+    SCOPED_TRACE(shape.ToString());
+    const int axis = shape.rank() - 1;
+    const Tensor whole =
+        RandomFloats(shape.With(axis, pitch), &random, 90, 100).To(ElementType::kBFloat16);
+    const Tensor classes =
+        RandomTensor(shape.With(axis, 1), &random, 0, shape[axis]).To(ElementType::kInt32);
+    for (const ElementType type : {ElementType::kFloat32, ElementType::kBFloat16}) {
+      ExpectReferenceInBothOrders(
+          [&, length = shape[axis]](const Context& context, const Typed& typed) -> vector<Tensor> {
+            const Tensor x = context.Here(typed(whole.To(type))).Slice(axis, 0, length);
+            const kernels::Labels labels = {typed(classes.To(ElementType::kFloat32)), axis, true,
+                                            3};
+            const auto [loss, by] = kernels::LossOfScores(context, x, labels, FLT_MIN);
+            return {
+                loss.sum, loss.count, by.largest, by.total,
+                kernels::LossOfScoresGradient(context, x, by, labels, loss.sum, loss.sum.type())};
+          },
+          1e-5);
+    }
   }
 }
 

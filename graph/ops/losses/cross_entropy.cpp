@@ -6,6 +6,7 @@
 #include "base/check.hpp"
 #include "graph/ops/elementwise.hpp"
 #include "graph/ops/losses/classification.hpp"
+#include "graph/ops/losses/softmax_loss.hpp"
 #include "graph/ops/reduction.hpp"
 #include "graph/ops/shape.hpp"
 #include "kernels/arithmetic.hpp"
@@ -36,47 +37,6 @@ class LabelLogLossOp final : public Operation {
   Values Gradient(const Backprop& node) const override {
     const Value is_label = OneHot(node.x[1], node.x[0].shape(), labels_);
     return {is_label / Clip(node.x[0], floor_, HUGE_VAL) * -node.dy[0]};
-  }
-
- private:
-  double floor_;
-  LabelAttributes labels_;
-};
-
-// probabilities, labels, dy -> dx.
-class SoftmaxLossGradientOp final : public Operation {
- public:
-  explicit SoftmaxLossGradientOp(LabelAttributes labels) : labels_(std::move(labels)) {}
-
-  const char* name() const override { return "SoftmaxLossGradient"; }
-  Types Infer(const Values& x) const override { return {x[0].type()}; }
-  Tensors Run(const Call& x) const override {
-    return {kernels::SoftmaxLossGradient(x.context(), x[0], labels_.Of(x[1]), x[2])};
-  }
-
- private:
-  LabelAttributes labels_;
-};
-
-// Gives the sum, the count and the probabilities.
-class SoftmaxLossOp final : public Operation {
- public:
-  SoftmaxLossOp(double floor, LabelAttributes labels) : floor_(floor), labels_(std::move(labels)) {}
-
-  const char* name() const override { return "SoftmaxLoss"; }
-  std::string attributes() const override { return fmt::format("axis={}", labels_.axis); }
-  Types Infer(const Values& x) const override {
-    return {ScalarLike(x[0]), ScalarLike(x[0]), x[0].type()};
-  }
-  Tensors Run(const Call& x) const override {
-    const Tensor probabilities = kernels::Softmax(x.context(), x[0], labels_.axis);
-    const kernels::SummedLoss loss = labels_.WithAdvice([&] {
-      return kernels::LabelLogLoss(x.context(), probabilities, labels_.Of(x[1]), floor_);
-    });
-    return {loss.sum, loss.count, probabilities};
-  }
-  Values Gradient(const Backprop& node) const override {
-    return {Apply<SoftmaxLossGradientOp>({node.y[2], node.x[1], node.dy[0]}, labels_)};
   }
 
  private:
@@ -160,7 +120,7 @@ Value LabelLogLoss(Value probabilities, Value labels, double floor,
 
 CrossEntropy SoftmaxLoss(Value scores, Value labels, double floor,
                          const LabelAttributes& attributes) {
-  const Values y = ApplyAll<SoftmaxLossOp>({scores, labels}, floor, attributes);
+  const Values y = ApplyAll<SoftmaxLossOp>({scores, labels}, floor, attributes, scores.rank());
   return {y[0], StopGradient(y[1]), StopGradient(y[2])};
 }
 

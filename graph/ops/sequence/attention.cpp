@@ -2,82 +2,13 @@
 
 #include "base/check.hpp"
 #include "graph/ops/elementwise.hpp"
-#include "graph/ops/random.hpp"
-#include "graph/ops/reduction.hpp"
+#include "graph/ops/sequence/attention_ops.hpp"
 #include "graph/ops/sequence/softmax.hpp"
 #include "graph/ops/shape.hpp"
 #include "kernels/attention/attend.hpp"
 
 namespace caffe::graph {
 namespace {
-
-// What attention and its gradient share: their settings, and their first inputs.
-class AttendingOp : public Operation {
- public:
-  explicit AttendingOp(const kernels::AttentionSettings& settings) : settings_(settings) {}
-
-  std::string attributes() const override {
-    const double ratio = settings_.dropout_ratio;
-    return fmt::format("scale={:g}{}{}", settings_.scale, settings_.causal ? " is_causal=1" : "",
-                       ratio > 0 ? fmt::format(" dropout={:g}", ratio) : "");
-  }
-
- protected:
-  enum Input { kQueries, kKeys, kValues, kMask, kRandomKey, kResultGradient };
-
-  const kernels::AttentionSettings& settings() const { return settings_; }
-  kernels::AttentionInputs InputsOf(const Call& x) const {
-    const Random stream = x[kRandomKey].defined() ? StreamOf(x[kRandomKey]) : Random(0);
-    return {x[kQueries], x[kKeys], x[kValues], x[kMask], settings_, stream};
-  }
-
- private:
-  kernels::AttentionSettings settings_;
-};
-
-// Gives the gradients of the queries, the keys, the values and the scores.
-class AttentionGradientOp final : public AttendingOp {
- public:
-  using AttendingOp::AttendingOp;
-
-  const char* name() const override { return "AttentionGradient"; }
-  Types Infer(const Values& x) const override {
-    const Type scores = {x[kQueries].shape().With(3, x[kKeys].size(2)), x[kQueries].element()};
-    return {x[kQueries].type(), x[kKeys].type(), x[kValues].type(), scores};
-  }
-  Tensors Run(const Call& x) const override {
-    const kernels::AttentionGradients gradients =
-        kernels::AttendGradient(x.context(), InputsOf(x), x[kResultGradient], x.wants(kMask));
-    return {gradients.queries, gradients.keys, gradients.values, gradients.scores};
-  }
-  size_t ScratchBytes(const Context& context, const Types& x) const override {
-    return kernels::AttendScratchBytes(context, x[kQueries].shape, x[kValues].shape,
-                                       x[kQueries].element, /*gradient=*/true);
-  }
-};
-
-class AttentionOp final : public AttendingOp {
- public:
-  using AttendingOp::AttendingOp;
-
-  const char* name() const override { return "Attention"; }
-  Types Infer(const Values& x) const override {
-    return {{x[kQueries].shape().With(3, x[kValues].size(3)), x[kQueries].element()}};
-  }
-  Tensors Run(const Call& x) const override { return {kernels::Attend(x.context(), InputsOf(x))}; }
-  Values Gradient(const Backprop& node) const override {
-    Values inputs = node.x;
-    inputs.push_back(node.dy[0]);
-    Values gradients = ApplyAll<AttentionGradientOp>(inputs, settings());
-    const Value mask = node.x[kMask];
-    gradients[kMask] = mask.defined() ? SumTo(gradients[kMask], mask.shape()) : Value();
-    return gradients;
-  }
-  size_t ScratchBytes(const Context& context, const Types& x) const override {
-    return kernels::AttendScratchBytes(context, x[kQueries].shape, x[kValues].shape,
-                                       x[kQueries].element, /*gradient=*/false);
-  }
-};
 
 class MaskedSoftmaxOp final : public Operation {
  public:

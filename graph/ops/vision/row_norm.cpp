@@ -11,21 +11,6 @@ Tensor ChannelsOr(const Call& x, int input, double neutral) {
   return x[input].defined() ? x[input] : x.context().Full({x[0].size(1)}, x[0].type(), neutral);
 }
 
-// x, scale, dy, the three statistics -> the gradients of x, the scale and the shift.
-class GroupNormalizationGradientOp final : public Operation {
- public:
-  const char* name() const override { return "GroupNormalizationGradient"; }
-  Types Infer(const Values& x) const override {
-    const Type channels = {{x[0].size(1)}, x[0].element()};
-    return {x[0].type(), channels, channels};
-  }
-  Tensors Run(const Call& x) const override {
-    const kernels::RowNormGradients gradients = kernels::NormalizeRowsGradient(
-        x.context(), x[0], {x[3], x[4], x[5]}, ChannelsOr(x, 1, 1), x[2]);
-    return {gradients.x, gradients.scale, gradients.shift};
-  }
-};
-
 // After the result, its outputs are the members of kernels::RowStatistics.
 class GroupNormalizationOp final : public Operation {
  public:
@@ -47,14 +32,18 @@ class GroupNormalizationOp final : public Operation {
     return {x[0].type(), rows, rows, rows};
   }
   Tensors Run(const Call& x) const override {
-    const auto [y, rows] = kernels::NormalizeRows(x.context(), x[0], groups_, eps_,
-                                                  ChannelsOr(x, 1, 1), ChannelsOr(x, 2, 0));
+    const auto& normalize = x.narrows() ? kernels::NormalizeAndNarrowRows : kernels::NormalizeRows;
+    const auto [y, rows] =
+        normalize(x.context(), x[0], groups_, eps_, ChannelsOr(x, 1, 1), ChannelsOr(x, 2, 0));
     return {y, rows.mean, rows.mean_rest, rows.inverse_deviation};
   }
   Values Gradient(const Backprop& node) const override {
     return ApplyAll<GroupNormalizationGradientOp>(
-        {node.x[0], node.x[1], node.dy[0], node.y[1], node.y[2], node.y[3]});
+        {node.x[0], node.x[1], node.dy[0], node.y[1], node.y[2], node.y[3], Value()});
   }
+  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
+  int narrow_matrices() const override { return 1; }
+  bool narrows_only_on_gpu() const override { return true; }
 
  private:
   int64_t groups_;
@@ -65,6 +54,21 @@ class GroupNormalizationOp final : public Operation {
 
 Value GroupNormalization(Value x, Value scale, Value shift, int64_t groups, double eps) {
   return Apply<GroupNormalizationOp>({x, scale, shift}, groups, eps);
+}
+
+Types GroupNormalizationGradientOp::Infer(const Values& x) const {
+  const Type channels = {{x[kX].size(1)}, x[kX].element()};
+  return {x[kX].type(), channels, channels};
+}
+
+Tensors GroupNormalizationGradientOp::Run(const Call& x) const {
+  const kernels::RowStatistics rows = {x[kStatistics], x[kStatistics + 1], x[kStatistics + 2]};
+  const Tensor scale = ChannelsOr(x, kScale, 1);
+  const kernels::RowNormGradients gradients =
+      x[kAddend].defined()
+          ? kernels::AddNormalizeRowsGradient(x.context(), x[kX], rows, scale, x[kDy], x[kAddend])
+          : kernels::NormalizeRowsGradient(x.context(), x[kX], rows, scale, x[kDy]);
+  return {gradients.x, gradients.scale, gradients.shift};
 }
 
 }  // namespace caffe::graph

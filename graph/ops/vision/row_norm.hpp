@@ -11,4 +11,17 @@ namespace caffe::graph {
 // x: (N, C, ...), and an optional scale and shift: (C) -> (N, C, ...).
 Value GroupNormalization(Value x, Value scale, Value shift, int64_t groups, double eps);
 
+// Gives the gradients of x, the scale and the shift.
+class GroupNormalizationGradientOp final : public Operation {
+ public:
+  // The statistics are three inputs. The addend, for the gradient of x, is a fusion's.
+  enum Input { kX, kScale, kDy, kStatistics, kAddend = kStatistics + 3 };
+
+  const char* name() const override { return "GroupNormalizationGradient"; }
+  Types Infer(const Values& x) const override;
+  Tensors Run(const Call& x) const override;
+  bool TakesNarrow(int input) const override { return input == kDy; }
+  bool narrows_only_on_gpu() const override { return true; }
+};
+
 }  // namespace caffe::graph

@@ -28,6 +28,7 @@ class ChainOp final : public Operation {
   }
   bool TakesNarrow(int input) const override { return true; }
   NarrowResult narrow_result() const override { return NarrowResult::kLikeInputs; }
+  int narrow_matrices() const override { return static_cast<int>(chain_.results.size()); }
 
  private:
   kernels::Chain chain_;

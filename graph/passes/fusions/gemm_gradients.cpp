@@ -1,9 +1,7 @@
-
 #include "graph/ops/matmul.hpp"
 #include "graph/ops/reduction.hpp"
 #include "graph/ops/shape.hpp"
-#include "graph/passes/fuse.hpp"
-#include "graph/passes/schedule.hpp"
+#include "graph/passes/fusions/patterns.hpp"
 #include "kernels/gemm.hpp"
 
 namespace caffe::graph {
@@ -24,10 +22,14 @@ class GemmGradientOp final : public Operation {
     return {x[0].type(), {weights, x[2].element()}, {Shape{outputs}, x[2].element()}};
   }
   Tensors Run(const Call& x) const override {
-    const kernels::GemmGradients gradients =
-        kernels::GemmGradient(x.context(), x[0], x[1], x[2], {x.wants(2), transposed_});
+    const kernels::GemmGradients gradients = kernels::GemmGradient(
+        x.context(), x[0], x.operand(1).factor(), x[2], {x.wants(2), transposed_, x.narrows()});
     return {gradients.dx, gradients.d_weights, gradients.d_bias};
   }
+  bool TakesNarrow(int input) const override { return true; }
+  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
+  int narrow_matrices() const override { return 1; }
+  bool narrows_only_on_gpu() const override { return true; }
 
  private:
   bool transposed_;
@@ -87,8 +89,8 @@ bool JoinGradientsAt(const Schedule& schedule, int anchor, int x, int dy, bool t
 
 }  // namespace
 
-void FuseGemmGradients(Graph* graph) {
-  const Schedule schedule = ScheduleOf(*graph);
+bool FuseGemmGradients(const Schedule& schedule, Graph* graph) {
+  bool changed = false;
   for (const int index : schedule.order) {
     const Node& node = graph->node(index);
     if (node.As<MatMulOp>() == nullptr || node.on_demand ||
@@ -97,11 +99,12 @@ void FuseGemmGradients(Graph* graph) {
     }
     const int left = MatrixBeforeTranspose(*graph, node.inputs[0]);
     const int right = node.inputs[1];
-    if (left != kNoValue && graph->type(right).shape.rank() == 2 &&
-        !JoinGradientsAt(schedule, index, right, left, /*transposed=*/false, graph)) {
-      JoinGradientsAt(schedule, index, left, right, /*transposed=*/true, graph);
+    if (left != kNoValue && graph->type(right).shape.rank() == 2) {
+      changed |= JoinGradientsAt(schedule, index, right, left, /*transposed=*/false, graph) ||
+                 JoinGradientsAt(schedule, index, left, right, /*transposed=*/true, graph);
     }
   }
+  return changed;
 }
 
 }  // namespace caffe::graph

@@ -1,4 +1,4 @@
-// The patterns of the table in fuse.cpp.
+// The patterns of the tables in fuse.cpp.
 #pragma once
 
 #include "graph/passes/schedule.hpp"
@@ -29,5 +29,19 @@ bool WriteIntoConcats(const Schedule& schedule, Graph* graph);
 
 // Connected elementwise operations whose results have one shape.
 bool FuseElementwiseChains(const Schedule& schedule, Graph* graph);
+
+// The others are for a GPU.
+
+// The gradient of a layer normalisation, and its sum with that of the residual path.
+bool FuseNormResiduals(const Schedule& schedule, Graph* graph);
+
+// The gradients of a product of matrices, which then round the factor that they share once.
+bool FuseGemmGradients(const Schedule& schedule, Graph* graph);
+
+// The gradient of attention reads the forward pass's result and statistics, and saves a pass.
+bool ReuseAttentionStatistics(const Schedule& schedule, Graph* graph);
+
+// The gradient of a softmax loss reads the scores, so that no probabilities are stored.
+bool SkipProbabilities(const Schedule& schedule, Graph* graph);
 
 }  // namespace caffe::graph

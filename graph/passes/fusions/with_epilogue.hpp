@@ -44,6 +44,11 @@ class WithEpilogueOp final : public Operation {
                     : input < host_inputs_ && host_->TakesNarrow(input);
   }
   NarrowResult narrow_result() const override { return host_->narrow_result(); }
+  bool PassesNarrowOn(int input) const override {
+    return input >= host_inputs_ || host_->PassesNarrowOn(input);
+  }
+  int narrow_matrices() const override { return host_->narrow_matrices(); }
+  bool narrows_only_on_gpu() const override { return host_->narrows_only_on_gpu(); }
   bool TakesPrepared(int input) const override { return host_->TakesPrepared(input); }
   std::shared_ptr<const kernels::PreparedWeights> Prepare(const Context& context,
                                                           const Tensor& weights) const override {

@@ -1,60 +1,127 @@
-// Attention in one launch. A block of queries goes through the keys a step at a time, and sums its
-// result under the largest score so far, so scores exist only in registers.
-#include "kernels/cuda/attention/attention_scores.hpp"
-#include "kernels/cuda/rows/running_softmax.hpp"
+// Chooses the form of attention, and gives it tensors of its type.
+#include "kernels/cuda/attention/head_matrices.hpp"
+#include "kernels/cuda/attention/tiled.hpp"
+#include "kernels/cuda/held.hpp"
+#include "kernels/rounding.hpp"
 
 namespace caffe::kernels::cuda {
 namespace {
 
-template <typename F>
-struct AttentionTiles {
-  TilePair<F> scores;
-  Tile<F, kStepRows<F>> values;
-};
-
-template <typename F>
-void AttendInTiles(const Context& context, const Attending& x, const Tensor& y) {
-  const HeadBlocks blocks(y.shape());
-  const HeadMatrices results(context, y);
-  ForEachBlock<kAttentionThreads, AttentionTiles<F>>(
-      context, blocks.count(), [=] DOPPIO_ON_GPU(const Block& block, AttentionTiles<F>& tiles) {
-        const HeadBlocks::Place at = blocks(block);
-        const HeadMatrix queries = x.queries(at.item, at.head);
-        const HeadMatrix keys = x.keys(at.item, at.head / x.heads_a_group);
-        const HeadMatrix values = x.values(at.item, at.head / x.heads_a_group);
-        RunningSoftmax softmax;
-        ResultSums sums = {};
-        tiles.scores.Start(block, queries, at.top);
-        for (int step = 0; step < x.Reach(at.top); step += kStepRows<F>) {
-          // The barriers of Dots also keep this load from the last step's reads.
-          StepSums<F> weights = tiles.scores.Dots(block, queries, at.top, keys, step);
-          values.Load(block, step, at.left, tiles.values);
-          const ScoreTile tile = {at.item, at.head, at.top, step};
-          x.Score(block, tile, weights);
-          softmax.Take(block, weights);
-          x.Drop(block, tile, weights);
-          sums.ScaleRows(softmax.correction);
-          block.Sync();
-          AddWeighted(block, weights, tiles.values, sums);
-        }
-        const float inverses[2] = {softmax.InverseTotal(block, 0), softmax.InverseTotal(block, 1)};
-        sums.ScaleRows(inverses);
-        results(at.item, at.head).Store(block, at.top, at.left, sums);
-      });
+// Whether the tiled kernels take these. The reference takes double, and empty tensors.
+bool HasAttentionTiles(const Shape& queries, const Shape& values, ElementType type) {
+  const auto fits = [](int64_t size) { return size > 0 && size < 1 << 30; };
+  return type != ElementType::kFloat64 && std::all_of(queries.begin(), queries.end(), fits) &&
+         std::all_of(values.begin(), values.end(), fits);
 }
 
-Tensor Attend(const Context& context, const AttentionInputs& x) {
-  if (!HasAttentionTiles(x.queries.shape(), x.values.shape(), x.queries.type())) {
-    return kernels::Attend.Reference(context, x);
+// Runs attention, or its gradient, in the type that suits its inputs.
+class AttentionRun {
+ public:
+  AttentionRun(const Context& context, const AttentionInputs& x)
+      : context_(context),
+        x_(x),
+        tiled_(HasAttentionTiles(x.queries.shape(), x.values.shape(), x.queries.type())),
+        type_(tiled_ && SuitsTensorCores() ? ElementType::kBFloat16 : ValueTypeOf(x.queries)) {
+    for (Tensor* const heads : {&x_.queries, &x_.keys, &x_.values}) {
+      *heads = Readable(*heads);
+    }
   }
-  Tensor y = EmptyByPosition(context, x.queries.shape().With(3, x.values.size(3)));
-  const auto attend = AttendsInBfloat16(context) ? AttendInTiles<uint16_t> : AttendInTiles<float>;
-  attend(context, Attending(context, x), y);
-  return y;
+
+  Tensor Forward() const {
+    if (!tiled_) {
+      return kernels::Attend.Reference(context_, x_);
+    }
+    const Tensor y = EmptyResult();
+    (narrow() ? AttendInBfloat16 : AttendInFloat32)(context_, x_, y);
+    return AsRequested(y);
+  }
+
+  AttentionGradients Backward(const Tensor& any_dy, bool of_scores) {
+    const Tensor dy = Readable(any_dy);
+    if (!tiled_) {
+      return kernels::AttendGradient.Reference(context_, x_, dy, of_scores);
+    }
+    AttentionGradients gradients = EmptyAttentionGradients(context_, x_, type_);
+    if (of_scores) {
+      gradients.scores =
+          context_.Zeros(x_.queries.shape().With(3, x_.keys.size(2)), ElementType::kFloat32);
+    }
+    if (narrow()) {
+      RecallForwardPass();
+    }
+    (narrow() ? AttendGradientInBfloat16 : AttendGradientInFloat32)(context_, x_, dy, gradients);
+    return {AsRequested(gradients.queries), AsRequested(gradients.keys),
+            AsRequested(gradients.values), gradients.scores};
+  }
+
+ private:
+  bool SuitsTensorCores() const {
+    const auto suits = [](const Tensor& heads) {
+      return heads.size(3) % kNarrowWidth == 0 && heads.size(3) <= kWidestNarrowHead;
+    };
+    return context_.bfloat16 && GpuOf(context_).multiplies_bfloat16() && suits(x_.queries) &&
+           suits(x_.values);
+  }
+
+  bool narrow() const { return type_ == ElementType::kBFloat16; }
+
+  Tensor EmptyResult() const {
+    return EmptyByPosition(context_, x_.queries.shape().With(3, x_.values.size(3)), type_);
+  }
+
+  Tensor CopiedAs(const Tensor& heads, ElementType type) const {
+    Tensor copy = EmptyByPosition(context_, heads.shape(), type);
+    copy.SwapAxes(1, 2).CopyFrom(heads.SwapAxes(1, 2));
+    return copy;
+  }
+
+  Tensor Readable(const Tensor& heads) const {
+    const bool fits = heads.type() == type_ && (!narrow() || HeadsFillPacks(heads));
+    return fits ? heads : CopiedAs(heads, type_);
+  }
+
+  Tensor AsRequested(const Tensor& heads) const {
+    const ElementType type = x_.narrows ? ElementType::kBFloat16 : ElementType::kFloat32;
+    return heads.type() == type ? heads : CopiedAs(heads, type);
+  }
+
+  void RecallForwardPass() {
+    if (x_.result.defined() && x_.statistics.defined()) {
+      x_.result = Readable(x_.result);
+      return;
+    }
+    x_.statistics = context_.Empty(x_.queries.shape().With(3, 2), ElementType::kFloat32);
+    x_.result = EmptyResult();
+    AttendInBfloat16(context_, x_, x_.result);
+  }
+
+  const Context& context_;
+  AttentionInputs x_;
+  bool tiled_;
+  ElementType type_;
+};
+
+Tensor Attend(const Context& context, const AttentionInputs& x) {
+  return AttentionRun(context, x).Forward();
+}
+
+AttentionGradients AttendGradient(const Context& context, const AttentionInputs& x,
+                                  const Tensor& dy, bool of_scores) {
+  return AttentionRun(context, x).Backward(dy, of_scores);
+}
+
+size_t AttendScratchBytes(const Context& context, const Shape& queries, const Shape& values,
+                          ElementType type, bool gradient) {
+  if (!HasAttentionTiles(queries, values, type)) {
+    return kernels::AttendScratchBytes.Reference(context, queries, values, type, gradient);
+  }
+  return gradient ? queries.count(0, 3) * kBytesOfAQuery : 0;
 }
 
 }  // namespace
 
 DOPPIO_TUNED_KERNEL(kCuda, Attend);
+DOPPIO_TUNED_KERNEL(kCuda, AttendGradient);
+DOPPIO_TUNED_KERNEL(kCuda, AttendScratchBytes);
 
 }  // namespace caffe::kernels::cuda

@@ -5,20 +5,9 @@
 #include <cmath>
 
 #include "kernels/attention/attend.hpp"
-#include "kernels/cuda/attention/head_tiles.hpp"
+#include "kernels/cuda/attention/head_matrices.hpp"
 
 namespace caffe::kernels::cuda {
-
-// Whether the tiled kernels take these. The reference takes double, and empty tensors.
-inline bool HasAttentionTiles(const Shape& queries, const Shape& values, ElementType type) {
-  const auto fits = [](int64_t size) { return size > 0 && size < 1 << 30; };
-  return type == ElementType::kFloat32 && std::all_of(queries.begin(), queries.end(), fits) &&
-         std::all_of(values.begin(), values.end(), fits);
-}
-
-inline bool AttendsInBfloat16(const Context& context) {
-  return context.bfloat16 && GpuOf(context).multiplies_bfloat16();
-}
 
 // Divides a result of (items, heads, positions, features) among blocks.
 class HeadBlocks {
@@ -30,21 +19,25 @@ class HeadBlocks {
     int left;  // The first feature.
   };
 
-  explicit HeadBlocks(const Shape& result)
-      : heads_(result[1]),
+  // The blocks that take longest should start first. Under a causal mask, they have the last
+  // queries, or the first keys.
+  HeadBlocks(const Shape& result, bool last_first)
+      : last_first_(last_first),
+        heads_(result[1]),
         down_(PiecesOf(result[2], kOwnRows)),
         across_(PiecesOf(result[3], kTileColumns)),
         count_(result[0] * heads_ * down_ * across_) {}
 
   int64_t count() const { return count_; }
   DOPPIO_IN_BLOCK Place operator()(const Block& block) const {
-    const int index = block.index;
+    const int index = last_first_ ? count_ - 1 - block.index : block.index;
     const int matrix = index / across_ / down_;
     return {matrix / heads_, matrix % heads_, index / across_ % down_ * kOwnRows,
             index % across_ * kTileColumns};
   }
 
  private:
+  bool last_first_;
   int heads_;
   int down_;
   int across_;
@@ -74,7 +67,8 @@ struct ScoreTile {
   bool rows_are_keys = false;
 };
 
-// The inputs of attention, as its kernels read them.
+// The inputs of attention, as its kernels read them. Queries, keys and values are stored as S.
+template <typename S>
 struct Attending {
   Attending(const Context& context, const AttentionInputs& x)
       : queries(context, x.queries),
@@ -98,32 +92,57 @@ struct Attending {
   DOPPIO_IN_BLOCK int Reach(int top) const {
     return causal && top + kOwnRows < key_count ? top + kOwnRows : key_count;
   }
+  DOPPIO_IN_BLOCK bool Sees(int query, int key) const {
+    return query < query_count && key < key_count && (!causal || key <= query);
+  }
   // Among the queries of all items and heads.
   DOPPIO_IN_BLOCK int64_t QueryNumber(int item, int head, int query) const {
     return (int64_t{item} * heads + head) * query_count + query;
   }
 
-  // Turns products into scores: minus infinity for a key that is hidden, and beyond the ends.
+  // Makes minus infinity of the scores of keys that a query does not see. Rows beyond the end, and
+  // queries beyond it, keep theirs: their tiles hold zeros, and their results are not stored.
+  template <int kColumns>
+  DOPPIO_IN_BLOCK void Hide(const Block& block, const ScoreTile& tile,
+                            WarpSums<kColumns>& scores) const {
+    const bool crosses_diagonal =
+        tile.rows_are_keys ? tile.step < tile.top + kOwnRows : tile.step + kColumns > tile.top;
+    if (!(causal && crosses_diagonal) &&
+        (tile.rows_are_keys || tile.step + kColumns <= key_count)) {
+      return;
+    }
+    DOPPIO_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      const int row = tile.top + scores.Row(block, half);
+      const int last_key = causal && row < key_count ? row : key_count - 1;
+      // Counted from the lane's first column.
+      const int edge = (tile.rows_are_keys ? row : last_key) - tile.Column(block, 0);
+      DOPPIO_UNROLL
+      for (int i = 0; i < scores.kCount; ++i) {
+        const int column = scores.Column({}, i);
+        if (scores.Half(i) == half && (tile.rows_are_keys ? column < edge : column > edge)) {
+          scores[i] = -INFINITY;
+        }
+      }
+    }
+  }
+
+  // Turns products into scores, and hides those.
   template <int kColumns>
   DOPPIO_IN_BLOCK void Score(const Block& block, const ScoreTile& tile,
                              WarpSums<kColumns>& dots) const {
-    const auto seen = [&](int i) {
-      const int query = tile.Query(block, i);
-      const int key = tile.Key(block, i);
-      return query < query_count && key < key_count && (!causal || key <= query);
-    };
     if (!mask.defined()) {
-      DOPPIO_UNROLL
-      for (int i = 0; i < dots.kCount; ++i) {
-        dots[i] = seen(i) ? dots[i] * scale : -INFINITY;
-      }
+      const float scales[2] = {scale, scale};
+      dots.ScaleRows(scales);
+      Hide(block, tile, dots);
       return;
     }
-    const HeadMatrix terms = mask(tile.item, tile.head);
+    const HeadMatrix<float> terms = mask(tile.item, tile.head);
     DOPPIO_UNROLL
     for (int i = 0; i < dots.kCount; ++i) {
-      dots[i] = seen(i) ? fmaf(dots[i], scale, terms(tile.Query(block, i), tile.Key(block, i)))
-                        : -INFINITY;
+      const int query = tile.Query(block, i);
+      const int key = tile.Key(block, i);
+      dots[i] = Sees(query, key) ? fmaf(dots[i], scale, terms(query, key)) : -INFINITY;
     }
   }
 
@@ -147,10 +166,10 @@ struct Attending {
     }
   }
 
-  HeadMatrices queries;
-  HeadMatrices keys;
-  HeadMatrices values;
-  HeadMatrices mask;
+  HeadMatrices<S> queries;
+  HeadMatrices<S> keys;
+  HeadMatrices<S> values;
+  HeadMatrices<float> mask;
   int heads;
   int heads_a_group;
   int query_count;

@@ -23,18 +23,11 @@ struct Squares {
 #define DOPPIO_TENSOR_CORE_ASM(...) __trap()
 #endif
 
-DOPPIO_IN_BLOCK uint32_t RoundPair(float first, float second) {
-  uint32_t pair = 0;
-  DOPPIO_TENSOR_CORE_ASM("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
-  return pair;
-}
-
-// From shared memory, in which each row starts at a multiple of 16 bytes. kTransposed transposes
-// each square in its place.
+// Each lane names one row of 16 bytes in shared memory: lanes 8 i to 8 i + 7 those of square i.
+// kTransposed transposes each square in its place.
 template <bool kTransposed>
-DOPPIO_IN_BLOCK Squares LoadSquares(const Block& block, const uint16_t* first, int pitch) {
-  const auto row = static_cast<uint32_t>(
-      __cvta_generic_to_shared(first + block.lane() % 16 * pitch + block.lane() / 16 * 8));
+DOPPIO_IN_BLOCK Squares LoadSquares(const Block& /*block*/, const uint16_t* own_row) {
+  const auto row = static_cast<uint32_t>(__cvta_generic_to_shared(own_row));
   Squares x;
   if constexpr (kTransposed) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
@@ -63,19 +56,20 @@ DOPPIO_IN_BLOCK void MultiplySquares(const Block& /*block*/, const Squares& a, u
 
 #else
 
-inline uint32_t RoundPair(float first, float second) {
-  return RoundTo<BFloat16>(first).bits() | uint32_t{RoundTo<BFloat16>(second).bits()} << 16;
-}
-
 template <bool kTransposed>
-Squares LoadSquares(const Block& block, const uint16_t* first, int pitch) {
-  const int down = kTransposed ? 1 : pitch;
-  const int along = kTransposed ? pitch : 1;
+Squares LoadSquares(const Block& block, const uint16_t* own_row) {
+  const char* const offers = Fibers::Exchange(&own_row, sizeof(own_row));
+  const auto element = [&](int square, int row, int column) -> uint32_t {
+    const uint16_t* first = nullptr;
+    const int lane = square * 8 + (kTransposed ? column : row);
+    std::memcpy(&first, offers + lane * Fibers::kOfferBytes, sizeof(first));
+    return first[kTransposed ? row : column];
+  };
   Squares x;
   for (int i = 0; i < 4; ++i) {
-    const uint16_t* const square = first + i % 2 * 8 * pitch + i / 2 * 8;
-    const uint16_t* const pair = square + block.lane() / 4 * down + block.lane() % 4 * 2 * along;
-    x.at[i] = pair[0] | uint32_t{pair[along]} << 16;
+    const int row = block.lane() / 4;
+    const int column = block.lane() % 4 * 2;
+    x.at[i] = element(i, row, column) | element(i, row, column + 1) << 16;
   }
   return x;
 }

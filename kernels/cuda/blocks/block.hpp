@@ -70,23 +70,26 @@ struct NothingShared {};
 
 #ifdef __CUDACC__
 
-// Asking for one block at a time lets a thread have all the registers that it needs.
-template <int kThreads, typename Shared, typename Body>
-__global__ void __launch_bounds__(kThreads, 1) Blocks(const __grid_constant__ Body body) {
-  __shared__ Shared shared;
-  body(Block{blockIdx.x, static_cast<int>(threadIdx.x)}, shared);
+template <int kThreads, typename Shared, int kAtOnce, typename Body>
+__global__ void __launch_bounds__(kThreads, kAtOnce) Blocks(const __grid_constant__ Body body) {
+  extern __shared__ __align__(1024) char shared[];
+  AwaitEarlierKernels();
+  body(Block{blockIdx.x, static_cast<int>(threadIdx.x)}, *reinterpret_cast<Shared*>(shared));
 }
 
-template <int kThreads, typename Shared, typename Body>
+template <int kThreads, typename Shared, int kAtOnce, typename Body>
 void StartBlocks(void* stream, int64_t count, const Body& body) {
-  Blocks<kThreads, Shared>
-      <<<static_cast<unsigned>(count), kThreads, 0, static_cast<cudaStream_t>(stream)>>>(body);
+  const auto kernel = Blocks<kThreads, Shared, kAtOnce, Body>;
+  if constexpr (sizeof(Shared) > 48 << 10) {
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared));
+  }
+  StartKernel(kernel, stream, count, kThreads, std::is_empty_v<Shared> ? 0 : sizeof(Shared), body);
 }
 
 #else
 
 // Shared memory starts as NaN.
-template <int kThreads, typename Shared, typename Body>
+template <int kThreads, typename Shared, int kAtOnce, typename Body>
 void StartBlocks(void* /*stream*/, int64_t count, const Body& body) {
   Shared shared;
   for (int64_t i = count - 1; i >= 0; --i) {
@@ -99,15 +102,18 @@ void StartBlocks(void* /*stream*/, int64_t count, const Body& body) {
 
 #endif
 
-// Queues body(const Block&, Shared&) for each of kThreads threads in each of `count` blocks.
-template <int kThreads, typename Shared, typename Body>
+// Queues body(const Block&, Shared&) for each of kThreads threads in each of `count` blocks. A
+// thread gets few enough registers for a multiprocessor to hold kAtOnce blocks.
+template <int kThreads, typename Shared, int kAtOnce = 1, typename Body>
 void ForEachBlock(const Context& context, int64_t count, const Body& body) {
   static_assert(kThreads % kWarp == 0 && kThreads <= 1024);
-  static_assert(std::is_trivial_v<Shared> && sizeof(Shared) <= 48 << 10);
+  // Compute capability 7.5 has only 64 KiB, but never runs the kernels for bfloat16.
+  static_assert(std::is_trivial_v<Shared> && sizeof(Shared) <= 99 << 10);
   DOPPIO_REQUIRE(count <= INT32_MAX, "a GPU cannot launch {} blocks.", count);
   if (count > 0) {
-    GpuOf(context).Launch(
-        [count, body](void* stream) { StartBlocks<kThreads, Shared>(stream, count, body); });
+    GpuOf(context).Launch([count, body](void* stream) {
+      StartBlocks<kThreads, Shared, kAtOnce>(stream, count, body);
+    });
   }
 }
 

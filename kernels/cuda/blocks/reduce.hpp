@@ -41,9 +41,9 @@ inline int64_t PartsFor(Lines lines, Teams teams) {
 
 // Divides each line into `parts`, and calls finish(part * lines.count + line, the part's join).
 template <typename How, typename Term, typename Finish>
-void ReduceParts(const Context& context, Lines lines, int64_t parts, Term term, Finish finish) {
+void ReduceParts(const Context& context, Lines lines, Teams teams, int64_t parts, Term term,
+                 Finish finish) {
   using V = typename How::Value;
-  const Teams teams = TeamsFor(lines);
   const int64_t blocks_a_part = PiecesOf(lines.count, teams.count());
   ForEachBlock<kTeamThreads, TeamScratch<V>>(
       context, blocks_a_part * parts,
@@ -83,6 +83,15 @@ struct PartialTerm {
   int64_t lines;
 };
 
+// Calls finish(line, the join of its parts). There are few, so it spreads them over many threads.
+template <typename How, typename V, typename Finish>
+void JoinParts(const Context& context, const V* partial, int64_t lines, int64_t parts,
+               Finish finish) {
+  const int size = Teams::For(parts, 4, kTeamThreads / 4).size;
+  ReduceParts<How>(context, {lines, parts, false}, {size, kTeamThreads / size}, 1,
+                   PartialTerm<V>{partial, lines}, finish);
+}
+
 // Calls finish(line, the join of term(line, k) over the line). It calls each term exactly once.
 template <typename How, typename Term, typename Finish>
 void Reduce(const Context& context, Lines lines, Term term, Finish finish) {
@@ -90,16 +99,16 @@ void Reduce(const Context& context, Lines lines, Term term, Finish finish) {
   if (lines.count == 0) {
     return;
   }
-  const int64_t parts = PartsFor(lines, TeamsFor(lines));
+  const Teams teams = TeamsFor(lines);
+  const int64_t parts = PartsFor(lines, teams);
   if (parts == 1) {
-    ReduceParts<How>(context, lines, 1, term, finish);
+    ReduceParts<How>(context, lines, teams, 1, term, finish);
     return;
   }
   const Tensor bytes = context.Empty({parts, lines.count, sizeof(V)}, ElementType::kUint8);
   V* const partial = static_cast<V*>(bytes.raw_data());
-  ReduceParts<How>(context, lines, parts, term, PartialJoins<V>{partial});
-  ReduceParts<How>(context, {lines.count, parts, false}, 1, PartialTerm<V>{partial, lines.count},
-                   finish);
+  ReduceParts<How>(context, lines, teams, parts, term, PartialJoins<V>{partial});
+  JoinParts<How>(context, partial, lines.count, parts, finish);
 }
 
 // Joins the elements of x over the axes along which `shape` broadcasts to it. They are stored as

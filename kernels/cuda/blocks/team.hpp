@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cfloat>
+#include <cmath>
 
 #include "kernels/cuda/blocks/block.hpp"
 
@@ -17,12 +18,12 @@ struct Sum {
   DOPPIO_PORTABLE static V Join(const V& a, const V& b) { return a + b; }
 };
 
-// It passes over a NaN in b.
+// It passes over a NaN.
 template <typename T>
 struct Max {
   using Value = T;
   DOPPIO_PORTABLE static T Nothing() { return sizeof(T) == sizeof(float) ? -FLT_MAX : -DBL_MAX; }
-  DOPPIO_PORTABLE static T Join(T a, T b) { return b > a ? b : a; }
+  DOPPIO_PORTABLE static T Join(T a, T b) { return std::fmax(a, b); }
 };
 
 // Two sums that are taken together.

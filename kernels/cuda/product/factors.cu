@@ -94,9 +94,13 @@ bool IsRowMajor(const Tensor& matrices) {
          (matrices.size(1) == 1 || strides[1] >= matrices.size(2));
 }
 
+bool RoundsFactors(const Context& context) {
+  return context.bfloat16 && GpuOf(context).multiplies_bfloat16();
+}
+
 // cuBLAS reaches the rate of bfloat16 only on factors of that type.
 BlasFactors AsFactors(const Context& context, BlasFactors factors) {
-  const bool narrow = (context.bfloat16 && GpuOf(context).multiplies_bfloat16()) ||
+  const bool narrow = RoundsFactors(context) ||
                       std::any_of(factors.begin(), factors.end(), [](const Tensor& factor) {
                         return factor.type() == ElementType::kBFloat16;
                       });

@@ -10,6 +10,9 @@ namespace caffe::kernels::cuda {
 // Each is (B, rows, columns), or undefined.
 using BlasFactors = std::array<Tensor, 3>;
 
+// Whether factors of float32 are rounded to bfloat16.
+bool RoundsFactors(const Context& context);
+
 // The same, each stored by rows or by columns. If the context rounds to bfloat16, or one of them
 // has that type, all get it, in one launch.
 BlasFactors AsFactors(const Context& context, BlasFactors factors);

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "kernels/attention/rms_norm.hpp"
+#include "kernels/cuda/held.hpp"
 #include "kernels/cuda/rows/norm_rows.hpp"
 
 namespace caffe::kernels::cuda {
@@ -18,7 +19,7 @@ void NormalizeRowPacks(const Context& context, const Tensor& x, int64_t groups, 
   const V* const from = Packs<T, kWidth>(context, x);
   const V* const scales = Packs<T, kWidth>(context, scale);
   const V* const shifts = Packs<T, kWidth>(context, shift);
-  V* const to = Packs<T, kWidth>(context, result.y);
+  const Held<T, kWidth> to(context, result.y);
   ForEachBlock<kTeamThreads, Scratch>(
       context, PiecesOf(rows.count, rows.teams.count()),
       [=] DOPPIO_ON_GPU(const Block& block, Scratch& scratch) {
@@ -48,7 +49,7 @@ void NormalizeRowPacks(const Context& context, const Tensor& x, int64_t groups, 
           for (int lane = 0; lane < kWidth; ++lane) {
             values[lane] = standard(values[lane]) * gains[lane] + offsets[lane];
           }
-          to[row * length + k] = values;
+          to.Store(row * length + k, values);
         }
       });
 }
@@ -56,11 +57,11 @@ void NormalizeRowPacks(const Context& context, const Tensor& x, int64_t groups, 
 template <typename T>
 NormalizedRows NormalizeRowsInto(const Context& context, const Tensor& any_x, int64_t groups,
                                  double eps, const Tensor& any_scale, const Tensor& any_shift,
-                                 const RowStatistics& statistics) {
+                                 const RowStatistics& statistics, ElementType type) {
   const Tensor x = context.Plain(any_x);
   const Tensor scale = context.Plain(any_scale);
   const Tensor shift = any_shift.defined() ? context.Plain(any_shift) : any_shift;
-  NormalizedRows result = {context.Empty(x.shape(), x.type()), statistics};
+  NormalizedRows result = {context.Empty(x.shape(), type), statistics};
   const bool wide =
       NormRows::AreMatrixRows(x.shape(), groups) && FillsPacks<T>(x.size(1), {&x, &scale, &shift});
   const auto normalize = wide ? NormalizeRowPacks<T, kWidest<T>> : NormalizeRowPacks<T, 1>;
@@ -75,7 +76,18 @@ NormalizedRows NormalizeRows(const Context& context, const Tensor& x, int64_t gr
     return kernels::NormalizeRows.Reference(context, x, groups, eps, scale, shift);
   }
   const auto each = [&] { return context.Empty({x.size(0), groups}, x.type()); };
-  return NormalizeRowsInto<T>(context, x, groups, eps, scale, shift, {each(), each(), each()});
+  return NormalizeRowsInto<T>(context, x, groups, eps, scale, shift, {each(), each(), each()},
+                              x.type());
+}
+
+NormalizedRows NormalizeAndNarrowRows(const Context& context, const Tensor& x, int64_t groups,
+                                      double eps, const Tensor& scale, const Tensor& shift) {
+  if (!NormRows::Take(x.shape(), groups)) {
+    return kernels::NormalizeAndNarrowRows.Reference(context, x, groups, eps, scale, shift);
+  }
+  const auto each = [&] { return context.Empty({x.size(0), groups}, x.type()); };
+  return NormalizeRowsInto<float>(context, x, groups, eps, scale, shift, {each(), each(), each()},
+                                  ElementType::kBFloat16);
 }
 
 template <typename T>
@@ -83,12 +95,13 @@ Tensor RmsNorm(const Context& context, const Tensor& x, const Tensor& scale, dou
   if (!NormRows::Take(x.shape(), 1)) {
     return kernels::RmsNorm.Reference(context, x, scale, eps);
   }
-  return NormalizeRowsInto<T>(context, x, 1, eps, scale, {}, {}).y;
+  return NormalizeRowsInto<T>(context, x, 1, eps, scale, {}, {}, x.type()).y;
 }
 
 }  // namespace
 
 DOPPIO_CUDA_KERNEL(NormalizeRows);
+DOPPIO_TUNED_KERNEL(kCuda, NormalizeAndNarrowRows);
 DOPPIO_CUDA_KERNEL(RmsNorm);
 
 }  // namespace caffe::kernels::cuda

@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "kernels/attention/rms_norm.hpp"
+#include "kernels/cuda/held.hpp"
 #include "kernels/cuda/rows/norm_rows.hpp"
+#include "kernels/rounding.hpp"
 
 namespace caffe::kernels::cuda {
 namespace {
@@ -38,7 +40,7 @@ struct RowNormBackward {
     }
     const Pair<T> means = MeansOfRow<kWidth>(block, rows, length, scratch, [&](int k) {
       const V values = x[start + k];
-      const V slopes = dy[start + k];
+      const V slopes = dy.Load(start + k);
       const V gains = scale[rows.Channel(row, k)];
       Pair<T> sums = {};
       for (int lane = 0; lane < kWidth; ++lane) {
@@ -52,20 +54,21 @@ struct RowNormBackward {
     for (int k = rank; k < length; k += rows.teams.size) {
       const V values = x[start + k];
       const V gains = scale[rows.Channel(row, k)];
-      V slopes = dy[start + k];
+      V slopes = dy.Load(start + k);
+      const V added = addend != nullptr ? addend[start + k] : V{};
       for (int lane = 0; lane < kWidth; ++lane) {
         const T along_itself = standard(values[lane]) * means.second;
         slopes[lane] =
             (slopes[lane] * gains[lane] - constant - along_itself) * standard.inverse_deviation;
       }
-      dx[start + k] = slopes;
+      dx[start + k] = slopes + added;
     }
   }
 
   // What pack k of a row adds to the gradients of its weights.
   DOPPIO_IN_BLOCK Sums Terms(int64_t row, int64_t k) const {
     const Standardizer<T> standard = statistics[row];
-    Sums terms = {x[row * rows.length + k], dy[row * rows.length + k]};
+    Sums terms = {x[row * rows.length + k], dy.Load(row * rows.length + k)};
     for (int lane = 0; lane < kWidth; ++lane) {
       terms.first[lane] = standard(terms.first[lane]) * terms.second[lane];
     }
@@ -94,7 +97,8 @@ struct RowNormBackward {
   T eps;
   const V* x;
   const V* scale;
-  const V* dy;
+  Held<T, kWidth> dy;
+  const V* addend;
   V* dx;
 };
 
@@ -102,7 +106,7 @@ struct RowNormBackward {
 template <typename T, int kWidth>
 RowNormGradients DifferentiateRowPacks(const Context& context, const Tensor& x,
                                        const RowStatistics& statistics, T eps, const Tensor& scale,
-                                       const Tensor& dy) {
+                                       const Tensor& dy, const Tensor& addend) {
   using Pass = RowNormBackward<T, kWidth>;
   using Sums = typename Pass::Sums;
   using Scratch = typename Pass::Scratch;
@@ -112,8 +116,8 @@ RowNormGradients DifferentiateRowPacks(const Context& context, const Tensor& x,
   const auto each = [&] { return context.Empty({x.size(1)}, x.type()); };
   RowNormGradients gradients = {context.Empty(x.shape(), x.type()), each(), each()};
   const auto packs = [&](const Tensor& tensor) { return Packs<T, kWidth>(context, tensor); };
-  const Pass pass = {rows,      {context, statistics}, eps, packs(x), packs(scale),
-                     packs(dy), packs(gradients.x)};
+  const Pass pass = {rows,         {context, statistics}, eps,           packs(x),
+                     packs(scale), {context, dy},         packs(addend), packs(gradients.x)};
 
   const int at_once = rows.teams.count();
   const int64_t strip = PiecesOf(rows.count, kMostStrips * at_once) * at_once;
@@ -144,8 +148,7 @@ RowNormGradients DifferentiateRowPacks(const Context& context, const Tensor& x,
     d_shift[channel] = sums.second;
   };
   if (matrix) {
-    ReduceParts<Sum<Sums>>(context, {rows.length, strips, false}, 1,
-                           PartialTerm<Sums>{partial, rows.length}, finish);
+    JoinParts<Sum<Sums>>(context, partial, rows.length, strips, finish);
   } else {
     Reduce<Sum<Sums>>(
         context, {x.size(1), x.size(0) * rows.inner, rows.inner > 1},
@@ -161,14 +164,28 @@ RowNormGradients DifferentiateRowPacks(const Context& context, const Tensor& x,
 template <typename T>
 RowNormGradients DifferentiateRows(const Context& context, const Tensor& any_x,
                                    const RowStatistics& statistics, double eps,
-                                   const Tensor& any_scale, const Tensor& any_dy) {
+                                   const Tensor& any_scale, const Tensor& any_dy,
+                                   const Tensor& any_addend) {
   const Tensor x = context.Plain(any_x);
   const Tensor scale = context.Plain(any_scale);
   const Tensor dy = context.Plain(any_dy);
+  const Tensor addend = any_addend.defined() ? context.Plain(any_addend) : any_addend;
   const bool wide = NormRows::AreMatrixRows(x.shape(), statistics.inverse_deviation.size(1)) &&
-                    FillsPacks<T>(x.size(1), {&x, &scale, &dy});
+                    FillsPacks<T>(x.size(1), {&x, &scale, &dy, &addend});
   const auto run = wide ? DifferentiateRowPacks<T, kWidest<T>> : DifferentiateRowPacks<T, 1>;
-  return run(context, x, statistics, eps, scale, dy);
+  return run(context, x, statistics, eps, scale, dy, addend);
+}
+
+template <typename T>
+RowNormGradients AddNormalizeRowsGradient(const Context& context, const Tensor& x,
+                                          const RowStatistics& rows, const Tensor& scale,
+                                          const Tensor& dy, const Tensor& addend) {
+  if (!NormRows::Take(x.shape(), rows.mean.size(1))) {
+    return kernels::AddNormalizeRowsGradient.Reference(context, x, rows, scale, dy, addend);
+  }
+  const RowStatistics plain = {context.Plain(rows.mean), context.Plain(rows.mean_rest),
+                               context.Plain(rows.inverse_deviation)};
+  return DifferentiateRows<T>(context, x, plain, 0, scale, dy, addend);
 }
 
 template <typename T>
@@ -176,11 +193,10 @@ RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& x,
                                        const RowStatistics& rows, const Tensor& scale,
                                        const Tensor& dy) {
   if (!NormRows::Take(x.shape(), rows.mean.size(1))) {
-    return kernels::NormalizeRowsGradient.Reference(context, x, rows, scale, dy);
+    return kernels::NormalizeRowsGradient.Reference(context, x, rows, scale,
+                                                    kernels::StoredAs(context, dy, x.type()));
   }
-  const RowStatistics plain = {context.Plain(rows.mean), context.Plain(rows.mean_rest),
-                               context.Plain(rows.inverse_deviation)};
-  return DifferentiateRows<T>(context, x, plain, 0, scale, dy);
+  return AddNormalizeRowsGradient<T>(context, x, rows, scale, dy, {});
 }
 
 template <typename T>
@@ -190,13 +206,14 @@ RmsNormGradients RmsNormGradient(const Context& context, const Tensor& x, const 
     return kernels::RmsNormGradient.Reference(context, x, scale, eps, dy);
   }
   const RowStatistics rows = {{}, {}, context.Empty({x.size(0), 1}, x.type())};
-  const RowNormGradients gradients = DifferentiateRows<T>(context, x, rows, eps, scale, dy);
+  const RowNormGradients gradients = DifferentiateRows<T>(context, x, rows, eps, scale, dy, {});
   return {gradients.x, gradients.scale};
 }
 
 }  // namespace
 
 DOPPIO_CUDA_KERNEL(NormalizeRowsGradient);
+DOPPIO_CUDA_KERNEL(AddNormalizeRowsGradient);
 DOPPIO_CUDA_KERNEL(RmsNormGradient);
 
 }  // namespace caffe::kernels::cuda

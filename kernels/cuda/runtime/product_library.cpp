@@ -13,9 +13,9 @@ constexpr int64_t kProductWorkspaceBytes = int64_t{32} << 20;
 constexpr size_t kMostProductPlans = 4096;
 
 // By Product::Extra.
-constexpr cublasLtEpilogue_t kBlasEpilogues[] = {
-    CUBLASLT_EPILOGUE_DEFAULT,   CUBLASLT_EPILOGUE_BIAS,   CUBLASLT_EPILOGUE_GELU,
-    CUBLASLT_EPILOGUE_GELU_BIAS, CUBLASLT_EPILOGUE_BGRADA, CUBLASLT_EPILOGUE_BGRADB};
+constexpr cublasLtEpilogue_t kBlasEpilogues[] = {CUBLASLT_EPILOGUE_DEFAULT, CUBLASLT_EPILOGUE_BIAS,
+                                                 CUBLASLT_EPILOGUE_GELU,
+                                                 CUBLASLT_EPILOGUE_GELU_BIAS};
 
 cudaDataType BlasTypeOf(ElementType type) {
   if (type == ElementType::kBFloat16) {

@@ -77,9 +77,7 @@ Product::Extra ExtraOf(cublasLtMatmulDesc_t operation) {
       {CUBLASLT_EPILOGUE_DEFAULT, Product::kNothing},
       {CUBLASLT_EPILOGUE_BIAS, Product::kBias},
       {CUBLASLT_EPILOGUE_GELU, Product::kGelu},
-      {CUBLASLT_EPILOGUE_GELU_BIAS, Product::kBiasAndGelu},
-      {CUBLASLT_EPILOGUE_BGRADA, Product::kSumsOfA},
-      {CUBLASLT_EPILOGUE_BGRADB, Product::kSumsOfB}};
+      {CUBLASLT_EPILOGUE_GELU_BIAS, Product::kBiasAndGelu}};
   return extras.at(AttributeOf<uint32_t>(operation, CUBLASLT_MATMUL_DESC_EPILOGUE));
 }
 

@@ -19,7 +19,7 @@ template <typename Body>
 std::vector<float> Results(bool reversed, const Body& body) {
   std::vector<float> results(kTeamThreads);
   Fibers::reversed = reversed;
-  StartBlocks<kTeamThreads, Scratch>(nullptr, 1, [&](const Block& block, Scratch& shared) {
+  StartBlocks<kTeamThreads, Scratch, 1>(nullptr, 1, [&](const Block& block, Scratch& shared) {
     results[block.thread] = body(block, shared);
   });
   return results;

@@ -33,12 +33,18 @@ std::map<std::string, int64_t> LaunchesOfAProduct(const char* precision, bool tr
   return added;
 }
 
-TEST(RecordedProducts, AreThreeWithTwoRoundingsInBfloat16) {
-  for (const bool transpose : {false, true}) {
-    EXPECT_THAT(
-        LaunchesOfAProduct("BF16", transpose),
-        testing::ElementsAre(testing::Pair("FactorRounder", 2), testing::Pair("cuBLAS", 3)));
-  }
+// The bias is rounded by a launch of its own, and its gradient takes two.
+TEST(RecordedProducts, AreThreeInBfloat16AndRoundNoFactor) {
+  using testing::Pair;
+  EXPECT_THAT(LaunchesOfAProduct("BF16", /*transpose=*/false),
+              testing::ElementsAre(Pair("Cast float32 to bfloat16", 1), Pair("SumChannelPacks", 2),
+                                   Pair("cuBLAS", 3)));
+}
+
+TEST(RecordedProducts, RoundTransposedWeightsForTheGradient) {
+  EXPECT_THAT(
+      LaunchesOfAProduct("BF16", /*transpose=*/true),
+      testing::IsSupersetOf({testing::Pair("FactorRounder", 1), testing::Pair("cuBLAS", 3)}));
 }
 
 }  // namespace

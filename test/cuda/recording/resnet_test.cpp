@@ -18,7 +18,8 @@ TEST(ResNet50Step, HasAtMost700LaunchesAndCastsNoImageBetweenLayers) {
   const Recording step = ResNetStep("momentum: 0.9");
   fmt::print("{}", step.Table());
   EXPECT_LE(step.launches(), 700);
-  EXPECT_EQ(step.by_name.at("cuDNN").launches, 3 * 53 - 1);
+  // The gradient of the data is not needed, and there is one fully connected layer.
+  EXPECT_EQ(step.by_name.at("cuDNN").launches + step.by_name.at("cuBLAS").launches, 3 * 54 - 1);
   vector<std::string> of_images;
   for (const auto& [name, work] : step.by_name) {
     for (const Shape& shape : work.shapes) {

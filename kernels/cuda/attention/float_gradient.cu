@@ -1,18 +1,20 @@
-// The gradient of attention, in two launches which each find the weights again. In the first a
-// block owns queries, and in the second keys, so no two blocks add to one place.
+// The gradient of attention in float32, in two launches which each find the weights again. In the
+// first a block owns queries, and in the second keys, so no two blocks add to one place.
 //
 // With w the weights, f dropout's factors and g the gradients of w f, the gradients of the scores
 // are w (f g - sum(w f g)).
 #include "kernels/cuda/attention/attention_scores.hpp"
-#include "kernels/cuda/rows/running_softmax.hpp"
+#include "kernels/cuda/attention/float_tiles.hpp"
+#include "kernels/cuda/attention/running_softmax.hpp"
+#include "kernels/cuda/attention/tiled.hpp"
 
 namespace caffe::kernels::cuda {
 namespace {
 
 // What the first launch finds of a query, for the second.
-struct alignas(16) QuerySummary {
+struct alignas(kBytesOfAQuery) QuerySummary {
   DOPPIO_IN_BLOCK float Weight(float score) const {
-    return std::exp(score - largest) * inverse_total;
+    return PowerOfTwo(kLog2OfE * (score - largest)) * inverse_total;
   }
 
   float largest;
@@ -20,28 +22,26 @@ struct alignas(16) QuerySummary {
   float mean_slope;  // sum(w f g).
 };
 
-template <typename F>
 struct GradientTiles {
-  TilePair<F> scores;  // Of queries and keys.
-  TilePair<F> slopes;  // Of dy and values.
+  TilePair scores;  // Of queries and keys.
+  TilePair slopes;  // Of dy and values.
 };
 
 struct AttendingBackward {
-  Attending x;
-  HeadMatrices dy;
-  HeadMatrices d_queries;
-  HeadMatrices d_keys;
-  HeadMatrices d_values;
-  HeadMatrices d_scores;
+  Attending<float> x;
+  HeadMatrices<float> dy;
+  HeadMatrices<float> d_queries;
+  HeadMatrices<float> d_keys;
+  HeadMatrices<float> d_values;
+  HeadMatrices<float> d_scores;
   QuerySummary* summaries;
 };
 
 // The work of a block that owns queries.
-template <typename F>
 class QueryGradient {
  public:
   DOPPIO_IN_BLOCK QueryGradient(const Block& block, const AttendingBackward& pass,
-                                HeadBlocks::Place at, GradientTiles<F>& tiles)
+                                HeadBlocks::Place at, GradientTiles& tiles)
       : block_(block), pass_(pass), x_(pass.x), at_(at), tiles_(tiles) {}
 
   DOPPIO_IN_BLOCK void Run() {
@@ -50,9 +50,9 @@ class QueryGradient {
     QuerySummary summaries[2];
     Summarize(summaries);
     ResultSums sums = {};
-    for (int step = 0; step < x_.Reach(at_.top); step += kStepRows<F>) {
-      StepSums<F> slopes = Slopes(step);
-      const StepSums<F> scores = Scores(step);
+    for (int step = 0; step < x_.Reach(at_.top); step += kStepRows) {
+      StepSums slopes = Slopes(step);
+      const StepSums scores = Scores(step);
       DOPPIO_UNROLL
       for (int i = 0; i < scores.kCount; ++i) {
         const QuerySummary& summary = summaries[scores.Half(i)];
@@ -72,17 +72,17 @@ class QueryGradient {
   DOPPIO_IN_BLOCK int group() const { return at_.head / x_.heads_a_group; }
   DOPPIO_IN_BLOCK int Query(int half) const { return at_.top + ResultSums::Row(block_, half); }
 
-  DOPPIO_IN_BLOCK StepSums<F> Scores(int step) {
-    StepSums<F> scores = tiles_.scores.Dots(block_, x_.queries(at_.item, at_.head), at_.top,
-                                            x_.keys(at_.item, group()), step);
+  DOPPIO_IN_BLOCK StepSums Scores(int step) {
+    StepSums scores = tiles_.scores.Dots(block_, x_.queries(at_.item, at_.head), at_.top,
+                                         x_.keys(at_.item, group()), step);
     x_.Score(block_, {at_.item, at_.head, at_.top, step}, scores);
     return scores;
   }
 
   // f g.
-  DOPPIO_IN_BLOCK StepSums<F> Slopes(int step) {
-    StepSums<F> slopes = tiles_.slopes.Dots(block_, pass_.dy(at_.item, at_.head), at_.top,
-                                            x_.values(at_.item, group()), step);
+  DOPPIO_IN_BLOCK StepSums Slopes(int step) {
+    StepSums slopes = tiles_.slopes.Dots(block_, pass_.dy(at_.item, at_.head), at_.top,
+                                         x_.values(at_.item, group()), step);
     x_.Drop(block_, {at_.item, at_.head, at_.top, step}, slopes);
     return slopes;
   }
@@ -90,9 +90,9 @@ class QueryGradient {
   DOPPIO_IN_BLOCK void Summarize(QuerySummary (&summaries)[2]) {
     RunningSoftmax softmax;
     float totals[2] = {0, 0};
-    for (int step = 0; step < x_.Reach(at_.top); step += kStepRows<F>) {
-      const StepSums<F> slopes = Slopes(step);
-      StepSums<F> powers = Scores(step);
+    for (int step = 0; step < x_.Reach(at_.top); step += kStepRows) {
+      const StepSums slopes = Slopes(step);
+      StepSums powers = Scores(step);
       softmax.Take(block_, powers);
       totals[0] *= softmax.correction[0];
       totals[1] *= softmax.correction[1];
@@ -114,32 +114,31 @@ class QueryGradient {
 
   const Block& block_;
   const AttendingBackward& pass_;
-  const Attending& x_;
+  const Attending<float>& x_;
   HeadBlocks::Place at_;
-  GradientTiles<F>& tiles_;
+  GradientTiles& tiles_;
 };
 
 // The work of a block that owns keys. Its matrices of scores have a row for each key.
-template <typename F>
 DOPPIO_IN_BLOCK void KeyGradient(const Block& block, const AttendingBackward& pass,
-                                 HeadBlocks::Place at, GradientTiles<F>& tiles) {
-  const Attending& x = pass.x;
-  const HeadMatrix keys = x.keys(at.item, at.head);
-  const HeadMatrix values = x.values(at.item, at.head);
+                                 HeadBlocks::Place at, GradientTiles& tiles) {
+  const Attending<float>& x = pass.x;
+  const HeadMatrix<float> keys = x.keys(at.item, at.head);
+  const HeadMatrix<float> values = x.values(at.item, at.head);
   tiles.scores.Start(block, keys, at.top);
   tiles.slopes.Start(block, values, at.top);
   ResultSums d_keys = {};
   ResultSums d_values = {};
   for (int head = at.head * x.heads_a_group; head < (at.head + 1) * x.heads_a_group; ++head) {
-    const HeadMatrix queries = x.queries(at.item, head);
-    const HeadMatrix dy = pass.dy(at.item, head);
+    const HeadMatrix<float> queries = x.queries(at.item, head);
+    const HeadMatrix<float> dy = pass.dy(at.item, head);
     const QuerySummary* const summaries = pass.summaries + x.QueryNumber(at.item, head, 0);
-    for (int step = x.causal ? at.top : 0; step < x.query_count; step += kStepRows<F>) {
+    for (int step = x.causal ? at.top : 0; step < x.query_count; step += kStepRows) {
       const ScoreTile tile = {at.item, head, at.top, step, /*rows_are_keys=*/true};
-      StepSums<F> weights = tiles.scores.Dots(block, keys, at.top, queries, step);
+      StepSums weights = tiles.scores.Dots(block, keys, at.top, queries, step);
       x.Score(block, tile, weights);
-      StepSums<F> slopes = tiles.slopes.Dots(block, values, at.top, dy, step);
-      StepSums<F> means;
+      StepSums slopes = tiles.slopes.Dots(block, values, at.top, dy, step);
+      StepSums means;
       DOPPIO_UNROLL
       for (int i = 0; i < weights.kCount; ++i) {
         const int query = tile.Query(block, i);
@@ -162,57 +161,29 @@ DOPPIO_IN_BLOCK void KeyGradient(const Block& block, const AttendingBackward& pa
   pass.d_values(at.item, at.head).Store(block, at.top, at.left, d_values);
 }
 
-template <typename F>
-void AttendGradientInTiles(const Context& context, const AttendingBackward& pass,
-                           HeadBlocks by_query, HeadBlocks by_key) {
-  ForEachBlock<kAttentionThreads, GradientTiles<F>>(
-      context, by_query.count(), [=] DOPPIO_ON_GPU(const Block& block, GradientTiles<F>& tiles) {
-        QueryGradient<F>(block, pass, by_query(block), tiles).Run();
+}  // namespace
+
+void AttendGradientInFloat32(const Context& context, const AttentionInputs& x, const Tensor& dy,
+                             const AttentionGradients& gradients) {
+  const Tensor summaries =
+      context.Empty(x.queries.shape().With(3, sizeof(QuerySummary)), ElementType::kUint8);
+  const AttendingBackward pass = {{context, x},
+                                  {context, dy},
+                                  {context, gradients.queries},
+                                  {context, gradients.keys},
+                                  {context, gradients.values},
+                                  {context, gradients.scores},
+                                  static_cast<QuerySummary*>(summaries.raw_data())};
+  const HeadBlocks by_query(x.queries.shape(), /*last_first=*/true);
+  ForEachBlock<kAttentionThreads, GradientTiles>(
+      context, by_query.count(), [=] DOPPIO_ON_GPU(const Block& block, GradientTiles& tiles) {
+        QueryGradient(block, pass, by_query(block), tiles).Run();
       });
-  ForEachBlock<kAttentionThreads, GradientTiles<F>>(
-      context, by_key.count(), [=] DOPPIO_ON_GPU(const Block& block, GradientTiles<F>& tiles) {
+  const HeadBlocks by_key(WiderOfKeysAndValues(x), /*last_first=*/false);
+  ForEachBlock<kAttentionThreads, GradientTiles>(
+      context, by_key.count(), [=] DOPPIO_ON_GPU(const Block& block, GradientTiles& tiles) {
         KeyGradient(block, pass, by_key(block), tiles);
       });
 }
-
-size_t AttendScratchBytes(const Context& context, const Shape& queries, const Shape& values,
-                          ElementType type, bool gradient) {
-  if (!HasAttentionTiles(queries, values, type)) {
-    return kernels::AttendScratchBytes.Reference(context, queries, values, type, gradient);
-  }
-  return gradient ? queries.count(0, 3) * sizeof(QuerySummary) : 0;
-}
-
-AttentionGradients AttendGradient(const Context& context, const AttentionInputs& x,
-                                  const Tensor& dy, bool of_scores) {
-  const Shape queries = x.queries.shape();
-  if (!HasAttentionTiles(queries, x.values.shape(), dy.type())) {
-    return kernels::AttendGradient.Reference(context, x, dy, of_scores);
-  }
-  AttentionGradients gradients = EmptyAttentionGradients(context, x);
-  if (of_scores) {
-    gradients.scores = context.Zeros(queries.With(3, x.keys.size(2)), dy.type());
-  }
-  const Tensor summaries =
-      context.Empty(queries.With(3, sizeof(QuerySummary)), ElementType::kUint8);
-  const AttendingBackward pass = {
-      {context, x},
-      {context, dy},
-      {context, gradients.queries},
-      {context, gradients.keys},
-      {context, gradients.values},
-      of_scores ? HeadMatrices(context, gradients.scores) : HeadMatrices(),
-      static_cast<QuerySummary*>(summaries.raw_data())};
-  const Shape widest = x.keys.shape().With(3, std::max(x.keys.size(3), x.values.size(3)));
-  const auto differentiate =
-      AttendsInBfloat16(context) ? AttendGradientInTiles<uint16_t> : AttendGradientInTiles<float>;
-  differentiate(context, pass, HeadBlocks(queries), HeadBlocks(widest));
-  return gradients;
-}
-
-}  // namespace
-
-DOPPIO_TUNED_KERNEL(kCuda, AttendGradient);
-DOPPIO_TUNED_KERNEL(kCuda, AttendScratchBytes);
 
 }  // namespace caffe::kernels::cuda

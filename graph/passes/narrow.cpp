@@ -1,9 +1,8 @@
-#include "graph/passes/narrow_images.hpp"
+#include "graph/passes/narrow.hpp"
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "graph/ops/linear_op.hpp"
 #include "graph/passes/schedule.hpp"
 #include "kernels/rounding.hpp"
 
@@ -19,10 +18,11 @@ class WidenOp final : public Operation {
   }
 };
 
-class ImageNarrower {
+class Narrower {
  public:
-  ImageNarrower(FunctionRef<bool(int)> takes_narrow, Graph* graph)
-      : takes_narrow_(takes_narrow),
+  Narrower(Backend backend, FunctionRef<bool(int)> takes_narrow, Graph* graph)
+      : on_gpu_(backend == Backend::kCuda),
+        takes_narrow_(takes_narrow),
         graph_(*graph),
         schedule_(ScheduleOf(*graph)),
         may_be_narrow_(graph->value_count(), true) {}
@@ -49,29 +49,33 @@ class ImageNarrower {
 
  private:
   // The outputs of `node` that are narrow if it is.
-  Ids Images(const Node& node) const {
-    Ids images;
-    for (const int output : node.outputs) {
+  Ids Activations(const Node& node) const {
+    Ids activations;
+    for (int i = 0; i < static_cast<int>(node.outputs.size()); ++i) {
+      const int output = node.outputs[i];
       if (output == kNoValue || graph_.is_given(output) ||
           graph_.type(output).element != ElementType::kFloat32) {
         continue;
       }
       const Shape& shape = graph_.type(output).shape;
-      if (MovesElements(node) || (shape.rank() > 2 && shape.count(2) > 1)) {
-        images.push_back(output);
+      const bool is_image = shape.rank() > 2 && shape.count(2) > 1;
+      const bool is_matrix = shape.rank() >= 2 && i < node.op->narrow_matrices();
+      if (MovesElements(node) || (is_image && !node.op->narrows_only_on_gpu()) ||
+          (is_matrix && on_gpu_)) {
+        activations.push_back(output);
       }
     }
-    return images;
+    return activations;
   }
 
   static bool MovesElements(const Node& node) {
     return node.op->is_view() || node.op->only_selects();
   }
 
-  bool ImagesMayBeNarrow(const Node& node) const {
-    const Ids images = Images(node);
-    return !images.empty() && std::all_of(images.begin(), images.end(),
-                                          [&](int image) { return may_be_narrow_[image]; });
+  bool ResultsMayBeNarrow(const Node& node) const {
+    const Ids results = Activations(node);
+    return !results.empty() && std::all_of(results.begin(), results.end(),
+                                           [&](int result) { return may_be_narrow_[result]; });
   }
 
   bool Takes(const Node& node, size_t input) const {
@@ -79,10 +83,8 @@ class ImageNarrower {
       return takes_narrow_(output->port());
     }
     const auto index = static_cast<int>(input);
-    const NarrowResult result = node.op->narrow_result();
-    const bool passes_on = result == NarrowResult::kLikeInputs ||
-                           (result == NarrowResult::kOnRequest && index != LinearOp::kFactor);
-    return node.op->TakesNarrow(index) && (!passes_on || ImagesMayBeNarrow(node));
+    return (on_gpu_ || !node.op->narrows_only_on_gpu()) && node.op->TakesNarrow(index) &&
+           (!node.op->PassesNarrowOn(index) || ResultsMayBeNarrow(node));
   }
 
   void Narrow(int index) {
@@ -105,9 +107,9 @@ class ImageNarrower {
     const NarrowResult result = node.op->narrow_result();
     if (result == NarrowResult::kLikeInputs
             ? reads_narrow
-            : result == NarrowResult::kOnRequest && ImagesMayBeNarrow(node)) {
-      for (const int image : Images(node)) {
-        graph_.Narrow(image);
+            : result == NarrowResult::kOnRequest && ResultsMayBeNarrow(node)) {
+      for (const int value : Activations(node)) {
+        graph_.Narrow(value);
       }
     }
   }
@@ -121,6 +123,7 @@ class ImageNarrower {
     return wide->second;
   }
 
+  bool on_gpu_;
   FunctionRef<bool(int)> takes_narrow_;
   Graph& graph_;
   Schedule schedule_;
@@ -130,8 +133,8 @@ class ImageNarrower {
 
 }  // namespace
 
-bool NarrowImages(FunctionRef<bool(int)> takes_narrow, Graph* graph) {
-  return ImageNarrower(takes_narrow, graph).Run();
+bool NarrowActivations(Backend backend, FunctionRef<bool(int)> takes_narrow, Graph* graph) {
+  return Narrower(backend, takes_narrow, graph).Run();
 }
 
 }  // namespace caffe::graph

@@ -2,17 +2,19 @@
 
 #include <cmath>
 
-#include "kernels/cuda/attention/warp_product.hpp"
+#include "kernels/cuda/attention/warp_sums.hpp"
 #include "kernels/cuda/blocks/team.hpp"
+#include "kernels/cuda/powers.hpp"
 
 namespace caffe::kernels::cuda {
 
 // The softmax of a lane's two queries, over the keys so far.
 struct RunningSoftmax {
-  // Turns the next scores into exp(score - largest). Earlier sums of such powers are then to be
-  // multiplied by `correction`.
+  // Turns the next scores into exp(scale (score - largest)). Earlier sums of such powers are then
+  // to be multiplied by `correction`.
   template <int kKeys>
-  DOPPIO_IN_BLOCK void Take(const Block& block, WarpSums<kKeys>& scores) {
+  DOPPIO_IN_BLOCK void Take(const Block& block, WarpSums<kKeys>& scores, float scale = 1) {
+    const float gain = scale * kLog2OfE;
     float next[2] = {largest[0], largest[1]};
     DOPPIO_UNROLL
     for (int i = 0; i < scores.kCount; ++i) {
@@ -21,13 +23,13 @@ struct RunningSoftmax {
     DOPPIO_UNROLL
     for (int half = 0; half < 2; ++half) {
       next[half] = JoinRow<Max<float>>(block, next[half]);
-      correction[half] = std::exp(largest[half] - next[half]);
+      correction[half] = PowerOfTwo(gain * (largest[half] - next[half]));
       largest[half] = next[half];
       own_total[half] *= correction[half];
     }
     DOPPIO_UNROLL
     for (int i = 0; i < scores.kCount; ++i) {
-      scores[i] = std::exp(scores[i] - largest[scores.Half(i)]);
+      scores[i] = PowerOfTwo(gain * (scores[i] - largest[scores.Half(i)]));
       own_total[scores.Half(i)] += scores[i];
     }
   }

@@ -1,4 +1,4 @@
-#include "graph/passes/narrow_images.hpp"
+#include "graph/passes/narrow.hpp"
 
 #include "base/random.hpp"
 #include "graph/ops/reduction.hpp"
@@ -24,7 +24,8 @@ class NarrowingImages : public testing::Test, public SmallGraph {
   std::vector<std::string> NarrowSteps(const Values& outputs, double tolerance = 2e-2) {
     AddOutputs(outputs);
     Graph narrowed = Fused(graph_);
-    NarrowImages([](int /*port*/) { return false; }, &narrowed);
+    NarrowActivations(
+        Backend::kCpu, [](int /*port*/) { return false; }, &narrowed);
     Context context = TunedContext();
     context.bfloat16 = true;
     const Feed feed = RandomFeed(graph_, Layout::kChannelsLast);
