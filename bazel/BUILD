@@ -14,6 +14,8 @@ FOLDERS = [
     "report",
     "exchange",
     "builder",
+    "models",
+    "finetune",
     "compat",
     "tools",
     "install",

@@ -28,26 +28,25 @@ bool HasClasses(const std::vector<ListedImage>& images) {
   });
 }
 
-std::vector<bool> HeldOut(const std::vector<ListedImage>& images, const ImageDataParameter& param) {
+}  // namespace
+
+std::vector<bool> HeldOut(const std::vector<ListedImage>& images, double share, uint64_t seed) {
   const bool has_classes = HasClasses(images);
   std::map<double, std::vector<std::pair<uint64_t, size_t>>> classes;
   for (size_t i = 0; i < images.size(); ++i) {
-    classes[has_classes ? images[i].labels[0] : 0].emplace_back(
-        RankOf(images[i].path, param.split_seed()), i);
+    classes[has_classes ? images[i].labels[0] : 0].emplace_back(RankOf(images[i].path, seed), i);
   }
   std::vector<bool> held_out(images.size());
   for (auto& [label, ranked] : classes) {
     std::sort(ranked.begin(), ranked.end());
-    const size_t share = std::llround(double{param.validation_share()} * ranked.size());
-    const size_t count = std::min(std::max<size_t>(share, 1), ranked.size() - 1);
+    const size_t rounded = std::llround(share * ranked.size());
+    const size_t count = std::min(std::max<size_t>(rounded, 1), ranked.size() - 1);
     for (size_t i = 0; i < count; ++i) {
       held_out[ranked[i].second] = true;
     }
   }
   return held_out;
 }
-
-}  // namespace
 
 std::vector<ListedImage> ImagesOfPhase(std::vector<ListedImage> images,
                                        const ImageDataParameter& param, Phase phase) {
@@ -57,7 +56,7 @@ std::vector<ListedImage> ImagesOfPhase(std::vector<ListedImage> images,
   if (share == 0) {
     return images;
   }
-  const std::vector<bool> held_out = HeldOut(images, param);
+  const std::vector<bool> held_out = HeldOut(images, share, param.split_seed());
   std::vector<ListedImage> chosen;
   for (size_t i = 0; i < images.size(); ++i) {
     if (held_out[i] == (phase == TEST)) {
