@@ -4,6 +4,21 @@ package(default_visibility = ["//bazel:models_and_below"])
 
 doppio_library(
     name = "pretrained",
+    srcs = glob(
+        [
+            "**/*.cpp",
+            "**/*.hpp",
+        ],
+        exclude = ["pretrained.hpp"],
+    ),
     hdrs = ["pretrained.hpp"],
-    deps = ["//proto"],
+    deps = [
+        "//base",
+        "//bazel:glog",
+        "//builder",
+        "//io:files",
+        "//io/weights",
+        "//io/weights:safetensors",
+        "//proto",
+    ],
 )

@@ -59,5 +59,7 @@ std::unique_ptr<Pretrained> ReadPretrained(const std::string& source,
 // the command which downloads it.
 using HubDownloader = std::function<std::string(const std::string& name)>;
 void SetHubDownloader(HubDownloader download);
+// The files of a model that are worth fetching, as patterns for huggingface_hub.
+const std::vector<std::string>& HubFilePatterns();
 
 }  // namespace caffe

@@ -1,0 +1,31 @@
+// The architectures that are read from a config.json and safetensors. Each function takes all the
+// arrays that it knows, and refuses the options that it does not implement.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "builder/graph.hpp"
+#include "models/checkpoint.hpp"
+#include "models/config.hpp"
+#include "models/pretrained.hpp"
+
+namespace caffe::families {
+
+// A model of images, in parts. Each of the last three continues the trunk.
+struct ImageModel {
+  int channels = 0;
+  int size = 0;  // The nearest to the one that was asked for.
+  bool is_transformer = false;
+  std::vector<FeatureMap> maps;
+
+  builder::Graph trunk;
+  builder::Graph to_maps;  // Whatever it takes to have all of `maps`.
+  builder::Graph to_pooled;
+  builder::Graph to_outputs;  // Those of the model in its own library.
+};
+
+ImageModel TimmResNet(const Config& config, Checkpoint& arrays, int size);
+ImageModel ResNet(const Config& config, Checkpoint& arrays, int size);
+
+}  // namespace caffe::families

@@ -1,0 +1,144 @@
+#include "models/hub_folder.hpp"
+
+#include <filesystem>
+#include <regex>
+#include <utility>
+
+#include "builder/nodes.hpp"
+#include "models/families/families.hpp"
+#include "models/image_processing.hpp"
+
+namespace caffe {
+namespace {
+
+using ImageFamily = families::ImageModel (*)(const Config&, Checkpoint&, int size);
+
+// The names under "id2label", or timm's "label_names". Without one for each label there are none.
+void AddClassNames(const Config& config, NetParameter* net) {
+  std::vector<std::string> names = config.Get("label_names", std::vector<std::string>());
+  const Config labels = config.Part("id2label");
+  for (size_t label = 0; label < labels.values().size(); ++label) {
+    if (!labels.Has(std::to_string(label))) {
+      return;
+    }
+    names.push_back(labels.Get<std::string>(std::to_string(label)));
+  }
+  net->mutable_class_name()->Assign(names.begin(), names.end());
+}
+
+class HubImageModel : public Pretrained {
+ public:
+  HubImageModel(std::string folder, Config config, Checkpoint arrays, ImageFamily family,
+                Preprocessing preprocessing)
+      : folder_(std::move(folder)),
+        config_(std::move(config)),
+        arrays_(std::move(arrays)),
+        family_(family),
+        preprocessing_(std::move(preprocessing)) {
+    Parts(HubImageModel::usual_size());  // Refuses now what would be refused later.
+  }
+
+  NetParameter Whole() const override {
+    const families::ImageModel model = Parts(usual_size());
+    NetParameter net = Join("pixel_values", model, model.to_outputs);
+    *net.add_preprocessing() = preprocessing_;
+    net.mutable_preprocessing(0)->set_blob("pixel_values");
+    AddClassNames(config_, &net);
+    return net;
+  }
+
+  int usual_size() const override {
+    const uint32_t crop = preprocessing_.transform_param().crop_h();
+    return static_cast<int>(crop > 0 ? crop : preprocessing_.new_height());
+  }
+
+  Backbone WithoutHead(int size, Features features) const override {
+    const families::ImageModel model = Parts(size);
+    const bool pools = features == Features::kPooled;
+    Backbone backbone = {Join("data", model, pools ? model.to_pooled : model.to_maps),
+                         "data",
+                         model.channels,
+                         model.size,
+                         LevelsOf(preprocessing_),
+                         model.is_transformer,
+                         "",
+                         {}};
+    backbone.net.mutable_layer()->DeleteSubrange(0, 1);
+    if (pools) {
+      backbone.pooled = backbone.net.layer().rbegin()->top(0);
+    } else {
+      backbone.maps = model.maps;
+    }
+    return backbone;
+  }
+
+ private:
+  families::ImageModel Parts(int size) const {
+    Checkpoint arrays = arrays_;
+    families::ImageModel model = family_(config_, arrays, size);
+    arrays.RequireNoneRemain();
+    return model;
+  }
+
+  NetParameter Join(const std::string& input, const families::ImageModel& model,
+                    const builder::Graph& end) const {
+    builder::Graph graph(config_.Get("architecture", config_.Get<std::string>("model_type", "")));
+    graph << builder::Input(input, {1, model.channels, model.size, model.size}) << model.trunk
+          << end;
+    return At(folder_, [&] { return graph.ToProto(); });
+  }
+
+  std::string folder_;
+  Config config_;
+  Checkpoint arrays_;
+  ImageFamily family_;
+  Preprocessing preprocessing_;
+};
+
+[[noreturn]] void FailOnArchitecture(const Config& config, const std::string& name) {
+  Fail(
+      "{}: the architecture {:?} is not one that Doppio builds from a config: ResNet, ViT, DINOv2 "
+      "or BERT. {}",
+      config.place(), name, kComeAsOnnx);
+}
+
+std::unique_ptr<Pretrained> ReadTimmFolder(const std::string& folder, const Config& config) {
+  const auto name = config.Get<std::string>("architecture");
+  constexpr size_t kLongestName = 64;
+  const auto is = [&](const char* pattern) {
+    return name.size() <= kLongestName && std::regex_match(name, std::regex(pattern));
+  };
+  if (!is(R"((wide_)?resnex?t\d+[cdst]?(_2|_\d+x\d+d)?)")) {
+    FailOnArchitecture(config, name);
+  }
+  // These override the architecture's options. The arrays show the ones that are allowed.
+  const Config arguments = config.Part("model_args");
+  for (const auto& item : arguments.values().items()) {
+    if (item.key() != "num_classes" && item.key() != "in_chans") {
+      arguments.Refuse(item.key());
+    }
+  }
+  return std::make_unique<HubImageModel>(folder, config, Checkpoint(folder, ""),
+                                         families::TimmResNet, TimmPreprocessing(config));
+}
+
+std::unique_ptr<Pretrained> ReadTransformersFolder(const std::string& folder,
+                                                   const Config& config) {
+  const auto type = config.Get<std::string>("model_type");
+  if (type != "resnet") {
+    FailOnArchitecture(config, type);
+  }
+  return std::make_unique<HubImageModel>(folder, config, Checkpoint(folder, type + "."),
+                                         families::ResNet,
+                                         TransformersPreprocessing(folder, config));
+}
+
+}  // namespace
+
+std::unique_ptr<Pretrained> ReadHubFolder(const std::string& folder) {
+  const Config config = Config::Read(std::filesystem::path(folder) / "config.json");
+  return config.Has("architecture") ? ReadTimmFolder(folder, config)
+                                    : ReadTransformersFolder(folder, config);
+}
+
+}  // namespace caffe
