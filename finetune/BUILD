@@ -2,6 +2,7 @@ load("//bazel:rules.bzl", "doppio_library")
 
 TASK = glob([
     "images.*",
+    "rates.*",
     "task.*",
 ])
 
@@ -16,5 +17,22 @@ doppio_library(
         "//data",
         "//io/images",
         "//models:pretrained",
+    ],
+)
+
+# From a task to a folder of ordinary files, and from a finished run to its results.
+doppio_library(
+    name = "finetune",
+    srcs = glob(["*.cpp"], exclude = TASK),
+    hdrs = glob(["*.hpp"], exclude = TASK),
+    visibility = ["//bazel:finetune_and_below"],
+    deps = [
+        ":task",
+        "//bazel:zlib",
+        "//exchange/export",
+        "//exchange/import",
+        "//finetune/classification",
+        "//io/text:json",
+        "//report",
     ],
 )

@@ -73,6 +73,8 @@ struct TaskKind {
   bool (*recognizes)(const std::string& path);
   // Reads and checks all of the data. Throws, with the file's name, on what cannot be trained on.
   std::unique_ptr<Task> (*read)(const std::string& path);
+  // Whether any folder inside the data would become part of it.
+  bool reads_every_folder = false;
 };
 
 struct TaskRegistration {

@@ -212,7 +212,7 @@ void Solver<Dtype>::RunToEnd(bool resumed) {
                        param_.average_loss());
     observer_->OnFinalLoss(iter_, smoothed_loss_);
   }
-  if (!cut_short && IsDue(param_.test_interval())) {
+  if (!cut_short && (IsDue(param_.test_interval()) || tester_->makes_whole_passes())) {
     snapshotter_->WaitAfter([&] { TestAll(); });
   }
 }

@@ -50,6 +50,7 @@ doppio_library(
         "//exchange/export",
         "//exchange/import",
         "//exchange/strict",
+        "//finetune",
         "//framework:finite_differences",
         "//framework:net",
         "//framework/int8:calibration",

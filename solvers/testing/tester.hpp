@@ -33,6 +33,8 @@ class Tester {
   bool RecordResults(const TestResults& results);
   // Whether `early_stopping` tests have gone by since the best.
   bool should_stop_early() const { return monitor_ && monitor_->is_exhausted(); }
+  // Whether each test reads its records once, for want of a test_iter.
+  bool makes_whole_passes() const { return !whole_passes_.empty(); }
   // Null unless an option needs one.
   Monitor* monitor() { return monitor_ ? &*monitor_ : nullptr; }
 

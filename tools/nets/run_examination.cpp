@@ -16,26 +16,12 @@
 #include "tools/nets/random_inputs.hpp"
 #include "tools/nets/timing.hpp"
 #include "tools/terminal/progress_bar.hpp"
+#include "tools/working_folder.hpp"
 
 namespace caffe {
 namespace {
 
 constexpr TimeBudget kBudgetOfAReport = {2, 0.3};
-
-// If the folder cannot be entered, its files are simply not found.
-class WorkingFolderScope {
- public:
-  explicit WorkingFolderScope(const std::string& folder) {
-    std::filesystem::current_path(folder, ignored_);
-  }
-  WorkingFolderScope(const WorkingFolderScope&) = delete;
-  WorkingFolderScope& operator=(const WorkingFolderScope&) = delete;
-  ~WorkingFolderScope() { std::filesystem::current_path(previous_, ignored_); }
-
- private:
-  std::filesystem::path previous_ = std::filesystem::current_path();
-  std::error_code ignored_;
-};
 
 LayerTimes TimeLayers(Net<float>* net) {
   const auto arena = std::make_shared<Arena>();

@@ -1,0 +1,101 @@
+#include "finetune/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "framework/layer_kinds.hpp"
+
+namespace caffe {
+namespace {
+
+using builder::Graph;
+
+Graph LayersOf(const Backbone& backbone) {
+  Graph graph;
+  for (LayerParameter layer : backbone.net.layer()) {
+    layer.clear_blobs();
+    graph << builder::AnyLayer(layer);
+  }
+  return graph;
+}
+
+// A test reads each image once, and a batch of boxes cannot be cut short.
+int TestBatchSize(const Task& task, const Backbone& backbone, int batch_size) {
+  const int64_t images = task.data().validation_images;
+  auto size = static_cast<int>(std::min<int64_t>(batch_size, images));
+  while (IsKind(task.DataLayer(TEST, backbone, size), LayerKind::kBoxSource) && images % size != 0) {
+    --size;
+  }
+  return size;
+}
+
+// Has each weight of the head learn `gain` times as fast as the backbone's. `built` has those
+// layers, and tells how many weights each has.
+void SpeedUpHead(const Net<float>& built, const Backbone& backbone, double gain, NetParameter* net) {
+  std::set<std::string> pretrained;
+  for (const LayerParameter& layer : backbone.net.layer()) {
+    pretrained.insert(layer.name());
+  }
+  for (LayerParameter& layer : *net->mutable_layer()) {
+    if (pretrained.count(layer.name()) > 0 || !built.has_layer(layer.name())) {
+      continue;
+    }
+    const auto made = built.layer_by_name(layer.name());
+    *layer.mutable_param() = made->layer_param().param();
+    for (int i = 0; i < static_cast<int>(made->blobs().size()); ++i) {
+      ParamSpec& spec = i < layer.param_size() ? *layer.mutable_param(i) : *layer.add_param();
+      spec.set_lr_mult(static_cast<float>(spec.lr_mult() * gain));
+    }
+  }
+}
+
+SolverParameter SolverFor(const Recipe& recipe) {
+  constexpr double kMostTests = 10;
+  constexpr double kWarmUpShare = 0.1;
+  SolverParameter solver;
+  solver.set_net(kNetFile);
+  solver.add_weights(kStartWeightsFile);
+  solver.set_type("AdamW");
+  solver.set_base_lr(static_cast<float>(recipe.rate));
+  solver.set_weight_decay(static_cast<float>(recipe.weight_decay));
+  solver.set_lr_policy("cosine");
+  solver.set_max_epochs(static_cast<float>(recipe.epochs));
+  solver.set_warmup_epochs(static_cast<float>(kWarmUpShare * recipe.epochs));
+  solver.set_test_interval_epochs(static_cast<float>(std::ceil(recipe.epochs / kMostTests)));
+  solver.set_test_initialization(false);
+  solver.set_snapshot_epochs(solver.test_interval_epochs());
+  solver.set_snapshot_keep(1);
+  solver.set_snapshot_best(true);
+  solver.set_display(20);
+  solver.set_average_loss(20);
+  solver.set_random_seed(1);
+  return solver;
+}
+
+}  // namespace
+
+Plan PlanFor(const Task& task, const Backbone& backbone, const Recipe& recipe) {
+  const Graph body = LayersOf(backbone);
+  const Head head = task.HeadOn(backbone);
+  const auto data = [&](Phase phase, int batch_size) {
+    return builder::AnyLayer(task.DataLayer(phase, backbone, batch_size)).OnlyIn(phase);
+  };
+  Graph training("finetune");
+  training << data(TRAIN, recipe.batch_size)
+           << data(TEST, TestBatchSize(task, backbone, recipe.batch_size)) << body << head.shared
+           << head.training;
+  Graph deployment("finetune");
+  deployment << builder::Input(backbone.input, {1, backbone.channels, backbone.size, backbone.size})
+             << body << head.shared << head.deployment;
+  Plan plan = {training.Definition(), deployment.Definition(), SolverFor(recipe), backbone.net,
+               task.data().lists};
+  SpeedUpHead(*deployment.Build(), backbone, recipe.head_rate / recipe.rate, &plan.net);
+  for (NetParameter* const net : {&plan.net, &plan.deploy}) {
+    net->mutable_class_name()->Assign(task.data().class_names.begin(), task.data().class_names.end());
+  }
+  task.Adjust(&plan.solver);
+  return plan;
+}
+
+}  // namespace caffe

@@ -1,0 +1,102 @@
+#include "finetune/results.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+
+#include "base/check.hpp"
+#include "base/text.hpp"
+#include "exchange/export/export.hpp"
+#include "exchange/import/import.hpp"
+#include "exchange/onnx_file.hpp"
+#include "finetune/plan.hpp"
+#include "framework/definition/filter.hpp"
+#include "io/atomic_file.hpp"
+#include "io/prototxt.hpp"
+
+namespace caffe {
+namespace {
+
+std::map<std::string, double> ScoresAt(const RecordedRun& run, int iteration) {
+  std::map<std::string, double> scores;
+  if (const auto first_net = run.test_outputs.find(0); first_net != run.test_outputs.end()) {
+    for (const auto& [name, curve] : first_net->second) {
+      if (const auto point = curve.find(iteration); point != curve.end()) {
+        scores[name] = point->second;
+      }
+    }
+  }
+  return scores;
+}
+
+// As the test net's data layer gives it.
+Tensor FirstValidationImage() {
+  NetParameter definition = ReadNet(kNetFile);
+  definition.mutable_state()->set_phase(TEST);
+  definition = FilterByState(std::move(definition));
+  definition.mutable_layer()->DeleteSubrange(1, definition.layer_size() - 1);
+  Net<float> source(definition);
+  source.Forward();
+  return source.tensor(definition.layer(0).top(0)).Slice(0, 0, 1).Clone();
+}
+
+Tensor OutputFor(const Tensor& image, const std::string& output, Net<float>* net) {
+  net->KeepOnly({output}, Net<float>::kForwardOnly);
+  net->set_tensor(net->blob_names()[net->input_blob_indices().at(0)], image);
+  net->Forward();
+  return net->tensor(output);
+}
+
+void RequireSameOutput(const Tensor& want, const Tensor& got) {
+  DOPPIO_REQUIRE(got.shape() == want.shape(), "read back, it gives {} where the net gives {}.",
+                 got.shape(), want.shape());
+  const std::vector<double> wanted = want.ToVector<double>();
+  const std::vector<double> found = got.ToVector<double>();
+  double largest = 0;
+  for (const double value : wanted) {
+    largest = std::max(largest, std::abs(value));
+  }
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    DOPPIO_REQUIRE(std::abs(found[i] - wanted[i]) <= 1e-3 * largest + 1e-5,
+                   "read back, it gives {:g} where the net gives {:g}.", found[i], wanted[i]);
+  }
+}
+
+}  // namespace
+
+BestSnapshot BestSnapshotOf(const RecordedRun& run) {
+  const std::map<int, std::string> snapshots = SurvivingSnapshots(run);
+  DOPPIO_REQUIRE(!snapshots.empty(), "{}: the run has left no snapshot.", run.path);
+  int chosen = snapshots.rbegin()->first;
+  if (!run.best_tests.empty() && snapshots.count(run.best_tests.rbegin()->first) > 0) {
+    const auto [best, value] = *run.best_tests.rbegin();
+    const std::map<std::string, double> last = ScoresAt(run, chosen);
+    const std::map<std::string, double> then = ScoresAt(run, best);
+    const bool ties = std::all_of(then.begin(), then.end(), [&, value = value](const auto& score) {
+      return score.second != value || (last.count(score.first) > 0 && last.at(score.first) == value);
+    });
+    chosen = ties ? chosen : best;
+  }
+  return {snapshots.at(chosen), chosen, ScoresAt(run, chosen)};
+}
+
+void WriteCheckedOnnx() {
+  Net<float> net(kDeployFile, TEST);
+  net.CopyTrainedLayersFrom(kBestWeightsFile);
+  AtomicFile file(kOnnxFile);
+  At(kOnnxFile, [&] {
+    const onnx::ModelProto model = ExportOnnx(&net, {});
+    DOPPIO_REQUIRE(model.ByteSizeLong() <= INT_MAX, "the model is {}, and ONNX holds 2 GiB.",
+                   ByteSize(model.ByteSizeLong()));
+    file.Append(model.SerializeAsString());
+    const Tensor image = FirstValidationImage();
+    const ImportOptions options = {file.temporary_path(), {{"", image.shape()}}};
+    Net<float> read_back(ImportOnnx(ReadOnnx(file.temporary_path()), options));
+    for (const std::string& output : ExportedBlobs(net, {})) {
+      RequireSameOutput(OutputFor(image, output, &net), OutputFor(image, output, &read_back));
+    }
+  });
+  file.Commit();
+}
+
+}  // namespace caffe

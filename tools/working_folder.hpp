@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+namespace caffe {
+
+// While it lives, the process works in another folder. If that cannot be entered, its files are
+// simply not found.
+class WorkingFolderScope {
+ public:
+  explicit WorkingFolderScope(const std::filesystem::path& folder) {
+    std::filesystem::current_path(folder, ignored_);
+  }
+  WorkingFolderScope(const WorkingFolderScope&) = delete;
+  WorkingFolderScope& operator=(const WorkingFolderScope&) = delete;
+  ~WorkingFolderScope() { std::filesystem::current_path(previous_, ignored_); }
+
+ private:
+  std::filesystem::path previous_ = std::filesystem::current_path();
+  std::error_code ignored_;
+};
+
+}  // namespace caffe
