@@ -1,8 +1,7 @@
-"""Fine-tunes ResNet-18 on Fashion-MNIST JPEG folders with one recipe in Doppio and in PyTorch."""
+"""Runs `doppio finetune` on Fashion-MNIST in JPEG folders, and its recipe in PyTorch."""
 
 import argparse
 import json
-import os
 import re
 import subprocess
 import sys
@@ -12,13 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torchvision.datasets.folder import default_loader
-
-from finetune_peer import for_testing, pretrained
+from huggingface_hub import snapshot_download
 
 BENCH = Path(__file__).resolve().parent
-EXAMPLE = BENCH.parent / "examples" / "finetune"
-DATASET = os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist")
+MAKE_CLASSES = BENCH.parent / "examples" / "finetune" / "make_classes.py"
 
 
 def run(folder: Path, *command: object) -> tuple[str, float]:
@@ -32,78 +28,53 @@ def run(folder: Path, *command: object) -> tuple[str, float]:
     return done.stdout, time.perf_counter() - start
 
 
-def copy_with(name: str, folder: Path, changes: dict[str, str]) -> None:
-    """Copies a file of the example, with what each pattern matches replaced."""
-    text = (EXAMPLE / name).read_text()
-    for pattern, replacement in changes.items():
-        text, count = re.subn(pattern, replacement, text)
-        if count == 0:
-            sys.exit(f"{EXAMPLE / name} no longer has {pattern}")
-    (folder / name).write_text(text)
+def recipe_of(output: Path) -> dict[str, object]:
+    """What a run's net and solver say, under the names of the peer's flags."""
+    text = (output / "net.prototxt").read_text() + (output / "solver.prototxt").read_text()
 
+    def values(field: str) -> list[str]:
+        return re.findall(rf"\b{field}: (\S+)", text)
 
-def score_difference(doppio: Path, weights: Path, folder: Path) -> float:
-    """Between the pretrained nets' scores for one input, as a share of the largest."""
-    picture = for_testing(224)(default_loader(min(folder.glob("test/*/*.jpg"))))[None]
-    np.save(folder / "picture.npy", picture.numpy())
-    model = [f"--model={EXAMPLE / 'resnet18.prototxt'}", "--stage=deploy", f"--weights={weights}"]
-    run(folder, doppio, "predict", *model, "--blobs=scores", "--output=scores.npy", "picture.npy")
-    with torch.inference_mode():
-        expected = pretrained(weights).eval()(picture).numpy()
-    return float(np.abs(np.load(folder / "scores.npy") - expected).max() / np.abs(expected).max())
-
-
-def tune_in_doppio(
-    args: argparse.Namespace, weights: Path, folder: Path, seed: int
-) -> tuple[float, float]:
-    split = r'"pictures"  validation_share: \S+'
-    net_changes = {
-        rf"{split}(?=  batch_size: 20)": '"train"',
-        split: '"test"',
-        r"\b224\b": str(args.size),
-        'name: "fc"': 'name: "classifier"',
-        "num_output: 1000": "num_output: 10",
+    rate = float(values("base_lr")[0])
+    return {
+        "size": values("crop_size")[0],
+        "batch_size": values("batch_size")[0],
+        "epochs": values("max_epochs")[0],
+        "seed": values("random_seed")[0],
+        "rate": rate,
+        "head_rate": rate * float(values("lr_mult")[-1]),
+        "weight_decay": values("weight_decay")[0],
     }
-    copy_with("resnet18.prototxt", folder, net_changes)
-    copy_with(
-        "solver.prototxt", folder, {r"(max|interval)_epochs: .*": rf"\1_epochs: {args.epochs}"}
+
+
+def tune_in_both(doppio: Path, model: str, folder: Path, seed: int) -> list[tuple[float, float]]:
+    """Each one's accuracy and time. PyTorch's time leaves out Python's start and its imports."""
+    output = folder / f"run{seed}"
+    flags = [f"--from={model}", f"--output={output}", f"--seed={seed}"]
+    printed, seconds = run(folder, doppio, "finetune", "data", *flags)
+    recipe = [f"--{name}={value}" for name, value in recipe_of(output).items()]
+    peer = json.loads(
+        run(folder, sys.executable, BENCH / "finetune_peer.py", "data", model, *recipe)[0]
     )
-    flags = ["--solver=solver.prototxt", f"--weights={weights}", f"--seed={seed}"]
-    output, seconds = run(folder, args.doppio, "train", *flags)
-    return float(re.findall(r"accuracy = (\S+)", output)[-1]), seconds
-
-
-def tune_in_pytorch(
-    args: argparse.Namespace, weights: Path, folder: Path, seed: int
-) -> tuple[float, float]:
-    """The time leaves out Python's start and its imports."""
-    peer = [sys.executable, BENCH / "finetune_peer.py", weights]
-    result = json.loads(run(folder, *peer, args.size, args.epochs, seed)[0])
-    return result["accuracy"], result["seconds"]
+    accuracy = float(re.findall(r"accuracy = (\S+)", printed)[-1])
+    return [(accuracy, seconds), (peer["accuracy"], peer["seconds"])]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench-finetune", description=__doc__)
     parser.add_argument("--doppio", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--write-pictures", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--pictures", type=int, default=1000, help="to train on")
-    parser.add_argument("--tests", type=int, default=2000, help="other pictures, to test on")
-    parser.add_argument("--size", type=int, default=64, help="the side of the net's input")
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--model", default="timm/resnet18.a1_in1k", help="one of timm's ResNets")
+    parser.add_argument("--train", type=int, default=1000, help="images to train on")
+    parser.add_argument("--val", type=int, default=2000, help="other images, to validate on")
     parser.add_argument("--seeds", type=int, default=5, help="runs of each, as accuracy varies")
     args = parser.parse_args()
 
+    model = snapshot_download(args.model, allow_patterns=["*.json", "*.safetensors"])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        weights = Path(run(folder, EXAMPLE / "fetch.sh")[0].strip())
-        run(folder, args.write_pictures, f"{DATASET}/train", args.pictures, "train")
-        run(folder, args.write_pictures, f"{DATASET}/t10k", args.tests, "test")
-        difference = score_difference(args.doppio, weights, folder)
-        print(f"The pretrained scores differ by {difference:.1e} of the largest.\n")
-        runs = [
-            [tune(args, weights, folder, seed) for tune in (tune_in_doppio, tune_in_pytorch)]
-            for seed in range(1, args.seeds + 1)
-        ]
+        counts = [f"--train={args.train}", f"--val={args.val}"]
+        run(folder, sys.executable, "-B", MAKE_CLASSES, "data", *counts)
+        runs = [tune_in_both(args.doppio, model, folder, seed + 1) for seed in range(args.seeds)]
     print("| | Mean accuracy | By seed | Median wall time |\n| --- | ---: | --- | ---: |")
     for index, name in enumerate(("Doppio", f"PyTorch {torch.__version__}")):
         accuracies, seconds = zip(*(pair[index] for pair in runs), strict=True)

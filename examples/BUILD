@@ -39,15 +39,6 @@ doppio_binary(
 )
 
 doppio_binary(
-    name = "finetune/write_pictures",
-    srcs = ["finetune/write_pictures.cpp"],
-    deps = [
-        "//io/arrays:idx",
-        "//io/images",
-    ],
-)
-
-doppio_binary(
     name = "siamese/distances",
     srcs = ["siamese/distances.cpp"],
     deps = NETS + ["//bazel:fmt"],

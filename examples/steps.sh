@@ -36,14 +36,9 @@ train() {
   "$doppio" train --solver="$here/solver.prototxt" "$@"
 }
 
-# usage: newest_file PATTERN
-# In this folder or below it. Fails if there is none.
-newest_file() {
-  find . -name "$1" -printf '%T@ %P\n' | sort -n | tail -n 1 | cut -d ' ' -f 2- | grep .
-}
-
+# In this folder or below it. Fails if there are none.
 newest_weights() {
-  newest_file "*.caffemodel"
+  find . -name '*.caffemodel' -printf '%T@ %P\n' | sort -n | tail -n 1 | cut -d ' ' -f 2- | grep .
 }
 
 # A path as the caller would type it.

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "base/check.hpp"
+#include "finetune/images.hpp"
 #include "io/atomic_file.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
@@ -18,19 +19,33 @@ namespace {
 // It has a checksum of each file as the plan had it.
 constexpr char kRecordFile[] = "finetune.json";
 
+uLong ChecksumOf(const std::string& bytes, uLong so_far = 0) {
+  return crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+// It covers the files that the list names too, since people fix an image or a mask in place.
+uLong ChecksumOfList(const std::string& text) {
+  uLong checksum = ChecksumOf(text);
+  for (const std::string& path : ListedPaths(text)) {
+    checksum = ChecksumOf(ReadFile(path), checksum);
+  }
+  return checksum;
+}
+
 struct PlannedFile {
   std::string name;
   std::string bytes;
   const char* follows_from;
+  uLong checksum = ChecksumOf(bytes);
 };
 
 std::vector<PlannedFile> FilesOf(const Plan& plan) {
   std::vector<PlannedFile> files;
   for (const auto& [name, text] : plan.lists) {
-    files.push_back({name, text, "other data"});
+    files.push_back({name, text, "other data", ChecksumOfList(text)});
   }
-  files.push_back({kStartWeightsFile, plan.start_weights.SerializeAsString(),
-                   "another --from or --size"});
+  files.push_back(
+      {kStartWeightsFile, plan.start_weights.SerializeAsString(), "another --from or --size"});
   files.push_back({kDeployFile, ToPrototxt(plan.deploy), "other classes, or another --size"});
   files.push_back({kNetFile, ToPrototxt(plan.net), "another --batch_size"});
   files.push_back({kSolverFile,
@@ -38,10 +53,6 @@ std::vector<PlannedFile> FilesOf(const Plan& plan) {
                        ToPrototxt(plan.solver),
                    "another --epochs, --seed or --set"});
   return files;
-}
-
-uint64_t ChecksumOf(const std::string& bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
 bool Exists(const std::filesystem::path& path) {
@@ -54,7 +65,7 @@ const PlannedFile* FirstThatDiffers(const std::filesystem::path& record,
                                     const std::vector<PlannedFile>& files) {
   const Json checksums = Json::parse(ReadFile(record), nullptr, /*allow_exceptions=*/false);
   for (const PlannedFile& file : files) {
-    if (!checksums.contains(file.name) || checksums[file.name] != ChecksumOf(file.bytes)) {
+    if (!checksums.contains(file.name) || checksums[file.name] != file.checksum) {
       return &file;
     }
   }
@@ -97,7 +108,7 @@ void PrepareFolder(const std::string& name, const Plan& plan) {
   if (differing != nullptr) {
     Json checksums;
     for (const PlannedFile& file : files) {
-      checksums[file.name] = ChecksumOf(file.bytes);
+      checksums[file.name] = file.checksum;
     }
     WriteFileAtomically(folder / kRecordFile, JsonLine(checksums));
   }

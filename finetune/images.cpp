@@ -4,8 +4,10 @@
 #include <atomic>
 #include <cmath>
 #include <exception>
+#include <filesystem>
 #include <map>
 #include <mutex>
+#include <sstream>
 
 #include "base/check.hpp"
 #include "base/threads.hpp"
@@ -88,6 +90,17 @@ std::string AsListed(const std::string& path) {
   DOPPIO_REQUIRE(path.find_first_of("\"\r\n") == std::string::npos,
                  "{:?}: a file's name may have no double quote or line break. Rename it.", path);
   return '"' + path + '"';
+}
+
+std::vector<std::string> ListedPaths(const std::string& text) {
+  std::vector<std::string> paths;
+  std::istringstream pieces(text);
+  for (std::string piece; std::getline(pieces, piece, '"');) {
+    if (std::error_code ignored; piece[0] == '/' && std::filesystem::is_regular_file(piece, ignored)) {
+      paths.push_back(piece);
+    }
+  }
+  return paths;
 }
 
 }  // namespace caffe

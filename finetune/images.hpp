@@ -37,5 +37,7 @@ double EpochsToSee(double images, double training_images, double fewest, double 
 
 // A path as a word of a list file. Throws if no list can hold it.
 std::string AsListed(const std::string& path);
+// The whole paths in a list's text that were written so.
+std::vector<std::string> ListedPaths(const std::string& text);
 
 }  // namespace caffe

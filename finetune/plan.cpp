@@ -24,7 +24,8 @@ Graph LayersOf(const Backbone& backbone) {
 int TestBatchSize(const Task& task, const Backbone& backbone, int batch_size) {
   const int64_t images = task.data().validation_images;
   auto size = static_cast<int>(std::min<int64_t>(batch_size, images));
-  while (IsKind(task.DataLayer(TEST, backbone, size), LayerKind::kBoxSource) && images % size != 0) {
+  while (IsKind(task.DataLayer(TEST, backbone, size), LayerKind::kBoxSource) &&
+         images % size != 0) {
     --size;
   }
   return size;
@@ -32,7 +33,8 @@ int TestBatchSize(const Task& task, const Backbone& backbone, int batch_size) {
 
 // Has each weight of the head learn `gain` times as fast as the backbone's. `built` has those
 // layers, and tells how many weights each has.
-void SpeedUpHead(const Net<float>& built, const Backbone& backbone, double gain, NetParameter* net) {
+void SpeedUpHead(const Net<float>& built, const Backbone& backbone, double gain,
+                 NetParameter* net) {
   std::set<std::string> pretrained;
   for (const LayerParameter& layer : backbone.net.layer()) {
     pretrained.insert(layer.name());
@@ -92,7 +94,8 @@ Plan PlanFor(const Task& task, const Backbone& backbone, const Recipe& recipe) {
                task.data().lists};
   SpeedUpHead(*deployment.Build(), backbone, recipe.head_rate / recipe.rate, &plan.net);
   for (NetParameter* const net : {&plan.net, &plan.deploy}) {
-    net->mutable_class_name()->Assign(task.data().class_names.begin(), task.data().class_names.end());
+    net->mutable_class_name()->Assign(task.data().class_names.begin(),
+                                      task.data().class_names.end());
   }
   task.Adjust(&plan.solver);
   return plan;

@@ -30,9 +30,9 @@ double UsualWeight(const NetParameter& net) {
 
 double BackboneRate(const Backbone& backbone) {
   const auto& layers = backbone.net.layer();
-  const bool normalizes = std::any_of(layers.begin(), layers.end(), [](const LayerParameter& layer) {
-    return IsKind(layer, LayerKind::kGathersStatistics);
-  });
+  const bool normalizes = std::any_of(
+      layers.begin(), layers.end(),
+      [](const LayerParameter& layer) { return IsKind(layer, LayerKind::kGathersStatistics); });
   const double share = backbone.is_transformer ? 1e-3 : normalizes ? 1e-2 : 2e-3;
   const double rate = std::clamp(share * UsualWeight(backbone.net), 1e-5, 1e-3);
   const double unit = std::pow(10, std::floor(std::log10(rate)));

@@ -73,7 +73,8 @@ BestSnapshot BestSnapshotOf(const RecordedRun& run) {
     const std::map<std::string, double> last = ScoresAt(run, chosen);
     const std::map<std::string, double> then = ScoresAt(run, best);
     const bool ties = std::all_of(then.begin(), then.end(), [&, value = value](const auto& score) {
-      return score.second != value || (last.count(score.first) > 0 && last.at(score.first) == value);
+      return score.second != value ||
+             (last.count(score.first) > 0 && last.at(score.first) == value);
     });
     chosen = ties ? chosen : best;
   }

@@ -14,7 +14,8 @@ struct BestSnapshot {
   std::map<std::string, double> scores;  // On the validation images. Empty if it was not tested.
 };
 
-// The snapshot with the best test. Of the last and an equal one before it, the last has learnt more.
+// The snapshot with the best test. Of the last and an equal one before it, the last has learnt
+// more.
 BestSnapshot BestSnapshotOf(const RecordedRun& run);
 
 // Writes the deploy net with the best weights as ONNX. It reads that back first, and throws unless

@@ -23,8 +23,9 @@ std::optional<size_t> ColumnTitled(const ListTable& table,
                                    std::initializer_list<std::string_view> titles) {
   const std::vector<std::string>& cells = table.header.cells;
   for (const std::string_view title : titles) {
-    const auto found = std::find_if(cells.begin(), cells.end(),
-                                    [&](const std::string& cell) { return IsTitled(cell, {title}); });
+    const auto found = std::find_if(cells.begin(), cells.end(), [&](const std::string& cell) {
+      return IsTitled(cell, {title});
+    });
     if (found != cells.end()) {
       return found - cells.begin();
     }
@@ -60,7 +61,8 @@ std::vector<ListedClass> RowsOfTable(const ListTable& table, const std::string& 
   std::vector<ListedClass> rows;
   rows.reserve(table.rows.size());
   for (const ListTable::Row& row : table.rows) {
-    rows.push_back({row.cells[images], row.cells[classes], split ? row.cells[*split] : "", row.line});
+    rows.push_back(
+        {row.cells[images], row.cells[classes], split ? row.cells[*split] : "", row.line});
   }
   return rows;
 }
@@ -79,17 +81,17 @@ ListedClass RowOfLine(const TextLine& line, const std::string& path) {
     return {std::string(image), std::string(Spanning(last[1], words.back())), "", line.number};
   }
   const size_t mark = image.find_first_of(",;\t");
-  return {std::string(Trim(image.substr(mark + 1), kCellMarks)),
-          mark == std::string_view::npos ? "" : std::string(Trim(image.substr(0, mark), kCellMarks)),
-          "", line.number};
+  return {
+      std::string(Trim(image.substr(mark + 1), kCellMarks)),
+      mark == std::string_view::npos ? "" : std::string(Trim(image.substr(0, mark), kCellMarks)),
+      "", line.number};
 }
 
 std::string FindImage(std::string name, const std::filesystem::path& list) {
   std::replace(name.begin(), name.end(), '\\', '/');
   const std::filesystem::path beside = list.parent_path();
-  for (const std::filesystem::path& folder :
-       {beside, beside / list.stem(), beside / "images", beside / "train",
-        std::filesystem::current_path()}) {
+  for (const std::filesystem::path& folder : {beside, beside / list.stem(), beside / "images",
+                                              beside / "train", std::filesystem::current_path()}) {
     if (std::error_code ignored; is_regular_file(folder / name, ignored)) {
       return folder / name;
     }

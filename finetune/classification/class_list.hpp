@@ -7,8 +7,9 @@
 
 namespace caffe {
 
-// A CSV file with a header may have its columns in any order, and one titled "split". The images are
-// looked for beside the list, and in its folders images/ and train/, or one named like the list.
+// A CSV file with a header may have its columns in any order, and one titled "split". The images
+// are looked for beside the list, and in its folders images/ and train/, or one named like the
+// list.
 LabelledImages ReadClassList(const std::string& path);
 
 }  // namespace caffe

@@ -33,10 +33,11 @@ std::vector<std::string> ClassNamesOf(const std::vector<LabelledImage>& images) 
                    [](unsigned char letter) { return std::tolower(letter); });
     const auto [other, is_new] = by_lower_case.emplace(lower, name);
     // Single letters may well be classes in both cases.
-    DOPPIO_REQUIRE(is_new || name.size() == 1,
-                   "{}: the class \"{}\" differs only in case from \"{}\", at {}. Spell them alike, "
-                   "or give them different names.",
-                   place, name, other->second, places[other->second]);
+    DOPPIO_REQUIRE(
+        is_new || name.size() == 1,
+        "{}: the class \"{}\" differs only in case from \"{}\", at {}. Spell them alike, "
+        "or give them different names.",
+        place, name, other->second, places[other->second]);
     names.push_back(name);
   }
   if (std::all_of(names.begin(), names.end(), [](auto& name) { return ParseNumber(name); })) {
@@ -66,7 +67,10 @@ TaskData CheckedData(const std::string& path) {
   DOPPIO_REQUIRE(data.class_names.size() >= 2,
                  "{}: it has {} to train on, and a classifier needs two or more. Give each class a "
                  "sub-folder, or list the images with their classes.",
-                 path, data.class_names.empty() ? "no images" : fmt::format("only the class \"{}\"", data.class_names[0]));
+                 path,
+                 data.class_names.empty()
+                     ? "no images"
+                     : fmt::format("only the class \"{}\"", data.class_names[0]));
   std::map<std::string, int> labels;
   for (const std::string& name : data.class_names) {
     labels.emplace(name, labels.size());
@@ -152,8 +156,9 @@ class Classification final : public Task {
 };
 
 const TaskRegistration kClassification(
-    {"classify", "a sub-folder of images for each class, or a list or CSV file of images and classes",
-     30, MayHaveLabelledImages,
+    {"classify",
+     "a sub-folder of images for each class, or a list or CSV file of images and classes", 30,
+     MayHaveLabelledImages,
      [](const std::string& path) -> std::unique_ptr<Task> {
        return std::make_unique<Classification>(path);
      },

@@ -35,7 +35,8 @@ bool IsNamedLikeAList(const path& file) {
 std::optional<path> ListIn(const path& folder, std::initializer_list<std::string_view> titles) {
   for (const path& entry : EntriesOf(folder)) {
     const std::string stem = entry.stem();
-    const bool names_classes = IsTitled(entry.extension().string(), {"txt"}) && IsTitled(stem, {"labels"});
+    const bool names_classes =
+        IsTitled(entry.extension().string(), {"txt"}) && IsTitled(stem, {"labels"});
     if (IsNamedLikeAList(entry) && IsTitled(stem, titles) && !names_classes) {
       return entry;
     }
@@ -96,7 +97,8 @@ LabelledImages ReadLists(const path& folder, const path& training) {
   if (const auto list = ListIn(folder, {"val", "valid", "validation"})) {
     const LabelledImages more = ReadClassList(*list);
     images.validation.insert(images.validation.end(), more.training.begin(), more.training.end());
-    images.validation.insert(images.validation.end(), more.validation.begin(), more.validation.end());
+    images.validation.insert(images.validation.end(), more.validation.begin(),
+                             more.validation.end());
   }
   return images;
 }

@@ -23,7 +23,6 @@ const std::map<std::string, Example> kExamples = {
      {{{"character", {3, 2}}, {"continues", {3, 2}}, {"next", {3, 2}}},
       {"character", "continues", "scores"}}},
     {"fashion_mnist", {{{"data", {2, 1, 28, 28}}, {"label", {2}}}, {}}},
-    {"finetune", {{{"data", {2, 3, 32, 32}}, {"label", {2}}}, {"scores", "accuracy"}}},
     {"siamese",
      {{{"pair", {2, 2, 28, 28}}, {"same", {2}}}, {"left_features", "right_features", "same"}}},
     {"ssd", {{{"data", {2, 1, 64, 64}}, {"objects", {1, 1, 3, 8}}}, {"detections", "mAP"}}},
@@ -34,7 +33,7 @@ const std::map<std::string, Example> kExamples = {
 NetParameter ReadWithoutData(const std::string& path, const Example& example) {
   NetParameter net = ReadNet(path);
   for (LayerParameter& layer : *net.mutable_layer()) {
-    if (layer.has_data_param() || layer.has_hdf5_data_param() || layer.has_image_data_param()) {
+    if (layer.has_data_param() || layer.has_hdf5_data_param()) {
       layer.set_type("Input");
       for (const std::string& top : layer.top()) {
         const Shape& shape = example.data.at(top);

@@ -119,7 +119,8 @@ void TrainWithoutLauncher() {
   } else if (FLAGS_solvers > 1) {
     TrainInProcess(settings, InProcessCommunicators(FLAGS_solvers), use_gpu);
   } else {
-    TrainAndPrint(std::unique_ptr<Solver<float>>(SolverRegistry<float>::CreateSolver(settings)).get());
+    TrainAndPrint(
+        std::unique_ptr<Solver<float>>(SolverRegistry<float>::CreateSolver(settings)).get());
   }
 }
 

@@ -1,0 +1,32 @@
+"""Reads Fashion-MNIST, from which the example's three data sets are made."""
+
+import gzip
+import os
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+FOLDER = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
+CLASSES = (
+    "t-shirt",
+    "trouser",
+    "pullover",
+    "dress",
+    "coat",
+    "sandal",
+    "shirt",
+    "sneaker",
+    "bag",
+    "ankle_boot",
+)
+
+
+def read_items(part: str) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """The 28 x 28 images of the part "train" or "t10k", and their labels."""
+
+    def read(name: str, header: int) -> NDArray[np.uint8]:
+        data = gzip.decompress((FOLDER / f"{part}-{name}-ubyte.gz").read_bytes())
+        return np.frombuffer(data, np.uint8, offset=header)
+
+    return read("images-idx3", 16).reshape(-1, 28, 28), read("labels-idx1", 8)
