@@ -96,7 +96,8 @@ std::vector<std::string> ListedPaths(const std::string& text) {
   std::vector<std::string> paths;
   std::istringstream pieces(text);
   for (std::string piece; std::getline(pieces, piece, '"');) {
-    if (std::error_code ignored; piece[0] == '/' && std::filesystem::is_regular_file(piece, ignored)) {
+    if (std::error_code ignored;
+        piece[0] == '/' && std::filesystem::is_regular_file(piece, ignored)) {
       paths.push_back(piece);
     }
   }
