@@ -1,0 +1,151 @@
+#include <filesystem>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "io/atomic_file.hpp"
+#include "io/file.hpp"
+#include "io/image.hpp"
+#include "test/tools/program.hpp"
+
+namespace caffe {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr char kSource[] = R"(
+  layer { name: "data" type: "Input" top: "data" input_param { shape { dim: [1, 3, 16, 16] } }
+          transform_param { mean_value: 128 scale: 0.02 } }
+  layer { name: "conv" type: "Convolution" bottom: "data" top: "conv"
+          convolution_param { num_output: 8 kernel_size: 3 weight_filler { type: "xavier" } } }
+  layer { name: "relu" type: "ReLU" bottom: "conv" top: "conv" }
+  layer { name: "pool" type: "Pooling" bottom: "conv" top: "pool"
+          pooling_param { pool: AVE global_pooling: true } }
+  layer { name: "fc" type: "InnerProduct" bottom: "pool" top: "fc"
+          inner_product_param { num_output: 5 } })";
+
+constexpr char kFinetune[] =
+    "doppio finetune --from=source.prototxt --weights=source_iter_1.caffemodel ";
+
+// Starts with a small classifier to start from, and ten images in each of colours/{blue,red}/.
+class FinetuneTest : public ProgramTest {
+ protected:
+  void SetUp() override {
+    ProgramTest::SetUp();
+    WriteFileAtomically("source.prototxt", kSource);
+    WriteFileAtomically("with_loss.prototxt", std::string(kSource) + R"(
+      layer { name: "loss" type: "Reduction" bottom: "fc" top: "loss" loss_weight: 1 })");
+    WriteFileAtomically("solver.prototxt", R"(
+      net: "with_loss.prototxt" max_iter: 1 base_lr: 0.001 lr_policy: "fixed" random_seed: 1
+      snapshot_prefix: "source")");
+    Output("doppio train --solver=solver.prototxt");
+    for (int i = 0; i < 10; ++i) {
+      Paint(fmt::format("colours/blue/{}.png", i), 0, 150 + 10 * i);
+      Paint(fmt::format("colours/red/{}.png", i), 2, 150 + 10 * i);
+    }
+  }
+
+  static void Paint(const std::filesystem::path& path, size_t channel, int level) {
+    Image image(20, 24, 3);
+    for (size_t i = channel; i < image.pixels.size(); i += 3) {
+      image.pixels[i] = level;
+    }
+    create_directories(path.parent_path());
+    WriteImage(path, image);
+  }
+
+  std::string Finetune(const std::string& arguments) const {
+    return Output(kFinetune + arguments);
+  }
+
+  std::string Refusal(const std::string& arguments) const {
+    const Outcome outcome = Shell(kFinetune + arguments);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, Not(HasSubstr("Solving")));
+    return outcome.err;
+  }
+};
+
+TEST_F(FinetuneTest, LearnsTheClassesAndLeavesAModelInEachForm) {
+  EXPECT_THAT(Finetune("colours --output='my run'"),
+              HasAll("classify 2 classes", "16 images for training, and 4 for validation",
+                     "accuracy = 1.0000", "doppio predict --model='my run' IMAGE"));
+  for (const char* model : {"'my run'", "'my run/model.onnx'",
+                            "'my run/deploy.prototxt' --weights='my run/best.caffemodel'"}) {
+    EXPECT_THAT(Output(fmt::format("doppio predict --top_k=1 --model={} colours/red/3.png", model)),
+                testing::AllOf(HasSubstr(" red"), Not(HasSubstr("blue"))))
+        << model;
+  }
+  EXPECT_THAT(ReadFile("my run/report.html"), HasAll("accuracy", "blue"));
+  EXPECT_THAT(Output("doppio train --solver='my run/solver.prototxt'"), HasSubstr("accuracy = 1"));
+}
+
+TEST_F(FinetuneTest, ARunThatWasCutShortEndsOnTheSameWeights) {
+  const std::string flags = " --epochs=4 --set snapshot_keep=0 --set monitor=loss";
+  Finetune("colours --output=whole" + flags);
+  Finetune("colours --output=cut" + flags);
+  Output("rm cut/{best.caffemodel,model.onnx} cut/snapshots/finetune_iter_{6,8}.*");
+  EXPECT_THAT(Shell(kFinetune + ("colours --output=cut" + flags)).err,
+              HasSubstr("finetune_iter_4.solverstate"));
+  EXPECT_TRUE(ReadFile("cut/best.caffemodel") == ReadFile("whole/best.caffemodel"));
+}
+
+TEST_F(FinetuneTest, AFinishedRunIsKeptAndNotMixedWithAnother) {
+  const std::string printed = Finetune("colours --output=run --epochs=2");
+  const std::string weights = ReadFile("run/best.caffemodel");
+  EXPECT_EQ(Finetune("colours --output=run --epochs=2"), printed);
+  EXPECT_THAT(Refusal("colours --output=run --epochs=3"), HasSubstr("another --epochs"));
+  Paint("colours/red/3.png", 2, 99);
+  EXPECT_THAT(Refusal("colours --output=run --epochs=2"), HasSubstr("other data"));
+  EXPECT_TRUE(ReadFile("run/best.caffemodel") == weights);
+}
+
+TEST_F(FinetuneTest, WritesOverNoFileOfTheUsers) {
+  EXPECT_THAT(Refusal("colours --output=."), HasAll("solver.prototxt", "is there already"));
+  EXPECT_THAT(Refusal("colours --output=colours/run"), HasSubstr("would count as a class"));
+}
+
+TEST_F(FinetuneTest, TakesTheDatasOwnValidationSet) {
+  Output("mkdir -p split/val/{blue,red} && cp -r colours split/train && "
+         "mv split/train/blue/0.png split/val/blue && mv split/train/red/[12].png split/val/red");
+  EXPECT_THAT(Finetune("split --output=run --epochs=1"),
+              HasSubstr("17 images for training, and 3 for validation"));
+  Output("mv split/val/red split/val/redd");
+  EXPECT_THAT(Refusal("split --output=other"), HasSubstr("redd"));
+}
+
+TEST_F(FinetuneTest, ListsAndTablesGiveTheLabelsOfTheFolder) {
+  Finetune("colours --output=folder --epochs=1");
+  std::string list;
+  std::string table = "\xEF\xBB\xBFid,Label,filename\r\n";
+  for (const char* colour : {"blue", "red"}) {
+    for (int i = 0; i < 10; ++i) {
+      list += fmt::format("{0}/{1}.png {0}\n", colour, i);
+      table += fmt::format("{1},\"{0}\",{0}\\{1}.png\r\n", colour, i);
+    }
+  }
+  WriteFileAtomically("colours/a.txt", list);
+  WriteFileAtomically("colours/a.csv", table);
+  const auto labels = [&](const std::string& run) {
+    return Output("cat " + run + "/*_images.txt | sort");
+  };
+  for (const std::string kind : {"txt", "csv"}) {
+    Finetune(fmt::format("colours/a.{0} --output={0} --epochs=1", kind));
+    EXPECT_EQ(labels(kind), labels("folder")) << kind;
+  }
+}
+
+TEST_F(FinetuneTest, NamesWhatIsWrongWithTheDataBeforeItTrains) {
+  WriteFileAtomically("a.csv", "file,label\ncolours/red/1.png,red\ncolours/gone.png,blue\n");
+  EXPECT_THAT(Refusal("a.csv --output=run"), HasAll("a.csv:3", "gone.png"));
+  Output("mkdir colours/green");
+  EXPECT_THAT(Refusal("colours --output=run"), HasAll("green", "has no images"));
+  Output("rmdir colours/green && truncate --size=40 colours/{red/4,blue/7}.png");
+  EXPECT_THAT(Refusal("colours --output=run"), HasAll("2 problems", "red/4.png", "blue/7.png"));
+  EXPECT_THAT(Refusal("colours/red --output=run"), HasAll("To classify:", "To segment:"));
+  EXPECT_FALSE(std::filesystem::exists("run"));
+}
+
+}  // namespace
+}  // namespace caffe
