@@ -70,8 +70,15 @@ struct NothingShared {};
 
 #ifdef __CUDACC__
 
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+constexpr bool kIsHopper = true;
+#else
+constexpr bool kIsHopper = false;
+#endif
+
 template <int kThreads, typename Shared, int kAtOnce, typename Body>
-__global__ void __launch_bounds__(kThreads, kAtOnce) Blocks(const __grid_constant__ Body body) {
+__global__ void __launch_bounds__(kThreads, kIsHopper ? kAtOnce : 1)
+    Blocks(const __grid_constant__ Body body) {
   extern __shared__ __align__(1024) char shared[];
   AwaitEarlierKernels();
   body(Block{blockIdx.x, static_cast<int>(threadIdx.x)}, *reinterpret_cast<Shared*>(shared));
@@ -102,8 +109,8 @@ void StartBlocks(void* /*stream*/, int64_t count, const Body& body) {
 
 #endif
 
-// Queues body(const Block&, Shared&) for each of kThreads threads in each of `count` blocks. A
-// thread gets few enough registers for a multiprocessor to hold kAtOnce blocks.
+// Queues body(const Block&, Shared&) for each of kThreads threads in each of `count` blocks. On
+// Hopper, a thread gets few enough registers for a multiprocessor to hold kAtOnce blocks.
 template <int kThreads, typename Shared, int kAtOnce = 1, typename Body>
 void ForEachBlock(const Context& context, int64_t count, const Body& body) {
   static_assert(kThreads % kWarp == 0 && kThreads <= 1024);
