@@ -2,6 +2,14 @@ load("//bazel:rules.bzl", "doppio_library")
 
 package(default_visibility = ["//bazel:models_and_below"])
 
+PUBLIC = [
+    "deploy_net.hpp",
+    "finetuned_folder.hpp",
+    "hub.hpp",
+    "metadata.hpp",
+    "pretrained.hpp",
+]
+
 doppio_library(
     name = "pretrained",
     srcs = glob(
@@ -9,16 +17,23 @@ doppio_library(
             "**/*.cpp",
             "**/*.hpp",
         ],
-        exclude = ["pretrained.hpp"],
+        exclude = PUBLIC,
     ),
-    hdrs = ["pretrained.hpp"],
+    hdrs = PUBLIC,
     deps = [
         "//base",
         "//bazel:glog",
         "//builder",
+        "//data",
+        "//exchange",
+        "//exchange/import",
+        "//framework:net",
+        "//framework/definition",
         "//io:files",
+        "//io/text:prototxt",
         "//io/weights",
         "//io/weights:safetensors",
         "//proto",
+        "//solvers",
     ],
 )

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "io/file_kind.hpp"
 #include "models/pretrained.hpp"
 
@@ -43,21 +44,39 @@ bool IsHubName(const std::string& source) {
       return false;
     }
   }
-  return slash != std::string::npos && IsPartOfName(source.substr(0, slash)) &&
-         IsPartOfName(source.substr(slash + 1));
+  std::error_code ignored;
+  return !std::filesystem::exists(source, ignored) && slash != std::string::npos &&
+         IsPartOfName(source.substr(0, slash)) && IsPartOfName(source.substr(slash + 1));
 }
 
 std::string FetchFromHub(const std::string& name) {
   DOPPIO_REQUIRE(TheDownloader(),
-                 "{0}: there is no such file or folder. If it is a model on huggingface.co, "
+                 "{0}: there is no such file or folder.{3} If it is a model on huggingface.co, "
                  "download it with\n\n"
                  "    hf download {0} --include \"{1}\" --local-dir {2}\n\n"
                  "and give that folder in its place, as in --from {2}. "
                  "`pip install huggingface_hub` installs hf.",
                  name, fmt::join(HubFilePatterns(), "\" --include \""),
-                 std::filesystem::path(name).filename().string());
-  return At(name + " is no file or folder, so it was taken for a model on huggingface.co",
-            [&] { return TheDownloader()(name); });
+                 std::filesystem::path(name).filename().string(), DidYouMeanPath(name));
+  try {
+    return TheDownloader()(name);
+  } catch (const Error& error) {
+    const Error placed =
+        error.At(name + " is no file or folder, so it was taken for a model on huggingface.co");
+    const std::string slip = DidYouMeanPath(name);
+    throw slip.empty() ? placed : placed.WithAdvice(slip.substr(1));
+  }
+}
+
+std::string DidYouMeanPath(const std::string& path) {
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  std::vector<std::string> siblings;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder.empty() ? "." : folder, error), end;
+       !error && entry != end; entry.increment(error)) {
+    siblings.push_back(folder / entry->path().filename());
+  }
+  return DidYouMean(path, siblings, Likeness::kOneSlip);
 }
 
 }  // namespace caffe

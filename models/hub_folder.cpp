@@ -1,6 +1,7 @@
 #include "models/hub_folder.hpp"
 
 #include <filesystem>
+#include <map>
 #include <regex>
 #include <utility>
 
@@ -15,6 +16,9 @@ using ImageFamily = families::ImageModel (*)(const Config&, Checkpoint&, int siz
 
 // The names under "id2label", or timm's "label_names". Without one for each label there are none.
 void AddClassNames(const Config& config, NetParameter* net) {
+  if (net->layer().rbegin()->top(0) != families::kLogits) {
+    return;
+  }
   std::vector<std::string> names = config.Get("label_names", std::vector<std::string>());
   const Config labels = config.Part("id2label");
   for (size_t label = 0; label < labels.values().size(); ++label) {
@@ -95,6 +99,34 @@ class HubImageModel : public Pretrained {
   Preprocessing preprocessing_;
 };
 
+class HubTextModel : public Pretrained {
+ public:
+  HubTextModel(std::string folder, Config config)
+      : folder_(std::move(folder)), config_(std::move(config)), graph_("bert") {
+    Checkpoint arrays(folder_, "bert.");
+    graph_ << families::Bert(config_, arrays, folder_);
+    arrays.RequireNoneRemain();
+  }
+
+  NetParameter Whole() const override {
+    NetParameter net = At(folder_, [&] { return graph_.ToProto(); });
+    AddClassNames(config_, &net);
+    return net;
+  }
+
+  int usual_size() const override { FailWithoutImages(); }
+  Backbone WithoutHead(int size, Features features) const override { FailWithoutImages(); }
+
+ private:
+  [[noreturn]] void FailWithoutImages() const {
+    Fail("{}: this is a model of text, not of images. Train it with `fit` in Python.", folder_);
+  }
+
+  std::string folder_;
+  Config config_;
+  builder::Graph graph_;
+};
+
 [[noreturn]] void FailOnArchitecture(const Config& config, const std::string& name) {
   Fail(
       "{}: the architecture {:?} is not one that Doppio builds from a config: ResNet, ViT, DINOv2 "
@@ -108,7 +140,8 @@ std::unique_ptr<Pretrained> ReadTimmFolder(const std::string& folder, const Conf
   const auto is = [&](const char* pattern) {
     return name.size() <= kLongestName && std::regex_match(name, std::regex(pattern));
   };
-  if (!is(R"((wide_)?resnex?t\d+[cdst]?(_2|_\d+x\d+d)?)")) {
+  const bool is_vit = is(R"((vit|deit)_(tiny|small|base|large)_patch\d+_(224|384|dinov2))");
+  if (!is_vit && !is(R"((wide_)?resnex?t\d+[cdst]?(_2|_\d+x\d+d)?)")) {
     FailOnArchitecture(config, name);
   }
   // These override the architecture's options. The arrays show the ones that are allowed.
@@ -119,17 +152,23 @@ std::unique_ptr<Pretrained> ReadTimmFolder(const std::string& folder, const Conf
     }
   }
   return std::make_unique<HubImageModel>(folder, config, Checkpoint(folder, ""),
-                                         families::TimmResNet, TimmPreprocessing(config));
+                                         is_vit ? families::TimmVit : families::TimmResNet,
+                                         TimmPreprocessing(config));
 }
 
 std::unique_ptr<Pretrained> ReadTransformersFolder(const std::string& folder,
                                                    const Config& config) {
   const auto type = config.Get<std::string>("model_type");
-  if (type != "resnet") {
+  if (type == "bert") {
+    return std::make_unique<HubTextModel>(folder, config);
+  }
+  const std::map<std::string, ImageFamily> by_type = {
+      {"dinov2", families::Dinov2}, {"resnet", families::ResNet}, {"vit", families::Vit}};
+  if (by_type.count(type) == 0) {
     FailOnArchitecture(config, type);
   }
   return std::make_unique<HubImageModel>(folder, config, Checkpoint(folder, type + "."),
-                                         families::ResNet,
+                                         by_type.at(type),
                                          TransformersPreprocessing(folder, config));
 }
 

@@ -64,6 +64,7 @@ doppio_library(
         "//io/text:lists",
         "//io/text:prototxt",
         "//layers",
+        "//models:pretrained",
         "//report",
         "//solvers",
     ],

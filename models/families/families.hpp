@@ -12,6 +12,9 @@
 
 namespace caffe::families {
 
+// The output of a model that has a classifier.
+constexpr char kLogits[] = "logits";
+
 // A model of images, in parts. Each of the last three continues the trunk.
 struct ImageModel {
   int channels = 0;
@@ -27,5 +30,11 @@ struct ImageModel {
 
 ImageModel TimmResNet(const Config& config, Checkpoint& arrays, int size);
 ImageModel ResNet(const Config& config, Checkpoint& arrays, int size);
+ImageModel TimmVit(const Config& config, Checkpoint& arrays, int size);
+ImageModel Vit(const Config& config, Checkpoint& arrays, int size);
+ImageModel Dinov2(const Config& config, Checkpoint& arrays, int size);
+
+// The whole net, with its inputs. `folder` may have the modules of sentence-transformers.
+builder::Graph Bert(const Config& config, Checkpoint& arrays, const std::string& folder);
 
 }  // namespace caffe::families

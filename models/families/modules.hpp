@@ -3,12 +3,20 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "builder/nodes.hpp"
 #include "models/checkpoint.hpp"
+#include "models/config.hpp"
 
 namespace caffe::families {
 
+// PyTorch's momentum. Caffe keeps running sums and their total, which then tends to 10. A power of
+// two near that rounds nothing.
+constexpr float kBatchNormMomentum = 0.9F;
+constexpr float kBatchNormTotal = 8;
+
+Tensor Times(double factor, const Tensor& array);
 // Unlike builder::Values, it makes no copy.
 inline builder::WeightSource Given(const Tensor& values) { return {"", values, {}}; }
 
@@ -17,6 +25,20 @@ builder::Convolution Conv2d(Checkpoint& arrays, const std::string& name);
 builder::Graph BatchNorm2d(Checkpoint& arrays, const std::string& name, const std::string& blob);
 // On the last axis.
 builder::InnerProduct Linear(Checkpoint& arrays, const std::string& name);
+builder::AnyLayer LayerNorm(Checkpoint& arrays, const std::string& name, float epsilon);
+builder::AnyLayer Embedding(Checkpoint& arrays, const std::string& name);
+// One layer, with no name yet, for several linear modules, whose names follow `prefix`.
+// `projections` give the queries, the keys and the values, together or one each.
+builder::AnyLayer SelfAttention(Checkpoint& arrays, const std::string& prefix,
+                                const std::vector<std::string>& projections,
+                                const std::string& output, int heads, float dropout);
+// That of BERT and ViT: from the tokens to the blob "pooler_output".
+builder::Graph Pooler(Checkpoint& arrays);
+
+// These run in place.
+builder::AnyLayer Gelu(bool by_tanh);
+builder::AnyLayer ActivationOf(const Config& config);
+builder::Graph DropoutOf(float ratio);  // No layer, for a ratio of 0.
 
 // Gives the top a name of its own.
 template <typename Layer>

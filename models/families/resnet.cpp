@@ -88,7 +88,7 @@ ImageModel ResNetOf(Checkpoint& arrays, const ResNetLayout& layout, int size) {
   model.to_pooled << builder::GlobalAveragePool().Named("global_pool")
                   << builder::Flatten().Named("pooler_output");
   if (arrays.Has(layout.classifier)) {
-    model.to_outputs << model.to_pooled << Into("logits", Linear(arrays, layout.classifier));
+    model.to_outputs << model.to_pooled << Into(kLogits, Linear(arrays, layout.classifier));
   } else {
     model.to_outputs << Output("last_hidden_state") << model.to_pooled;
   }

@@ -10,6 +10,7 @@
 #include "exchange/onnx_file.hpp"
 #include "exchange/strict/strict.hpp"
 #include "framework/net/int8.hpp"
+#include "models/pretrained.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
 #include "tools/flags/exchange_flags.hpp"
@@ -40,20 +41,30 @@ void PrintReport(const ImportReport& report) {
   }
 }
 
-void RunImport(const Operands&) {
-  ApplyRunFlags();
+NetParameter ImportedModel(ImportReport* report) {
+  if (IsHubModel()) {
+    for (const char* flag : {"input_shape", "train", "freeze", "check", "input"}) {
+      DOPPIO_REQUIRE(!FlagIsGiven(flag), "--{} is for an ONNX file, which {} is not.", flag,
+                     FLAGS_model);
+    }
+    return ReadPretrained(FLAGS_model)->Whole();
+  }
   const std::filesystem::path path = FLAGS_model;
   DOPPIO_REQUIRE(
       path.extension() != ".prototxt" && path.extension() != ".caffemodel",
       "{} is Caffe's, but import reads ONNX. For the other direction, use `doppio export`.",
       FLAGS_model);
-  const StrictTarget target = GivenStrictTarget();
   onnx::ModelProto model = ReadOnnx(FLAGS_model);
   const ImportOptions options = {path, GivenInputShapes(), SplitList(FLAGS_train),
                                  SplitList(FLAGS_freeze)};
+  return At(FLAGS_model, [&] { return ImportOnnx(std::move(model), options, report); });
+}
+
+void RunImport(const Operands&) {
+  ApplyRunFlags();
+  const StrictTarget target = GivenStrictTarget();
   ImportReport report;
-  NetParameter imported =
-      At(FLAGS_model, [&] { return ImportOnnx(std::move(model), options, &report); });
+  NetParameter imported = ImportedModel(&report);
   const NetFiles files;
   if (FLAGS_strict_caffe) {
     imported = At(FLAGS_model, [&] {
@@ -75,9 +86,10 @@ const CommandRegistration kImportCommand({
     "import",
     "Turn an ONNX model into a prototxt and a caffemodel",
     "--model=ONNX --output=STEM",
-    {"model: The ONNX file", "output: Writes STEM.prototxt and STEM.caffemodel", "input_shape",
-     "train", "freeze", "strict_caffe", "extra_layers", "approximate_gelu", "check", "input",
-     "python", "seed", "threads"},
+    {"model: The ONNX file, or a folder with a config.json and safetensors",
+     "output: Writes STEM.prototxt and STEM.caffemodel", "input_shape", "train", "freeze",
+     "strict_caffe", "extra_layers", "approximate_gelu", "check", "input", "python", "seed",
+     "threads"},
     "--model=resnet.onnx --output=resnet",
     RunImport,
 });

@@ -109,7 +109,7 @@ void RunPredict(const Operands& files) {
     model = AsDeployNet(std::move(model));
   }
   // A copy of an ONNX model would hold its weights, and a prototxt may come through a pipe.
-  const bool has_weights = IsOnnxFile(FLAGS_model);
+  const bool has_weights = IsOnnxFile(FLAGS_model) || IsHubModel();
   const NetParameter copy = has_weights ? NetParameter() : model;
   const auto declared = [&] { return has_weights ? read() : copy; };
   const InputFiles inputs(entries, &model);

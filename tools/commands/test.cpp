@@ -34,6 +34,7 @@ void RunTest(const Operands&) {
   ApplyRunFlags();
   DOPPIO_REQUIRE(FLAGS_iterations > 0, "--iterations is {}, but must be at least 1.",
                  FLAGS_iterations);
+  OpenFinetunedFolder(FolderNet::kTraining);  // Its deploy net has no data to test on.
   Net<float> net(ReadModel(TEST));
   LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
   if (!net.class_names().empty()) {

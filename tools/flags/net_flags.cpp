@@ -1,6 +1,7 @@
 #include "tools/flags/net_flags.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include <glog/logging.h>
@@ -15,12 +16,16 @@
 #include "framework/net/support.hpp"
 #include "framework/net/weight_files.hpp"
 #include "io/prototxt.hpp"
+#include "models/finetuned_folder.hpp"
+#include "models/hub.hpp"
+#include "models/pretrained.hpp"
 #include "tools/command_line.hpp"
 #include "tools/flags/file_roles.hpp"
 #include "tools/flags/gpu_flag.hpp"
 #include "tools/nets/data_shapes.hpp"
 
-DEFINE_string(model, "", "The net: a prototxt file, or an .onnx file with its weights");
+DEFINE_string(model, "",
+              "The net: a prototxt, an .onnx file, or a folder from finetune or huggingface.co");
 DEFINE_string(weights, "", "Trained weights; several files with commas, of which the last wins");
 DEFINE_int32(iterations, 50, "How many batches to run");
 DEFINE_int64(seed, -1, "Fixes every random number, so that a run repeats bit for bit");
@@ -101,12 +106,26 @@ void CheckStages(const NetParameter& net) {
   }
 }
 
+void OpenFinetunedFolder(FolderNet net) {
+  if (const auto folder = AsFinetunedFolder(FLAGS_model, FLAGS_weights)) {
+    FLAGS_model = net == FolderNet::kDeploy ? folder->deploy_net : folder->training_net;
+    FLAGS_weights = folder->weights;
+  }
+}
+
+bool IsHubModel() {
+  std::error_code ignored;
+  return std::filesystem::is_directory(FLAGS_model, ignored) || IsHubName(FLAGS_model);
+}
+
 NetParameter ReadModel(Phase default_phase, void (*adapt)(NetParameter*),
                        const GivenShapes& given) {
   const Phase phase = FLAGS_phase.empty() ? default_phase : ParsePhase(FLAGS_phase);
+  OpenFinetunedFolder(FolderNet::kDeploy);
   RequireRole(FLAGS_model, FileRole::kNet);
   std::vector<std::string> problems;
-  NetParameter net = IsOnnxFile(FLAGS_model)
+  NetParameter net = IsHubModel() ? ReadPretrained(FLAGS_model)->Whole()
+                     : IsOnnxFile(FLAGS_model)
                          ? ReadOnnxFor(given ? given : ShapesOfFlag, FLAGS_model)
                          : ReadNet(FLAGS_model, &problems);
   DOPPIO_REQUIRE(net.layer_size() > 0, "{}",

@@ -28,10 +28,18 @@ void ApplyStateFlags(NetState* state);
 // misspelling of one that a rule does.
 void CheckStages(const NetParameter& net);
 
+// If --model is a folder that `finetune` wrote, sets it to one of the folder's nets, and --weights
+// to its best weights unless that flag is given. ReadModel does this for the deploy net.
+enum class FolderNet { kDeploy, kTraining };
+void OpenFinetunedFolder(FolderNet net);
+
+// Whether --model, after that, stands for a config.json and safetensors.
+bool IsHubModel();
+
 // The definition in --model, in the state that --phase, --stage and --level give. Throws, with all
 // of them at once, if it has parts that Doppio lacks. `adapt` may first replace some of the layers
 // that the state chooses; the result then has no others. An ONNX file gives a net with its weights
-// inside, which works for the `given` shapes, or else for those of --shape.
+// inside, which works for the `given` shapes, or else for those of --shape. So does a hub model.
 NetParameter ReadModel(Phase default_phase, void (*adapt)(NetParameter*) = nullptr,
                        const GivenShapes& given = nullptr);
 

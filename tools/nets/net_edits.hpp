@@ -8,9 +8,7 @@ namespace caffe {
 // With Silence in the place of HDF5Output, and no files of detections: running it writes nothing.
 NetParameter WithoutWriters(NetParameter net);
 
-// With an Input layer in the place of its first data layer of images, and without the layers that
-// need any other data, such as a loss. As it is, if it has an Input layer or no such data layer.
-// `net` has only the layers that its state chooses.
+// As in models/deploy_net.hpp, with the shape that the data has, or else that its layer declares.
 NetParameter AsDeployNet(NetParameter net);
 
 }  // namespace caffe

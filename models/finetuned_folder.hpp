@@ -1,0 +1,23 @@
+// The folder that `doppio finetune` writes.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace caffe {
+
+// The layers that fine-tuning adds to a backbone have names that start with this.
+constexpr char kHeadPrefix[] = "head.";
+
+struct FinetunedFolder {
+  std::string training_net;
+  std::string deploy_net;
+  std::string weights;
+};
+
+// Its files, if `path` is a folder with a deploy.prototxt. The weights are `weights`, unless that
+// is empty; then it throws if training has not yet left any.
+std::optional<FinetunedFolder> AsFinetunedFolder(const std::string& path,
+                                                 const std::string& weights);
+
+}  // namespace caffe
