@@ -69,7 +69,9 @@ void RequireSameFraming(const Feed& inputs, const Feed& targets) {
                            inputs.layer.annotated_data_param().batch_sampler_size() > 0 ||
                            (inputs.layer.phase() == TRAIN &&
                             transform.crop_size() + transform.crop_h() + transform.crop_w() > 0);
-  RequireMatch(inputs.layer.type() != "AnnotatedData" || !moves_boxes, inputs,
+  const bool has_boxes =
+      inputs.layer.type() == "AnnotatedData" || inputs.layer.type() == "DetectionData";
+  RequireMatch(!has_boxes || !moves_boxes, inputs,
                "its mirror, crop, expand_param or batch_sampler", "Remove those.");
   RequireMatch(transform.mirror() == targets.layer.transform_param().mirror(), inputs, "mirror",
                "Set it on both, or on neither.");

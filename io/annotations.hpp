@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -40,8 +41,15 @@ struct Annotations {
 Annotations ReadAnnotations(const std::string& path, AnnotationFormat format,
                             const LabelsByName& labels);
 
+// For classes that no label map lists.
+Annotations ReadVocAnnotations(const std::string& path,
+                               const std::function<int(const std::string& name)>& label_of);
+
+// Throws if the file states another size, or a box cannot be corners in an image of this size.
+void CheckAnnotations(const Annotations& annotations, float height, float width);
+
 // For an image of this size: with the boxes in fractions of it, and grouped by label. It has no
-// picture. Throws if the file states another size, or a box cannot be corners in that image.
+// picture. Throws as CheckAnnotations does.
 AnnotatedDatum ToAnnotatedDatum(const Annotations& annotations, float height, float width);
 
 }  // namespace caffe

@@ -89,6 +89,14 @@ vector<CountedSource> CountedSourcesOf(const Net<Dtype>& net) {
   return sources;
 }
 
+// objects: (1, 1, rows, width), in the order of their images, whose index comes first in each row.
+Tensor ObjectsOfFirstImages(const Tensor& objects, int64_t count) {
+  const vector<double> images = objects.Slice(3, 0, 1).ToVector<double>();
+  const int64_t rows = std::lower_bound(images.begin(), images.end(), count) - images.begin();
+  return rows > 0 ? objects.Slice(2, 0, rows)
+                  : Tensor::Full({1, 1, 1, objects.size(3)}, objects.type(), -1);
+}
+
 }  // namespace
 
 template <typename Dtype>
@@ -157,13 +165,11 @@ WholePass::WholePass(const Net<Dtype>& net) {
   batch_size_ = sources[0].batch_size;
   const LayerParameter& param = net.layers()[layer_]->layer_param();
   const bool shuffles = param.data_param().shuffle() || param.image_data_param().shuffle() ||
-                        param.hdf5_data_param().shuffle();
-  const bool gives_lists = IsKind(param, LayerKind::kBoxSource);
-  DOPPIO_REQUIRE(records_ % batch_size_ == 0 || !(shuffles || gives_lists),
-                 "layer \"{}\" {} {} in batches of {}. It needs {}a batch_size that divides their "
-                 "number.",
-                 param.name(), shuffles ? "shuffles" : "lists the objects of",
-                 Counted(records_, "record"), batch_size_, gives_lists ? "" : "no shuffle, or ");
+                        param.hdf5_data_param().shuffle() || param.detection_data_param().shuffle();
+  DOPPIO_REQUIRE(records_ % batch_size_ == 0 || !shuffles,
+                 "layer \"{}\" shuffles {} in batches of {}. It needs no shuffle, or a batch_size "
+                 "that divides their number.",
+                 param.name(), Counted(records_, "record"), batch_size_);
 }
 
 template <typename Dtype>
@@ -185,8 +191,13 @@ double WholePass::ShareOf(int batch) const {
 template <typename Dtype>
 Dtype WholePass::ForwardRemainder(Net<Dtype>* net) const {
   const Dtype loss = net->ForwardTo(layer_);
-  for (Blob<Dtype>* top : net->top_vecs()[layer_]) {
-    const Tensor items = top->data_tensor().Slice(0, 0, records_ % batch_size_);
+  const Blobs<Dtype>& tops = net->top_vecs()[layer_];
+  const bool lists_objects = IsKind(net->layers()[layer_]->layer_param(), LayerKind::kBoxSource);
+  const int64_t count = records_ % batch_size_;
+  for (Blob<Dtype>* top : tops) {
+    const Tensor all = top->data_tensor();
+    const bool is_list = lists_objects && top != tops[0] && all.rank() == 4;
+    const Tensor items = is_list ? ObjectsOfFirstImages(all, count) : all.Slice(0, 0, count);
     top->Resize(items.shape());
     top->set_data(items);
   }

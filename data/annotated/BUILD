@@ -9,6 +9,7 @@ doppio_library(
     visibility = ["//bazel:data_and_below"],
     deps = [
         "//data",
+        "//io/text:instances",
         "//kernels/detection:box",
     ],
 )

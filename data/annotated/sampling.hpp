@@ -1,22 +1,12 @@
 // Choosing which part of a picture to train on, and following its objects there.
 #pragma once
 
-#include <vector>
-
 #include "base/random.hpp"
+#include "data/annotated/objects.hpp"
 #include "kernels/detection/box.hpp"
 #include "proto/caffe.pb.h"
 
 namespace caffe {
-
-struct AnnotatedObject {
-  int label;
-  int instance;
-  Box box;
-  bool difficult;
-};
-
-using AnnotatedObjects = std::vector<AnnotatedObject>;
 
 // Throws on options out of range.
 void CheckSamplers(const AnnotatedDataParameter& param);

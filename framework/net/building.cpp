@@ -36,7 +36,9 @@ NetParameter WithJudgedBatchSizes(NetParameter net) {
   map<string, uint32_t> batch_sizes;
   for (LayerParameter& layer : *net.mutable_layer()) {
     if (IsKind(layer, LayerKind::kBoxSource) && layer.top_size() > 1) {
-      batch_sizes[layer.top(1)] = layer.data_param().batch_size();
+      batch_sizes[layer.top(1)] = layer.has_detection_data_param()
+                                      ? layer.detection_data_param().batch_size()
+                                      : layer.data_param().batch_size();
     } else if (IsKind(layer, LayerKind::kDetectionMetric) && layer.bottom_size() > 1 &&
                batch_sizes.count(layer.bottom(1)) > 0) {
       layer.mutable_detection_evaluate_param()->set_batch_size(batch_sizes[layer.bottom(1)]);

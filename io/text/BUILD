@@ -101,3 +101,16 @@ doppio_library(
         "//io:files",
     ],
 )
+
+doppio_library(
+    name = "instances",
+    srcs = ["instances.cpp"],
+    hdrs = ["instances.hpp"],
+    deps = [
+        ":annotations",
+        ":json",
+        ":text",
+        "//base",
+        "//io:files",
+    ],
+)

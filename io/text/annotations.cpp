@@ -40,40 +40,15 @@ std::string PlaceIn(const std::string& path, const std::string& text, ptrdiff_t 
   return fmt::format("{}:{}", path, 1 + std::count(text.begin(), end, '\n'));
 }
 
-Annotations::Object VocObject(const pugi::xml_node& object, const LabelsByName& labels) {
+Annotations::Object VocObject(const pugi::xml_node& object,
+                              const std::function<int(const std::string&)>& label_of) {
   const pugi::xml_node box = object.child("bndbox");
   DOPPIO_REQUIRE(!box.empty() && box.next_sibling("bndbox").empty(),
                  "the <object> must have one <bndbox>.");
   const auto corner = [&](const char* name) { return NumberIn(box.child_value(name), name); };
-  return {LabelNamed(object.child_value("name"), labels),
+  return {label_of(object.child_value("name")),
           {corner("xmin"), corner("ymin"), corner("xmax"), corner("ymax")},
           object.child("difficult").text().as_bool()};
-}
-
-Annotations ReadVoc(const std::string& path, const LabelsByName& labels) {
-  const std::string text = ReadText(path);
-  pugi::xml_document document;
-  const pugi::xml_parse_result result = document.load_buffer(
-      text.data(), text.size(), pugi::parse_default | pugi::parse_trim_pcdata, pugi::encoding_utf8);
-  DOPPIO_REQUIRE(result, "{}: it is not XML ({}). For another format, give --label_type.",
-                 PlaceIn(path, text, result.offset), result.description());
-  const pugi::xml_node root = document.child("annotation");
-  DOPPIO_REQUIRE(!root.empty(), "{}: it has no <annotation>, so it is not in Pascal VOC's format.",
-                 path);
-  const auto side = [&](const char* name) {
-    const float length = root.child("size").child(name).text().as_float();
-    return std::isfinite(length) ? length : 0;
-  };
-  Annotations annotations = {path, side("height"), side("width"), {}};
-  const pugi::xml_node stray = root.select_node(".//bndbox[not(ancestor::object)]").node();
-  DOPPIO_REQUIRE(stray.empty(), "{}: this <bndbox> is in <{}>. Put each box in an <object>.",
-                 PlaceIn(path, text, stray.offset_debug()), stray.parent().name());
-  for (const pugi::xpath_node& found : root.select_nodes(".//object")) {
-    const pugi::xml_node object = found.node();
-    annotations.objects.push_back(
-        At(PlaceIn(path, text, object.offset_debug()), [&] { return VocObject(object, labels); }));
-  }
-  return annotations;
 }
 
 std::string NameOfCategory(const nlohmann::json& id) {
@@ -188,11 +163,40 @@ AnnotationFormat AnnotationFormatNamed(const std::string& name) {
   return name == "json" ? AnnotationFormat::kCoco : AnnotationFormat::kText;
 }
 
+Annotations ReadVocAnnotations(const std::string& path,
+                               const std::function<int(const std::string& name)>& label_of) {
+  const std::string text = ReadText(path);
+  pugi::xml_document document;
+  const pugi::xml_parse_result result = document.load_buffer(
+      text.data(), text.size(), pugi::parse_default | pugi::parse_trim_pcdata, pugi::encoding_utf8);
+  DOPPIO_REQUIRE(result,
+                 "{}: it is not XML ({}). For another format, convert_annoset takes --label_type.",
+                 PlaceIn(path, text, result.offset), result.description());
+  const pugi::xml_node root = document.child("annotation");
+  DOPPIO_REQUIRE(!root.empty(), "{}: it has no <annotation>, so it is not in Pascal VOC's format.",
+                 path);
+  const auto side = [&](const char* name) {
+    const float length = root.child("size").child(name).text().as_float();
+    return std::isfinite(length) ? length : 0;
+  };
+  Annotations annotations = {path, side("height"), side("width"), {}};
+  const pugi::xml_node stray = root.select_node(".//bndbox[not(ancestor::object)]").node();
+  DOPPIO_REQUIRE(stray.empty(), "{}: this <bndbox> is in <{}>. Put each box in an <object>.",
+                 PlaceIn(path, text, stray.offset_debug()), stray.parent().name());
+  for (const pugi::xpath_node& found : root.select_nodes(".//object")) {
+    const pugi::xml_node object = found.node();
+    annotations.objects.push_back(At(PlaceIn(path, text, object.offset_debug()),
+                                     [&] { return VocObject(object, label_of); }));
+  }
+  return annotations;
+}
+
 Annotations ReadAnnotations(const std::string& path, AnnotationFormat format,
                             const LabelsByName& labels) {
   switch (format) {
     case AnnotationFormat::kVoc:
-      return ReadVoc(path, labels);
+      return ReadVocAnnotations(path,
+                                [&](const std::string& name) { return LabelNamed(name, labels); });
     case AnnotationFormat::kCoco:
       return ReadCoco(path, labels);
     default:
@@ -200,20 +204,26 @@ Annotations ReadAnnotations(const std::string& path, AnnotationFormat format,
   }
 }
 
-AnnotatedDatum ToAnnotatedDatum(const Annotations& annotations, float height, float width) {
+void CheckAnnotations(const Annotations& annotations, float height, float width) {
   const bool has_size = annotations.height > 0 && annotations.width > 0;
   DOPPIO_REQUIRE(!has_size || (annotations.height == height && annotations.width == width),
                  "{}: it is for an image {} wide and {} high, but the image, upright by its EXIF "
                  "orientation, is {} wide and {} high. Give the size and the boxes of that image.",
                  annotations.path, annotations.width, annotations.height, width, height);
+  for (const Annotations::Object& object : annotations.objects) {
+    const std::array<float, 4>& corners = object.corners;
+    At(fmt::format("{}: the box from ({}, {}) to ({}, {})", annotations.path, corners[0],
+                   corners[1], corners[2], corners[3]),
+       [&] { RequireCornersInPixels(corners, height, width); });
+  }
+}
+
+AnnotatedDatum ToAnnotatedDatum(const Annotations& annotations, float height, float width) {
+  CheckAnnotations(annotations, height, width);
   AnnotatedDatum record;
   record.set_type(AnnotatedDatum::BBOX);
   std::map<int, AnnotationGroup*> groups;
-  for (const Annotations::Object& object : annotations.objects) {
-    const auto& [label, corners, difficult] = object;
-    At(fmt::format("{}: the box from ({}, {}) to ({}, {})", annotations.path, corners[0],
-                   corners[1], corners[2], corners[3]),
-       [&] { RequireCornersInPixels(object.corners, height, width); });
+  for (const auto& [label, corners, difficult] : annotations.objects) {
     AnnotationGroup*& group = groups[label];
     if (group == nullptr) {
       group = record.add_annotation_group();

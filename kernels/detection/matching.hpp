@@ -76,17 +76,24 @@ struct JudgingRules {
   bool with_difficult;  // Without, such objects are not counted, and finding one is no hit or miss.
   // If there are any, overlaps are measured in their pixels. They are taken in a cycle.
   std::vector<OriginalPicture> pictures;
+  // If there are any, COCO's rule is applied at each of these, in place of `least_overlap`.
+  // Difficult objects are then crowds, which are never counted.
+  std::vector<float> coco_overlaps = {};
 };
 
 struct Verdicts {
   // (rows, 5). First for each class but the background: -1, class, its objects, -1, -1. Then for
   // each detection: image, class, score, and whether it is a hit, and whether a false alarm.
+  // Under COCO's rule, the fourth number of a class's row is the count of coco_overlaps, and the
+  // last two of a detection's row have a bit for each of those.
   Tensor rows;
   int64_t images;  // One more than the highest index of an image.
 };
 
 // detections: (K, 7), as Detect gives them. Image 0 is pictures[first_picture]. Pascal VOC's rule:
 // best first, a detection hits the object of its class that it overlaps most, unless that is taken.
+// COCO's: of the best 100 of a class in an image, each hits the free object that it overlaps most.
+// One that has none, but lies in a crowd, is no false alarm.
 extern Kernel<Verdicts(const Context&, const Tensor& detections, const Tensor& objects,
                        const JudgingRules&, int64_t first_picture)>
     JudgeDetections;

@@ -32,6 +32,16 @@ vector<kernels::OriginalPicture> ReadOriginalPictures(const string& path,
   return pictures;
 }
 
+vector<float> CocoOverlaps(const DetectionEvaluateParameter& param) {
+  if (!param.coco()) {
+    return {};
+  }
+  if (param.has_overlap_threshold()) {
+    return {param.overlap_threshold()};
+  }
+  return {0.5F, 0.55F, 0.6F, 0.65F, 0.7F, 0.75F, 0.8F, 0.85F, 0.9F, 0.95F};
+}
+
 }  // namespace
 
 template <typename Dtype>
@@ -41,11 +51,13 @@ void DetectionEvaluateLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom,
   DOPPIO_REQUIRE(param.num_classes() > 0, "it needs num_classes, which counts the background too.");
   DOPPIO_REQUIRE(param.overlap_threshold() > 0, "overlap_threshold is {}, but must be above 0.",
                  param.overlap_threshold());
+  const bool has_background = !param.coco() || param.has_background_label_id();
   kernels::JudgingRules rules = {param.num_classes(),
-                                 param.background_label_id(),
+                                 has_background ? param.background_label_id() : param.num_classes(),
                                  param.overlap_threshold(),
                                  param.evaluate_difficult_gt(),
-                                 {}};
+                                 {},
+                                 CocoOverlaps(param)};
   if (param.has_resize_param()) {
     CheckResizing(param.resize_param());
   }

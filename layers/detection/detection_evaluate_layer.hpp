@@ -9,9 +9,10 @@
 namespace caffe {
 inline namespace doppio {
 
-// Holds DetectionOutput's detections against AnnotatedData's objects; a test turns its top into the
+// Holds DetectionOutput's detections against a data layer's objects; a test turns its top into the
 // mean average precision. That top is (1, 1, rows, 5). First, for each class: -1, class, number of
-// objects, -1, -1. Then, for each detection: image, class, score, hit, false alarm.
+// objects, -1, -1. Then, for each detection: image, class, score, hit, false alarm. With `coco`, a
+// class's fourth number counts the thresholds, and hit and false alarm have a bit for each.
 template <typename Dtype>
 class DetectionEvaluateLayer : public ForwardOnlyLayer<Dtype>, public SkipsBatches {
  public:

@@ -4,30 +4,38 @@
 #include <climits>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "base/check.hpp"
 
 namespace caffe {
 namespace {
 
-// The precision at each hit, from the best score down. Recall grows only there.
-std::vector<double> PrecisionAtHits(std::vector<std::pair<double, bool>> detections) {
-  std::stable_sort(detections.begin(), detections.end(),
-                   [](const auto& a, const auto& b) { return a.first > b.first; });
-  std::vector<double> precisions;
-  for (size_t i = 0; i < detections.size(); ++i) {
-    if (detections[i].second) {
-      precisions.push_back(static_cast<double>(precisions.size() + 1) / static_cast<double>(i + 1));
-    }
-  }
+// The best of each precision and those after it.
+std::vector<double> Envelope(std::vector<double> precisions) {
+  std::partial_sum(precisions.rbegin(), precisions.rend(), precisions.rbegin(),
+                   [](double a, double b) { return std::max(a, b); });
   return precisions;
+}
+
+double CocoAveragePrecision(const std::vector<double>& precisions, double objects) {
+  const std::vector<double> best = Envelope(precisions);
+  double sum = 0;
+  size_t hit = 0;
+  for (int hundredths = 0; hundredths <= 100; ++hundredths) {
+    // The product is rounded as in COCO's own evaluation, where 7 of 20 fall short of 0.35.
+    while (hit < best.size() && static_cast<double>(hit + 1) / objects < hundredths * 0.01) {
+      ++hit;
+    }
+    sum += hit < best.size() ? best[hit] : 0;
+  }
+  return sum / 101;
 }
 
 double AveragePrecision(std::vector<double> precisions, double objects,
                         const std::string& version) {
   if (version != "Integral") {
-    std::partial_sum(precisions.rbegin(), precisions.rend(), precisions.rbegin(),
-                     [](double a, double b) { return std::max(a, b); });
+    precisions = Envelope(std::move(precisions));
   }
   if (version != "11point") {
     return std::accumulate(precisions.begin(), precisions.end(), 0.0) / objects;
@@ -49,6 +57,10 @@ void CheckApVersion(const std::string& version) {
 }
 
 void DetectionTally::Add(const std::vector<double>& rows) {
+  constexpr double kMostThresholds = 16;
+  const auto bits = [](double flags) {
+    return flags >= 1 && flags <= UINT16_MAX ? static_cast<uint32_t>(flags) : flags != 0 ? 1U : 0U;
+  };
   for (size_t i = 0; i + 5 <= rows.size(); i += 5) {
     const double* const row = &rows[i];
     DOPPIO_REQUIRE(std::abs(row[1]) <= INT_MAX && !std::isnan(row[2]),
@@ -56,8 +68,9 @@ void DetectionTally::Add(const std::vector<double>& rows) {
     const auto label = static_cast<int>(row[1]);
     if (row[0] == -1) {
       classes_[label] += row[2];
+      coco_thresholds_ = row[3] >= 1 && row[3] <= kMostThresholds ? static_cast<int>(row[3]) : 0;
     } else if (row[3] != 0 || row[4] != 0) {
-      detections_[label].emplace_back(row[2], row[3] != 0);
+      detections_[label].push_back({row[2], bits(row[3]), bits(row[4])});
     }
   }
 }
@@ -66,12 +79,41 @@ std::map<int, double> DetectionTally::AveragePrecisions(const std::string& versi
   CheckApVersion(version);
   std::map<int, double> by_class;
   for (const auto& [label, objects] : classes_) {
-    const auto found = detections_.find(label);
-    by_class[label] = objects > 0 && found != detections_.end()
-                          ? AveragePrecision(PrecisionAtHits(found->second), objects, version)
-                          : 0;
+    for (int threshold = 0; threshold < coco_thresholds_ && objects > 0; ++threshold) {
+      by_class[label] +=
+          CocoAveragePrecision(PrecisionAtHits(label, threshold), objects) / coco_thresholds_;
+    }
+  }
+  if (!by_class.empty()) {
+    return by_class;
+  }
+  for (const auto& [label, objects] : classes_) {
+    by_class[label] =
+        objects > 0 ? AveragePrecision(PrecisionAtHits(label, 0), objects, version) : 0;
   }
   return by_class;
+}
+
+std::vector<double> DetectionTally::PrecisionAtHits(int label, int threshold) const {
+  const auto found = detections_.find(label);
+  if (found == detections_.end()) {
+    return {};
+  }
+  std::vector<Verdict> verdicts = found->second;
+  std::stable_sort(verdicts.begin(), verdicts.end(),
+                   [](const Verdict& a, const Verdict& b) { return a.score > b.score; });
+  const uint32_t bit = 1U << threshold;
+  std::vector<double> precisions;
+  double false_alarms = 0;
+  for (const Verdict& verdict : verdicts) {
+    if ((verdict.hit & bit) != 0) {
+      const auto hits = static_cast<double>(precisions.size() + 1);
+      precisions.push_back(hits / (hits + false_alarms));
+    } else if ((verdict.false_alarm & bit) != 0) {
+      ++false_alarms;
+    }
+  }
+  return precisions;
 }
 
 }  // namespace caffe

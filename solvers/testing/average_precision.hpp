@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace caffe {
@@ -21,11 +20,26 @@ class DetectionTally {
   // For each class that the rows count objects of; 0 where that count is 0. "11point" averages the
   // best precision from each tenth of recall on, "MaxIntegral" integrates that best precision over
   // recall, and "Integral" the precision itself.
+  //
+  // Rows of a layer with `coco` give COCO's measure, whatever the version: the best precision from
+  // each hundredth of recall on, as a mean over the layer's thresholds. A class with no objects is
+  // then left out, unless no class has any.
   std::map<int, double> AveragePrecisions(const std::string& version) const;
 
  private:
-  std::map<int, double> classes_;                                   // How many objects each has.
-  std::map<int, std::vector<std::pair<double, bool>>> detections_;  // A score; whether it is a hit.
+  // The last two have a bit for each threshold.
+  struct Verdict {
+    double score;
+    uint32_t hit;
+    uint32_t false_alarm;
+  };
+
+  // The precision at each hit, from the best score down. Recall grows only there.
+  std::vector<double> PrecisionAtHits(int label, int threshold) const;
+
+  std::map<int, double> classes_;  // How many objects each has.
+  std::map<int, std::vector<Verdict>> detections_;
+  int coco_thresholds_ = 0;
 };
 
 }  // namespace caffe

@@ -45,6 +45,7 @@ std::optional<std::string> DataSourceOf(const LayerParameter& layer) {
   }
   const std::map<std::string, std::string> by_block = {
       {"data_param", layer.data_param().source()},
+      {"detection_data_param", layer.detection_data_param().source()},
       {"hdf5_data_param", layer.hdf5_data_param().source()},
       {"image_data_param", layer.image_data_param().source()},
       {"window_data_param", layer.window_data_param().source()}};
@@ -111,6 +112,9 @@ std::string TroubleWithData(const LayerParameter& layer) {
 }
 
 int64_t BatchSizeOf(const LayerParameter& layer) {
+  if (ReadsBlock(layer.type(), "detection_data_param")) {
+    return layer.detection_data_param().batch_size();
+  }
   if (IsKind(layer, LayerKind::kImageListSource)) {
     return layer.image_data_param().batch_size();
   }

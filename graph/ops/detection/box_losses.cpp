@@ -127,6 +127,28 @@ class MultiBoxLossOp final : public Operation {
   double offset_weight_;
 };
 
+// It gives the loss, and its derivatives in the offsets and in the scores.
+class DenseBoxLossOp final : public Operation {
+ public:
+  explicit DenseBoxLossOp(const kernels::DenseBoxRules& rules) : rules_(rules) {}
+
+  const char* name() const override { return "DenseBoxLoss"; }
+  Types Infer(const Values& x) const override {
+    return {{Shape(), x[0].element()}, x[0].type(), x[1].type()};
+  }
+  Tensors Run(const Call& x) const override {
+    const kernels::LossOfPriors loss =
+        kernels::DenseBoxLoss(x.context(), {x[0], x[1], x[2]}, x[3], rules_);
+    return {loss.value, loss.offset_derivatives, loss.score_derivatives};
+  }
+  Values Gradient(const Backprop& node) const override {
+    return {node.y[1] * node.dy[0], node.y[2] * node.dy[0]};
+  }
+
+ private:
+  kernels::DenseBoxRules rules_;
+};
+
 }  // namespace
 
 Value SmoothL1(Value x, double sigma) { return Apply<SmoothL1Op>({x}, sigma); }
@@ -136,6 +158,12 @@ MatchedLoss MultiBoxLoss(const PriorPredictions& predictions, Value objects,
   const Values y = ApplyAll<MultiBoxLossOp>(
       {predictions.offsets, predictions.scores, predictions.priors, objects}, rules, offset_weight);
   return {y[0], StopGradient(y[1])};
+}
+
+Value DenseBoxLoss(const PriorPredictions& predictions, Value objects,
+                   const kernels::DenseBoxRules& rules) {
+  return Apply<DenseBoxLossOp>(
+      {predictions.offsets, predictions.scores, predictions.priors, objects}, rules);
 }
 
 }  // namespace caffe::graph

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/ops/detection/priors.hpp"
+#include "kernels/detection/dense_boxes.hpp"
 #include "kernels/detection/matching.hpp"
 
 namespace caffe::graph {
@@ -19,5 +20,9 @@ struct MatchedLoss {
 // `offset_weight`, and those of the mined priors' scores. Only offsets and scores get a gradient.
 MatchedLoss MultiBoxLoss(const PriorPredictions& predictions, Value objects,
                          const kernels::TargetRules& rules, double offset_weight);
+
+// A scalar, against objects: (..., 8). See kernels::DenseBoxLoss.
+Value DenseBoxLoss(const PriorPredictions& predictions, Value objects,
+                   const kernels::DenseBoxRules& rules);
 
 }  // namespace caffe::graph

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -22,14 +23,19 @@ struct Contest {
   std::vector<Guess> guesses;
 };
 
-// Appends the verdict on each guess.
-void JudgeContest(int64_t image, int64_t label, Contest contest, const JudgingRules& rules,
-                  std::vector<float>* rows) {
+// Each has a bit for each least overlap.
+struct Verdict {
+  unsigned hit = 0;
+  unsigned false_alarm = 0;
+};
+
+// These two take the guesses best first, and judge them in that order.
+
+std::vector<Verdict> JudgeAsVoc(const Contest& contest, const JudgingRules& rules) {
   const BoxUnit unit = rules.pictures.empty() ? BoxUnit::kFraction : BoxUnit::kPixel;
   const std::vector<TrueObject>& objects = contest.objects;
-  std::stable_sort(contest.guesses.begin(), contest.guesses.end(),
-                   [](const Guess& a, const Guess& b) { return a.score > b.score; });
   std::vector<char> taken(objects.size());
+  std::vector<Verdict> verdicts;
   for (const Guess& guess : contest.guesses) {
     const auto overlap = [&](const TrueObject& object) {
       return Overlap(guess.box, object.box, unit);
@@ -40,21 +46,70 @@ void JudgeContest(int64_t image, int64_t label, Contest contest, const JudgingRu
     const bool near = best != objects.end() && overlap(*best) >= rules.least_overlap;
     const bool counts = !near || rules.with_difficult || !best->difficult;
     const bool hit = near && counts && std::exchange(taken[best - objects.begin()], 1) == 0;
-    rows->insert(rows->end(), {static_cast<float>(image), static_cast<float>(label), guess.score,
-                               hit ? 1.0F : 0.0F, counts && !hit ? 1.0F : 0.0F});
+    verdicts.push_back({hit ? 1U : 0U, counts && !hit ? 1U : 0U});
+  }
+  return verdicts;
+}
+
+std::vector<Verdict> JudgeAsCoco(const Contest& contest, const JudgingRules& rules) {
+  constexpr size_t kMostGuesses = 100;
+  // Boxes of whole pixels often overlap by exactly a threshold, which their fractions may miss.
+  constexpr float kRounding = 1e-5F;
+  std::vector<Verdict> verdicts(std::min(contest.guesses.size(), kMostGuesses));
+  for (size_t level = 0; level < rules.coco_overlaps.size(); ++level) {
+    const float least = rules.coco_overlaps[level] * (1 - kRounding);
+    std::vector<TrueObject> free = contest.objects;
+    for (size_t i = 0; i < verdicts.size(); ++i) {
+      const Box& box = contest.guesses[i].box;
+      const auto overlap = [&](const TrueObject& object) {
+        return object.difficult ? 0 : Overlap(box, object.box);
+      };
+      const auto covers = [&](const TrueObject& object) {
+        return object.difficult && Coverage(box, object.box) >= least;
+      };
+      // Of equals, the last.
+      const auto best = std::max_element(
+          free.rbegin(), free.rend(),
+          [&](const TrueObject& a, const TrueObject& b) { return overlap(a) < overlap(b); });
+      if (best != free.rend() && overlap(*best) >= least) {
+        verdicts[i].hit |= 1U << level;
+        free.erase(std::next(best).base());
+      } else if (std::none_of(free.begin(), free.end(), covers)) {
+        verdicts[i].false_alarm |= 1U << level;
+      }
+    }
+  }
+  verdicts.resize(contest.guesses.size());
+  return verdicts;
+}
+
+// Appends the verdict on each guess.
+void JudgeContest(int64_t image, int64_t label, Contest contest, const JudgingRules& rules,
+                  std::vector<float>* rows) {
+  std::stable_sort(contest.guesses.begin(), contest.guesses.end(),
+                   [](const Guess& a, const Guess& b) { return a.score > b.score; });
+  const std::vector<Verdict> verdicts =
+      rules.coco_overlaps.empty() ? JudgeAsVoc(contest, rules) : JudgeAsCoco(contest, rules);
+  for (size_t i = 0; i < verdicts.size(); ++i) {
+    rows->insert(rows->end(), {static_cast<float>(image), static_cast<float>(label),
+                               contest.guesses[i].score, static_cast<float>(verdicts[i].hit),
+                               static_cast<float>(verdicts[i].false_alarm)});
   }
 }
 
 std::vector<float> ObjectCountRows(const std::vector<TrueObject>& objects,
                                    const JudgingRules& rules) {
+  const bool is_coco = !rules.coco_overlaps.empty();
+  const bool with_difficult = rules.with_difficult && !is_coco;
+  const float levels = is_coco ? static_cast<float>(rules.coco_overlaps.size()) : -1;
   std::vector<float> counts(rules.classes);
   for (const TrueObject& object : objects) {
-    counts[object.label] += rules.with_difficult || !object.difficult ? 1 : 0;
+    counts[object.label] += with_difficult || !object.difficult ? 1 : 0;
   }
   std::vector<float> rows;
   for (int64_t label = 0; label < rules.classes; ++label) {
     if (label != rules.background) {
-      rows.insert(rows.end(), {-1, static_cast<float>(label), counts[label], -1, -1});
+      rows.insert(rows.end(), {-1, static_cast<float>(label), counts[label], levels, -1});
     }
   }
   return rows;
