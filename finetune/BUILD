@@ -32,6 +32,7 @@ doppio_library(
         "//exchange/export",
         "//exchange/import",
         "//finetune/classification",
+        "//finetune/detection",
         "//io/text:json",
         "//report",
     ],

@@ -90,6 +90,9 @@ const Row kBoxLossRows[] = {
     {"MultiBoxForEachClass", {{2, 6, 3, 4}, {2, 6, 3}}, OF(BoxLoss(x, MinedBy(Mining::kAll)))},
     {"MultiBoxLogisticAndSquared", {{2, 6, 1, 4}, {2, 6, 3}}, OF(BoxLoss(x, LogisticAndSquared()))},
     {"MultiBoxInsideByCorners", {{2, 6, 1, 4}, {2, 6, 3}}, OF(BoxLoss(x, InsideByCorners()))},
+    {"DenseBox",
+     {{2, 6, 1, 4}, {2, 6, 3}},
+     OF(DenseBoxLoss(PredictionsOf(x), ThreeObjects(x[0]), {2, 2, 1.5}))},
 };
 TEST_ROWS(BoxLoss);
 

@@ -24,11 +24,28 @@ LayerCase MultiBoxCase(const std::string& options, int64_t offsets = 16) {
           {Real({2, offsets}), Real({2, 12}), kFourPriors, kTwoObjects}};
 }
 
+// In the first image, two that overlap, and a crowd. In the second, one that is too small to have
+// the centre of a prior.
+const Bottom kAwkwardObjects = Given({1, 1, 4, 8}, {0, 0, 0, 0.05, 0,    0.5,  0.55, 0,  //
+                                                    0, 1, 0, 0.3,  0.1,  0.95, 0.9,  0,  //
+                                                    0, 2, 0, 0.6,  0.6,  1,    1,    1,  //
+                                                    1, 2, 0, 0.02, 0.95, 0.06, 0.98, 0});
+
+LayerCase DenseBoxCase(const std::string& options, const Bottom& objects) {
+  return {"DenseBoxLoss",
+          "dense_box_loss_param { num_classes: 3 " + options + " }",
+          {Real({2, 16}, -3, 3), Real({2, 12}, -3, 3), kFourPriors, objects}};
+}
+
 const bool kDetectionCases = AddLayerCases({
     MultiBoxCase("code_type: CENTER_SIZE loc_weight: 2 neg_pos_ratio: 1"),
     MultiBoxCase("conf_loss_type: LOGISTIC loc_loss_type: L2 bp_inside: true"),
     MultiBoxCase("mining_type: HARD_EXAMPLE sample_size: 3 encode_variance_in_target: true"),
     MultiBoxCase("mining_type: NONE share_location: false use_prior_for_matching: false", 48),
+    DenseBoxCase("", kTwoObjects),
+    DenseBoxCase("focal_gamma: 1.5 box_weight: 5", kAwkwardObjects),
+    DenseBoxCase("focal_gamma: 0 top_k: 1", kAwkwardObjects),
+    DenseBoxCase("", Given({1, 1, 1, 8}, std::vector<float>(8, -1))),
     {"DetectionOutput",
      "detection_output_param { num_classes: 3 keep_top_k: 9 }",
      {Real({2, 40}), Real({2, 30}), Real({1, 2, 40}, 0, 1)}},
@@ -54,6 +71,11 @@ const bool kDetectionCases = AddLayerCases({
 });
 
 const bool kDetectionRefusals = AddRefusedCases({
+    {"DenseBoxLoss", "", {{1, 8}, {1, 6}, {1, 2, 8}, {1, 1, 1, 8}}, "it needs num_classes"},
+    {"DenseBoxLoss",
+     "dense_box_loss_param { num_classes: 3 top_k: 0 }",
+     {{1, 8}, {1, 6}, {1, 2, 8}, {1, 1, 1, 8}},
+     "top_k is 0"},
     {"DetectionEvaluate",
      "detection_evaluate_param { num_classes: 3 }",
      {{1, 1, 2, 7}, {4}},
