@@ -114,55 +114,19 @@ class Drift {
   int64_t reshaped_ = 0;
 };
 
-// Those that trained for int8, if any did, and else all that gain from it; less those of --skip.
-vector<int> LayersToQuantize(const Net<float>& net, const map<int, Quantization>& trained) {
-  const vector<string> skipped = SplitList(FLAGS_skip);
-  for (const string& name : skipped) {
-    DOPPIO_REQUIRE(net.has_layer(name), "--skip names \"{}\", but the net has no such layer.",
-                   name);
-  }
-  vector<int> layers;
-  for (const int layer : Int8Candidates(net)) {
-    if ((trained.empty() || trained.count(layer) > 0) &&
-        std::count(skipped.begin(), skipped.end(), net.layer_names()[layer]) == 0) {
-      layers.push_back(layer);
-    }
-  }
-  DOPPIO_REQUIRE(
-      !layers.empty(),
-      "{} has nothing to quantise. That takes a Convolution or InnerProduct layer with "
-      "weights of its own and at least 3 input channels, or 4 in each group, that --skip "
-      "does not name. An ONNX Conv with uneven padding is not such a layer.",
-      FLAGS_model);
-  return layers;
-}
-
 void WriteQuantizedWeights(const Samples& samples) {
   const auto net = samples.NewNet(FLAGS_weights);
   RequireWritable(FLAGS_output);
-  const map<int, Quantization> trained = TrainedRoundings(*net);
-  const vector<int> layers = LayersToQuantize(*net, trained);
-  if (trained.empty()) {
-    Calibration<float> calibration(net.get(), layers);
-    for (int64_t batch = 0; batch < samples.count(); ++batch) {
-      samples.Feed(batch, net.get());
-      calibration.Observe();
-      if (!FLAGS_allow_fresh) {  // A deep net overflows on BatchNorm's untrained statistics.
-        calibration.RequireFiniteInputs();
-      }
-    }
-    calibration.RequireSomeInput();
-    WriteBinaryProto(Int8Weights(*net, calibration.InputRoundings(), &calibration), FLAGS_output);
-  } else {
-    map<int, Quantization> roundings;
-    for (const int layer : layers) {
-      roundings[layer] = trained.at(layer);
-    }
-    WriteBinaryProto(Int8Weights(*net, roundings, nullptr), FLAGS_output);
+  Quantizer quantizer(net.get(), SplitList(FLAGS_skip));
+  for (int64_t batch = 0; quantizer.needs_samples() && batch < samples.count(); ++batch) {
+    samples.Feed(batch, net.get());
+    quantizer.Observe(/*allow_overflow=*/FLAGS_allow_fresh);
   }
+  WriteBinaryProto(quantizer.Weights(), FLAGS_output);
   PrintLine("Wrote {} ({}), with {} in int8{}.", FLAGS_output,
-            ByteSize(std::filesystem::file_size(FLAGS_output)), Counted(layers.size(), "layer"),
-            trained.empty() ? "" : ", and the input ranges that they trained with");
+            ByteSize(std::filesystem::file_size(FLAGS_output)),
+            Counted(quantizer.layer_count(), "layer"),
+            quantizer.needs_samples() ? "" : ", and the input ranges that they trained with");
 }
 
 void PrintDrift(const Samples& samples) {

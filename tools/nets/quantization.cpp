@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "framework/definition/describe.hpp"
 #include "framework/int8/rounding.hpp"
 #include "io/file_kind.hpp"
@@ -43,8 +44,8 @@ bool IsNear(const ValueRange& calibrated, const ValueRange& given) {
          std::abs(given.white - calibrated.white) <= slack;
 }
 
-}  // namespace
-
+// By layer: how the net's layers rounded their inputs while they trained with `precision: INT8`,
+// if the weights that it has loaded are from such a run.
 std::map<int, Quantization> TrainedRoundings(const Net<float>& net) {
   std::map<string, Quantization> by_name;
   for (const string& file : net.weight_files()) {
@@ -69,6 +70,7 @@ std::map<int, Quantization> TrainedRoundings(const Net<float>& net) {
   return roundings;
 }
 
+// With a calibration, each bias also makes up for the mean error of its filter.
 NetParameter Int8Weights(const Net<float>& net, const std::map<int, Quantization>& roundings,
                          const Calibration<float>* calibration) {
   NetParameter weights;
@@ -94,6 +96,49 @@ NetParameter Int8Weights(const Net<float>& net, const std::map<int, Quantization
     }
   }
   return weights;
+}
+
+}  // namespace
+
+Quantizer::Quantizer(Net<float>* net, const vector<string>& skipped)
+    : net_(*net), trained_(TrainedRoundings(*net)) {
+  for (const string& name : skipped) {
+    DOPPIO_REQUIRE(net->has_layer(name),
+                   "the layers to skip include \"{}\", but the net has no such layer.{}", name,
+                   DidYouMean(name, net->layer_names()));
+  }
+  for (const int layer : Int8Candidates(*net)) {
+    if ((trained_.empty() || trained_.count(layer) > 0) &&
+        std::count(skipped.begin(), skipped.end(), net->layer_names()[layer]) == 0) {
+      layers_.push_back(layer);
+    }
+  }
+  DOPPIO_REQUIRE(!layers_.empty(),
+                 "the net has nothing to quantise. That takes a Convolution or InnerProduct layer "
+                 "that is not skipped, with weights of its own and at least 3 input channels, or 4 "
+                 "in each group. An ONNX Conv with uneven padding is not such a layer.");
+  if (trained_.empty()) {
+    calibration_.emplace(net, layers_);
+  }
+}
+
+void Quantizer::Observe(bool allow_overflow) {
+  calibration_->Observe();
+  if (!allow_overflow) {
+    calibration_->RequireFiniteInputs();
+  }
+}
+
+NetParameter Quantizer::Weights() const {
+  if (calibration_) {
+    calibration_->RequireSomeInput();
+    return Int8Weights(net_, calibration_->InputRoundings(), &*calibration_);
+  }
+  std::map<int, Quantization> roundings;
+  for (const int layer : layers_) {
+    roundings[layer] = trained_.at(layer);
+  }
+  return Int8Weights(net_, roundings, nullptr);
 }
 
 void RequireCalibratedFor(const PixelCoding& given) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,14 +12,28 @@
 
 namespace caffe {
 
-// By layer: how the net's layers rounded their inputs while they trained with `precision: INT8`,
-// if the weights that it has loaded are from such a run.
-std::map<int, Quantization> TrainedRoundings(const Net<float>& net);
+// Takes the layers that trained with `precision: INT8`, if the net's weights are from such a run,
+// and else all that gain from int8.
+class Quantizer {
+ public:
+  // `net` outlives this. Throws if it has no layer to take but those that `skipped` names.
+  Quantizer(Net<float>* net, const std::vector<std::string>& skipped);
 
-// The net's weights and metadata, with those of the layers in `roundings` in int8. With a
-// calibration, each bias also makes up for the mean error of its filter.
-NetParameter Int8Weights(const Net<float>& net, const std::map<int, Quantization>& roundings,
-                         const Calibration<float>* calibration);
+  size_t layer_count() const { return layers_.size(); }
+  // Otherwise the layers keep the input ranges that they trained with.
+  bool needs_samples() const { return calibration_.has_value(); }
+  // Runs the net on the sample that its inputs hold. A deep net overflows on BatchNorm's untrained
+  // statistics, which is an error unless it is allowed.
+  void Observe(bool allow_overflow = false);
+  // The net's weights and metadata, with those of these layers in int8.
+  NetParameter Weights() const;
+
+ private:
+  const Net<float>& net_;
+  std::map<int, Quantization> trained_;  // By layer.
+  std::vector<int> layers_;
+  std::optional<Calibration<float>> calibration_;
+};
 
 // Throws if --weights was calibrated on pictures whose values had quite another range than `given`:
 // its layers would clip these, or round them to a few levels.
