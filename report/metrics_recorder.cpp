@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 #include <glog/logging.h>
@@ -61,17 +62,22 @@ Json DefinitionJson(const Message& definition) {
   return {{"file", definition.source_location().file()}, {"text", ToPrototxt(definition)}};
 }
 
+// An imported model has its weights inside.
+Json NetJson(NetParameter net) {
+  for (LayerParameter& layer : *net.mutable_layer()) {
+    layer.clear_blobs();
+  }
+  return DefinitionJson(net);
+}
+
 Json StartJson(const SolverParameter& solver, const TrainingStart& start) {
-  Json json = {{"time", std::time(nullptr)},
-               {"net_name", start.net_name},
-               {"max_iter", start.max_iter},
-               {"batch_size", start.batch_size},
-               {"resumed_from", start.resumed_from},
-               {"folder", std::filesystem::current_path().string()},
-               {"solver", DefinitionJson(solver)},
-               {"train_net", DefinitionJson(TrainNetDefinition(solver))}};
+  Json json = {
+      {"time", std::time(nullptr)},         {"net_name", start.net_name},
+      {"max_iter", start.max_iter},         {"batch_size", start.batch_size},
+      {"resumed_from", start.resumed_from}, {"folder", std::filesystem::current_path().string()},
+      {"solver", DefinitionJson(solver)},   {"train_net", NetJson(TrainNetDefinition(solver))}};
   if (solver.test_iter_size() > 0) {
-    json["test_net"] = DefinitionJson(TestNetDefinitions(solver).front());
+    json["test_net"] = NetJson(TestNetDefinitions(solver).front());
   }
   return json;
 }
@@ -83,7 +89,7 @@ size_t BytesOfWholeLines(const std::string& path) {
 
 class MetricsRecorder : public TrainingObserver {
  public:
-  explicit MetricsRecorder(Solver<float>* solver) : solver_(solver) {}
+  MetricsRecorder(Solver<float>* solver, OtherRuns others) : solver_(solver), others_(others) {}
 
   // After an exception that is no Error, the solver makes no further call.
   ~MetricsRecorder() override { End({{"status", "failed"}}); }
@@ -93,16 +99,14 @@ class MetricsRecorder : public TrainingObserver {
     iteration_ = start.first_iteration;
     started_ = Clock::now();
     since_point_ = {started_};
-    const std::string& prefix = solver_->param().snapshot_prefix();
-    std::error_code left_to_the_writers;
-    std::filesystem::create_directories(FolderOfPrefix(prefix), left_to_the_writers);
-    solver_->ClaimPrefix();
-    Attempt(&lines_, [&] {
-      const std::string path = prefix + kMetricsSuffix;
-      lines_.emplace(path, BytesOfWholeLines(path));
-      lines_->Append(Line("start", iteration_, StartJson(solver_->param(), start)));
-    });
-    Attempt(&events_, [&] { events_.emplace(prefix + kEventsSuffix, iteration_); });
+    if (!waiting_) {
+      waiting_ = {iteration_};
+    }
+    Attempt(&waiting_, [&] { AddLine("start", iteration_, StartJson(solver_->param(), start)); });
+    if (others_ == OtherRuns::kDisplace || has_claimed_ || !start.resumed_from.empty() ||
+        SnapshotsUnder(prefix()).empty()) {
+      OpenFiles();
+    }
   }
 
   void OnDisplay(const TrainingDisplay& display) override {
@@ -113,7 +117,8 @@ class MetricsRecorder : public TrainingObserver {
     iteration_ = progress.iteration + 1;
     since_point_.loss_sum += progress.own_loss;
     ++since_point_.iterations;
-    const int gap = std::clamp(start_.max_iter / kPointsOfARun, 1, kLongestGap);
+    const int length = std::max(start_.max_iter, iteration_);  // Step needs no max_iter.
+    const int gap = std::clamp(length / kPointsOfARun, 1, kLongestGap);
     if (displayed_ || progress.iteration % gap == 0 || iteration_ == start_.max_iter) {
       AddPoint(progress);
     }
@@ -137,6 +142,7 @@ class MetricsRecorder : public TrainingObserver {
   void OnEarlyStop(int iteration, const BestTest& best) override { ending_ = "finished early"; }
 
   void OnSnapshot(const SnapshotFiles& files) override {
+    OpenFiles();
     AddLine("snapshot", files.iteration, {{"model", files.model}, {"state", files.state}});
     if (events_) {
       Attempt(&events_, [&] { events_->AddSnapshot(files.iteration, files.model); });
@@ -160,6 +166,13 @@ class MetricsRecorder : public TrainingObserver {
     int iterations = 0;
   };
 
+  // What is to be written once the files are open.
+  struct Waiting {
+    int first_iteration;
+    std::string lines = {};
+    std::vector<std::pair<int, TaggedValues>> scalars = {};
+  };
+
   static double SecondsSince(Clock::time_point start) {
     return std::chrono::duration<double>(Clock::now() - start).count();
   }
@@ -175,6 +188,39 @@ class MetricsRecorder : public TrainingObserver {
     }
   }
 
+  const std::string& prefix() const { return solver_->param().snapshot_prefix(); }
+
+  void ClaimPrefix() {
+    std::error_code left_to_the_writers;
+    std::filesystem::create_directories(FolderOfPrefix(prefix()), left_to_the_writers);
+    solver_->ClaimPrefix();
+    has_claimed_ = true;
+  }
+
+  void OpenFiles() {
+    if (!waiting_) {
+      return;
+    }
+    if (others_ == OtherRuns::kDisplace) {
+      ClaimPrefix();
+    } else {
+      Attempt(&waiting_, [&] { ClaimPrefix(); });
+    }
+    const std::optional<Waiting> waited = std::exchange(waiting_, std::nullopt);
+    if (!waited) {
+      return;
+    }
+    Attempt(&lines_, [&] {
+      const std::string path = prefix() + kMetricsSuffix;
+      lines_.emplace(path, BytesOfWholeLines(path));
+      lines_->Append(waited->lines);
+    });
+    Attempt(&events_, [&] { events_.emplace(prefix() + kEventsSuffix, waited->first_iteration); });
+    for (const auto& [iteration, values] : waited->scalars) {
+      AddScalars(iteration, values);
+    }
+  }
+
   std::string Line(const char* event, int iteration, const Json& fields) const {
     Json line = {{"event", event}, {"iteration", iteration}, {"seconds", SecondsSince(started_)}};
     line.update(fields);
@@ -182,13 +228,17 @@ class MetricsRecorder : public TrainingObserver {
   }
 
   void AddLine(const char* event, int iteration, const Json& fields) {
-    if (lines_) {
+    if (waiting_) {
+      waiting_->lines += Line(event, iteration, fields);
+    } else if (lines_) {
       Attempt(&lines_, [&] { lines_->Append(Line(event, iteration, fields)); });
     }
   }
 
   void AddScalars(int iteration, const TaggedValues& values) {
-    if (events_ && !values.empty()) {
+    if (waiting_) {
+      waiting_->scalars.emplace_back(iteration, values);
+    } else if (events_ && !values.empty()) {
       Attempt(&events_, [&] { events_->AddScalars(iteration, values); });
     }
   }
@@ -216,6 +266,8 @@ class MetricsRecorder : public TrainingObserver {
   }
 
   Solver<float>* solver_;
+  OtherRuns others_;
+  bool has_claimed_ = false;
   TrainingStart start_ = {};
   int iteration_ = 0;  // The updates so far.
   const char* ending_ = "finished";
@@ -223,17 +275,18 @@ class MetricsRecorder : public TrainingObserver {
   Clock::time_point paused_;
   Stretch since_point_;            // Its start moves on by the time that tests take.
   std::optional<Json> displayed_;  // The outputs of the iteration under way.
+  std::optional<Waiting> waiting_;
   std::optional<GrowingFile> lines_;
   std::optional<EventWriter> events_;
 };
 
 }  // namespace
 
-std::shared_ptr<TrainingObserver> MakeMetricsRecorder(Solver<float>* solver) {
+std::shared_ptr<TrainingObserver> MakeMetricsRecorder(Solver<float>* solver, OtherRuns others) {
   if (!solver->param().write_metrics() || !Caffe::root_solver()) {
     return std::make_shared<TrainingObserver>();
   }
-  return std::make_shared<MetricsRecorder>(solver);
+  return std::make_shared<MetricsRecorder>(solver, others);
 }
 
 }  // namespace caffe

@@ -170,10 +170,15 @@ class Recording : public Observer {
 
 }  // namespace
 
+std::shared_ptr<TrainingObserver> MakeTrainingLog(LatestTests* latest,
+                                                  std::shared_ptr<TrainingObserver> recorder) {
+  return std::make_shared<Recording<LogObserver>>(latest, std::move(recorder));
+}
+
 std::shared_ptr<TrainingObserver> MakeTrainingReport(LatestTests* latest,
                                                      std::shared_ptr<TrainingObserver> recorder) {
   if (LogsCaffeLines()) {
-    return std::make_shared<Recording<LogObserver>>(latest, std::move(recorder));
+    return MakeTrainingLog(latest, std::move(recorder));
   }
   return std::make_shared<Recording<TerminalObserver>>(latest, std::move(recorder));
 }

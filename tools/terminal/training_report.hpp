@@ -16,5 +16,8 @@ using LatestTests = std::map<int, TestResults>;
 // tells `recorder` what a run's metrics hold.
 std::shared_ptr<TrainingObserver> MakeTrainingReport(LatestTests* latest,
                                                      std::shared_ptr<TrainingObserver> recorder);
+// The same, but always with Caffe's log.
+std::shared_ptr<TrainingObserver> MakeTrainingLog(LatestTests* latest,
+                                                  std::shared_ptr<TrainingObserver> recorder);
 
 }  // namespace caffe
