@@ -46,7 +46,10 @@ doppio_binary(
 
 filegroup(
     name = "python",
-    srcs = glob(["python/*.py"]),
+    srcs = glob([
+        "python/*.py",
+        "table/*.py",
+    ]),
     visibility = ["//test/python:__pkg__"],
 )
 

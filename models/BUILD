@@ -3,6 +3,8 @@ load("//bazel:rules.bzl", "doppio_library")
 package(default_visibility = ["//bazel:models_and_below"])
 
 PUBLIC = [
+    "cutting/backbone.hpp",
+    "cutting/survey.hpp",
     "deploy_net.hpp",
     "finetuned_folder.hpp",
     "hub.hpp",

@@ -1,11 +1,13 @@
 load("//bazel:rules.bzl", "doppio_binary")
 
-# The package is put together in site/, which can go on PYTHONPATH as it is.
+# The packages are put together in site/, which can go on PYTHONPATH as it is.
 
 SOURCES = glob([
     "caffe/**/*.py",
     "caffe/**/*.pyi",
     "caffe/py.typed",
+    "doppio/**/*.py",
+    "doppio/py.typed",
 ])
 
 # Holds the whole library and the commands, from the objects that every other target uses.
@@ -22,12 +24,17 @@ doppio_binary(
         "native/exports.lds",
         "//base:fork",
         "//bazel:glog",
+        "//exchange",
+        "//exchange/export",
         "//framework:finite_differences",
         "//framework:net",
         "//io/text:prototxt",
         "//io/weights",
         "//layers",
+        "//models:pretrained",
+        "//report",
         "//solvers",
+        "//tools:command_line",
         "//tools:program",
         "@python//:headers",
     ],

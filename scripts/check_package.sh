@@ -40,6 +40,28 @@ END
   )"
 }
 
+fit_with_doppio() {
+  require_accuracy "doppio.fit" "$(
+    "$scratch/venv/bin/python" - <<'END'
+import importlib.resources
+
+import huggingface_hub
+import numpy as np
+
+import doppio
+
+assert importlib.resources.files(doppio).joinpath("py.typed").is_file()
+assert huggingface_hub.snapshot_download
+x = np.random.default_rng(0).normal(size=(600, 4))
+y = x.argmax(1)
+model = doppio.mlp(x, classes=4)
+model.fit(x[100:], y[100:], verbose=False)
+model.save("fitted.onnx")
+print(doppio.load("fitted.onnx").evaluate(x[:100], y[:100])["accuracy"])
+END
+  )"
+}
+
 require_accuracy() {
   echo "$1 reached an accuracy of ${2:-nothing}."
   awk -v accuracy="$2" 'BEGIN { exit !(accuracy + 0 > 0.7) }'
@@ -65,6 +87,7 @@ case $1 in
     fi
     train_with_command venv/bin/doppio
     train_with_module
+    fit_with_doppio
     ;;
   deb)
     apt-get install --simulate --no-install-recommends "$root"/dist/doppio_*.deb >/dev/null

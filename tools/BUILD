@@ -13,7 +13,10 @@ doppio_library(
     name = "command_line",
     srcs = [file for file in COMMAND_LINE if file.endswith(".cpp")],
     hdrs = [file for file in COMMAND_LINE if file.endswith(".hpp")],
-    visibility = ["//test/tools:__pkg__"],
+    visibility = [
+        "//python:__pkg__",
+        "//test/tools:__pkg__",
+    ],
     deps = [
         "//base",
         "//bazel:gflags",
@@ -32,12 +35,16 @@ doppio_library(
             "main.cpp",
             "mpi/*",
             "nets/onnx_models.hpp",
+            "nets/quantization.hpp",
             "program.hpp",
+            "terminal/training_report.hpp",
         ],
     ),
     hdrs = [
         "nets/onnx_models.hpp",
+        "nets/quantization.hpp",
         "program.hpp",
+        "terminal/training_report.hpp",
     ],
     visibility = ["//bazel:tools_and_below"],
     deps = [

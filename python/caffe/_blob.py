@@ -73,8 +73,7 @@ class Blob:
     @value.setter
     def value(self, values: ArraySource) -> None:
         with self._lock:
-            array = as_array(values).astype(self.dtype, copy=False)
-            self._handle.set_elements(array.shape, array.tobytes())
+            self._handle.set_elements(as_array(values).astype(self.dtype, "C", copy=False))
 
     @property
     def dtype(self) -> np.dtype[Any]:

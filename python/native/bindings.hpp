@@ -15,6 +15,7 @@ using WithoutGil = py::call_guard<GilReleased, ForkDelay>;
 void BindBlob(py::module_& module);
 void BindNet(py::module_& module);
 void BindSolver(py::module_& module);
+void BindModel(py::module_& module);
 void BindPythonLayer(py::module_& module);
 
 }  // namespace caffe::python

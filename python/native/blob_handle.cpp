@@ -59,14 +59,16 @@ PinnedMemory CopyOfElements(const BlobHandle& handle) {
   return {std::shared_ptr<void>(copy, copy->raw_data()), copy->bytes()};
 }
 
-// `bytes` are row-major, and of NumPyTypeOf.
-void SetElements(const BlobHandle& handle, const vector<int64_t>& sizes, const string& bytes) {
-  const Shape shape(sizes.begin(), sizes.end());
+// `array` is row-major, and of NumPyTypeOf.
+void SetElements(const BlobHandle& handle, const py::buffer& array) {
+  const py::buffer_info given = array.request();
   const ElementType type = NumPyTypeOf(handle);
-  ReshapeBlob(handle, sizes);
-  DOPPIO_REQUIRE(bytes.size() == shape.count() * SizeOf(type), "{} bytes do not fill a blob of {}.",
-                 bytes.size(), shape);
-  const Tensor elements = Tensor::FromBytes(bytes.data(), shape, type);
+  DOPPIO_REQUIRE(static_cast<size_t>(given.itemsize) == SizeOf(type) &&
+                     PyBuffer_IsContiguous(given.view(), 'C') != 0,
+                 "the array must be {}, in row-major order.", NameOf(type));
+  ReshapeBlob(handle, {given.shape.begin(), given.shape.end()});
+  const Tensor elements =
+      Tensor::FromBytes(given.ptr, Shape(given.shape.begin(), given.shape.end()), type);
   std::visit([&](const auto& blob) { blob->set_data(elements); }, handle.blob);
 }
 

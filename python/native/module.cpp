@@ -11,8 +11,10 @@
 #include "framework/caffe.hpp"
 #include "framework/registry.hpp"
 #include "io/atomic_file.hpp"
+#include "models/pretrained.hpp"
 #include "python/native/bindings.hpp"
 #include "tools/program.hpp"
+#include "tools/terminal/progress_bar.hpp"
 
 namespace caffe::python {
 namespace {
@@ -37,6 +39,27 @@ int RunCommand(const vector<string>& words, const string& script) {
   } catch (const std::exception& error) {
     return ReportFailure(error);
   }
+}
+
+// What the download raises becomes an Error, so that the command prints one message.
+string Download(const string& name) {
+  const GilHeld gil;
+  try {
+    return Call(py::module_::import("caffe._hub").attr("download"), name, HubFilePatterns())
+        .cast<string>();
+  } catch (const py::error_already_set& error) {
+    if (!error.matches(PyExc_Exception)) {
+      throw;
+    }
+    throw Error(py::str(error.value()).cast<string>());
+  }
+}
+
+void BindProgressBar(py::module_& module) {
+  py::class_<ProgressBar>(module, "ProgressBar")
+      .def(py::init<string, int64_t>())
+      .def("update", &ProgressBar::Update)
+      .def("clear", &ProgressBar::Clear);
 }
 
 void SetLogLevel(int level, bool to_stderr) {
@@ -74,7 +97,10 @@ PYBIND11_MODULE(_native, module) {
   python::BindBlob(module);
   python::BindNet(module);
   python::BindSolver(module);
+  python::BindModel(module);
   python::BindPythonLayer(module);
+  python::BindProgressBar(module);
+  caffe::SetHubDownloader(python::Download);
   module.def("layer_type_list", &caffe::LayerRegistry<float>::LayerTypeList)
       .def("schema", &python::Schema)
       .def("write_file", &python::WriteFile)

@@ -7,6 +7,7 @@
 #include <boost/make_shared.hpp>
 
 #include "base/check.hpp"
+#include "base/device.hpp"
 #include "framework/net/weight_files.hpp"
 #include "io/prototxt.hpp"
 #include "io/weights/writer.hpp"
@@ -93,6 +94,14 @@ void Keep(const NetHandle& handle, const std::optional<vector<string>>& names) {
   }
 }
 
+void SetGpu(const NetHandle& handle, int index) {
+  try {
+    handle.net->set_device(&Device::Open(index));
+  } catch (const Error& error) {
+    throw error.WithAdvice("To run on the CPU, do not ask for a GPU.");
+  }
+}
+
 void SaveNet(const NetHandle& handle, const string& path) {
   NetParameter stored;
   handle.net->ToProto(&stored);
@@ -167,6 +176,7 @@ void BindNet(py::module_& module) {
   net.def("forward", &RunForward, WithoutGil())
       .def("backward", &RunBackward, WithoutGil())
       .def("keep", &Keep)
+      .def("set_gpu", &SetGpu)
       .def("reshape", [](Self self) { self.net->Reshape(); })
       .def("clear_param_diffs", [](Self self) { self.net->ClearParamDiffs(); })
       .def("share_with",

@@ -9,6 +9,7 @@
 #include "python/native/bindings.hpp"
 #include "python/native/interruption.hpp"
 #include "python/native/net_handle.hpp"
+#include "python/native/training_record.hpp"
 #include "solvers/registry.hpp"
 
 namespace caffe::python {
@@ -37,7 +38,8 @@ class IterationCallback : public Solver<float>::Callback {
 
 struct SolverHandle {
   std::shared_ptr<Solver<float>> solver;
-  vector<std::shared_ptr<IterationCallback>> callbacks;
+  std::shared_ptr<TrainingRecord> record = std::make_shared<TrainingRecord>(solver.get());
+  vector<std::shared_ptr<IterationCallback>> callbacks = {};
   std::shared_ptr<std::atomic<bool>> stopping = std::make_shared<std::atomic<bool>>(false);
 };
 
@@ -49,7 +51,7 @@ SolverHandle BuildSolver(const string& source, bool is_path, const std::optional
     options.clear_solver_type();
     options.set_type(*type);
   }
-  return {std::shared_ptr<Solver<float>>(SolverRegistry<float>::CreateSolver(options)), {}};
+  return {std::shared_ptr<Solver<float>>(SolverRegistry<float>::CreateSolver(options))};
 }
 
 // Training stops between two iterations, as the command's does, once `stopping` is set or a
@@ -73,11 +75,20 @@ void TrainInterruptibly(const SolverHandle& handle, Training training) {
 }
 
 void StepSolver(const SolverHandle& handle, int iterations) {
+  if (iterations > 0) {
+    handle.record->BeforeStep();
+  }
   TrainInterruptibly(handle, [&] { handle.solver->Step(iterations); });
 }
 
 void Solve(const SolverHandle& handle, const std::optional<string>& snapshot) {
+  handle.record->BeforeSolve();
   TrainInterruptibly(handle, [&] { handle.solver->Solve(snapshot ? snapshot->c_str() : nullptr); });
+}
+
+void RestoreSolver(const SolverHandle& handle, const string& snapshot) {
+  handle.record->EndSteps();
+  handle.solver->Restore(snapshot.c_str());
 }
 
 py::bytes OptionsOf(const SolverHandle& handle) {
@@ -124,9 +135,13 @@ void BindSolver(py::module_& module) {
           "apply_update", [](Self self) { self.solver->ApplyUpdate(); }, WithoutGil())
       .def(
           "snapshot", [](Self self) { self.solver->Snapshot(); }, WithoutGil())
-      .def(
-          "restore", [](Self self, const string& path) { self.solver->Restore(path.c_str()); },
-          WithoutGil())
+      .def("restore", &RestoreSolver, WithoutGil())
+      .def("stop_logging", [](Self self) { self.record->StopLogging(); })
+      .def("start_test", [](Self self) { self.record->StartTest(); })
+      .def("end_test",
+           [](Self self, const map<string, double>& scores) { self.record->EndTest(scores); })
+      .def("end_steps", [](Self self, bool stopped) { self.record->EndSteps(stopped); })
+      .def("fail_steps", [](Self self, const string& message) { self.record->FailSteps(message); })
       .def("keep_only_outputs", [](Self self) { self.solver->KeepOnlyOutputs(); })
       .def("add_callback", &AddIterationCallback);
   module.def("build_solver", &BuildSolver, WithoutGil());

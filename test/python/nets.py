@@ -27,6 +27,18 @@ def classifier_spec():
     return n
 
 
+def text_spec():
+    n = caffe.NetSpec()
+    n.input_ids, n.attention_mask = layers.Input(
+        shape={"dim": [1, 4]}, dtype=caffe_pb2.Element.INT64, ntop=2
+    )
+    n.last_hidden_state = layers.Embed(
+        n.input_ids, input_dim=10, num_output=8, weight_filler=GAUSSIAN
+    )
+    n.lengths = layers.Reduction(n.attention_mask, axis=1)
+    return n
+
+
 def regression_spec():
     n = caffe.NetSpec()
     n.x, n.y = layers.DummyData(

@@ -1,4 +1,5 @@
 import gc
+import json
 import signal
 
 import pytest
@@ -142,3 +143,41 @@ def test_a_solver_keeps_the_callbacks_of_its_nets():
 def test_nets_outlive_their_solver():
     net = caffe.SGDSolver(solver_options(regression_spec())).net
     assert net.forward()["loss"] > 0
+
+
+def metrics_of(prefix):
+    lines = prefix.with_suffix(".metrics.jsonl").read_text().splitlines()
+    return [(line["event"], line["iteration"]) for line in map(json.loads, lines)]
+
+
+def test_steps_and_solving_write_metrics(tmp_path):
+    prefix = tmp_path / "run"
+    solver = caffe.SGDSolver(
+        solver_options(regression_spec(), max_iter=3, snapshot_prefix=str(prefix))
+    )
+    solver.step(1)
+    solver.step(1)
+    assert metrics_of(prefix) == [("start", 0), ("train", 0), ("train", 1)]
+    solver.solve()
+    later = [("end", 2), ("start", 2), ("train", 2), ("snapshot", 3), ("end", 3)]
+    assert metrics_of(prefix)[3:] == later
+
+
+def test_metrics_need_a_prefix_and_write_metrics(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for options in [{}, {"snapshot_prefix": "run", "write_metrics": False}]:
+        caffe.SGDSolver(solver_options(regression_spec(), **options)).step(2)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_metrics_move_no_snapshot_of_an_earlier_run(tmp_path):
+    prefix = tmp_path / "run"
+    options = solver_options(regression_spec(), max_iter=3, snapshot_prefix=str(prefix))
+    caffe.SGDSolver(options).solve()
+    files, metrics = set(tmp_path.iterdir()), metrics_of(prefix)
+    solver = caffe.SGDSolver(options)
+    solver.step(1)
+    assert (set(tmp_path.iterdir()), metrics_of(prefix)) == (files, metrics)
+    solver.snapshot()
+    assert metrics_of(prefix) == [("start", 0), ("train", 0), ("snapshot", 1)]
+    assert metrics_of(tmp_path / "run_earlier_1/run") == metrics
