@@ -16,7 +16,7 @@ CHECKER = glob(["finite_differences.*"])
 doppio_library(
     name = "layer",
     srcs = glob(["*.cpp", "running/*.cpp"], exclude = NET + CHECKER),
-    hdrs = glob(["*.hpp", "running/*.hpp"], exclude = NET + CHECKER + ["batch_share.hpp"]),
+    hdrs = glob(["*.hpp", "running/*.hpp"], exclude = NET + CHECKER + ["batch_share.hpp", "pooled_metric.hpp"]),
     copts = ["-O2"],  # A detector compiles a program for each size of image.
     deps = [
         "//base",
@@ -58,4 +58,9 @@ doppio_library(
 doppio_library(
     name = "batch_share",
     hdrs = ["batch_share.hpp"],
+)
+
+doppio_library(
+    name = "pooled_metric",
+    hdrs = ["pooled_metric.hpp"],
 )

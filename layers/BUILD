@@ -9,6 +9,7 @@ FAMILIES = [
     "//layers/normalization",
     "//layers/operators",
     "//layers/recurrent",
+    "//layers/segmentation",
     "//layers/shape",
     "//layers/vision",
 ]

@@ -41,7 +41,7 @@ BoxColors ColorsOf(const DiagramBox& box) {
   if (layer.bottoms.empty() && !layer.is_operator) {
     return {"#e3f5e8", "#4fa56b"};
   }
-  if (is({"Loss", "Accuracy", "Evaluate"})) {
+  if (is({"Loss", "Accuracy", "IoU", "Evaluate"})) {
     return {"#fde7e9", "#dc6674"};
   }
   if (is({"onvolution"}) || (layer.is_operator && is({"Conv"}))) {

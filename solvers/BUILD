@@ -10,6 +10,7 @@ doppio_library(
         "//bazel:glog",
         "//bazel:zlib",
         "//framework:net",
+        "//framework:pooled_metric",
         "//framework/definition",
         "//framework/int8:calibration",
         "//io:files",

@@ -165,7 +165,9 @@ WholePass::WholePass(const Net<Dtype>& net) {
   batch_size_ = sources[0].batch_size;
   const LayerParameter& param = net.layers()[layer_]->layer_param();
   const bool shuffles = param.data_param().shuffle() || param.image_data_param().shuffle() ||
-                        param.hdf5_data_param().shuffle() || param.detection_data_param().shuffle();
+                        param.hdf5_data_param().shuffle() ||
+                        param.detection_data_param().shuffle() ||
+                        param.segmentation_data_param().shuffle();
   DOPPIO_REQUIRE(records_ % batch_size_ == 0 || !shuffles,
                  "layer \"{}\" shuffles {} in batches of {}. It needs no shuffle, or a batch_size "
                  "that divides their number.",

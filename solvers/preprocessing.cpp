@@ -147,6 +147,10 @@ Preprocessing PreprocessingOf(const LayerParameter& layer) {
   } else if (ReadsBlock(layer.type(), "window_data_param")) {
     SetResize(transform.crop_h(), transform.crop_w(), &preprocessing);
     transform.set_scale(layer.window_data_param().scale());
+  } else if (ReadsBlock(layer.type(), "segmentation_data_param")) {
+    const SegmentationDataParameter& pairs = layer.segmentation_data_param();
+    SetResize(pairs.new_height(), pairs.new_width(), &preprocessing);
+    preprocessing.set_antialias(true);
   } else if (IsKind(layer, LayerKind::kImageListSource) && (files.new_height() > 0 || sets_size)) {
     SetResize(files.new_height(), files.new_width(), &preprocessing);
   }

@@ -13,6 +13,7 @@ doppio_library(
         "image.cpp",
         "image_file.cpp",
         "jpeg.cpp",
+        "mask.cpp",
         "orientation.cpp",
         "png.cpp",
         "pnm.cpp",
@@ -22,6 +23,7 @@ doppio_library(
     ],
     hdrs = [
         "image_file.hpp",
+        "mask.hpp",
         "//io:image.hpp",
     ],
     hot = True,

@@ -1,9 +1,12 @@
 // The image formats, and what they share.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/image.hpp"
 
@@ -19,6 +22,16 @@ struct StoredImage {
   // trained on such records as they are stored, so records still decode that way.
   bool turns_in_records = true;
   int sample_bits = 8;  // In a PNG or a TIFF file. `image` has at most the upper 8.
+};
+
+using Palette = std::vector<std::array<uint8_t, 3>>;  // Red, green and blue.
+
+// For masks, of which every bit counts. The channels of `stored` are the bytes of a pixel: those of
+// its gray level or index, or of blue, green and red, and then of any alpha, the high byte first.
+struct StoredSamples {
+  StoredImage stored;
+  int sample_bytes = 1;
+  Palette palette = {};
 };
 
 using Decoder = StoredImage (*)(std::string_view bytes, ColorMode mode);
@@ -40,9 +53,14 @@ StoredImage DecodeWebp(std::string_view bytes, ColorMode mode);
 Image DecodeBmp(std::string_view bytes);
 Image DecodePnm(std::string_view bytes);
 
+StoredSamples DecodePngSamples(std::string_view bytes);
+// Nothing unless it has one channel, of more than 8 bits.
+std::optional<StoredSamples> DecodeDeepTiffSamples(std::string_view bytes);
+
 std::string EncodeBmp(const Image& image);
 std::string EncodeJpeg(const Image& image);
 std::string EncodePng(const Image& image);
+std::string EncodePalettePng(const Image& indices, Palette palette);
 
 // Throws unless a file of `file_size` bytes could hold an image of the size that it claims.
 void RequirePlausibleSize(int64_t height, int64_t width, size_t file_size, bool compressed);

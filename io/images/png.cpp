@@ -23,6 +23,26 @@ class PngDecoder {
   ~PngDecoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
   StoredImage Decode(ColorMode mode) {
+    return Read([&] { ConvertTo(ChannelsFor(mode)); });
+  }
+
+  StoredSamples DecodeSamples() {
+    StoredSamples samples = {Read([&] { KeepSamples(); })};
+    samples.sample_bytes = png_get_bit_depth(png_, info_) / 8;
+    png_colorp colours = nullptr;
+    int count = 0;
+    if (has_palette()) {
+      png_get_PLTE(png_, info_, &colours, &count);
+    }
+    for (int i = 0; i < count; ++i) {
+      samples.palette.push_back({colours[i].red, colours[i].green, colours[i].blue});
+    }
+    return samples;
+  }
+
+ private:
+  // `set_conversions` tells libpng what to make of the pixels.
+  StoredImage Read(FunctionRef<void()> set_conversions) {
     DOPPIO_REQUIRE(info_ != nullptr, "out of memory: cannot start to read a PNG image.");
     const size_t file_size = unread_.size();
     png_set_read_fn(png_, this, OnRead);
@@ -31,8 +51,12 @@ class PngDecoder {
     const auto width = static_cast<int>(png_get_image_width(png_, info_));
     const int bits = png_get_bit_depth(png_, info_);
     RequirePlausibleSize(height, width, file_size, /*compressed=*/true);
-    Guarded([&] { ConvertTo(ChannelsFor(mode)); });
-    Image image(height, width, png_get_channels(png_, info_));
+    Guarded([&] {
+      set_conversions();
+      png_set_interlace_handling(png_);
+      png_read_update_info(png_, info_);
+    });
+    Image image(height, width, png_get_channels(png_, info_) * png_get_bit_depth(png_, info_) / 8);
     std::vector<png_bytep> rows(height);
     for (int y = 0; y < height; ++y) {
       rows[y] = image.row(y);
@@ -44,7 +68,6 @@ class PngDecoder {
     return {std::move(image), OrientationIn(Exif()), /*turns_in_records=*/true, bits};
   }
 
- private:
   // libpng fails by jumping back here, so `calls` must own nothing that has a destructor.
   void Guarded(FunctionRef<void()> calls) {
     if (setjmp(png_jmpbuf(png_)) != 0) {
@@ -77,8 +100,17 @@ class PngDecoder {
       png_set_gray_to_rgb(png_);
       png_set_bgr(png_);
     }
-    png_set_interlace_handling(png_);
-    png_read_update_info(png_, info_);
+  }
+
+  bool has_palette() const { return png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE; }
+
+  void KeepSamples() {
+    if (has_palette()) {
+      png_set_packing(png_);
+    } else {
+      png_set_expand_gray_1_2_4_to_8(png_);
+      png_set_bgr(png_);
+    }
   }
 
   std::string_view Exif() const {
@@ -110,27 +142,46 @@ class PngDecoder {
   png_infop info_;
 };
 
+// `png` has the format, and the size of any palette.
+std::string WritePng(png_image png, const Image& image, const void* palette) {
+  png.version = PNG_IMAGE_VERSION;
+  png.height = image.height;
+  png.width = image.width;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::string bytes(size, '\0');
+  DOPPIO_REQUIRE(
+      png_image_write_to_memory(&png, bytes.data(), &size, 0, image.pixels.data(), 0, palette) != 0,
+      "cannot make a PNG image: {}.", png.message);
+  bytes.resize(size);
+  return bytes;
+}
+
 }  // namespace
 
 StoredImage DecodePng(std::string_view bytes, ColorMode mode) {
   return PngDecoder(bytes).Decode(mode);
 }
 
+StoredSamples DecodePngSamples(std::string_view bytes) { return PngDecoder(bytes).DecodeSamples(); }
+
 std::string EncodePng(const Image& image) {
   png_image png = {};
-  png.version = PNG_IMAGE_VERSION;
-  png.height = image.height;
-  png.width = image.width;
   png.format = image.channels == 1   ? PNG_FORMAT_GRAY
                : image.channels == 3 ? PNG_FORMAT_BGR
                                      : PNG_FORMAT_BGRA;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-  std::string bytes(size, '\0');
-  DOPPIO_REQUIRE(
-      png_image_write_to_memory(&png, bytes.data(), &size, 0, image.pixels.data(), 0, nullptr) != 0,
-      "cannot make a PNG image: {}.", png.message);
-  bytes.resize(size);
-  return bytes;
+  return WritePng(png, image, nullptr);
+}
+
+std::string EncodePalettePng(const Image& indices, Palette palette) {
+  DOPPIO_REQUIRE(palette.size() <= PNG_MAX_PALETTE_LENGTH,
+                 "a palette holds at most {} colours, not {}.", PNG_MAX_PALETTE_LENGTH,
+                 palette.size());
+  // With few colours, libpng would pack several pixels into a byte, which not every reader expects.
+  palette.resize(PNG_MAX_PALETTE_LENGTH);
+  png_image png = {};
+  png.format = PNG_FORMAT_RGB_COLORMAP;
+  png.colormap_entries = palette.size();
+  return WritePng(png, indices, palette.data());
 }
 
 }  // namespace caffe

@@ -46,6 +46,30 @@ class TiffDecoder {
             Tag<uint16_t>(TIFFTAG_BITSPERSAMPLE)};
   }
 
+  std::optional<StoredSamples> DecodeDeepSamples() {
+    const int bits = Tag<uint16_t>(TIFFTAG_BITSPERSAMPLE);
+    if (bits <= 8 || Tag<uint16_t>(TIFFTAG_SAMPLESPERPIXEL) != 1) {
+      return std::nullopt;
+    }
+    DOPPIO_REQUIRE((bits == 16 || bits == 32) && TIFFIsTiled(tiff_.get()) == 0 &&
+                       Tag<uint16_t>(TIFFTAG_SAMPLEFORMAT) != SAMPLEFORMAT_IEEEFP,
+                   "a TIFF mask of more than 8 bits must have whole numbers of 16 or 32 bits, and "
+                   "no tiles. Save it as a PNG.");
+    const auto height = Tag<uint32_t>(TIFFTAG_IMAGELENGTH);
+    const auto width = Tag<uint32_t>(TIFFTAG_IMAGEWIDTH);
+    RequirePlausibleScanSize(height, width, bytes_.size());
+    Image image(static_cast<int>(height), static_cast<int>(width), bits / 8);
+    Require(TIFFScanlineSize64(tiff_.get()) == image.row_size());
+    for (int y = 0; y < image.height; ++y) {
+      Require(TIFFReadScanline(tiff_.get(), image.row(y), y) > 0);
+    }
+    // libtiff gives the processor's order, which has the low byte first.
+    for (auto pixel = image.pixels.begin(); pixel != image.pixels.end(); pixel += image.channels) {
+      std::reverse(pixel, pixel + image.channels);
+    }
+    return StoredSamples{{std::move(image), Tag<uint16_t>(TIFFTAG_ORIENTATION)}, bits / 8};
+  }
+
  private:
   void Require(bool succeeded) const {
     DOPPIO_REQUIRE(succeeded, "the TIFF image is cut short, damaged or of a rare kind: {}.",
@@ -136,6 +160,10 @@ class TiffDecoder {
 
 StoredImage DecodeTiff(std::string_view bytes, ColorMode mode) {
   return TiffDecoder(bytes).Decode(mode);
+}
+
+std::optional<StoredSamples> DecodeDeepTiffSamples(std::string_view bytes) {
+  return TiffDecoder(bytes).DecodeDeepSamples();
 }
 
 }  // namespace caffe

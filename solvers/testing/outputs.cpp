@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
@@ -10,6 +11,7 @@
 
 #include "base/text.hpp"
 #include "framework/layer_kinds.hpp"
+#include "framework/pooled_metric.hpp"
 
 namespace caffe {
 namespace {
@@ -24,6 +26,18 @@ bool IsTopOfKind(const Net<Dtype>& net, int blob, LayerKind kind) {
     }
   }
   return false;
+}
+
+// The last layer to write the blob, if that is a PooledMetric, and which of its tops the blob is.
+template <typename Dtype>
+std::pair<const PooledMetric*, int> PooledMetricOf(const Net<Dtype>& net, int blob) {
+  for (int layer = static_cast<int>(net.layers().size()) - 1; layer >= 0; --layer) {
+    const vector<int>& tops = net.top_ids(layer);
+    if (const auto top = std::find(tops.begin(), tops.end(), blob); top != tops.end()) {
+      return {dynamic_cast<const PooledMetric*>(net.layers()[layer].get()), top - tops.begin()};
+    }
+  }
+  return {nullptr, 0};
 }
 
 }  // namespace
@@ -42,7 +56,9 @@ void OutputMeans::Add(const Net<Dtype>& net, double weight) {
     const vector<double> values = net.blobs()[id]->data_tensor().template ToVector<double>();
     Sums& sums = SumsOf(net, output);
     const Shape& shape = net.blobs()[id]->dims();
-    if (shape.rank() == 4 && shape[3] == 5 &&
+    if (sums.metric != nullptr) {
+      AddElements(sums.metric->LastCounts(), 1, 0, &sums);
+    } else if (shape.rank() == 4 && shape[3] == 5 &&
         (for_detection_ || IsTopOfKind(net, id, LayerKind::kDetectionMetric))) {
       sums.detections.insert(sums.detections.end(), values.begin(), values.end());
     } else {
@@ -80,6 +96,7 @@ OutputMeans::Sums& OutputMeans::SumsOf(const Net<Dtype>& net, int output) {
   Sums& sums = by_output_[output];
   sums.name = net.blob_names()[id];
   sums.loss_weight = net.blob_loss_weights()[id];
+  std::tie(sums.metric, sums.metric_top) = PooledMetricOf(net, id);
   return sums;
 }
 
@@ -96,6 +113,12 @@ void OutputMeans::AddElements(const vector<double>& by_element, double weight, d
 vector<OutputValue> OutputMeans::Means() const {
   vector<OutputValue> means;
   for (const auto& [output, sums] : by_output_) {
+    if (sums.metric != nullptr) {
+      for (const double value : sums.metric->TopFor(sums.by_element, sums.metric_top)) {
+        means.push_back({sums.name, value, sums.loss_weight});
+      }
+      continue;
+    }
     DetectionTally detections;
     detections.Add(sums.detections);
     if (!detections.empty()) {

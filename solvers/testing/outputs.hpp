@@ -11,9 +11,12 @@
 
 namespace caffe {
 
+class PooledMetric;
+
 // The mean of each element of a net's outputs, over batches. An output whose size changes, such as
 // a Filter's, has no elements to pair up, so it gives one mean of all its values, with a warning.
-// The top of a DetectionEvaluate layer gives its mean average precision.
+// The top of a DetectionEvaluate layer gives its mean average precision, and that of a PooledMetric
+// its value for all the batches together.
 class OutputMeans {
  public:
   // Of the options it reads eval_type, ap_version and show_per_class_result.
@@ -25,7 +28,7 @@ class OutputMeans {
   // Counts the batches of all the ranks, in their order, in place of this rank's.
   template <typename Dtype>
   void PoolOverRanks(const Net<Dtype>& net, Communicator* ranks);
-  // In the order of the net's outputs.
+  // In the order of the net's outputs. The net must still exist.
   vector<OutputValue> Means() const;
 
  private:
@@ -36,6 +39,8 @@ class OutputMeans {
     double values = 0;  // Added, over all the batches.
     bool size_varies = false;
     vector<double> detections;  // DetectionEvaluate's rows, end to end.
+    const PooledMetric* metric = nullptr;  // If set, `by_element` sums its counts.
+    int metric_top = 0;
   };
 
   template <typename Dtype>

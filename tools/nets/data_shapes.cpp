@@ -38,6 +38,10 @@ std::vector<std::string> TopsOfSources(const NetParameter& net) {
   return sources;
 }
 
+bool GivesMasks(const LayerParameter& layer) {
+  return ReadsBlock(layer.type(), "segmentation_data_param");
+}
+
 // The database, list or folder that a data layer reads; nothing for any other layer.
 std::optional<std::string> DataSourceOf(const LayerParameter& layer) {
   if (!IsKind(layer, LayerKind::kSource)) {
@@ -48,6 +52,7 @@ std::optional<std::string> DataSourceOf(const LayerParameter& layer) {
       {"detection_data_param", layer.detection_data_param().source()},
       {"hdf5_data_param", layer.hdf5_data_param().source()},
       {"image_data_param", layer.image_data_param().source()},
+      {"segmentation_data_param", layer.segmentation_data_param().source()},
       {"window_data_param", layer.window_data_param().source()}};
   for (const auto& [block, source] : by_block) {
     if (ReadsBlock(layer.type(), block)) {
@@ -77,6 +82,8 @@ std::string FirstListedFile(const LayerParameter& layer, const ListOrigin& origi
       path = ReadPathList(origin.list).front();
     } else if (IsKind(layer, LayerKind::kImageListSource)) {
       path = ReadImageList(origin.list).front().path;
+    } else if (GivesMasks(layer)) {
+      path = ReadPairList(origin.list).front().image;
     }
   });
   return path;
@@ -100,8 +107,9 @@ std::string TroubleWithData(const LayerParameter& layer) {
   }
   return TroubleOf(layer, [&] {
     const std::string& definition = layer.source_location().file();
-    const ListOrigin origin = {FindFile(*source, definition),
-                               layer.image_data_param().root_folder(), definition};
+    const std::string& root = GivesMasks(layer) ? layer.segmentation_data_param().root_folder()
+                                                : layer.image_data_param().root_folder();
+    const ListOrigin origin = {FindFile(*source, definition), root, definition};
     if (layer.transform_param().has_mean_file()) {
       FindFile(layer.transform_param().mean_file(), definition);
     }
@@ -118,6 +126,9 @@ int64_t BatchSizeOf(const LayerParameter& layer) {
   if (IsKind(layer, LayerKind::kImageListSource)) {
     return layer.image_data_param().batch_size();
   }
+  if (GivesMasks(layer)) {
+    return layer.segmentation_data_param().batch_size();
+  }
   return std::max({layer.data_param().batch_size(), layer.hdf5_data_param().batch_size(),
                    layer.window_data_param().batch_size()});
 }
@@ -126,13 +137,15 @@ int64_t BatchSizeOf(const LayerParameter& layer) {
 std::optional<Shape> ImagesByOptions(const LayerParameter& layer) {
   const TransformationParameter& transform = layer.transform_param();
   const ImageDataParameter& files = layer.image_data_param();
+  const SegmentationDataParameter& pairs = layer.segmentation_data_param();
   const int64_t channels =
       transform.force_gray() || !files.is_color() ? 1 : std::max(transform.mean_value_size(), 3);
   for (const Shape& size :
        {Shape{transform.crop_size(), transform.crop_size()},
         Shape{transform.crop_h(), transform.crop_w()},
         Shape{transform.resize_param().height(), transform.resize_param().width()},
-        Shape{files.new_height(), files.new_width()}}) {
+        Shape{files.new_height(), files.new_width()},
+        Shape{pairs.new_height(), pairs.new_width()}}) {
     if (size[0] > 0 && size[1] > 0 && BatchSizeOf(layer) > 0) {
       return Shape{BatchSizeOf(layer), channels}.Append(size);
     }
@@ -151,6 +164,9 @@ std::optional<Shape> ShapeByOptions(const LayerParameter& layer, int top, const 
   }
   if (top > 1 || BatchSizeOf(layer) == 0) {
     return std::nullopt;
+  }
+  if (GivesMasks(layer) && first.rank() == 4) {
+    return first.With(1, 1);
   }
   // A row for each box, of which each picture is taken to have one.
   return IsKind(layer, LayerKind::kBoxSource) ? Shape{1, 1, first[0], 8} : Shape{first[0]};

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "framework/graph_layer.hpp"
+#include "layers/loss/loss_layer.hpp"
+
+namespace caffe {
+inline namespace doppio {
+
+// Takes scores and labels as SoftmaxWithLoss does. With p the softmax of the scores, t the one-hot
+// labels, and sums over the whole batch, a class's coefficient is (2 sum(p t) + smooth) / (sum(p) +
+// sum(t) + smooth). Of `loss_param` it reads `ignore_label`.
+template <typename Dtype>
+class DiceLossLayer : public GraphLayer<Dtype, LossLayer> {
+ public:
+  using GraphLayer<Dtype, LossLayer>::GraphLayer;
+
+  const char* type() const override { return "DiceLoss"; }
+  void Lower(Lowering& g) override;
+};
+
+}  // namespace doppio
+}  // namespace caffe

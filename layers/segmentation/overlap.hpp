@@ -1,0 +1,23 @@
+// What Dice's coefficient and the intersection over union are both made of.
+#pragma once
+
+#include "base/shape.hpp"
+#include "graph/graph.hpp"
+#include "graph/ops/losses/labels.hpp"
+
+namespace caffe {
+
+// ClassAxis, for scores of two classes or more.
+int AxisOfSeveralClasses(const Shape& scores, int axis, const Shape& labels);
+
+// For each class, over the pixels of a batch that are not ignored.
+struct Overlap {
+  graph::Value intersection;  // Of the predicted area and the true one.
+  graph::Value areas;         // The sum of the two.
+};
+
+// `predicted` has each pixel's share in each class, along the axis of the attributes.
+Overlap OverlapOf(graph::Value predicted, graph::Value labels,
+                  const graph::LabelAttributes& attributes);
+
+}  // namespace caffe
