@@ -8,7 +8,7 @@
 #include "graph/ops/sequence/softmax.hpp"
 #include "layers/loss/labels.hpp"
 #include "layers/loss/soft_targets.hpp"
-#include "layers/segmentation/overlap.hpp"
+#include "layers/segmentation/class_areas.hpp"
 
 namespace caffe {
 
@@ -24,7 +24,7 @@ void DiceLossLayer<Dtype>::Lower(Lowering& g) {
   const int axis = AxisOfSeveralClasses(scores.shape(), this->layer_param_.softmax_param().axis(),
                                         labels.shape());
   const auto [intersection, areas] =
-      OverlapOf(graph::Softmax(scores, axis), labels, LabelAttributesOf(axis, param, "loss_param"));
+      ClassAreasOf(graph::Softmax(scores, axis), labels, LabelAttributesOf(axis, param, "loss_param"));
   const graph::Value coefficients = (2 * intersection + smooth) / (areas + smooth);
   g.set_top(0, -1.0 / scores.size(axis) * graph::SumTo(coefficients, {}) + 1);
 }

@@ -13,7 +13,7 @@
 #include "graph/ops/reduction.hpp"
 #include "graph/ops/shape.hpp"
 #include "layers/loss/labels.hpp"
-#include "layers/segmentation/overlap.hpp"
+#include "layers/segmentation/class_areas.hpp"
 
 namespace caffe {
 
@@ -29,7 +29,7 @@ void IoULayer<Dtype>::Lower(Lowering& g) {
   const graph::Value best =
       graph::Cast(graph::TopK(scores, of_best.axis, 1).indices, g.real_type());
   const auto [intersections, areas] =
-      OverlapOf(graph::OneHot(best, scores.shape(), of_best), labels,
+      ClassAreasOf(graph::OneHot(best, scores.shape(), of_best), labels,
                 LabelAttributesOf(of_best.axis, param, "accuracy_param"));
   const graph::Value unions = areas - intersections;
   const graph::Value by_class = intersections / graph::Clip(unions, 1, HUGE_VAL);

@@ -1,4 +1,4 @@
-#include "layers/segmentation/overlap.hpp"
+#include "layers/segmentation/class_areas.hpp"
 
 #include "base/check.hpp"
 #include "graph/ops/elementwise.hpp"
@@ -18,7 +18,7 @@ int AxisOfSeveralClasses(const Shape& scores, int axis, const Shape& labels) {
   return class_axis;
 }
 
-Overlap OverlapOf(graph::Value predicted, graph::Value labels,
+ClassAreas ClassAreasOf(graph::Value predicted, graph::Value labels,
                   const graph::LabelAttributes& attributes) {
   const Shape shape = predicted.shape();
   const int axis = attributes.axis;

@@ -11,13 +11,13 @@ namespace caffe {
 int AxisOfSeveralClasses(const Shape& scores, int axis, const Shape& labels);
 
 // For each class, over the pixels of a batch that are not ignored.
-struct Overlap {
+struct ClassAreas {
   graph::Value intersection;  // Of the predicted area and the true one.
   graph::Value areas;         // The sum of the two.
 };
 
 // `predicted` has each pixel's share in each class, along the axis of the attributes.
-Overlap OverlapOf(graph::Value predicted, graph::Value labels,
+ClassAreas ClassAreasOf(graph::Value predicted, graph::Value labels,
                   const graph::LabelAttributes& attributes);
 
 }  // namespace caffe

@@ -1,0 +1,28 @@
+// Working out a data set's classes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "finetune/segmentation/class_list.hpp"
+#include "finetune/segmentation/mask_survey.hpp"
+#include "proto/caffe.pb.h"
+
+namespace caffe::segmentation {
+
+// The label of pixels that have no class. Those of the classes are below it.
+constexpr int kIgnoredLabel = 255;
+
+struct Classes {
+  std::vector<std::string> names;  // By label.
+  // Only its mask_value and ignore_value are set.
+  SegmentationDataParameter coding;
+};
+
+// Masks that number their classes keep those numbers as labels. Other gray levels, and colours, are
+// numbered in their order. A value that looks like a mistake gets no class. `masks` has the path of
+// each mask of the survey. Throws unless there are from 2 to 255 classes, which fit the list.
+Classes ChooseClasses(const MaskSurvey& survey, const ClassList& list,
+                      const std::vector<std::string>& masks);
+
+}  // namespace caffe::segmentation

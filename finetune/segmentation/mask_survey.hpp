@@ -1,0 +1,45 @@
+// Which values a data set's masks have.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <set>
+#include <utility>
+
+#include "io/images/mask.hpp"
+
+namespace caffe::segmentation {
+
+struct ValueUse {
+  int64_t pixels = 0;
+  int64_t flat_pixels = 0;  // Those with the value on all four sides too.
+  std::set<size_t> masks;
+};
+
+using ValueUses = std::map<uint32_t, ValueUse>;
+
+class MaskSurvey {
+ public:
+  // Any thread may call it. The order does not matter.
+  void Add(size_t index, Mask mask);
+
+  // The values that stand for classes, without those that blending or compression made. They are
+  // all numbers, or all colours.
+  ValueUses ClassValues() const;
+
+  bool has_palettes() const { return has_palettes_; }
+  bool has_lossy_files() const { return has_lossy_files_; }
+
+ private:
+  // Whether some masks have colours, or a colour has different indices in different files.
+  bool GoesByColour() const;
+
+  std::mutex mutex_;
+  std::map<std::pair<uint32_t, uint32_t>, ValueUse> by_value_and_colour_;
+  bool has_palettes_ = false;
+  bool has_lossy_files_ = false;
+  bool repeats_colours_ = false;  // Whether two values of one mask look the same.
+};
+
+}  // namespace caffe::segmentation
