@@ -33,6 +33,7 @@ doppio_library(
         "//exchange/import",
         "//finetune/classification",
         "//finetune/detection",
+        "//finetune/segmentation",
         "//io/text:json",
         "//report",
     ],

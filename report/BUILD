@@ -45,8 +45,8 @@ doppio_library(
 
 doppio_library(
     name = "report",
-    srcs = glob(["*.cpp"]),
-    hdrs = glob(["*.hpp"]),
+    srcs = glob(["*.cpp", "review/*.cpp"]),
+    hdrs = glob(["*.hpp", "review/*.hpp"]),
     visibility = ["//bazel:report_and_below"],
     deps = [
         ":events",
@@ -61,6 +61,7 @@ doppio_library(
         "//io/text:json",
         "//io/text:prototxt",
         "//io/weights",
+        "//kernels/detection:box",
         "//layers/data",
         "//solvers",
     ],

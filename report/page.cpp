@@ -1,8 +1,5 @@
 #include "report/page.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <cstdint>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -11,6 +8,8 @@
 #include "io/prototxt.hpp"
 #include "io/text/json.hpp"
 #include "report/condensing.hpp"
+#include "report/page_values.hpp"
+#include "report/review/review_json.hpp"
 
 namespace caffe {
 
@@ -21,40 +20,6 @@ namespace {
 
 constexpr std::string_view kPlaceOfData = "@data";
 constexpr size_t kMostPoints = 1000;
-constexpr int kLargestThumbnail = 224;
-
-std::string DataUrl(const char* type, const std::string& bytes) {
-  constexpr char kDigits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string url = fmt::format("data:{};base64,", type);
-  for (size_t first = 0; first < bytes.size(); first += 3) {
-    const size_t count = std::min<size_t>(3, bytes.size() - first);
-    uint32_t group = 0;
-    for (size_t i = 0; i < count; ++i) {
-      group |= static_cast<uint8_t>(bytes[first + i]) << (16 - 8 * i);
-    }
-    for (size_t i = 0; i < 4; ++i) {
-      url += i <= count ? kDigits[(group >> (18 - 6 * i)) % 64] : '=';
-    }
-  }
-  return url;
-}
-
-// A small picture keeps every pixel, and a photograph is a JPEG.
-std::string ThumbnailUrl(const Image& picture) {
-  const int longer = std::max(picture.height, picture.width);
-  if (longer <= kLargestThumbnail / 2) {
-    return DataUrl("image/png", EncodeImage(picture, "png"));
-  }
-  const auto fitted = [&](int64_t side) {
-    return std::max<int64_t>(1, side * std::min(longer, kLargestThumbnail) / longer);
-  };
-  return DataUrl(
-      "image/jpeg",
-      EncodeImage(Resize(picture, fitted(picture.height), fitted(picture.width)), "jpg"));
-}
-
-// Six digits are more than a chart shows, in a third of the bytes.
-double Rounded(double value) { return std::strtod(fmt::format("{:.6g}", value).c_str(), nullptr); }
 
 // [[iteration, value], ...]. A long curve gives the means of its neighbouring points.
 Json CurveJson(const Curve& curve) {
@@ -144,26 +109,7 @@ Json ValueJson(const LayerTimes& times) {
   return {{"steps", steps}, {"machine", times.machine}};
 }
 
-Json ValueJson(const ReviewedSnapshot& snapshot) {
-  Json confusion = Json::array();
-  for (const auto& [classes, count] : snapshot.review.confusion) {
-    confusion.push_back({classes.first, classes.second, count});
-  }
-  Json mistakes = Json::array();
-  for (const ClassifierMistake& mistake : snapshot.review.mistakes) {
-    mistakes.push_back(
-        {{"item", mistake.item},
-         {"place", mistake.place},
-         {"actual", mistake.actual},
-         {"predicted", mistake.predicted},
-         {"probability", Rounded(mistake.probability)},
-         {"picture", mistake.picture.pixels.empty() ? "" : ThumbnailUrl(mistake.picture)}});
-  }
-  return {{"weights", snapshot.weights},
-          {"classes", snapshot.class_names},
-          {"confusion", confusion},
-          {"mistakes", mistakes}};
-}
+Json ValueJson(const ReviewedSnapshot& snapshot) { return ReviewJson(snapshot); }
 
 template <typename Value>
 Json PartJson(const PagePart<Value>& part) {
@@ -190,7 +136,7 @@ Json RunJson(const RunFindings& findings) {
           {"net", PartJson(findings.net)},
           {"drawing", PartJson(findings.drawing)},
           {"times", PartJson(findings.times)},
-          {"classifier", PartJson(findings.classifier)}};
+          {"review", PartJson(findings.review)}};
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "report/classifier_review.hpp"
+#include "report/review/review.hpp"
 #include "report/run.hpp"
 #include "report/sketch.hpp"
 
@@ -42,12 +42,6 @@ struct LayerTimes {
   std::string machine;
 };
 
-struct ReviewedSnapshot {
-  std::string weights;
-  ClassifierReview review;
-  std::vector<std::string> class_names;  // One for each class.
-};
-
 // All that the page says of one run.
 struct RunFindings {
   std::string name;
@@ -55,7 +49,7 @@ struct RunFindings {
   PagePart<NetSketch> net = {};
   PagePart<std::string> drawing = {};  // As SVG.
   PagePart<LayerTimes> times = {};
-  PagePart<ReviewedSnapshot> classifier = {};
+  PagePart<ReviewedSnapshot> review = {};
 };
 
 // One HTML document, which needs no other file and no network.

@@ -29,8 +29,9 @@ void RequireSizeOfImage(const Mask& mask, const std::string& mask_path, const Im
   DOPPIO_REQUIRE(mask.height == image.height && mask.width == image.width,
                  "{}: the mask is {} x {} (height x width), but its image is {} x {}. {}",
                  mask_path, mask.height, mask.width, image.height, image.width,
-                 is_turned ? "Turn the mask to fit the image as it is shown, by any EXIF orientation."
-                           : "Save the mask at the size of its image.");
+                 is_turned
+                     ? "Turn the mask to fit the image as it is shown, by any EXIF orientation."
+                     : "Save the mask at the size of its image.");
 }
 
 MaskCoding::MaskCoding(const SegmentationDataParameter& param)

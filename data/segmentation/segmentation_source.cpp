@@ -43,7 +43,8 @@ Framed FrameAxis(int side, double zoom, int crop, Random* random) {
   return {resized, std::min(spare, 0) + static_cast<int>(random->Below(std::abs(spare) + 1)), size};
 }
 
-void CheckOptions(const SegmentationDataParameter& param, const TransformationParameter& transform) {
+void CheckOptions(const SegmentationDataParameter& param,
+                  const TransformationParameter& transform) {
   DOPPIO_REQUIRE((param.new_height() == 0) == (param.new_width() == 0),
                  "new_height is {} and new_width is {}. Give both, or neither.", param.new_height(),
                  param.new_width());
@@ -120,7 +121,8 @@ Example SegmentationSource::Read(const ListedPair& pair, Random random) const {
     for (int y = 0; y < rows.size; ++y) {
       for (int x = 0; x < columns.size && rows.ResizedAt(y) >= 0; ++x) {
         if (const ptrdiff_t column = columns.ResizedAt(x); column >= 0) {
-          const size_t to = static_cast<size_t>(y) * image.width + (mirror ? image.width - 1 - x : x);
+          const size_t to =
+              static_cast<size_t>(y) * image.width + (mirror ? image.width - 1 - x : x);
           std::copy_n(resized.row(rows.ResizedAt(y)) + column * image.channels, image.channels,
                       &image.pixels[to * image.channels]);
           labels[to] =

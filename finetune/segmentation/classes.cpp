@@ -169,16 +169,16 @@ Classes OrderedClasses(ValueUses uses, const ClassList& list) {
 Classes ChooseClasses(const MaskSurvey& survey, const ClassList& list,
                       const std::vector<std::string>& masks) {
   ValueUses uses = survey.ClassValues();
-  DOPPIO_REQUIRE(uses.size() >= 2, "{}: this mask and all the others have only one class. {}",
-                 masks[0],
-                 survey.has_lossy_files() ? "A JPEG does not keep class numbers, so save them as PNG."
-                                          : "There must be two or more to learn.");
+  DOPPIO_REQUIRE(
+      uses.size() >= 2, "{}: this mask and all the others have only one class. {}", masks[0],
+      survey.has_lossy_files() ? "A JPEG does not keep class numbers, so save them as PNG."
+                               : "There must be two or more to learn.");
   RequireOneForeground(uses, masks);
   if (list.classes.empty()) {
     DropStrayValue(&uses);
   }
   const bool lists_colours = !list.classes.empty() && IsColour(list.classes[0].value.value_or(0));
-  Classes classes = AreClassNumbers(uses, survey.has_palettes()) ? NumberedClasses(uses, list)
+  Classes classes = AreClassNumbers(uses, survey.has_palettes())     ? NumberedClasses(uses, list)
                     : lists_colours && IsColour(uses.begin()->first) ? ClassesOfListedColours(list)
                                                                      : OrderedClasses(uses, list);
   DOPPIO_REQUIRE(classes.names.size() <= kIgnoredLabel,

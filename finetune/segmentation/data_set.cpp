@@ -37,9 +37,10 @@ std::vector<ClassSet> ClassesOfEach(const std::vector<std::string>& masks, const
   const MaskCoding coding(classes.coding);
   const auto count = static_cast<uint32_t>(classes.names.size());
   const std::string known =
-      list.empty() ? fmt::format("the other masks have only classes up to {}. Correct the mask, or "
-                                 "name every class in a classes.txt.",
-                                 count - 1)
+      list.empty() ? fmt::format(
+                         "the other masks have only classes up to {}. Correct the mask, or "
+                         "name every class in a classes.txt.",
+                         count - 1)
                    : fmt::format("{} names only the classes up to {}. Correct one or the other.",
                                  list, count - 1);
   std::vector<ClassSet> found(masks.size());

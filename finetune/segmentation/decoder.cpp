@@ -23,11 +23,13 @@ int WidthAt(int stride) { return std::min(16 * stride, 128); }
 
 // The convolution, normalised and rectified, as the blob `name`.
 Graph Block(const Convolution& convolution, const std::string& name) {
-  return convolution.NoBias().Named(name + ".conv")
+  const std::string in_place = fmt::format("top: '{}' ", name);
+  return convolution.NoBias().Named(name)
          << builder::BatchNorm()
-                .Options("batch_norm_param { moving_average_fraction: 0.9 }")
+                .Options(in_place + "batch_norm_param { moving_average_fraction: 0.9 }")
                 .Named(name + ".norm")
-         << builder::Scale().Named(name + ".scale") << builder::Relu().Named(name);
+         << builder::Scale().Options(in_place).Named(name + ".scale")
+         << builder::Relu().Options(in_place).Named(name + ".relu");
 }
 
 AnyLayer EnlargedTo(const std::string& blob) {
@@ -75,7 +77,7 @@ Head DecoderOn(const Backbone& backbone, int classes) {
   head.deployment << From("head.classes")
                   << EnlargedTo(backbone.input).Options("top: 'scores'").Named("head.scores");
   head.training << head.deployment << Judge("IoU", "accuracy_param", "mean_iou").OnlyIn(TEST)
-                << Judge("SoftmaxWithLoss", "loss_param", "loss")
+                << Judge("SoftmaxWithLoss", "loss_param", "softmax_loss")
                 << Judge("DiceLoss", "loss_param", "dice_loss");
   return head;
 }

@@ -33,8 +33,8 @@ bool FollowVocLists(Layout* layout) {
     by_stem.emplace(image.stem, image);
   }
   std::vector<FoundFile> listed;
-  for (const auto& [name, part] : {std::pair("train.txt", Part::kTraining),
-                                   {"val.txt", Part::kValidation}}) {
+  for (const auto& [name, part] :
+       {std::pair("train.txt", Part::kTraining), {"val.txt", Part::kValidation}}) {
     const std::string list = layout->root / "ImageSets" / "Segmentation" / name;
     if (std::error_code ignored; !std::filesystem::exists(list, ignored)) {
       break;
@@ -99,7 +99,8 @@ void WarnOfUnusedMasks(std::vector<FoundFile> masks, const std::vector<Pair>& pa
                              [&](const FoundFile& mask) { return used.count(mask.path) > 0; }),
               masks.end());
   LOG_IF(WARNING, !masks.empty()) << "Leaving out " << Counted(masks.size(), "mask")
-                                  << " with no image, such as " << ForTerminal(masks[0].path) << ".";
+                                  << " with no image, such as " << ForTerminal(masks[0].path)
+                                  << ".";
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "finetune/images.hpp"
+#include "finetune/rates.hpp"
 #include "finetune/segmentation/data_set.hpp"
 #include "finetune/segmentation/decoder.hpp"
 #include "finetune/segmentation/layout.hpp"
@@ -29,7 +30,7 @@ class Segmentation final : public Task {
   Recipe RecipeFor(const Backbone& backbone) const override {
     const auto images = static_cast<double>(set_.data.training_images);
     return {static_cast<int>(std::min(images, 8.0)), EpochsToSee(4000, images, 5, 100),
-            backbone.is_transformer ? 5e-5 : 1e-3, 3e-3, 0.01};
+            BackboneRate(backbone), 3e-3, 0.01};
   }
 
   LayerParameter DataLayer(Phase phase, const Backbone& backbone, int batch_size) const override {

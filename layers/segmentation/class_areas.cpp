@@ -19,11 +19,12 @@ int AxisOfSeveralClasses(const Shape& scores, int axis, const Shape& labels) {
 }
 
 ClassAreas ClassAreasOf(graph::Value predicted, graph::Value labels,
-                  const graph::LabelAttributes& attributes) {
+                        const graph::LabelAttributes& attributes) {
   const Shape shape = predicted.shape();
   const int axis = attributes.axis;
   const auto by_class = [&](graph::Value x) {
-    const graph::Value sums = graph::SumTo(x, Shape::Filled(shape.rank(), 1).With(axis, shape[axis]));
+    const graph::Value sums =
+        graph::SumTo(x, Shape::Filled(shape.rank(), 1).With(axis, shape[axis]));
     return graph::Reshape(sums, {shape[axis]});
   };
   const graph::Value truth = graph::OneHot(labels, shape, attributes);

@@ -18,6 +18,6 @@ struct ClassAreas {
 
 // `predicted` has each pixel's share in each class, along the axis of the attributes.
 ClassAreas ClassAreasOf(graph::Value predicted, graph::Value labels,
-                  const graph::LabelAttributes& attributes);
+                        const graph::LabelAttributes& attributes);
 
 }  // namespace caffe

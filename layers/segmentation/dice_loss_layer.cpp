@@ -23,8 +23,8 @@ void DiceLossLayer<Dtype>::Lower(Lowering& g) {
   const graph::Value labels = g.bottom(1);
   const int axis = AxisOfSeveralClasses(scores.shape(), this->layer_param_.softmax_param().axis(),
                                         labels.shape());
-  const auto [intersection, areas] =
-      ClassAreasOf(graph::Softmax(scores, axis), labels, LabelAttributesOf(axis, param, "loss_param"));
+  const auto [intersection, areas] = ClassAreasOf(graph::Softmax(scores, axis), labels,
+                                                  LabelAttributesOf(axis, param, "loss_param"));
   const graph::Value coefficients = (2 * intersection + smooth) / (areas + smooth);
   g.set_top(0, -1.0 / scores.size(axis) * graph::SumTo(coefficients, {}) + 1);
 }

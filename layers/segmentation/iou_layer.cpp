@@ -30,7 +30,7 @@ void IoULayer<Dtype>::Lower(Lowering& g) {
       graph::Cast(graph::TopK(scores, of_best.axis, 1).indices, g.real_type());
   const auto [intersections, areas] =
       ClassAreasOf(graph::OneHot(best, scores.shape(), of_best), labels,
-                LabelAttributesOf(of_best.axis, param, "accuracy_param"));
+                   LabelAttributesOf(of_best.axis, param, "accuracy_param"));
   const graph::Value unions = areas - intersections;
   const graph::Value by_class = intersections / graph::Clip(unions, 1, HUGE_VAL);
   const graph::Value present = graph::SumTo(graph::Clip(unions, 0, 1), {});

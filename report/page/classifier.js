@@ -46,49 +46,38 @@ function matrixCard({ classes, confusion }, tallies, confusions) {
 }
 
 function classesCard({ classes }, tallies, confusions) {
-  const accuracy = (tally) => tally.right / tally.items;
-  const byClass = tallies.filter((tally) => tally.items > 0).sort((a, b) => accuracy(a) - accuracy(b))
-    .map((tally) => ({
-      label: clipped(tally.name),
-      parts: [[accuracy(tally), "var(--c0)"]],
-      text: [percent(accuracy(tally)), html("span", { class: "note" }, ` of ${whole(tally.items)}`)],
-    }));
+  const byClass = tallies.filter((tally) => tally.items > 0).map((tally) =>
+    ({ label: clipped(tally.name), share: tally.right / tally.items, remark: ` of ${whole(tally.items)}` }));
   const commonest = confusions.slice(0, LISTED_CONFUSIONS).map(([actual, predicted, count]) => ({
     label: html("div", { class: "pair" }, clipped(classes[actual]), "→", clipped(classes[predicted])),
     parts: [[count / confusions[0][2], "var(--bad)"]],
     text: whole(count),
   }));
-  return card("Accuracy by class", note("The worst first"),
-    html("div", { class: "scroll short", style: `--rows: ${byClass.length}` }, bars(byClass)),
+  return card("Accuracy by class", note("The worst first"), scoreBars(byClass),
     commonest.length > 0 && [html("h3", {}, "Commonest mistakes"), bars(commonest)]);
 }
 
 function mistakesCard({ classes, mistakes }) {
-  const sharpen = ({ target }) => target.classList.toggle("small", target.naturalWidth <= 64);
-  const figure = ({ item, place, actual, predicted, probability, picture }) =>
-    html("figure", { title: place || `Item ${item} of the test data` },
-      picture ? html("img", { load: sharpen, src: picture, alt: classes[actual] }) : note(`Item ${item}`),
+  const figure = (mistake) => {
+    const { item, place, actual, predicted, probability, image } = mistake;
+    return html("figure", { title: titleOfItem(mistake) },
+      image ? html("img", { load: enlargeSharply, src: image, alt: classes[actual] }) : note(`Item ${item}`),
       html("figcaption", {}, clipped(`✓ ${classes[actual]}`, "good"),
         html("div", { class: "guess" }, clipped(`✗ ${classes[predicted]}`, "bad"), percent(probability, 0)),
-        place !== "" && clipped(place.split("/").at(-1), "note")));
+        place !== "" && clipped(nameOfItem(mistake), "note")));
+  };
   return mistakes.length > 0 && wide(card("Worst mistakes",
     note("The highest loss first: ✓ the actual class, ✗ the predicted one and its probability"),
     html("div", { class: "mistakes" }, mistakes.map(figure))));
 }
 
-function classifierSection(run) {
-  const { value, trouble: reason } = run.classifier;
-  if (!value) {
-    return reason !== "" && html("section", {}, html("h2", {}, "Classes"), trouble(reason));
-  }
-  // ImageNet's list has a WordNet number before each name.
-  const review = { ...value, classes: value.classes.map((name) => name.replace(/^n\d{8} /, "")) };
+function classifierParts(review) {
   const tallies = classTallies(review);
   const confusions = review.confusion.filter(([actual, predicted]) => actual !== predicted).sort((a, b) => b[2] - a[2]);
   const items = sum(tallies.map((tally) => tally.items));
   const right = sum(tallies.map((tally) => tally.right));
-  return html("section", {}, html("h2", {}, "Classes"),
-    note(`${review.weights} gets ${whole(right)} of ${counted(items, "test item")} right, or ${percent(right / items, 2)}.`),
-    html("div", { class: "cards" },
-      matrixCard(review, tallies, confusions), classesCard(review, tallies, confusions), mistakesCard(review)));
+  return {
+    summary: `gets ${whole(right)} of ${counted(items, "test item")} right, or ${percent(right / items, 2)}`,
+    cards: [matrixCard(review, tallies, confusions), classesCard(review, tallies, confusions), mistakesCard(review)],
+  };
 }

@@ -20,7 +20,7 @@ function scoreNames(runs, phases = ["test", "train"]) {
 // Whether an output reads best as a percentage.
 function isShare(runs, name) {
   const outputs = runs.flatMap((run) => run.outputs.filter((output) => output.name === name));
-  return /acc|top|detection_eval/i.test(name) &&
+  return /acc|top|detection_eval|iou|^mAP/i.test(name) &&
     outputs.every((output) => output.points.every(([, value]) => value >= 0 && value <= 1));
 }
 

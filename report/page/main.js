@@ -6,7 +6,7 @@ function detailsSection(runs) {
   const tabs = runs.map((run, i) => html("button", { click: () => show(i) }, dot(run.color), run.name));
   function show(chosen) {
     tabs.forEach((tab, i) => tab.setAttribute("aria-pressed", i === chosen));
-    shown.replaceChildren(html("div", {}, classifierSection(runs[chosen]), netSection(runs[chosen])));
+    shown.replaceChildren(html("div", {}, reviewSection(runs[chosen]), netSection(runs[chosen])));
   }
   show(0);
   return html("div", {}, runs.length > 1 && html("nav", { class: "tabs" }, tabs), shown);

@@ -59,7 +59,7 @@ void OutputMeans::Add(const Net<Dtype>& net, double weight) {
     if (sums.metric != nullptr) {
       AddElements(sums.metric->LastCounts(), 1, 0, &sums);
     } else if (shape.rank() == 4 && shape[3] == 5 &&
-        (for_detection_ || IsTopOfKind(net, id, LayerKind::kDetectionMetric))) {
+               (for_detection_ || IsTopOfKind(net, id, LayerKind::kDetectionMetric))) {
       sums.detections.insert(sums.detections.end(), values.begin(), values.end());
     } else {
       AddElements(values, weight, weight * values.size(), &sums);

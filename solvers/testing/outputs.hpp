@@ -38,7 +38,7 @@ class OutputMeans {
     vector<double> by_element;
     double values = 0;  // Added, over all the batches.
     bool size_varies = false;
-    vector<double> detections;  // DetectionEvaluate's rows, end to end.
+    vector<double> detections;             // DetectionEvaluate's rows, end to end.
     const PooledMetric* metric = nullptr;  // If set, `by_element` sums its counts.
     int metric_top = 0;
   };

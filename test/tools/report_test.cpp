@@ -182,14 +182,15 @@ TEST_F(ReportTest, ShowsAClassifiersMistakesAsTheyWere) {
     const json run = Reported(
         "mkdir -p away; cd away; printf 'cat\\ndog' >names\n"
         "doppio report .. --labels=names --output=../report.html")[0];
-    const json review = run["classifier"]["value"];
+    const json review = run["review"]["value"];
     EXPECT_EQ(review["weights"], "net_iter_20.caffemodel");
     EXPECT_EQ(review["classes"], R"(["cat", "dog"])"_json);
     EXPECT_EQ(review["confusion"], "[[0, 0, 1], [1, 0, 2]]"_json);  // Of two passes.
     EXPECT_EQ(review["mistakes"][0]["place"], "list.txt:2");
+    EXPECT_EQ(review["mistakes"][0]["file"], "1.png");
     ASSERT_EQ(review["mistakes"].size(), 2);
     EXPECT_NEAR(review["mistakes"][0]["probability"].get<double>(), 0.880797, 1e-5);
-    const std::string url = review["mistakes"][0]["picture"];
+    const std::string url = review["mistakes"][0]["image"];
     EXPECT_EQ(DecodeImage(Output("echo " + url.substr(url.find(',') + 1) + " | base64 -d")).pixels,
               ReadImage("1.png").pixels)
         << transform;
@@ -205,19 +206,18 @@ TEST_F(ReportTest, ShowsNoMistakesOnceTheClassesHaveMoved) {
       "train.prototxt");
   Train("--set base_lr=0");
   const json run = Reported("mv all/c all/a; doppio report net")[0];
-  EXPECT_THAT(run["classifier"]["trouble"].get<std::string>(),
-              HasAll("learnt \"b\" as the label 0"));
+  EXPECT_THAT(run["review"]["trouble"].get<std::string>(), HasAll("learnt \"b\" as the label 0"));
 }
 
 TEST_F(ReportTest, SaysWhyAPartIsLeftOut) {
   TrainOnPictures("");
   json run = Reported("rm list.txt; program=$(which doppio); PATH= $program report net")[0];
-  EXPECT_THAT(run["classifier"]["trouble"].get<std::string>(), HasAll("list.txt"));
+  EXPECT_THAT(run["review"]["trouble"].get<std::string>(), HasAll("list.txt"));
   EXPECT_THAT(run["times"]["trouble"].get<std::string>(), HasAll("list.txt"));
   EXPECT_THAT(run["drawing"]["trouble"].get<std::string>(), HasAll("Graphviz"));
   EXPECT_EQ(run["net"]["value"].size(), 5);
   run = Reported("rm *.caffemodel; doppio report net")[0];
-  EXPECT_THAT(run["classifier"]["trouble"].get<std::string>(), HasAll("snapshots are gone"));
+  EXPECT_THAT(run["review"]["trouble"].get<std::string>(), HasAll("snapshots are gone"));
   EXPECT_EQ(run["loss"].size(), 20);
 }
 

@@ -75,11 +75,22 @@ vector<std::unique_ptr<PredictionSink>> ChooseSinks(const string& format, const 
   return sinks;
 }
 
+// Nothing else tells the scores of three classes from a colour image.
+bool ScoresNamedClassesByPixel(const Prediction& output, const ClassNames& names) {
+  return output.kind == Prediction::kImages && output.is_net_output && output.value.size(1) > 1 &&
+         names.AreFor(output.value.size(1), /*is_only_output=*/false) &&
+         !FlagIsGiven("output_range");
+}
+
 // Gives the names to the outputs that they are for. Throws if --labels is for none of them.
 void NameClasses(const ClassNames& names, vector<Prediction>* outputs) {
   int64_t unnamed_classes = 0;
   bool any_is_named = false;
   for (Prediction& output : *outputs) {
+    if (ScoresNamedClassesByPixel(output, names)) {
+      output.kind = Prediction::kPixelScores;
+      output.classes = output.value.size(1);
+    }
     if (output.classes == 0) {
       continue;
     }

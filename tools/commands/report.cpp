@@ -56,7 +56,7 @@ void WarnOfMissingParts(const RunFindings& run) {
   for (const auto& [part, trouble] : {std::pair("layers", run.net.trouble),
                                       {"drawing", run.drawing.trouble},
                                       {"time by layer", run.times.trouble},
-                                      {"confusion matrix", run.classifier.trouble}}) {
+                                      {"scores by class", run.review.trouble}}) {
     LOG_IF(WARNING, !trouble.empty())
         << ForTerminal(fmt::format("Leaving out the {} of {}: {}", part, run.name, trouble), "\n");
   }

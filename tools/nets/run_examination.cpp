@@ -65,28 +65,28 @@ std::string SnapshotToReview(const RecordedRun& run) {
   return snapshots.count(best) > 0 ? snapshots.at(best) : snapshots.rbegin()->second;
 }
 
-ReviewedSnapshot ReviewSnapshot(const RecordedRun& run, const NetParameter& test_net,
-                                const Examination& examination) {
+ReviewedSnapshot ReviewRun(const RecordedRun& run, const NetParameter& test_net,
+                           const Examination& examination) {
   const std::string weights =
       examination.weights.empty() ? SnapshotToReview(run) : examination.weights;
   const SolverParameter solver = ParseSolver(run.solver.text, run.solver.file);
   const int tested = solver.test_iter().empty() ? 0 : solver.test_iter(0);
-  const int batches = examination.batches > 0 ? examination.batches : tested;
-  ProgressBar bar("Testing", batches);
-  return {std::filesystem::path(weights).filename(),
-          ReviewClassifier(WithoutWriters(test_net), weights, batches,
-                           [&](int done) { bar.Update(done); }),
-          {}};
+  TestRun test(test_net, weights, examination.batches > 0 ? examination.batches : tested);
+  ProgressBar bar("Testing", test.batches());
+  test.set_progress([&](int done) { bar.Update(done); });
+  return ReviewSnapshot(test_net, solver, weights, &test);
 }
 
-std::vector<std::string> NamesOfClasses(const ClassifierReview& review) {
-  ClassNames names(review.learnt_names);
-  if (!names.AreFor(review.classes, /*is_only_output=*/true)) {
-    names.RefuseLabelsFor(review.classes);
+// One for each class.
+std::vector<std::string> NamesOfClasses(const ReviewedSnapshot& snapshot) {
+  const int classes = snapshot.classes();
+  ClassNames names(snapshot.class_names);
+  if (!names.AreFor(classes, /*is_only_output=*/true)) {
+    names.RefuseLabelsFor(classes);
     names = {};
   }
-  std::vector<std::string> all(review.classes);
-  for (int i = 0; i < review.classes; ++i) {
+  std::vector<std::string> all(classes);
+  for (int i = 0; i < classes; ++i) {
     all[i] = names[i];
   }
   return all;
@@ -100,17 +100,17 @@ RunFindings ExamineRun(const std::string& name, const RecordedRun& run,
   std::optional<WorkingFolderScope> in_folder(std::in_place, run.folder);
   ExamineTrainNet(examination, &findings);
   if (examination.runs_nets && !run.test_net.text.empty()) {
-    findings.classifier.Try([&]() -> std::optional<ReviewedSnapshot> {
+    findings.review.Try([&]() -> std::optional<ReviewedSnapshot> {
       const NetParameter test_net = RecordedNet(run.test_net);
-      if (!ScoresClasses(test_net)) {
+      if (!CanBeReviewed(test_net)) {
         return std::nullopt;
       }
-      return ReviewSnapshot(run, test_net, examination);
+      return ReviewRun(run, WithoutWriters(test_net), examination);
     });
   }
   in_folder.reset();  // --labels is named from the user's folder.
-  if (auto& snapshot = findings.classifier.value) {
-    snapshot->class_names = NamesOfClasses(snapshot->review);
+  if (auto& snapshot = findings.review.value) {
+    snapshot->class_names = NamesOfClasses(*snapshot);
   }
   return findings;
 }

@@ -15,7 +15,7 @@ struct Examination {
 };
 
 // Works in the run's folder while it lasts. A part that cannot be made holds the reason.
-// Throws if --labels does not fit its classifier.
+// Throws if --labels does not fit its classes.
 RunFindings ExamineRun(const std::string& name, const RecordedRun& run,
                        const Examination& examination);
 

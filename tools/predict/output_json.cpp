@@ -5,6 +5,7 @@
 
 #include "io/atomic_file.hpp"
 #include "io/text/json.hpp"
+#include "tools/predict/masks.hpp"
 #include "tools/predict/output_sinks.hpp"
 
 namespace caffe {
@@ -56,6 +57,14 @@ class JsonWriter : public PredictionSink {
     if (by_item && output.kind == Prediction::kScores) {
       for (const ScoredClass& each : TopClasses(output, batch, item)) {
         json["top"].push_back(ClassJson(output, each));
+      }
+    }
+    if (by_item && output.kind == Prediction::kPixelScores) {
+      for (const ClassShare& each : SharesIn(MaskOf(output, batch, item), output.classes)) {
+        json["areas"].push_back({{"class", each.index},
+                                 {"label", output.NameOf(each.index)},
+                                 {"pixels", each.pixels},
+                                 {"share", Tidy(each.share)}});
       }
     }
     return json;

@@ -13,6 +13,7 @@
 #include "io/text/image_folder.hpp"
 #include "kernels/indexing.hpp"
 #include "tools/command_line.hpp"
+#include "tools/predict/masks.hpp"
 #include "tools/predict/output_sinks.hpp"
 #include "tools/predict/painting.hpp"
 
@@ -31,7 +32,8 @@ bool CanBePainted(const Prediction& output, const PredictedBatch& batch) {
   if (output.has_detections()) {
     return !batch.pictures.empty();
   }
-  return (output.kind == Prediction::kImages || output.kind == Prediction::kClassMaps) &&
+  return (output.kind == Prediction::kImages || output.kind == Prediction::kPixelScores ||
+          output.kind == Prediction::kClassMaps) &&
          output.has_items(batch.items);
 }
 
@@ -90,7 +92,7 @@ class PictureWriter : public PredictionSink {
       std::set<std::string> endings;
       for (const Prediction& output : painted) {
         const std::string ending = painted.size() == 1 ? "" : "." + AsFileName(output.blob);
-        Save(Paint(output, batch, item), stem + Unused(ending, {}, &endings));
+        Save(Encode(output, batch, item), stem + Unused(ending, {}, &endings));
       }
     }
   }
@@ -110,6 +112,13 @@ class PictureWriter : public PredictionSink {
   // Pictures from several folders, or in several formats, may have one stem.
   std::string NewStem(const std::filesystem::path& file) {
     return Unused(file.stem(), stems_, &used_stems_);
+  }
+
+  std::string Encode(const Prediction& output, const PredictedBatch& batch, int64_t item) const {
+    const std::string format = in_folder_ ? "png" : ExtensionOf(path_);
+    return output.kind == Prediction::kPixelScores
+               ? EncodePredictedMask(MaskOf(output, batch, item), output.classes, format)
+               : EncodeImage(Paint(output, batch, item), format);
   }
 
   Image Paint(const Prediction& output, const PredictedBatch& batch, int64_t item) const {
@@ -143,9 +152,9 @@ class PictureWriter : public PredictionSink {
     return ranges;
   }
 
-  void Save(const Image& picture, const std::string& stem) const {
+  void Save(const std::string& bytes, const std::string& stem) const {
     if (!in_folder_) {
-      WriteImage(path_, picture);
+      WriteFileAtomically(path_, bytes);
       return;
     }
     std::error_code error;
@@ -153,7 +162,7 @@ class PictureWriter : public PredictionSink {
     DOPPIO_REQUIRE(!error, "{}: cannot make the folder: {}.", path_, error.message());
     const std::string file = std::filesystem::path(path_) / (stem + ".png");
     RequireWritable(file);  // A backup would not do for a picture that is still to be read.
-    WriteImage(file, picture, IfExists::kKeepBackup);
+    WriteFileAtomically(file, bytes, IfExists::kKeepBackup);
   }
 
   std::string path_;

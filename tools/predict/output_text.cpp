@@ -4,6 +4,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "tools/predict/masks.hpp"
 #include "tools/predict/output_sinks.hpp"
 #include "tools/terminal/results.hpp"
 
@@ -21,6 +22,8 @@ class TextPrinter : public PredictionSink {
         PrintDetections(output, batch);
       } else if (output.kind == Prediction::kScores) {
         PrintClasses(output, batch);
+      } else if (output.kind == Prediction::kPixelScores && output.has_items(batch.items)) {
+        PrintMasks(output, batch);
       } else if (batch.pictures.empty()) {
         PrintValues(output.blob, output.value, "");
       } else {
@@ -69,6 +72,21 @@ class TextPrinter : public PredictionSink {
     }
     if (shown < rows) {
       PrintLine("  and {} more, which --output=FILE.npz writes too", rows - shown);
+    }
+  }
+
+  static void PrintMasks(const Prediction& scores, const PredictedBatch& batch) {
+    const int64_t shown = batch.pictures.empty() ? std::min(batch.items, kShownItems) : batch.items;
+    PrintValues(scores.blob, scores.value, "");
+    for (int64_t item = 0; item < shown; ++item) {
+      const PredictedMask mask = MaskOf(scores, batch, item);
+      PrintLine("  {}: a mask of {} x {}", batch.NameOf(item), mask.height, mask.width);
+      for (const ClassShare& each : SharesIn(mask, scores.classes)) {
+        PrintLine("  {:7.2f}%  {}", 100 * each.share, scores.NameOf(each.index));
+      }
+    }
+    if (shown < batch.items) {
+      PrintLine("  and {} more, which --output=FILE.npz writes too", batch.items - shown);
     }
   }
 

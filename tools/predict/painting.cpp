@@ -8,22 +8,12 @@
 #include <fmt/format.h>
 #include <stb/stb_easy_font.h>
 
+#include "report/class_colours.hpp"
+
 namespace caffe {
 namespace {
 
-using Colour = std::array<uint8_t, 3>;  // BGR.
-
 constexpr Colour kBlack = {0, 0, 0};
-
-// Light enough to write on in black. Hues a golden angle apart keep near classes distinct.
-Colour ColourOf(double class_index) {
-  const double hue = std::fmod(std::abs(class_index) * 0.381966, 1.0);
-  const auto level = [&](double peak) {
-    const double distance = std::abs(std::remainder(hue - peak, 1.0));
-    return static_cast<uint8_t>(80 + 175 * std::clamp(2 - 6 * distance, 0.0, 1.0));
-  };
-  return {level(2.0 / 3), level(1.0 / 3), level(0)};
-}
 
 // Without its right and bottom edges.
 struct Rectangle {
@@ -104,11 +94,11 @@ void DrawDetections(const std::vector<Detection>& detections, const Prediction& 
                     Image* picture) {
   const int zoom = 1 + std::max(picture->height, picture->width) / 480;
   for (auto box = detections.rbegin(); box != detections.rend(); ++box) {
-    Outline(PixelsOf(*box), zoom + 1, ColourOf(box->found.index), picture);
+    Outline(PixelsOf(*box), zoom + 1, ColourOfClass(box->found.index), picture);
   }
   for (auto box = detections.rbegin(); box != detections.rend(); ++box) {
     DrawCaption(fmt::format("{:.40} {:.2f}", output.NameOf(box->found.index), box->found.score),
-                PixelsOf(*box), zoom, ColourOf(box->found.index), picture);
+                PixelsOf(*box), zoom, ColourOfClass(box->found.index), picture);
   }
 }
 
@@ -130,13 +120,11 @@ Image PaintValues(const Tensor& values, const PixelCoding& coding) {
 
 Image PaintClasses(const Tensor& classes) {
   const std::vector<int> sizes = classes.shape().ToInts();
-  Image picture(sizes[2], sizes[3], 3);
-  auto pixel = picture.pixels.begin();
+  std::vector<int32_t> labels;
   for (const float index : classes.ToVector<float>()) {
-    const Colour colour = index > 0 ? ColourOf(index) : kBlack;
-    pixel = std::copy(colour.begin(), colour.end(), pixel);
+    labels.push_back(index > 0 ? static_cast<int32_t>(std::min<double>(index, INT32_MAX)) : 0);
   }
-  return picture;
+  return PaintLabels(labels, sizes[2], sizes[3]);
 }
 
 }  // namespace caffe

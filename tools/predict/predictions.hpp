@@ -19,6 +19,7 @@ struct Prediction {
     kDetections,       // (1, 1, rows, 7), in fractions of the input's size.
     kPixelDetections,  // The same in its pixels.
     kImages,           // (N, C, H, W).
+    kPixelScores,      // The same, where C counts classes that have names.
     kClassMaps,        // (N, 1, H, W): a class for each pixel.
   };
 
@@ -30,6 +31,7 @@ struct Prediction {
   std::string blob;
   Kind kind;
   Tensor value;
+  bool is_net_output = false;
   int64_t classes = 0;                // Of scores and detections.
   const ClassNames* names = nullptr;  // If its classes have any.
 };

@@ -102,6 +102,8 @@ Prediction PredictionOf(const Net<float>& net, const string& blob) {
   const LayerParameter& maker = MakerOf(net, blob);
   const Tensor value = net.tensor(blob);
   Prediction output = {blob, KindOf(maker, value), value};
+  output.is_net_output =
+      std::count(net.output_blobs().begin(), net.output_blobs().end(), &net.blob(blob)) > 0;
   output.classes = output.kind == Prediction::kScores
                        ? value.size(1)
                        : maker.detection_output_param().num_classes();

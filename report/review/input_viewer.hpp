@@ -16,7 +16,7 @@ class InputViewer {
 
   InputViewer(const LayerParameter& source, const Shape& item);
 
-  size_t item_size() const { return means_.size(); }
+  const Shape& item_shape() const { return shape_; }
   // Undoes the layer's mean, std_value, scale and order of channels. Values that this does not
   // bring to the range of a picture's are stretched to fill it.
   Image Show(const float* item) const;

@@ -1,4 +1,4 @@
-#include "report/input_viewer.hpp"
+#include "report/review/input_viewer.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,9 +11,14 @@ namespace {
 
 // The mean of each element of an item. A mean picture is cut at its centre, as the items were.
 std::vector<float> MeansOfItem(const LayerParameter& source, const Shape& item) {
-  const Tensor mean = Transformation(source.transform_param(), TEST, ElementType::kFloat32,
-                                     source.source_location().file())
-                          .mean();
+  TransformationParameter only_mean;
+  *only_mean.mutable_mean_value() = source.transform_param().mean_value();
+  if (source.transform_param().has_mean_file()) {
+    only_mean.set_mean_file(source.transform_param().mean_file());
+  }
+  const Tensor mean =
+      Transformation(only_mean, TEST, ElementType::kFloat32, source.source_location().file())
+          .mean();
   const std::vector<float> values = mean.ToVector<float>();
   const auto place = [&](int axis, int64_t index) {
     return std::clamp<int64_t>(index + (mean.size(axis) - item[axis]) / 2, 0, mean.size(axis) - 1);
@@ -39,8 +44,7 @@ bool InputViewer::CanShow(const Shape& item) {
 InputViewer::InputViewer(const LayerParameter& source, const Shape& item)
     : shape_(item),
       rgb_(source.transform_param().rgb()),
-      from_bytes_(IsKind(source, LayerKind::kDatumSource) ||
-                  IsKind(source, LayerKind::kImageListSource)),
+      from_bytes_(IsKind(source, LayerKind::kImageSource) && !source.has_window_data_param()),
       means_(MeansOfItem(source, item)) {
   const TransformationParameter& transform = source.transform_param();
   const auto& deviations = transform.std_value();

@@ -1,0 +1,16 @@
+// Reading the bottoms of a layer that holds scores to class labels, as Accuracy does.
+#pragma once
+
+#include <cstdint>
+
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// The last such layer, as any before it are of a net's auxiliary heads; or null.
+const LayerParameter* JudgeOfClasses(const NetParameter& net);
+
+// Whether `label` is one of the classes, and not one that `judge` ignores.
+bool IsJudged(float label, int64_t classes, const LayerParameter& judge);
+
+}  // namespace caffe

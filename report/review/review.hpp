@@ -1,0 +1,31 @@
+// Running a snapshot over its test data, to see what it gets wrong.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "report/review/classifier.hpp"
+#include "report/review/detector.hpp"
+#include "report/review/segmenter.hpp"
+
+namespace caffe {
+
+using Review = std::variant<ClassifierReview, SegmenterReview, DetectorReview>;
+
+struct ReviewedSnapshot {
+  int classes() const;
+
+  std::string weights;  // The file's name.
+  Review review;
+  std::vector<std::string> class_names;
+};
+
+// Whether the net has a layer that holds scores to class labels, or detections to objects.
+bool CanBeReviewed(const NetParameter& test_net);
+
+// `run` is of such a net. The class names are those that `weights` holds, if any.
+ReviewedSnapshot ReviewSnapshot(const NetParameter& test_net, const SolverParameter& solver,
+                                const std::string& weights, TestRun* run);
+
+}  // namespace caffe
