@@ -10,11 +10,11 @@ function soleLoss(run, phase) {
   return losses.length === 1 ? losses[0] : undefined;
 }
 
-// The names of the other outputs, those of tests first.
+// The names of the other outputs, those of tests first, and losses last.
 function scoreNames(runs, phases = ["test", "train"]) {
   const outputs = phases.flatMap((phase) =>
     runs.flatMap((run) => outputsOf(run, phase).filter((output) => output !== soleLoss(run, phase))));
-  return [...new Set(outputs.map((output) => output.name))];
+  return [...new Set(outputs.map((output) => output.name))].sort((a, b) => isLoss(a) - isLoss(b));
 }
 
 // Whether an output reads best as a percentage.

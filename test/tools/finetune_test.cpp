@@ -55,9 +55,7 @@ class FinetuneTest : public ProgramTest {
     WriteImage(path, image);
   }
 
-  std::string Finetune(const std::string& arguments) const {
-    return Output(kFinetune + arguments);
-  }
+  std::string Finetune(const std::string& arguments) const { return Output(kFinetune + arguments); }
 
   std::string Refusal(const std::string& arguments) const {
     const Outcome outcome = Shell(kFinetune + arguments);
@@ -107,8 +105,9 @@ TEST_F(FinetuneTest, WritesOverNoFileOfTheUsers) {
 }
 
 TEST_F(FinetuneTest, TakesTheDatasOwnValidationSet) {
-  Output("mkdir -p split/val/{blue,red} && cp -r colours split/train && "
-         "mv split/train/blue/0.png split/val/blue && mv split/train/red/[12].png split/val/red");
+  Output(
+      "mkdir -p split/val/{blue,red} && cp -r colours split/train && "
+      "mv split/train/blue/0.png split/val/blue && mv split/train/red/[12].png split/val/red");
   EXPECT_THAT(Finetune("split --output=run --epochs=1"),
               HasSubstr("17 images for training, and 3 for validation"));
   Output("mv split/val/red split/val/redd");
@@ -145,6 +144,27 @@ TEST_F(FinetuneTest, NamesWhatIsWrongWithTheDataBeforeItTrains) {
   EXPECT_THAT(Refusal("colours --output=run"), HasAll("2 problems", "red/4.png", "blue/7.png"));
   EXPECT_THAT(Refusal("colours/red --output=run"), HasAll("To classify:", "To segment:"));
   EXPECT_FALSE(std::filesystem::exists("run"));
+}
+
+TEST_F(FinetuneTest, LearnsMasksAndPredictsThemFromEachForm) {
+  Output("mkdir -p halves/images halves/masks");
+  for (int i = 0; i < 10; ++i) {
+    Image image(20, 24, 3);
+    Image mask(20, 24, 1);
+    for (int pixel = 0; pixel < 20 * 24; ++pixel) {
+      const bool is_red = pixel % 24 > 6 + i;
+      image.pixels[3 * pixel + (is_red ? 2 : 0)] = 200;
+      mask.pixels[pixel] = is_red ? 255 : 0;
+    }
+    WriteImage(fmt::format("halves/images/{}.png", i), image);
+    WriteImage(fmt::format("halves/masks/{}.png", i), mask);
+  }
+  EXPECT_THAT(Finetune("halves --output=out --size=32 --epochs=40"),
+              testing::AllOf(HasSubstr("segment 2 classes"),
+                             testing::ContainsRegex("mean_iou = (0\\.9|1)")));
+  const std::string shares = Output("doppio predict --model=out halves/images/0.png | tail -3");
+  EXPECT_THAT(shares, HasAll("a mask of 20 x 24", "%  foreground", "%  background"));
+  EXPECT_EQ(Output("doppio predict --model=out/model.onnx halves/images/0.png | tail -3"), shares);
 }
 
 }  // namespace
