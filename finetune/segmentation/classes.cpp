@@ -174,7 +174,7 @@ Classes ChooseClasses(const MaskSurvey& survey, const ClassList& list,
       survey.has_lossy_files() ? "A JPEG does not keep class numbers, so save them as PNG."
                                : "There must be two or more to learn.");
   RequireOneForeground(uses, masks);
-  if (list.classes.empty()) {
+  if (list.classes.size() < uses.size()) {
     DropStrayValue(&uses);
   }
   const bool lists_colours = !list.classes.empty() && IsColour(list.classes[0].value.value_or(0));

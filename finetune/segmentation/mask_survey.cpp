@@ -54,14 +54,15 @@ ValueUses DistinctAreaValues(const ValueUses& uses) {
 
 // Thin classes fill no areas either, but are few, or have small numbers.
 bool HasSoftEdges(const ValueUses& uses) {
-  constexpr int kFewestBlends = 3;
+  constexpr size_t kFewestBlends = 3;
   size_t area_values = 0;
-  int blends = 0;
+  size_t blends = 0;
   for (const auto& [value, use] : uses) {
     area_values += FillsAreas(use) ? 1 : 0;
     blends += !FillsAreas(use) && value > kMaskNoise && value != UINT8_MAX ? 1 : 0;
   }
-  return blends >= kFewestBlends && DistinctAreaValues(uses).size() == area_values;
+  return blends >= std::max(kFewestBlends, area_values) &&
+         DistinctAreaValues(uses).size() == area_values;
 }
 
 ValueUses WithoutBlends(const ValueUses& uses) {

@@ -29,8 +29,11 @@ class Segmentation final : public Task {
 
   Recipe RecipeFor(const Backbone& backbone) const override {
     const auto images = static_cast<double>(set_.data.training_images);
-    return {static_cast<int>(std::min(images, 8.0)), EpochsToSee(4000, images, 5, 100),
-            BackboneRate(backbone), 3e-3, 0.01};
+    // Fewer where each costs more.
+    const double to_see = backbone.is_transformer || backbone.size > 160 ? 5000 : 10000;
+    return {static_cast<int>(std::min(images, 8.0)),
+            EpochsToSee(to_see, images, /*fewest=*/5, /*most=*/200), BackboneRate(backbone),
+            /*head_rate=*/3e-3, /*weight_decay=*/0.01};
   }
 
   LayerParameter DataLayer(Phase phase, const Backbone& backbone, int batch_size) const override {

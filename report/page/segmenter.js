@@ -30,7 +30,7 @@ function worstMasksCard(review) {
   const overlay = (src) => html("img", { class: "mask", src, alt: "" });
   const figure = (item) => comparison(item, overlay(item.actual), overlay(item.predicted),
     html("div", { class: "guess" }, clipped(nameOfItem(item), "note"), html("span", { class: "bad" }, `${percent(item.wrong)} wrong`)),
-    html("div", { class: "chips" }, item.labels.map((label) => classChip(review, label))));
+    html("div", { class: "chips" }, item.labels.filter((label) => label > 0).map((label) => classChip(review, label))));
   return review.worst.length > 0 && wide(card("Worst masks",
     note("True on the left, predicted on the right; white is ignored. Point at one for the bare image"),
     html("div", { class: "comparisons" }, review.worst.map(figure))));
