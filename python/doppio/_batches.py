@@ -44,29 +44,39 @@ class Batches:
 
 
 def batches_of(
-    inputs: Inputs, x: Any, y: Any, batch_size: int, shuffler: np.random.Generator | None = None
+    inputs: Inputs,
+    x: Any,
+    y: Any,
+    batch_size: int,
+    *,
+    shuffler: np.random.Generator | None = None,
+    needs_targets: bool = True,
 ) -> Batches:
-    """Of arrays; or if `x` is none and there is no `y`, of an iterable or a function for one."""
+    """Of arrays. With no `y`, `x` may also be one large batch, batches, or a function for those."""
     if y is not None:
         return _cut(inputs, Batch(inputs.named(x), _targets(y)), batch_size, shuffler)
-    if is_array(x) or isinstance(x, Mapping):
-        return _cut(inputs, _split(inputs, x), batch_size, shuffler)
+    is_one_batch = isinstance(x, tuple) and not all(map(_is_batch, x))
+    if is_one_batch or is_array(x) or isinstance(x, Mapping):
+        return _cut(inputs, _split(inputs, x, needs_targets), batch_size, shuffler)
     if not (callable(x) or isinstance(x, Iterable)) or isinstance(x, str | bytes):
-        raise TypeError(f"the data must be arrays or an iterable of batches, not {x!r}.")
+        raise TypeError(
+            "the data must be arrays, or an iterable of batches such as a DataLoader, not a "
+            f"{type(x).__name__}."
+        )
 
     def start_epoch() -> Iterator[Batch]:
         given = x if isinstance(x, Iterable) else x()
         batches.length = _length_of(given)
-        return (_split(inputs, batch) for batch in given)
+        return (_split(inputs, batch, needs_targets) for batch in given)
 
     batches = Batches(inputs, start_epoch, runs_once=isinstance(x, Iterator))
     return batches
 
 
 def validation_batches(inputs: Inputs, data: Any, batch_size: int) -> Batches:
-    """Of a pair (x, y), or of batches."""
-    if isinstance(data, tuple | list) and len(data) == 2 and not all(map(_is_batch, data)):
-        return batches_of(inputs, data[0], data[1], batch_size)
+    """They can be looped over again. A list [x, y] counts as a pair."""
+    if isinstance(data, list) and len(data) == 2 and not all(map(_is_batch, data)):
+        data = tuple(data)
     return batches_of(inputs, list(data) if isinstance(data, Iterator) else data, None, batch_size)
 
 
@@ -96,7 +106,7 @@ def _rows_of(arrays: Any, rows: Any) -> Any:
     return None if arrays is None else arrays[rows]
 
 
-def _split(inputs: Inputs, batch: Any) -> Batch:
+def _split(inputs: Inputs, batch: Any, needs_targets: bool) -> Batch:
     x, y = batch, None
     if isinstance(batch, Mapping):
         keys = (key for key in TARGET_KEYS if key in batch and key not in inputs.names)
@@ -104,7 +114,7 @@ def _split(inputs: Inputs, batch: Any) -> Batch:
         x = {name: batch[name] for name in inputs.names if name in batch}
     elif isinstance(batch, tuple | list) and len(batch) == 1:
         x = batch[0]
-    elif isinstance(batch, tuple | list):
+    elif isinstance(batch, tuple | list) and (needs_targets or not inputs.could_be(batch)):
         x, y = batch[0] if len(batch) == 2 else tuple(batch[:-1]), batch[-1]
     if isinstance(x, list) and all(map(is_array, x)):  # A DataLoader turns tuples into lists.
         x = tuple(x)

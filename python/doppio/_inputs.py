@@ -1,6 +1,6 @@
 """From what people pass as a model's inputs to arrays by name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -84,6 +84,11 @@ class Inputs:
                 raise TypeError(f'the input "{name}" is missing. The model takes {self.names}.')
             self._check_rank(name, arrays[name])
         return {name: arrays[name] for name in self.names}
+
+    def could_be(self, arrays: Sequence[Any]) -> bool:
+        """Whether these have the ranks of the first inputs."""
+        ranks = [len(self._shapes[name]) for name in self.names]
+        return [getattr(array, "ndim", None) for array in arrays] == ranks[: len(arrays)]
 
     def typed(self, arrays: Arrays) -> Arrays:
         return {

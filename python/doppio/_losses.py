@@ -54,7 +54,7 @@ class NamedLoss(Loss):
 
     def __init__(self, output: str, sample: Array, y: Array, class_names: Sequence[str]) -> None:
         self.outputs = [output]
-        self._class_names = class_names
+        self._labels = {name: label for label, name in enumerate(class_names)}
         self._output_shape = sample.shape
         self._target_shape = y.shape
 
@@ -157,10 +157,10 @@ class CrossEntropy(NamedLoss):
         return labels
 
     def _label_of(self, name: str) -> int:
-        if name not in self._class_names:
-            advice = suggestion(name, self._class_names) or " Give with_head the classes' names."
+        if name not in self._labels:
+            advice = suggestion(name, self._labels) or " Give with_head the classes' names."
             raise ValueError(f'y has "{name}", which is none of the model\'s class_names.{advice}')
-        return self._class_names.index(name)
+        return self._labels[name]
 
 
 class BinaryCrossEntropy(NamedLoss):

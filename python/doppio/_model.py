@@ -48,7 +48,6 @@ class Model:
     Attributes:
         inputs: The names of the arrays that it takes.
         outputs: The names of those that it gives.
-        class_names: By label; empty if the model has none.
         history: That of the last `fit`, also if it was interrupted.
     """
 
@@ -85,9 +84,13 @@ class Model:
         self.inputs: list[str] = list(self._net.inputs)
         self.outputs = [name for name in self._net.outputs if name not in self.inputs]
         self.outputs = self.outputs or list(self._net.outputs)  # Layers in place on an input.
-        self.class_names: list[str] = list(self._definition.class_name)
         self.history = History()
         self._declared = {name: blob.shape for name, blob in self._net.blobs.items()}
+
+    @property
+    def class_names(self) -> list[str]:
+        """By label; empty if the model has none. `with_head` gives others."""
+        return list(self._definition.class_name)
 
     @property
     def definition(self) -> NetParameter:
@@ -192,7 +195,7 @@ class Model:
             epochs, lr, optimizer, schedule, warmup, weight_decay, clip_gradients, freeze, seed
         )
         shuffler = np.random.default_rng(seed) if shuffle else None
-        batches = batches_of(self._inputs, x, y, batch_size, shuffler)
+        batches = batches_of(self._inputs, x, y, batch_size, shuffler=shuffler)
         if batches.runs_once and epochs > 1:
             raise ValueError(
                 f"a generator runs only once, but epochs is {epochs}. Pass the function that makes "
@@ -250,7 +253,7 @@ class Model:
             quantizer = _native.Quantizer(
                 self._handle, [skip] if isinstance(skip, str) else [*skip]
             )
-            for batch in batches_of(self._inputs, x, None, batch_size):
+            for batch in batches_of(self._inputs, x, None, batch_size, needs_targets=False):
                 self._feed(batch.x)
                 quantizer.observe()
             model = self._of(quantizer.finish(), self._gpu)

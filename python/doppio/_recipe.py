@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from caffe._spelling import suggestion
-from caffe.proto.caffe_pb2 import NetParameter, SolverParameter
+from caffe.proto.caffe_pb2 import NetParameter, ParamSpec, SolverParameter
 from doppio._definitions import copy_of, let_statistics_train
 
 Choice = TypeVar("Choice")
@@ -91,11 +91,15 @@ class Recipe:
 
 
 def _slow_down(net: NetParameter, weight_counts: Mapping[str, int]) -> None:
+    specs = []
     for layer in net.layer:
-        while len(layer.param) < weight_counts.get(layer.name, 0):
-            layer.param.add()
-        for spec in layer.param if layer.name in weight_counts else ():
-            spec.lr_mult *= SHARE_FOR_TRAINED
+        if layer.name in weight_counts:
+            layer.param.extend([ParamSpec()] * (weight_counts[layer.name] - len(layer.param)))
+            specs.extend(layer.param)
+    # Of the layers that share a weight, one may give its rate for all.
+    shared = {spec.name: spec.lr_mult for spec in specs if spec.name and spec.HasField("lr_mult")}
+    for spec in specs:
+        spec.lr_mult = SHARE_FOR_TRAINED * shared.get(spec.name, spec.lr_mult)
 
 
 def _choose(option: str, name: str, choices: Mapping[str, Choice]) -> Choice:

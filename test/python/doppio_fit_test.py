@@ -141,7 +141,9 @@ def test_every_form_of_data_trains_alike():
         (X, LABELS),
         ({"x": X}, LABELS.tolist()),
         ({"x": X, "labels": LABELS},),
+        ((X, LABELS),),
         (pairs,),
+        (tuple(pairs),),
         ([[{"x": x}, y] for x, y in pairs],),
         ([{"x": x, "labels": y, "index": None} for x, y in pairs],),
         (lambda: pairs,),
@@ -234,6 +236,19 @@ def test_trained_layers_learn_slower_than_a_new_head():
     model.fit(X, LABELS, optimizer="adam", epochs=1, batch_size=50)
     for name, rate in [("fc", 1e-4), ("head.output", 1e-3)]:
         assert_allclose(np.abs(weights(model, name) - weights(start, name)), rate, rtol=1e-2)
+
+
+def test_a_shared_weight_keeps_its_own_rate():
+    n = caffe.NetSpec()
+    n.x = layers.Input(shape={"dim": [1, 4]})
+    options = {"num_output": 4, "weight_filler": GAUSSIAN}
+    n.first = layers.InnerProduct(n.x, param={"name": "tied"}, **options)
+    n.second = layers.InnerProduct(n.first, param={"name": "tied", "lr_mult": 2}, **options)
+    doppio.Model(n).save("m.prototxt")
+    model, start = doppio.load("m.prototxt"), doppio.load("m.prototxt")
+    model.fit(X, X, optimizer="adam", epochs=1, batch_size=50)
+    for name in ("first", "second"):
+        assert_allclose(np.abs(weights(model, name) - weights(start, name)), 2e-4, rtol=1e-2)
 
 
 def test_ctrl_c_keeps_the_weights_and_the_history(tmp_path):

@@ -193,6 +193,16 @@ def test_quantize_gives_the_commands_model(model, python, tmp_path):
         rounded.fit(x, labels)
 
 
+def test_quantize_takes_samples_with_or_without_targets():
+    model = doppio.Model(text_spec()).with_head(3)
+    ids = np.arange(10).reshape(2, 5)
+    mask = ids % 5 < 1
+    want = model.quantize({"input_ids": ids, "attention_mask": mask})(ids, mask)
+    for samples in [(ids, mask), [[ids, mask]], [(ids, mask, np.array([0, 1]))]]:
+        assert_array_equal(model.quantize(samples)(ids, mask), want)
+    assert not np.array_equal(model.quantize(ids)(ids, mask), want)
+
+
 HUB = """
 class RepositoryNotFoundError(Exception):
     pass
