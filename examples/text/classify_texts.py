@@ -32,6 +32,16 @@ def write_tickets(path: Path) -> None:
                 writer.writerow([f"{opening} {sentence}{ending}", label])
 
 
+def tokenize(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The ids and their mask. This model's tokenizer cuts or pads each text to 128 tokens."""
+    tokenizer = Tokenizer.from_pretrained(SOURCE)
+    if hasattr(tokenizer, "compile"):  # From tokenizers 1.0 on.
+        tokenizer = tokenizer.compile()
+    encodings = tokenizer.encode_batch(texts)
+    ids = np.array([each.ids for each in encodings])
+    return ids, np.array([each.attention_mask for each in encodings])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("csv", type=Path, nargs="?", help="with titles (default: made-up tickets)")
@@ -49,22 +59,17 @@ def main() -> None:
         if not {args.text, args.label} <= set(reader.fieldnames or ()):
             parser.error(f"{args.csv} has {reader.fieldnames}. Choose with --text and --label.")
         rows = [row for row in reader if row[args.text] and row[args.label]]
-    texts = np.array([row[args.text] for row in rows], dtype=object)
+    texts = [row[args.text] for row in rows]
     labels = np.array([row[args.label].strip() for row in rows])
     random = np.random.default_rng(0)
     held_out, train = np.split(random.permutation(len(rows)), [len(rows) // 5])
 
     model = doppio.load(SOURCE).with_head(sorted(set(labels)))
-    tokenizer = Tokenizer.from_pretrained(SOURCE)
-    tokenizer.enable_truncation(128)
-    tokenizer.enable_padding()  # To the longest text of each batch.
+    ids, mask = tokenize(texts)
 
     def encode(batch: np.ndarray) -> dict[str, np.ndarray]:
-        encodings = tokenizer.encode_batch(list(texts[batch]))
-        return {
-            "input_ids": np.array([each.ids for each in encodings]),
-            "attention_mask": np.array([each.attention_mask for each in encodings]),
-        }
+        longest = mask[batch].sum(1).max()  # More padding would only cost time.
+        return {"input_ids": ids[batch, :longest], "attention_mask": mask[batch, :longest]}
 
     def batches(order: np.ndarray) -> Iterator[tuple[dict[str, np.ndarray], np.ndarray]]:
         for batch in np.split(order, range(BATCH_SIZE, len(order), BATCH_SIZE)):
@@ -79,8 +84,8 @@ def main() -> None:
     model.save("text.onnx")
 
     saved = doppio.load("text.onnx")
-    for text, scores in zip(texts[held_out[:3]], saved(encode(held_out[:3])), strict=True):
-        print(f"{saved.class_names[scores.argmax()]}: {text}")
+    for row, scores in zip(held_out[:3], saved(encode(held_out[:3])), strict=True):
+        print(f"{saved.class_names[scores.argmax()]}: {texts[row]}")
     print(f"The accuracy on held-out texts is {model.history['val_accuracy'][-1]:.3f}")
 
 
