@@ -16,14 +16,18 @@ using testing::Not;
 
 constexpr char kSource[] = R"(
   layer { name: "data" type: "Input" top: "data" input_param { shape { dim: [1, 3, 16, 16] } }
-          transform_param { mean_value: 128 scale: 0.02 } }
+          transform_param { mean_value: 128 scale: 0.02 } include { phase: TEST } }
+  layer { name: "noise" type: "DummyData" top: "data" include { phase: TRAIN }
+          dummy_data_param { shape { dim: [1, 3, 16, 16] } data_filler { type: "gaussian" } } }
   layer { name: "conv" type: "Convolution" bottom: "data" top: "conv"
           convolution_param { num_output: 8 kernel_size: 3 weight_filler { type: "xavier" } } }
   layer { name: "relu" type: "ReLU" bottom: "conv" top: "conv" }
   layer { name: "pool" type: "Pooling" bottom: "conv" top: "pool"
           pooling_param { pool: AVE global_pooling: true } }
   layer { name: "fc" type: "InnerProduct" bottom: "pool" top: "fc"
-          inner_product_param { num_output: 5 } })";
+          inner_product_param { num_output: 5 } }
+  layer { name: "loss" type: "Reduction" bottom: "fc" top: "loss" loss_weight: 1
+          include { phase: TRAIN } })";
 
 constexpr char kFinetune[] =
     "doppio finetune --from=source.prototxt --weights=source_iter_1.caffemodel ";
@@ -34,10 +38,8 @@ class FinetuneTest : public ProgramTest {
   void SetUp() override {
     ProgramTest::SetUp();
     WriteFileAtomically("source.prototxt", kSource);
-    WriteFileAtomically("with_loss.prototxt", std::string(kSource) + R"(
-      layer { name: "loss" type: "Reduction" bottom: "fc" top: "loss" loss_weight: 1 })");
     WriteFileAtomically("solver.prototxt", R"(
-      net: "with_loss.prototxt" max_iter: 1 base_lr: 0.001 lr_policy: "fixed" random_seed: 1
+      net: "source.prototxt" max_iter: 1 base_lr: 0.001 lr_policy: "fixed" random_seed: 1
       snapshot_prefix: "source")");
     Output("doppio train --solver=solver.prototxt");
     for (int i = 0; i < 10; ++i) {
