@@ -8,21 +8,15 @@ same scenes in every format.
 """
 
 import argparse
-import gzip
 import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
-Bytes = NDArray[np.uint8]
-
-GARMENTS = "t-shirt trouser pullover dress coat sandal shirt sneaker bag boot".split()
-# A garment's darker pixels count as the background of its photograph.
-DARKEST = 24
+from garments import DARKEST, GARMENTS, Bytes, read_garments
 
 
 class Box(NamedTuple):
@@ -44,14 +38,6 @@ class Scene(NamedTuple):
 
 
 Parts = dict[str, list[Scene]]
-
-
-def read_garments(folder: Path, part: str) -> tuple[Bytes, Bytes]:
-    def read(name: str, header: int) -> Bytes:
-        data = gzip.decompress((folder / f"{part}-{name}-ubyte.gz").read_bytes())
-        return np.frombuffer(data, np.uint8, offset=header)
-
-    return read("images-idx3", 16).reshape(-1, 28, 28), read("labels-idx1", 8)
 
 
 def cut_out(photo: Bytes, side: int) -> Bytes:
@@ -172,7 +158,6 @@ def parse_arguments() -> argparse.Namespace:
         help="the least and the greatest side of a garment, in fractions of the scene's",
     )
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--source", type=Path, default=Path("/usr/share/datasets/fashion-mnist"))
     return parser.parse_args()
 
 
@@ -180,7 +165,7 @@ def main() -> None:
     options = parse_arguments()
     parts: Parts = {}
     for part, source, count in (("train", "train", options.train), ("val", "t10k", options.val)):
-        garments = read_garments(options.source, source)
+        garments = read_garments(source)
         random = np.random.default_rng([options.seed, len(parts)])
         parts[part] = [
             Scene(f"{part}_{index:04}", *make_scene(garments, options, random))

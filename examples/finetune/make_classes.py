@@ -5,13 +5,13 @@ from pathlib import Path
 
 from PIL import Image
 
-from fashion import CLASSES, read_items
+from garments import GARMENTS, read_garments
 
 
 def write_part(part: str, count: int, folder: Path) -> None:
-    images, labels = read_items(part)
+    images, labels = read_garments(part)
     for number, (image, label) in enumerate(zip(images[:count], labels[:count], strict=True)):
-        path = folder / CLASSES[label] / f"{number:05}.jpg"
+        path = folder / GARMENTS[label] / f"{number:05}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(image).save(path, quality=95)
 

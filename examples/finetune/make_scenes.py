@@ -7,22 +7,13 @@ Needs NumPy and Pillow. The folder gets images/, masks/ and classes.txt.
 """
 
 import argparse
-import gzip
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-Bytes = NDArray[np.uint8]
-
-GARMENTS = "t-shirt trouser pullover dress coat sandal shirt sneaker bag boot".split()
-# A garment's darker pixels count as the background of its photograph.
-DARKEST = 24
-
-
-def read_idx(path: Path, header: int) -> Bytes:
-    return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=header)
+from garments import DARKEST, GARMENTS, Bytes, read_garments
 
 
 def background(size: int, random: np.random.Generator) -> NDArray[np.float64]:
@@ -64,15 +55,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--binary", action="store_true", help="masks of 0 and 255, for any garment")
     parser.add_argument("--test", action="store_true", help="take garments of the test set")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--source", type=Path, default=Path("/usr/share/datasets/fashion-mnist"))
     return parser.parse_args()
 
 
 def main() -> None:
     options = parse_arguments()
-    part = "t10k" if options.test else "train"
-    photos = read_idx(options.source / f"{part}-images-idx3-ubyte.gz", 16).reshape(-1, 28, 28)
-    labels = read_idx(options.source / f"{part}-labels-idx1-ubyte.gz", 8)
+    photos, labels = read_garments("t10k" if options.test else "train")
     garments = [photos[labels == GARMENTS.index(name)] for name in options.classes]
     random = np.random.default_rng([options.seed, options.test])
     for name in ("images", "masks"):
