@@ -24,6 +24,8 @@ constexpr int kPlacesAcross = 8;
 constexpr int kPriorSideInPlaces = 4;
 // Of every class at every place, at first. Higher, and the background would swamp the first steps.
 constexpr float kFirstScore = 0.01F;
+// With the usual 2, similar classes take longer to tell apart, and true scores stay nearer to 0.5.
+constexpr double kFocalGamma = 0.5;
 
 // A map of the pyramid. Its layers' names start with `name`.
 struct Level {
@@ -159,7 +161,8 @@ Head DetectionHead(const Backbone& backbone, int classes) {
   AddTopDownPath(&levels, &head.shared);
   AddPredictions(levels, backbone, classes, &head.shared);
   const std::string loss =
-      fmt::format("top: 'loss' dense_box_loss_param {{ num_classes: {} }}", classes);
+      fmt::format("top: 'loss' dense_box_loss_param {{ num_classes: {} focal_gamma: {} }}", classes,
+                  kFocalGamma);
   head.training << From("head.offsets")
                 << AnyLayer("DenseBoxLoss", loss)
                        .With("head.logits")

@@ -69,12 +69,14 @@ class DetectionTask final : public Task {
   const TaskData& data() const override { return data_; }
   Features features() const override { return Features::kMaps; }
 
-  // Large enough that a typical object has 48 pixels, and all but the smallest tenth have 20.
+  // Large enough that all but the smallest tenth of the objects have 20 pixels. A typical one gets
+  // 48, unless that is more than both the images and the model's own size give.
   int SizeFor(int usual_size) const override {
     constexpr int kStep = 32;
     constexpr int kLargest = 512;
-    const double wanted = std::max(48 / object_sides_[object_sides_.size() / 2],
-                                   20 / object_sides_[object_sides_.size() / 10]);
+    const double for_typical = std::min<double>(48 / object_sides_[object_sides_.size() / 2],
+                                                std::max(data_.typical_side, usual_size));
+    const double wanted = std::max(for_typical, 20 / object_sides_[object_sides_.size() / 10]);
     const int most = std::min(2 * data_.typical_side, kLargest);
     const int least = std::min({data_.typical_side, usual_size, most});
     const double side = std::clamp<double>(wanted, least, most);
@@ -82,7 +84,8 @@ class DetectionTask final : public Task {
   }
 
   Recipe RecipeFor(const Backbone& backbone) const override {
-    const double epochs = EpochsToSee(10000, static_cast<double>(data_.training_images), 6, 150);
+    const double epochs = EpochsToSee(/*images=*/8000, static_cast<double>(data_.training_images),
+                                      /*fewest=*/8, /*most=*/100);
     return {/*batch_size=*/8, epochs, BackboneRate(backbone),
             /*head_rate=*/2e-3, /*weight_decay=*/0.05};
   }

@@ -27,7 +27,7 @@ struct LossOfPriors {
 // such a place, for the object's class, is its IoU as a share of the best among them, so that the
 // best box gets the best score. Every other target is 0. The loss sums
 //
-//   |sigmoid(logit) - target|^focal_gamma * cross entropy   over all logits, and
+//   |sigmoid(logit) - target|^focal_gamma * KL divergence   over all logits, and
 //   box_weight * target * (1 - generalised IoU)             over those places,
 //
 // and divides by the sum of the targets.

@@ -17,16 +17,23 @@ namespace {
 // The target of a logit that has no loss.
 constexpr double kNoTarget = -1;
 
+double BinaryEntropy(double p) {
+  return p > 0 && p < 1 ? -p * std::log(p) - (1 - p) * std::log1p(-p) : 0;
+}
+
+// It weighs the divergence, which is 0 at the target. With the cross entropy and a gamma below 1,
+// the derivative would have no bound there.
 struct FocalLoss {
   FocalLoss(double logit, double target, double gamma) {
     const double tail = std::exp(-std::abs(logit));
     const double score = (logit > 0 ? 1 : tail) / (1 + tail);
-    const double entropy = std::max(logit, 0.0) - logit * target + std::log1p(tail);
+    const double cross_entropy = std::max(logit, 0.0) - logit * target + std::log1p(tail);
+    const double divergence = cross_entropy - BinaryEntropy(target);
     const double error = score - target;
     const double focus = std::pow(std::abs(error), gamma);
     const double focus_derivative = error == 0 ? 0 : gamma * focus * score * (1 - score) / error;
-    value = focus * entropy;
-    derivative = focus * error + focus_derivative * entropy;
+    value = focus * divergence;
+    derivative = focus * error + focus_derivative * divergence;
   }
 
   double value;
