@@ -22,8 +22,9 @@ void AddFilesBelow(const Path& root, const Path& folder, std::set<Path> above,
   if (is_a_run || !above.insert(std::filesystem::canonical(root / folder, error)).second) {
     return;
   }
-  for (std::filesystem::directory_iterator entry(root / folder, error), end; !error && entry != end;
-       entry.increment(error)) {
+  const auto options = std::filesystem::directory_options::skip_permission_denied;
+  for (std::filesystem::directory_iterator entry(root / folder, options, error), end;
+       !error && entry != end; entry.increment(error)) {
     const std::string name = entry->path().filename();
     if (name[0] == '.' || name == "__MACOSX" || name == "lost+found") {
       continue;

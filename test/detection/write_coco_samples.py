@@ -19,9 +19,10 @@ CATEGORIES = [2, 5, 9, 11]
 
 
 def any_box(image, least, most):
+    """With room for any box near it, since DetectionData clips an object to its image."""
     width, height = random.randint(least, most), random.randint(least, most)
-    left = random.randint(0, image["width"] - width)
-    return [left, random.randint(0, image["height"] - height), width, height]
+    left = random.randint(2, image["width"] - width - 4)
+    return [left, random.randint(2, image["height"] - height - 4), width, height]
 
 
 def near(box):
@@ -42,7 +43,7 @@ def make_case(count):
         found.append({"image_id": image["id"], "category_id": category, "bbox": box, "score": score})
 
     for index in range(count):
-        width, height = random.randint(40, 70), random.randint(40, 70)
+        width, height = random.randint(46, 70), random.randint(46, 70)
         image = {"id": index + 1, "file_name": f"{index}.png", "width": width, "height": height}
         images.append(image)
         for _ in range(random.randint(0, 4)):

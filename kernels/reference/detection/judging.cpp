@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <map>
 #include <utility>
 
@@ -29,6 +28,22 @@ struct Verdict {
   unsigned false_alarm = 0;
 };
 
+// Boxes of whole pixels often overlap by exactly as much, which their fractions may just miss.
+bool Reaches(float overlap, float least) { return overlap >= least * (1 - 1e-5F); }
+
+// The object that `box` overlaps most, if that is `least` or more. Of equals, the last. No crowd.
+auto BestMatch(const Box& box, const std::vector<TrueObject>& objects, float least) {
+  auto best = objects.end();
+  for (auto object = objects.begin(); object != objects.end(); ++object) {
+    const float overlap = Overlap(box, object->box);
+    if (!object->difficult && Reaches(overlap, least)) {
+      best = object;
+      least = overlap;
+    }
+  }
+  return best;
+}
+
 // These two take the guesses best first, and judge them in that order.
 
 std::vector<Verdict> JudgeAsVoc(const Contest& contest, const JudgingRules& rules) {
@@ -53,33 +68,23 @@ std::vector<Verdict> JudgeAsVoc(const Contest& contest, const JudgingRules& rule
 
 std::vector<Verdict> JudgeAsCoco(const Contest& contest, const JudgingRules& rules) {
   constexpr size_t kMostGuesses = 100;
-  // Boxes of whole pixels often overlap by exactly a threshold, which their fractions may miss.
-  constexpr float kRounding = 1e-5F;
-  std::vector<Verdict> verdicts(std::min(contest.guesses.size(), kMostGuesses));
+  std::vector<Verdict> verdicts(contest.guesses.size());
   for (size_t level = 0; level < rules.coco_overlaps.size(); ++level) {
-    const float least = rules.coco_overlaps[level] * (1 - kRounding);
+    const float least = rules.coco_overlaps[level];
     std::vector<TrueObject> free = contest.objects;
-    for (size_t i = 0; i < verdicts.size(); ++i) {
+    for (size_t i = 0; i < std::min(verdicts.size(), kMostGuesses); ++i) {
       const Box& box = contest.guesses[i].box;
-      const auto overlap = [&](const TrueObject& object) {
-        return object.difficult ? 0 : Overlap(box, object.box);
+      const auto is_crowd_around = [&](const TrueObject& object) {
+        return object.difficult && Reaches(Coverage(box, object.box), least);
       };
-      const auto covers = [&](const TrueObject& object) {
-        return object.difficult && Coverage(box, object.box) >= least;
-      };
-      // Of equals, the last.
-      const auto best = std::max_element(
-          free.rbegin(), free.rend(),
-          [&](const TrueObject& a, const TrueObject& b) { return overlap(a) < overlap(b); });
-      if (best != free.rend() && overlap(*best) >= least) {
+      if (const auto best = BestMatch(box, free, least); best != free.end()) {
         verdicts[i].hit |= 1U << level;
-        free.erase(std::next(best).base());
-      } else if (std::none_of(free.begin(), free.end(), covers)) {
+        free.erase(best);
+      } else if (std::none_of(free.begin(), free.end(), is_crowd_around)) {
         verdicts[i].false_alarm |= 1U << level;
       }
     }
   }
-  verdicts.resize(contest.guesses.size());
   return verdicts;
 }
 
