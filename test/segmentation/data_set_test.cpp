@@ -103,7 +103,7 @@ TEST_F(SegmentationSet, KeepsClassNumbersAndIgnores255) {
 TEST_F(SegmentationSet, TakesBlackAndWhiteHoweverItIsSaved) {
   const auto disc = [](double softness) {
     return Drawn([=](int y, int x) {
-      return std::clamp(128 + (15 - std::hypot(y - 24, x - 24)) / softness, 0.0, 255.0);
+      return std::clamp(128 + (15.03 - std::hypot(y - 24, x - 24)) / softness, 0.0, 255.0);
     });
   };
   const Image line = Drawn([](int y, int x) { return y == x ? 255 : 0; });
