@@ -15,9 +15,20 @@ struct Footprint {
   std::vector<float> weights;
 };
 
-std::vector<Footprint> Footprints(int64_t source_size, int size) {
+// The triangle, or Keys' cubic with a = -0.5.
+double FilterAt(double distance, ResampleFilter filter) {
+  if (filter == ResampleFilter::kBilinear) {
+    return std::max(1 - distance, 0.0);
+  }
+  const double rest = std::max(2 - distance, 0.0);
+  return distance < 1 ? 1 + distance * distance * (1.5 * distance - 2.5)
+                      : 0.5 * (1 - distance) * rest * rest;
+}
+
+std::vector<Footprint> Footprints(int64_t source_size, int size, ResampleFilter filter) {
   const double step = static_cast<double>(source_size) / size;
-  const double radius = std::max(step, 1.0);
+  const double stretch = std::max(step, 1.0);
+  const double radius = filter == ResampleFilter::kBicubic ? 2 * stretch : stretch;
   std::vector<Footprint> footprints(size);
   for (int i = 0; i < size; ++i) {
     auto& [first, weights] = footprints[i];
@@ -25,7 +36,7 @@ std::vector<Footprint> Footprints(int64_t source_size, int size) {
     first = std::max<int64_t>(std::llround(centre - radius), 0);
     const int64_t end = std::min<int64_t>(std::llround(centre + radius), source_size);
     for (int64_t at = first; at < end; ++at) {
-      weights.push_back(std::max(1 - std::abs(at + 0.5 - centre) / radius, 0.0));
+      weights.push_back(FilterAt(std::abs(at + 0.5 - centre) / stretch, filter));
     }
     const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
     for (float& weight : weights) {
@@ -55,7 +66,7 @@ void BlendColumns(const float* row, const std::vector<Footprint>& columns, int c
       for (size_t i = 0; i < weights.size(); ++i) {
         sum += weights[i] * row[(first + i) * channels + channel];
       }
-      *out++ = static_cast<uint8_t>(sum);
+      *out++ = static_cast<uint8_t>(std::clamp(static_cast<int>(sum), 0, 255));
     }
   }
 }
@@ -68,13 +79,13 @@ Tensor RowsOfPixels(const Tensor& picture) {
 
 }  // namespace
 
-Image Resample(const Tensor& picture, int height, int width) {
+Image Resample(const Tensor& picture, int height, int width, ResampleFilter filter) {
   const Tensor source = RowsOfPixels(picture);
   Image image(height, width, static_cast<int>(source.size(2)));
-  const std::vector<Footprint> columns = Footprints(source.size(1), width);
+  const std::vector<Footprint> columns = Footprints(source.size(1), width, filter);
   std::vector<float> blended(source.size(1) * image.channels);
   int y = 0;
-  for (const Footprint& rows : Footprints(source.size(0), height)) {
+  for (const Footprint& rows : Footprints(source.size(0), height, filter)) {
     BlendRows(source.data<uint8_t>(), source.strides()[0], rows, blended.size(), blended.data());
     BlendColumns(blended.data(), columns, image.channels, image.row(y++));
   }

@@ -5,10 +5,14 @@
 
 namespace caffe {
 
+enum class ResampleFilter { kBilinear, kBicubic };
+
 // `picture` is (C, H, W) of bytes, in any layout; channels-last needs no copy.
 //
-// Bilinear, as PIL and so torchvision do it, to within 1: when it shrinks, each pixel is a mean
-// over all that it covers, where OpenCV's would skip some.
-Image Resample(const Tensor& picture, int height, int width);
+// As PIL and so torchvision do it: when it shrinks, each pixel is a mean over all that it covers,
+// where OpenCV's would skip some. The result is theirs to within 1, except where the bicubic filter
+// overshoots black or white, which PIL clips between its two passes.
+Image Resample(const Tensor& picture, int height, int width,
+               ResampleFilter filter = ResampleFilter::kBilinear);
 
 }  // namespace caffe

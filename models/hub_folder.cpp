@@ -146,8 +146,9 @@ std::unique_ptr<Pretrained> ReadTimmFolder(const std::string& folder, const Conf
   }
   // These override the architecture's options. The arrays show the ones that are allowed.
   const Config arguments = config.Part("model_args");
+  arguments.RequireOnly("global_pool", is_vit ? "token" : "avg");
   for (const auto& item : arguments.values().items()) {
-    if (item.key() != "num_classes" && item.key() != "in_chans") {
+    if (item.key() != "num_classes" && item.key() != "in_chans" && item.key() != "global_pool") {
       arguments.Refuse(item.key());
     }
   }

@@ -143,6 +143,10 @@ Preprocessing TimmPreprocessing(const Config& config) {
   }
   CropTo(sizes[1], &preprocessing);
   preprocessing.set_antialias(true);
+  preprocessing.set_bicubic(given.Get<std::string>("interpolation", "bicubic") == "bicubic");
+  if (!preprocessing.bicubic()) {
+    given.RequireOnly("interpolation", "bilinear");
+  }
   return preprocessing;
 }
 
@@ -168,8 +172,17 @@ Preprocessing TransformersPreprocessing(const std::string& folder, const Config&
   Preprocessing preprocessing;
   *preprocessing.mutable_transform_param() = RgbLevels(normalization, factor);
   const int image_size = type == "vit" ? config.Size("image_size", 224) : 224;
-  SetFraming(processor, ProcessorOf(processor, type), image_size, &preprocessing);
+  const Processor kind = ProcessorOf(processor, type);
+  SetFraming(processor, kind, image_size, &preprocessing);
+  constexpr int kPilBilinear = 2;
+  constexpr int kPilBicubic = 3;
+  const int filter =
+      processor.Get("resample", kind == Processor::kVit ? kPilBilinear : kPilBicubic);
+  if (filter != kPilBilinear && filter != kPilBicubic) {
+    processor.Refuse("resample");
+  }
   preprocessing.set_antialias(true);
+  preprocessing.set_bicubic(filter == kPilBicubic);
   return preprocessing;
 }
 

@@ -68,7 +68,6 @@ std::map<int, int> MapsOf(const NetParameter& layers, const Survey& survey, int 
       maps[stride] = cut;
     }
   }
-  DOPPIO_REQUIRE(!maps.empty(), "it has no feature map that all of its later layers start from.");
   return maps;
 }
 
@@ -140,16 +139,16 @@ Backbone CutBackbone(const NetParameter& net, int size, Features features) {
                   [](const auto& each) { return each.has_attention_param(); });
   const bool pools = features == Features::kPooled;
   int last = trunk.layer_size() - 1;
-  std::map<int, int> maps;
+  const std::map<int, int> maps = MapsOf(trunk, usual, images.size, backbone.is_transformer);
   std::optional<int> tokens;
   if (!pools || usual.IsTokens(LastTop(trunk))) {
-    maps = MapsOf(trunk, usual, images.size, backbone.is_transformer);
+    DOPPIO_REQUIRE(!maps.empty(), "it has no feature map that all of its later layers start from.");
     const int coarsest = maps.rbegin()->second;
     tokens = backbone.is_transformer ? TokensAfter(coarsest, trunk, usual) : std::nullopt;
     last = tokens.value_or(coarsest);
   }
   backbone.net = LayersUpTo(trunk, last);
-  const int patch = tokens ? maps.rbegin()->first : 1;
+  const int patch = backbone.is_transformer && !maps.empty() ? maps.rbegin()->first : 1;
   const Survey survey = SurveyNear(backbone.net, images, patch, &backbone.size);
   TakeWeightsForTraining(net, survey, &backbone.net);
 

@@ -53,27 +53,30 @@ Survey::Survey(const NetParameter& layers, const ImagesBlob& images, int size) {
 }
 
 void Survey::FindCuts(const NetParameter& layers, const string& images) {
+  // Sizes, which Shape operators give as lists, hold nothing of the images.
+  const auto is_array = [&](const string& blob) { return shape(blob).rank() >= 2; };
   std::map<string, int> last_reader;
   for (int i = 0; i < layers.layer_size(); ++i) {
-    for (const string& bottom : layers.layer(i).bottom()) {
-      last_reader[bottom] = i;
+    const LayerParameter& layer = layers.layer(i);
+    for (const string& bottom : layer.bottom()) {
+      if (std::any_of(layer.top().begin(), layer.top().end(), is_array)) {
+        last_reader[bottom] = i;
+      }
     }
   }
-  // The blobs that hold something of the images, and are still to be read. Sizes, which Shape
-  // operators give as lists, hold nothing of them.
+  // The blobs that hold something of the images, and are still to be read.
   std::set<string> live = {images};
   for (int i = 0; i < layers.layer_size(); ++i) {
     const LayerParameter& layer = layers.layer(i);
     const bool sees_images = std::any_of(layer.bottom().begin(), layer.bottom().end(),
                                          [&](const string& blob) { return live.count(blob) > 0; });
-    for (auto blob = live.begin(); blob != live.end();) {
-      // An output that nothing reads stays, as the net does not end with the layers after it.
-      const auto reader = last_reader.find(*blob);
-      blob =
-          reader != last_reader.end() && reader->second == i ? live.erase(blob) : std::next(blob);
+    for (const string& bottom : layer.bottom()) {
+      if (last_reader[bottom] == i) {
+        live.erase(bottom);
+      }
     }
     for (const string& top : layer.top()) {
-      if (sees_images && shape(top).rank() >= 2) {
+      if (sees_images && is_array(top) && (last_reader[top] > i || i + 1 == layers.layer_size())) {
         live.insert(top);
       }
     }

@@ -7,6 +7,7 @@ doppio_test(
         "*.hpp",
     ]),
     data = [
+        "//test/models:samples",
         "//test:reference",
         "//test:released",
         "//tools:doppio",

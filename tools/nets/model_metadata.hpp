@@ -5,14 +5,8 @@
 
 namespace caffe {
 
-// Replaces the net's `class_name` and `preprocessing`, each with that of the last file of --weights
-// that keeps any.
+// Those of models/metadata.hpp, for the files of --weights.
 void TakeStoredMetadata(NetParameter* net);
-
-// The layers that the definition's state chooses, with the stored class names, and a
-// `preprocessing` for each input of images that has any. An Input layer's transform_param overrules
-// the weights, and so does a data layer of this state. One of another state serves if they keep
-// none.
 NetParameter FilteredWithMetadata(NetParameter definition);
 
 }  // namespace caffe

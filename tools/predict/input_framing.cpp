@@ -34,8 +34,9 @@ PictureSize Covering(const Image& picture, PictureSize area, bool as_torchvision
           static_cast<int>(factor * picture.width + rounding)};
 }
 
-Image ResizedTo(const Image& picture, PictureSize size, bool antialias) {
-  return antialias ? Resample(PictureOver(picture), size.height, size.width)
+Image ResizedTo(const Image& picture, PictureSize size, bool antialias, bool bicubic) {
+  const ResampleFilter filter = bicubic ? ResampleFilter::kBicubic : ResampleFilter::kBilinear;
+  return antialias ? Resample(PictureOver(picture), size.height, size.width, filter)
                    : Resize(picture, size.height, size.width);
 }
 
@@ -60,6 +61,7 @@ Framer::Framer(const Preprocessing& preprocessing, PictureSize declared) {
                                     : CheckedSize(transform.crop_h(), transform.crop_w());
   antialias_stretch_ = preprocessing.antialias();
   antialias_cover_ = preprocessing.has_antialias() ? preprocessing.antialias() : cover_.height > 0;
+  bicubic_ = preprocessing.bicubic();
   if (transform.has_resize_param()) {
     CheckResizing(fit_.emplace(transform.resize_param()));
   } else if (!preprocessing.has_new_height() && cover_.height == 0) {
@@ -71,10 +73,11 @@ Framer::Framer(const Preprocessing& preprocessing, PictureSize declared) {
 Image Framer::Apply(Image picture, Framing* framing) const {
   framing->original = {picture.height, picture.width};
   if (stretch_.height > 0) {
-    picture = ResizedTo(picture, stretch_, antialias_stretch_);
+    picture = ResizedTo(picture, stretch_, antialias_stretch_, bicubic_);
   }
   if (cover_.height > 0) {
-    picture = ResizedTo(picture, Covering(picture, cover_, antialias_cover_), antialias_cover_);
+    picture =
+        ResizedTo(picture, Covering(picture, cover_, antialias_cover_), antialias_cover_, bicubic_);
   }
   Box shown = kWholePicture;
   if (fit_) {

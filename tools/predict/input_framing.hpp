@@ -46,6 +46,7 @@ class Framer {
 
   bool antialias_stretch_;
   bool antialias_cover_;
+  bool bicubic_;
 };
 
 }  // namespace caffe
