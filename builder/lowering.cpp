@@ -136,7 +136,10 @@ class Lowerer {
   void Wire(const Node& node, const Cursor& before, std::vector<std::string> bottoms,
             LayerParameter* layer) const {
     const auto made = LayerRegistry<float>::CreateLayer(*layer);
-    if (bottoms.empty() && layer->bottom().empty() && made->ExactNumBottomBlobs() != 0) {
+    // One that may have no bottoms, and lists tops but none of those, is complete as it is.
+    const bool is_source =
+        made->ExactNumBottomBlobs() == 0 || (made->MinBottomBlobs() == 0 && !layer->top().empty());
+    if (bottoms.empty() && layer->bottom().empty() && !is_source) {
       bottoms.push_back(before.blob);
     }
     bottoms.insert(bottoms.end(), node.also_reads.begin(), node.also_reads.end());

@@ -51,10 +51,7 @@ class HubImageModel : public Pretrained {
     return net;
   }
 
-  int usual_size() const override {
-    const uint32_t crop = preprocessing_.transform_param().crop_h();
-    return static_cast<int>(crop > 0 ? crop : preprocessing_.new_height());
-  }
+  int usual_size() const override { return PreparedHeight(preprocessing_); }
 
   Backbone WithoutHead(int size, Features features) const override {
     const families::ImageModel model = Parts(size);

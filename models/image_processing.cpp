@@ -186,6 +186,11 @@ Preprocessing TransformersPreprocessing(const std::string& folder, const Config&
   return preprocessing;
 }
 
+int PreparedHeight(const Preprocessing& preprocessing) {
+  const uint32_t crop = preprocessing.transform_param().crop_h();
+  return static_cast<int>(crop > 0 ? crop : preprocessing.new_height());
+}
+
 TransformationParameter ImageNetLevels() { return RgbLevels(OfImageNet()); }
 
 TransformationParameter LevelsOf(const Preprocessing& preprocessing) {

@@ -16,6 +16,9 @@ Preprocessing TimmPreprocessing(const Config& config);
 // type of model in `config`.
 Preprocessing TransformersPreprocessing(const std::string& folder, const Config& config);
 
+// That of the crop, or else of the resize; 0 if it has neither.
+int PreparedHeight(const Preprocessing& preprocessing);
+
 // RGB, with the mean and the deviation of ImageNet.
 TransformationParameter ImageNetLevels();
 // Only the mean, the deviation, the scale and the order of the colours. A mean image becomes the

@@ -95,7 +95,14 @@ class NetModel : public Pretrained {
   NetParameter Whole() const override { return net_; }
 
   int usual_size() const override {
-    return At(path_, [&] { return ImagesOf(net_).size; });
+    const ImagesBlob images = At(path_, [&] { return ImagesOf(net_); });
+    // An ONNX file may leave its sizes open, and then only its preprocessing tells.
+    for (const Preprocessing& each : net_.preprocessing()) {
+      if (each.blob() == images.name && PreparedHeight(each) > 0) {
+        return PreparedHeight(each);
+      }
+    }
+    return images.size;
   }
 
   Backbone WithoutHead(int size, Features features) const override {

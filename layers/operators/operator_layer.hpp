@@ -18,6 +18,7 @@ class OperatorLayer : public GraphLayer<Dtype> {
   using GraphLayer<Dtype>::GraphLayer;
 
   const char* type() const override { return "Operator"; }
+  int MinBottomBlobs() const override { return 0; }  // Its inputs may all be constants or weights.
   int MinTopBlobs() const override { return 1; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Lower(Lowering& g) override;

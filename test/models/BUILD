@@ -14,6 +14,7 @@ doppio_test(
     ]),
     data = [":samples"],
     deps = [
+        "//builder",
         "//exchange/export",
         "//io/arrays",
         "//io/text:json",

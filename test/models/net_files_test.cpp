@@ -1,3 +1,4 @@
+#include "builder/nodes.hpp"
 #include "exchange/export/export.hpp"
 #include "io/weights/binary_proto.hpp"
 #include "io/weights/blob_proto.hpp"
@@ -77,6 +78,22 @@ TEST(NetFiles, AnOnnxFileGivesTheFeaturesThatItsFolderDoes) {
       EXPECT_THAT(got.levels.mean_value(), ElementsAre(123.675F, 116.28F, 103.53F));
     }
   }
+}
+
+TEST(NetFiles, AnOnnxFileOfAnySizeKeepsTheSizeAndTheLevelsOfItsTraining) {
+  Net<float> net(ReadPretrained(kModelSamples + "timm_resnet")->Whole());
+  const auto model =
+      ReadPretrained(ScratchFile("model.onnx", ExportOnnx(&net, {}).SerializeAsString()));
+  EXPECT_EQ(model->usual_size(), 32);
+  EXPECT_THAT(model->WithoutHead(32, Features::kPooled).levels.mean_value(),
+              ElementsAre(102, 127.5, 153));
+}
+
+TEST(NetFiles, AnImportedOperatorOnWeightsAloneGetsNoBottomInAGraph) {
+  const NetParameter constant = ParseNet(R"(layer { name: 'k' type: 'Operator' top: 'k'
+      operator_param { op: 'Identity' weight { input: 0 dim: 2 } } })");
+  const builder::Graph graph = builder::Input({1, 2}) << builder::AnyLayer(constant.layer(0));
+  EXPECT_THAT(graph.Definition().layer(1).bottom(), testing::IsEmpty());
 }
 
 TEST(NetFiles, HiddenMatricesFixTheSizeOfPooledFeaturesButNotOfMaps) {
