@@ -12,13 +12,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-import libraries
 import numpy as np
 import timm
 import torch
 from huggingface_hub import snapshot_download
 from PIL import Image
 
+import libraries
 from conversions import Doppio, Net, assert_agree, run_onnx
 
 MODELS = [
@@ -49,20 +49,24 @@ def folder_of(model, scratch):
     net = timm.create_model(model)
     with torch.no_grad():
         for weight in net.parameters():
-            weight += 0.02 * torch.randn_like(weight)  # The last factor of a block starts at 0.
+            weight.add_(0.02 * torch.randn_like(weight))  # The last factor of a block starts at 0.
     timm.models.save_for_hf(net, scratch / model, safe_serialization=True)
     return scratch / model
 
 
 def relative_error(got, want):
     assert_agree(got, want)
-    return max(np.abs(got[name] - value).max() / np.abs(value).max() for name, value in want.items())
+    return max(
+        np.abs(got[name] - value).max() / np.abs(value).max() for name, value in want.items()
+    )
 
 
 def check_outputs(doppio, folder):
     config = libraries.config_of(folder)
     if "vocab_size" in config:
-        cases = [libraries.random_tokens(config["vocab_size"], *size) for size in ((3, 19), (1, 200))]
+        cases = [
+            libraries.random_tokens(config["vocab_size"], *size) for size in ((3, 19), (1, 200))
+        ]
     else:
         cases = [libraries.random_images(2, 224), libraries.random_images(1, 160)]
     imported = doppio.import_onnx(folder)

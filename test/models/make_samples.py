@@ -7,13 +7,14 @@ import json
 import shutil
 from pathlib import Path
 
-import libraries
 import numpy as np
 import timm
 import torch
 import transformers as hf
 from PIL import Image
 from safetensors.torch import save_file
+
+import libraries
 
 SAMPLES = Path(__file__).parent / "samples"
 LABELS = {"id2label": {0: "ant", 1: "bee", 2: "cat"}}
@@ -125,8 +126,12 @@ def main():
         hf.BitImageProcessor(size={"shortest_edge": 40}, crop_size=32, **HALVES),
     )
     write_transformers("bert", hf.BertModel(hf.BertConfig(**BERT, hidden_act="gelu_new")))
-    write_transformers("bert_classifier", hf.BertForSequenceClassification(hf.BertConfig(**BERT, **LABELS)))
-    write_transformers("bert_tagger", hf.BertForTokenClassification(hf.BertConfig(**BERT, **LABELS)))
+    write_transformers(
+        "bert_classifier", hf.BertForSequenceClassification(hf.BertConfig(**BERT, **LABELS))
+    )
+    write_transformers(
+        "bert_tagger", hf.BertForTokenClassification(hf.BertConfig(**BERT, **LABELS))
+    )
     write_image()
 
 
