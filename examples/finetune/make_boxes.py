@@ -132,7 +132,9 @@ def write_voc(folder: Path, parts: Parts) -> None:
                 f"<xmax>{left + width}</xmax><ymax>{top + height}</ymax></bndbox></object>\n"
                 for label, left, top, width, height in boxes
             )
-            text = f"<annotation>\n  <filename>{name}.png</filename>\n{size}{objects}</annotation>\n"
+            text = (
+                f"<annotation>\n  <filename>{name}.png</filename>\n{size}{objects}</annotation>\n"
+            )
             write_text(folder / "Annotations" / f"{name}.xml", text)
 
 

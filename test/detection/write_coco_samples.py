@@ -40,7 +40,9 @@ def make_case(count):
 
     def add_found(image, category, box, least, most):
         score = round(random.uniform(least, most), 2)  # So that some are equal.
-        found.append({"image_id": image["id"], "category_id": category, "bbox": box, "score": score})
+        found.append(
+            {"image_id": image["id"], "category_id": category, "bbox": box, "score": score}
+        )
 
     for index in range(count):
         width, height = random.randint(46, 70), random.randint(46, 70)
