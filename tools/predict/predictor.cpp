@@ -98,6 +98,12 @@ Prediction::Kind KindOf(const LayerParameter& maker, const Tensor& value) {
              : Prediction::kValues;
 }
 
+// In ONNX, DetectionOutput is many nodes. Its rows are known by their shape, which cannot be scores
+// for the classes that the model names.
+bool IsExportedDetections(const Net<float>& net, const Shape& shape) {
+  return !net.class_names().empty() && shape == Shape{1, 1, shape[2], 7};
+}
+
 Prediction PredictionOf(const Net<float>& net, const string& blob) {
   const LayerParameter& maker = MakerOf(net, blob);
   const Tensor value = net.tensor(blob);
@@ -107,6 +113,11 @@ Prediction PredictionOf(const Net<float>& net, const string& blob) {
   output.classes = output.kind == Prediction::kScores
                        ? value.size(1)
                        : maker.detection_output_param().num_classes();
+  if (output.kind == Prediction::kImages && output.is_net_output &&
+      IsExportedDetections(net, value.shape())) {
+    output.kind = Prediction::kDetections;
+    output.classes = static_cast<int64_t>(net.class_names().size());
+  }
   return output;
 }
 
