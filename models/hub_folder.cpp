@@ -131,6 +131,21 @@ class HubTextModel : public Pretrained {
       config.place(), name, kComeAsOnnx);
 }
 
+// `arguments` override the options of one of timm's architectures. The arrays show the sizes.
+void RequireKnownArguments(const Config& arguments, const std::string& pooling) {
+  arguments.RequireOnly("global_pool", pooling);
+  for (const auto& item : arguments.values().items()) {
+    const std::string& key = item.key();
+    const nlohmann::json& value = item.value();
+    const bool is_square =
+        value.is_number() || (value.is_array() && value.size() == 2 && value[0] == value[1]);
+    if (key != "global_pool" && key != "num_classes" && key != "in_chans" &&
+        (key != "img_size" || !is_square)) {
+      arguments.Refuse(key);
+    }
+  }
+}
+
 std::unique_ptr<Pretrained> ReadTimmFolder(const std::string& folder, const Config& config) {
   const auto name = config.Get<std::string>("architecture");
   constexpr size_t kLongestName = 64;
@@ -141,14 +156,7 @@ std::unique_ptr<Pretrained> ReadTimmFolder(const std::string& folder, const Conf
   if (!is_vit && !is(R"((wide_)?resnex?t\d+[cdst]?(_2|_\d+x\d+d)?)")) {
     FailOnArchitecture(config, name);
   }
-  // These override the architecture's options. The arrays show the ones that are allowed.
-  const Config arguments = config.Part("model_args");
-  arguments.RequireOnly("global_pool", is_vit ? "token" : "avg");
-  for (const auto& item : arguments.values().items()) {
-    if (item.key() != "num_classes" && item.key() != "in_chans" && item.key() != "global_pool") {
-      arguments.Refuse(item.key());
-    }
-  }
+  RequireKnownArguments(config.Part("model_args"), is_vit ? "token" : "avg");
   return std::make_unique<HubImageModel>(folder, config, Checkpoint(folder, ""),
                                          is_vit ? families::TimmVit : families::TimmResNet,
                                          TimmPreprocessing(config));

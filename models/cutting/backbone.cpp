@@ -152,7 +152,7 @@ Backbone CutBackbone(const NetParameter& net, int size, Features features) {
   const Survey survey = SurveyNear(backbone.net, images, patch, &backbone.size);
   TakeWeightsForTraining(net, survey, &backbone.net);
 
-  const Shape end = survey.shape(LastTop(backbone.net));
+  const Shape& end = survey.shape(LastTop(backbone.net));
   const int side = tokens ? backbone.size / patch : 0;
   if (pools) {
     EndInVector(end, side, &backbone);

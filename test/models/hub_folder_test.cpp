@@ -189,6 +189,14 @@ TEST(HubFolder, WhatIsNotImplementedIsRefusedByName) {
               FailsWith("preprocessor_config.json", "resample"));
 }
 
+TEST(HubFolder, TheArgumentsThatTimmSavesAreAccepted) {
+  const std::string saved =
+      R"("model_args": {"global_pool": "token", "img_size": [32, 32], "num_classes": 3})";
+  EXPECT_EQ(ReadPretrained(SampleWith("timm_vit", saved))->usual_size(), 32);
+  EXPECT_THAT(Reading(SampleWith("timm_vit", R"("model_args": {"img_size": [16, 64]})")),
+              FailsWith("img_size", "[16,64]"));
+}
+
 TEST(HubFolder, DamagedFilesAreNamed) {
   EXPECT_THAT(Reading(SampleWith("bert", R"("num_hidden_layers": 3)")),
               FailsWith("model.safetensors", "encoder.layer.2.attention.self.query.weight"));

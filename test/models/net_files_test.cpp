@@ -159,9 +159,9 @@ TEST(NetFiles, DeployedBatchNormalisationFollowsThePhaseAgain) {
   NetParameter weights;
   ReadBinaryProto(FreshWeightsOf(definition), &weights);
   auto& sums = *weights.mutable_layer()->rbegin()->mutable_blobs();
-  ToBlobProto(Tensor::Full({6}, ElementType::kFloat32, 2000), {}, &sums[0]);
-  ToBlobProto(Tensor::Full({6}, ElementType::kFloat32, 4000), {}, &sums[1]);
-  ToBlobProto(Tensor::Full({1}, ElementType::kFloat32, 1000), {}, &sums[2]);
+  ToBlobProto(Tensor::Full({6}, ElementType::kFloat32, 2000), {}, sums.Mutable(0));
+  ToBlobProto(Tensor::Full({6}, ElementType::kFloat32, 4000), {}, sums.Mutable(1));
+  ToBlobProto(Tensor::Full({1}, ElementType::kFloat32, 1000), {}, sums.Mutable(2));
   WriteBinaryProto(weights, ScratchPath("net.caffemodel"));
   const Backbone backbone =
       ReadPretrained(ScratchFile("net.prototxt", definition), ScratchPath("net.caffemodel"))
