@@ -10,7 +10,18 @@ from numpy.typing import NDArray
 Bytes = NDArray[np.uint8]
 
 FOLDER = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
-GARMENTS = "t-shirt trouser pullover dress coat sandal shirt sneaker bag boot".split()
+GARMENTS = [
+    "t-shirt",
+    "trouser",
+    "pullover",
+    "dress",
+    "coat",
+    "sandal",
+    "shirt",
+    "sneaker",
+    "bag",
+    "boot",
+]
 # A garment's darker pixels count as the background of its photograph.
 DARKEST = 24
 
