@@ -15,7 +15,7 @@ inline Shape WiderOfKeysAndValues(const AttentionInputs& x) {
   return x.keys.shape().With(3, std::max(x.keys.size(3), x.values.size(3)));
 }
 
-void AttendInFloat32(const Context& context, const AttentionInputs& x, const Tensor& y);
+void AttendInFloat32(const Context& context, const AttentionInputs& inputs, const Tensor& y);
 void AttendGradientInFloat32(const Context& context, const AttentionInputs& x, const Tensor& dy,
                              const AttentionGradients& gradients);
 
