@@ -4,8 +4,6 @@
 #include <cmath>
 #include <set>
 
-#include "framework/layer_kinds.hpp"
-
 namespace caffe {
 namespace {
 
@@ -18,17 +16,6 @@ Graph LayersOf(const Backbone& backbone) {
     graph << builder::AnyLayer(layer);
   }
   return graph;
-}
-
-// A test reads each image once, and a batch of boxes cannot be cut short.
-int TestBatchSize(const Task& task, const Backbone& backbone, int batch_size) {
-  const int64_t images = task.data().validation_images;
-  auto size = static_cast<int>(std::min<int64_t>(batch_size, images));
-  while (IsKind(task.DataLayer(TEST, backbone, size), LayerKind::kBoxSource) &&
-         images % size != 0) {
-    --size;
-  }
-  return size;
 }
 
 // Has each weight of the head learn `gain` times as fast as the backbone's. `built` has those
@@ -80,12 +67,13 @@ SolverParameter SolverFor(const Recipe& recipe) {
 Plan PlanFor(const Task& task, const Backbone& backbone, const Recipe& recipe) {
   const Graph body = LayersOf(backbone);
   const Head head = task.HeadOn(backbone);
-  const auto data = [&](Phase phase, int batch_size) {
+  const auto data = [&](Phase phase, int64_t images) {
+    const auto batch_size = static_cast<int>(std::min<int64_t>(recipe.batch_size, images));
     return builder::AnyLayer(task.DataLayer(phase, backbone, batch_size)).OnlyIn(phase);
   };
   Graph training("finetune");
-  training << data(TRAIN, recipe.batch_size)
-           << data(TEST, TestBatchSize(task, backbone, recipe.batch_size)) << body << head.shared
+  training << data(TRAIN, task.data().training_images)
+           << data(TEST, task.data().validation_images) << body << head.shared
            << head.training;
   Graph deployment("finetune");
   deployment << builder::Input(backbone.input, {1, backbone.channels, backbone.size, backbone.size})

@@ -2,18 +2,9 @@
 #pragma once
 
 #include "finetune/task.hpp"
+#include "models/finetuned_folder.hpp"
 
 namespace caffe {
-
-// The files of a run's folder.
-constexpr char kNetFile[] = "net.prototxt";
-constexpr char kSolverFile[] = "solver.prototxt";
-constexpr char kDeployFile[] = "deploy.prototxt";
-constexpr char kStartWeightsFile[] = "pretrained.caffemodel";
-constexpr char kBestWeightsFile[] = "best.caffemodel";
-constexpr char kOnnxFile[] = "model.onnx";
-constexpr char kReportFile[] = "report.html";
-constexpr char kRunPrefix[] = "snapshots/finetune";
 
 struct Plan {
   NetParameter net;  // For both phases.

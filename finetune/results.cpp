@@ -11,6 +11,7 @@
 #include "exchange/onnx_file.hpp"
 #include "finetune/plan.hpp"
 #include "framework/definition/filter.hpp"
+#include "framework/layer_kinds.hpp"
 #include "io/atomic_file.hpp"
 #include "io/prototxt.hpp"
 
@@ -29,12 +30,16 @@ std::map<std::string, double> ScoresAt(const RecordedRun& run, int iteration) {
   return scores;
 }
 
-// As the test net's data layer gives it.
-Tensor FirstValidationImage() {
+// The test net's data layer, as a net.
+NetParameter ValidationSource() {
   NetParameter definition = ReadNet(kNetFile);
   definition.mutable_state()->set_phase(TEST);
   definition = FilterByState(std::move(definition));
   definition.mutable_layer()->DeleteSubrange(1, definition.layer_size() - 1);
+  return definition;
+}
+
+Tensor FirstImageOf(const NetParameter& definition) {
   Net<float> source(definition);
   source.Forward();
   return source.tensor(definition.layer(0).top(0)).Slice(0, 0, 1).Clone();
@@ -47,19 +52,43 @@ Tensor OutputFor(const Tensor& image, const std::string& output, Net<float>* net
   return net->tensor(output);
 }
 
-void RequireSameOutput(const Tensor& want, const Tensor& got) {
+double ToleranceFor(const std::vector<double>& values) {
+  double largest = 0;
+  for (const double value : values) {
+    largest = std::max(largest, std::abs(value));
+  }
+  return 1e-3 * largest + 1e-5;
+}
+
+void RequireSameScores(const Tensor& want, const Tensor& got) {
   DOPPIO_REQUIRE(got.shape() == want.shape(), "read back, it gives {} where the net gives {}.",
                  got.shape(), want.shape());
   const std::vector<double> wanted = want.ToVector<double>();
   const std::vector<double> found = got.ToVector<double>();
-  double largest = 0;
-  for (const double value : wanted) {
-    largest = std::max(largest, std::abs(value));
-  }
+  const double tolerance = ToleranceFor(wanted);
   for (size_t i = 0; i < wanted.size(); ++i) {
-    DOPPIO_REQUIRE(std::abs(found[i] - wanted[i]) <= 1e-3 * largest + 1e-5,
+    DOPPIO_REQUIRE(std::abs(found[i] - wanted[i]) <= tolerance,
                    "read back, it gives {:g} where the net gives {:g}.", found[i], wanted[i]);
   }
+}
+
+// Rounding decides the order of boxes whose scores tie, and which of them are kept. So it is
+// enough that nine in ten have their like.
+void RequireSameBoxes(const Tensor& want, const Tensor& got) {
+  const std::vector<double> wanted = want.ToVector<double>();
+  const std::vector<double> found = got.ToVector<double>();
+  const int64_t width = want.size(want.rank() - 1);
+  const auto is_near = [](double a, double b) { return std::abs(a - b) <= 1e-3; };
+  int64_t missing = 0;
+  for (auto box = wanted.begin(); box != wanted.end(); box += width) {
+    auto other = found.begin();
+    while (found.end() - other >= width && !std::equal(box, box + width, other, is_near)) {
+      other += width;
+    }
+    missing += found.end() - other < width ? 1 : 0;
+  }
+  DOPPIO_REQUIRE(10 * missing <= want.count() / width, "read back, it lacks {} of the net's boxes.",
+                 missing);
 }
 
 }  // namespace
@@ -90,11 +119,14 @@ void WriteCheckedOnnx() {
     DOPPIO_REQUIRE(model.ByteSizeLong() <= INT_MAX, "the model is {}, and ONNX holds 2 GiB.",
                    ByteSize(model.ByteSizeLong()));
     file.Append(model.SerializeAsString());
-    const Tensor image = FirstValidationImage();
+    const NetParameter source = ValidationSource();
+    const Tensor image = FirstImageOf(source);
+    const auto require_same =
+        IsKind(source.layer(0), LayerKind::kBoxSource) ? RequireSameBoxes : RequireSameScores;
     const ImportOptions options = {file.temporary_path(), {{"", image.shape()}}};
     Net<float> read_back(ImportOnnx(ReadOnnx(file.temporary_path()), options));
     for (const std::string& output : ExportedBlobs(net, {})) {
-      RequireSameOutput(OutputFor(image, output, &net), OutputFor(image, output, &read_back));
+      require_same(OutputFor(image, output, &net), OutputFor(image, output, &read_back));
     }
   });
   file.Commit();

@@ -9,8 +9,8 @@ namespace caffe {
 std::optional<FinetunedFolder> AsFinetunedFolder(const std::string& path,
                                                  const std::string& weights) {
   const std::filesystem::path folder = path;
-  const FinetunedFolder files = {folder / "net.prototxt", folder / "deploy.prototxt",
-                                 weights.empty() ? (folder / "best.caffemodel").string() : weights};
+  const FinetunedFolder files = {folder / kNetFile, folder / kDeployFile,
+                                 weights.empty() ? (folder / kBestWeightsFile).string() : weights};
   std::error_code ignored;
   if (path.empty() || !std::filesystem::exists(files.deploy_net, ignored)) {
     return std::nullopt;

@@ -6,6 +6,15 @@
 
 namespace caffe {
 
+constexpr char kNetFile[] = "net.prototxt";
+constexpr char kSolverFile[] = "solver.prototxt";
+constexpr char kDeployFile[] = "deploy.prototxt";
+constexpr char kStartWeightsFile[] = "pretrained.caffemodel";
+constexpr char kBestWeightsFile[] = "best.caffemodel";
+constexpr char kOnnxFile[] = "model.onnx";
+constexpr char kReportFile[] = "report.html";
+constexpr char kRunPrefix[] = "snapshots/finetune";
+
 // The layers that fine-tuning adds to a backbone have names that start with this.
 constexpr char kHeadPrefix[] = "head.";
 

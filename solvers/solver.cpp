@@ -207,12 +207,20 @@ void Solver<Dtype>::RunToEnd(bool resumed) {
   if (param_.snapshot_after_train() && !saved) {
     Snapshot();
   }
-  if (!cut_short && display_due()) {
+  if (cut_short) {
+    return;
+  }
+  // The pass for the final loss moves BatchNorm's statistics. Caffe tests after it, but a test of
+  // all the data is to score the weights as they were saved.
+  if (tester_->makes_whole_passes()) {
+    snapshotter_->WaitAfter([&] { TestAll(); });
+  }
+  if (display_due()) {
     UpdateSmoothedLoss(MeanOverRanks(ForwardTrainNet()), first_smoothed_iter_,
                        param_.average_loss());
     observer_->OnFinalLoss(iter_, smoothed_loss_);
   }
-  if (!cut_short && (IsDue(param_.test_interval()) || tester_->makes_whole_passes())) {
+  if (!tester_->makes_whole_passes() && IsDue(param_.test_interval())) {
     snapshotter_->WaitAfter([&] { TestAll(); });
   }
 }

@@ -108,7 +108,7 @@ class Classification final : public Task {
   Recipe RecipeFor(const Backbone& backbone) const override {
     const auto images = static_cast<double>(data_.training_images);
     const int batch_size = images < 64 ? 8 : images < 640 ? 16 : 32;
-    return {static_cast<int>(std::min<int64_t>(batch_size, data_.training_images)),
+    return {batch_size,
             EpochsToSee(/*images=*/100.0 * batch_size, images, /*fewest=*/5, /*most=*/30),
             BackboneRate(backbone), /*head_rate=*/2e-3, /*weight_decay=*/0.05};
   }

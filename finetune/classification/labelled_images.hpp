@@ -19,9 +19,9 @@ struct LabelledImages {
 };
 
 // Whether `path` is a list, or a folder with sub-folders or a list in it.
-bool MayHaveLabelledImages(const std::string& path);
+bool MayHaveLabelledImages(const std::string& data);
 
 // From a list, a folder of classes, or a folder with lists. Throws on a class with no images.
-LabelledImages ReadLabelledImages(const std::string& path);
+LabelledImages ReadLabelledImages(const std::string& data);
 
 }  // namespace caffe

@@ -32,6 +32,11 @@ void LogLoadReport(const LoadReport& report, const string& source) {
   LOG_IF(WARNING, !report.unused.empty())
       << "Skipped " << Counted(report.unused.size(), "layer") << " of " << source
       << " that the net lacks: " << Abridged(report.unused) << ".";
+  if (report.unused.empty() && report.fresh.size() > 3) {
+    LOG(WARNING) << report.fresh.size() << " layers are not in " << source
+                 << ", and are left fresh: " << Abridged(report.fresh) << ".";
+    return;
+  }
   for (const string& name : report.fresh) {
     LOG(WARNING) << "Layer \"" << ForTerminal(name) << "\" is not in " << source
                  << ", and is left fresh." << DidYouMean(name, report.unused);
