@@ -72,9 +72,8 @@ Plan PlanFor(const Task& task, const Backbone& backbone, const Recipe& recipe) {
     return builder::AnyLayer(task.DataLayer(phase, backbone, batch_size)).OnlyIn(phase);
   };
   Graph training("finetune");
-  training << data(TRAIN, task.data().training_images)
-           << data(TEST, task.data().validation_images) << body << head.shared
-           << head.training;
+  training << data(TRAIN, task.data().training_images) << data(TEST, task.data().validation_images)
+           << body << head.shared << head.training;
   Graph deployment("finetune");
   deployment << builder::Input(backbone.input, {1, backbone.channels, backbone.size, backbone.size})
              << body << head.shared << head.deployment;
