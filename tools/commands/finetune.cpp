@@ -68,10 +68,8 @@ void WritePlan(const std::string& data) {
   }
   const std::unique_ptr<Task> task = kind.read(data);
   const std::unique_ptr<Pretrained> model = ReadPretrained(FLAGS_from, FLAGS_weights);
-  const Backbone backbone = At(FLAGS_from, [&] {
-    return model->WithoutHead(FLAGS_size > 0 ? FLAGS_size : task->SizeFor(model->usual_size()),
-                              task->features());
-  });
+  const Backbone backbone = model->WithoutHead(
+      FLAGS_size > 0 ? FLAGS_size : task->SizeFor(model->usual_size()), task->features());
   Recipe recipe = task->RecipeFor(backbone);
   recipe.epochs = FLAGS_epochs > 0 ? FLAGS_epochs : recipe.epochs;
   recipe.batch_size = FlagIsGiven("batch_size") ? FLAGS_batch_size : recipe.batch_size;
