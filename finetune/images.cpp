@@ -76,6 +76,23 @@ std::vector<bool> HoldOut(const std::vector<std::string>& names, const std::vect
   return held_out;
 }
 
+std::vector<bool> HoldOutByRarestClass(const std::vector<std::string>& names,
+                                       const std::vector<std::set<int>>& classes) {
+  std::map<int, int> images_of;
+  for (const std::set<int>& labels : classes) {
+    for (const int label : labels) {
+      ++images_of[label];
+    }
+  }
+  std::vector<int> groups;
+  for (const std::set<int>& labels : classes) {
+    const auto rarest = std::min_element(labels.begin(), labels.end(),
+                                         [&](int a, int b) { return images_of[a] < images_of[b]; });
+    groups.push_back(rarest != labels.end() ? *rarest : -1);
+  }
+  return HoldOut(names, groups);
+}
+
 int SizeForImages(int typical_side, int usual_size) {
   constexpr int kStep = 32;  // Most nets halve the size five times.
   const int doubled = (2 * typical_side + kStep - 1) / kStep * kStep;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,11 @@ int TypicalSide(std::vector<ImageSize> sizes);
 // a large set. It depends only on their names, which should start from the data's folder. A group
 // of two or more has an image on each side. Throws if there are too few to hold any out.
 std::vector<bool> HoldOut(const std::vector<std::string>& names, const std::vector<int>& groups);
+
+// The same, for images that have any number of classes. They are grouped by their rarest class, so
+// that each class is trained on.
+std::vector<bool> HoldOutByRarestClass(const std::vector<std::string>& names,
+                                       const std::vector<std::set<int>>& classes);
 
 // The side for a net's input: no larger than `usual_size`, and for small images twice their own.
 int SizeForImages(int typical_side, int usual_size);

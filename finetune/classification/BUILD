@@ -8,6 +8,7 @@ doppio_library(
     deps = [
         "//bazel:glog",
         "//finetune:task",
+        "//finetune/layouts",
         "//io/text:lists",
     ],
 )

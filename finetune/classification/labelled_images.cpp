@@ -9,78 +9,88 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "finetune/classification/class_list.hpp"
+#include "finetune/classification/label_list.hpp"
 #include "finetune/images.hpp"
+#include "finetune/layouts/repeats.hpp"
 #include "io/text/image_folder.hpp"
 #include "io/text/lines.hpp"
 
 namespace caffe {
 namespace {
 
-using std::filesystem::path;
-
-std::vector<path> EntriesOf(const path& folder) {
-  std::error_code ignored;
-  std::vector<path> entries(std::filesystem::directory_iterator(folder, ignored), {});
-  std::sort(entries.begin(), entries.end());
-  return entries;
-}
-
-bool IsNamedLikeAList(const path& file) {
+bool IsNamedLikeAList(const Path& file) {
   return IsTitled(file.extension().string(), {"csv", "tsv", "txt", "lst"});
 }
 
-// The first list in the folder that has one of these names. A .txt file that is named for labels
-// lists the classes instead.
-std::optional<path> ListIn(const path& folder, std::initializer_list<std::string_view> titles) {
-  for (const path& entry : EntriesOf(folder)) {
-    const std::string stem = entry.stem();
-    const bool names_classes =
-        IsTitled(entry.extension().string(), {"txt"}) && IsTitled(stem, {"labels"});
-    if (IsNamedLikeAList(entry) && IsTitled(stem, titles) && !names_classes) {
-      return entry;
+// The list in the folder that is named for the part, or else has the earliest of the titles. A .txt
+// file that is named for labels lists the classes instead.
+std::optional<Path> ListIn(const Path& folder, Part part,
+                           std::initializer_list<std::string_view> titles) {
+  std::vector<Path> lists;
+  for (const Path& file : ListFolder(folder).files) {
+    const std::string stem = file.stem();
+    if (IsNamedLikeAList(file) && !(HasExtension(file, ".txt") && IsTitled(stem, {"labels"}))) {
+      if (PartNamed(stem) == part) {
+        return file;
+      }
+      lists.push_back(file);
+    }
+  }
+  for (const std::string_view title : titles) {
+    for (const Path& list : lists) {
+      if (IsTitled(list.stem().native(), {title})) {
+        return list;
+      }
     }
   }
   return std::nullopt;
 }
 
-std::optional<path> TrainingListIn(const path& folder) {
-  return ListIn(folder, {"train", "training", "trainlabels", "labels", "annotations", "metadata",
-                         "list", "data"});
+std::optional<Path> TrainingListIn(const Path& folder) {
+  return ListIn(folder, Part::kTraining,
+                {"trainlabels", "labels", "annotations", "metadata", "list", "data"});
 }
 
-std::vector<LabelledImage> ImagesOf(const ImageFolder& found, const path& folder) {
-  std::vector<LabelledImage> images;
-  images.reserve(found.images.size());
-  const path root = std::filesystem::absolute(folder);
+void AddImagesOf(const ImageFolder& found, const Path& folder, Part part,
+                 std::vector<LabelledImage>* images) {
   for (const ListedImage& image : found.images) {
-    images.push_back({image.path, root / image.path,
-                      found.class_names[static_cast<size_t>(image.labels[0])],
-                      (folder / image.path).parent_path()});
+    images->push_back({image.path, WholePath(folder / image.path),
+                       found.class_names[static_cast<size_t>(image.labels[0])],
+                       (folder / image.path).parent_path(), part});
+  }
+}
+
+// Nothing if there is none, or if it has no classes, as a competition's test/ has not.
+std::vector<LabelledImage> ValidationFolderOf(const Path& folder, const ImageFolder& training) {
+  std::vector<LabelledImage> images;
+  try {
+    const ImageFolder found = ReadImageFolder(folder, Split::kTest);
+    if (found.images[0].path != training.images[0].path) {
+      AddImagesOf(found, folder, Part::kValidation, &images);
+    }
+  } catch (const Error& error) {
+    LOG(INFO) << "There is no folder to validate on: " << error.what();
   }
   return images;
 }
 
-// Nothing if there is none, or if it has no classes, as a competition's test/ has not.
-std::vector<LabelledImage> ValidationFolderOf(const path& folder, const ImageFolder& training) {
-  try {
-    const ImageFolder found = ReadImageFolder(folder, Split::kTest);
-    return found.images[0].path == training.images[0].path ? std::vector<LabelledImage>()
-                                                           : ImagesOf(found, folder);
-  } catch (const Error& error) {
-    LOG(INFO) << "There is no folder to validate on: " << error.what();
-    return {};
+std::set<std::string> ClassesOf(const std::vector<LabelledImage>& images) {
+  std::set<std::string> names;
+  for (const LabelledImage& image : images) {
+    names.insert(image.class_name);
   }
+  return names;
 }
 
-LabelledImages ReadClassFolders(const path& folder, const ImageFolder& found) {
-  LabelledImages images = {ImagesOf(found, folder), ValidationFolderOf(folder, found)};
-  std::set<std::string> used;
-  for (const auto* split : {&images.training, &images.validation}) {
-    for (const LabelledImage& image : *split) {
-      used.insert(image.class_name);
-    }
-  }
+bool HasImagesFor(Part part, const std::vector<LabelledImage>& images) {
+  return std::any_of(images.begin(), images.end(),
+                     [&](const LabelledImage& image) { return image.part == part; });
+}
+
+std::vector<LabelledImage> ReadClassFolders(const Path& folder, const ImageFolder& found) {
+  std::vector<LabelledImage> images = ValidationFolderOf(folder, found);
+  AddImagesOf(found, folder, Part::kTraining, &images);
+  const std::set<std::string> used = ClassesOf(images);
   CheckEach(found.class_names.size(), [&](size_t label) {
     DOPPIO_REQUIRE(used.count(found.class_names[label]) > 0,
                    "{}: the folder of the class \"{}\" has no images. Add some, or remove it.",
@@ -92,15 +102,48 @@ LabelledImages ReadClassFolders(const path& folder, const ImageFolder& found) {
   return images;
 }
 
-LabelledImages ReadLists(const path& folder, const path& training) {
-  LabelledImages images = ReadClassList(training);
-  if (const auto list = ListIn(folder, {"val", "valid", "validation"})) {
-    const LabelledImages more = ReadClassList(*list);
-    images.validation.insert(images.validation.end(), more.training.begin(), more.training.end());
-    images.validation.insert(images.validation.end(), more.validation.begin(),
-                             more.validation.end());
+// Where no list is for validation, a folder of the same classes may be.
+std::vector<LabelledImage> ReadLists(const Path& folder, const Path& training,
+                                     const std::optional<ImageFolder>& found) {
+  std::vector<LabelledImage> images = ReadLabelList(training);
+  std::vector<LabelledImage> more;
+  if (const auto list =
+          ListIn(folder, Part::kValidation, {"vallabels", "validlabels", "validationlabels"})) {
+    more = ReadLabelList(*list);
+  } else if (found && !HasImagesFor(Part::kValidation, images)) {
+    more = ValidationFolderOf(folder, *found);
+    const std::set<std::string> listed = ClassesOf(images);
+    const std::set<std::string> own = ClassesOf(more);
+    if (!std::includes(listed.begin(), listed.end(), own.begin(), own.end())) {
+      more.clear();
+    }
+  }
+  for (const LabelledImage& image : more) {
+    images.emplace_back(image).part = Part::kValidation;
   }
   return images;
+}
+
+// A list comes first, as the folders beside it may be named for anything.
+std::vector<LabelledImage> ReadFolder(const Path& folder) {
+  const std::optional<Path> list = TrainingListIn(folder);
+  std::optional<ImageFolder> found;
+  try {
+    found = ReadImageFolder(folder, Split::kTraining);
+  } catch (const Error&) {
+    if (!list) {
+      throw;
+    }
+  }
+  const bool has_classes = found && found->images.front().labels != found->images.back().labels;
+  if (list && (!has_classes || IsLabelList(*list))) {
+    LOG(INFO) << "Taking the classes from " << ForTerminal(*list) << ".";
+    return ReadLists(folder, *list, found);
+  }
+  LOG_IF(WARNING, list.has_value())
+      << ForTerminal(list.value_or(""))
+      << ": it does not give the classes of these images, so the folders' names do.";
+  return ReadClassFolders(folder, *found);
 }
 
 }  // namespace
@@ -109,29 +152,30 @@ bool MayHaveLabelledImages(const std::string& data) {
   if (std::error_code ignored; !std::filesystem::is_directory(data, ignored)) {
     return IsNamedLikeAList(data);
   }
-  const std::vector<path> entries = EntriesOf(data);
-  return TrainingListIn(data) || std::any_of(entries.begin(), entries.end(), [](const path& entry) {
-           std::error_code ignored;
-           return is_directory(entry, ignored);
-         });
+  return TrainingListIn(data) || !ListFolder(data).folders.empty();
 }
 
 LabelledImages ReadLabelledImages(const std::string& data) {
-  if (std::error_code ignored; !std::filesystem::is_directory(data, ignored)) {
-    return ReadClassList(data);
+  std::error_code ignored;
+  std::vector<LabelledImage> images =
+      std::filesystem::is_directory(data, ignored) ? ReadFolder(data) : ReadLabelList(data);
+  // A test set validates if nothing else does.
+  const Part held_out = HasImagesFor(Part::kValidation, images) ? Part::kValidation : Part::kTest;
+  const auto is_spare = [&](const LabelledImage& image) {
+    return image.part == Part::kTest && held_out != Part::kTest;
+  };
+  images.erase(std::remove_if(images.begin(), images.end(), is_spare), images.end());
+  DropRepeats(
+      &images,
+      [&](const LabelledImage& image) {
+        return ImageUse{image.path, image.part == held_out, image.place};
+      },
+      [](const LabelledImage& a, const LabelledImage& b) { return a.class_name == b.class_name; });
+  LabelledImages split;
+  for (LabelledImage& image : images) {
+    (image.part == held_out ? split.validation : split.training).push_back(std::move(image));
   }
-  // Folders of classes come first, and a list serves where they are not there.
-  const std::optional<path> list = TrainingListIn(data);
-  std::optional<ImageFolder> found;
-  try {
-    found = ReadImageFolder(data, Split::kTraining);
-  } catch (const Error&) {
-    if (!list) {
-      throw;
-    }
-  }
-  const bool has_classes = found && found->images.front().labels != found->images.back().labels;
-  return list && !has_classes ? ReadLists(data, *list) : ReadClassFolders(data, *found);
+  return split;
 }
 
 }  // namespace caffe

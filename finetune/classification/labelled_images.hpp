@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "finetune/layouts/parts.hpp"
+
 namespace caffe {
 
 struct LabelledImage {
@@ -11,6 +13,7 @@ struct LabelledImage {
   std::string path;  // The whole path.
   std::string class_name;
   std::string place;  // Of its label, for messages: its folder, or its line of a list.
+  Part part;
 };
 
 struct LabelledImages {
@@ -21,7 +24,8 @@ struct LabelledImages {
 // Whether `path` is a list, or a folder with sub-folders or a list in it.
 bool MayHaveLabelledImages(const std::string& data);
 
-// From a list, a folder of classes, or a folder with lists. Throws on a class with no images.
+// From a list, a folder of classes, or a folder with lists. No image is there twice. Throws on a
+// class with no images.
 LabelledImages ReadLabelledImages(const std::string& data);
 
 }  // namespace caffe

@@ -16,6 +16,7 @@ doppio_library(
         "//bazel:glog",
         "//bazel:yaml",
         "//finetune:task",
+        "//finetune/layouts",
         "//io/text:instances",
         "//io/text:lists",
         "//kernels/detection:box",

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "finetune/detection/formats.hpp"
+#include "finetune/layouts/best_path.hpp"
 #include "io/text/instances.hpp"
 #include "io/text/lines.hpp"
 
@@ -87,17 +88,23 @@ void FindImages(const DataFolder& folder, const Path& file, std::vector<Annotate
     }
     counts = FoldersWith(*images, folder);
   }
-  const auto rank = [&](const std::pair<const Path, int>& each) {
-    const auto& [place, count] = each;
+  std::vector<Path> places;
+  places.reserve(counts.size());
+  for (const auto& [place, count] : counts) {
+    places.push_back(place);
+  }
+  const auto rank = [&](const Path& place) {
     const bool has_part = PartOfFile(file) != Part::kUnsaid;
-    return std::tuple(has_part && PartNamedIn(place) == PartOfFile(file), count, place == beside,
-                      HasFolderTitled(place, {"images", "jpegimages"}));
+    return std::tuple(has_part && PartNamedIn(place) == PartOfFile(file), counts.at(place),
+                      place == beside, HasFolderTitled(place, {"images", "jpegimages"}),
+                      CommonStart(place, beside));
   };
-  const auto best =
-      std::max_element(counts.begin(), counts.end(),
-                       [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  const Path best = places.empty() ? beside : At((folder.root / file).string(), [&] {
+    return BestPath(places, rank, "the folder of its images",
+                    "Rename the right one to images/, or put it in each file_name.");
+  });
   for (AnnotatedImage& image : *images) {
-    image.path = (best != counts.end() ? best->first : beside) / image.path;
+    image.path = best / image.path;
   }
 }
 

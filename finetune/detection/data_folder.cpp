@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <set>
-
-#include <strings.h>
 
 #include "base/check.hpp"
 #include "io/file.hpp"
@@ -12,57 +9,6 @@
 #include "io/text/lines.hpp"
 
 namespace caffe::detection {
-namespace {
-
-// `above` has the folders on the way here, as links may form a circle.
-void AddFilesBelow(const Path& root, const Path& folder, std::set<Path> above,
-                   std::vector<Path>* files) {
-  std::error_code error;
-  const bool is_a_run = !folder.empty() && exists(root / folder / "solver.prototxt", error);
-  if (is_a_run || !above.insert(std::filesystem::canonical(root / folder, error)).second) {
-    return;
-  }
-  const auto options = std::filesystem::directory_options::skip_permission_denied;
-  for (std::filesystem::directory_iterator entry(root / folder, options, error), end;
-       !error && entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (name[0] == '.' || name == "__MACOSX" || name == "lost+found") {
-      continue;
-    }
-    if (std::error_code ignored; entry->is_directory(ignored)) {
-      AddFilesBelow(root, folder / name, above, files);
-    } else {
-      files->push_back(folder / name);
-    }
-  }
-  DOPPIO_REQUIRE(!error, "{}: cannot list the folder: {}.", (root / folder).string(),
-                 error.message());
-}
-
-}  // namespace
-
-Part PartNamedIn(const Path& path) {
-  Part part = Part::kUnsaid;
-  for (const std::string_view word : SplitWords(path.native(), "/_-.")) {
-    if (IsTitled(word, {"train", "training", "trainval", "trainset"})) {
-      part = Part::kTraining;
-    } else if (IsTitled(word, {"val", "valid", "validation", "valset"})) {
-      part = Part::kValidation;
-    } else if (IsTitled(word, {"test", "testing", "testset"})) {
-      part = Part::kTest;
-    }
-  }
-  return part;
-}
-
-bool HasFolderTitled(const Path& path, std::initializer_list<std::string_view> titles) {
-  return std::any_of(path.begin(), path.end(),
-                     [&](const Path& name) { return IsTitled(name.native(), titles); });
-}
-
-bool HasExtension(const Path& file, const char* extension) {
-  return strcasecmp(file.extension().c_str(), extension) == 0;
-}
 
 std::string AnyTextIn(const Path& file) {
   try {
@@ -84,8 +30,7 @@ DataFolder::DataFolder(const std::string& path) {
       root = root.parent_path();
     }
   }
-  AddFilesBelow(root, "", {}, &files);
-  std::sort(files.begin(), files.end());
+  files = FilesBelow(root);
 }
 
 std::vector<Path> DataFolder::Images() const {
@@ -100,6 +45,13 @@ std::vector<Path> DataFolder::FilesEndingIn(const char* extension) const {
   std::copy_if(files.begin(), files.end(), std::back_inserter(found),
                [&](const Path& file) { return HasExtension(file, extension); });
   return found;
+}
+
+std::vector<Path> DataFolder::Whole(std::vector<Path> paths) const {
+  for (Path& path : paths) {
+    path = root / path;
+  }
+  return paths;
 }
 
 }  // namespace caffe::detection

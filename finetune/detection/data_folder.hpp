@@ -1,27 +1,12 @@
-// The files of a data set, and what their names say.
+// The files of a data set.
 #pragma once
 
-#include <filesystem>
-#include <initializer_list>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "finetune/layouts/folders.hpp"
+
 namespace caffe::detection {
-
-using Path = std::filesystem::path;
-
-// What an image is for.
-enum class Part { kUnsaid, kTraining, kValidation, kTest, kLeftOut };
-
-// By the last word of `path` that says so, as in "images/val2017" or "instances_train".
-Part PartNamedIn(const Path& path);
-
-// Whether any folder's name in `path` IsTitled so.
-bool HasFolderTitled(const Path& path, std::initializer_list<std::string_view> titles);
-
-// Whether the file's name ends in `extension`, such as ".xml", in any case.
-bool HasExtension(const Path& file, const char* extension);
 
 // Nothing if the file cannot be read, or is not text.
 std::string AnyTextIn(const Path& file);
@@ -33,6 +18,9 @@ struct DataFolder {
   // These are relative to the root, like `files`.
   std::vector<Path> Images() const;
   std::vector<Path> FilesEndingIn(const char* extension) const;
+
+  // Puts the root before each.
+  std::vector<Path> Whole(std::vector<Path> paths) const;
 
   Path root;   // Absolute.
   Path given;  // The file that `path` named, if it did.

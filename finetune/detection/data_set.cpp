@@ -11,6 +11,7 @@
 #include "finetune/detection/box_checks.hpp"
 #include "finetune/detection/formats.hpp"
 #include "finetune/images.hpp"
+#include "finetune/layouts/repeats.hpp"
 
 namespace caffe::detection {
 namespace {
@@ -75,24 +76,34 @@ void ChooseParts(std::vector<FoundImage>* images) {
   images->erase(std::remove_if(images->begin(), images->end(), is_left_out), images->end());
 }
 
-// Images are grouped by their rarest class, so that both sides get some of each.
+// In any order, and to the digits that any program keeps.
+std::multiset<std::string> BoxesAsText(const FoundImage& image) {
+  std::multiset<std::string> boxes;
+  for (const auto& [label, corners, difficult] : image.annotations.objects) {
+    boxes.insert(fmt::format("{} {} {:.5g}", label, difficult, fmt::join(corners, " ")));
+  }
+  return boxes;
+}
+
+void DropRepeatedImages(const Path& root, std::vector<FoundImage>* images) {
+  DropRepeats(
+      images,
+      [&](const FoundImage& image) {
+        return ImageUse{root / image.path, image.part == Part::kValidation, image.annotations.path};
+      },
+      [](const FoundImage& a, const FoundImage& b) { return BoxesAsText(a) == BoxesAsText(b); });
+  // If the two parts were the same, only that for validation is left.
+  ChooseParts(images);
+}
+
 void HoldOutImages(FoundBoxes* boxes) {
-  std::vector<int> images_of(boxes->class_names.size());
-  for (const FoundImage& image : boxes->images) {
-    for (const int label : ClassesIn(image)) {
-      ++images_of[label];
-    }
-  }
   std::vector<std::string> names;
-  std::vector<int> groups;
+  std::vector<std::set<int>> classes;
   for (const FoundImage& image : boxes->images) {
-    const std::set<int> labels = ClassesIn(image);
-    const auto rarest = std::min_element(labels.begin(), labels.end(),
-                                         [&](int a, int b) { return images_of[a] < images_of[b]; });
     names.push_back(image.path);
-    groups.push_back(rarest != labels.end() ? *rarest : -1);
+    classes.push_back(ClassesIn(image));
   }
-  const std::vector<bool> held_out = HoldOut(names, groups);
+  const std::vector<bool> held_out = HoldOutByRarestClass(names, classes);
   for (size_t i = 0; i < held_out.size(); ++i) {
     boxes->images[i].part = held_out[i] ? Part::kValidation : Part::kTraining;
   }
@@ -116,6 +127,7 @@ BoxDataSet ReadBoxDataSet(const std::string& path) {
                  path);
   FoundBoxes boxes = format->read(folder);
   ChooseParts(&boxes.images);
+  DropRepeatedImages(folder.root, &boxes.images);
   FitBoxesToImages(folder.root, &boxes);
   DOPPIO_REQUIRE(HasBoxesIn(Part::kTraining, boxes.images),
                  "{}: no image has a box, so there is nothing to learn.", path);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "finetune/detection/data_folder.hpp"
+#include "finetune/layouts/parts.hpp"
 #include "io/annotations.hpp"
 
 namespace caffe::detection {

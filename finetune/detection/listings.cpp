@@ -9,72 +9,28 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "finetune/images.hpp"
-#include "io/text/image_folder.hpp"
+#include "finetune/layouts/class_names.hpp"
+#include "finetune/layouts/image_lists.hpp"
 #include "io/text/lines.hpp"
 
 namespace caffe::detection {
 namespace {
 
-struct ListedName {
-  std::string stem;
-  Part part;
-  std::string place;
-};
-
-// With no number in its name, as train_12.txt has the boxes of an image.
-bool IsTextTitled(const Path& file, std::initializer_list<std::string_view> titles) {
-  const std::string stem = file.stem();
-  return HasExtension(file, ".txt") && stem.find_first_of("0123456789") == std::string::npos &&
-         IsTitled(stem, titles);
-}
-
-bool IsClassList(const Path& file) {
-  return HasExtension(file, ".names") || HasExtension(file, ".labels") ||
-         IsTextTitled(file, {"classes", "classnames", "labels", "labellist", "names"});
-}
-
 // VOC's ImageSets/ also has lists for its other challenges, beside Main/.
-bool IsImageList(const Path& file) {
+bool MayListImages(const Path& file) {
   const Path folder = file.parent_path();
   const bool is_for_another = IsTitled(folder.parent_path().filename().native(), {"imagesets"}) &&
                               !IsTitled(folder.filename().native(), {"main"});
-  return !is_for_another && !HasFolderTitled(folder, {"labels"}) &&
-         IsTextTitled(file, {"train", "trainval", "val", "valid", "validation", "test"});
-}
-
-// A line is the path of an image, or its name without the extension.
-std::vector<ListedName> ListedNames(const DataFolder& folder) {
-  std::vector<ListedName> names;
-  for (const Path& file : folder.files) {
-    if (!IsImageList(file)) {
-      continue;
-    }
-    for (const TextLine& line : ReadLines(folder.root / file)) {
-      const std::string text(Trim(line.text));
-      const Path name = text.substr(text.find_last_of("/\\") + 1);
-      names.push_back({IsNamedLikeAPicture(name) ? name.stem() : name, PartNamedIn(file.stem()),
-                       fmt::format("{}:{}", (folder.root / file).string(), line.number)});
-    }
-  }
-  return names;
+  return !is_for_another && !HasFolderTitled(folder, {"labels"});
 }
 
 }  // namespace
 
 void TakeClassList(const DataFolder& folder, FoundBoxes* boxes) {
-  std::vector<Path> lists;
-  std::copy_if(folder.files.begin(), folder.files.end(), std::back_inserter(lists), IsClassList);
-  const auto depth = [](const Path& file) { return std::distance(file.begin(), file.end()); };
-  const auto list = std::min_element(lists.begin(), lists.end(), [&](const Path& a, const Path& b) {
-    return depth(a) < depth(b);
-  });
-  if (list == lists.end()) {
-    return;
-  }
-  boxes->class_file = folder.root / *list;
-  for (const TextLine& line : ReadLines(boxes->class_file)) {
-    boxes->class_names.emplace_back(Trim(line.text));
+  const ClassList list = ReadClassNames(folder.Whole(folder.files));
+  for (const ListedClass& listed : list.classes) {
+    boxes->class_file = list.path;
+    boxes->class_names.push_back(listed.name);
   }
 }
 
@@ -83,29 +39,18 @@ void TakeImageLists(const DataFolder& folder, FoundBoxes* boxes) {
   if (std::none_of(boxes->images.begin(), boxes->images.end(), is_unsaid)) {
     return;
   }
-  std::set<std::string> stems;
-  for (const Path& image : folder.Images()) {
-    stems.insert(image.stem());
+  std::vector<Path> files;
+  std::copy_if(folder.files.begin(), folder.files.end(), std::back_inserter(files), MayListImages);
+  std::set<Path> annotated;
+  for (const FoundImage& image : boxes->images) {
+    annotated.insert(folder.root / image.path);
   }
-  const std::vector<ListedName> names = ListedNames(folder);
-  // VOC lists its test images whether or not they are there.
-  CheckEach(names.size(), [&](size_t i) {
-    DOPPIO_REQUIRE(names[i].part == Part::kTest || stems.count(names[i].stem) > 0,
-                   "{}: there is no image named \"{}\" in {}.", names[i].place, names[i].stem,
-                   folder.root.string());
-  });
-  // trainval.txt repeats the images of val.txt.
-  std::map<std::string, Part> parts;
-  bool lists_training = false;
-  for (const ListedName& name : names) {
-    Part& part = parts[name.stem];
-    part = part == Part::kUnsaid || name.part == Part::kValidation ? name.part : part;
-    lists_training = lists_training || part == Part::kTraining;
-  }
-  const Part unlisted = lists_training ? Part::kLeftOut : Part::kUnsaid;
+  const std::map<Path, Part> parts =
+      ReadPartLists(PartListsAmong(folder.Whole(files)), folder.Whole(folder.Images()), annotated);
+  const Part unlisted = PartOfUnlisted(parts);
   for (FoundImage& image : boxes->images) {
     if (is_unsaid(image)) {
-      const auto listed = parts.find(image.path.stem());
+      const auto listed = parts.find(folder.root / image.path);
       image.part = listed != parts.end() ? listed->second : unlisted;
     }
   }

@@ -8,13 +8,13 @@
 
 namespace caffe::detection {
 
-// From the classes.txt, obj.names or the like that is nearest to the root, with a name on each
-// line. Does nothing without one.
+// From the classes.txt, obj.names or the like that is nearest to the root. Does nothing without
+// one.
 void TakeClassList(const DataFolder& folder, FoundBoxes* boxes);
 
 // Gives the images whose folders do not say what they are for the part that train.txt, val.txt and
 // the like give them. If there is a list for training, those in no list are left out. Throws on a
-// line that names no image.
+// line that names no image, or fits two.
 void TakeImageLists(const DataFolder& folder, FoundBoxes* boxes);
 
 // `images` are relative to the root.

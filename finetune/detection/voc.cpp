@@ -51,9 +51,7 @@ Path ImageFor(const Path& file, const ImagesByStem& images) {
   const Path home = file.parent_path();
   const auto rank = [&](const Path& image) {
     const Path place = image.parent_path();
-    const auto fork = std::mismatch(home.begin(), home.end(), place.begin(), place.end()).first;
-    return std::tuple(place == home, place.filename() == home.filename(),
-                      std::distance(home.begin(), fork),
+    return std::tuple(place == home, place.filename() == home.filename(), CommonStart(home, place),
                       HasFolderTitled(place, {"jpegimages", "images"}));
   };
   const auto fits = [&](const Path& image) {

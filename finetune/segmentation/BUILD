@@ -10,6 +10,7 @@ doppio_library(
     deps = [
         "//data/segmentation",
         "//finetune:task",
+        "//finetune/layouts",
         "//layers/segmentation",
     ],
 )

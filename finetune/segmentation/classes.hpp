@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "finetune/segmentation/class_list.hpp"
+#include "finetune/layouts/class_names.hpp"
 #include "finetune/segmentation/mask_survey.hpp"
 #include "proto/caffe.pb.h"
 
@@ -20,8 +20,9 @@ struct Classes {
 };
 
 // Masks that number their classes keep those numbers as labels. Other gray levels, and colours, are
-// numbered in their order. A value that looks like a mistake gets no class. `masks` has the path of
-// each mask of the survey. Throws unless there are from 2 to 255 classes, which fit the list.
+// those that the list gives each class, or else are numbered in their order. A value that looks
+// like a mistake gets no class. `masks` has the path of each mask of the survey. Throws unless
+// there are from 2 to 255 classes, which fit the list.
 Classes ChooseClasses(const MaskSurvey& survey, const ClassList& list,
                       const std::vector<std::string>& masks);
 

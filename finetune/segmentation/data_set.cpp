@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <set>
 #include <utility>
 
 #include <glog/logging.h>
@@ -34,7 +35,8 @@ std::vector<ImageSize> SurveyPairs(const std::vector<Pair>& pairs, MaskSurvey* s
 // By reading each mask as the data layer will.
 std::vector<ClassSet> ClassesOfEach(const std::vector<std::string>& masks, const Classes& classes,
                                     const std::string& list) {
-  const MaskCoding coding(classes.coding);
+  // Only a list can give two classes one value.
+  const MaskCoding coding = At(list, [&] { return MaskCoding(classes.coding); });
   const auto count = static_cast<uint32_t>(classes.names.size());
   const std::string known =
       list.empty() ? fmt::format(
@@ -88,22 +90,19 @@ void WarnOfEmptyClasses(const std::vector<int>& counts, const std::vector<std::s
                   place, fmt::join(empty, "\", \""), more));
 }
 
-// The images are grouped by their rarest class, so that each class is trained on.
-void HoldSomeOut(const std::vector<ClassSet>& found, const std::vector<int>& counts,
-                 const std::filesystem::path& root, std::vector<Pair>* pairs) {
+void HoldOutPairs(const std::vector<ClassSet>& found, const Path& root, std::vector<Pair>* pairs) {
   std::vector<std::string> names;
-  std::vector<int> groups;
+  std::vector<std::set<int>> classes(pairs->size());
   for (size_t i = 0; i < pairs->size(); ++i) {
-    names.push_back(std::filesystem::path((*pairs)[i].image).lexically_relative(root));
-    int rarest = 0;
-    for (int label = 1; label < static_cast<int>(counts.size()); ++label) {
-      if (found[i][label] && (!found[i][rarest] || counts[label] < counts[rarest])) {
-        rarest = label;
+    names.push_back(Path((*pairs)[i].image).lexically_relative(root));
+    for (int label = 0; label < kIgnoredLabel; ++label) {
+      if (found[i][label]) {
+        classes[i].insert(label);
       }
     }
-    groups.push_back(rarest);
   }
-  const std::vector<bool> held_out = At(root.string(), [&] { return HoldOut(names, groups); });
+  const std::vector<bool> held_out =
+      At(root.string(), [&] { return HoldOutByRarestClass(names, classes); });
   for (size_t i = 0; i < pairs->size(); ++i) {
     (*pairs)[i].is_held_out = held_out[i];
   }
@@ -130,8 +129,7 @@ TaskData DataOf(const std::vector<Pair>& pairs, std::vector<std::string> names, 
   for (const Pair& pair : pairs) {
     ++(pair.is_held_out ? data.validation_images : data.training_images);
     data.lists[pair.is_held_out ? kValidationList : kTrainingList] +=
-        fmt::format("{} {}\n", AsListed(std::filesystem::absolute(pair.image)),
-                    AsListed(std::filesystem::absolute(pair.mask)));
+        fmt::format("{} {}\n", AsListed(WholePath(pair.image)), AsListed(WholePath(pair.mask)));
   }
   return data;
 }
@@ -147,7 +145,7 @@ DataSet ReadDataSet(const std::string& folder) {
   const auto is_held_out = [](const Pair& pair) { return pair.is_held_out; };
   DOPPIO_REQUIRE(!std::all_of(pairs.begin(), pairs.end(), is_held_out),
                  "{}: it has no images to train on, only some for validation or testing.", folder);
-  const ClassList list = ReadClassList(layout->root);
+  const ClassList list = ReadClassNames(ListFolder(layout->root).files);
   MaskSurvey survey;
   const int typical_side = TypicalSide(SurveyPairs(pairs, &survey));
 
@@ -157,10 +155,15 @@ DataSet ReadDataSet(const std::string& folder) {
   const Classes classes = ChooseClasses(survey, list, masks);
   const std::vector<ClassSet> found = ClassesOfEach(masks, classes, list.path);
   const std::vector<int> counts = CountsOf(found, classes.names.size());
+  DOPPIO_REQUIRE(
+      std::count_if(counts.begin(), counts.end(), [](int count) { return count > 0; }) > 1,
+      "{}: apart from what is ignored, this mask and all the others have only one "
+      "class. There must be two or more to learn.",
+      masks[0]);
   if (std::any_of(pairs.begin(), pairs.end(), is_held_out)) {
     RequireClassesTrainedOn(pairs, found, classes.names);
   } else {
-    HoldSomeOut(found, counts, layout->root, &pairs);
+    HoldOutPairs(found, layout->root, &pairs);
   }
   WarnOfEmptyClasses(counts, classes.names,
                      list.path.empty() ? layout->masks[0].folder.string() : list.path);

@@ -32,22 +32,12 @@ std::optional<int> PlaceIn(std::string_view list, std::string_view word) {
   return found != words.end() ? std::optional<int>(found - words.begin()) : std::nullopt;
 }
 
-Part PartNamed(std::string_view word) {
-  if (IsTitled(word, {"train", "training"})) {
-    return Part::kTraining;
-  }
-  if (IsTitled(word, {"val", "valid", "validation"})) {
-    return Part::kValidation;
-  }
-  return IsTitled(word, {"test", "testing"}) ? Part::kTest : Part::kAll;
-}
-
 }  // namespace
 
 std::optional<FolderMeaning> MeaningOfFolder(const std::string& name) {
   FolderMeaning meaning;
   for (const std::string& word : LowerCaseWords(name == "ground_truth" ? "gt" : name)) {
-    if (const Part part = PartNamed(word); part != Part::kAll) {
+    if (const Part part = PartNamed(word); part != Part::kUnsaid) {
       meaning.part = part;
     } else if (const std::optional<int> of_masks = PlaceIn(kMaskWords, word)) {
       meaning = {Content::kMasks, meaning.part, *of_masks};

@@ -4,14 +4,15 @@
 #include <optional>
 #include <string>
 
+#include "finetune/layouts/parts.hpp"
+
 namespace caffe::segmentation {
 
 enum class Content { kImages, kMasks };
-enum class Part { kAll, kTraining, kValidation, kTest };
 
 struct FolderMeaning {
   std::optional<Content> content;
-  Part part = Part::kAll;
+  Part part = Part::kUnsaid;
   // Of several folders with one content, such as masks/ and annotations/, the lowest is read.
   int rank = 0;
 };

@@ -25,10 +25,8 @@ void Merge(const ValueUse& more, ValueUse* use) {
   use->pixels += more.pixels;
   use->flat_pixels += more.flat_pixels;
   use->masks.insert(more.masks.begin(), more.masks.end());
+  use->colours.insert(more.colours.begin(), more.colours.end());
 }
-
-// A blend is found only along edges.
-bool FillsAreas(const ValueUse& use) { return 10 * use.flat_pixels >= use.pixels; }
 
 // Of the values that fill areas, the commonest of each group that noise could have made from one.
 ValueUses DistinctAreaValues(const ValueUses& uses) {
@@ -77,6 +75,8 @@ ValueUses WithoutBlends(const ValueUses& uses) {
 
 }  // namespace
 
+bool FillsAreas(const ValueUse& use) { return 10 * use.flat_pixels >= use.pixels; }
+
 void MaskSurvey::Add(size_t index, Mask mask) {
   if (mask.is_lossy) {
     std::transform(mask.values.begin(), mask.values.end(), mask.values.begin(), WithoutNoise);
@@ -96,9 +96,13 @@ void MaskSurvey::Add(size_t index, Mask mask) {
   std::set<uint32_t> colours;
   const std::lock_guard lock(mutex_);
   for (auto& [found, own] : uses) {
+    const uint32_t colour = mask.ColourOf(found);
     own.masks = {index};
-    Merge(own, &by_value_and_colour_[{found, mask.ColourOf(found)}]);
-    repeats_colours_ |= !colours.insert(mask.ColourOf(found)).second;
+    own.colours = {colour};
+    Merge(own, &by_value_and_colour_[{found, colour}]);
+    repeats_colours_ |= !colours.insert(colour).second;
+    palettes_differ_ |=
+        !mask.palette.empty() && palette_.emplace(found, colour).first->second != colour;
   }
   has_palettes_ |= !mask.palette.empty();
   has_lossy_files_ |= mask.is_lossy;
@@ -113,7 +117,7 @@ bool MaskSurvey::GoesByColour() const {
       return true;
     }
   }
-  return false;
+  return palettes_differ_ && !repeats_colours_;
 }
 
 ValueUses MaskSurvey::ClassValues() const {

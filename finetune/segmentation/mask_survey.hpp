@@ -15,7 +15,11 @@ struct ValueUse {
   int64_t pixels = 0;
   int64_t flat_pixels = 0;  // Those with the value on all four sides too.
   std::set<size_t> masks;
+  std::set<uint32_t> colours;  // That it shows.
 };
+
+// A blend of two classes does not, as it is found only along edges. Nor does a stray pixel.
+bool FillsAreas(const ValueUse& use);
 
 using ValueUses = std::map<uint32_t, ValueUse>;
 
@@ -32,11 +36,13 @@ class MaskSurvey {
   bool has_lossy_files() const { return has_lossy_files_; }
 
  private:
-  // Whether some masks have colours, or a colour has different indices in different files.
+  // Whether some masks have colours, or palettes disagree on an index or on a colour.
   bool GoesByColour() const;
 
   std::mutex mutex_;
   std::map<std::pair<uint32_t, uint32_t>, ValueUse> by_value_and_colour_;
+  std::map<uint32_t, uint32_t> palette_;  // The first colour that any palette gave each index.
+  bool palettes_differ_ = false;
   bool has_palettes_ = false;
   bool has_lossy_files_ = false;
   bool repeats_colours_ = false;  // Whether two values of one mask look the same.

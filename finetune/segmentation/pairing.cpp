@@ -10,7 +10,9 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "finetune/images.hpp"
-#include "io/text/lines.hpp"
+#include "finetune/layouts/image_lists.hpp"
+#include "finetune/layouts/repeats.hpp"
+#include "io/images/mask.hpp"
 
 namespace caffe::segmentation {
 namespace {
@@ -26,31 +28,28 @@ void DropPart(Part part, std::vector<FoundFile>* files) {
                files->end());
 }
 
-// Most of VOC's images have no mask. Returns whether there are such lists.
-bool FollowVocLists(Layout* layout) {
-  std::multimap<std::string, FoundFile> by_stem;
+// Gives the images whose folders do not say what they are for the part of their list.
+void FollowLists(Layout* layout) {
+  std::vector<PartList> lists =
+      PartListsAmong(ListFolder(layout->root / "ImageSets" / "Segmentation").files);
+  if (lists.empty()) {
+    lists = PartListsAmong(ListFolder(layout->root).files);
+  }
+  if (!HasPart(layout->images, Part::kUnsaid)) {
+    return;
+  }
+  std::vector<Path> images;
   for (const FoundFile& image : layout->images) {
-    by_stem.emplace(image.stem, image);
+    images.push_back(image.path);
   }
-  std::vector<FoundFile> listed;
-  for (const auto& [name, part] :
-       {std::pair("train.txt", Part::kTraining), {"val.txt", Part::kValidation}}) {
-    const std::string list = layout->root / "ImageSets" / "Segmentation" / name;
-    if (std::error_code ignored; !std::filesystem::exists(list, ignored)) {
-      break;
-    }
-    for (const TextLine& line : ReadLines(list)) {
-      const auto found = by_stem.find(std::string(Trim(line.text)));
-      DOPPIO_REQUIRE(found != by_stem.end(), "{}:{}: there is no image \"{}\" in {}.", list,
-                     line.number, Trim(line.text), layout->images[0].folder.string());
-      listed.emplace_back(found->second).part = part;
+  const std::map<Path, Part> parts = ReadPartLists(lists, images);
+  const Part unlisted = PartOfUnlisted(parts);
+  for (FoundFile& image : layout->images) {
+    if (image.part == Part::kUnsaid) {
+      const auto listed = parts.find(image.path);
+      image.part = listed != parts.end() ? listed->second : unlisted;
     }
   }
-  if (listed.empty()) {
-    return false;
-  }
-  layout->images = std::move(listed);
-  return true;
 }
 
 class MaskIndex {
@@ -64,7 +63,7 @@ class MaskIndex {
 
   // Those of the image's very name, or else of a like one; in its own part, or else in none.
   std::vector<const FoundFile*> CandidatesFor(const FoundFile& image) const {
-    for (const Part part : {image.part, Part::kAll}) {
+    for (const Part part : {image.part, Part::kUnsaid}) {
       if (const auto found = by_stem_.find({part, image.stem}); found != by_stem_.end()) {
         return found->second;
       }
@@ -90,33 +89,59 @@ class MaskIndex {
   ByName by_shared_name_;
 };
 
-void WarnOfUnusedMasks(std::vector<FoundFile> masks, const std::vector<Pair>& pairs) {
-  std::set<std::string> used;
+void RequireOwnMasks(const std::vector<Pair>& pairs) {
+  std::map<std::string, std::string> owners;
   for (const Pair& pair : pairs) {
-    used.insert(pair.mask);
+    owners.emplace(pair.mask, pair.image);
   }
-  masks.erase(std::remove_if(masks.begin(), masks.end(),
-                             [&](const FoundFile& mask) { return used.count(mask.path) > 0; }),
-              masks.end());
-  LOG_IF(WARNING, !masks.empty()) << "Leaving out " << Counted(masks.size(), "mask")
-                                  << " with no image, such as " << ForTerminal(masks[0].path)
-                                  << ".";
+  CheckEach(pairs.size(), [&](size_t i) {
+    const std::string& owner = owners.at(pairs[i].mask);
+    DOPPIO_REQUIRE(owner == pairs[i].image,
+                   "{}: the mask fits the names of both {} and {}. Give each image a mask of its "
+                   "own, or remove one of them.",
+                   pairs[i].mask, owner, pairs[i].image);
+  });
+}
+
+// `images` has those that are not used too. Most of VOC's are in no list, and have no mask.
+void WarnOfUnused(const std::vector<FoundFile>& images, const std::vector<FoundFile>& masks,
+                  const MaskIndex& index) {
+  std::set<const FoundFile*> claimed;
+  std::vector<Path> unlisted;
+  for (const FoundFile& image : images) {
+    const std::vector<const FoundFile*> found = index.CandidatesFor(image);
+    claimed.insert(found.begin(), found.end());
+    if (image.part == Part::kLeftOut && !found.empty()) {
+      unlisted.push_back(image.path);
+    }
+  }
+  std::vector<Path> lone;
+  for (const FoundFile& mask : masks) {
+    if (claimed.count(&mask) == 0) {
+      lone.push_back(mask.path);
+    }
+  }
+  LOG_IF(WARNING, !unlisted.empty())
+      << "Leaving out " << Counted(unlisted.size(), "image") << " that no list has, such as "
+      << ForTerminal(unlisted[0]) << ".";
+  LOG_IF(WARNING, !lone.empty()) << "Leaving out " << Counted(lone.size(), "mask")
+                                 << " with no image, such as " << ForTerminal(lone[0]) << ".";
 }
 
 }  // namespace
 
 std::vector<Pair> PairUp(Layout layout) {
-  const bool is_listed = FollowVocLists(&layout);
+  FollowLists(&layout);
   const MaskIndex index(layout.masks);
+  WarnOfUnused(layout.images, layout.masks, index);
   const bool validates_on_test =
       !HasPart(layout.images, Part::kValidation) &&
       std::any_of(layout.images.begin(), layout.images.end(), [&](const FoundFile& image) {
         return image.part == Part::kTest && !index.CandidatesFor(image).empty();
       });
-  std::vector<FoundFile> masks = layout.masks;
+  DropPart(Part::kLeftOut, &layout.images);
   if (!validates_on_test) {
     DropPart(Part::kTest, &layout.images);
-    DropPart(Part::kTest, &masks);
   }
   std::vector<Pair> pairs(layout.images.size());
   CheckEach(pairs.size(), [&](size_t i) {
@@ -129,9 +154,15 @@ std::vector<Pair> PairUp(Layout layout) {
     pairs[i] = {image.path, found[0]->path,
                 image.part == Part::kValidation || image.part == Part::kTest};
   });
-  if (!is_listed) {
-    WarnOfUnusedMasks(std::move(masks), pairs);
-  }
+  DropRepeats(
+      &pairs,
+      [](const Pair& pair) {
+        return ImageUse{pair.image, pair.is_held_out, pair.mask};
+      },
+      [](const Pair& a, const Pair& b) {
+        return ReadMask(a.mask).values == ReadMask(b.mask).values;
+      });
+  RequireOwnMasks(pairs);
   return pairs;
 }
 

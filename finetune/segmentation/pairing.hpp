@@ -14,9 +14,9 @@ struct Pair {
   bool is_held_out;  // For validation, by the data's own folders or lists.
 };
 
-// A part for testing is left out, unless it has masks and there is none for validation. Pascal
-// VOC's lists in ImageSets/Segmentation choose the images, if they are there. Throws on images with
-// no mask, or with several, and warns of masks with no image.
+// A part for testing is left out, unless it has masks and there is none for validation. Lists such
+// as train.txt choose the images, in the root or in Pascal VOC's ImageSets/Segmentation. Throws on
+// an image with no mask or with several, and on a mask of two images. Warns of masks with no image.
 std::vector<Pair> PairUp(Layout layout);
 
 }  // namespace caffe::segmentation

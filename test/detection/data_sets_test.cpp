@@ -121,6 +121,28 @@ TEST(CocoSet, HoldsOutImagesOfALoneFileWithAnotherMachinesPaths) {
   EXPECT_EQ(Described(again), Described(set.validation));
 }
 
+TEST(CocoSet, UsesEachImageOnce) {
+  PutImages({"images/a.png", "images/b.png"});
+  Put("annotations.json", Coco({"a.png", "b.png"}));
+  Put("annotations_old.json", Coco({"a.png"}));
+  Put("val.json", Coco({"b.png"}));
+  const Warnings warnings;
+  const BoxDataSet set = ReadSet();
+  EXPECT_THAT(Described(set.training), ElementsAre("images/a.png dog 8,10,40,30"));
+  EXPECT_THAT(Described(set.validation), ElementsAre("images/b.png dog 8,10,40,30"));
+  EXPECT_THAT(warnings.text, HasSubstr("Not training on 1 image that the validation set has"));
+  Put("annotations_old.json", Coco({"a.png"}, "0, 0, 9, 9"));
+  EXPECT_THAT([] { ReadSet(); }, FailsWith("a.png", "annotations.json", "annotations_old.json"));
+}
+
+TEST(CocoSet, RefusesTwoFoldersOfTheSameNames) {
+  PutImages({"depth/a.png", "depth/b.png", "rgb/a.png", "rgb/b.png"});
+  Put("instances.json", Coco({"a.png", "b.png"}));
+  EXPECT_THAT([] { ReadSet(); }, FailsWith("instances.json", "depth or rgb"));
+  std::filesystem::rename(ScratchPath("rgb"), ScratchPath("images"));
+  EXPECT_THAT(Described(ReadSet().training), ElementsAre(testing::StartsWith("images/")));
+}
+
 TEST(CocoSet, NamesWhatIsWrong) {
   PutImages({"train/a.png", "train/b.png", "val/a.png"});
   PutImage("val/tall.png", 80, 40);
@@ -180,6 +202,54 @@ TEST(YoloSet, ReadsDarknetsLayout) {
   EXPECT_THAT(Described(ReadSet().training), ElementsAre("obj/b.png hot dog 8,10,40,30"));
 }
 
+// Each has a box of the class 0.
+void PutYoloImages(const std::vector<std::string>& stems) {
+  for (const std::string& stem : stems) {
+    PutImage("images/" + stem + ".png");
+    Put("labels/" + stem + ".txt", "0 0.3 0.5 0.4 0.5");
+  }
+}
+
+TEST(YoloSet, ListsTellNamesakesApartByTheirFolders) {
+  PutYoloImages({"seq1/0001", "seq2/0001"});
+  Put("train.txt", "/old/images/seq2/0001.png\n");
+  Put("val.txt", "seq1\\0001\n");
+  const BoxDataSet set = ReadSet();
+  EXPECT_THAT(Described(set.training), ElementsAre("images/seq2/0001.png 0 8,10,40,30"));
+  EXPECT_THAT(Described(set.validation), ElementsAre("images/seq1/0001.png 0 8,10,40,30"));
+  Put("val.txt", "0001\n");
+  EXPECT_THAT([] { ReadSet(); }, FailsWith("val.txt:1", "seq1/0001.png", "seq2/0001.png"));
+}
+
+TEST(YoloSet, FollowsTheSplitOfItsSettings) {
+  PutYoloImages({"day1/a", "day2/a", "day3/a"});
+  Put("first.txt", "./images/day1/a.png\n");
+  Put("second.txt", "./images/day2/a.png\n");
+  for (const char* split : {"train: /old/set/images/day1\nval: /old/set/images/day2/",
+                            "train: [../images/day1]\nval: images/day2\ntest: images/day3",
+                            "train: images/day1\nval: images/day1\ntest: images/day2",
+                            "train: first.txt\nval: second.txt"}) {
+    Put("data.yaml", std::string("names: [cat]\n") + split);
+    const BoxDataSet set = ReadSet();
+    EXPECT_THAT(Described(set.training), ElementsAre("images/day1/a.png cat 8,10,40,30")) << split;
+    EXPECT_THAT(Described(set.validation), ElementsAre("images/day2/a.png cat 8,10,40,30"))
+        << split;
+  }
+  Put("data.yaml", "names: [cat]\ntrain: images\nval: images/gone");
+  const Warnings warnings;
+  EXPECT_EQ(ReadSet().training.images.size(), 2);
+  EXPECT_THAT(warnings.text, HasSubstr("data.yaml: ignoring \"val: images/gone\""));
+}
+
+TEST(YoloSet, KeepsNumbersThatArePartOfNames) {
+  PutYoloImages({"a", "b"});
+  for (const auto& [first, second] :
+       {std::pair("2 euro", "1 euro"), {"Boeing 737", "Airbus 320"}, {"cola", "7 up"}}) {
+    Put("classes.txt", fmt::format("{}\n{}\n", first, second));
+    EXPECT_THAT(ReadSet().training.class_names, ElementsAre(first, second));
+  }
+}
+
 TEST(YoloSet, NamesWhatIsWrong) {
   PutImages({"images/a.png", "images/b.png"});
   Put("classes.txt", "cat\ndog\n");
@@ -210,6 +280,7 @@ TEST(VocSet, ReadsVocsOwnLayout) {
   Put("VOC2012/ImageSets/Main/trainval.txt", "a\nb\nc\n");
   Put("VOC2012/ImageSets/Main/val.txt", "b\n");
   Put("VOC2012/ImageSets/Main/dog_val.txt", "a 1\n");
+  Put("VOC2012/ImageSets/Main/train_val.txt", "b -1\n");
   Put("VOC2012/ImageSets/Segmentation/val.txt", "a\n");
   const BoxDataSet set = ReadSet();
   EXPECT_THAT(Described(set.training),
@@ -218,6 +289,17 @@ TEST(VocSet, ReadsVocsOwnLayout) {
   EXPECT_THAT(Described(set.validation), ElementsAre("VOC2012/JPEGImages/b.jpg dog 8,10,40,30"));
   Put("VOC2012/ImageSets/Main/val.txt", "b\ngone\n");
   EXPECT_THAT([] { ReadSet(); }, FailsWith("val.txt:2: ", "\"gone\""));
+}
+
+TEST(VocSet, RefusesOldAnnotationsThatDiffer) {
+  PutImages({"JPEGImages/a.jpg", "JPEGImages/b.jpg"});
+  for (const char* file : {"Annotations/a.xml", "Annotations/b.xml", "Annotations_old/a.xml"}) {
+    Put(file, Voc("dog"));
+  }
+  const BoxDataSet set = ReadSet();
+  EXPECT_EQ(set.training.images.size() + set.validation.images.size(), 2);
+  Put("Annotations_old/a.xml", Voc("dog", "", 50));
+  EXPECT_THAT([] { ReadSet(); }, FailsWith("Annotations/a.xml", "Annotations_old/a.xml"));
 }
 
 TEST(VocSet, ReadsFilesBesideTheImagesAndNamesWhatIsWrong) {

@@ -30,6 +30,12 @@ class SegmentationSet : public testing::Test {
       ScratchImage(fmt::format(fmt::runtime(mask_name), i), mask);
     }
   }
+  static void WriteWithPalette(const std::string& name, const std::vector<uint32_t>& indices,
+                               const std::vector<uint32_t>& palette) {
+    Mask mask = ReadMask(ScratchImage(name, Stripes(indices)));
+    mask.palette = palette;
+    ScratchFile(name, EncodeMask(mask));
+  }
   static DataSet Read() { return ReadDataSet(ScratchPath()); }
   static std::string Coding() { return Read().coding.ShortDebugString(); }
   static std::vector<std::string> Names() { return Read().data.class_names; }
@@ -78,6 +84,72 @@ TEST_F(SegmentationSet, FollowsVocsLists) {
   ScratchFile("ImageSets/Segmentation/train.txt", "0\r\n1\r\n2\r\n");
   ScratchFile("ImageSets/Segmentation/val.txt", "3\n4\n");
   EXPECT_EQ(Read().data.validation_images, 2);
+}
+
+TEST_F(SegmentationSet, FollowsListsBesideItsFolders) {
+  Write(Stripes({0, 1}));
+  ScratchFile("train.txt", "images/0.jpg masks/0.png\n1.jpg\n3\n");
+  ScratchFile("val.txt", "3\n4\n");
+  const TaskData data = Read().data;
+  EXPECT_EQ(data.training_images, 2);
+  EXPECT_THAT(data.lists.at(kValidationList),
+              testing::AllOf(HasSubstr("images/3.jpg"), HasSubstr("images/4.jpg")));
+}
+
+TEST_F(SegmentationSet, ListsDoNotDependOnTheSpelling) {
+  Write(Stripes({0, 1}));
+  EXPECT_EQ(ReadDataSet(ScratchPath("./masks/..")).data.lists, Read().data.lists);
+}
+
+TEST_F(SegmentationSet, RefusesAMaskThatTwoImagesClaim) {
+  Write(Stripes({0, 1}), "masks/eye{}.png", "images/eye{}.jpg");
+  ScratchImage("images/eye1_L.jpg", Stripes({0}));
+  EXPECT_THAT(Read, FailsWith("masks/eye1.png", "images/eye1.jpg", "images/eye1_L.jpg"));
+}
+
+TEST_F(SegmentationSet, StrayPixelsDoNotMakeWhiteTheIgnoredLabel) {
+  Write(Stripes({0, 255}));
+  for (const auto& [stray, object] : {std::pair(0, 255), {254, 255}, {0, 0}}) {
+    ScratchImage("masks/2.png", Drawn([stray = stray, object = object](int y, int x) {
+                   return y == 5 && x == 5 ? 1 : y == 5 && x == 40 ? stray : x > 24 ? object : 0;
+                 }));
+    EXPECT_EQ(Coding(), "mask_value: 0 mask_value: 255") << stray << " " << object;
+  }
+}
+
+TEST_F(SegmentationSet, GivesNamesToTheLevelsOfTheirLines) {
+  Write(Stripes({0, 100, 200}));
+  for (const char* list : {"100 road\n200 car\n250 sky", "name,id\nsky,250\nroad,100\ncar,200"}) {
+    ScratchFile("classes.csv", list);
+    EXPECT_THAT(Names(), ElementsAre("background", "road", "car", "sky")) << list;
+    EXPECT_THAT(Read().coding.mask_value(), ElementsAre(0, 100, 200, 250)) << list;
+  }
+  for (const char* list : {"name\nbackground\nroad\ncar", "car,2\nroad,1", "road\ncar"}) {
+    ScratchFile("classes.csv", list);
+    EXPECT_THAT(Names(), ElementsAre("background", "road", "car")) << list;
+  }
+  ScratchFile("classes.csv", "100 road\n250 sky");
+  EXPECT_THAT(Read, FailsWith("masks/0.png", "the value 200"));
+}
+
+TEST_F(SegmentationSet, GivesNamesToThePalettesColours) {
+  Write(Stripes({0}));
+  for (int i = 0; i < kPairs; ++i) {
+    WriteWithPalette(fmt::format("masks/{}.png", i), {0, 1, 2},
+                     {MaskColour(0, 0, 0), MaskColour(255, 0, 0), MaskColour(0, 255, 0)});
+  }
+  ScratchFile("class_dict.csv", "name,r,g,b\ngrass,0,255,0\nnight,0,0,0\nfire,255,0,0\n");
+  EXPECT_THAT(Names(), ElementsAre("grass", "night", "fire"));
+  EXPECT_THAT(Read().coding.mask_value(), ElementsAre(0xFF00FF00, 0xFF000000, 0xFFFF0000));
+}
+
+TEST_F(SegmentationSet, GoesByColourWhereAnIndexHasTwoColours) {
+  Write(Stripes({0}));
+  for (int i = 0; i < kPairs; ++i) {
+    WriteWithPalette(fmt::format("masks/{}.png", i), {0, 1},
+                     {MaskColour(0, 0, 0), i < 2 ? MaskColour(255, 0, 0) : MaskColour(0, 255, 0)});
+  }
+  EXPECT_THAT(Names(), ElementsAre("#000000", "#00ff00", "#ff0000"));
 }
 
 TEST_F(SegmentationSet, IsNotAFolderOfClasses) {

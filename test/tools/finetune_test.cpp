@@ -94,7 +94,7 @@ TEST_F(FinetuneTest, ARunThatWasCutShortEndsOnTheSameWeights) {
 TEST_F(FinetuneTest, AFinishedRunIsKeptAndNotMixedWithAnother) {
   const std::string printed = Finetune("colours --output=run --epochs=2");
   const std::string weights = ReadFile("run/best.caffemodel");
-  EXPECT_EQ(Finetune("colours --output=run --epochs=2"), printed);
+  EXPECT_EQ(Finetune("./colours --output=run --epochs=2"), printed);
   EXPECT_THAT(Refusal("colours --output=run --epochs=3"), HasSubstr("another --epochs"));
   Paint("colours/red/3.png", 2, 99);
   EXPECT_THAT(Refusal("colours --output=run --epochs=2"), HasSubstr("other data"));
@@ -164,6 +164,9 @@ TEST_F(FinetuneTest, LearnsMasksAndPredictsThemFromEachForm) {
   EXPECT_THAT(Finetune("halves --output=out --size=32 --epochs=40"),
               testing::AllOf(HasSubstr("segment 2 classes"),
                              testing::ContainsRegex("mean_iou = (0\\.9|1)")));
+  WriteFileAtomically("halves/classes.txt", "255 red\n100 green\n");
+  EXPECT_THAT(Refusal("halves --output=out --size=32"),
+              HasAll("255 is \"red\"", "classes.txt: no mask has \"green\""));
   const std::string shares = Output("doppio predict --model=out halves/images/0.png | tail -3");
   EXPECT_THAT(shares, HasAll("a mask of 20 x 24", "%  foreground", "%  background"));
   EXPECT_EQ(Output("doppio predict --model=out/model.onnx halves/images/0.png | tail -3"), shares);
