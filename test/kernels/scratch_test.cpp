@@ -56,6 +56,7 @@ const ScratchCase kScratchCases[] = {
     {"FirstLayer", "direct", {4, 3, 120, 120}, 16, 7, 2, 3},
     {"Strided", "direct", {4, 64, 30, 30}, 64, 3, 2, 1},
     {"Deep", "direct", {1, 1024, 6, 6}, 64, 3, 2, 0},
+    {"MostlyPadding", "direct", {16, 256, 2, 2}, 256, 3, 1, 1},
     {"Grouped", "direct", {2, 64, 30, 30}, 128, 3, 2, 1, 2},
     {"Volume", "direct", {2, 16, 12, 12, 12}, 16, 3, 1, 1},
     {"Bfloat16", "direct, bf16", {8, 64, 30, 30}, 64, 3, 2, 1},

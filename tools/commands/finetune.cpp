@@ -3,7 +3,6 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
-#include <optional>
 
 #include <gflags/gflags.h>
 
@@ -48,8 +47,10 @@ void CheckFinetuneFlags() {
                  FLAGS_batch_size);
   DOPPIO_REQUIRE(LaunchedRanks() <= 1,
                  "finetune runs as one process. Under MPI, give its solver to `doppio train`.");
-  SolverParameter unused;
-  ApplySetFlags(kSolverFile, &unused);
+  SolverParameter settings;
+  ApplySetFlags(kSolverFile, &settings);
+  DOPPIO_REQUIRE(!settings.has_snapshot_prefix(),
+                 "finetune keeps its snapshots in --output, so it takes no snapshot_prefix.");
 }
 
 void RequireOutputOutside(const std::string& data) {
@@ -101,14 +102,18 @@ bool TrainInFolder() {
   return ReadRun(std::string(kRunPrefix) + kMetricsSuffix).status != "stopped";
 }
 
-BestSnapshot WriteResults() {
+// The score comes first, so that no failure to write can hide it.
+void WriteResults() {
   const RecordedRun run = ReadRun(std::string(kRunPrefix) + kMetricsSuffix);
-  BestSnapshot best = BestSnapshotOf(run);
+  const BestSnapshot best = BestSnapshotOf(run);
+  PrintLine("On the validation images, after {}:", Counted(best.iteration, "iteration"));
+  for (const auto& [name, value] : best.scores) {
+    PrintLine("{} = {:.4f}", name, value);
+  }
   WriteFileAtomically(kBestWeightsFile, ReadFile(best.weights), IfExists::kKeepBackup);
   const Examination examination = {/*runs_nets=*/true, std::filesystem::absolute(kBestWeightsFile)};
   WriteFileAtomically(kReportFile, ReportPage({ExamineRun("finetune", run, examination)}));
   WriteCheckedOnnx();
-  return best;
 }
 
 // As a shell would need it.
@@ -127,19 +132,10 @@ void RunFinetune(const Operands& operands) {
   ApplyRunFlags();
   CheckFinetuneFlags();
   WritePlan(operands[0]);
-  std::optional<BestSnapshot> best;
-  {
-    const WorkingFolderScope in_folder(FLAGS_output);
-    if (TrainInFolder()) {
-      best = WriteResults();
-    }
-  }
-  DOPPIO_REQUIRE(best, "training was stopped. Run the same command again to go on.");
+  const WorkingFolderScope in_folder(FLAGS_output);
+  DOPPIO_REQUIRE(TrainInFolder(), "training was stopped. Run the same command again to go on.");
+  WriteResults();
   PrintLine("Wrote {}, {} and {} to {}", kBestWeightsFile, kOnnxFile, kReportFile, FLAGS_output);
-  PrintLine("On the validation images, after {}:", Counted(best->iteration, "iteration"));
-  for (const auto& [name, value] : best->scores) {
-    PrintLine("{} = {:.4f}", name, value);
-  }
   PrintLine("To use the model:");
   PrintLine("  doppio predict --model={} IMAGE", Typed(FLAGS_output));
 }

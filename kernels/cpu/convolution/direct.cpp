@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/threads.hpp"
+#include "kernels/cpu/convolution/overlap.hpp"
 #include "kernels/cpu/convolution/patches.hpp"
 #include "kernels/cpu/product/grouped_product.hpp"
 #include "kernels/cpu/product/narrow_words.hpp"
@@ -47,6 +48,30 @@ void CorrelateNarrowGroups(const Context& context, const Tensor& x, const Placem
 // Patches of a few planes are slow to pack, and need no packing on the left of a product.
 bool PutsPatchesLeft(int64_t channels, int64_t groups) { return channels <= 4 && groups == 1; }
 
+// Each tap has to fill a block of a product, and the images at one place a few tiles.
+bool SkipsPadding(const Overlap& overlap, int64_t images, int64_t channels) {
+  return images >= 12 && channels >= kMostDepth / 2 && overlap.Share() <= 0.8;
+}
+
+// A product for each tap, over only the pixels that it falls on. `dw` is channels-last.
+void WeightGradientByTaps(const Context& context, const Overlap& overlap, const Tensor& x,
+                          const Tensor& dy, Words words, const Tensor& dw) {
+  const int64_t length = dw.shape().count(1);
+  for (int64_t tap = 0; tap < overlap.kernel.count(); ++tap) {
+    float* const sums = dw.data<float>() + tap * x.size(1);
+    const Tensor reached = overlap.OutputsOf(tap, dy);
+    if (reached.count() > 0) {
+      MultiplyViews(context, Pixels(reached).Transposed(),
+                    {Pixels(overlap.InputsOf(tap, x)), words},
+                    {sums, {dw.size(0), length}, {x.size(1), 1}});
+      continue;
+    }
+    for (int64_t filter = 0; filter < dw.size(0); ++filter) {
+      std::fill_n(sums + filter * length, x.size(1), 0.0F);
+    }
+  }
+}
+
 // For the groups that run at once, each of which takes of_group().
 size_t GroupsBytes(int64_t groups, FunctionRef<size_t()> of_group) {
   const int parts = GroupParts(groups);
@@ -83,15 +108,23 @@ void DirectConvolve(const Context& context, const Placement& placement, const Te
     CorrelateNarrowGroups(context, x, placement, filters, words, padding, finish, y);
     return;
   }
-  const Axes pixels = PixelAxes(y);
+  const Shape filter = filters.Of(0).weights.shape().Sub(1);
+  const Overlap overlap = {placement, x.shape().Sub(2), filter.Sub(1), y.shape().Sub(2)};
+  const bool skips = padding == 0 && SkipsPadding(overlap, x.size(0), filter[0]);
+  const auto is_padding = [&](int64_t place, Span depth) {
+    return !overlap.Reads(place, {depth.begin / filter[0], CeilDivide(depth.end, filter[0])});
+  };
+  const LeftZeros zeros = {x.size(0), is_padding};
+  const PixelOrder order = skips ? PixelOrder::kByPlace : PixelOrder::kByImage;
+  const Axes pixels = PixelAxes(y, order);
   ForEachGroup(groups, [&](int64_t group) {
     const auto [w, packed] = filters.Of(group);
     const Patches patches(context, GroupOf(x, 1, group, groups), placement, w.shape().Sub(2),
                           y.shape().Sub(2), padding);
     const bool channels_last = ChannelsRunFastest(w.size(1));
-    MultiplyViews(context, patches.Matrix(channels_last, w.size(1)),
+    MultiplyViews(context, patches.Matrix(channels_last, w.size(1), order),
                   {FilterMatrix(w, channels_last), words, packed}, finish.From(group * w.size(0)),
-                  pixels, Order::kFixed);
+                  pixels, Order::kFixed, skips ? &zeros : nullptr);
   });
 }
 
@@ -113,8 +146,15 @@ Tensor DirectWeightGradient(const Context& context, const ConvolutionGeometry& g
   const bool channels_last = x.strides()[1] == 1;  // Patches are then read in long runs.
   Tensor dw =
       context.Empty(shape, x.type(), channels_last ? Layout::kChannelsLast : Layout::kPlain);
+  const Overlap overlap = {PlacementOf(geometry), x.shape().Sub(2), geometry.kernel,
+                           dy.shape().Sub(2)};
   ForEachGroup(groups, [&](int64_t group) {
     const Tensor part = GroupOf(dw, 0, group, groups);
+    if (channels_last && SkipsPadding(overlap, x.size(0), shape[1])) {
+      WeightGradientByTaps(context, overlap, GroupOf(x, 1, group, groups),
+                           GroupOf(dy, 1, group, groups), words, part);
+      return;
+    }
     MultiplyViews(context, Pixels(GroupOf(dy, 1, group, groups)).Transposed(),
                   {patches_of(group).Matrix(channels_last, shape[1]), words},
                   {part.data<float>(), {part.size(0), length}, {length, 1}});
@@ -146,8 +186,12 @@ size_t DirectScratchBytes(const ConvolutionCall& call) {
     return std::max(patches + ProductScratchBytes(dw.count(1), dw[0], pixels),
                     dw.count() * sizeof(float));
   }
-  return GroupsBytes(
-      groups, [&] { return patches + ProductScratchBytes(dw[0] / groups, dw.count(1), pixels); });
+  const bool by_taps = SkipsPadding(
+      {PlacementOf(geometry), call.x.Sub(2), geometry.kernel, call.y.Sub(2)}, call.x[0], dw[1]);
+  return GroupsBytes(groups, [&] {
+    return by_taps ? ProductScratchBytes(dw[0] / groups, dw[1], pixels)
+                   : patches + ProductScratchBytes(dw[0] / groups, dw.count(1), pixels);
+  });
 }
 
 }  // namespace caffe::kernels::cpu

@@ -79,14 +79,19 @@ Tensor Padded(const Context& context, const Tensor& x, const Shape& shape, const
   return padded.Slice(1, 0, shape[1]);
 }
 
+Axes InOrder(const Tensor& images, const Axes& places, PixelOrder order) {
+  const Axes batch(images.size(0), images.strides()[0]);
+  return order == PixelOrder::kByImage ? Axes(batch).Then(places) : Axes(places).Then(batch);
+}
+
 }  // namespace
 
 Axes SpatialAxes(const Tensor& tensor) {
   return ScaledAxes(tensor, tensor.shape().Sub(2), Shape::Filled(tensor.rank() - 2, 1));
 }
 
-Axes PixelAxes(const Tensor& images) {
-  return Axes(images.size(0), images.strides()[0]).Then(SpatialAxes(images));
+Axes PixelAxes(const Tensor& images, PixelOrder order) {
+  return InOrder(images, SpatialAxes(images), order);
 }
 
 MatrixView Pixels(const Tensor& images) {
@@ -109,8 +114,7 @@ Patches::Patches(const Context& context, const Tensor& x, const Placement& place
       }
     }
   }
-  places_ =
-      Axes(x.size(0), source_.strides()[0]).Then(ScaledAxes(source_, output, placement.stride));
+  places_ = ScaledAxes(source_, output, placement.stride);
   taps_ = ScaledAxes(source_, kernel, placement.gap);
 }
 
@@ -120,8 +124,8 @@ size_t Patches::Bytes(const Shape& x, const Placement& placement, const Shape& k
   return padded ? padded->With(1, PixelPitch(x[1])).count() * sizeof(float) : 0;
 }
 
-MatrixView Patches::Matrix(bool channels_last, int64_t channels) const {
-  return {source_.data<float>(), places_,
+MatrixView Patches::Matrix(bool channels_last, int64_t channels, PixelOrder order) const {
+  return {source_.data<float>(), InOrder(source_, places_, order),
           PatchAxes({channels, channel_step()}, taps_, channels_last)};
 }
 

@@ -9,8 +9,11 @@ namespace caffe::kernels::cpu {
 // The axes after the first two.
 Axes SpatialAxes(const Tensor& tensor);
 
+// Whether the pixels of an image are counted together, or those at one place of all the images.
+enum class PixelOrder { kByImage, kByPlace };
+
 // Each pixel of the batch.
-Axes PixelAxes(const Tensor& images);
+Axes PixelAxes(const Tensor& images, PixelOrder order = PixelOrder::kByImage);
 
 // A row for each pixel, and a column for each channel.
 MatrixView Pixels(const Tensor& images);
@@ -30,7 +33,8 @@ class Patches {
                       const Shape& output);
 
   // Of the first `channels`.
-  MatrixView Matrix(bool channels_last, int64_t channels) const;
+  MatrixView Matrix(bool channels_last, int64_t channels,
+                    PixelOrder order = PixelOrder::kByImage) const;
   int64_t channel_step() const { return source_.strides()[1]; }
 
  private:

@@ -95,11 +95,62 @@ class RightBlocks {
   int64_t lines_[2 * kBlockFloats / kLineFloats + kMostFetches];
 };
 
+BlockProduct RowsOf(BlockProduct product, Span rows) {
+  product.a.row_offsets += rows.begin;
+  product.a.rows = rows.size();
+  product.sum_offsets += rows.begin;
+  product.finish_offsets += rows.begin;
+  return product;
+}
+
+// MultiplyBlock for these rows and this depth of the whole product. Rows of zeros only start their
+// sums or finish them.
+void MultiplyAroundZeros(const BlockProduct& product, Span rows, Span depth,
+                         const LeftZeros& zeros) {
+  // Of the block's rows, each as long as can be. They are of zeros and of others in turn.
+  Span runs[kBlockRows + 1];
+  runs[0] = {0, 0};
+  int count = 1;
+  int64_t other_rows = 0;
+  for (int64_t row = rows.begin; row < rows.end;) {
+    const int64_t band = row / zeros.band_rows;
+    const int64_t end = std::min((band + 1) * zeros.band_rows, rows.end);
+    const bool is_zero = zeros.fill(band, depth);
+    if (is_zero != (count % 2 == 1)) {
+      runs[count++].begin = row - rows.begin;
+    }
+    runs[count - 1].end = end - rows.begin;
+    other_rows += is_zero ? 0 : end - row;
+    row = end;
+  }
+  int64_t rows_done = 0;
+  for (int i = 0; i < count; ++i) {
+    BlockProduct part = RowsOf(product, runs[i]);
+    if (i % 2 == 1) {  // Each fetches its share of the upcoming lines.
+      const int64_t first = product.upcoming.count * rows_done / other_rows;
+      rows_done += runs[i].size();
+      part.upcoming.offsets += first;
+      part.upcoming.count = product.upcoming.count * rows_done / other_rows - first;
+      MultiplyBlock(part);
+    } else if (runs[i].size() > 0 && (!product.accumulate || product.finish != nullptr)) {
+      part.a.columns = 0;
+      part.upcoming = {};
+      MultiplyBlock(part);
+    }
+  }
+}
+
 // What one thread needs to run tasks.
 class Worker {
  public:
-  Worker(const Context& context, const MatrixView& a, const RightFactor& b, const Tasks& tasks)
-      : context_(context), a_(a), words_(b.words), tasks_(tasks), blocks_(context, b) {}
+  Worker(const Context& context, const MatrixView& a, const LeftZeros* zeros, const RightFactor& b,
+         const Tasks& tasks)
+      : context_(context),
+        a_(a),
+        zeros_(zeros),
+        words_(b.words),
+        tasks_(tasks),
+        blocks_(context, b) {}
 
   // `next` is the task that is likely to follow.
   void Run(const Task& task, const Task& next, const Finish& whole, const Axes& result_rows) {
@@ -128,7 +179,8 @@ class Worker {
       product.b = blocks_.Panels(block);
       product.finish = last && !finish.is_plain() ? &finish : nullptr;
       product.upcoming = blocks_.Lines(last ? BlockAt(next, next.depth.begin) : after);
-      MultiplyBlock(product);
+      zeros_ == nullptr ? MultiplyBlock(product)
+                        : MultiplyAroundZeros(product, task.rows, block.depth, *zeros_);
       product.accumulate = true;
       block = after;
     }
@@ -151,6 +203,7 @@ class Worker {
 
   const Context& context_;
   const MatrixView& a_;
+  const LeftZeros* zeros_;
   Words words_;
   const Tasks& tasks_;
   RightBlocks blocks_;
@@ -185,7 +238,8 @@ void AddPartials(const Tensor& partials, const Finish& finish, const Axes& resul
 }  // namespace
 
 void MultiplyViews(const Context& context, const MatrixView& a, const RightFactor& b,
-                   const Finish& finish, const Axes& result_rows, Order order) {
+                   const Finish& finish, const Axes& result_rows, Order order,
+                   const LeftZeros* zeros) {
   const Tasks tasks(a, b, order);
   const int64_t rows = a.rows.count();
   const int64_t columns = b.view.columns.count();
@@ -195,7 +249,7 @@ void MultiplyViews(const Context& context, const MatrixView& a, const RightFacto
   TaskQueue queue(tasks.threads(), tasks.count());
   ParallelParts(
       tasks.threads(), tasks.threads(), [&](int thread, int64_t /*begin*/, int64_t /*end*/) {
-        Worker worker(context, a, b, tasks);
+        Worker worker(context, a, zeros, b, tasks);
         queue.Work(thread, [&](int64_t index) {
           const Task task = tasks.At(index);
           if (partials.defined()) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "base/function_ref.hpp"
 #include "kernels/context.hpp"
 #include "kernels/cpu/finish.hpp"
+#include "kernels/cpu/partition.hpp"
 #include "kernels/cpu/product/block_product.hpp"
 #include "kernels/cpu/product/matrix_view.hpp"
 
@@ -22,9 +24,17 @@ struct RightFactor {
 // strides.
 enum class Order { kFixed, kAny };
 
+// What is known of the left factor's zeros, whose products are then skipped. Its rows come in
+// bands.
+struct LeftZeros {
+  int64_t band_rows;
+  FunctionRef<bool(int64_t band, Span depth)> fill;  // Whether the band has only zeros there.
+};
+
 // finish(a b), on all threads, with the rows of the result at `result_rows`. No size is 0.
 void MultiplyViews(const Context& context, const MatrixView& a, const RightFactor& b,
-                   const Finish& finish, const Axes& result_rows, Order order);
+                   const Finish& finish, const Axes& result_rows, Order order,
+                   const LeftZeros* zeros = nullptr);
 
 // result = a b, in any order. The result's columns are contiguous.
 inline void MultiplyViews(const Context& context, const MatrixView& a, const RightFactor& b,
