@@ -83,7 +83,7 @@ def pytorch_tuner() -> Tuner:
             return head((bert(**inputs).last_hidden_state * mask).sum(1) / mask.sum(1))
 
         weights = [*bert.parameters(), *head.parameters()]
-        optimizer = torch.optim.AdamW(weights, RATE, weight_decay=WEIGHT_DECAY)
+        optimizer = torch.optim.AdamW(weights, RATE, weight_decay=WEIGHT_DECAY, fused=True)
         warmup = max(int(WARMUP * len(train)), 1)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: (1 - step / len(train)) * min((step + 1) / warmup, 1)
