@@ -25,16 +25,21 @@ def read_table(path: Path) -> dict[str, np.ndarray]:
     columns = {}
     for title in rows[0]:
         try:
-            columns[title] = np.array([float(row[title] or "nan") for row in rows])
+            column = np.array([float(row[title] or "nan") for row in rows])
         except ValueError:
             print(f'Leaving out "{title}", which is not all numbers.')
+            continue
+        if np.isnan(column).all():
+            print(f'Leaving out "{title}", which is empty.')
+        else:
+            columns[title] = column
     return columns
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("csv", type=Path, nargs="?", help="with titles (default: made-up houses)")
-    parser.add_argument("--target", help="the column to predict (default: the last)")
+    parser.add_argument("--target", help="the column to predict (default: the last of numbers)")
     parser.add_argument("--epochs", type=int, default=40)
     args = parser.parse_args()
     if args.csv is None:

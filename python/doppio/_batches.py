@@ -27,7 +27,7 @@ class Batches:
 
     inputs: Inputs
     start_epoch: Callable[[], Iterable[Batch]]
-    length: int | None = None  # If it can be known, then it is once an epoch has started.
+    length: int | None = None  # For an iterable that has a len, set when an epoch starts.
     runs_once: bool = False
     targets: Any = None  # All of them, where the data is arrays.
 
@@ -80,16 +80,20 @@ def validation_batches(inputs: Inputs, data: Any, batch_size: int) -> Batches:
     return batches_of(inputs, list(data) if isinstance(data, Iterator) else data, None, batch_size)
 
 
+def require_batch_size(size: int) -> None:
+    if size < 1:
+        raise ValueError(f"batch_size is {size}, but must be at least 1.")
+
+
 def _cut(
     inputs: Inputs, data: Batch, batch_size: int, shuffler: np.random.Generator | None
 ) -> Batches:
-    if batch_size < 1:
-        raise ValueError(f"batch_size is {batch_size}, but must be at least 1.")
+    require_batch_size(batch_size)
     targets = {} if data.y is None else data.y if isinstance(data.y, dict) else {"y": data.y}
     count = count_items(data.x | targets)
     starts = list(range(0, count, batch_size))
-    if shuffler is not None and count % batch_size == 1 and count > 1:
-        starts.pop()  # BatchNorm cannot train on one item, which joins the batch before.
+    if count % batch_size == 1 and count > 1:
+        starts.pop()  # BatchNorm cannot train on one item, so that joins the batch before it.
 
     def start_epoch() -> Iterator[Batch]:
         order = None if shuffler is None else shuffler.permutation(count)
@@ -116,7 +120,8 @@ def _split(inputs: Inputs, batch: Any, needs_targets: bool) -> Batch:
         x = batch[0]
     elif isinstance(batch, tuple | list) and (needs_targets or not inputs.could_be(batch)):
         x, y = batch[0] if len(batch) == 2 else tuple(batch[:-1]), batch[-1]
-    if isinstance(x, list) and all(map(is_array, x)):  # A DataLoader turns tuples into lists.
+    # A DataLoader turns a tuple of inputs into a list. A longer list holds the items of one input.
+    if isinstance(x, list) and len(x) <= len(inputs.names) and all(map(is_array, x)):
         x = tuple(x)
     return Batch(inputs.named(x), _targets(y))
 

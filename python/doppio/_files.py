@@ -1,10 +1,12 @@
 """A model's files. A prototxt and its weights find each other by having the same stem."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import TypeAlias
 
 from caffe import _native
+from caffe.proto.caffe_pb2 import NetParameter
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -12,7 +14,7 @@ FORMATS_OF_WEIGHTS = (".caffemodel", ".safetensors", ".npz", ".h5")
 
 
 def read(source: PathLike, weights: PathLike | None) -> _native.Model:
-    source = os.path.expanduser(source)  # noqa: PTH111  A Path would make a name of "./a/b".
+    source = os.path.expanduser(source)  # noqa: PTH111  A Path turns "./a/b" into a hub name.
     path = Path(source)
     if weights is None and path.is_file():
         if path.suffix.lower() == ".prototxt":
@@ -24,7 +26,7 @@ def read(source: PathLike, weights: PathLike | None) -> _native.Model:
 
 
 def write(model: _native.Model, destination: PathLike) -> None:
-    """No file is lost that the caller did not name, but for the other half of a pair."""
+    """Replaces only the named file, or a prototxt together with its .caffemodel."""
     path = Path(destination).expanduser()
     extension = path.suffix.lower()
     if extension not in (".onnx", ".prototxt", *FORMATS_OF_WEIGHTS):
@@ -40,5 +42,25 @@ def write(model: _native.Model, destination: PathLike) -> None:
         model.save_prototxt(bytes(path))
     else:
         model.save_weights(bytes(path), False)
-        if not path.with_suffix(".prototxt").exists():
-            model.save_prototxt(bytes(path.with_suffix(".prototxt")))
+        prototxt = path.with_suffix(".prototxt")
+        if not prototxt.exists():
+            model.save_prototxt(bytes(prototxt))
+        elif not _loads_as(model, prototxt, path):
+            warnings.warn(
+                f"{path} was saved, but {prototxt} was there before and describes another model. "
+                "Before you load them, delete that file and save again, or save under a new name.",
+                stacklevel=3,
+            )
+
+
+def _loads_as(model: _native.Model, prototxt: Path, weights: Path) -> bool:
+    """Whether these files give the model's layers and classes back."""
+    try:
+        return _outline_of(read(prototxt, weights)) == _outline_of(model)
+    except _native.Error:
+        return False
+
+
+def _outline_of(model: _native.Model) -> tuple[list[tuple[str, str]], list[str]]:
+    net = NetParameter.FromString(model.definition())
+    return [(layer.name, layer.type) for layer in net.layer], list(net.class_name)

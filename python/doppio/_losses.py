@@ -1,7 +1,8 @@
 """Losses, as the layers that follow a model, and the scores that go with each."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -34,8 +35,8 @@ class Loss(ABC):
     def append_to(self, net: NetParameter) -> None:
         """Adds the layers, which end in the blob LOSS."""
 
-    def check(self, y: Any) -> None:  # noqa: B027  A function takes any.
-        """Raises what feeding these targets would, so that training need not start."""
+    def check(self, y: Any) -> None:  # noqa: B027  A function may take any targets.
+        """Raises the error that `feed` would raise for these targets, before training starts."""
 
     @abstractmethod
     def feed(self, net: Net, y: Any) -> None:
@@ -66,8 +67,8 @@ class NamedLoss(Loss):
         self._compare(net, self.outputs[0])
 
     def check(self, y: Any) -> None:
-        for start in range(0, len(y), ITEMS_CHECKED_AT_ONCE):
-            self._numbers(y[start : start + ITEMS_CHECKED_AT_ONCE])
+        for part in _parts_of(y):
+            self._numbers(part)
 
     def feed(self, net: Net, y: Any) -> None:
         if not isinstance(y, np.ndarray):
@@ -147,14 +148,28 @@ class CrossEntropy(NamedLoss):
         if y.size > 0 and isinstance(y.flat[0], str):
             y = np.reshape([self._label_of(str(name)) for name in y.flat], y.shape)
         labels = super()._numbers(y)
-        if not self._is_soft:
-            is_class = (labels >= 0) & (labels < self._classes) & (labels == np.floor(labels))
-            if (wrong := labels[~is_class & (labels != IGNORED_LABEL)]).size > 0:
-                raise ValueError(
-                    f"y has the label {wrong[0]:g}, but the model's {self._classes} classes are "
-                    f"numbered from 0 to {self._classes - 1}."
-                )
+        if self._is_soft:
+            self._require_probabilities(labels)
+        else:
+            self._require_classes(labels)
         return labels
+
+    def _require_probabilities(self, y: Array) -> None:
+        if not _are_probabilities(y, self._axis):
+            raise ValueError(
+                "y has a number for each class, so cross_entropy needs probabilities that add up "
+                'to 1. For items with several classes or none, pass loss="binary_cross_entropy".'
+            )
+
+    def _require_classes(self, y: Array) -> None:
+        is_class = (y >= 0) & (y < self._classes) & (y == np.floor(y))
+        if (wrong := y[~is_class & (y != IGNORED_LABEL)]).size > 0:
+            is_name = f"{wrong[0]:g}" in self._labels
+            advice = " If y holds the classes' names, pass them as strings." if is_name else ""
+            raise ValueError(
+                f"y has the label {wrong[0]:g}, but the model's {self._classes} classes are "
+                f"numbered from 0 to {self._classes - 1}.{advice}"
+            )
 
     def _label_of(self, name: str) -> int:
         if name not in self._labels:
@@ -176,6 +191,15 @@ class BinaryCrossEntropy(NamedLoss):
     def _measure(self, output: Array, targets: Array) -> Sums:
         is_right = (output.ravel() > 0) == (targets.ravel() > 0.5)
         return {"accuracy": (int(is_right.sum()), is_right.size)}
+
+    def _numbers(self, y: Array) -> Array:
+        targets = super()._numbers(y)
+        if (wrong := targets[(targets < 0) | (targets > 1)]).size > 0:
+            raise ValueError(
+                f"y has the value {wrong[0]:g}, but binary_cross_entropy needs targets from 0 to "
+                '1. For regression, pass loss="mse".'
+            )
+        return targets
 
 
 class MeanSquaredError(NamedLoss):
@@ -206,17 +230,37 @@ NAMED_LOSSES: dict[str, type[NamedLoss]] = {
 
 
 def usual_loss(net: NetParameter, output: str, sample: Array, y: Array) -> str:
-    """The name of the loss that suits an output and its targets."""
-    last = kind_of(last_step(net, output))
-    if y.size != sample.size:
-        has_fractions = y.dtype.kind == "f" and not np.array_equal(y, np.floor(y))
+    """The name of the loss that suits a sample of an output, and targets of any number of items."""
+
+    def all_targets(condition: Callable[[Array], Any]) -> bool:
+        return all(np.all(condition(part)) for part in _parts_of(y))
+
+    if math.prod(y.shape[1:]) != math.prod(sample.shape[1:]):
+        has_fractions = y.dtype.kind == "f" and not all_targets(lambda part: part == np.floor(part))
         return MeanSquaredError.name if has_fractions else CrossEntropy.name
-    is_yes_or_no = y.dtype == bool or (output == "logits" and bool(np.isin(y, (0, 1)).all()))
-    is_one_hot = is_yes_or_no and y.ndim == 2 and y.shape[1] > 1 and (y.sum(1) == 1).all()
-    if last in ("Softmax", "LogSoftmax") or (is_one_hot and last != "Sigmoid"):
+    last = kind_of(last_step(net, output))
+    if last in ("Softmax", "LogSoftmax"):
         return CrossEntropy.name
-    is_yes_or_no = is_yes_or_no or last == "Sigmoid"
-    return BinaryCrossEntropy.name if is_yes_or_no else MeanSquaredError.name
+    if last == "Sigmoid":
+        return BinaryCrossEntropy.name
+    has_classes = len(net.class_name) > 0
+    is_binary = y.dtype == bool or (
+        (has_classes or output == "logits") and all_targets(lambda part: np.isin(part, (0, 1)))
+    )
+    may_be_probabilities = (is_binary or has_classes) and y.ndim == 2 and y.shape[1] > 1
+    if may_be_probabilities and all_targets(lambda part: _are_probabilities(part, axis=1)):
+        return CrossEntropy.name
+    return BinaryCrossEntropy.name if is_binary else MeanSquaredError.name
+
+
+def _parts_of(y: Array) -> Iterator[Array]:
+    for start in range(0, len(y), ITEMS_CHECKED_AT_ONCE):
+        yield y[start : start + ITEMS_CHECKED_AT_ONCE]
+
+
+def _are_probabilities(y: Array, axis: int) -> bool:
+    """Allows for values that were rounded to two decimals."""
+    return bool((y >= 0).all() and np.allclose(y.sum(axis, dtype=np.float64), 1, atol=0.05))
 
 
 def _add_errors(net: NetParameter, output: str) -> str:

@@ -15,7 +15,7 @@ from caffe._locks import new_lock
 from caffe._spelling import suggestion
 from caffe.proto.caffe_pb2 import NetParameter
 from doppio import _files, _heads
-from doppio._batches import Batch, batches_of, validation_batches
+from doppio._batches import Batch, Batches, batches_of, require_batch_size, validation_batches
 from doppio._definitions import copy_of, fixed_batch_size
 from doppio._files import PathLike
 from doppio._inputs import Arrays, Inputs, count_items
@@ -48,7 +48,7 @@ class Model:
     Attributes:
         inputs: The names of the arrays that it takes.
         outputs: The names of those that it gives.
-        history: That of the last `fit`, also if it was interrupted.
+        history: What the last `fit` returned, or the epochs that it finished if it was interrupted.
     """
 
     def __init__(self, definition: caffe.NetSpec | NetParameter, *, gpu: int | None = None) -> None:
@@ -74,7 +74,7 @@ class Model:
         self._definition = NetParameter.FromString(handle.definition())
         self._net = caffe.Net._of(handle.net(), self._lock)
         self._inputs = Inputs(self._net)
-        self._new_layers = set()  # Those that have started from random weights here.
+        self._new_layers = set()  # Those that did not come with trained weights.
         self._last_loss: tuple[str | LossFunction | None, str | None] = None, None
         if not self._net.inputs:
             raise _native.Error("the model has no Input layer, so it cannot be given arrays.")
@@ -105,7 +105,8 @@ class Model:
         """
         x = self._inputs.named(arrays[0] if len(arrays) == 1 else arrays, **named)
         size = fixed_batch_size(self._definition)
-        return self._unpacked(self._run_in_batches(x, size) if size else self._run(x))
+        fits = size == 0 or any(array.shape[:1] == (size,) for array in x.values())
+        return self._unpacked(self._run(x) if fits else self._run_in_batches(x, size))
 
     def predict(self, x: Any, *, batch_size: int = 32) -> Any:
         """Like a call, but runs a batch at a time, so that any number of items fits in memory."""
@@ -264,7 +265,8 @@ class Model:
         """Writes the format that the extension names.
 
         That is .onnx; .prototxt, with a .caffemodel beside it; or .caffemodel, .safetensors, .npz
-        or .h5 for the weights, with a .prototxt beside them unless there is one already.
+        or .h5 for the weights, with a .prototxt beside them unless there is one already. It warns
+        if that one describes another model.
         """
         with self._lock:
             _files.write(self._handle, path)
@@ -288,7 +290,10 @@ class Model:
             raise ValueError(f"the model is in int8. {change} first, and then quantize it.")
 
     def _features(self, pool: bool) -> tuple[Self, str, int]:
-        """What a new head reads by default: a model, its blob, and the rank to take that in."""
+        """The model and the blob that a new head reads by default, and the blob's rank.
+
+        The rank is given as 2 where the old classifier flattened the blob, so the new one does too.
+        """
         classifier = _heads.classifier_of(self._definition, self.outputs)
         if classifier is not None:
             read = classifier.bottom[0]
@@ -313,35 +318,44 @@ class Model:
             return {name: self._net.blobs[name].value for name in self.outputs}
 
     def _run_in_batches(self, x: Arrays, size: int) -> Arrays:
-        if size < 1:
-            raise ValueError(f"batch_size is {size}, but must be at least 1.")
+        require_batch_size(size)
         count = count_items(x)
         if count == 0:
             raise ValueError("there are no items to run the model on.")
-        fills = fixed_batch_size(self._definition) > 0
+        pads = fixed_batch_size(self._definition) > 0
+        if count == size or (count < size and not pads):
+            return self._run(x)
         results = []
         for start in range(0, count, size):
             # A model for one batch size gets the last item again, to fill its batch.
-            rows = np.arange(start, start + size if fills else min(start + size, count))
+            rows = np.arange(start, start + size if pads else min(start + size, count))
             rows = rows.clip(max=count - 1)
-            results.append(self._run({name: array[rows] for name, array in x.items()}))
+            outputs = self._run({name: array[rows] for name, array in x.items()})
+            for name, array in outputs.items():
+                if array.shape[:1] != rows.shape:
+                    raise ValueError(
+                        f'the output "{name}" is {array.shape} for a batch of {len(rows)}. Its '
+                        "first axis is not the batch, so batches cannot be joined or cut. Call "
+                        f"the model on one batch of {size} at a time."
+                    )
+            results.append(outputs)
         joined = {name: np.concatenate([each[name] for each in results]) for name in self.outputs}
-        return {name: array[:count] if fills else array for name, array in joined.items()}
+        return {name: array[:count] for name, array in joined.items()}
 
     def _unpacked(self, outputs: Arrays) -> Any:
         return outputs if len(outputs) > 1 else outputs[self.outputs[0]]
 
     def _objective(
-        self, loss: str | LossFunction | None, output: str | None, batches: Iterable[Batch]
+        self, loss: str | LossFunction | None, output: str | None, batches: Batches
     ) -> tuple[Objective, Iterable[Batch]]:
-        """Made for the first batch. Also returns the batches, with that one put back."""
+        """Reads the first batch for its shapes, so it also returns the epoch with that put back."""
         if output is not None and output not in self.outputs:
             hint = suggestion(output, self.outputs)
             raise ValueError(f'the model has no output "{output}". It gives {self.outputs}.{hint}')
         rest = iter(batches)
         first = next(rest)
         sample = self._run(first.x)
-        chosen = choose_loss(
-            loss, self._definition, {output: sample[output]} if output else sample, first.y
-        )
+        if output is not None:
+            sample = {output: sample[output]}
+        chosen = choose_loss(loss, self._definition, sample, first.y, batches.targets)
         return Objective(self._definition, chosen, first), itertools.chain([first], rest)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 import caffe
+from caffe._arrays import Array
 from caffe._spelling import suggestion
 from caffe.proto.caffe_pb2 import NetParameter
 from doppio._batches import Batch
@@ -16,9 +17,16 @@ from doppio._losses import LOSS, NAMED_LOSSES, Loss, LossFunction, usual_loss
 
 
 def choose_loss(
-    loss: str | LossFunction | None, net: NetParameter, sample: Arrays, y: object
+    loss: str | LossFunction | None,
+    net: NetParameter,
+    sample: Arrays,
+    y: object,
+    all_targets: Array | None,
 ) -> Loss:
-    """`sample` has the outputs that the loss may read, for a batch whose targets are `y`."""
+    """`sample` has the outputs that the loss may read, for a batch whose targets are `y`.
+
+    `all_targets` are those of the whole data, or None if it comes a batch at a time.
+    """
     if callable(loss):
         return FunctionLoss(loss, list(sample))
     if loss is not None and loss not in NAMED_LOSSES:
@@ -37,7 +45,8 @@ def choose_loss(
             f"the model gives {list(sample)}. Say which the loss reads with output=, or call "
             "with_head first."
         )
-    kind = NAMED_LOSSES[loss or usual_loss(net, output, sample[output], y)]
+    known = y if all_targets is None else all_targets
+    kind = NAMED_LOSSES[loss or usual_loss(net, output, sample[output], known)]
     return kind(output, sample[output], y, list(net.class_name))
 
 

@@ -100,6 +100,47 @@ def test_the_targets_choose_the_loss_of_logits(y, name):
     assert model.evaluate(X, y) == model.evaluate(X, y, loss=name)
 
 
+def test_all_the_targets_choose_the_loss_and_not_the_first_batch():
+    several_classes, counts = np.eye(3)[LABELS], np.eye(3)[LABELS]
+    several_classes[-1], counts[-1] = 1, 7
+    for y, name in [(several_classes, "binary_cross_entropy"), (counts, "mse")]:
+        model = doppio.mlp(X, classes=3)
+        assert model.evaluate(X, y) == model.evaluate(X, y, loss=name)
+        batches = [(X[:32], y[:32]), (X[32:], y[32:])]
+        with pytest.raises(ValueError, match="add up to 1"):
+            model.evaluate(batches)
+
+
+def test_probabilities_of_named_classes_choose_cross_entropy():
+    model, y = doppio.mlp(X, classes=["a", "b", "c"]), np.eye(3)[LABELS] * 0.7 + 0.1
+    assert model.evaluate(X, y) == model.evaluate(X, y, loss="cross_entropy")
+
+
+def test_names_that_are_numbers_must_be_strings():
+    model = doppio.mlp(X, classes=np.unique(LABELS + 1))
+    assert model.evaluate(X, (LABELS + 1).astype(str)) == model.evaluate(X, LABELS)
+    with pytest.raises(ValueError, match="pass them as strings"):
+        model.evaluate(X, LABELS + 1)
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_one_item_that_is_left_over_joins_the_last_batch(shuffle):
+    sizes = []
+
+    def loss(scores, y):
+        sizes.append(len(y))
+        return cross_entropy(scores, y)
+
+    linear().fit(X[:33], LABELS[:33], loss=loss, epochs=1, batch_size=16, shuffle=shuffle)
+    assert sizes == [16, 17]
+
+
+def test_validation_takes_a_list_of_items():
+    model = linear()
+    history = model.fit(list(X), LABELS, validation=(list(X), LABELS), epochs=1)
+    assert history["val_loss"] == [model.evaluate(X, LABELS)["loss"]]
+
+
 def test_a_classifier_learns_and_the_report_reads_its_metrics(python, tmp_path, capfd):
     names = np.array(["a", "b", "c"])
     model = doppio.mlp(X, classes=names, hidden=[16])
@@ -280,6 +321,7 @@ def test_ctrl_c_keeps_the_weights_and_the_history(tmp_path):
         (X, LABELS + 1, {}, "the label 3"),
         (X, ["cat"] * 50, {}, '"cat", which is none'),
         (X, X[:, 0], {"loss": "mse"}, r"needs a y of \(32, 3\)"),
+        (X, np.repeat([[1] * 3, [2] * 3], [49, 1], 0), {"loss": "binary_cross_entropy"}, "value 2"),
         (X * np.nan, LABELS, {}, '"x" has a NaN'),
         (X[:0], LABELS[:0], {}, "no batches"),
         (X, None, {}, "needs one array of targets"),
@@ -296,6 +338,12 @@ def test_a_mistake_gets_a_message_before_any_step(x, y, options, message):
     with pytest.raises((TypeError, ValueError, doppio.Error), match=message):
         model.fit(x, y, **options)
     assert_array_equal(model(X), linear()(X))
+
+
+def test_the_example_on_a_table_leaves_out_an_empty_column(python, tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,\n" + "".join(f"{i},{2 * i},\n" for i in range(20)))
+    done = python(ROOT / "examples/table/regress.py", "t.csv", "--epochs=1")
+    assert "predicts b from a." in done.stdout, done.stderr
 
 
 def test_the_example_on_a_table(python):

@@ -1,6 +1,7 @@
 """Loading, calling, changing and saving a `doppio.Model`."""
 
 import sys
+import warnings
 from types import SimpleNamespace
 
 import numpy as np
@@ -75,6 +76,16 @@ def test_a_model_for_one_batch_size_takes_any():
     data = layers.Input(shape={"dim": [2, 3]}, required_shape={"dim": [2, 0]})
     model = doppio.Model(layers.Reshape(data, shape={"dim": [2, 3, 1]}).to_proto())
     assert_array_equal(model(noise(5, 3)), noise(5, 3, 1))
+
+
+@pytest.mark.parametrize("required", [{}, {"required_shape": {"dim": [2, 0]}}])
+def test_an_output_that_is_not_by_item_is_never_cut_or_joined(required):
+    data = layers.Input(shape={"dim": [2, 3]}, **required)
+    model = doppio.Model(layers.Reshape(data, shape={"dim": [-1, 1]}).to_proto())
+    assert_array_equal(model(noise(2, 3)), noise(6, 1))
+    assert_array_equal(model.predict(noise(2, 3)), noise(6, 1))
+    with pytest.raises(ValueError, match="first axis is not the batch"):
+        model.predict(noise(5, 3), batch_size=2)
 
 
 def test_wrong_inputs_get_a_message(model):
@@ -167,10 +178,23 @@ def test_saving_keeps_files_that_were_not_named(model, tmp_path):
     model.with_head(2).save(tmp_path / "m.prototxt")
     assert [path.read_text() for path in tmp_path.glob("*~")] == ["older"]
     (tmp_path / "m.prototxt").write_text("edited")
-    model.save(tmp_path / "m.caffemodel")
+    with pytest.warns(UserWarning, match="another model"):
+        model.save(tmp_path / "m.caffemodel")
     assert (tmp_path / "m.prototxt").read_text() == "edited"
     with pytest.raises(ValueError, match=r"m\.pt: the extension"):
         model.save(tmp_path / "m.pt")
+
+
+@pytest.mark.parametrize("name", ["m.caffemodel", "m.safetensors"])
+def test_weights_saved_beside_another_models_prototxt_get_a_warning(model, tmp_path, name):
+    pets = model.with_head(["cat", "dog"])
+    with warnings.catch_warnings(action="error"):
+        pets.save(tmp_path / name)
+        pets.save(tmp_path / name)
+    # A .caffemodel holds the names of its classes, and they overrule the prototxt's.
+    for other in [model] if name == "m.caffemodel" else [model, model.with_head(["dog", "cat"])]:
+        with pytest.warns(UserWarning, match=r"m\.prototxt was there before"):
+            other.save(tmp_path / name)
 
 
 def test_quantize_gives_the_commands_model(model, python, tmp_path):
