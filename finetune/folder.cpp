@@ -42,7 +42,7 @@ struct PlannedFile {
 std::vector<PlannedFile> FilesOf(const Plan& plan) {
   std::vector<PlannedFile> files;
   for (const auto& [name, text] : plan.lists) {
-    files.push_back({name, text, "other data", ChecksumOfList(text)});
+    files.push_back({name, text, "other data, or data in another place", ChecksumOfList(text)});
   }
   files.push_back(
       {kStartWeightsFile, plan.start_weights.SerializeAsString(), "another --from or --size"});
@@ -110,11 +110,12 @@ void PrepareFolder(const std::string& name, const Plan& plan) {
     for (const PlannedFile& file : files) {
       checksums[file.name] = file.checksum;
     }
-    WriteFileAtomically(folder / kRecordFile, JsonLine(checksums));
+    WriteFileAtomically(folder / kRecordFile, JsonLine(checksums), IfExists::kKeepBackup);
   }
   for (const PlannedFile& file : files) {
-    if (differing != nullptr || !Exists(folder / file.name)) {
-      WriteFileAtomically(folder / file.name, file.bytes, IfExists::kKeepBackup);
+    const std::filesystem::path path = folder / file.name;
+    if (!Exists(path) || (differing != nullptr && ReadFile(path) != file.bytes)) {
+      WriteFileAtomically(path, file.bytes, IfExists::kKeepBackup);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 namespace caffe {
 namespace {
@@ -86,6 +87,25 @@ Plan PlanFor(const Task& task, const Backbone& backbone, const Recipe& recipe) {
   }
   task.Adjust(&plan.solver);
   return plan;
+}
+
+void StartHeadFrom(const NetParameter& earlier, Plan* plan) {
+  const auto& names = plan->deploy.class_name();
+  if (!std::equal(names.begin(), names.end(), earlier.class_name().begin(),
+                  earlier.class_name().end())) {
+    return;
+  }
+  // One backbone, one task and the same classes give a layer's name the same weights' shapes.
+  std::set<std::pair<std::string, std::string>> planned;
+  for (const LayerParameter& layer : plan->deploy.layer()) {
+    planned.emplace(layer.name(), layer.type());
+  }
+  for (const LayerParameter& layer : earlier.layer()) {
+    if (layer.name().rfind(kHeadPrefix, 0) == 0 && !layer.blobs().empty() &&
+        planned.count({layer.name(), layer.type()}) > 0) {
+      *plan->start_weights.add_layer() = layer;
+    }
+  }
 }
 
 }  // namespace caffe

@@ -17,4 +17,8 @@ struct Plan {
 // The names of files in it are relative to the folder that it will be written to.
 Plan PlanFor(const Task& task, const Backbone& backbone, const Recipe& recipe);
 
+// If `earlier` has the plan's classes, each layer of its head that the plan has too starts from its
+// weights.
+void StartHeadFrom(const NetParameter& earlier, Plan* plan);
+
 }  // namespace caffe

@@ -18,14 +18,19 @@ def write_houses(path: Path) -> None:
     np.savetxt(path, table, "%.1f", ",", header="area,rooms,age,distance,price", comments="")
 
 
+def number_in(cell: str | None) -> float:
+    text = (cell or "").strip()
+    return np.nan if text.lower() in {"", "na", "n/a", "#n/a", "null", "none", "?"} else float(text)
+
+
 def read_table(path: Path) -> dict[str, np.ndarray]:
-    """The columns that hold only numbers, by title. An empty cell is NaN."""
+    """The columns that hold only numbers, by title. An empty cell, or one such as "NA", is NaN."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     columns = {}
     for title in rows[0]:
         try:
-            column = np.array([float(row[title] or "nan") for row in rows])
+            column = np.array([number_in(row[title]) for row in rows])
         except ValueError:
             print(f'Leaving out "{title}", which is not all numbers.')
             continue

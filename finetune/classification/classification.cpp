@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
+#include <optional>
 #include <utility>
+
+#include <glog/logging.h>
 
 #include "base/check.hpp"
 #include "base/text.hpp"
@@ -19,25 +21,34 @@ namespace {
 constexpr char kTrainingList[] = "training_images.txt";
 constexpr char kValidationList[] = "validation_images.txt";
 
+// The same for "Cat" and "cat", or "1" and "1.0". But single letters may be classes in both cases.
+std::string PlainSpelling(std::string name) {
+  if (const std::optional<double> number = ParseNumber(name)) {
+    return fmt::to_string(*number);
+  }
+  if (name.size() > 1) {
+    std::transform(name.begin(), name.end(), name.begin(),
+                   [](unsigned char letter) { return std::tolower(letter); });
+  }
+  return name;
+}
+
 // In byte order, as ImageData numbers a folder's classes. But classes that are numbers keep theirs.
 std::vector<std::string> ClassNamesOf(const std::vector<LabelledImage>& images) {
-  std::map<std::string, std::string> places;
+  std::map<std::string, std::vector<std::string>> places;
   for (const LabelledImage& image : images) {
-    places.emplace(image.class_name, image.place);
+    places[image.class_name].push_back(image.place);
   }
   std::vector<std::string> names;
-  std::map<std::string, std::string> by_lower_case;
-  for (const auto& [name, place] : places) {
-    std::string lower = name;
-    std::transform(lower.begin(), lower.end(), lower.begin(),
-                   [](unsigned char letter) { return std::tolower(letter); });
-    const auto [other, is_new] = by_lower_case.emplace(lower, name);
-    // Single letters may well be classes in both cases.
-    DOPPIO_REQUIRE(
-        is_new || name.size() == 1,
-        "{}: the class \"{}\" differs only in case from \"{}\", at {}. Spell them alike, "
-        "or give them different names.",
-        place, name, other->second, places[other->second]);
+  std::map<std::string, std::string> by_spelling;
+  for (const auto& [name, where] : places) {
+    const auto [other, is_new] = by_spelling.emplace(PlainSpelling(name), name);
+    DOPPIO_REQUIRE(is_new,
+                   "{}: the class \"{}\" looks like another spelling of \"{}\", at {}. Spell them "
+                   "alike, or give them different names.",
+                   where[0], name, other->second, places[other->second][0]);
+    LOG_IF(WARNING, where.size() == 1) << where[0] << ": the class \"" << ForTerminal(name)
+                                       << "\" has only one image to train on.";
     names.push_back(name);
   }
   if (std::all_of(names.begin(), names.end(), [](auto& name) { return ParseNumber(name); })) {

@@ -5,7 +5,10 @@
 #include <set>
 #include <utility>
 
+#include <glog/logging.h>
+
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "finetune/detection/formats.hpp"
 #include "finetune/detection/listings.hpp"
 #include "finetune/detection/yolo_settings.hpp"
@@ -164,6 +167,14 @@ FoundBoxes ReadYolo(const DataFolder& folder) {
   NameClassesByNumber(&boxes);
   TakeImageLists(folder, &boxes);
   WarnOfUnannotated(folder, files.other_images);
+  const auto is_bare = [](const auto& pair) { return pair.second.empty(); };
+  if (const auto bare = std::find_if(files.pairs.begin(), files.pairs.end(), is_bare);
+      bare != files.pairs.end()) {
+    LOG(WARNING) << "There is no file of labels for "
+                 << Counted(std::count_if(bare, files.pairs.end(), is_bare), "image")
+                 << ", such as " << (folder.root / bare->first).string()
+                 << ". As in YOLO, such an image counts as having no objects.";
+  }
   return boxes;
 }
 

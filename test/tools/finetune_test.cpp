@@ -101,6 +101,20 @@ TEST_F(FinetuneTest, AFinishedRunIsKeptAndNotMixedWithAnother) {
   EXPECT_TRUE(ReadFile("run/best.caffemodel") == weights);
 }
 
+TEST_F(FinetuneTest, ARunThatFailedAtItsStartIsReplaced) {
+  EXPECT_THAT(Refusal("colours --output=run --epochs=1 --set freeze=nope"), HasSubstr("nope"));
+  EXPECT_THAT(Finetune("colours --output=run --epochs=1"), HasSubstr("accuracy = "));
+}
+
+TEST_F(FinetuneTest, AnEarlierRunsHeadIsKeptForTheSameClasses) {
+  Finetune("colours --output=first --epochs=1");
+  const std::string again = "doppio finetune colours --from=first --epochs=1 --output=";
+  EXPECT_THAT(Shell(again + "same").err,
+              testing::AllOf(HasSubstr("Solving"), Not(HasSubstr("left fresh"))));
+  Output("mv colours/red colours/crimson");
+  EXPECT_THAT(Shell(again + "other").err, HasAll("head.logits", "left fresh"));
+}
+
 TEST_F(FinetuneTest, WritesOverNoFileOfTheUsers) {
   EXPECT_THAT(Refusal("colours --output=."), HasAll("solver.prototxt", "is there already"));
   EXPECT_THAT(Refusal("colours --output=colours/run"), HasSubstr("would count as a class"));
@@ -140,6 +154,8 @@ TEST_F(FinetuneTest, ListsAndTablesGiveTheLabelsOfTheFolder) {
 TEST_F(FinetuneTest, NamesWhatIsWrongWithTheDataBeforeItTrains) {
   WriteFileAtomically("a.csv", "file,label\ncolours/red/1.png,red\ncolours/gone.png,blue\n");
   EXPECT_THAT(Refusal("a.csv --output=run"), HasAll("a.csv:3", "gone.png"));
+  WriteFileAtomically("b.csv", "file,label\ncolours/red/1.png,1\ncolours/red/2.png,1.0\n");
+  EXPECT_THAT(Refusal("b.csv --output=run"), HasAll("b.csv:3", "\"1.0\"", "another spelling"));
   Output("mkdir colours/green");
   EXPECT_THAT(Refusal("colours --output=run"), HasAll("green", "has no images"));
   Output("rmdir colours/green && truncate --size=40 colours/{red/4,blue/7}.png");

@@ -75,6 +75,9 @@ void WritePlan(const std::string& data) {
   recipe.epochs = FLAGS_epochs > 0 ? FLAGS_epochs : recipe.epochs;
   recipe.batch_size = FlagIsGiven("batch_size") ? FLAGS_batch_size : recipe.batch_size;
   Plan plan = PlanFor(*task, backbone, recipe);
+  if (AsFinetunedFolder(FLAGS_from, FLAGS_weights)) {
+    StartHeadFrom(model->Whole(), &plan);
+  }
   if (FLAGS_seed >= 0) {
     plan.solver.set_random_seed(FLAGS_seed);
   }
@@ -83,6 +86,11 @@ void WritePlan(const std::string& data) {
   PrintLine("Fine-tuning {} to {} {} classes, at {} x {}: {} for training, and {} for validation",
             FLAGS_from, kind.name, task->data().class_names.size(), backbone.size, backbone.size,
             Counted(task->data().training_images, "image"), task->data().validation_images);
+  constexpr size_t kMostNamesShown = 30;
+  if (task->data().class_names.size() <= kMostNamesShown) {
+    PrintLine("The classes: {}",
+              ForTerminal(fmt::format("{}", fmt::join(task->data().class_names, ", "))));
+  }
   std::fflush(stdout);
 }
 
@@ -133,7 +141,9 @@ void RunFinetune(const Operands& operands) {
   CheckFinetuneFlags();
   WritePlan(operands[0]);
   const WorkingFolderScope in_folder(FLAGS_output);
-  DOPPIO_REQUIRE(TrainInFolder(), "training was stopped. Run the same command again to go on.");
+  DOPPIO_REQUIRE(TrainInFolder(),
+                 "training was stopped. Run the same command again to go on: it finds the last "
+                 "snapshot itself.");
   WriteResults();
   PrintLine("Wrote {}, {} and {} to {}", kBestWeightsFile, kOnnxFile, kReportFile, FLAGS_output);
   PrintLine("To use the model:");
