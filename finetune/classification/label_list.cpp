@@ -94,7 +94,7 @@ size_t ClassColumn(const ListTable& table, size_t images, std::optional<size_t> 
   }
   DOPPIO_REQUIRE(others.size() == 1,
                  "{}: which of its columns has the classes is not clear. Give that one the title "
-                 "\"label\".",
+                 "\"label\". A column for each class will not do: name each image's class in one.",
                  path);
   return others[0];
 }
@@ -118,8 +118,11 @@ LabelRow RowOfLine(const TextLine& line, const std::string& path) {
   const auto last = std::find_if(words.begin(), words.end(), [](std::string_view word) {
     return IsNamedLikeAPicture(std::string(word));
   });
-  DOPPIO_REQUIRE(last != words.end(), "{}:{}: the line names no image file, such as cats/1.jpg.",
-                 path, line.number);
+  DOPPIO_REQUIRE(last != words.end(), "{}:{}: the line names no image file, such as cats/1.jpg.{}",
+                 path, line.number,
+                 line.number == 1 ? " If it is a header, it must be followed by rows that each "
+                                    "have an image and a class, on one line."
+                                  : "");
   const std::string_view image = Spanning(words[0], *last);
   if (last + 1 != words.end()) {
     return {std::string(image), std::string(Spanning(last[1], words.back())), "", line.number};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include <glog/logging.h>
@@ -97,6 +98,11 @@ void FitBoxesToImages(const Path& root, FoundBoxes* boxes) {
 
 void CheckClasses(const FoundBoxes& boxes) {
   const std::vector<std::string>& names = boxes.class_names;
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    LOG_IF(WARNING, !seen.insert(name).second) << ForTerminal(fmt::format(
+        "{}: two classes are named \"{}\", and are learnt apart.", boxes.class_file, name));
+  }
   std::vector<ClassUse> uses(names.size());
   for (const FoundImage& image : boxes.images) {
     for (const Annotations::Object& object : image.annotations.objects) {

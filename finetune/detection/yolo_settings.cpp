@@ -30,6 +30,11 @@ std::vector<std::string> ClassNamesIn(const YAML::Node& names, const std::string
   if (!names.IsDefined()) {
     return {};
   }
+  for (const auto& entry : names) {
+    const YAML::Node name = names.IsMap() ? entry.second : YAML::Node(entry);
+    DOPPIO_REQUIRE(name.IsScalar() && !name.Scalar().empty(),
+                   "{}: one of its classes has no name. Give it one.", path);
+  }
   if (!names.IsMap()) {
     return names.as<std::vector<std::string>>();
   }
@@ -122,6 +127,10 @@ YoloSettings::YoloSettings(const DataFolder& folder) {
   try {
     const YAML::Node settings = YAML::Load(ReadText(path));
     class_names = ClassNamesIn(settings["names"], path);
+    const size_t count = settings["nc"].as<size_t>(class_names.size());
+    DOPPIO_REQUIRE(class_names.empty() || count == class_names.size(),
+                   "{}: nc is {}, but it has {}. Is a name missing, or a comma?", path, count,
+                   Counted(class_names.size(), "name"));
     has_keypoints = settings["kpt_shape"].IsDefined();
     parts = PartsIn(settings, folder, *file);
     for (const auto& [place, part] : parts) {

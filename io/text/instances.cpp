@@ -68,6 +68,7 @@ class InstancesReader {
     ForEachIn("categories", [&](const Json& category) {
       const Json id = IdIn(category, "id");
       const Json name = category.value("name", id);
+      DOPPIO_REQUIRE(!name.is_null() && name != "", "its name is empty. Give it one.");
       const std::string text = name.is_string() ? name.get<std::string>() : name.dump();
       DOPPIO_REQUIRE(names.emplace(id, text).first->second == text,
                      "\"{}\" has the id {}, as \"{}\" does.", text, id.dump(), names[id]);

@@ -151,6 +151,16 @@ TEST_F(FinetuneTest, ListsAndTablesGiveTheLabelsOfTheFolder) {
   }
 }
 
+TEST_F(FinetuneTest, RefusesClassesOfBoxesThatLackNames) {
+  Output(
+      "mkdir -p yolo/labels && cp -r colours/red yolo/images && "
+      "echo '0 0.5 0.5 0.4 0.4' | tee yolo/labels/{0..9}.txt");
+  WriteFileAtomically("yolo/data.yaml", "names:\n  0: patch\n  1:\n");
+  EXPECT_THAT(Refusal("yolo --output=run"), HasAll("data.yaml", "has no name"));
+  WriteFileAtomically("yolo/data.yaml", "nc: 2\nnames: [patch spot]\n");
+  EXPECT_THAT(Refusal("yolo --output=run"), HasAll("data.yaml", "nc is 2, but it has 1 name"));
+}
+
 TEST_F(FinetuneTest, NamesWhatIsWrongWithTheDataBeforeItTrains) {
   WriteFileAtomically("a.csv", "file,label\ncolours/red/1.png,red\ncolours/gone.png,blue\n");
   EXPECT_THAT(Refusal("a.csv --output=run"), HasAll("a.csv:3", "gone.png"));
