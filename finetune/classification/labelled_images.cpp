@@ -124,6 +124,13 @@ std::vector<LabelledImage> ReadLists(const Path& folder, const Path& training,
   return images;
 }
 
+// Folders such as train_images/ and test_images/ are no classes.
+bool HasClasses(const ImageFolder& found) {
+  const auto is_class = [](const std::string& name) { return PartNamedIn(name) == Part::kUnsaid; };
+  return found.images.front().labels != found.images.back().labels &&
+         std::any_of(found.class_names.begin(), found.class_names.end(), is_class);
+}
+
 // A list comes first, as the folders beside it may be named for anything.
 std::vector<LabelledImage> ReadFolder(const Path& folder) {
   const std::optional<Path> list = TrainingListIn(folder);
@@ -135,8 +142,7 @@ std::vector<LabelledImage> ReadFolder(const Path& folder) {
       throw;
     }
   }
-  const bool has_classes = found && found->images.front().labels != found->images.back().labels;
-  if (list && (!has_classes || IsLabelList(*list))) {
+  if (list && (!found || !HasClasses(*found) || IsLabelList(*list))) {
     LOG(INFO) << "Taking the classes from " << ForTerminal(*list) << ".";
     return ReadLists(folder, *list, found);
   }

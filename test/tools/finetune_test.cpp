@@ -151,6 +151,12 @@ TEST_F(FinetuneTest, ListsAndTablesGiveTheLabelsOfTheFolder) {
   }
 }
 
+TEST_F(FinetuneTest, ABrokenListIsNotReplacedByTheNamesOfItsParts) {
+  Output("mkdir parts && mv colours/red parts/train_images && mv colours/blue parts/test_images");
+  WriteFileAtomically("parts/train.csv", "file,red,blue\n1.png,1,0\n2.png,0,1\n");
+  EXPECT_THAT(Refusal("parts --output=run"), HasAll("train.csv", "which of its columns"));
+}
+
 TEST_F(FinetuneTest, RefusesClassesOfBoxesThatLackNames) {
   Output(
       "mkdir -p yolo/labels && cp -r colours/red yolo/images && "
