@@ -1,6 +1,7 @@
 load("//bazel:rules.bzl", "doppio_library")
 
 TASK = glob([
+    "head_layers.*",
     "images.*",
     "rates.*",
     "task.*",

@@ -85,7 +85,6 @@ Plan PlanFor(const Task& task, const Backbone& backbone, const Recipe& recipe) {
     net->mutable_class_name()->Assign(task.data().class_names.begin(),
                                       task.data().class_names.end());
   }
-  task.Adjust(&plan.solver);
   return plan;
 }
 

@@ -58,8 +58,6 @@ class Task {
   // Named "data", with the tops backbone.input and kTargetsBlob. In TEST it draws nothing.
   virtual LayerParameter DataLayer(Phase phase, const Backbone& backbone, int batch_size) const = 0;
   virtual Head HeadOn(const Backbone& backbone) const = 0;
-  // Any options that the solver needs beyond the recipe.
-  virtual void Adjust(SolverParameter* solver) const {}
 };
 
 // A kind of task, as its folder registers it.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/check.hpp"
+#include "finetune/head_layers.hpp"
 
 namespace caffe::detection {
 namespace {
@@ -37,17 +38,6 @@ struct Level {
 Level LevelAt(int stride, const char* stage) {
   const std::string name = fmt::format("head.s{}", stride);
   return {name, name + "." + stage, stride};
-}
-
-// With batch normalisation and a ReLU. The result is the blob `name`.
-Graph Normalized(const Convolution& convolution, const std::string& name) {
-  const std::string in_place = fmt::format("top: '{}'", name);
-  return convolution.NoBias().Named(name)
-         << builder::BatchNorm()
-                .Named(name + ".norm")
-                .Options(in_place + "batch_norm_param { moving_average_fraction: 0.9 }")
-         << builder::Scale().Named(name + ".scale").Options(in_place)
-         << builder::Relu().Named(name + ".relu").Options(in_place);
 }
 
 // The backbone's maps at one width, the finest first. Where it has none as fine or as coarse as is

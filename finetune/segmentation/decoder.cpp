@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.hpp"
+#include "finetune/head_layers.hpp"
 #include "finetune/segmentation/classes.hpp"
 
 namespace caffe::segmentation {
@@ -21,17 +22,6 @@ constexpr int kCoarsestDetail = 4;
 // The channels that the decoder has at a stride: few where there are many pixels.
 int WidthAt(int stride) { return std::min(16 * stride, 128); }
 
-// The convolution, normalised and rectified, as the blob `name`.
-Graph Block(const Convolution& convolution, const std::string& name) {
-  const std::string in_place = fmt::format("top: '{}' ", name);
-  return convolution.NoBias().Named(name)
-         << builder::BatchNorm()
-                .Options(in_place + "batch_norm_param { moving_average_fraction: 0.9 }")
-                .Named(name + ".norm")
-         << builder::Scale().Options(in_place).Named(name + ".scale")
-         << builder::Relu().Options(in_place).Named(name + ".relu");
-}
-
 AnyLayer EnlargedTo(const std::string& blob) {
   return AnyLayer("Interp", "interp_param { align_corners: false }").With(blob);
 }
@@ -43,7 +33,7 @@ std::vector<FeatureMap> WithDetail(const Backbone& backbone, Graph* graph) {
   for (int stride = kFinestStride; stride <= kCoarsestDetail && stride < backbone.maps[0].stride;
        stride *= 2) {
     maps.push_back({fmt::format("head.detail{}", stride), WidthAt(stride) / 2, stride});
-    *graph << Block(Convolution(maps.back().channels, 3).Stride(2).Pad(1), maps.back().blob);
+    *graph << Normalized(Convolution(maps.back().channels, 3).Stride(2).Pad(1), maps.back().blob);
   }
   maps.insert(maps.end(), backbone.maps.begin(), backbone.maps.end());
   return maps;
@@ -67,11 +57,12 @@ Head DecoderOn(const Backbone& backbone, int classes) {
   for (auto map = maps.rbegin() + 1; map != maps.rend(); ++map) {
     const std::string name = fmt::format("head.up{}", map->stride);
     const int width = WidthAt(map->stride);
-    head.shared << builder::Sum(Block(Convolution(width, 1), name + ".coarse")
+    head.shared << builder::Sum(Normalized(Convolution(width, 1), name + ".coarse")
                                     << EnlargedTo(map->blob).Named(name + ".enlarged"),
-                                From(map->blob) << Block(Convolution(width, 1), name + ".fine"))
+                                From(map->blob)
+                                    << Normalized(Convolution(width, 1), name + ".fine"))
                        .Named(name + ".sum")
-                << Block(Convolution(width, 3).Pad(1), name);
+                << Normalized(Convolution(width, 3).Pad(1), name);
   }
   head.shared << Convolution(classes, 1).Named("head.classes");
   head.deployment << From("head.classes")

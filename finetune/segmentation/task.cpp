@@ -1,7 +1,5 @@
 #include "finetune/task.hpp"
 
-#include <algorithm>
-
 #include "finetune/images.hpp"
 #include "finetune/rates.hpp"
 #include "finetune/segmentation/data_set.hpp"
@@ -31,8 +29,8 @@ class Segmentation final : public Task {
     const auto images = static_cast<double>(set_.data.training_images);
     // Fewer where each costs more.
     const double to_see = backbone.is_transformer || backbone.size > 160 ? 5000 : 10000;
-    return {static_cast<int>(std::min(images, 8.0)),
-            EpochsToSee(to_see, images, /*fewest=*/5, /*most=*/200), BackboneRate(backbone),
+    return {/*batch_size=*/8, EpochsToSee(to_see, images, /*fewest=*/5, /*most=*/200),
+            BackboneRate(backbone),
             /*head_rate=*/3e-3, /*weight_decay=*/0.01};
   }
 

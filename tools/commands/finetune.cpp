@@ -94,8 +94,7 @@ void WritePlan(const std::string& data) {
   std::fflush(stdout);
 }
 
-// False if it was stopped.
-bool TrainInFolder() {
+RecordedRun TrainInFolder() {
   SolverParameter settings = ReadSolver(kSolverFile);
   settings.set_snapshot_prefix(kRunPrefix);
   settings.set_snapshot_after_train(true);
@@ -107,12 +106,11 @@ bool TrainInFolder() {
   const std::unique_ptr<Solver<float>> solver(SolverRegistry<float>::CreateSolver(settings));
   Train(snapshot, solver.get());
   RequireNoFatalSignal();
-  return ReadRun(std::string(kRunPrefix) + kMetricsSuffix).status != "stopped";
+  return ReadRun(std::string(kRunPrefix) + kMetricsSuffix);
 }
 
 // The score comes first, so that no failure to write can hide it.
-void WriteResults() {
-  const RecordedRun run = ReadRun(std::string(kRunPrefix) + kMetricsSuffix);
+void WriteResults(const RecordedRun& run) {
   const BestSnapshot best = BestSnapshotOf(run);
   PrintLine("On the validation images, after {}:", Counted(best.iteration, "iteration"));
   for (const auto& [name, value] : best.scores) {
@@ -141,10 +139,11 @@ void RunFinetune(const Operands& operands) {
   CheckFinetuneFlags();
   WritePlan(operands[0]);
   const WorkingFolderScope in_folder(FLAGS_output);
-  DOPPIO_REQUIRE(TrainInFolder(),
+  const RecordedRun run = TrainInFolder();
+  DOPPIO_REQUIRE(run.status != "stopped",
                  "training was stopped. Run the same command again to go on: it finds the last "
                  "snapshot itself.");
-  WriteResults();
+  WriteResults(run);
   PrintLine("Wrote {}, {} and {} to {}", kBestWeightsFile, kOnnxFile, kReportFile, FLAGS_output);
   PrintLine("To use the model:");
   PrintLine("  doppio predict --model={} IMAGE", Typed(FLAGS_output));
