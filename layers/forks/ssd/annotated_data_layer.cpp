@@ -1,4 +1,4 @@
-#include "layers/detection/annotated_data_layer.hpp"
+#include "layers/forks/ssd/annotated_data_layer.hpp"
 
 #include <memory>
 

@@ -1,4 +1,4 @@
-#include "layers/shape/shuffle_channel_layer.hpp"
+#include "layers/forks/backbones/shuffle_channel_layer.hpp"
 
 #include "framework/lowering.hpp"
 #include "framework/registry.hpp"

@@ -1,4 +1,4 @@
-#include "layers/normalization/bn_layer.hpp"
+#include "layers/forks/segnet/bn_layer.hpp"
 
 #include "framework/filler.hpp"
 #include "framework/lowering.hpp"

@@ -1,4 +1,4 @@
-#include "layers/detection/roi_layers.hpp"
+#include "layers/forks/rcnn/roi_layers.hpp"
 
 #include "base/check.hpp"
 #include "framework/lowering.hpp"

@@ -1,4 +1,4 @@
-#include "layers/vision/depthwise_layers.hpp"
+#include "layers/forks/backbones/depthwise_layers.hpp"
 
 #include "framework/registry.hpp"
 

@@ -1,4 +1,4 @@
-#include "layers/detection/proposal_layer.hpp"
+#include "layers/forks/rcnn/proposal_layer.hpp"
 
 #include <cmath>
 

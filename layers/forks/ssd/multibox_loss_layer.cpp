@@ -1,4 +1,4 @@
-#include "layers/detection/multibox_loss_layer.hpp"
+#include "layers/forks/ssd/multibox_loss_layer.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "layers/detection/smooth_l1_loss_layer.hpp"
+#include "layers/forks/rcnn/smooth_l1_loss_layer.hpp"
 
 #include "base/check.hpp"
 #include "framework/lowering.hpp"

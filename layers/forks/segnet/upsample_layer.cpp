@@ -1,4 +1,4 @@
-#include "layers/vision/upsample_layer.hpp"
+#include "layers/forks/segnet/upsample_layer.hpp"
 
 #include "base/check.hpp"
 #include "framework/lowering.hpp"

@@ -1,4 +1,4 @@
-#include "layers/detection/detection_evaluate_layer.hpp"
+#include "layers/forks/ssd/detection_evaluate_layer.hpp"
 
 #include <algorithm>
 #include <utility>

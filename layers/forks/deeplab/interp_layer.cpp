@@ -1,4 +1,4 @@
-#include "layers/vision/interp_layer.hpp"
+#include "layers/forks/deeplab/interp_layer.hpp"
 
 #include "base/check.hpp"
 #include "framework/lowering.hpp"

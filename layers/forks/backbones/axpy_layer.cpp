@@ -1,4 +1,4 @@
-#include "layers/linear/axpy_layer.hpp"
+#include "layers/forks/backbones/axpy_layer.hpp"
 
 #include "base/check.hpp"
 #include "framework/lowering.hpp"

@@ -1,4 +1,4 @@
-#include "layers/normalization/normalize_layer.hpp"
+#include "layers/forks/ssd/normalize_layer.hpp"
 
 #include "base/check.hpp"
 #include "framework/filler.hpp"

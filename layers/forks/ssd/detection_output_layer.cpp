@@ -1,4 +1,4 @@
-#include "layers/detection/detection_output_layer.hpp"
+#include "layers/forks/ssd/detection_output_layer.hpp"
 
 #include <cfloat>
 

@@ -1,4 +1,4 @@
-#include "layers/shape/permute_layer.hpp"
+#include "layers/forks/ssd/permute_layer.hpp"
 
 #include <algorithm>
 

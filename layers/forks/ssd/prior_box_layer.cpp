@@ -1,4 +1,4 @@
-#include "layers/detection/prior_box_layer.hpp"
+#include "layers/forks/ssd/prior_box_layer.hpp"
 
 #include <algorithm>
 #include <cmath>

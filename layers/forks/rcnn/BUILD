@@ -1,0 +1,12 @@
+load("//bazel:rules.bzl", "doppio_layers")
+
+# The forks of Fast R-CNN, Faster R-CNN and R-FCN.
+doppio_layers(
+    name = "rcnn",
+    deps = [
+        "//graph/ops/detection",
+        "//kernels/detection",
+        "//layers/detection",
+        "//layers/loss",
+    ],
+)

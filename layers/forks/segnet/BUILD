@@ -1,0 +1,10 @@
+load("//bazel:rules.bzl", "doppio_layers")
+
+# SegNet's fork. PSPNet's BN and darknet's Upsample share its types' names, and so their classes.
+doppio_layers(
+    name = "segnet",
+    deps = [
+        "//graph/ops/vision",
+        "//layers/normalization",
+    ],
+)
