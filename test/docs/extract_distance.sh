@@ -31,15 +31,15 @@ with_known_options() {
   sed 's/PageDistanceParameter/InnerProductParameter/; s/page_distance_param/inner_product_param/'
 }
 
-mkdir "$scratch/proto"
+mkdir -p "$scratch/caffe/proto"
 block "// proto/caffe.proto, in LayerParameter" >"$scratch/field"
 {
   sed "/^message LayerParameter {/r $scratch/field" "$schema"
   block "// proto/caffe.proto"
-} >"$scratch/proto/caffe.proto"
-protoc --proto_path="$scratch" --cpp_out="$scratch" proto/caffe.proto
+} >"$scratch/caffe/proto/caffe.proto"
+protoc --proto_path="$scratch" --cpp_out="$scratch" caffe/proto/caffe.proto
 # It has the include guard of the real header, and so takes its place.
-cp "$scratch/proto/caffe.pb.h" "$out/distance.pb.h"
+cp "$scratch/caffe/proto/caffe.pb.h" "$out/distance.pb.h"
 {
   echo '#include "test/docs/distance.pb.h"'
   layer
