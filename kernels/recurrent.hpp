@@ -12,6 +12,8 @@ namespace kernels {
 struct Recurrence {
   Tensor weights;  // (gates * H, H).
   Tensor cont;     // (T, N): 0 where a stream starts anew, 1 where it goes on.
+  // Above 0, each step of an LSTM's gradient clips that of its inputs to this size.
+  double gradient_limit = 0;
 };
 inline Recurrence On(const Context& context, Recurrence recurrence) {
   recurrence.weights = On(context, recurrence.weights);
