@@ -2,10 +2,15 @@
 
 namespace caffe::kernels {
 
+bool ConvolutionGeometry::IsPadded() const {
+  const Shape none = Shape::Filled(pad.rank(), 0);
+  return pad != none || PadAfter() != none;
+}
+
 Shape ConvolutionGeometry::OutputSize(const Shape& input) const {
   Shape output;
   for (int axis = 0; axis < input.rank(); ++axis) {
-    output.Append((input[axis] + 2 * pad[axis] - Span(axis)) / stride[axis] + 1);
+    output.Append((input[axis] + pad[axis] + PadAfter()[axis] - Span(axis)) / stride[axis] + 1);
   }
   return output;
 }

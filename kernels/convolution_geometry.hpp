@@ -15,7 +15,10 @@ struct ConvolutionGeometry {
   Shape pad;
   Shape dilation;
   int64_t groups = 1;
+  Shape end_pad = {};  // The padding after each axis, or empty if that is `pad` too.
 
+  const Shape& PadAfter() const { return end_pad.rank() == 0 ? pad : end_pad; }
+  bool IsPadded() const;
   // How many input positions the dilated kernel spans.
   int64_t Span(int axis) const { return dilation[axis] * (kernel[axis] - 1) + 1; }
   // The output's spatial sizes, which may be below 1. The division rounds towards zero, as

@@ -25,6 +25,7 @@ struct Elementwise {
     kGelu,       // x times the chance that a standard normal number is below x.
     kGeluTanh,   // The same, with that chance approximated by tanh.
     kHardSwish,  // x clip(x / 6 + 1 / 2, 0, 1).
+    kMish,       // x tanh(ln(1 + e^x)).
     // The nearest of the 256 values a (level - b), with the even level - b on a tie, and the least
     // for NaN. Its derivative is taken as 1, and as 0 where it clips.
     kFakeQuantize,

@@ -179,6 +179,24 @@ struct HardSwishFunctor {
   }
 };
 
+// With e = e^x and n = e (e + 2), tanh(ln(1 + e)) is n / (n + 2). From x = 20 on that rounds to 1.
+template <typename T>
+struct MishFunctor {
+  static constexpr bool kFromOutput = false;
+  DOPPIO_PORTABLE T Value(T x) const { return x * Gate(Growth(x)); }
+  DOPPIO_PORTABLE T Derivative(T x) const {
+    const T e = Growth(x);
+    const T gate = Gate(e);
+    return gate + x * (T(1) - gate * gate) * e / (T(1) + e);
+  }
+
+  DOPPIO_PORTABLE T Growth(T x) const { return Exp(Select(x > T(20), T(20), x)); }
+  DOPPIO_PORTABLE T Gate(T e) const {
+    const T n = e * (e + T(2));
+    return n / (n + T(2));
+  }
+};
+
 template <typename T>
 struct FakeQuantizeFunctor {
   static constexpr bool kFromOutput = false;
@@ -234,6 +252,8 @@ void VisitFunctor(const Elementwise& f, const Visitor& visit) {
       return visit(GeluTanhFunctor<T>{});
     case Elementwise::kHardSwish:
       return visit(HardSwishFunctor<T>{});
+    case Elementwise::kMish:
+      return visit(MishFunctor<T>{});
     case Elementwise::kFakeQuantize:
       return visit(FakeQuantizeFunctor<T>{T(f.a), T(f.b)});
   }

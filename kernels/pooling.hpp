@@ -19,14 +19,16 @@ struct PoolingAxis {
   int64_t kernel;
   int64_t stride;
   int64_t pad;
+  int64_t end_pad = pad;   // After the input.
+  bool counts_pad = true;  // In an average, as zeros.
 
   // Window `i` covers [First(i), Last(i)) of the input. It may be empty.
   DOPPIO_PORTABLE int64_t First(int64_t i) const { return Start(i) > 0 ? Start(i) : 0; }
   DOPPIO_PORTABLE int64_t Last(int64_t i) const { return End(i, input); }
-  // What an average divides by: the padding counts, and what overhangs the padding does not.
+  // What an average divides by: what overhangs the padding never counts.
   DOPPIO_PORTABLE int64_t Divisor(int64_t i) const {
-    const int64_t padded = End(i, input + pad) - Start(i);
-    return padded > 1 ? padded : 1;
+    const int64_t count = counts_pad ? End(i, input + end_pad) - Start(i) : Last(i) - First(i);
+    return count > 1 ? count : 1;
   }
 
   // The same ends where there is padding, up to `limit`.

@@ -15,7 +15,8 @@ std::string Describe(const kernels::ConvolutionGeometry& geometry) {
     }
   };
   add("strides", geometry.stride, 1);
-  add("pads", geometry.pad, 0);
+  const bool even = geometry.PadAfter() == geometry.pad;
+  add("pads", even ? geometry.pad : Shape(geometry.pad).Append(geometry.end_pad), 0);
   add("dilations", geometry.dilation, 1);
   add("group", {geometry.groups}, 1);
   return text;

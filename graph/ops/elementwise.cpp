@@ -198,10 +198,9 @@ const ChainStep* StepIf(const Node& node, ChainStep::Kind kind) {
 
 const char* NameOf(const Elementwise& f) {
   // In the order of Elementwise::Kind.
-  constexpr const char* kNames[] = {"Identity",  "Abs",         "Clip", "Elu",     "Exp",
-                                    "Log",       "Pow",         "Relu", "Sigmoid", "Softplus",
-                                    "Step",      "Swish",       "Tanh", "Gelu",    "GeluTanh",
-                                    "HardSwish", "FakeQuantize"};
+  constexpr const char* kNames[] = {
+      "Identity", "Abs",  "Clip",  "Elu",  "Exp",  "Log",      "Pow",       "Relu", "Sigmoid",
+      "Softplus", "Step", "Swish", "Tanh", "Gelu", "GeluTanh", "HardSwish", "Mish", "FakeQuantize"};
   return kNames[f.kind];
 }
 

@@ -178,6 +178,9 @@ const char* UpgradeV1LayerType(V1LayerParameter::LayerType type) {
       {V1::TANH, "TanH"},
       {V1::WINDOW_DATA, "WindowData"},
       {V1::THRESHOLD, "Threshold"},
+      {V1::CONVOLUTION3D, "Convolution3D"},
+      {V1::DECONVOLUTION3D, "Deconvolution3D"},
+      {V1::POOLING3D, "Pooling3D"},
   };
   return names.at(type);
 }

@@ -54,8 +54,7 @@ void ConvolveByPatches(const Context& context, const ConvolutionPass& pass) {
 
 // Whether each patch is one pixel, and each pixel one patch.
 bool IsPointwise(const ConvolutionGeometry& geometry) {
-  return geometry.kernel.count() == 1 && geometry.stride.count() == 1 &&
-         std::count(geometry.pad.begin(), geometry.pad.end(), 0) == geometry.pad.rank();
+  return geometry.kernel.count() == 1 && geometry.stride.count() == 1 && !geometry.IsPadded();
 }
 
 void ConvolvePointwise(const Context& context, const ConvolutionPass& pass) {

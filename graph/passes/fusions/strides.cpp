@@ -48,8 +48,7 @@ std::optional<Shape> CommonStride(const Schedule& schedule, const Graph& graph, 
       return std::nullopt;
     }
     const kernels::ConvolutionGeometry& geometry = conv->geometry();
-    if (geometry.kernel.count() != 1 || geometry.stride.count() == 1 ||
-        geometry.pad != Shape::Filled(geometry.pad.rank(), 0) ||
+    if (geometry.kernel.count() != 1 || geometry.stride.count() == 1 || geometry.IsPadded() ||
         stride.value_or(geometry.stride) != geometry.stride) {
       return std::nullopt;
     }

@@ -59,7 +59,7 @@ Descriptor DescribeGeometry(const ConvolutionGeometry& geometry) {
       .Set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
       .Set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, CUDNN_TYPE_INT64, int64_t{geometry.kernel.rank()})
       .Set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, geometry.pad)
-      .Set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, geometry.pad)
+      .Set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, geometry.PadAfter())
       .Set(CUDNN_ATTR_CONVOLUTION_DILATIONS, geometry.dilation)
       .Set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, geometry.stride)
       .Finalized();

@@ -16,7 +16,8 @@ std::vector<int64_t> KeyOf(const ConvolutionPass& pass) {
     key.insert(key.end(), tensor->shape().begin(), tensor->shape().end());
     key.push_back(AlignmentOf(*tensor));
   }
-  for (const Shape* sizes : {&pass.geometry.stride, &pass.geometry.pad, &pass.geometry.dilation}) {
+  for (const Shape* sizes : {&pass.geometry.stride, &pass.geometry.pad, &pass.geometry.PadAfter(),
+                             &pass.geometry.dilation}) {
     key.insert(key.end(), sizes->begin(), sizes->end());
   }
   return key;
@@ -46,7 +47,8 @@ bool SuitsCudnn(const ConvolutionPass& pass) {
   const ConvolutionGeometry& geometry = pass.geometry;
   const int axes = geometry.kernel.rank();
   for (int axis = 0; axis < axes; ++axis) {
-    if (geometry.Span(axis) > pass.x.size(2 + axis) + 2 * geometry.pad[axis]) {
+    if (geometry.Span(axis) >
+        pass.x.size(2 + axis) + geometry.pad[axis] + geometry.PadAfter()[axis]) {
       return false;
     }
   }
