@@ -22,7 +22,7 @@ using Tensors = std::vector<Tensor>;
 // A value in a running program.
 struct Operand {
   Tensor tensor;
-  // In place of the tensor, for operations whose TakesPrepared allows it.
+  // In place of the tensor, for operations whose PreparerOf allows it.
   std::shared_ptr<const kernels::PreparedWeights> prepared = nullptr;
   // Of a weight, or of what depends only on weights: equal versions mean equal values.
   uint64_t version = 0;
@@ -121,8 +121,9 @@ class Operation {
   // Whether the answers above are only a GPU's, and only for those outputs.
   virtual bool narrows_only_on_gpu() const { return false; }
 
-  // Whether Run reads weights at this input in a kernel's own form.
-  virtual bool TakesPrepared(int input) const { return false; }
+  // If Run reads weights at this input in a kernel's own form, the operation that prepares them:
+  // this one, or a part of it. Otherwise null.
+  virtual const Operation* PreparerOf(int input) const { return nullptr; }
   // That form, or null if the plain one is as fast.
   virtual std::shared_ptr<const kernels::PreparedWeights> Prepare(const Context& context,
                                                                   const Tensor& weights) const {

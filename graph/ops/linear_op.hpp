@@ -15,7 +15,7 @@ class LinearOp : public EpilogueHost {
   virtual ElementType FactorType(const Context& context, const Shape& x, const Shape& weights,
                                  kernels::WeightKind kind) const = 0;
 
-  bool TakesPrepared(int input) const final { return input == kWeights; }
+  const Operation* PreparerOf(int input) const final { return input == kWeights ? this : nullptr; }
 };
 
 }  // namespace caffe::graph

@@ -83,17 +83,19 @@ Schedule ScheduleOf(const Graph& graph) {
 }
 
 const Operation* ReaderOfPrepared(const Graph& graph, const Schedule& schedule, int value) {
-  const Operation* reader = nullptr;
+  const Operation* preparer = nullptr;
   for (const int index : schedule.readers[value]) {
     const Node& node = graph.node(index);
-    reader = node.outputs.empty() ? reader : node.op.get();
     for (size_t i = 0; i < node.inputs.size() && !node.outputs.empty(); ++i) {
-      if (node.inputs[i] == value && !reader->TakesPrepared(static_cast<int>(i))) {
-        return nullptr;
+      if (node.inputs[i] == value) {
+        preparer = node.op->PreparerOf(static_cast<int>(i));
+        if (preparer == nullptr) {
+          return nullptr;
+        }
       }
     }
   }
-  return reader;
+  return preparer;
 }
 
 }  // namespace caffe::graph

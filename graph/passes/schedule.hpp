@@ -20,7 +20,7 @@ struct Schedule {
 
 Schedule ScheduleOf(const Graph& graph);
 
-// An operation that reads the value, if all that do take prepared weights; else null. Outputs do.
+// An operation that prepares the value, if all its readers take it so; else null. Outputs do.
 const Operation* ReaderOfPrepared(const Graph& graph, const Schedule& schedule, int value);
 
 }  // namespace caffe::graph

@@ -49,11 +49,7 @@ class WithEpilogueOp final : public Operation {
   }
   int narrow_matrices() const override { return host_->narrow_matrices(); }
   bool narrows_only_on_gpu() const override { return host_->narrows_only_on_gpu(); }
-  bool TakesPrepared(int input) const override { return host_->TakesPrepared(input); }
-  std::shared_ptr<const kernels::PreparedWeights> Prepare(const Context& context,
-                                                          const Tensor& weights) const override {
-    return host_->Prepare(context, weights);
-  }
+  const Operation* PreparerOf(int input) const override { return host_->PreparerOf(input); }
 
  private:
   int IndexOf(Input input) const { return host_inputs_ + kScale - input; }
