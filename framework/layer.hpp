@@ -121,6 +121,8 @@ class Layer {
 
   // Makes `blobs_`, each to be filled when first read; or checks the blobs that are there.
   void DeclareWeights(const vector<WeightSpec>& weights);
+  // A net decides which of its blobs share memory. A layer on its own may tie them itself.
+  bool is_in_net() const { return runtime_ != nullptr; }
 
   LayerParameter layer_param_;
   Phase phase_;

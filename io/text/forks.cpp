@@ -62,7 +62,7 @@ std::vector<UnimplementedOption> Refusals(
 
 }  // namespace
 
-std::string ForkNote(const std::string& name) {
+std::string ForkNote(const std::string& name, const std::string& message) {
   for (const Fork& fork : kForks) {
     if (fmt::format(" {} ", fork.additions).find(" " + name + " ") != std::string::npos) {
       return fmt::format(" It is from {}, and is not built into Doppio.", fork.name);

@@ -8,9 +8,16 @@
 
 namespace caffe {
 
-// " It is from FORK, and is not built into Doppio.", for a layer type, a field, or the module
-// of a Python layer. Empty for a name that no well-known fork has.
-std::string ForkNote(const std::string& name);
+// " It is from FORK, and is not built into Doppio.", for a layer type, a field, a value, or the
+// module of a Python layer. Empty for a name that no well-known fork has. `message` is the type of
+// the block that a field is in, where that is known: forks use the same names in different blocks.
+std::string ForkNote(const std::string& name, const std::string& message = "");
+
+// Whether this layer type or field marks a fork's layer that reads videos or YOLO's training data.
+// Doppio has none of those, and an Input layer takes their place.
+bool MarksForkData(const std::string& name);
+// The type or the field that marks `layer` so, or else nothing.
+std::string ForkDataMark(const LayerParameter& layer);
 
 // An option that the schema has, and that would change results, but that nothing implements.
 struct UnimplementedOption {

@@ -35,6 +35,15 @@ vector<int64_t> SliceLengths(const SliceParameter& param, int64_t length, int64_
 
 }  // namespace
 
+// As in Caffe, a single top shows the bottom before any forward pass.
+template <typename Dtype>
+void SliceLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
+  GraphLayer<Dtype>::Reshape(bottom, top);
+  if (top.size() == 1 && !this->is_in_net()) {
+    top[0]->ShareData(*bottom[0]);
+  }
+}
+
 template <typename Dtype>
 void SliceLayer<Dtype>::Lower(Lowering& g) {
   const SliceParameter& param = this->layer_param_.slice_param();

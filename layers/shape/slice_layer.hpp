@@ -14,6 +14,7 @@ class SliceLayer : public GraphLayer<Dtype> {
   int ExactNumBottomBlobs() const override { return 1; }
   int MinTopBlobs() const override { return 1; }
   double Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const override { return 0; }
+  void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Lower(Lowering& g) override;
 };
 
