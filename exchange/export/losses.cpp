@@ -67,8 +67,10 @@ Name PerItem(const Name& sum, const LayerView& layer, GraphWriter& graph) {
 
 // `targets` has the batch first, and one element for each target. `valid` sums to their number,
 // which counts as `least` or more.
-Name Normalized(const Name& sum, LossParameter::NormalizationMode mode, const Value& targets,
-                const Name& valid, GraphWriter& graph, double least = 1) {
+Name Normalized(const Name& sum, const LossParameter& param,
+                LossParameter::NormalizationMode fallback, const Value& targets, const Name& valid,
+                GraphWriter& graph, double least = 1) {
+  const LossParameter::NormalizationMode mode = NormalizationOf(param, fallback);
   switch (mode) {
     case LossParameter::VALID:
       return graph.Op("Div", {sum, AtLeast(graph.SumAll(valid), least, graph)});
@@ -76,10 +78,8 @@ Name Normalized(const Name& sum, LossParameter::NormalizationMode mode, const Va
       return graph.Op("Div", {sum, graph.Count(targets, 0, targets.rank())});
     case LossParameter::BATCH_SIZE:
       return graph.Op("Div", {sum, graph.Count(targets, 0, 1)});
-    case LossParameter::NONE:
-      return sum;
     default:
-      Fail("its normalization, {}, is not exported.", LossParameter::NormalizationMode_Name(mode));
+      return graph.Affine(sum, 1 / FixedDivisor(param, mode, 1, 1), 0);
   }
 }
 
@@ -115,7 +115,7 @@ Names SoftmaxLoss(const LayerView& layer, int class_axis, const Name& gains, dou
   const Name sum = CrossEntropy(weights, probabilities.name, floor, graph);
   const Value valid = {graph.Reduce("ReduceSum", ClassWeighted(is_label, param, graph), {1}, true),
                        scores.shape.With(1, 1)};
-  return {Normalized(sum, NormalizationOf(param, LossParameter::VALID), valid, valid.name, graph,
+  return {Normalized(sum, param, LossParameter::VALID, valid, valid.name, graph,
                      LeastClassWeight(param)),
           graph.ReshapeLike(probabilities, layer.x())};
 }
@@ -206,7 +206,7 @@ Names ExportSigmoidCrossEntropyLoss(const LayerView& layer, GraphWriter& graph) 
       graph.Op("Sub", {graph.Op("Softplus", {x.name}), graph.Op("Mul", {x.name, targets})});
   const Name sum = graph.SumAll(WithoutIgnored(terms, labels, param, graph));
   const Name valid = WithoutIgnored(graph.Affine(labels, 0, 1), labels, param, graph);
-  return {Normalized(sum, NormalizationOf(param, LossParameter::BATCH_SIZE), x, valid, graph)};
+  return {Normalized(sum, param, LossParameter::BATCH_SIZE, x, valid, graph)};
 }
 
 // A label is right if fewer than top_k other scores reach its own.

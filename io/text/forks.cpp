@@ -80,8 +80,7 @@ std::vector<UnimplementedOption> UnimplementedOptions(const LayerParameter& laye
   const bool leaks =
       layer.relu6_param().negative_slope() != 0 || layer.relu_param().negative_slope() != 0;
   std::vector<UnimplementedOption> options =
-      Refusals({{"PRE_FIXED", loss.normalization() == LossParameter::PRE_FIXED},
-                {"noise_param", layer.transform_param().has_noise_param()},
+      Refusals({{"noise_param", layer.transform_param().has_noise_param()},
                 {"height_scale", reads_scales && resize.height_scale() != 0},
                 {"width_scale", reads_scales && resize.width_scale() != 0},
                 {"ReLU6.negative_slope", layer.type() == "ReLU6" && leaks}});

@@ -53,8 +53,8 @@ void InfogainLossLayer<Dtype>::Lower(Lowering& g) {
   const graph::Value gains = graph::Transpose(graph::Reshape(rows, {shape[0], shape[2], classes}));
   const graph::CrossEntropy loss =
       graph::WeightedSoftmaxLoss(graph::Reshape(scores, shape), gains, 1, kLOG_THRESHOLD);
-  g.set_top(0, loss.sum / LossDivisor(NormalizationOf(param, LossParameter::VALID), shape[0],
-                                      shape[2], graph::SumTo(is_label, {})));
+  g.set_top(0, loss.sum / LossDivisor(param, LossParameter::VALID, shape[0], shape[2],
+                                      graph::SumTo(is_label, {})));
   if (g.top_count() > 1) {
     g.set_top(1, graph::Reshape(loss.probabilities, scores.shape()));
   }

@@ -1,8 +1,11 @@
 #include "layers/loss/loss_layer.hpp"
 
+#include <algorithm>
+
 #include "base/check.hpp"
 #include "framework/lowering.hpp"
 #include "framework/registry.hpp"
+#include "layers/loss/normalization.hpp"
 
 namespace caffe {
 
@@ -19,6 +22,15 @@ template <typename Dtype>
 void LossLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   CheckBatchSizes(bottom[0]->dims(), bottom[1]->dims());
   top[0]->Resize({});
+}
+
+template <typename Dtype>
+Dtype LossLayer<Dtype>::GetNormalizer(LossParameter::NormalizationMode mode, int outer_num,
+                                      int inner_num, int valid_count) const {
+  if (mode == LossParameter::VALID && valid_count != -1) {
+    return std::max(valid_count, 1);
+  }
+  return FixedDivisor(this->layer_param_.loss_param(), mode, outer_num, inner_num);
 }
 
 template <typename Dtype>

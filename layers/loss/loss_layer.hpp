@@ -23,6 +23,11 @@ class LossLayer : public Layer<Dtype> {
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
+  // For layers written for SSD's fork: what to divide a summed loss by, which is at least 1. Of
+  // `outer_num` items with `inner_num` targets each, `valid_count` are not ignored; -1 is all.
+  Dtype GetNormalizer(LossParameter::NormalizationMode mode, int outer_num, int inner_num,
+                      int valid_count) const;
+
  protected:
   // Throws unless the first two bottoms, of these shapes, have one batch size.
   static void CheckBatchSizes(const Shape& first, const Shape& second);

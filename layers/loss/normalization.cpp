@@ -24,21 +24,27 @@ LossParameter::NormalizationMode NormalizationOf(const LossParameter& param,
   return fallback;
 }
 
-graph::Value LossDivisor(LossParameter::NormalizationMode mode, int64_t batch, int64_t per_item,
-                         graph::Value valid) {
-  const auto fixed = [&](int64_t count) {
-    return graph::Full(valid, {}, std::max<int64_t>(count, 1));
-  };
+double FixedDivisor(const LossParameter& param, LossParameter::NormalizationMode mode,
+                    int64_t batch, int64_t per_item) {
   switch (mode) {
     case LossParameter::VALID:
-      return graph::Clip(valid, 1, HUGE_VAL);
     case LossParameter::FULL:
-      return fixed(batch * per_item);
+      return std::max<int64_t>(batch * per_item, 1);
     case LossParameter::BATCH_SIZE:
-      return fixed(batch);
+      return std::max<int64_t>(batch, 1);
+    case LossParameter::PRE_FIXED:
+      return std::max(1.0F, param.pre_fixed_normalizer());
     default:
-      return fixed(1);
+      return 1;
   }
+}
+
+graph::Value LossDivisor(const LossParameter& param, LossParameter::NormalizationMode fallback,
+                         int64_t batch, int64_t per_item, graph::Value valid) {
+  const LossParameter::NormalizationMode mode = NormalizationOf(param, fallback);
+  return mode == LossParameter::VALID
+             ? graph::Clip(valid, 1, HUGE_VAL)
+             : graph::Full(valid, {}, FixedDivisor(param, mode, batch, per_item));
 }
 
 }  // namespace caffe

@@ -15,8 +15,12 @@ graph::Value BatchMean(graph::Value terms, int64_t batch, double factor = 1);
 LossParameter::NormalizationMode NormalizationOf(const LossParameter& param,
                                                  LossParameter::NormalizationMode fallback);
 
-// The scalar `valid` counts the targets that are not ignored, of `batch` times `per_item` in all.
-graph::Value LossDivisor(LossParameter::NormalizationMode mode, int64_t batch, int64_t per_item,
-                         graph::Value valid);
+// For `batch` times `per_item` targets, none of which is ignored.
+double FixedDivisor(const LossParameter& param, LossParameter::NormalizationMode mode,
+                    int64_t batch, int64_t per_item);
+
+// In the mode that `param` asks for. The scalar `valid` counts the targets that are not ignored.
+graph::Value LossDivisor(const LossParameter& param, LossParameter::NormalizationMode fallback,
+                         int64_t batch, int64_t per_item, graph::Value valid);
 
 }  // namespace caffe

@@ -25,8 +25,8 @@ void SigmoidCrossEntropyLossLayer<Dtype>::Lower(Lowering& g) {
   this->RefuseTargetGradients(g);
   const graph::CrossEntropy loss = graph::SigmoidLoss(g.bottom(0), graph::Reshape(targets, shape),
                                                       LabelAttributesOf(1, param, "loss_param"));
-  g.set_top(0, loss.sum / LossDivisor(NormalizationOf(param, LossParameter::BATCH_SIZE), shape[0],
-                                      shape.count(1), loss.count));
+  g.set_top(0, loss.sum / LossDivisor(param, LossParameter::BATCH_SIZE, shape[0], shape.count(1),
+                                      loss.count));
 }
 
 DOPPIO_LAYER(SigmoidCrossEntropyLoss, 0, LayerKind::kLoss);

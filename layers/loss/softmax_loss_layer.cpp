@@ -24,7 +24,7 @@ void SoftmaxWithLossLayer<Dtype>::Lower(Lowering& g) {
   const graph::LabelAttributes attributes = LabelAttributesOf(axis, param, "loss_param");
   const LossParameter::NormalizationMode mode = NormalizationOf(param, LossParameter::VALID);
   const auto divisor = [&](graph::Value valid) {
-    return LossDivisor(mode, shape.count(0, axis), shape.count(axis + 1), valid);
+    return LossDivisor(param, mode, shape.count(0, axis), shape.count(axis + 1), valid);
   };
   graph::CrossEntropy loss;
   if (HasSoftTargets(param)) {

@@ -94,9 +94,9 @@ void MultiBoxLossLayer<Dtype>::Lower(Lowering& g) {
   this->RefuseTargetGradients(g);
   const graph::MatchedLoss loss =
       graph::MultiBoxLoss(predictions, g.bottom(3), rules_, param.loc_weight());
-  const auto mode = NormalizationOf(this->layer_param_.loss_param(), LossParameter::VALID);
   const Shape scores = predictions.scores.shape();
-  g.set_top(0, loss.sum / LossDivisor(mode, scores[0], scores[1], loss.matches));
+  g.set_top(0, loss.sum / LossDivisor(this->layer_param_.loss_param(), LossParameter::VALID,
+                                      scores[0], scores[1], loss.matches));
 }
 
 DOPPIO_LAYER(MultiBoxLoss, kOnHost, LayerKind::kLoss);
