@@ -50,6 +50,9 @@ enum class LayerKind {
   kGathersStatistics,  // Training keeps moving averages in those of its weights that do not learn.
   kQuantizable,        // Its first weight is a filter for each output, and may be 8-bit integers.
   kInexactGradient,    // As in Caffe, its gradient is a little off the true one.
+  // As in its fork, Backward gives a direction to learn in that is not the gradient:
+  kSurrogateWeightGradient,  // for its weights,
+  kSurrogateGradient,        // or for its bottoms too.
 };
 
 // With the options that `layer` has.

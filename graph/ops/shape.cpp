@@ -178,6 +178,19 @@ class CastOp final : public Operation {
   ElementType element_;
 };
 
+class WithGradientOfOp final : public Operation {
+ public:
+  const char* name() const override { return "WithGradientOf"; }
+  Types Infer(const Values& x) const override {
+    DOPPIO_REQUIRE(x[0].shape() == x[1].shape(), "a value of {} cannot stand for one of {}.",
+                   x[1].shape(), x[0].shape());
+    return {x[0].type()};
+  }
+  Tensors Run(const Call& x) const override { return {x[0]}; }
+  Values Gradient(const Backprop& node) const override { return {Value(), node.dy[0]}; }
+  int aliased_input() const override { return 0; }
+};
+
 }  // namespace
 
 std::string TransposeOp::attributes() const {
@@ -199,6 +212,7 @@ Values TransposeOp::Gradient(const Backprop& node) const {
 
 Value Identity(Value x) { return Apply<IdentityOp>({x}, true); }
 Value StopGradient(Value x) { return Apply<IdentityOp>({x}, false); }
+Value WithGradientOf(Value x, Value surrogate) { return Apply<WithGradientOfOp>({x, surrogate}); }
 Value Dense(Value x) { return Apply<DenseOp>({x}); }
 Value Transpose(Value x, const Shape& order) { return Apply<TransposeOp>({x}, order); }
 

@@ -32,6 +32,8 @@ Value Dense(Value x);
 Value Cast(Value x, ElementType element);
 // The same elements, through which no gradient flows.
 Value StopGradient(Value x);
+// The elements of x, whose gradient flows to `surrogate` instead. That has the same shape.
+Value WithGradientOf(Value x, Value surrogate);
 
 // The operations that passes look for.
 

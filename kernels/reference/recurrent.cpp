@@ -1,6 +1,7 @@
 #include "kernels/recurrent.hpp"
 
 #include "kernels/arithmetic.hpp"
+#include "kernels/elementwise.hpp"
 
 namespace caffe::kernels {
 namespace reference {
@@ -95,6 +96,10 @@ Tensor LstmSequenceGradient(const Context& context, const Recurrence& recurrence
   for (int64_t t = time.steps() - 1; t >= 0; --t) {
     kernels::LstmStepGradient(context, time.Rows(cells.c, t), time.After(cells, t),
                               time.Gradient(dy, dx, t), {time.Rows(dx, t), dc});
+    if (const double limit = recurrence.gradient_limit; limit > 0) {
+      const Elementwise clip(Elementwise::kClip, -limit, limit);
+      time.Rows(dx, t).CopyFrom(kernels::Map(context, clip, time.Rows(dx, t)));
+    }
   }
   return dx;
 }

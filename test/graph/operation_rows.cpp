@@ -49,6 +49,7 @@ TEST_ROWS(Elementwise);
 const Row kShapeRows[] = {
     {"Identity", {{2, 3}}, OF(Identity(x[0]))},
     {"StopGradient", {{2, 3}, Fixed({2, 3})}, OF(x[0] * StopGradient(x[1]))},
+    {"WithGradientOf", {{2, 3}}, OF(WithGradientOf(StopGradient(2 * x[0]), x[0] + x[0]))},
     {"Reshape", {{2, 3, 4}}, OF(Reshape(x[0], {4, 6}))},
     {"Flatten", {{2, 3, 2, 2}}, OF(Flatten(x[0], 0), Flatten(x[0], 1), Flatten(x[0], 3))},
     {"Transpose", {{2, 3, 4}}, OF(Transpose(x[0], {1, 2, 0}), Transpose(x[0]))},

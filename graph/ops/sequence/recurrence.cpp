@@ -20,7 +20,7 @@ Value AfterEachStep(Value history, Value cont) {
 // that of c and the gates. Gives the gradient of the recurrence's inputs.
 class RecurrenceGradientOp final : public Operation {
  public:
-  explicit RecurrenceGradientOp(Cell cell) : cell_(cell) {}
+  RecurrenceGradientOp(Cell cell, double limit) : cell_(cell), limit_(limit) {}
 
   const char* name() const override {
     return cell_ == Cell::kLstm ? "LstmSequenceGradient" : "RnnSequenceGradient";
@@ -29,7 +29,7 @@ class RecurrenceGradientOp final : public Operation {
     return {{{x[kDh].size(0), x[kWeights].size(0)}, x[kDh].element()}};
   }
   Tensors Run(const Call& x) const override {
-    const kernels::Recurrence recurrence = {x[kWeights], x[kCont]};
+    const kernels::Recurrence recurrence = {x[kWeights], x[kCont], limit_};
     if (cell_ == Cell::kRnn) {
       return {kernels::RnnSequenceGradient(x.context(), recurrence, x[kH], x[kDh])};
     }
@@ -41,13 +41,15 @@ class RecurrenceGradientOp final : public Operation {
   enum Input { kDh, kWeights, kCont, kH, kC, kGates };
 
   Cell cell_;
+  double limit_;
 };
 
 // Gives the last value of each part of the state, then the history of each, and for an LSTM then
 // the gates. A gradient flows only from the history of h.
 class RecurrenceOp final : public Operation {
  public:
-  explicit RecurrenceOp(Cell cell) : cell_(cell), parts_(cell == Cell::kLstm ? 2 : 1) {}
+  RecurrenceOp(Cell cell, double gradient_limit)
+      : cell_(cell), parts_(cell == Cell::kLstm ? 2 : 1), gradient_limit_(gradient_limit) {}
 
   const char* name() const override {
     return cell_ == Cell::kLstm ? "LstmSequence" : "RnnSequence";
@@ -88,7 +90,7 @@ class RecurrenceOp final : public Operation {
     const Value cont = node.x[kCont];
     Values operands = {AfterEachStep(node.dy[parts_], cont), node.x[kWeights], cont};
     operands.insert(operands.end(), node.y.begin() + parts_, node.y.end());
-    const Value d_inputs = Apply<RecurrenceGradientOp>(operands, cell_);
+    const Value d_inputs = Apply<RecurrenceGradientOp>(operands, cell_, gradient_limit_);
     const Value h_before = Slice(node.y[parts_], 0, 0, cont.count());
     const Value carried = h_before * Flatten(cont, 2);
     return {d_inputs, MatMul(Transpose(d_inputs), carried)};
@@ -109,12 +111,13 @@ class RecurrenceOp final : public Operation {
 
   Cell cell_;
   int parts_;  // Of the state.
+  double gradient_limit_;
 };
 
 Sequence AddRecurrence(Cell cell, const Recurrence& recurrence) {
   Values operands = {recurrence.inputs, recurrence.weights, recurrence.cont};
   operands.insert(operands.end(), recurrence.state.begin(), recurrence.state.end());
-  const Values results = ApplyAll<RecurrenceOp>(operands, cell);
+  const Values results = ApplyAll<RecurrenceOp>(operands, cell, recurrence.gradient_limit);
   const auto histories = results.begin() + recurrence.state.size();
   return {AfterEachStep(*histories, recurrence.cont), Values(results.begin(), histories)};
 }

@@ -12,6 +12,8 @@ struct Recurrence {
   Value weights;  // (gates H, H): those of h.
   Value cont;     // (T, N): 0 where a stream starts anew, 1 where it goes on.
   Values state;   // Before the first step: h, and for an LSTM then c. Each is (N, H).
+  // Above 0, each step of an LSTM's gradient clips that of its inputs to this size.
+  double gradient_limit = 0;
 };
 
 struct Sequence {
