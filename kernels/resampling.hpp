@@ -11,6 +11,7 @@ enum class Interpolation {
   kNearest,          // floor(i n / n').
   kLinearByCorners,  // i (n - 1) / (n' - 1): the first and the last pixels line up.
   kLinearByEdges,    // (i + 1/2) n / n' - 1/2: the outer edges line up.
+  kLinearByStarts,   // i n / n': only the first pixels line up.
 };
 
 // To `shape`, which has x's N and C.

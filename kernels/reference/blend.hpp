@@ -20,10 +20,13 @@ DOPPIO_PORTABLE inline Blend BlendAt(Interpolation how, int64_t i, int64_t input
   if (how == Interpolation::kNearest) {
     return {i * inputs / outputs, i * inputs / outputs, 0};
   }
-  const double exact = how == Interpolation::kLinearByCorners
-                           ? 1.0 * i * (inputs - 1) / (outputs > 1 ? outputs - 1 : 1)
-                           : (i + 0.5) * inputs / outputs - 0.5;
-  const double position = exact > 0 ? exact : 0;
+  double position = 1.0 * i * inputs / outputs;
+  if (how == Interpolation::kLinearByCorners) {
+    position = 1.0 * i * (inputs - 1) / (outputs > 1 ? outputs - 1 : 1);
+  } else if (how == Interpolation::kLinearByEdges) {
+    const double exact = (i + 0.5) * inputs / outputs - 0.5;
+    position = exact > 0 ? exact : 0;
+  }
   const auto low = static_cast<int64_t>(position);
   return {low, low + 1 < inputs ? low + 1 : inputs - 1, position - low};
 }

@@ -78,6 +78,7 @@ const Row kImageRows[] = {
     {"ResizeNearest", {{2, 2, 3, 4}}, OF(InThreeSizes(x[0], Interpolation::kNearest))},
     {"ResizeByCorners", {{2, 2, 3, 4}}, OF(InThreeSizes(x[0], Interpolation::kLinearByCorners))},
     {"ResizeByEdges", {{2, 2, 3, 4}}, OF(InThreeSizes(x[0], Interpolation::kLinearByEdges))},
+    {"ResizeByStarts", {{2, 2, 3, 4}}, OF(InThreeSizes(x[0], Interpolation::kLinearByStarts))},
     {"PlacePixels", {{1, 2, 2, 2}}, OF(PlacePixels(x[0], DistinctPositions(x[0]), {3, 4}))},
     // A geometry is {kernel, stride, pad, dilation, groups}.
     {"Unfold", {{2, 2, 4, 3}}, OF(Unfold(x[0], {{3, 2}, {2, 1}, {1, 0}, {1, 1}, 1}))},

@@ -10,7 +10,7 @@ using kernels::Interpolation;
 const char* ResizeAttributes(Interpolation interpolation) {
   // In the order of Interpolation.
   constexpr const char* kModes[] = {"mode=nearest", "mode=linear align_corners",
-                                    "mode=linear half_pixel"};
+                                    "mode=linear half_pixel", "mode=linear asymmetric"};
   return kModes[static_cast<int>(interpolation)];
 }
 
