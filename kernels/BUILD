@@ -1,4 +1,4 @@
-load("//bazel:rules.bzl", "doppio_library")
+load("//bazel:rules.bzl", "doppio_library", "link_only")
 
 # What the back ends implement.
 doppio_library(
@@ -10,13 +10,19 @@ doppio_library(
     deps = ["//base"],
 )
 
+# So that tuning a kernel does not compile all that calls it.
+link_only(
+    name = "tuned",
+    libraries = ["//kernels/cpu"],
+)
+
 # The declarations, with every back end of this build behind them.
 doppio_library(
     name = "kernels",
     visibility = ["//bazel:kernels_and_below"],
     deps = [
         ":declarations",
-        "//kernels/cpu",
+        ":tuned",
         "//kernels/cuda",
         "//kernels/reference",
     ],

@@ -7,6 +7,7 @@
 #include "graph/passes/fuse.hpp"
 #include "graph/passes/narrow.hpp"
 #include "graph/passes/recompute.hpp"
+#include "graph/passes/tile.hpp"
 
 namespace caffe {
 namespace {
@@ -32,6 +33,10 @@ class ForwardCompiler {
       graph::Fuse(&graph_);
       NoteStage("fuse");
       ChooseTypes();
+      // What a backward pass computes again has to be rounded as it is here.
+      if (!forward_.options.recompute && graph::RunInTiles(trace_.context, &graph_)) {
+        NoteStage("tile");
+      }
     }
     const graph::Folded folded =
         forward_.expects_backward ? graph::Folded::kConstants : graph::Folded::kWeights;

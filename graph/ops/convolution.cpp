@@ -112,9 +112,7 @@ Types ConvOp::Infer(const Values& x) const {
 }
 
 Tensor ConvOp::RunWith(const Call& x, const kernels::Epilogue& epilogue) const {
-  return kernels::Convolve(
-      x.context(), geometry_, x[0],
-      {x.operand(1).factor(), x[2], x.operand(1).prepared, x.operand(1).steady}, epilogue);
+  return kernels::Convolve(x.context(), geometry_, x[0], FiltersAt(x, kWeights), epilogue);
 }
 
 Values ConvOp::Gradient(const Backprop& node) const {

@@ -18,4 +18,10 @@ class LinearOp : public EpilogueHost {
   const Operation* PreparerOf(int input) const final { return input == kWeights ? this : nullptr; }
 };
 
+// The weights at this input, and the bias after them.
+inline kernels::Filters FiltersAt(const Call& x, int weights) {
+  const Operand& operand = x.operand(weights);
+  return {operand.factor(), x[weights + 1], operand.prepared, operand.steady};
+}
+
 }  // namespace caffe::graph

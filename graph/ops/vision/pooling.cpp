@@ -17,9 +17,9 @@ class WindowedOp : public Operation {
                        rows.stride, columns.stride, rows.pad, columns.pad);
   }
 
- protected:
   const kernels::PoolingGeometry& geometry() const { return geometry_; }
 
+ protected:
   Type PooledType(Value x) const {
     DOPPIO_REQUIRE(x.rank() == 4 && x.shape() == geometry_.InputShape(x.shape()),
                    "{} takes images of {} x {}, not {}.", name(), geometry_.rows.input,
@@ -135,6 +135,11 @@ class AveragePoolGradientOp final : public WindowedOp {
 Pooled MaxPool(Value x, const kernels::PoolingGeometry& geometry) {
   const Values outputs = ApplyAll<MaxPoolOp>({x}, geometry);
   return {outputs[0], outputs[1]};
+}
+
+const kernels::PoolingGeometry* MaxPoolWindows(const Node& node) {
+  const auto* const pool = node.As<MaxPoolOp>();
+  return pool != nullptr ? &pool->geometry() : nullptr;
 }
 
 Pooled StochasticPool(Value x, Value key, const kernels::PoolingGeometry& geometry) {

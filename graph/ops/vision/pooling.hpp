@@ -15,6 +15,8 @@ struct Pooled {
 
 // The choice is computed only if something reads it.
 Pooled MaxPool(Value x, const kernels::PoolingGeometry& geometry);
+// Null unless `node` is one.
+const kernels::PoolingGeometry* MaxPoolWindows(const Node& node);
 
 // Draws an element of each window, with a chance in proportion to its value.
 Pooled StochasticPool(Value x, Value key, const kernels::PoolingGeometry& geometry);

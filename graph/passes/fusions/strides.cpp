@@ -62,7 +62,7 @@ Node WithStride(Node node, const Shape& stride) {
   geometry.stride = stride;
   const auto conv = std::make_shared<ConvOp>(geometry);
   const auto* const fused = node.As<WithEpilogueOp>();
-  node.op = fused != nullptr ? fused->WithHost(conv) : conv;
+  node.op = fused != nullptr ? fused->WithHost(conv, node.inputs.size()) : conv;
   return node;
 }
 

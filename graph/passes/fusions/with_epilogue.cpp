@@ -12,30 +12,33 @@ Node WithEpilogueOp::Around(const Node& host, const kernels::Elementwise& activa
   return node;
 }
 
+Node WithEpilogueOp::Of(const Node& node) {
+  return node.As<WithEpilogueOp>() != nullptr ? node : Around(node, kernels::Elementwise());
+}
+
 Node WithEpilogueOp::AlsoRounding(Node node, const kernels::Rounding& rounding,
                                   const Shape& shape) {
-  if (node.As<WithEpilogueOp>() == nullptr) {
-    node = Around(node, kernels::Elementwise());
-  }
+  node = Of(node);
   const auto copy = std::make_shared<WithEpilogueOp>(*node.As<WithEpilogueOp>());
   copy->rounding_ = rounding;
   copy->narrow_shape_ = shape;
-  copy->aliased_input_ = -1;
+  copy->writes_destination_ = false;
   node.op = copy;
   InputOf(&node, kDestination) = kNoValue;
   return node;
 }
 
-std::shared_ptr<const Operation> WithEpilogueOp::WithHost(
-    std::shared_ptr<const EpilogueHost> host) const {
+std::shared_ptr<const Operation> WithEpilogueOp::WithHost(std::shared_ptr<const EpilogueHost> host,
+                                                          size_t inputs) const {
   const auto copy = std::make_shared<WithEpilogueOp>(*this);
   copy->host_ = std::move(host);
+  copy->host_inputs_ = static_cast<int>(inputs) - kScale;
   return copy;
 }
 
 std::shared_ptr<const Operation> WithEpilogueOp::WritingToDestination() const {
   const auto copy = std::make_shared<WithEpilogueOp>(*this);
-  copy->aliased_input_ = IndexOf(kDestination);
+  copy->writes_destination_ = true;
   return copy;
 }
 
@@ -45,13 +48,17 @@ std::string WithEpilogueOp::attributes() const {
          (rounding_.narrows() ? std::string(" to=") + NameOf(rounding_.type) : "");
 }
 
-Tensors WithEpilogueOp::Run(const Call& x) const {
+kernels::Epilogue WithEpilogueOp::EpilogueOf(const Call& x) const {
   const auto plain = [&](Input input) {
     const Tensor& numbers = x[IndexOf(input)];
     return numbers.defined() ? x.context().Plain(numbers) : numbers;
   };
-  kernels::Epilogue epilogue = {
+  return {
       {plain(kScale), plain(kShift)}, activation_, x[IndexOf(kAddend)], x[IndexOf(kDestination)]};
+}
+
+Tensors WithEpilogueOp::Run(const Call& x) const {
+  kernels::Epilogue epilogue = EpilogueOf(x);
   if (!rounding_.narrows() || !x.wants(1)) {
     epilogue.rounding = x.narrows() ? kernels::kToBfloat16 : kernels::Rounding();
     return {host_->RunWith(x, epilogue)};

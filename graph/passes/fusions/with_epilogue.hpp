@@ -16,6 +16,8 @@ class WithEpilogueOp final : public Operation {
 
   // The node that runs `host`, a node of an EpilogueHost, with an epilogue that does nothing.
   static Node Around(const Node& host, const kernels::Elementwise& activation);
+  // `node` if it has an epilogue, and else the node around it.
+  static Node Of(const Node& node);
   // For a node of a LinearOp, with or without an epilogue, whose result has this shape. The new
   // node has no destination, and its caller adds the second output.
   static Node AlsoRounding(Node node, const kernels::Rounding& rounding, const Shape& shape);
@@ -26,7 +28,12 @@ class WithEpilogueOp final : public Operation {
       : host_(std::move(host)), host_inputs_(host_inputs), activation_(activation) {}
 
   const EpilogueHost& host() const { return *host_; }
-  std::shared_ptr<const Operation> WithHost(std::shared_ptr<const EpilogueHost> host) const;
+  const kernels::Rounding& rounding() const { return rounding_; }  // Of the second output.
+  // Without any rounding.
+  kernels::Epilogue EpilogueOf(const Call& x) const;
+  // For a node with this many inputs in all.
+  std::shared_ptr<const Operation> WithHost(std::shared_ptr<const EpilogueHost> host,
+                                            size_t inputs) const;
   // The same operation, for a node that has a destination.
   std::shared_ptr<const Operation> WritingToDestination() const;
 
@@ -34,7 +41,7 @@ class WithEpilogueOp final : public Operation {
   std::string attributes() const override;
   Types Infer(const Values& x) const override { return host_->Infer(x); }
   Tensors Run(const Call& x) const override;
-  int aliased_input() const override { return aliased_input_; }
+  int aliased_input() const override { return writes_destination_ ? IndexOf(kDestination) : -1; }
   size_t ScratchBytes(const Context& context, const Types& x) const override {
     return host_->ScratchBytes(context, x);
   }
@@ -57,7 +64,7 @@ class WithEpilogueOp final : public Operation {
   std::shared_ptr<const EpilogueHost> host_;
   int host_inputs_;
   kernels::Elementwise activation_;
-  int aliased_input_ = -1;
+  bool writes_destination_ = false;
   kernels::Rounding rounding_;
   Shape narrow_shape_;
 };
