@@ -103,6 +103,14 @@ bool NeedsImage(const TransformationParameter& param) {
   return param.resize_shorter() > 0 || param.has_random_resized_crop() || param.has_color_jitter();
 }
 
+// As a gray image does from a colour one of its size, or from one with alpha.
+bool DifferInColourOnly(const Shape& a, const Shape& b) {
+  const auto is_image = [](const Shape& shape) {
+    return shape.rank() == 3 && (shape[0] == 1 || shape[0] == 3 || shape[0] == 4);
+  };
+  return is_image(a) && is_image(b) && a[0] != b[0] && a.Sub(1) == b.Sub(1);
+}
+
 }  // namespace
 
 Transformation::Transformation(const TransformationParameter& param, Phase phase, ElementType type,
@@ -237,6 +245,11 @@ void Transformation::Standardize(const Tensor& picture, const Tensor& mean, bool
 
 void Transformation::Apply(const Tensor& item, Random random, const Tensor& result) const {
   const Shape shape = ResultShape(item.shape());
+  DOPPIO_REQUIRE(
+      !DifferInColourOnly(shape, result.shape()),
+      "it has {}, where the batch holds images with {}. Add force_color or force_gray to "
+      "transform_param.",
+      Counted(shape[0], "channel"), result.size(0));
   DOPPIO_REQUIRE(shape == result.shape(),
                  "it gives {}, where the batch holds items of {}. Resize the pictures, crop them "
                  "with resize_shorter and crop_size, or use a batch_size of 1.",
