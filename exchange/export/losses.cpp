@@ -1,5 +1,6 @@
 #include <cfloat>
 
+#include "base/check.hpp"
 #include "exchange/axes.hpp"
 #include "exchange/export/layer_view.hpp"
 #include "io/file.hpp"
@@ -84,13 +85,14 @@ Name Normalized(const Name& sum, const LossParameter& param,
 }
 
 // `is_label` is as in Labelled.
-Name ClassWeighted(const Name& is_label, const LossParameter& param, GraphWriter& graph) {
-  if (param.class_weight().empty()) {
+Name ClassWeighted(const Name& is_label, const google::protobuf::RepeatedField<float>& weights,
+                   GraphWriter& graph) {
+  if (weights.empty()) {
     return is_label;
   }
-  const Tensor weights = Tensor::FromVector<float>(
-      {param.class_weight_size(), 1}, {param.class_weight().begin(), param.class_weight().end()});
-  return graph.Op("Mul", {is_label, graph.Constant(weights)});
+  const Tensor column =
+      Tensor::FromVector<float>({weights.size(), 1}, {weights.begin(), weights.end()});
+  return graph.Op("Mul", {is_label, graph.Constant(column)});
 }
 
 Name Smoothed(const Name& is_label, int64_t classes, double smoothing, GraphWriter& graph) {
@@ -110,11 +112,12 @@ Names SoftmaxLoss(const LayerView& layer, int class_axis, const Name& gains, dou
   const auto [scores, is_label] = LabelledScores(layer, axis, axis + 1, param, graph);
   const Value probabilities = {graph.Softmax(scores, 1), scores.shape};
   const Name smooth = Smoothed(is_label, scores.Fixed(1), param.label_smoothing(), graph);
-  const Name weights =
-      gains.empty() ? ClassWeighted(smooth, param, graph) : graph.Op("MatMul", {gains, is_label});
+  const Name weights = gains.empty() ? ClassWeighted(smooth, ClassFactors(param), graph)
+                                     : graph.Op("MatMul", {gains, is_label});
   const Name sum = CrossEntropy(weights, probabilities.name, floor, graph);
-  const Value valid = {graph.Reduce("ReduceSum", ClassWeighted(is_label, param, graph), {1}, true),
-                       scores.shape.With(1, 1)};
+  const Value valid = {
+      graph.Reduce("ReduceSum", ClassWeighted(is_label, param.class_weight(), graph), {1}, true),
+      scores.shape.With(1, 1)};
   return {Normalized(sum, param, LossParameter::VALID, valid, valid.name, graph,
                      LeastClassWeight(param)),
           graph.ReshapeLike(probabilities, layer.x())};
@@ -199,6 +202,7 @@ Names ExportContrastiveLoss(const LayerView& layer, GraphWriter& graph) {
 
 Names ExportSigmoidCrossEntropyLoss(const LayerView& layer, GraphWriter& graph) {
   const LossParameter& param = layer.param.loss_param();
+  DOPPIO_REQUIRE(!param.balance_classes(), "balance_classes is not exported.");
   const Value& x = layer.x();
   const Name targets = BottomLikeFirst(layer, 1, graph);
   const Name labels = graph.Cast(graph.Cast(targets, onnx::TensorProto::INT32));

@@ -6,6 +6,7 @@
 #include "graph/ops/elementwise.hpp"
 #include "graph/ops/losses/cross_entropy.hpp"
 #include "graph/ops/shape.hpp"
+#include "layers/loss/balanced_loss.hpp"
 #include "layers/loss/labels.hpp"
 #include "layers/loss/normalization.hpp"
 #include "layers/loss/soft_targets.hpp"
@@ -23,8 +24,14 @@ void SigmoidCrossEntropyLossLayer<Dtype>::Lower(Lowering& g) {
                  "it needs one target for each score, but the scores are {} and the targets {}.",
                  shape, targets.shape());
   this->RefuseTargetGradients(g);
-  const graph::CrossEntropy loss = graph::SigmoidLoss(g.bottom(0), graph::Reshape(targets, shape),
-                                                      LabelAttributesOf(1, param, "loss_param"));
+  DOPPIO_REQUIRE(param.balance_classes() || !param.has_negative_weight(),
+                 "negative_weight needs balance_classes: true.");
+  graph::LabelAttributes attributes = LabelAttributesOf(1, param, "loss_param");
+  attributes.advice += " A net of the fork HED or RCF needs balance_classes: true there.";
+  const graph::Value truth = graph::Reshape(targets, shape);
+  const graph::CrossEntropy loss = param.balance_classes()
+                                       ? BalancedSigmoidLoss(param, g.bottom(0), truth)
+                                       : graph::SigmoidLoss(g.bottom(0), truth, attributes);
   g.set_top(0, loss.sum / LossDivisor(param, LossParameter::BATCH_SIZE, shape[0], shape.count(1),
                                       loss.count));
 }

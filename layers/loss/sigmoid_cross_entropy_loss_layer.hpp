@@ -6,7 +6,7 @@
 namespace caffe {
 
 // The cross-entropy of Sigmoid(scores) and a target probability for each score. A target outside
-// 0 to 1 is an error, unless it is the ignored label.
+// 0 to 1 is an error, unless it is the ignored label, or `loss_param` has `balance_classes`.
 template <typename Dtype>
 class SigmoidCrossEntropyLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:

@@ -12,15 +12,24 @@
 namespace caffe {
 namespace {
 
-// `x` times the weight of each class along `axis`.
-graph::Value ClassWeighted(const LossParameter& param, graph::Value x, int axis) {
-  if (param.class_weight().empty()) {
+using ClassWeights = google::protobuf::RepeatedField<float>;
+
+// `x` times the weight of each class along `axis`, if there are any.
+graph::Value ClassWeighted(const ClassWeights& weights, graph::Value x, int axis) {
+  if (weights.empty()) {
     return x;
   }
-  const Tensor weights =
-      Tensor::FromVector<float>(Shape::Filled(x.rank(), 1).With(axis, param.class_weight_size()),
-                                {param.class_weight().begin(), param.class_weight().end()});
-  return x * graph::Constant(x, weights);
+  const Shape shape = Shape::Filled(x.rank(), 1).With(axis, weights.size());
+  return x * graph::Constant(x, Tensor::FromVector<float>(shape, {weights.begin(), weights.end()}));
+}
+
+void CheckClassWeights(const char* name, const ClassWeights& weights, int64_t classes) {
+  DOPPIO_REQUIRE(weights.size() == classes, "it has {} {} for {} classes. Give one for each.",
+                 weights.size(), name, classes);
+  for (const float weight : weights) {
+    DOPPIO_REQUIRE(weight >= 0 && std::isfinite(weight), "a {} is {}, but must be 0 or more.", name,
+                   weight);
+  }
 }
 
 }  // namespace
@@ -36,34 +45,37 @@ double LeastClassWeight(const LossParameter& param) {
 void CheckSoftTargets(const LossParameter& param, int64_t classes) {
   DOPPIO_REQUIRE(param.label_smoothing() >= 0 && param.label_smoothing() <= 1,
                  "label_smoothing is {}, but must be from 0 to 1.", param.label_smoothing());
-  DOPPIO_REQUIRE(param.class_weight().empty() || param.class_weight_size() == classes,
-                 "it has {} class_weight for {} classes. Give one for each.",
-                 param.class_weight_size(), classes);
-  for (const float weight : param.class_weight()) {
-    DOPPIO_REQUIRE(weight >= 0 && std::isfinite(weight),
-                   "a class_weight is {}, but must be 0 or more.", weight);
+  DOPPIO_REQUIRE(param.class_weight().empty() || !param.weight_by_label_freqs(),
+                 "it has both class_weight and weight_by_label_freqs. Keep one.");
+  if (param.weight_by_label_freqs()) {
+    CheckClassWeights("class_weighting", param.class_weighting(), classes);
+  } else if (!param.class_weight().empty()) {
+    CheckClassWeights("class_weight", param.class_weight(), classes);
   }
 }
 
 void RefuseSoftTargets(const LossParameter& param) {
-  DOPPIO_REQUIRE(!HasSoftTargets(param),
-                 "only SoftmaxWithLoss has class_weight and label_smoothing. Remove them from "
-                 "loss_param.");
+  DOPPIO_REQUIRE(
+      !HasSoftTargets(param),
+      "only SoftmaxWithLoss has class_weight, label_smoothing and weight_by_label_freqs. "
+      "Remove them from loss_param.");
 }
 
 SoftTargets SoftTargetsOf(const LossParameter& param, graph::Value labels, const Shape& scores,
                           const graph::LabelAttributes& attributes) {
   const int axis = attributes.axis;
   const graph::Value one_hot = graph::OneHot(labels, scores, attributes);
-  const graph::Value hard = ClassWeighted(param, one_hot, axis);
+  const graph::Value hard = ClassWeighted(param.class_weight(), one_hot, axis);
   const graph::Value total = graph::Clip(graph::SumTo(hard, {}), LeastClassWeight(param), HUGE_VAL);
   const double smoothing = param.label_smoothing();
   if (smoothing == 0) {
-    return {hard, total};
+    return {
+        param.weight_by_label_freqs() ? ClassWeighted(ClassFactors(param), one_hot, axis) : hard,
+        total};
   }
   const graph::Value counted = graph::SumTo(one_hot, scores.With(axis, 1));
   const graph::Value smooth = (1 - smoothing) * one_hot + smoothing / scores[axis] * counted;
-  return {ClassWeighted(param, smooth, axis), total};
+  return {ClassWeighted(ClassFactors(param), smooth, axis), total};
 }
 
 }  // namespace caffe

@@ -1,5 +1,5 @@
 // What `label_smoothing` and `class_weight` make of labels, with the numbers of PyTorch's
-// cross_entropy.
+// cross_entropy; and SegNet's `class_weighting`.
 #pragma once
 
 #include "graph/ops/losses/labels.hpp"
@@ -9,7 +9,13 @@
 namespace caffe {
 
 inline bool HasSoftTargets(const LossParameter& param) {
-  return param.label_smoothing() != 0 || !param.class_weight().empty();
+  return param.label_smoothing() != 0 || !param.class_weight().empty() ||
+         param.weight_by_label_freqs();
+}
+
+// What multiplies the loss of each class; empty for nothing.
+inline const google::protobuf::RepeatedField<float>& ClassFactors(const LossParameter& param) {
+  return param.weight_by_label_freqs() ? param.class_weighting() : param.class_weight();
 }
 
 // Throws unless those options suit scores of this many classes.
