@@ -19,6 +19,7 @@
 #include "framework/layer_kinds.hpp"
 #include "framework/net.hpp"
 #include "framework/net/int8.hpp"
+#include "framework/net/prior_rules.hpp"
 #include "framework/net/sources.hpp"
 #include "framework/net/support.hpp"
 #include "framework/registry.hpp"
@@ -199,6 +200,7 @@ void Net<Dtype>::Build(NetParameter param) {
   CreateBlobs();
   for (int layer = 0; layer <= last_layer(); ++layer) {
     GiveWeights(std::move(imported_weights[layer]), parts_.layers[layer].get());
+    InferPriorRule(layer, runtime_, &parts_);
     InLayer(parts_.definition(layer), [&] { SetUpLayer(layer); });
     const size_t weights = parts_.layers[layer]->blobs().size();
     for (size_t i = 0; i < weights; ++i) {

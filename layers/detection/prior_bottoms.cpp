@@ -24,7 +24,8 @@ graph::PriorPredictions PredictionsIn(const graph::Values& bottoms, int64_t clas
   const Shape by_class = {scores[0], count, classes};
   DOPPIO_REQUIRE(offsets.count(1) == by_box.count(1),
                  "{} priors need {} offsets for each image, but its first bottom is {}. A "
-                 "convolution that predicts them needs {} outputs for each prior of a cell.",
+                 "convolution that predicts them needs {} outputs for each prior of a cell. "
+                 "A net of the fork FaceBoxes or TextBoxes needs that `rule` in each PriorBox.",
                  count, by_box.count(1), offsets, by_box.count(2));
   DOPPIO_REQUIRE(scores.count(1) == by_class.count(1),
                  "{} priors and {} classes need {} scores for each image, but its second bottom is "

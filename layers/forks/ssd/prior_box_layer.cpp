@@ -49,46 +49,85 @@ vector<float> OblongRatios(const PriorBoxParameter& param) {
   return ratios;
 }
 
+// A box that each cell has, in pixels.
+struct PriorShape {
+  float width;
+  float height;
+  float shift_x = 0;  // Of its centre, from where the options put that.
+  float shift_y = 0;
+};
+
+PriorBoxParameter::Rule RuleOf(const PriorBoxParameter& param) {
+  if (!param.has_denser_prior_boxes()) {
+    return param.rule();
+  }
+  DOPPIO_REQUIRE(!param.has_rule(), "it has both rule and denser_prior_boxes. Keep one.");
+  return param.denser_prior_boxes() ? PriorBoxParameter::TEXTBOXES : PriorBoxParameter::SSD;
+}
+
+// FaceBoxes tiles a cell with its two smallest sizes, a quarter of a side apart.
+void AddFaceBoxesSquares(float size, vector<PriorShape>* shapes) {
+  const int per_side = size == 32 ? 4 : size == 64 ? 2 : 1;
+  const int first = -(per_side / 2);
+  for (int row = first; row < first + per_side; ++row) {
+    for (int column = first; column < first + per_side; ++column) {
+      shapes->push_back({size - 1, size - 1, column * size / 4, row * size / 4});
+    }
+  }
+}
+
 // SSD's fork cuts min_size and max_size to whole pixels, and its weights were trained so.
-FloatPairs SidesByRatio(const PriorBoxParameter& param) {
+vector<PriorShape> ShapesByRatio(const PriorBoxParameter& param) {
   DOPPIO_REQUIRE(!param.min_size().empty(), "it needs a min_size, or a width and a height.");
   DOPPIO_REQUIRE(param.max_size().empty() || param.max_size_size() == param.min_size_size(),
                  "it has {} min_size and {} max_size. Give one max_size for each, or none.",
                  param.min_size_size(), param.max_size_size());
   const vector<float> ratios = OblongRatios(param);
-  FloatPairs sides;
+  vector<PriorShape> shapes;
   for (int i = 0; i < param.min_size_size(); ++i) {
     const float size = std::floor(param.min_size(i));
     DOPPIO_REQUIRE(size >= 1, "min_size is {}, but must be at least 1. It is in pixels.",
                    param.min_size(i));
-    sides.emplace_back(size, size);
+    if (RuleOf(param) == PriorBoxParameter::FACEBOXES) {
+      AddFaceBoxesSquares(size, &shapes);
+    } else {
+      shapes.push_back({size, size});
+    }
     if (!param.max_size().empty()) {
       DOPPIO_REQUIRE(param.max_size(i) > param.min_size(i),
                      "max_size is {}, but must be above min_size, {}.", param.max_size(i),
                      param.min_size(i));
       const float between = std::sqrt(size * std::floor(param.max_size(i)));
-      sides.emplace_back(between, between);
+      shapes.push_back({between, between});
     }
     for (const float ratio : ratios) {
-      sides.emplace_back(size * std::sqrt(ratio), size / std::sqrt(ratio));
+      shapes.push_back({size * std::sqrt(ratio), size / std::sqrt(ratio)});
     }
   }
-  return sides;
+  return shapes;
 }
 
-FloatPairs PriorSides(const PriorBoxParameter& param) {
+vector<PriorShape> PriorShapes(const PriorBoxParameter& param) {
   if (param.width().empty() && param.height().empty()) {
-    return SidesByRatio(param);
+    return ShapesByRatio(param);
   }
   DOPPIO_REQUIRE(
       param.min_size().empty() && param.max_size().empty() && param.aspect_ratio().empty(),
       "width and height take the place of min_size, max_size and aspect_ratio. Keep one kind.");
+  DOPPIO_REQUIRE(RuleOf(param) != PriorBoxParameter::FACEBOXES,
+                 "the rule FACEBOXES needs min_size, in place of width and height.");
   RequirePositive("width", param.width());
   RequirePositive("height", param.height());
-  return Paired("width and height", param.width(), param.height());
+  vector<PriorShape> shapes;
+  for (const auto& [width, height] : Paired("width and height", param.width(), param.height())) {
+    shapes.push_back({width, height});
+  }
+  return shapes;
 }
 
-vector<kernels::CellPrior> PriorsOfACell(const PriorBoxParameter& param) {
+// The steps are the sides of a cell, in pixels.
+vector<kernels::CellPrior> PriorsOfACell(const PriorBoxParameter& param, float step_x,
+                                         float step_y) {
   FloatPairs offsets = Paired("offset_w and offset_h", param.offset_w(), param.offset_h());
   DOPPIO_REQUIRE(offsets.empty() || !param.has_offset(),
                  "it has both offset and offset_h with offset_w. Keep one.");
@@ -96,9 +135,12 @@ vector<kernels::CellPrior> PriorsOfACell(const PriorBoxParameter& param) {
     offsets.emplace_back(param.offset(), param.offset());
   }
   vector<kernels::CellPrior> priors;
-  for (const auto& [width, height] : PriorSides(param)) {
+  for (const auto& [width, height, shift_x, shift_y] : PriorShapes(param)) {
     for (const auto& [x, y] : offsets) {
-      priors.push_back({width, height, x, y});
+      priors.push_back({width, height, x + shift_x / step_x, y + shift_y / step_y});
+      if (RuleOf(param) == PriorBoxParameter::TEXTBOXES) {
+        priors.push_back({width, height, x, 1});
+      }
     }
   }
   return priors;
@@ -130,9 +172,6 @@ void PriorBoxLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dt
                  "it has both step and step_h or step_w. Keep one.");
   const float least_step = std::min({param.step(), param.step_h(), param.step_w()});
   DOPPIO_REQUIRE(least_step >= 0, "a step is {}, but must be above 0.", least_step);
-  grid_.cell = PriorsOfACell(param);
-  grid_.variances = VariancesOf(param.variance());
-  grid_.clip = param.clip();
 }
 
 template <typename Dtype>
@@ -144,13 +183,16 @@ void PriorBoxLayer<Dtype>::Lower(Lowering& g) {
       "its bottoms must be a feature map and an image, of 4 axes each, but are {} and {}.", map,
       image);
   const PriorBoxParameter& param = this->layer_param_.prior_box_param();
-  kernels::PriorGrid grid = grid_;
+  kernels::PriorGrid grid = {};
   grid.rows = map[2];
   grid.columns = map[3];
   grid.image_height = FirstGiven(param.img_h(), param.img_size(), image[2]);
   grid.image_width = FirstGiven(param.img_w(), param.img_size(), image[3]);
   grid.step_y = FirstGiven(param.step_h(), param.step(), grid.image_height / map[2]);
   grid.step_x = FirstGiven(param.step_w(), param.step(), grid.image_width / map[3]);
+  grid.cell = PriorsOfACell(param, grid.step_x, grid.step_y);
+  grid.variances = VariancesOf(param.variance());
+  grid.clip = param.clip();
   g.set_top(0, graph::PriorBoxes(g.bottom(0), grid));
 }
 

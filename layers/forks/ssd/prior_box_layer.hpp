@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernels/detection/priors.hpp"
 #include "layers/detection/forward_only_layer.hpp"
 
 namespace caffe {
@@ -19,9 +18,6 @@ class PriorBoxLayer : public ForwardOnlyLayer<Dtype> {
   int ExactNumTopBlobs() const override { return 1; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Lower(Lowering& g) override;
-
- private:
-  kernels::PriorGrid grid_ = {};  // Without what depends on the shapes.
 };
 
 }  // namespace doppio
