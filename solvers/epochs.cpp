@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "framework/dataset.hpp"
+#include "framework/definition/pair_lists.hpp"
 #include "framework/layer_kinds.hpp"
 #include "solvers/option_place.hpp"
 
@@ -164,10 +165,10 @@ WholePass::WholePass(const Net<Dtype>& net) {
   records_ = sources[0].records;
   batch_size_ = sources[0].batch_size;
   const LayerParameter& param = net.layers()[layer_]->layer_param();
+  const auto pairs = PairListOptions(param);
   const bool shuffles = param.data_param().shuffle() || param.image_data_param().shuffle() ||
                         param.hdf5_data_param().shuffle() ||
-                        param.detection_data_param().shuffle() ||
-                        param.segmentation_data_param().shuffle();
+                        param.detection_data_param().shuffle() || (pairs && pairs->shuffle());
   DOPPIO_REQUIRE(records_ % batch_size_ == 0 || !shuffles,
                  "layer \"{}\" shuffles {} in batches of {}. It needs no shuffle, or a batch_size "
                  "that divides their number.",

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "data/database_source.hpp"
 #include "data/transformation.hpp"
+#include "framework/definition/pair_lists.hpp"
 #include "framework/layer_kinds.hpp"
 #include "framework/option_blocks.hpp"
 #include "io/weights/blob_proto.hpp"
@@ -147,10 +148,9 @@ Preprocessing PreprocessingOf(const LayerParameter& layer) {
   } else if (ReadsBlock(layer.type(), "window_data_param")) {
     SetResize(transform.crop_h(), transform.crop_w(), &preprocessing);
     transform.set_scale(layer.window_data_param().scale());
-  } else if (ReadsBlock(layer.type(), "segmentation_data_param")) {
-    const SegmentationDataParameter& pairs = layer.segmentation_data_param();
-    SetResize(pairs.new_height(), pairs.new_width(), &preprocessing);
-    preprocessing.set_antialias(true);
+  } else if (const auto pairs = PairListOptions(layer)) {
+    SetResize(pairs->new_height(), pairs->new_width(), &preprocessing);
+    preprocessing.set_antialias(layer.has_segmentation_data_param());
   } else if (IsKind(layer, LayerKind::kImageListSource) && (files.new_height() > 0 || sets_size)) {
     SetResize(files.new_height(), files.new_width(), &preprocessing);
   }

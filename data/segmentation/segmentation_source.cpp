@@ -8,12 +8,10 @@
 #include "data/chance.hpp"
 #include "data/picture.hpp"
 #include "data/resample.hpp"
-#include "io/file.hpp"
 
 namespace caffe {
 namespace {
 
-constexpr uint32_t kLongestSegmentedSide = 1 << 14;
 constexpr float kLargestZoom = 16;
 constexpr uint8_t kMarginGray = 128;
 
@@ -48,9 +46,9 @@ void CheckOptions(const SegmentationDataParameter& param,
   DOPPIO_REQUIRE((param.new_height() == 0) == (param.new_width() == 0),
                  "new_height is {} and new_width is {}. Give both, or neither.", param.new_height(),
                  param.new_width());
-  DOPPIO_REQUIRE(std::max({param.new_height(), param.new_width(), transform.crop_size()}) <=
-                     kLongestSegmentedSide,
-                 "new_height, new_width and crop_size must be at most {}.", kLongestSegmentedSide);
+  DOPPIO_REQUIRE(
+      std::max({param.new_height(), param.new_width(), transform.crop_size()}) <= kLongestPairSide,
+      "new_height, new_width and crop_size must be at most {}.", kLongestPairSide);
   DOPPIO_REQUIRE(param.min_zoom() > 0 && param.min_zoom() <= param.max_zoom() &&
                      param.max_zoom() <= kLargestZoom,
                  "min_zoom is {} and max_zoom is {}, but they must be in that order, above 0 and "
@@ -64,40 +62,19 @@ void CheckOptions(const SegmentationDataParameter& param,
 }  // namespace
 
 SegmentationSource::SegmentationSource(const LayerParameter& layer, Phase phase, Random stream)
-    : param_(layer.segmentation_data_param()),
+    : PairListSource(OriginOf(layer, layer.segmentation_data_param()),
+                     layer.segmentation_data_param().shuffle(), /*rand_skip=*/0, stream),
+      param_(layer.segmentation_data_param()),
       transform_(layer.transform_param()),
       phase_(phase),
-      coding_(param_),
-      origin_{FindFile(param_.source(), layer.source_location().file()), param_.root_folder(),
-              layer.source_location().file()},
-      pairs_(ReadPairList(origin_.list)),
-      order_(pairs_.size(), param_.shuffle(), stream.ForkAt(0)),
-      draws_(stream.ForkAt(1)) {
+      coding_(param_) {
   CheckOptions(param_, transform_);
 }
 
-std::vector<int64_t> SegmentationSource::ShuffledCounts() {
-  return std::vector<int64_t>(order_.shuffles() ? 1 : 0, listed_records());
-}
-
-Record SegmentationSource::Fetch(int64_t position) {
-  return RecordOf(pairs_[order_.ItemAt(position)], draws_.ForkAt(position));
-}
-
-// In the stored order, so that a net's shapes at set-up do not depend on the seed.
-Record SegmentationSource::Peek(int64_t position) {
-  return RecordOf(pairs_[position % pairs_.size()], Random(0));
-}
-
-Record SegmentationSource::RecordOf(const ListedPair& pair, Random random) const {
-  return {fmt::format("{}:{}", origin_.list, pair.line),
-          [this, &pair, random] { return Read(pair, random); }, true};
-}
-
 Example SegmentationSource::Read(const ListedPair& pair, Random random) const {
-  const Image stored = ReadImage(FindListedFile(pair.image, origin_),
-                                 transform_.force_gray() ? ColorMode::kGray : ColorMode::kColor);
-  const std::string mask_path = FindListedFile(pair.annotation, origin_);
+  const Image stored =
+      ReadImage(Find(pair.image), transform_.force_gray() ? ColorMode::kGray : ColorMode::kColor);
+  const std::string mask_path = Find(pair.annotation);
   const Mask mask = ReadMask(mask_path);
   RequireSizeOfImage(mask, mask_path, stored);
 

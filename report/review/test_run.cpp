@@ -6,6 +6,7 @@
 
 #include "base/check.hpp"
 #include "framework/dataset.hpp"
+#include "framework/definition/pair_lists.hpp"
 #include "framework/layer_kinds.hpp"
 #include "framework/net/weight_files.hpp"
 #include "io/file.hpp"
@@ -21,8 +22,8 @@ std::map<std::string, std::string> FilesListedFor(const LayerParameter& layer) {
     return FindFile(source, layer.source_location().file());
   };
   std::map<std::string, std::string> files;
-  if (layer.has_segmentation_data_param()) {
-    const std::string list = list_named(layer.segmentation_data_param().source());
+  if (const auto pairs = PairListOptions(layer)) {
+    const std::string list = list_named(pairs->source());
     for (const ListedPair& pair : ReadPairList(list)) {
       files[fmt::format("{}:{}", list, pair.line)] = pair.image;
     }

@@ -12,6 +12,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/definition/describe.hpp"
+#include "framework/definition/pair_lists.hpp"
 #include "framework/layer_kinds.hpp"
 #include "framework/net/support.hpp"
 #include "framework/option_blocks.hpp"
@@ -38,21 +39,21 @@ std::vector<std::string> TopsOfSources(const NetParameter& net) {
   return sources;
 }
 
-bool GivesMasks(const LayerParameter& layer) {
-  return ReadsBlock(layer.type(), "segmentation_data_param");
-}
+bool GivesMasks(const LayerParameter& layer) { return PairListOptions(layer).has_value(); }
 
 // The database, list or folder that a data layer reads; nothing for any other layer.
 std::optional<std::string> DataSourceOf(const LayerParameter& layer) {
   if (!IsKind(layer, LayerKind::kSource)) {
     return std::nullopt;
   }
+  if (GivesMasks(layer)) {
+    return PairListOptions(layer)->source();
+  }
   const std::map<std::string, std::string> by_block = {
       {"data_param", layer.data_param().source()},
       {"detection_data_param", layer.detection_data_param().source()},
       {"hdf5_data_param", layer.hdf5_data_param().source()},
       {"image_data_param", layer.image_data_param().source()},
-      {"segmentation_data_param", layer.segmentation_data_param().source()},
       {"window_data_param", layer.window_data_param().source()}};
   for (const auto& [block, source] : by_block) {
     if (ReadsBlock(layer.type(), block)) {
@@ -107,8 +108,8 @@ std::string TroubleWithData(const LayerParameter& layer) {
   }
   return TroubleOf(layer, [&] {
     const std::string& definition = layer.source_location().file();
-    const std::string& root = GivesMasks(layer) ? layer.segmentation_data_param().root_folder()
-                                                : layer.image_data_param().root_folder();
+    const std::string root = GivesMasks(layer) ? PairListOptions(layer)->root_folder()
+                                               : layer.image_data_param().root_folder();
     const ListOrigin origin = {FindFile(*source, definition), root, definition};
     if (layer.transform_param().has_mean_file()) {
       FindFile(layer.transform_param().mean_file(), definition);
@@ -127,7 +128,7 @@ int64_t BatchSizeOf(const LayerParameter& layer) {
     return layer.image_data_param().batch_size();
   }
   if (GivesMasks(layer)) {
-    return layer.segmentation_data_param().batch_size();
+    return PairListOptions(layer)->batch_size();
   }
   return std::max({layer.data_param().batch_size(), layer.hdf5_data_param().batch_size(),
                    layer.window_data_param().batch_size()});
@@ -137,15 +138,20 @@ int64_t BatchSizeOf(const LayerParameter& layer) {
 std::optional<Shape> ImagesByOptions(const LayerParameter& layer) {
   const TransformationParameter& transform = layer.transform_param();
   const ImageDataParameter& files = layer.image_data_param();
-  const SegmentationDataParameter& pairs = layer.segmentation_data_param();
-  const int64_t channels =
-      transform.force_gray() || !files.is_color() ? 1 : std::max(transform.mean_value_size(), 3);
+  const SegmentationDataParameter pairs =
+      PairListOptions(layer).value_or(SegmentationDataParameter());
+  const DenseImageDataParameter& dense = layer.dense_image_data_param();
+  const bool is_gray = transform.force_gray() || !files.is_color() || !dense.is_color();
+  const int64_t channels = is_gray ? 1 : std::max(transform.mean_value_size(), 3);
+  // SegNet's definitions give no size, but their Upsample layers are written for CamVid's.
+  const Shape usual = layer.has_dense_image_data_param() ? Shape{360, 480} : Shape{0, 0};
   for (const Shape& size :
        {Shape{transform.crop_size(), transform.crop_size()},
         Shape{transform.crop_h(), transform.crop_w()},
         Shape{transform.resize_param().height(), transform.resize_param().width()},
         Shape{files.new_height(), files.new_width()},
-        Shape{pairs.new_height(), pairs.new_width()}}) {
+        Shape{dense.crop_height(), dense.crop_width()},
+        Shape{pairs.new_height(), pairs.new_width()}, usual}) {
     if (size[0] > 0 && size[1] > 0 && BatchSizeOf(layer) > 0) {
       return Shape{BatchSizeOf(layer), channels}.Append(size);
     }
@@ -166,7 +172,8 @@ std::optional<Shape> ShapeByOptions(const LayerParameter& layer, int top, const 
     return std::nullopt;
   }
   if (GivesMasks(layer) && first.rank() == 4) {
-    return first.With(1, 1);
+    const int64_t factor = std::max(layer.dense_image_data_param().label_divide_factor(), 1U);
+    return Shape{first[0], 1, first[2] / factor, first[3] / factor};
   }
   // A row for each box, of which each picture is taken to have one.
   return IsKind(layer, LayerKind::kBoxSource) ? Shape{1, 1, first[0], 8} : Shape{first[0]};

@@ -4,7 +4,9 @@ load("//bazel:rules.bzl", "doppio_layers")
 doppio_layers(
     name = "segnet",
     deps = [
+        "//data/segmentation",
         "//graph/ops/vision",
+        "//layers/data",
         "//layers/normalization",
     ],
 )
