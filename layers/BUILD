@@ -9,6 +9,7 @@ FAMILIES = [
     "//layers/forks/rcnn",
     "//layers/forks/segnet",
     "//layers/forks/ssd",
+    "//layers/forks/yolo",
     "//layers/linear",
     "//layers/loss",
     "//layers/normalization",

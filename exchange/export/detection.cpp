@@ -159,9 +159,26 @@ Names ExportRoiAlign(const LayerView& layer, GraphWriter& graph) {
       attributes)};
 }
 
+Names ExportReorg(const LayerView& layer, GraphWriter& graph) {
+  const int64_t stride = layer.param.reorg_param().stride();
+  const Value& x = layer.exact[0];
+  if (layer.param.reorg_param().reverse()) {
+    return {graph.Op("DepthToSpace", {x.name}, {{"blocksize", stride}})};
+  }
+  const int64_t channels = x.Fixed(1);
+  const int64_t area = stride * stride;
+  const int64_t height = x.Fixed(2);
+  const int64_t width = x.Fixed(3);
+  const Value spread =
+      graph.ReplaceAxes(x, 1, 4, {channels / area, height * stride, width * stride});
+  const Value moved = {graph.Op("SpaceToDepth", {spread.name}, {{"blocksize", stride}}), x.shape};
+  return {graph.ReplaceAxes(moved, 1, 4, {channels * area, height / stride, width / stride}).name};
+}
+
 const ExporterRegistration kDetectionExporters({
     {"DetectionOutput", ExportDetectionOutput},
     {"PriorBox", ExportPriorBox},
+    {"Reorg", ExportReorg},
     {"ROIAlign", ExportRoiAlign},
     {"ROIPooling", ExportRoiPooling},
 });

@@ -15,13 +15,10 @@ struct Fork {
 constexpr Fork kForks[] = {
     {"SSD's fork", "VideoData noise_param height_scale width_scale"},
     {"py-faster-rcnn", "roi_data_layer.layer rpn.anchor_target_layer rpn.proposal_target_layer"},
-    {"R-FCN's fork", "BoxAnnotatorOHEM SmoothL1LossOHEM SoftmaxWithLossOHEM PRE_FIXED"},
     {"the forks for RetinaNet", "FocalLoss"},
     {"the forks for deformable convolution",
      "DeformableConvolution deformable_convolution_param DeformablePSROIPooling"},
     {"RefineDet's fork", "objectness_score"},
-    {"SegNet's fork",
-     "DenseImageData dense_image_data_param class_weighting weight_by_label_freqs"},
     {"DeepLab's forks",
      "ImageSegData SegAccuracy DenseCRF MatWrite MatRead dense_crf_param mat_write_param "
      "mat_read_param seg_accuracy_param label_type scale_factors hole"},
@@ -30,9 +27,8 @@ constexpr Fork kForks[] = {
     {"the ports of MobileNet v2", "ReLU6.negative_slope"},
     {"HED's fork", "ImageLabelmapData"},
     {"the ports of YOLO",
-     "Reorg Region Yolo Mish RegionLoss Yolov3 YoloDetectionOutput Yolov3DetectionOutput "
-     "reorg_param region_param yolo_param mish_param region_loss_param yolov3_param "
-     "yolo_detection_output_param yolov3_detection_output_param"},
+     "Region Yolo Mish RegionLoss Yolov3 region_param yolo_param mish_param region_loss_param "
+     "yolov3_param"},
     {"OpenPose's forks",
      "CPMData OPData ImResize Nms cpm_transform_param op_transform_param imresize_param"},
     {"FlowNet's fork",
@@ -85,10 +81,15 @@ std::vector<UnimplementedOption> UnimplementedOptions(const LayerParameter& laye
                 {"width_scale", reads_scales && resize.width_scale() != 0},
                 {"ReLU6.negative_slope", layer.type() == "ReLU6" && leaks}});
   for (const auto& [field, is_set] : {std::pair("label_smoothing", loss.label_smoothing() != 0),
-                                      {"class_weight", !loss.class_weight().empty()}}) {
+                                      {"class_weight", !loss.class_weight().empty()},
+                                      {"weight_by_label_freqs", loss.weight_by_label_freqs()}}) {
     if (is_set && layer.type() != "SoftmaxWithLoss") {
       options.push_back({field, fmt::format("{} is set, which only SoftmaxWithLoss has.", field)});
     }
+  }
+  if (loss.balance_classes() && layer.type() != "SigmoidCrossEntropyLoss") {
+    options.push_back(
+        {"balance_classes", "balance_classes is set, which only SigmoidCrossEntropyLoss has."});
   }
   return options;
 }

@@ -30,6 +30,25 @@ struct DetectionRules {
 // score. If K would be 0, there is a row for each image: its index, then -1s.
 extern Kernel<Tensor(const Context&, const PriorPredictions&, const DetectionRules&)> Detect;
 
+// The size of a box whose offsets are 0, in cells.
+struct GridAnchor {
+  float width;
+  float height;
+};
+
+struct GridRules {
+  std::vector<std::vector<GridAnchor>> anchors;  // For each map: those of every cell.
+  bool softmax;                                  // Over the classes; else a sigmoid of each.
+  float least_score;                             // A detection scores above this.
+  float most_overlap;                            // Of two kept boxes, whatever their classes.
+};
+
+// YOLO's detections, as Detect gives them, in fractions of the image and with classes from 1. Each
+// map is (N, A (5 + C), H, W): for each anchor, the offsets of x, y, width and height, the logit
+// that it holds an object, and those of the C classes.
+extern Kernel<Tensor(const Context&, const std::vector<Tensor>& maps, const GridRules&)>
+    DetectInGrids;
+
 struct ProposalRules {
   std::vector<Box> anchors;  // Those of the first cell, in pixels.
   float stride;              // From one cell to the next.

@@ -98,5 +98,10 @@ extern Kernel<Verdicts(const Context&, const Tensor& detections, const Tensor& o
                        const JudgingRules&, int64_t first_picture)>
     JudgeDetections;
 
+// Of the shape of `losses`: 1 for the `count` regions of each image that have the highest loss, and
+// 0 for the others. `images` has each region's image. NaN is highest, and a tie goes to the first.
+extern Kernel<Tensor(const Context&, const Tensor& images, const Tensor& losses, int64_t count)>
+    HardestRegions;
+
 }  // namespace kernels
 }  // namespace caffe

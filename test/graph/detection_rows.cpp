@@ -85,6 +85,9 @@ Values BoxLoss(const Values& x, const TargetRules& rules) {
 
 const Row kBoxLossRows[] = {
     {"SmoothL1", {Between({3, 7}, -2, 2)}, OF(SmoothL1(x[0], 1), SmoothL1(x[0], 1.5))},
+    {"HardestRegions",
+     {Fixed({4})},
+     OF(HardestRegions(Constant(x[0], Tensor::FromVector<float>({4}, {0, 1, 0, 0})), x[0], 2))},
     {"MultiBox", {{2, 6, 1, 4}, {2, 6, 3}}, OF(BoxLoss(x, MinedBy(Mining::kNegatives)))},
     {"MultiBoxOfTheHardest", {{2, 6, 1, 4}, {2, 6, 3}}, OF(BoxLoss(x, MinedBy(Mining::kHardest)))},
     {"MultiBoxForEachClass", {{2, 6, 3, 4}, {2, 6, 3}}, OF(BoxLoss(x, MinedBy(Mining::kAll)))},
@@ -132,6 +135,10 @@ const Row kDetectionRows[] = {
     {"DetectNothing",
      {Fixed({2, 6, 3, 4}), Fixed({2, 6, 3})},
      OF(DetectedAbove(x, 2)),
+     /*variable_axis=*/2},
+    {"DetectInGrids",
+     {Fixed({2, 14, 2, 3}), Fixed({2, 7, 4, 6})},
+     OF(DetectInGrids(x, {{{{1, 2}, {2, 1}}, {{1.5, 1.5}}}, true, 0.3, 0.45})),
      /*variable_axis=*/2},
     {"Propose", {Fixed({2, 2, 2, 3}), Fixed({2, 8, 2, 3})}, OF(Proposed(x)), /*variable_axis=*/0},
     {"JudgeDetections",

@@ -50,6 +50,22 @@ class SmoothL1Op final : public Operation {
   double sigma_;
 };
 
+class HardestRegionsOp final : public Operation {
+ public:
+  explicit HardestRegionsOp(int64_t count) : count_(count) {}
+
+  const char* name() const override { return "HardestRegions"; }
+  std::string attributes() const override { return fmt::format("count={}", count_); }
+  Types Infer(const Values& x) const override { return {x[1].type()}; }
+  Tensors Run(const Call& x) const override {
+    return {kernels::HardestRegions(x.context(), x[0], x[1], count_)};
+  }
+  Values Gradient(const Backprop& node) const override { return {}; }
+
+ private:
+  int64_t count_;
+};
+
 // The rows at `indices`, where a row runs along the last axis.
 Tensor PickedRows(const Context& context, const Tensor& x, const Tensor& indices) {
   const int64_t width = x.size(-1);
@@ -152,6 +168,10 @@ class DenseBoxLossOp final : public Operation {
 }  // namespace
 
 Value SmoothL1(Value x, double sigma) { return Apply<SmoothL1Op>({x}, sigma); }
+
+Value HardestRegions(Value images, Value losses, int64_t count) {
+  return Apply<HardestRegionsOp>({images, losses}, count);
+}
 
 MatchedLoss MultiBoxLoss(const PriorPredictions& predictions, Value objects,
                          const kernels::TargetRules& rules, double offset_weight) {

@@ -10,6 +10,9 @@ namespace caffe::graph {
 // For each element: (sigma x)^2 / 2 near 0, continued by straight lines from where its slope is 1.
 Value SmoothL1(Value x, double sigma);
 
+// See kernels::HardestRegions. No gradient flows through it.
+Value HardestRegions(Value images, Value losses, int64_t count);
+
 // Two scalars.
 struct MatchedLoss {
   Value sum;

@@ -24,6 +24,25 @@ class DetectOp final : public Operation {
   kernels::DetectionRules rules_;
 };
 
+class DetectInGridsOp final : public Operation {
+ public:
+  explicit DetectInGridsOp(kernels::GridRules rules) : rules_(std::move(rules)) {}
+
+  const char* name() const override { return "DetectInGrids"; }
+  Types Infer(const Values& x) const override { return {{{1, 1, 1, 7}, x[0].element()}}; }
+  Tensors Run(const Call& x) const override {
+    Tensors maps(rules_.anchors.size());
+    for (size_t i = 0; i < maps.size(); ++i) {
+      maps[i] = x[i];
+    }
+    return {WithFourAxes(kernels::DetectInGrids(x.context(), maps, rules_))};
+  }
+  Values Gradient(const Backprop& node) const override { return {}; }
+
+ private:
+  kernels::GridRules rules_;
+};
+
 class ProposeOp final : public Operation {
  public:
   explicit ProposeOp(kernels::ProposalRules rules) : rules_(std::move(rules)) {}
@@ -68,6 +87,10 @@ class JudgeDetectionsOp final : public Operation {
 
 Value Detect(const PriorPredictions& predictions, const kernels::DetectionRules& rules) {
   return Apply<DetectOp>({predictions.offsets, predictions.scores, predictions.priors}, rules);
+}
+
+Value DetectInGrids(const Values& maps, const kernels::GridRules& rules) {
+  return Apply<DetectInGridsOp>(maps, rules);
 }
 
 Proposals Propose(Value scores, Value offsets, Value images, const kernels::ProposalRules& rules) {

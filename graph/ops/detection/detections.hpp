@@ -12,6 +12,9 @@ namespace caffe::graph {
 // (1, 1, K, 7): see kernels::Detect.
 Value Detect(const PriorPredictions& predictions, const kernels::DetectionRules& rules);
 
+// (1, 1, K, 7): see kernels::DetectInGrids.
+Value DetectInGrids(const Values& maps, const kernels::GridRules& rules);
+
 struct Proposals {
   Value regions;  // (R, 5).
   Value scores;   // (R, 1).

@@ -5,18 +5,12 @@
 
 #include "base/threads.hpp"
 #include "kernels/reference/detection/box_coding.hpp"
-#include "kernels/reference/detection/rows.hpp"
+#include "kernels/reference/detection/findings.hpp"
 #include "kernels/reference/detection/suppression.hpp"
 
 namespace caffe::kernels {
 namespace reference {
 namespace {
-
-struct Finding {
-  int64_t label;
-  float score;
-  Box box;
-};
 
 std::vector<std::vector<Candidate>> CandidatesByClass(const PredictionReader& predictions,
                                                       int64_t image, const DetectionRules& rules) {
@@ -78,19 +72,7 @@ Tensor Detect(const Context& context, const PriorPredictions& predicted,
                   findings[image] = FindInImage(predictions, image, rules);
                 }
               });
-  std::vector<float> rows;
-  for (size_t image = 0; image < findings.size(); ++image) {
-    for (const auto& [label, score, box] : findings[image]) {
-      rows.insert(rows.end(), {static_cast<float>(image), static_cast<float>(label), score,
-                               box.xmin, box.ymin, box.xmax, box.ymax});
-    }
-  }
-  if (rows.empty()) {
-    for (size_t image = 0; image < findings.size(); ++image) {
-      rows.insert(rows.end(), {static_cast<float>(image), -1, -1, -1, -1, -1, -1});
-    }
-  }
-  return RowsOf(context, rows, 7, predicted.scores.type());
+  return DetectionRows(context, findings, predicted.scores.type());
 }
 
 }  // namespace

@@ -5,6 +5,7 @@ doppio_layers(
     name = "rcnn",
     deps = [
         "//graph/ops/detection",
+        "//graph/ops/sequence",
         "//kernels/detection",
         "//layers/detection",
         "//layers/loss",
