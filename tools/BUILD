@@ -70,6 +70,7 @@ doppio_library(
         "//io/text:json",
         "//io/text:lists",
         "//io/text:prototxt",
+        "//kernels/detection",
         "//layers",
         "//models:pretrained",
         "//report",

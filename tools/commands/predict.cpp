@@ -94,11 +94,15 @@ void NameClasses(const ClassNames& names, vector<Prediction>* outputs) {
     if (output.classes == 0) {
       continue;
     }
-    if (names.AreFor(output.classes, outputs->size() == 1 && FLAGS_blobs.empty())) {
+    const bool fits = names.AreFor(output.classes, outputs->size() == 1 && FLAGS_blobs.empty());
+    const bool fits_from_1 =
+        output.has_no_class_0 && names.AreFor(output.classes - 1, /*is_only_output=*/false);
+    if (fits || fits_from_1) {
+      output.first_named = fits_from_1 && !names.are_numbered() ? 1 : 0;
       output.names = &names;
       any_is_named = true;
     } else {
-      unnamed_classes = output.classes;
+      unnamed_classes = output.classes - (output.has_no_class_0 ? 1 : 0);
     }
   }
   if (unnamed_classes > 0 && !any_is_named) {
@@ -109,6 +113,7 @@ void NameClasses(const ClassNames& names, vector<Prediction>* outputs) {
 void RunPredict(const Operands& files) {
   ApplyRunFlags();
   CheckPredictionFlags();
+  CheckRegionFlags();
   const string format = FormatOfResults();
   const auto read = [&] {
     return FilteredWithMetadata(ReadModel(TEST, nullptr, ShapesOfArrays(files)));
@@ -152,9 +157,9 @@ const CommandRegistration kPredictCommand({
     "Run a net on arrays or pictures",
     "--model=NET [FILE...]",
     WithPictureFlags({"model", "weights", "input", "output", "json", "blobs"},
-                     {"batch_size", "labels", "top_k", "threshold", "output_range", "fcn_crop",
-                      "allow_fresh", "phase", "stage", "level", "seed", "precision", "threads",
-                      "gpu"}),
+                     {"batch_size", "labels", "top_k", "threshold", "nms_threshold", "output_range",
+                      "fcn_crop", "allow_fresh", "phase", "stage", "level", "seed", "precision",
+                      "threads", "gpu"}),
     "--model=deploy.prototxt --weights=net.caffemodel --input=data=x.npy --output=y.npz",
     RunPredict,
 });

@@ -22,6 +22,8 @@ class ClassNames {
   // "class 7" for one that has no name.
   std::string operator[](int64_t index) const;
 
+  // Whether their file gives each its label, rather than only their order.
+  bool are_numbered() const { return are_numbered_; }
   // Whether they name the classes of an output that has so many. A net's only output may have more
   // than the model has learnt.
   bool AreFor(int64_t classes, bool is_only_output) const;

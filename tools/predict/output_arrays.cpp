@@ -20,6 +20,9 @@ class ArrayWriter : public PredictionSink {
 
   void Add(const PredictedBatch& batch) override {
     for (const Prediction& output : batch.outputs) {
+      if (output.kind == Prediction::kDecodedDetections) {
+        continue;
+      }
       Parts& parts = blobs_[output.blob];
       parts.values.push_back(output.value.Clone());
       if (output.has_detections()) {

@@ -18,6 +18,9 @@ class TextPrinter : public PredictionSink {
  public:
   void Add(const PredictedBatch& batch) override {
     for (const Prediction& output : batch.outputs) {
+      if (output.is_decoded) {
+        continue;
+      }
       if (output.has_detections()) {
         PrintDetections(output, batch);
       } else if (output.kind == Prediction::kScores) {

@@ -76,9 +76,9 @@ std::vector<Detection> DetectionsIn(const Prediction& output, const PredictedBat
                            row[kTop],
                            row[kRight],
                            row[kBottom]};
+    const bool stays = batch.pictures.empty() || output.kind == Prediction::kDecodedDetections;
     const bool in_pixels = output.kind == Prediction::kPixelDetections;
-    detections.push_back(
-        batch.pictures.empty() ? box : InPicture(box, in_pixels, batch.pictures[item].framing));
+    detections.push_back(stays ? box : InPicture(box, in_pixels, batch.pictures[item].framing));
   }
   std::stable_sort(
       detections.begin(), detections.end(),

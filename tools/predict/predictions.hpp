@@ -14,19 +14,24 @@ namespace caffe {
 
 struct Prediction {
   enum Kind {
-    kValues,           // Anything else.
-    kScores,           // (N, K): a score for each class.
-    kDetections,       // (1, 1, rows, 7), in fractions of the input's size.
-    kPixelDetections,  // The same in its pixels.
-    kImages,           // (N, C, H, W).
-    kPixelScores,      // The same, where C counts classes that have names.
-    kClassMaps,        // (N, 1, H, W): a class for each pixel.
+    kValues,             // Anything else.
+    kScores,             // (N, K): a score for each class.
+    kDetections,         // (1, 1, rows, 7), in fractions of the input's size.
+    kPixelDetections,    // The same in its pixels.
+    kDecodedDetections,  // The same in the pixels of the image's file, made from other results.
+    kImages,             // (N, C, H, W).
+    kPixelScores,        // The same, where C counts classes that have names.
+    kClassMaps,          // (N, 1, H, W): a class for each pixel.
   };
 
-  bool has_detections() const { return kind == kDetections || kind == kPixelDetections; }
+  bool has_detections() const {
+    return kind == kDetections || kind == kPixelDetections || kind == kDecodedDetections;
+  }
   // Whether its first axis counts that many items.
   bool has_items(int64_t items) const { return value.rank() > 0 && value.size(0) == items; }
-  std::string NameOf(int64_t label) const { return names ? (*names)[label] : ClassNames()[label]; }
+  std::string NameOf(int64_t label) const {
+    return names ? (*names)[label - first_named] : ClassNames()[label];
+  }
 
   std::string blob;
   Kind kind;
@@ -34,6 +39,9 @@ struct Prediction {
   bool is_net_output = false;
   int64_t classes = 0;                // Of scores and detections.
   const ClassNames* names = nullptr;  // If its classes have any.
+  bool has_no_class_0 = false;        // Its classes count from 1, though it has no background.
+  int64_t first_named = 0;            // The class that the first of `names` is for.
+  bool is_decoded = false;  // Whether another result has the detections that it stands for.
 };
 
 struct PredictedBatch {

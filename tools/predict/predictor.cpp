@@ -6,6 +6,7 @@
 #include "base/check.hpp"
 #include "framework/layer_kinds.hpp"
 #include "framework/net/int8.hpp"
+#include "framework/option_blocks.hpp"
 #include "solvers/checks/checks.hpp"
 #include "tools/flags/net_flags.hpp"
 #include "tools/flags/weight_files.hpp"
@@ -104,6 +105,16 @@ bool IsExportedDetections(const Net<float>& net, const Shape& shape) {
   return !net.class_names().empty() && shape == Shape{1, 1, shape[2], 7};
 }
 
+// Of YOLO's layers; 0 for any other.
+int64_t YoloClassesOf(const LayerParameter& layer) {
+  if (ReadsBlock(layer.type(), "yolo_detection_output_param")) {
+    return layer.yolo_detection_output_param().num_classes();
+  }
+  return ReadsBlock(layer.type(), "yolov3_detection_output_param")
+             ? layer.yolov3_detection_output_param().num_classes()
+             : 0;
+}
+
 Prediction PredictionOf(const Net<float>& net, const string& blob) {
   const LayerParameter& maker = MakerOf(net, blob);
   const Tensor value = net.tensor(blob);
@@ -113,6 +124,10 @@ Prediction PredictionOf(const Net<float>& net, const string& blob) {
   output.classes = output.kind == Prediction::kScores
                        ? value.size(1)
                        : maker.detection_output_param().num_classes();
+  if (const int64_t classes = YoloClassesOf(maker); classes > 0) {
+    output.classes = classes + 1;
+    output.has_no_class_0 = true;
+  }
   if (output.kind == Prediction::kImages && output.is_net_output &&
       IsExportedDetections(net, value.shape())) {
     output.kind = Prediction::kDetections;
@@ -136,7 +151,10 @@ Predictor::Predictor(NetParameter definition, const vector<string>& blobs, const
   }
   blobs_ = Distinct(blobs_);
   DOPPIO_REQUIRE(!blobs_.empty(), "the net has no outputs. Name some with --blobs.");
-  net_->KeepOnly(blobs_, Net<float>::kForwardOnly);
+  decoder_ = blobs.empty() ? RegionDecoder::Find(*net_, blobs_) : std::nullopt;
+  vector<string> kept = decoder_ ? decoder_->blobs() : vector<string>();
+  kept.insert(kept.end(), blobs_.begin(), blobs_.end());
+  net_->KeepOnly(Distinct(kept), Net<float>::kForwardOnly);
   checks::Check(checks::TestJob(*net_, 0), checks::kOtherCommand);
   LoadWeightsFor(blobs_, FLAGS_weights, net_.get());
   if (for_pictures && HasInt8Layers(*net_)) {
@@ -160,6 +178,9 @@ PredictedBatch Predictor::Run(int64_t batch) {
   PredictedBatch results = {{}, given.items, given.pictures};
   for (const string& blob : blobs_) {
     results.outputs.push_back(PredictionOf(*net_, blob));
+  }
+  if (decoder_) {
+    decoder_->AddDetections(*net_, &results);
   }
   return results;
 }

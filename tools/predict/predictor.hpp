@@ -6,6 +6,7 @@
 #include "framework/net.hpp"
 #include "tools/predict/input_files.hpp"
 #include "tools/predict/predictions.hpp"
+#include "tools/predict/region_decoder.hpp"
 
 namespace caffe {
 
@@ -13,7 +14,8 @@ namespace caffe {
 class Predictor {
  public:
   // With no `blobs`, it gives the net's outputs and what a final Silence hides; for pictures, also
-  // the regions of a Proposal layer. `inputs` outlives this.
+  // the regions of a Proposal layer; and the detections in Faster R-CNN's outputs. `inputs`
+  // outlives this.
   Predictor(NetParameter definition, const vector<string>& blobs, const InputFiles& inputs);
 
   const vector<string>& blobs() const { return blobs_; }
@@ -26,6 +28,7 @@ class Predictor {
   const InputFiles& inputs_;
   std::unique_ptr<Net<float>> net_;
   vector<string> blobs_;
+  std::optional<RegionDecoder> decoder_;
   std::optional<Random> first_random_;
   vector<StatePart> first_states_;  // By layer.
 };
