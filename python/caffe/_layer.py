@@ -4,6 +4,7 @@ import importlib.util
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from enum import IntEnum
 from pathlib import Path
 from types import ModuleType
 
@@ -14,13 +15,23 @@ from caffe.proto import caffe_pb2
 Handles = Sequence[_native.Blob]
 
 
+class Phase(IntEnum):
+    """Equal to `caffe.TRAIN` or `caffe.TEST`. It prints its name, as in Faster R-CNN's Caffe."""
+
+    TRAIN = caffe_pb2.TRAIN
+    TEST = caffe_pb2.TEST
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Layer:
     """The base of Python layers. In `Net.layers` it also stands for each built-in layer.
 
     Attributes:
         blobs: The weights. Add to them in `setup`, with `self.blobs.add_blob(*shape)`.
         param_str: The text of `python_param.param_str`.
-        phase: `caffe.TRAIN` or `caffe.TEST`.
+        phase: `caffe.TRAIN` or `caffe.TEST`. `str` gives "TRAIN" or "TEST".
     """
 
     type = "Python"
@@ -28,7 +39,7 @@ class Layer:
     def __init__(self, definition: caffe_pb2.LayerParameter | None = None) -> None:
         definition = caffe_pb2.LayerParameter() if definition is None else definition
         self.blobs = BlobVec()
-        self.phase: int = definition.phase
+        self.phase: int = Phase(definition.phase)
         self.param_str: str = definition.python_param.param_str
         self.param_str_ = self.param_str  # Its name in Faster R-CNN's Caffe.
 

@@ -310,6 +310,26 @@ class Net:
         """Calls `callback` with each layer's index, after its backward pass."""
         self._watch(self._handle.after_backward, callback)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The layers, the weights, the inputs, and what a subclass or a script has added."""
+        with self._lock:
+            own = vars(Net._of(self._handle, self._lock)).keys() | vars(Net).keys()
+            return {
+                "layers": self._handle.serialize(),
+                "inputs": {name: self.blobs[name].value for name in self.inputs},
+                "outputs": self._promised,
+                "attributes": {key: value for key, value in vars(self).items() if key not in own},
+            }
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        self._attach(_native.deserialize_net(state["layers"]), new_lock())
+        for name, values in state["inputs"].items():
+            self.blobs[name].value = values
+        self.reshape()
+        self._promised = state["outputs"]
+        self._keep(self._promised)
+        vars(self).update(state["attributes"])
+
     def __repr__(self) -> str:
         return f"<caffe.Net {self.name!r}: {self.inputs} -> {self.outputs}>"
 

@@ -77,6 +77,13 @@ def coord_map(fn: Function) -> Map:
     """The map from a layer's bottom to its top."""
     if fn.type_name in PASS_THROUGH_LAYERS:
         return IDENTITY
+    if fn.type_name == "Concat":
+        # The axes after the joined one stay as they are.
+        options = fn.options().concat_param
+        axis = options.concat_dim if options.HasField("concat_dim") else options.axis
+        if axis not in (0, 1):
+            raise UndefinedMapException(f"a Concat along axis {axis} keeps no positions.")
+        return IDENTITY
     if fn.type_name == "Crop":
         first_axis, offset = crop_params(fn)
         return first_axis - 1, 1, -offset

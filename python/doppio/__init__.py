@@ -6,6 +6,7 @@ model.save("pets.onnx")
 """
 
 from caffe import Error, get_num_threads, set_num_threads
+from doppio import dnn
 from doppio._losses import LossFunction
 from doppio._mlp import mlp
 from doppio._model import Model, load
@@ -16,6 +17,7 @@ __all__ = [
     "History",
     "LossFunction",
     "Model",
+    "dnn",
     "get_num_threads",
     "load",
     "mlp",

@@ -14,6 +14,7 @@ using WithoutGil = py::call_guard<GilReleased, ForkDelay>;
 
 void BindBlob(py::module_& module);
 void BindNet(py::module_& module);
+void BindWeights(py::module_& module);
 void BindSolver(py::module_& module);
 void BindModel(py::module_& module);
 void BindPythonLayer(py::module_& module);

@@ -72,6 +72,13 @@ void SetElements(const BlobHandle& handle, const py::buffer& array) {
   std::visit([&](const auto& blob) { blob->set_data(elements); }, handle.blob);
 }
 
+// The caller never writes to `array` again.
+void BorrowElements(const BlobHandle& handle, const py::buffer& array) {
+  const Tensor elements = TensorOver(array);
+  handle.As<float>()->Resize(elements.shape());
+  handle.As<float>()->set_data(elements);
+}
+
 void ShareArray(const BlobHandle& handle, const py::buffer& array) {
   const Tensor elements = TensorOver(array);
   Blob<float>& blob = *handle.As<float>();
@@ -123,6 +130,7 @@ void BindBlob(py::module_& module) {
       .def("dtype", [](const BlobHandle& handle) { return NameOf(NumPyTypeOf(handle)); })
       .def("copy_of_elements", &CopyOfElements)
       .def("set_elements", &SetElements)
+      .def("borrow_elements", &BorrowElements)
       .def("pin", &PinBlob)
       .def("share", &ShareArray)
       .def("share_blob", &ShareBlob);

@@ -96,6 +96,7 @@ PYBIND11_MODULE(_native, module) {
   python::BindSettings(module);
   python::BindBlob(module);
   python::BindNet(module);
+  python::BindWeights(module);
   python::BindSolver(module);
   python::BindModel(module);
   python::BindPythonLayer(module);

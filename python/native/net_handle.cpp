@@ -1,6 +1,9 @@
 #include "python/native/net_handle.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -44,6 +47,13 @@ void AddLayerCallback(NetHandle& handle, py::handle function) {
   (*handle.net.*add)(handle.callbacks.back().get());
 }
 
+NetHandle HandleOf(NetParameter definition) {
+  const bool forces_backward = definition.force_backward();
+  NetHandle handle(boost::make_shared<FloatNet>(std::move(definition)));
+  handle.forces_backward = forces_backward;
+  return handle;
+}
+
 // `source` is a path, or else a serialised NetParameter. The net is made to fit `weights`, which
 // may be empty, and which it does not load.
 NetHandle BuildNet(const string& source, bool is_path, int phase, int level,
@@ -56,32 +66,75 @@ NetHandle BuildNet(const string& source, bool is_path, int phase, int level,
   definition.mutable_state()->set_level(level);
   definition.mutable_state()->mutable_stage()->Add(stages.begin(), stages.end());
   FitBatchNormsToWeights(SplitWeightFiles(weights), &definition);
-  return NetHandle(boost::make_shared<FloatNet>(std::move(definition)));
+  return HandleOf(std::move(definition));
 }
 
-// While one lives, the net looks for Ctrl-C after each kernel.
-class InterruptibleScope {
- public:
-  explicit InterruptibleScope(FloatNet* net) : net_(*net) {
-    net_.set_kernel_observer([this](int /*layer*/) { interruption_.Check(); });
+py::bytes ReadDefinition(const string& path) { return {ReadNet(path).SerializeAsString()}; }
+
+// The layers as they were built, with their weights.
+py::bytes Serialize(const NetHandle& handle) {
+  const FloatNet& net = *handle.net;
+  NetParameter stored;
+  net.ToProto(&stored);
+  for (int i = 0; i < stored.layer_size(); ++i) {
+    LayerParameter& layer = *stored.mutable_layer(i);
+    *layer.mutable_source_location() = net.layers()[i]->layer_param().source_location();
+    layer.clear_include();
+    layer.clear_exclude();
   }
-  InterruptibleScope(const InterruptibleScope&) = delete;
-  InterruptibleScope& operator=(const InterruptibleScope&) = delete;
-  ~InterruptibleScope() { net_.set_kernel_observer(nullptr); }
+  stored.mutable_state()->set_phase(net.phase());
+  stored.set_precision(net.precision());
+  stored.set_force_backward(handle.forces_backward);
+  DOPPIO_REQUIRE(stored.ByteSizeLong() <= std::numeric_limits<int>::max(),
+                 "a net of over 2 GB cannot be pickled. Build it in each worker process.");
+  return {stored.SerializeAsString()};
+}
+
+NetHandle Deserialize(const string& bytes) {
+  NetParameter definition;
+  DOPPIO_REQUIRE(definition.ParseFromString(bytes), "this is not a NetParameter.");
+  vector<LayerWeights> weights = WeightsOf(definition);
+  for (LayerParameter& layer : *definition.mutable_layer()) {
+    if (layer.type() == "Python") {
+      layer.clear_blobs();  // Its setup declares them again.
+    }
+  }
+  NetHandle handle = HandleOf(std::move(definition));
+  handle.net->LoadWeights(std::move(weights), "the pickle");
+  return handle;
+}
+
+// While one lives, the net times each kernel, and looks for Ctrl-C after it.
+class ObservedPass {
+ public:
+  explicit ObservedPass(NetHandle* handle) : handle_(*handle) {
+    handle_.nanoseconds.assign(handle_.net->layers().size(), 0);
+    handle_.net->set_kernel_observer([this](int layer) {
+      const Clock::time_point start = std::exchange(last_, Clock::now());
+      handle_.nanoseconds[std::max(layer, 0)] += std::chrono::nanoseconds(last_ - start).count();
+      interruption_.Check();
+    });
+  }
+  ObservedPass(const ObservedPass&) = delete;
+  ObservedPass& operator=(const ObservedPass&) = delete;
+  ~ObservedPass() { handle_.net->set_kernel_observer(nullptr); }
 
  private:
-  FloatNet& net_;
+  using Clock = std::chrono::steady_clock;
+
+  NetHandle& handle_;
+  Clock::time_point last_ = Clock::now();
   Interruption interruption_;
 };
 
-float RunForward(const NetHandle& handle, int start, int end) {
-  const InterruptibleScope scope(handle.net.get());
-  return handle.net->ForwardFromTo(start, end);
+float RunForward(NetHandle* handle, int start, int end) {
+  const ObservedPass pass(handle);
+  return handle->net->ForwardFromTo(start, end);
 }
 
-void RunBackward(const NetHandle& handle, int start, int end) {
-  const InterruptibleScope scope(handle.net.get());
-  handle.net->BackwardFromTo(start, end);
+void RunBackward(NetHandle* handle, int start, int end) {
+  const ObservedPass pass(handle);
+  handle->net->BackwardFromTo(start, end);
 }
 
 void Keep(const NetHandle& handle, const std::optional<vector<string>>& names) {
@@ -138,6 +191,11 @@ Layer<float>& LayerAt(const NetHandle& handle, int layer) {
   return *handle.net->layers().at(layer);
 }
 
+double FlopsOf(const NetHandle& handle, int layer) {
+  return LayerAt(handle, layer)
+      .Flops(handle.net->bottom_vecs()[layer], handle.net->top_vecs()[layer]);
+}
+
 void BindStructure(py::class_<NetHandle>& net) {
   using Self = const NetHandle&;
   net.def("name", [](Self self) { return self.net->name(); })
@@ -153,6 +211,7 @@ void BindStructure(py::class_<NetHandle>& net) {
       .def("top_ids", [](Self self, int layer) { return self.net->top_ids(layer); })
       .def("layer_type", [](Self self, int layer) { return LayerAt(self, layer).type(); })
       .def("weights", [](Self self, int layer) { return HandlesOf(LayerAt(self, layer).blobs()); })
+      .def("flops", &FlopsOf)
       .def("take_driver", [](Self self, int layer) { return TakeDriverOf(LayerAt(self, layer)); });
 }
 
@@ -172,9 +231,13 @@ void BindNet(py::module_& module) {
   using Self = const NetHandle&;
   py::class_<NetHandle> net(module, "Net");
   BindStructure(net);
-  module.def("build_net", &BuildNet, WithoutGil());
+  module.def("build_net", &BuildNet, WithoutGil())
+      .def("read_definition", &ReadDefinition)
+      .def("deserialize_net", &Deserialize, WithoutGil());
   net.def("forward", &RunForward, WithoutGil())
       .def("backward", &RunBackward, WithoutGil())
+      .def("nanoseconds", [](Self self) { return self.nanoseconds; })
+      .def("serialize", &Serialize)
       .def("keep", &Keep)
       .def("set_gpu", &SetGpu)
       .def("reshape", [](Self self) { self.net->Reshape(); })

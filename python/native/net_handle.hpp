@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 #include "framework/net.hpp"
@@ -12,6 +13,8 @@ struct NetHandle {
 
   shared_ptr<Net<float>> net;
   vector<std::shared_ptr<Net<float>::Callback>> callbacks;
+  bool forces_backward = false;  // As its definition asked.
+  vector<int64_t> nanoseconds;   // That each layer's kernels took in the last pass.
 };
 
 }  // namespace caffe::python
