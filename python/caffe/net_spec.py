@@ -127,8 +127,13 @@ class NetSpec:
     def vals(self) -> list[Any]:
         return list(self.tops.values())
 
-    def update(self, tops: Mapping[str, Any]) -> None:
-        self.tops.update(tops)
+    def update(self, tops: Mapping[str, Any] | str, params: Mapping[str, Any] | None = None) -> None:
+        """Names several tops. Or, as in SSD's Caffe, sets options of the layer that makes one."""
+        if isinstance(tops, str):
+            top = self[tops]
+            (top.fn if isinstance(top, Top) else top).params.update(params or {})
+        else:
+            self.tops.update(tops)
 
     def to_proto(self) -> caffe_pb2.NetParameter:
         for name, top in self.tops.items():
