@@ -9,6 +9,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,9 @@ def input_of(folder: Path) -> Array:
 
 
 def read(library: Any, folder: Path) -> Callable[[Array], Sequence[Array]]:
-    net = library.readNetFromCaffe(str(folder / "deploy.prototxt"), str(folder / "weights.caffemodel"))
+    net = library.readNetFromCaffe(
+        str(folder / "deploy.prototxt"), str(folder / "weights.caffemodel")
+    )
     names = net.getUnconnectedOutLayersNames()
 
     def run(blob: Array) -> Any:
@@ -42,6 +45,10 @@ def read(library: Any, folder: Path) -> Callable[[Array], Sequence[Array]]:
         return net.forward(names)
 
     return run
+
+
+def read_and_run(library: Any, folder: Path, blob: Array) -> None:
+    read(library, folder)(blob)
 
 
 def other_sizes(blob: Array, run: Callable[[Array], object]) -> list[Array]:
@@ -91,7 +98,7 @@ def compare(folder: Path) -> bool:
     resized = other_sizes(blob, theirs)
     checked = (blob, resized[-1], blob)
     error = max(max(map(error_of, ours(each), theirs(each))) for each in checked)
-    starts = [lambda x: read(doppio.dnn, folder)(x), lambda x: read(cv2.dnn, folder)(x)]
+    starts = [partial(read_and_run, library, folder) for library in (doppio.dnn, cv2.dnn)]
     times = (
         milliseconds(starts, [blob]),
         milliseconds([ours, theirs], [blob] * SIZES),

@@ -127,7 +127,9 @@ class NetSpec:
     def vals(self) -> list[Any]:
         return list(self.tops.values())
 
-    def update(self, tops: Mapping[str, Any] | str, params: Mapping[str, Any] | None = None) -> None:
+    def update(
+        self, tops: Mapping[str, Any] | str, params: Mapping[str, Any] | None = None
+    ) -> None:
         """Names several tops. Or, as in SSD's Caffe, sets options of the layer that makes one."""
         if isinstance(tops, str):
             top = self[tops]

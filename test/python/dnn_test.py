@@ -120,7 +120,7 @@ def test_detections_fill_the_first_rows(tmp_path, images, threshold):
 
 def test_assigned_blobs_replace_missing_weights(tmp_path):
     nets = both(samples.save(tmp_path, samples.colours(), without=("ab", "rebalanced")))
-    with pytest.raises(cv2.error, match='weights.caffemodel has no weights for "rebalanced", "ab"'):
+    with pytest.raises(cv2.error, match='caffemodel has no weights for "rebalanced", "ab"'):
         run(nets[0], noise(1, 1, 12, 12))
     for net in nets:
         net.getLayer(net.getLayerId("ab")).blobs = [noise(2, 13, 1, 1)]
@@ -188,12 +188,14 @@ def test_a_custom_layer_gets_its_options_and_blobs():
           gain_param { size: [1, 2] mode: FAST inner { text: "a }" on: true } }  # A comment {
           pooling_param { pool: AVE stride: 2 } }""")
     net.getLayer("y").blobs = [np.full((1, 3), 2)]
-    with pytest.raises(cv2.error, match="bufferProto:3.*Gain"):
+    with pytest.raises(cv2.error, match=r"bufferProto:3.*Gain"):
         run(net, noise(2, 3))
     dnn.registerLayer("Gain", Gain)
     try:
         assert_array_equal(run(net, noise(2, 3)), 2 * noise(2, 3))
-        with pytest.raises(cv2.error, match=r"promised \[\(4, 3\)\], but forward gave \[\(2, 3\)\]"):
+        with pytest.raises(
+            cv2.error, match=r"promised \[\(4, 3\)\], but forward gave \[\(2, 3\)\]"
+        ):
             run(net, noise(4, 3))
     finally:
         dnn.unregisterLayer("Gain")

@@ -62,6 +62,11 @@ def test_it_runs_between_built_in_layers(phase):
     assert "Python" in caffe.layer_type_list()
 
 
+def test_its_phase_is_a_number_that_prints_its_name():
+    phase = caffe.Layer(caffe.proto.caffe_pb2.LayerParameter(phase=caffe.TEST)).phase
+    assert (phase, str(phase), f"{phase}") == (1, "TEST", "TEST")
+
+
 def test_its_weights_are_trained_and_saved(tmp_path):
     solver = caffe.SGDSolver(solver_options(spec_with("Gain"), random_seed=1))
     solver.step(2)

@@ -17,7 +17,12 @@ def test_ssd300():
     libs.VGGNetBody(
         n, "data", fully_conv=True, reduced=True, dilated=True, freeze_layers=["conv1_1", "none"]
     )
-    for index, width, pad, stride in [(6, 256, 1, 2), (7, 128, 1, 2), (8, 128, 0, 1), (9, 128, 0, 1)]:
+    for index, width, pad, stride in [
+        (6, 256, 1, 2),
+        (7, 128, 1, 2),
+        (8, 128, 0, 1),
+        (9, 128, 0, 1),
+    ]:
         libs.ConvBNLayer(n, n.keys()[-1], f"conv{index}_1", False, True, width, 1, 0, 1)
         libs.ConvBNLayer(n, n.keys()[-1], f"conv{index}_2", False, True, 2 * width, 3, pad, stride)
     libs.CreateMultiBoxHead(

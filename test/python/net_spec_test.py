@@ -82,6 +82,15 @@ def test_a_crop_lies_over_its_reference(options):
     )
 
 
+def test_a_crop_sees_through_joined_channels():
+    data = layers.Input()
+    near, far = (layers.Convolution(data, kernel_size=size, pad=size // 2 + 2) for size in (3, 5))
+    crop = coord_map.crop(layers.Concat(near, far), data)
+    assert list(crop.fn.options().crop_param.offset) == [2]
+    with pytest.raises(RuntimeError, match="connect"):
+        coord_map.crop(layers.Concat(near, far, axis=2), data)
+
+
 def test_tops_that_cannot_be_cropped():
     data = layers.Input()
     with pytest.raises(RuntimeError, match="connect"):

@@ -1,5 +1,7 @@
 """Nets from ONNX, and blobs and weights of other types than float32."""
 
+import copy
+
 import numpy as np
 import pytest
 from google.protobuf import text_format
@@ -52,6 +54,12 @@ def test_a_net_from_onnx_has_the_gradients_of_its_weights(net, model):
     for got, want in zip(last, net.params["scores"], strict=True):
         np.testing.assert_allclose(got.diff.ravel(), want.diff.ravel(), atol=1e-5)
     assert all(blob.diff.any() for blobs in imported.params.values() for blob in blobs)
+
+
+def test_a_net_from_onnx_can_be_copied(model):
+    net = caffe.Net(model, caffe.TEST)
+    results = [each.forward(data=noise(3, 3, 8, 8)) for each in (net, copy.deepcopy(net))]
+    assert np.array_equal(results[0]["prob"], results[1]["prob"])
 
 
 def test_a_classifier_needs_only_the_onnx_file(model):

@@ -71,8 +71,11 @@ def CreateMultiBoxHead(
     if any(len(each) not in (0, len(from_layers)) for each in lists):
         raise ValueError(f"each list must be empty, or have {len(from_layers)} entries.")
 
-    def convolve(source: str, name: str, *options: Any) -> str:
-        ConvBNLayer(net, source, name, use_batchnorm, *options, stride=1, lr_mult=lr_mult, **bn_param)
+    def convolve(
+        source: str, name: str, rectifies: bool, channels: int, size: int, pad: int
+    ) -> str:
+        options = {"lr_mult": lr_mult, **bn_param}
+        ConvBNLayer(net, source, name, use_batchnorm, rectifies, channels, size, pad, 1, **options)
         return net.keys()[-1]
 
     def predict(source: str, name: str, channels: int) -> Any:
@@ -85,7 +88,9 @@ def CreateMultiBoxHead(
     common |= _image_size(img_height, img_width)
     parts: dict[str, list[Top]] = defaultdict(list)
     for index, layer in enumerate(from_layers):
-        factor, depth, largest, ratios, step = (each[index] if len(each) else None for each in lists)
+        factor, depth, largest, ratios, step = (
+            each[index] if len(each) else None for each in lists
+        )
         source = layer
         if factor not in (None, -1):
             source = f"{source}_norm"
@@ -122,7 +127,9 @@ def _boxes(
         raise ValueError(f"the max_sizes {largest} must be as many as the min_sizes {smallest}.")
     options = {"min_size": smallest, "max_size": largest}
     shapes = 1 + bool(largest) + len(ratios) * (2 if flip else 1)
-    return options | ({"aspect_ratio": ratios, "flip": flip} if ratios else {}), shapes * len(smallest)
+    return options | ({"aspect_ratio": ratios, "flip": flip} if ratios else {}), shapes * len(
+        smallest
+    )
 
 
 def _image_size(height: int, width: int) -> dict[str, int]:

@@ -34,7 +34,9 @@ def InceptionV3Body(
     net: NetSpec, from_layer: str, output_pred: bool = False, **bn_param: Any
 ) -> NetSpec:
     """conv to mixed_10/join, and with `output_pred` the classifier."""
-    stem = _numbered(_shrinking(32), _valid(32), _same(64, 3), _pool(), _same(80), _valid(192), _pool())
+    stem = _numbered(
+        _shrinking(32), _valid(32), _same(64, 3), _pool(), _same(80), _valid(192), _pool()
+    )
     InceptionTower(net, from_layer, "", stem, **bn_param)
     source = "pool_1"
     for index, towers in enumerate(_blocks()):
@@ -88,7 +90,9 @@ def _numbered(*steps: Step) -> list[Step]:
     """Names them conv, conv_1, and so on, and the poolings likewise."""
     kinds = ["pool" if "pool" in step else "conv" for step in steps]
     counts = (kinds[:index].count(kind) for index, kind in enumerate(kinds))
-    names = (f"{kind}_{count}" if count else kind for kind, count in zip(kinds, counts, strict=True))
+    names = (
+        f"{kind}_{count}" if count else kind for kind, count in zip(kinds, counts, strict=True)
+    )
     return [step | {"name": name} for step, name in zip(steps, names, strict=True)]
 
 

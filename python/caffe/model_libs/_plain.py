@@ -40,7 +40,9 @@ def VGGNetBody(
         keeps_size = {4: dilate_pool4 and not nopool, 5: dilated}.get(stage, False)
         if nopool:
             stride = 1 if keeps_size else 2
-            chain.convolve(f"conv{stage}_{depth + 1}", channels, kernel_size=3, pad=1, stride=stride)
+            chain.convolve(
+                f"conv{stage}_{depth + 1}", channels, kernel_size=3, pad=1, stride=stride
+            )
         elif keeps_size:
             chain.pool(f"pool{stage}", kernel_size=3, pad=1, stride=1)
         else:

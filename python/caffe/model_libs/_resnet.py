@@ -19,11 +19,15 @@ def ResBody(
     **bn_param: Any,
 ) -> None:
     """The bottleneck "res" + `block_name`. With `use_branch1` its shortcut is a convolution."""
-    names: dict[str, Any] = {"conv_prefix": f"res{block_name}_", "bn_postfix": ""}
+    names: dict[str, Any] = {
+        "conv_prefix": f"res{block_name}_",
+        "bn_postfix": "",
+        "scale_postfix": "",
+    }
     names |= {"bn_prefix": f"bn{block_name}_", "scale_prefix": f"scale{block_name}_"}
 
     def add(source: str, branch: str, *options: Any) -> str:
-        ConvBNLayer(net, source, branch, True, *options, scale_postfix="", **names, **bn_param)
+        ConvBNLayer(net, source, branch, True, *options, **names, **bn_param)
         return net.keys()[-1]
 
     shortcut = add(from_layer, "branch1", False, out2c, 1, 0, stride) if use_branch1 else from_layer

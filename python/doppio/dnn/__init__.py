@@ -43,5 +43,7 @@ def __getattr__(name: str) -> Any:
     if name in CONSTANTS:
         return CONSTANTS[name]
     if name.startswith("_") or importlib.util.find_spec("cv2") is None:
-        raise AttributeError(f'doppio.dnn has no "{name}". Is it OpenCV\'s, which is not installed?')
+        raise AttributeError(
+            f'doppio.dnn has no "{name}". Is it OpenCV\'s, which is not installed?'
+        )
     return getattr(importlib.import_module("cv2").dnn, name)

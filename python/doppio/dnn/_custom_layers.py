@@ -28,7 +28,7 @@ _instances: ContextVar[Mapping[str, CustomLayer]] = ContextVar("instances")
 
 
 def registerLayer(type: str, layer_class: LayerClass) -> None:
-    """Has `layer_class(options, blobs)` run the layers of this type, in nets that have yet to run."""
+    """Has `layer_class(options, blobs)` run this type of layer, in nets that have yet to run."""
     if not callable(layer_class):
         raise TypeError(f"a layer's class must be callable, unlike {layer_class!r}.")
     _classes[type].append(layer_class)

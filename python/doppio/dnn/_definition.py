@@ -64,14 +64,17 @@ class Definition:
         return list(self.nodes[0].definition.top)
 
     def blob_of(self, output: Output) -> str:
-        return self.nodes[output.layer].definition.top[output.top]
+        name: str = self.nodes[output.layer].definition.top[output.top]
+        return name
 
     def outputs_of(self, layer: int) -> list[Output]:
         return [Output(layer, top) for top in range(len(self.nodes[layer].definition.top))]
 
     def unconnected(self) -> list[int]:
         read = {bottom for node in self.nodes for bottom in node.definition.bottom}
-        return [i for i, node in enumerate(self.nodes) if i and read.isdisjoint(node.definition.top)]
+        return [
+            i for i, node in enumerate(self.nodes) if i and read.isdisjoint(node.definition.top)
+        ]
 
     def find(self, name: str) -> Output:
         """By a layer's name in OpenCV, or else in the prototxt, or else by a blob's name."""
@@ -99,12 +102,16 @@ class Definition:
                 top in made and top not in layer.bottom for top in layer.top
             )
             has_bottoms = bool(layer.bottom) and all(name in self._latest for name in layer.bottom)
-            if _is_for_testing(layer) or (has_bottoms and not has_twin and "Loss" not in layer.type):
+            if _is_for_testing(layer) or (
+                has_bottoms and not has_twin and "Loss" not in layer.type
+            ):
                 yield index, layer
 
     def _add_layer(self, layer: caffe_pb2.LayerParameter, own_options: Options) -> None:
         # OpenCV names a convolution after its top.
-        name = self._new_name(layer.top[0] if layer.type == "Convolution" and layer.top else layer.name)
+        name = self._new_name(
+            layer.top[0] if layer.type == "Convolution" and layer.top else layer.name
+        )
         definition = caffe_pb2.LayerParameter()
         definition.CopyFrom(layer)
         for part in ("bottom", "top", "include", "exclude"):

@@ -103,7 +103,7 @@ class Engine:
         return values if len(shape) >= 2 else values.reshape(-1, 1)
 
     def _detection_rows(self, layer: int) -> int:
-        """The room that OpenCV leaves for a DetectionOutput's results, or 0 if there is no limit."""
+        """The rows that OpenCV gives a DetectionOutput's results, or 0 if they have no limit."""
         if layer not in self._detectors:
             return 0
         definition = self._definition.nodes[layer].definition

@@ -131,7 +131,7 @@ class DetectionModel(Model):
     def detect(
         self, frame: Array, confThreshold: float = 0.5, nmsThreshold: float = 0.0
     ) -> tuple[Array, Array, Array] | tuple[tuple[()], ...]:
-        """The classes, scores and boxes (x, y, width, height) that a DetectionOutput layer finds."""
+        """The classes, scores and boxes (x, y, width, height) that a DetectionOutput finds."""
         last = self._net.getLayer(len(self._net.getLayerNames()))
         if last.type != "DetectionOutput":
             raise Error(f'detect needs a DetectionOutput, but the net ends in "{last.type}".')

@@ -50,7 +50,9 @@ class Net:
         `mean` has a number for each channel. Those that it lacks are 0.
         """
         given: Any = blob
-        values = np.array(as_array(given.get() if hasattr(given, "get") else given), np.float32, order="C")
+        values = np.array(
+            as_array(given.get() if hasattr(given, "get") else given), np.float32, order="C"
+        )
         if values.ndim == 0 or values.size == 0:
             raise Error(f"setInput needs an array such as blobFromImage gives, not {blob!r}.")
         if not (isinstance(mean, tuple) and not mean):
@@ -87,7 +89,9 @@ class Net:
     def forwardAndRetrieve(self, outBlobNames: Iterable[str]) -> tuple[tuple[Array, ...], ...]:
         """All the outputs of each of these layers."""
         groups = [self._definition.outputs_of(self._id_of(name)) for name in outBlobNames]
-        results = iter(self._run([output for group in groups for output in group]) if groups else ())
+        results = iter(
+            self._run([output for group in groups for output in group]) if groups else ()
+        )
         return tuple(tuple(next(results) for _ in group) for group in groups)
 
     def setInputsNames(self, inputBlobNames: Iterable[str]) -> None:
@@ -118,7 +122,9 @@ class Net:
     def getPerfProfile(self) -> tuple[int, Array]:
         """The nanoseconds, which are `cv2.getTickCount`'s, of the last pass and of each layer."""
         with self._lock:
-            times = self._engine.nanoseconds() if self._engine else [0] * len(self._definition.nodes)
+            times = (
+                self._engine.nanoseconds() if self._engine else [0] * len(self._definition.nodes)
+            )
         return sum(times[1:]), np.array(times[1:], np.float64)
 
     # Layers.
@@ -217,7 +223,7 @@ class Net:
             self._engine = None
 
     def _outline(self, *arguments: Any, **named: Any) -> tuple[list[int], Engine]:
-        """The layers that the arguments ask about, and a net of their shapes that has no weights."""
+        """The layers that the arguments ask about, and a net of their shapes with no weights."""
         *layer, shapes = *arguments, *(named[key] for key in sorted(named))
         shapes = [shapes] if np.ndim(shapes[0]) == 0 else shapes
         if len(shapes) != len(self._input_names):

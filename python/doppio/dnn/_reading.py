@@ -34,7 +34,7 @@ def readNetFromCaffe(
 
 @raises_cv2_error
 def readNet(*arguments: Any, **named: Any) -> Net:
-    """`readNet(model, config)` with the two paths in either order, or `readNet("caffe", buffers)`."""
+    """Takes the two paths in either order, or "caffe", the weights' buffer and the definition's."""
     files = caffe_files(*arguments, **named)
     if files is None:
         raise Error(
