@@ -105,6 +105,7 @@ class Net:
         return net
 
     def _attach(self, handle: _native.Net, lock: Lock) -> None:
+        earlier = set(vars(self))
         self._handle = handle
         self._lock = lock
         self._callbacks: list[LayerCallback] = []
@@ -130,6 +131,7 @@ class Net:
         )
         self.inputs = self._names_of(self._inputs)
         self.outputs = self._names_of(self._outputs)
+        self._attached: set[str] = {"_attached", *vars(self)} - earlier
 
     # Structure, with the splits that were inserted.
 
@@ -313,7 +315,7 @@ class Net:
     def __getstate__(self) -> dict[str, Any]:
         """The layers, the weights, the inputs, and what a subclass or a script has added."""
         with self._lock:
-            own = vars(Net._of(self._handle, self._lock)).keys() | vars(Net).keys()
+            own = self._attached | vars(Net).keys()
             return {
                 "layers": self._handle.serialize(),
                 "inputs": {name: self.blobs[name].value for name in self.inputs},

@@ -32,7 +32,7 @@ def assert_same(ours, theirs):
         assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
         assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5 * max(1, np.abs(theirs).max()))
     else:
-        assert ours == pytest.approx(theirs, rel=1e-4)
+        assert ours == (pytest.approx(theirs, rel=1e-4) if isinstance(theirs, float) else theirs)
 
 
 @pytest.fixture

@@ -96,7 +96,7 @@ def CreateMultiBoxHead(
             source = f"{source}_norm"
             net[source] = _normalized(net[layer], factor)
         if depth and depth > 0:
-            convolve(source, f"{source}_inter", True, depth, 3, 1)
+            convolve(source, f"{source}_inter", True, int(depth), 3, 1)
             source = f"{source}_inter"
         boxes, count = _boxes(_listed(min_sizes[index]), _listed(largest), _listed(ratios), flip)
         stem = f"{source}_mbox"

@@ -26,14 +26,18 @@ def ResBody(
     }
     names |= {"bn_prefix": f"bn{block_name}_", "scale_prefix": f"scale{block_name}_"}
 
-    def add(source: str, branch: str, *options: Any) -> str:
-        ConvBNLayer(net, source, branch, True, *options, **names, **bn_param)
+    def add(source: str, branch: str, channels: int, size: int, step: int = 1) -> str:
+        spread = dilation if size > 1 else 1
+        rectifies = branch in ("branch2a", "branch2b")
+        options = {"stride": step, "dilation": spread, **names, **bn_param}
+        ConvBNLayer(
+            net, source, branch, True, rectifies, channels, size, size // 2 * spread, **options
+        )
         return net.keys()[-1]
 
-    shortcut = add(from_layer, "branch1", False, out2c, 1, 0, stride) if use_branch1 else from_layer
-    narrow = add(from_layer, "branch2a", True, out2a, 1, 0, stride)
-    mixed = add(narrow, "branch2b", True, out2b, 3, dilation, 1, dilation)
-    wide = add(mixed, "branch2c", False, out2c, 1, 0, 1)
+    shortcut = add(from_layer, "branch1", out2c, 1, stride) if use_branch1 else from_layer
+    narrow = add(from_layer, "branch2a", out2a, 1, stride)
+    wide = add(add(narrow, "branch2b", out2b, 3), "branch2c", out2c, 1)
     total = net[f"res{block_name}"] = layers.Eltwise(net[shortcut], net[wide])
     net[f"res{block_name}_relu"] = layers.ReLU(total, in_place=True)
 

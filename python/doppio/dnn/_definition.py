@@ -95,10 +95,10 @@ class Definition:
     ) -> Iterator[tuple[int, caffe_pb2.LayerParameter]]:
         """OpenCV knows no phases. Of the layers for training, those that would stop it go."""
         tested = [layer for layer in net.layer if _is_for_testing(layer)]
-        names = {layer.name for layer in tested}
+        names = {(layer.name, layer.type) for layer in tested}
         made = {top for layer in tested for top in layer.top if top not in layer.bottom}
         for index, layer in enumerate(net.layer):
-            has_twin = layer.name in names or any(
+            has_twin = (layer.name, layer.type) in names or any(
                 top in made and top not in layer.bottom for top in layer.top
             )
             has_bottoms = bool(layer.bottom) and all(name in self._latest for name in layer.bottom)
