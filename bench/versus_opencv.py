@@ -97,7 +97,8 @@ def compare(folder: Path) -> bool:
     ours = read(doppio.dnn, folder)
     resized = other_sizes(blob, theirs)
     checked = (blob, resized[-1], blob)
-    error = max(max(map(error_of, ours(each), theirs(each))) for each in checked)
+    # With a fresh net of OpenCV's, whose PriorBox keeps the steps of the first size that it sees.
+    error = max(max(map(error_of, ours(each), read(cv2.dnn, folder)(each))) for each in checked)
     starts = [partial(read_and_run, library, folder) for library in (doppio.dnn, cv2.dnn)]
     times = (
         milliseconds(starts, [blob]),

@@ -183,7 +183,7 @@ def test_a_custom_layer_gets_its_options_and_blobs():
             return [(inputs[0] * self.gain)[:2]]
 
     net = dnn.readNetFromCaffe(b"""
-        input: "x" input_shape { dim: 2 dim: 3 }
+        input: "x"
         layer { name: "y" type: "Gain" bottom: "x" top: "y"
           gain_param { size: [1, 2] mode: FAST inner { text: "a }" on: true } }  # A comment {
           pooling_param { pool: AVE stride: 2 } }""")

@@ -11,7 +11,8 @@ from doppio.dnn._definition import Definition
 from doppio.dnn._errors import raises_cv2_error
 from doppio.dnn._files import File, Source, file_of
 from doppio.dnn._net import Net
-from doppio.dnn._options import Options, take_own_options
+from doppio.dnn._options import Options
+from doppio.dnn._text import fit_to_schema
 from doppio.dnn._weights import Weights
 
 
@@ -69,28 +70,24 @@ def _extension(source: Any) -> str:
 
 
 def _read_definition(file: File) -> Definition:
-    own_options: list[Options] = []
     try:
-        net = _parse(file)
+        return _parse(file, [])
     except Error as error:
-        # The cause may be the options of custom layers, which the schema does not know.
         try:
             original = file.read_bytes().decode("utf-8-sig")
         except (OSError, UnicodeDecodeError):
             raise error from None
-        text, own_options = take_own_options(
-            original, set(layer_type_list()) - registered_classes().keys()
-        )
+        built_in_types = set(layer_type_list()) - registered_classes().keys()
+        text, own_options = fit_to_schema(original, built_in_types)
         if text == original:
             raise
-        net = _parse(File(file.name, text.encode()))
-    # `input` fields have become a first layer.
-    return Definition(net, dict(enumerate(own_options, len(net.layer) - len(own_options))))
+    return _parse(File(file.name, text.encode()), own_options)
 
 
-def _parse(file: File) -> caffe_pb2.NetParameter:
+def _parse(file: File, own_options: list[Options]) -> Definition:
     net = caffe_pb2.NetParameter.FromString(file.read_with(_native.read_definition))
     if file.contents is not None:
         for layer in net.layer:
             layer.source_location.file = file.name
-    return net
+    first = len(net.layer) - len(own_options)  # `input` fields have become a layer.
+    return Definition(net, dict(enumerate(own_options, first)))

@@ -37,7 +37,7 @@ class Weights:
         self._indices = {
             node.name: waiting[node.stored_name].popleft()
             for node in nodes
-            if waiting[node.stored_name] and (node.definition.type not in ("ReLU", "Split"))
+            if waiting[node.stored_name]
         }
         self._counts = {name: listed[index][1] for name, index in self._indices.items()}
 
