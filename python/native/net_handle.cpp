@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <utility>
 
@@ -18,6 +17,7 @@
 #include "python/native/bindings.hpp"
 #include "python/native/blob_handle.hpp"
 #include "python/native/interruption.hpp"
+#include "python/native/pickling.hpp"
 #include "python/native/python_layer.hpp"
 #include "tools/nets/onnx_models.hpp"
 
@@ -47,13 +47,6 @@ void AddLayerCallback(NetHandle& handle, py::handle function) {
   (*handle.net.*add)(handle.callbacks.back().get());
 }
 
-NetHandle HandleOf(NetParameter definition) {
-  const bool forces_backward = definition.force_backward();
-  NetHandle handle(boost::make_shared<FloatNet>(std::move(definition)));
-  handle.forces_backward = forces_backward;
-  return handle;
-}
-
 // `source` is a path, or else a serialised NetParameter. The net is made to fit `weights`, which
 // may be empty, and which it does not load.
 NetHandle BuildNet(const string& source, bool is_path, int phase, int level,
@@ -66,43 +59,10 @@ NetHandle BuildNet(const string& source, bool is_path, int phase, int level,
   definition.mutable_state()->set_level(level);
   definition.mutable_state()->mutable_stage()->Add(stages.begin(), stages.end());
   FitBatchNormsToWeights(SplitWeightFiles(weights), &definition);
-  return HandleOf(std::move(definition));
+  return NetHandle::Build(std::move(definition));
 }
 
 py::bytes ReadDefinition(const string& path) { return {ReadNet(path).SerializeAsString()}; }
-
-// The layers as they were built, with their weights.
-py::bytes Serialize(const NetHandle& handle) {
-  const FloatNet& net = *handle.net;
-  NetParameter stored;
-  net.ToProto(&stored);
-  for (int i = 0; i < stored.layer_size(); ++i) {
-    LayerParameter& layer = *stored.mutable_layer(i);
-    *layer.mutable_source_location() = net.layers()[i]->layer_param().source_location();
-    layer.clear_include();
-    layer.clear_exclude();
-  }
-  stored.mutable_state()->set_phase(net.phase());
-  stored.set_precision(net.precision());
-  stored.set_force_backward(handle.forces_backward);
-  DOPPIO_REQUIRE(stored.ByteSizeLong() <= std::numeric_limits<int>::max(),
-                 "a net of over 2 GB cannot be pickled. Build it in each worker process.");
-  return {stored.SerializeAsString()};
-}
-
-NetHandle Deserialize(const string& bytes) {
-  NetParameter definition;
-  DOPPIO_REQUIRE(definition.ParseFromString(bytes), "this is not a NetParameter.");
-  vector<LayerWeights> weights = WeightsOf(definition);
-  for (LayerParameter& layer : *definition.mutable_layer()) {
-    if (layer.type() == "Python") {
-      layer.clear_blobs();  // Its setup declares them again.
-    }
-  }
-  NetHandle handle = HandleOf(std::move(definition));
-  handle.net->LoadWeights(std::move(weights), "the pickle");
-  return handle;
-}
 
 // While one lives, the net times each kernel, and looks for Ctrl-C after it.
 class ObservedPass {
@@ -227,6 +187,13 @@ NetHandle::NetHandle(shared_ptr<Net<float>> held) : net(std::move(held)) {
   }
 }
 
+NetHandle NetHandle::Build(NetParameter definition) {
+  const bool forces_backward = definition.force_backward();
+  NetHandle handle(boost::make_shared<FloatNet>(std::move(definition)));
+  handle.forces_backward = forces_backward;
+  return handle;
+}
+
 void BindNet(py::module_& module) {
   using Self = const NetHandle&;
   py::class_<NetHandle> net(module, "Net");
@@ -237,7 +204,7 @@ void BindNet(py::module_& module) {
   net.def("forward", &RunForward, WithoutGil())
       .def("backward", &RunBackward, WithoutGil())
       .def("nanoseconds", [](Self self) { return self.nanoseconds; })
-      .def("serialize", &Serialize)
+      .def("serialize", [](Self self) { return py::bytes(Serialize(self)); })
       .def("keep", &Keep)
       .def("set_gpu", &SetGpu)
       .def("reshape", [](Self self) { self.net->Reshape(); })

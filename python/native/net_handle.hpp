@@ -10,6 +10,7 @@ namespace caffe::python {
 // A net as Python holds it.
 struct NetHandle {
   explicit NetHandle(shared_ptr<Net<float>> held);
+  static NetHandle Build(NetParameter definition);
 
   shared_ptr<Net<float>> net;
   vector<std::shared_ptr<Net<float>::Callback>> callbacks;

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import caffe
+import doppio
 from caffe import layers
 from nets import classifier_spec, noise, regression_spec, solver_options
 
@@ -49,3 +50,15 @@ def test_another_process_needs_no_files(net, python, tmp_path):
     (tmp_path / "net").write_bytes(pickle.dumps(net))
     script = "import pickle; print(pickle.load(open('net', 'rb')).forward()['prob'][0, 0])"
     assert float(python("-c", script).stdout) == pytest.approx(expected[0, 0])
+
+
+def test_int8_layers_stay_so(net, tmp_path):
+    (tmp_path / "net.prototxt").write_text(str(classifier_spec().to_proto()))
+    net.save(tmp_path / "exact.caffemodel")
+    batch = noise(2, 3, 8, 8)
+    model = doppio.load(tmp_path / "net.prototxt", weights=tmp_path / "exact.caffemodel")
+    model.quantize(batch).save(tmp_path / "int8.prototxt")
+    rounded = caffe.Net(tmp_path / "int8.prototxt", tmp_path / "int8.caffemodel", caffe.TEST)
+    expected = rounded.forward(data=batch)["prob"]
+    assert (expected != net.forward(data=batch)["prob"]).any()
+    assert_array_equal(copy.deepcopy(rounded).forward()["prob"], expected)

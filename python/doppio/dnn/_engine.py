@@ -60,7 +60,7 @@ class Engine:
             try:
                 self._net.set_gpu(0)
             except Error:
-                warnings.warn("Doppio finds no GPU, so the net runs on the CPU.", stacklevel=2)
+                warnings.warn("Doppio finds no GPU, so the net runs on the CPU.", stacklevel=1)
 
     def run(self, inputs: Sequence[Array], wanted: Sequence[Output]) -> list[Array]:
         """Computes only what `wanted` needs. Nothing may write to `inputs` afterwards."""
