@@ -25,9 +25,7 @@ void KeepInt8(const vector<shared_ptr<Blob<float>>>& weights, LayerParameter* st
   stored->mutable_blobs(0)->Clear();
   ToBlobProto(filters->Integers().WithQuantization(filters->of_weights()), Tensor(),
               stored->mutable_blobs(0));
-  Quantization input;
-  input.scales = {packed->input().scale};
-  input.zero_points = {packed->input().zero_point};
+  const Quantization input = {{packed->input().scale}, {packed->input().zero_point}, 0};
   ToQuantizationProto(input, stored->mutable_input_quantization());
 }
 
