@@ -160,9 +160,11 @@ Shape Transformation::ResizedShape(const Shape& picture) const {
 void Transformation::CheckChannels(int64_t channels) const {
   for (const auto& [name, given] : {std::pair("mean_value", param_.mean_value_size()),
                                     {"std_value", param_.std_value_size()}}) {
-    DOPPIO_REQUIRE(given <= 1 || given == channels,
-                   "there are {} {} for {}. Give one for each, or one for all.", given, name,
-                   Counted(channels, "channel"));
+    DOPPIO_REQUIRE(
+        given <= 1 || given == channels,
+        "there are {} {} for {}. Give one for each, or one for all.{}", given, name,
+        Counted(channels, "channel"),
+        given == 3 && channels == 1 ? " For gray images among colour ones, add force_color." : "");
   }
   DOPPIO_REQUIRE(channels == 1 || channels == 3 || (!param_.rgb() && !param_.has_color_jitter()),
                  "rgb and color_jitter are for one channel or three, but the picture has {}. Add "

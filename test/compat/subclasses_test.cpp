@@ -10,6 +10,7 @@
 #include "io/prototxt.hpp"
 #include "layers/activation/function_layers.hpp"
 #include "layers/data/base_data_layer.hpp"
+#include "layers/loss/euclidean_loss_layer.hpp"
 #include "layers/recurrent/recurrent_layer.hpp"
 #include "layers/vision/convolution_layer.hpp"
 #include "solvers/sgd_solvers.hpp"
@@ -51,6 +52,17 @@ TEST(GradientChecker, ReportsAWrongElementUnlessItIsNearTheKink) {
   GradientChecker<double> checker(1e-2, 1e-3);
   EXPECT_NONFATAL_FAILURE(checker.CheckGradientExhaustive(&layer, {&x}, {&y}), "which is -1");
   GradientChecker<double>(1e-2, 1e-3, 1, 1, 0.1).CheckGradientEltwise(&layer, {&x}, {&y});
+}
+
+TEST(UsersLoss, GetsItsNormalizerAsInSsdsFork) {
+  const EuclideanLossLayer<float> loss(Definition("loss_param { pre_fixed_normalizer: 128 }"));
+  EXPECT_EQ(loss.GetNormalizer(LossParameter_NormalizationMode_FULL, 2, 3, 4), 6);
+  EXPECT_EQ(loss.GetNormalizer(LossParameter_NormalizationMode_VALID, 2, 3, 4), 4);
+  EXPECT_EQ(loss.GetNormalizer(LossParameter_NormalizationMode_VALID, 2, 3, 0), 1);
+  EXPECT_EQ(loss.GetNormalizer(LossParameter_NormalizationMode_VALID, 2, 3, -1), 6);
+  EXPECT_EQ(loss.GetNormalizer(LossParameter_NormalizationMode_BATCH_SIZE, 2, 3, 4), 2);
+  EXPECT_EQ(loss.GetNormalizer(LossParameter_NormalizationMode_NONE, 2, 3, 4), 1);
+  EXPECT_EQ(loss.GetNormalizer(LossParameter_NormalizationMode_PRE_FIXED, 2, 3, 4), 128);
 }
 
 class PerImageConvolutionLayer : public ConvolutionLayer<double> {

@@ -61,6 +61,22 @@ TEST(DataLayer, EncodedRecordsKeepTheirChannelsUnlessForced) {
   EXPECT_EQ(channels(QuotedReference("encoded_lmdb"), "force_gray: true"), 1);
 }
 
+TEST(DataLayer, AdvisesForceColorForAGrayImageAmongColourOnes) {
+  std::vector<Datum> datums(2);
+  for (const int i : {0, 1}) {
+    datums[i].set_encoded(true);
+    datums[i].set_data(EncodeImage(Image(2, 5, i == 0 ? 3 : 1), "png"));
+  }
+  ScratchDatabase("mixed", datums);
+  for (const std::string mean : {"", "mean_value: [1, 2, 3]"}) {
+    const std::string options = "data_param { batch_size: 2 source: 'mixed' } transform_param { ";
+    EXPECT_THAT([&] { DataNet("Data", options + mean + " }")->Forward(); },
+                FailsWith("record \"key001\"", "1 channel", "force_color"));
+    EXPECT_EQ(DataNet("Data", options + mean + " force_color: true }")->Forward()[0]->channels(),
+              3);
+  }
+}
+
 TEST(DataLayer, ACorruptRecordFailsTheForwardThatNeedsIt) {
   std::vector<Datum> datums = CountingDatums(6);
   datums[3].mutable_data()->resize(5);

@@ -174,6 +174,8 @@ WITHOUT_EQUIVALENT = {
             "y last_h last_c",
         ),
     ),
+    "reorg": ({"x": (2, 8, 4, 6)}, layer("Reorg", "reorg_param { stride: 2 }")),
+    "reorg_reversed": ({"x": (2, 8, 4, 6)}, layer("Reorg", "reorg_param { reverse: true }")),
     "roi_align": (
         REGIONS,
         layer(
@@ -195,6 +197,22 @@ WITHOUT_EQUIVALENT = {
         layer(
             "SoftmaxWithLoss",
             "loss_param { class_weight: [1, 2, 0.5] label_smoothing: 0.1 }",
+            "x label",
+        ),
+    ),
+    "class_weighting": (
+        {"x": (4, 3), "label": np.array([0, 2, 1, 2], np.float32)},
+        layer(
+            "SoftmaxWithLoss",
+            "loss_param { weight_by_label_freqs: true class_weighting: [1, 2, 0.5] }",
+            "x label",
+        ),
+    ),
+    "pre_fixed": (
+        {"x": (4, 3), "label": np.array([0, 2, 1, 2], np.float32)},
+        layer(
+            "SoftmaxWithLoss",
+            "loss_param { normalization: PRE_FIXED pre_fixed_normalizer: 7 }",
             "x label",
         ),
     ),
