@@ -29,8 +29,9 @@ int ShownPlace(int place, int size, ResizeParameter::Pad_mode mode) {
 std::vector<uint8_t> RowOfColour(const std::vector<float>& colour, const Image& image) {
   const size_t channels = image.channels;
   DOPPIO_REQUIRE(colour.size() <= 1 || colour.size() == channels,
-                 "there are {} values to pad {} with. Give one for each, or one for all.",
-                 colour.size(), Counted(channels, "channel"));
+                 "there are {} values to pad {} with. Give one for each, or one for all.{}",
+                 colour.size(), Counted(channels, "channel"),
+                 colour.size() == 3 ? " For gray images among colour ones, add force_color." : "");
   std::vector<uint8_t> row(image.row_size());
   for (size_t i = 0; i < row.size() && !colour.empty(); ++i) {
     row[i] = std::lrint(std::clamp(colour[i % colour.size()], 0.0F, 255.0F));
