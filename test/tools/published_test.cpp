@@ -214,10 +214,10 @@ TEST_F(ProgramTest, CropOfTheOldForkLinesUpOnRequest) {
 }
 
 TEST_F(ProgramTest, InspectListsAllThatIsMissing) {
-  WriteNet("1, 3, 8, 8", R"(layer { name: 'a' type: 'Reorg' reorg_param { stride: 2 } }
-      layer { name: 'b' type: 'Reorg' reorg_param {} }
+  WriteNet("1, 3, 8, 8", R"(layer { name: 'a' type: 'Region' region_param { classes: 2 } }
+      layer { name: 'b' type: 'Region' region_param {} }
       layer { name: 'c' type: 'Python' python_param { module: 'mine' layer: 'Thing' } }
-      layer { name: 'd' type: 'SoftmaxWithLoss' loss_param { normalization: PRE_FIXED } }
+      layer { name: 'd' type: 'DenseCRF' }
       layer { name: 'e' type: 'FocalLoss' include { phase: TRAIN } }
       layer { name: 'f' type: 'ReLU6' relu6_param { negative_slope: 0.1 } }
       layer { name: 'g' type: 'AnnotatedData' transform_param { noise_param {} } })");
@@ -226,9 +226,9 @@ TEST_F(ProgramTest, InspectListsAllThatIsMissing) {
   EXPECT_THAT(
       outcome.err,
       HasAll("for 6 reasons", "negative_slope is set", "noise_param is set",
-             "net.prototxt:2: LayerParameter has no field \"reorg_param\"",
-             "(Reorg), and 1 other: unknown layer type \"Reorg\". It is from the ports of YOLO",
-             "mine.Thing", ":5: layer \"d\"", "PRE_FIXED is set. It is from R-FCN"));
+             "net.prototxt:2: LayerParameter has no field \"region_param\"",
+             "(Region), and 1 other: unknown layer type \"Region\". It is from the ports of YOLO",
+             "mine.Thing", ":5: layer \"d\"", "It is from DeepLab"));
 }
 
 TEST_F(ProgramTest, InspectDoesWithoutData) {
