@@ -2,7 +2,8 @@ load("//bazel:rules.bzl", "doppio_library")
 
 doppio_library(
     name = "solvers",
-    srcs = glob(["*.cpp", "checks/*.cpp", "snapshots/*.cpp", "testing/*.cpp"]),
+    # solver.cpp instantiates Solver, so it comes after the other files that define members.
+    srcs = glob(["solver/*.cpp"]) + glob(["*.cpp", "checks/*.cpp", "snapshots/*.cpp", "testing/*.cpp"]),
     hdrs = glob(["*.hpp", "checks/*.hpp", "snapshots/*.hpp", "testing/*.hpp"]),
     visibility = ["//bazel:solvers_and_below"],
     deps = [
