@@ -43,27 +43,6 @@ std::optional<size_t> ColumnOfNames(const ListTable& table) {
                               "imagename", "imageid", "imgid", "idcode", "id", "name"});
 }
 
-// ParseListTable knows a row by an image's extension or a number. Here a row may have neither, so
-// each is numbered while it is parsed.
-std::optional<ListTable> ParseTableOfNames(std::vector<TextLine> lines, const std::string& path) {
-  const size_t mark = lines[0].text.find_first_of("\t;,");
-  if (mark == std::string::npos) {
-    return std::nullopt;
-  }
-  const std::string separator(1, lines[0].text[mark]);
-  for (TextLine& line : lines) {
-    line.text = (&line == lines.data() ? "row" : "0") + separator + line.text;
-  }
-  std::optional<ListTable> table = ParseListTable(lines, path);
-  if (table) {
-    table->header.cells.erase(table->header.cells.begin());
-    for (ListTable::Row& row : table->rows) {
-      row.cells.erase(row.cells.begin());
-    }
-  }
-  return table;
-}
-
 // A column titled "dataset" may as well say where each image is from.
 std::optional<size_t> SplitColumn(const ListTable& table) {
   if (const auto titled = ColumnTitled(table, {"split"})) {
@@ -144,7 +123,7 @@ std::vector<LabelRow> ReadRows(const std::string& path) {
   const std::vector<TextLine> lines = ReadLines(path);
   DOPPIO_REQUIRE(!lines.empty(), "{}: the list is empty.", path);
   if (std::none_of(lines.begin(), lines.end(), NamesAnImageFile)) {
-    const std::optional<ListTable> table = ParseTableOfNames(lines, path);
+    const std::optional<ListTable> table = ParseTitledTable(lines, path);
     if (const std::optional<size_t> names = table ? ColumnOfNames(*table) : std::nullopt) {
       return RowsOfTable(*table, *names, path);
     }

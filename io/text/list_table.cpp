@@ -92,11 +92,13 @@ LineIterator HeaderOf(LineIterator begin, LineIterator entry, char separator) {
   return headers.empty() ? entry : headers.back();
 }
 
-ListTable TableFrom(Rows rows, char separator, const std::string& path) {
+// The rows start with the header. Those between it and the first that `is_entry` are dropped.
+ListTable TableFrom(Rows rows, char separator, const std::string& path,
+                    bool (*is_entry)(const ListTable::Row&)) {
   DOPPIO_REQUIRE(rows.back().line == 0, "{}:{}: a quote is never closed.", path, rows.back().line);
   ListTable table = {separator, rows[0], {}};
   const size_t width = table.header.cells.size();
-  for (auto row = std::find_if(rows.begin(), rows.end() - 1, HasData); row != rows.end() - 1;
+  for (auto row = std::find_if(rows.begin() + 1, rows.end() - 1, is_entry); row != rows.end() - 1;
        ++row) {
     DOPPIO_REQUIRE(FilledWidth(*row) <= width,
                    "{}:{}: it has {} cells, but the header has {}. Put quotes around a cell with "
@@ -153,10 +155,24 @@ std::optional<ListTable> ParseListTable(const std::vector<TextLine>& lines,
   }
   for (const char separator : {'\t', ';', ','}) {
     if (const auto header = HeaderOf(lines.begin(), entry, separator); header != entry) {
-      return TableFrom(ParseCsv(header, lines.end(), separator), separator, path);
+      return TableFrom(ParseCsv(header, lines.end(), separator), separator, path, HasData);
     }
   }
   return std::nullopt;
+}
+
+std::optional<ListTable> ParseTitledTable(const std::vector<TextLine>& lines,
+                                          const std::string& path) {
+  const size_t mark = lines.size() < 2 ? std::string::npos : lines[0].text.find_first_of("\t;,");
+  if (mark == std::string::npos) {
+    return std::nullopt;
+  }
+  const char separator = lines[0].text[mark];
+  Rows rows = ParseCsv(lines.begin(), lines.end(), separator);
+  if (rows.size() < 2 || HasData(rows[0]) || FilledWidth(rows[1]) > rows[0].cells.size()) {
+    return std::nullopt;
+  }
+  return TableFrom(std::move(rows), separator, path, [](const ListTable::Row&) { return true; });
 }
 
 size_t ImageColumn(const ListTable& table) {

@@ -26,6 +26,11 @@ struct ListTable {
 std::optional<ListTable> ParseListTable(const std::vector<TextLine>& lines,
                                         const std::string& path);
 
+// For rows that need have neither an image's extension nor a number, by which ParseListTable knows
+// them. Nothing unless the first line has a title for each cell of the next.
+std::optional<ListTable> ParseTitledTable(const std::vector<TextLine>& lines,
+                                          const std::string& path);
+
 // The column that names image files.
 size_t ImageColumn(const ListTable& table);
 
