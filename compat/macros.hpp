@@ -98,6 +98,9 @@ using std::stringstream;
 
 // Parses the program's gflags, which it removes from the arguments, and starts glog.
 inline void GlobalInit(int* argc, char*** argv) {
+  if (std::getenv("GLOG_log_year_in_prefix") == nullptr) {
+    FLAGS_log_year_in_prefix = false;  // Caffe's parse_log.py reads the prefix without it.
+  }
   gflags::ParseCommandLineFlags(argc, argv, /*remove_flags=*/true);
   google::InitGoogleLogging((*argv)[0]);
   google::InstallFailureSignalHandler();

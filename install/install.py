@@ -24,7 +24,9 @@ COMPLETIONS = {
 # Caffe's own build gives its users these.
 DEFINITIONS = "-DUSE_HDF5 -DUSE_LEVELDB -DUSE_LMDB"
 # Caffe's headers include these libraries' headers, and so its users call them.
-PUBLIC_LIBRARIES = re.compile("protobuf|glog|gflags|hdf5|openblas|pthread|cudart|cublas")
+PUBLIC_LIBRARIES = re.compile(
+    "protobuf|glog|gflags|hdf5|leveldb|lmdb|openblas|pthread|cudart|cublas"
+)
 
 
 def vacate(path: Path) -> Path:

@@ -31,8 +31,8 @@ Section: science
 Priority: optional
 Installed-Size: $(du -sk "$tree/usr" | cut -f 1)
 Depends: $dependencies, libopenblas0-openmp
-Recommends: libboost-dev, libgflags-dev, libgoogle-glog-dev, libhdf5-dev, libopenblas-openmp-dev,
- libprotobuf-dev, graphviz, libheif1
+Recommends: libboost-dev, libgflags-dev, libgoogle-glog-dev, libhdf5-dev, libleveldb-dev,
+ liblmdb-dev, libopenblas-openmp-dev, libprotobuf-dev, graphviz, libheif1
 Suggests: libboost-thread-dev, libgtest-dev, openmpi-bin
 Conflicts: caffe, libcaffe-dev
 Description: deep learning framework that trains and runs Caffe's nets

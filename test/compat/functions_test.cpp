@@ -14,6 +14,7 @@
 #include "framework/filler.hpp"
 #include "framework/rng.hpp"
 #include "io/prototxt.hpp"
+#include "layers/shape/slice_layer.hpp"
 #include "test/io/scratch.hpp"
 #include "test/nets.hpp"
 
@@ -22,6 +23,21 @@ namespace {
 
 using testing::ElementsAre;
 using Numbers = vector<double>;
+
+TEST(SliceOnItsOwn, ShowsItsBottomInASingleTopFromSetUpOn) {
+  Blob<float> bottom(vector<int>{2, 2});
+  Blob<float> top;
+  std::iota(bottom.mutable_cpu_data(), bottom.mutable_cpu_data() + 4, 1.0F);
+  SliceLayer<float> layer{LayerParameter()};
+  layer.SetUp({&bottom}, {&top});
+  EXPECT_THAT(vector<float>(top.cpu_data(), top.cpu_data() + 4), ElementsAre(1, 2, 3, 4));
+  bottom.mutable_cpu_data()[0] = 5;
+  layer.Forward({&bottom}, {&top});
+  EXPECT_THAT(vector<float>(top.cpu_data(), top.cpu_data() + 4), ElementsAre(5, 2, 3, 4));
+  std::iota(top.mutable_cpu_diff(), top.mutable_cpu_diff() + 4, 6.0F);
+  layer.Backward({&top}, {true}, {&bottom});
+  EXPECT_THAT(vector<float>(bottom.cpu_diff(), bottom.cpu_diff() + 4), ElementsAre(6, 7, 8, 9));
+}
 
 TEST(MathFunctions, SumMillionsOfFloatsAccurately) {
   const vector<float> x(1 << 22, -0.96);

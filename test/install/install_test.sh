@@ -62,6 +62,9 @@ echo "pkg-config has the flags for both libraries."
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 read -ra shared_flags < <(pkg-config --libs caffe-test)
 read -ra static_flags < <(pkg-config --static --libs caffe | sed 's/-lcaffe /-l:libcaffe.a /')
+read -ra tool_flags < <(pkg-config --cflags --libs caffe)
+g++ -std=c++11 "$sources/caffe_tool.cpp" "${tool_flags[@]}" -o tool
+./tool --logtostderr 2>&1 | grep -E '^I[0-9]{4} .* Opened 7$'
 g++ embedding.o "${shared_flags[@]}" -o shared
 g++ embedding.o "${static_flags[@]}" -o static
 ./shared
