@@ -5,6 +5,7 @@
 #include <map>
 #include <regex>
 #include <sstream>
+#include <utility>
 
 #include "base/check.hpp"
 #include "framework/registry.hpp"
@@ -25,7 +26,7 @@ void ReadHeader(const std::filesystem::path& header, std::map<std::string, Layer
     if (std::regex_match(line, match, kClass)) {
       const auto type = types->find(match.str(1) + match.str(2));
       if (type != types->end()) {
-        type->second.family = header.parent_path().filename();
+        type->second.family = header.parent_path().lexically_relative("layers");
         type->second.description = Markdown(comment);
       }
     }
@@ -88,6 +89,8 @@ std::vector<std::string> OwnersOf(const FieldDescriptor& field) {
           std::sregex_token_iterator()};
 }
 
+bool IsFork(const std::string& family) { return family.rfind("forks/", 0) == 0; }
+
 std::vector<LayerType> LayerTypes() {
   std::map<std::string, LayerType> by_name;
   for (const std::string& name : Registry::LayerTypeList()) {
@@ -105,8 +108,11 @@ std::vector<LayerType> LayerTypes() {
     }
     types.push_back(type);
   }
+  const auto place = [](const LayerType& type) {
+    return std::pair(IsFork(type.family), type.family);
+  };
   std::stable_sort(types.begin(), types.end(),
-                   [](const LayerType& a, const LayerType& b) { return a.family < b.family; });
+                   [&](const LayerType& a, const LayerType& b) { return place(a) < place(b); });
   return types;
 }
 

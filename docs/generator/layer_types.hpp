@@ -23,7 +23,10 @@ struct LayerType {
   bool gradient = false;
 };
 
-// Every registered type, by family and then by name.
+// A family is a folder of layers/, such as "loss" or "forks/ssd".
+bool IsFork(const std::string& family);
+
+// Every registered type, by family and then by name. The forks come last.
 std::vector<LayerType> LayerTypes();
 
 // The types of layer that a field of LayerParameter is for. None, if it is not for certain types.

@@ -85,6 +85,9 @@ std::string LayerSection(const LayerType& type) {
 }
 
 std::string FamilyHeading(std::string family) {
+  if (IsFork(family)) {
+    return fmt::format("\n## Layers from forks: {}\n", family.substr(family.find('/') + 1));
+  }
   family[0] = static_cast<char>(std::toupper(family[0]));
   return fmt::format("\n## {} layers\n", family);
 }
