@@ -50,6 +50,12 @@ doppio_library(
         "prototxt.cpp",
         "prototxt_error.cpp",
         "prototxt_error.hpp",
+        "respelling.cpp",
+        "respelling.hpp",
+        "unreadable_fields.cpp",
+        "unreadable_fields.hpp",
+        "written_fields.cpp",
+        "written_fields.hpp",
     ],
     hdrs = ["//io:prototxt.hpp"],
     deps = [

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/wire_format_lite.h>
 
@@ -19,7 +18,9 @@
 #include "io/file.hpp"
 #include "io/file_kind.hpp"
 #include "io/text/prototxt_error.hpp"
+#include "io/text/respelling.hpp"
 #include "io/text/typography.hpp"
+#include "io/text/unreadable_fields.hpp"
 #include "io/text/upgrade.hpp"
 
 namespace caffe {
@@ -29,56 +30,34 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using google::protobuf::TextFormat;
 
-// Keeps the first error, since the rest follow from it, and keeps protobuf from logging.
-struct FirstError : google::protobuf::io::ErrorCollector {
-  void AddError(int line, int column, const std::string& message) override {
-    if (!error) {
-      error = SyntaxError{line + 1, message, column};
+// Writes an extension under its plain name, as Respelled reads it.
+class PlainNames : public TextFormat::FastFieldValuePrinter {
+ public:
+  using FastFieldValuePrinter::PrintFieldName;
+
+  void PrintFieldName(const Message& message, const google::protobuf::Reflection* reflection,
+                      const FieldDescriptor* field,
+                      TextFormat::BaseTextGenerator* out) const override {
+    const bool is_plain = field->is_extension() && field->full_name() == "caffe." + field->name();
+    if (is_plain) {
+      out->PrintString(field->name());
+    } else {
+      FastFieldValuePrinter::PrintFieldName(message, reflection, field, out);
     }
   }
-
-  void AddWarning(int line, int column, const std::string& message) override {
-    const auto repeats = [&](const SyntaxError& earlier) { return earlier.message == message; };
-    if (std::none_of(skipped.begin(), skipped.end(), repeats)) {
-      skipped.push_back({line + 1, message, column});
-    }
-  }
-
-  std::optional<SyntaxError> error;
-  std::vector<SyntaxError> skipped;  // Unknown fields, where those are allowed.
 };
-
-// Passes over unknown fields if it has `skipped` to put them in.
-std::optional<SyntaxError> TryParse(const std::string& text, Message* message,
-                                    TextFormat::ParseInfoTree* lines,
-                                    std::vector<SyntaxError>* skipped = nullptr) {
-  FirstError collector;
-  TextFormat::Parser parser;
-  parser.RecordErrorsTo(&collector);
-  parser.WriteLocationsTo(lines);
-  parser.AllowPartialMessage(true);  // Annotate reports these, with a line.
-  parser.AllowUnknownField(skipped != nullptr);
-  parser.SetRecursionLimit(kDeepestNesting);  // For unknown blocks: the schema's end.
-  parser.ParseFromString(text, message);
-  if (skipped != nullptr) {
-    *skipped = collector.skipped;
-  }
-  return collector.error;
-}
 
 template <typename Other>
 bool IsReally(const std::string& text, const Message& wanted) {
   Other other;
-  return wanted.GetDescriptor() != Other::descriptor() && !TryParse(text, &other, nullptr);
+  return wanted.GetDescriptor() != Other::descriptor() && !TryParse(text, &other);
 }
 
-std::string MessageOf(const SyntaxError& error, const std::string& text, const std::string& name) {
-  const SyntaxError clear = Explain(error, text);
-  return fmt::format("{}:{}: {}", name, clear.line, clear.message);
+std::string MessageOf(const SyntaxError& error, const std::string& name) {
+  return fmt::format("{}:{}: {}", name, error.line, error.message);
 }
 
-[[noreturn]] void FailToParse(const std::string& text, const std::string& name,
-                              const Message& wanted, const SyntaxError& error) {
+void RequireRightKind(const std::string& text, const std::string& name, const Message& wanted) {
   if (wanted.GetDescriptor() == SolverParameter::descriptor()) {
     DOPPIO_REQUIRE(!IsReally<NetParameter>(text, wanted),
                    "{}: this is a net, not a solver. A net goes to --model, or in the `net` field "
@@ -90,7 +69,6 @@ std::string MessageOf(const SyntaxError& error, const std::string& text, const s
                    "its `net` field to --model.",
                    name);
   }
-  throw Error(MessageOf(error, text, name));
 }
 
 // `location` moved to the line of a field, if the parser noted one.
@@ -168,21 +146,44 @@ void RequireModestSize(const std::string& text, const std::string& name) {
                  blocks, kMostBlocks);
 }
 
-void ParseWithLocations(const std::string& typed, const std::string& name, Message* message,
-                        std::vector<std::string>* unknown = nullptr) {
-  const std::string text = StraightenTypography(typed);
-  RequireModestSize(text, name);
+// Reports them in `unknown`, but leaves those of a fork's data layer with that layer.
+void PassOver(const std::vector<UnreadableField>& fields, const std::string& name,
+              NetParameter* net, std::vector<std::string>* unknown) {
+  for (const UnreadableField& field : fields) {
+    const int layer = field.fork_data_layer;
+    if (layer < 0 || (net->layer_size() > 0 && net->layers_size() > 0)) {
+      unknown->push_back(MessageOf(field.error, name));
+      continue;
+    }
+    SourceLocation* const location = net->layer_size() > 0
+                                         ? net->mutable_layer(layer)->mutable_source_location()
+                                         : net->mutable_layers(layer)->mutable_source_location();
+    SourceLocation::Option& option = *location->add_option();
+    option.set_name(field.name);
+    option.set_line(field.error.line);
+    option.set_value(field.value);
+  }
+}
+
+// Returns the fields that it passed over, which it does only if it `may_pass_over` them.
+std::vector<UnreadableField> ParseWithLocations(const std::string& typed, const std::string& name,
+                                                Message* message, bool may_pass_over = false) {
+  const google::protobuf::Descriptor& type = *message->GetDescriptor();
+  const std::string straight = StraightenTypography(typed);
+  RequireModestSize(straight, name);
+  std::string text = Respelled(straight, type);
   std::optional<TextFormat::ParseInfoTree> lines(std::in_place);
+  std::vector<UnreadableField> unreadable;
   if (const std::optional<SyntaxError> error = TryParse(text, message, &*lines)) {
-    lines.emplace();
-    std::vector<SyntaxError> skipped;
-    if (unknown == nullptr || IsReally<SolverParameter>(text, *message) ||
-        TryParse(text, message, &*lines, &skipped)) {
-      FailToParse(text, name, *message, *error);
-    }
-    for (const SyntaxError& field : skipped) {
-      unknown->push_back(MessageOf(field, text, name));
-    }
+    RequireRightKind(straight, name, *message);
+    unreadable = TakeUnreadableFields(type, &text);
+    DOPPIO_REQUIRE(!unreadable.empty(), "{}", MessageOf(Explain(*error, text, type), name));
+    const bool goes_on =
+        may_pass_over &&
+        std::all_of(unreadable.begin(), unreadable.end(),
+                    [](const UnreadableField& field) { return field.can_be_left_out; }) &&
+        !TryParse(text, message, &lines.emplace());
+    DOPPIO_REQUIRE(goes_on, "{}", MessageOf(unreadable[0].error, name));
   }
   SourceLocation file;
   file.set_file(name);
@@ -190,6 +191,7 @@ void ParseWithLocations(const std::string& typed, const std::string& name, Messa
   if (auto* const solver = dynamic_cast<SolverParameter*>(message)) {
     NoteLinesOfOptions(*lines, solver);
   }
+  return unreadable;
 }
 
 void NameSnapshotsAfter(std::filesystem::path file, SolverParameter* solver) {
@@ -252,7 +254,7 @@ NetParameter ReadNet(const std::string& path, std::vector<std::string>* unknown)
   const std::string text = ReadText(path);
   DOPPIO_REQUIRE(!text.empty(), "{}: this is an empty file, not a net.", path);
   NetParameter net;
-  ParseWithLocations(text, path, &net, unknown);
+  PassOver(ParseWithLocations(text, path, &net, unknown != nullptr), path, &net, unknown);
   UpgradeNet(&net);
   return net;
 }
@@ -291,7 +293,9 @@ std::string ToPrototxt(const Message& message) {
   copy->CopyFrom(message);
   StripSourceLocations(copy.get());
   std::string text;
-  TextFormat::PrintToString(*copy, &text);
+  TextFormat::Printer printer;
+  printer.SetDefaultFieldValuePrinter(new PlainNames);  // It takes ownership.
+  printer.PrintToString(*copy, &text);
   return text;
 }
 

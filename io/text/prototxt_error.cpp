@@ -7,7 +7,9 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <google/protobuf/io/tokenizer.h>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "io/text/forks.hpp"
 #include "proto/caffe.pb.h"
@@ -17,6 +19,17 @@ namespace {
 
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
+
+// Keeps the first error, since the rest follow from it, and keeps protobuf from logging.
+struct FirstError : google::protobuf::io::ErrorCollector {
+  void AddError(int line, int column, const std::string& message) override {
+    if (!error) {
+      error = SyntaxError{line + 1, message, column};
+    }
+  }
+
+  std::optional<SyntaxError> error;
+};
 
 // Whether `message` is `pattern` with some text for each '*'. If so, `parts` are those texts.
 bool Matches(std::string_view message, std::string_view pattern, std::vector<std::string>* parts) {
@@ -67,46 +80,42 @@ std::string ExplainUnknownField(const std::string& type_name, const std::string&
       homes.push_back(field->name());
     }
   }
+  std::vector<const FieldDescriptor*> extensions;
+  type->file()->pool()->FindAllExtensions(type, &extensions);
+  for (const FieldDescriptor* extension : extensions) {
+    names.push_back(extension->name());
+  }
+  const std::string fork = ForkNote(typed, type->name());
   std::string advice = DidYouMean(typed, names, Likeness::kOneSlip);
   std::vector<std::string> stem;
   if (type == LayerParameter::descriptor() && typed == "layer") {
     advice = " Is a } missing before it?";
-  } else if (advice.empty() && !homes.empty()) {
+  } else if (advice.empty() && fork.empty() && !homes.empty()) {
     advice = fmt::format(" It belongs inside {}.", fmt::join(homes, " or "));
-  } else if (!ForkNote(typed).empty()) {
-    advice = ForkNote(typed);
+  } else if (!fork.empty()) {
+    advice = fork;
   } else if (advice.empty() && Matches(typed, "*_param", &stem)) {
     advice = " It may belong to a fork of Caffe.";
   }
   return fmt::format("{} has no field \"{}\".{}", type->name(), typed, advice);
 }
 
-// The values that any enum field of this name takes. The parser does not say whose field it is.
-std::vector<std::string> ValuesOfField(const std::string& name) {
-  const google::protobuf::FileDescriptor* schema = NetParameter::descriptor()->file();
+std::string ExplainUnknownValue(const std::string& typed, const std::string& name,
+                                const Descriptor& type) {
+  const FieldDescriptor* const field = type.FindFieldByName(name);
+  const google::protobuf::EnumDescriptor* const choices = field ? field->enum_type() : nullptr;
   std::vector<std::string> values;
-  for (int i = 0; i < schema->message_type_count(); ++i) {
-    const FieldDescriptor* field = schema->message_type(i)->FindFieldByName(name);
-    if (field == nullptr || field->enum_type() == nullptr) {
-      continue;
-    }
-    for (int j = 0; j < field->enum_type()->value_count(); ++j) {
-      const std::string& value = field->enum_type()->value(j)->name();
-      if (std::find(values.begin(), values.end(), value) == values.end()) {
-        values.push_back(value);
-      }
-    }
+  for (int i = 0; choices != nullptr && i < choices->value_count(); ++i) {
+    values.push_back(choices->value(i)->name());
   }
-  return values;
-}
-
-std::string ExplainUnknownValue(const std::string& typed, const std::string& field) {
-  const std::vector<std::string> values = ValuesOfField(field);
-  std::string advice = DidYouMean(typed, values);
+  std::string advice = ForkNote(typed, type.name());
+  if (advice.empty()) {
+    advice = DidYouMean(typed, values);
+  }
   if (advice.empty() && !values.empty()) {
     advice = fmt::format(" Its values are {}.", fmt::join(values, ", "));
   }
-  return fmt::format("{} cannot be {}.{}", field, typed, advice);
+  return fmt::format("{} cannot be {}.{}", name, typed, advice);
 }
 
 size_t OffsetOf(const SyntaxError& error, const std::string& text) {
@@ -142,7 +151,19 @@ std::string AsClause(std::string message) {
 
 }  // namespace
 
-SyntaxError Explain(const SyntaxError& error, const std::string& text) {
+std::optional<SyntaxError> TryParse(const std::string& text, google::protobuf::Message* message,
+                                    google::protobuf::TextFormat::ParseInfoTree* lines) {
+  FirstError collector;
+  google::protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&collector);
+  parser.WriteLocationsTo(lines);
+  parser.AllowPartialMessage(true);
+  parser.SetRecursionLimit(kDeepestNesting);
+  parser.ParseFromString(text, message);
+  return collector.error;
+}
+
+SyntaxError Explain(const SyntaxError& error, const std::string& text, const Descriptor& type) {
   std::vector<std::string> parts;
   const auto is = [&](std::string_view pattern) { return Matches(error.message, pattern, &parts); };
   const auto line_of = [&](const std::string& word) { return LineOfWord(word, text, error.line); };
@@ -150,7 +171,7 @@ SyntaxError Explain(const SyntaxError& error, const std::string& text) {
     return {line_of(parts[1]), ExplainUnknownField(parts[0], parts[1])};
   }
   if (is(R"(Unknown enumeration value of "*" for field "*".)")) {
-    return {line_of(parts[0]), ExplainUnknownValue(parts[0], parts[1])};
+    return {line_of(parts[0]), ExplainUnknownValue(parts[0], parts[1], type)};
   }
   if (is(R"(Invalid value for boolean field "*". Value: "*".)")) {
     return {line_of(parts[1]), fmt::format("{} is true or false, not {}.", parts[0], parts[1])};

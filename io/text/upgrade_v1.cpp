@@ -82,6 +82,19 @@ void CopyOptionMessages(const V1LayerParameter& old, LayerParameter* layer) {
   }
 }
 
+// Only the old FCN fork had this type before Caffe left the format, and it lines up its bottoms.
+bool IsFcnCrop(const LayerParameter& newer) { return newer.type() == "CROP"; }
+
+void AddNewerParts(const V1LayerParameter& old, LayerParameter* layer) {
+  for (LayerParameter part : old.newer()) {
+    part.clear_source_location();
+    if (IsFcnCrop(part)) {
+      part.set_type("Crop");
+    }
+    layer->MergeFrom(part);
+  }
+}
+
 }  // namespace
 
 bool NetNeedsDataUpgrade(const NetParameter& net) {
@@ -112,6 +125,9 @@ void UpgradeV1Layers(NetParameter* net) {
   }
   for (const V1LayerParameter& old : net->layers()) {
     *net->add_layer() = UpgradeV1Layer(old);
+    if (!net->has_fcn_crop() && std::any_of(old.newer().begin(), old.newer().end(), IsFcnCrop)) {
+      net->set_fcn_crop(true);
+    }
   }
   net->mutable_layers()->DeleteSubrange(0, net->layers_size());
 }
@@ -132,6 +148,7 @@ LayerParameter UpgradeV1Layer(const V1LayerParameter& old) {
   *layer.mutable_loss_weight() = old.loss_weight();
   GatherParamSpecs(old, &layer);
   CopyOptionMessages(old, &layer);
+  AddNewerParts(old, &layer);
   return layer;
 }
 

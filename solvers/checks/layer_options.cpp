@@ -69,7 +69,7 @@ bool IgnoresNoClass(const NetView& net, const LayerView& layer) {
 void AddMisplacedOptions(const NetView& net, const LayerView& layer, Problems* problems) {
   const LayerParameter& param = layer.param;
   for (const FieldDescriptor* field : FieldsSetIn(param)) {
-    if (!IsOptionBlock(field->name())) {
+    if (!IsOptionBlock(field->name()) || field->is_extension()) {
       continue;
     }
     const Message& block = LayerParameter::GetReflection()->GetMessage(param, field);

@@ -17,7 +17,9 @@ const FillerParameter* WeightFillerOf(const LayerParameter& layer) {
       continue;
     }
     const auto& block = LayerParameter::GetReflection()->GetMessage(layer, field);
-    if (const auto* filler = field->message_type()->FindFieldByName("weight_filler")) {
+    const auto* filler = field->message_type()->FindFieldByName("weight_filler");
+    if (filler != nullptr && !filler->is_repeated() &&
+        filler->message_type() == FillerParameter::descriptor()) {  // A user's may be anything.
       return &static_cast<const FillerParameter&>(block.GetReflection()->GetMessage(block, filler));
     }
   }

@@ -49,6 +49,8 @@ TEST(Prototxt, NamesTheLineAndTheCause) {
       {"layer { pooling_param { pool: AVG\n# AVG\n} }",
        R"(n:1: pool cannot be AVG. Did you mean "AVE"?)"},
       {"layer { phase: DEPLOY }", "n:1: phase cannot be DEPLOY. Its values are TRAIN, TEST."},
+      {"layers {\n type: CONVOLUTON }", R"(n:2: type cannot be CONVOLUTON. Did you mean "CONVOLU)"},
+      {"layer { eltwise_param { operation: A } }", "be A. Its values are PROD, SUM, MAX"},
       {"force_backward: yes\n\nname: ''", "n:1: force_backward is true or false, not yes."},
       {"name: 'a'\nname: 'b'", "n:2: name is given twice."},
       {"layer {\n name: 'a'\n", "n:2: the file ends inside a block."},
@@ -75,6 +77,44 @@ TEST(Prototxt, NamesTheLineAndTheCause) {
   EXPECT_THAT([] { ReadNet(kReferenceSolvers + "start.caffemodel"); }, FailsWith("binary file"));
   EXPECT_THAT([] { ReadNet(ScratchFile("a", "\n<!DOCTYPE html>")); }, FailsWith("HTML page"));
   EXPECT_THAT([] { ReadNet(ScratchFile("a", "")); }, FailsWith("an empty file"));
+}
+
+TEST(Prototxt, PassesOverEachKindOfFaultOnce) {
+  std::vector<std::string> unknown;
+  const NetParameter net = ReadNet(ScratchFile("n", R"(layer: [{ name: "a" "b" # odd: {
+      odd: -1, relu_param < engine: NEW; odd: [1, 2] > relu_param { negative_slope: 1 } },
+      { name: 'c' odd { deep: [{ x: "}" }] } lrn_param { local_size: [3, 5] alpha: 2f } }]
+      layer { name: 'd' [some.where] { } })"),
+                                   &unknown);
+  using testing::HasSubstr;
+  EXPECT_THAT(unknown, testing::ElementsAre(HasSubstr("n:2: LayerParameter has no field \"odd\""),
+                                            HasSubstr("n:2: engine cannot be NEW"),
+                                            HasSubstr("n:2: ReLUParameter has no field"),
+                                            HasSubstr("n:2: relu_param is given twice"),
+                                            HasSubstr("n:3: "), HasSubstr("some.where")));
+  ASSERT_EQ(net.layer_size(), 3);
+  EXPECT_EQ(net.layer(0).name(), "ab");
+  EXPECT_EQ(net.layer(1).lrn_param().alpha(), 2);
+  EXPECT_EQ(net.layer(2).source_location().line(), 4);
+}
+
+TEST(Prototxt, StopsAtAFaultThatLeavesALayerMeaningless) {
+  std::vector<std::string> unknown;
+  EXPECT_THAT([&] { ReadNet(ScratchFile("n", "layer { type: ReLU }"), &unknown); },
+              FailsWith("n:1: expected text in quotes"));
+  EXPECT_THAT([&] { ReadNet(ScratchFile("n", "layer { odd: 1 }\n}"), &unknown); },
+              FailsWith("n:1: LayerParameter has no field"));
+}
+
+TEST(Prototxt, ReadsAForksTypesAndBlocksInTheOldFormat) {
+  const NetParameter net = ParseNet(R"(layers { type:CROP}
+      layers { type: BN bn_param { frozen: true } name: "bn" })");
+  EXPECT_EQ(net.layer(0).type(), "Crop");
+  EXPECT_TRUE(net.fcn_crop());
+  EXPECT_EQ(ToPrototxt(net.layer(1)),
+            "name: \"bn\"\ntype: \"BN\"\nbn_param {\n  frozen: true\n}\n");
+  EXPECT_EQ(net.layer(1).source_location().line(), 2);
+  EXPECT_FALSE(ParseNet("fcn_crop: false layers { type: CROP }").fcn_crop());
 }
 
 TEST(Prototxt, ReadsPastedTextAsMeant) {

@@ -149,8 +149,12 @@ NetParameter ReadModel(Phase default_phase, void (*adapt)(NetParameter*),
   }
   // Otherwise building the net finds the same.
   if (!problems.empty()) {
-    const std::vector<std::string> more = UnsupportedParts<float>(WithStandIns(FilterByState(net)));
-    problems.insert(problems.end(), more.begin(), more.end());
+    const std::string last = problems.back();
+    for (const std::string& part : UnsupportedParts<float>(WithStandIns(FilterByState(net)))) {
+      if (last.rfind(part, 0) != 0) {  // `adapt` may have failed to replace that layer.
+        problems.push_back(part);
+      }
+    }
   }
   RequireNoProblems(problems);
   FitBatchNormsToWeights(SplitWeightFiles(FLAGS_weights), &net);

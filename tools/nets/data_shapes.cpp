@@ -17,9 +17,12 @@
 #include "framework/net/support.hpp"
 #include "framework/option_blocks.hpp"
 #include "io/file.hpp"
+#include "io/text/forks.hpp"
 #include "io/text/lists.hpp"
 #include "io/weights/blob_proto.hpp"
 #include "tools/command_line.hpp"
+#include "tools/nets/absent_files.hpp"
+#include "tools/nets/fork_data.hpp"
 
 DEFINE_string(shape, "",
               "BLOB=NxCxHxW[,BLOB=...]: the shapes of inputs, or of data that is absent");
@@ -90,13 +93,16 @@ std::string FirstListedFile(const LayerParameter& layer, const ListOrigin& origi
   return path;
 }
 
-// Whether the layer would fail even with its files, which a stand-in must not hide.
-bool HasFaultyOptions(const LayerParameter& layer) {
+std::vector<std::string> UnsupportedPartsOf(const LayerParameter& layer) {
   NetParameter alone;
   *alone.add_layer() = layer;
+  return UnsupportedParts<float>(alone);
+}
+
+// Whether the layer would fail even with its files, which a stand-in must not hide.
+bool HasFaultyOptions(const LayerParameter& layer) {
   const TransformationParameter& transform = layer.transform_param();
-  return !UnsupportedParts<float>(alone).empty() ||
-         (transform.force_color() && transform.force_gray());
+  return !UnsupportedPartsOf(layer).empty() || (transform.force_color() && transform.force_gray());
 }
 
 // Says which of a data layer's files is not there. Empty if it has them all: any other fault is
@@ -120,7 +126,16 @@ std::string TroubleWithData(const LayerParameter& layer) {
   });
 }
 
+// Says that the layer is a fork's data layer, which no plugin has brought. Empty for any other.
+std::string TroubleWithFork(const LayerParameter& layer) {
+  const std::vector<std::string> parts = UnsupportedPartsOf(layer);
+  return ForkDataMark(layer).empty() || parts.empty() ? "" : parts[0];
+}
+
 int64_t BatchSizeOf(const LayerParameter& layer) {
+  if (IsVideoData(layer)) {
+    return VideoBatchSize(layer);
+  }
   if (ReadsBlock(layer.type(), "detection_data_param")) {
     return layer.detection_data_param().batch_size();
   }
@@ -166,7 +181,7 @@ std::optional<Shape> ShapeByOptions(const LayerParameter& layer, int top, const 
     return ShapeOf(declared[std::min(top, declared.size() - 1)]);
   }
   if (top == 0) {
-    return ImagesByOptions(layer);
+    return IsVideoData(layer) ? ClipsByOptions(layer) : ImagesByOptions(layer);
   }
   if (top > 1 || BatchSizeOf(layer) == 0) {
     return std::nullopt;
@@ -174,6 +189,9 @@ std::optional<Shape> ShapeByOptions(const LayerParameter& layer, int top, const 
   if (GivesMasks(layer) && first.rank() == 4) {
     const int64_t factor = std::max(layer.dense_image_data_param().label_divide_factor(), 1U);
     return Shape{first[0], 1, first[2] / factor, first[3] / factor};
+  }
+  if (const std::optional<Shape> boxes = YoloLabels(layer, first[0])) {
+    return boxes;
   }
   // A row for each box, of which each picture is taken to have one.
   return IsKind(layer, LayerKind::kBoxSource) ? Shape{1, 1, first[0], 8} : Shape{first[0]};
@@ -200,6 +218,7 @@ void TurnIntoInput(const ShapesByBlob& given, const std::string& trouble, LayerP
       fmt::format("{} Taking {}; --shape gives others.", trouble, fmt::join(assumed, " and ")));
   layer->set_type("Input");
   layer->clear_transform_param();
+  layer->mutable_source_location()->clear_option();
   *layer->mutable_input_param() = input;
 }
 
@@ -225,12 +244,14 @@ ShapesByBlob ShapesOfFlag(const std::vector<std::string>& sources) {
 void StandInForData(NetParameter* net) {
   const ShapesByBlob given = ShapesOfFlag(TopsOfSources(*net));
   for (LayerParameter& layer : *net->mutable_layer()) {
+    DoWithoutAbsentFiles(&layer);
     if (!layer.bottom().empty()) {
       continue;
     }
     const bool named = std::any_of(layer.top().begin(), layer.top().end(),
                                    [&](const std::string& top) { return given.count(top) > 0; });
-    const std::string trouble = named ? "" : TroubleWithData(layer);
+    // Of these two, at most one says anything.
+    const std::string trouble = named ? "" : TroubleWithFork(layer) + TroubleWithData(layer);
     if (named || !trouble.empty()) {
       TurnIntoInput(given, trouble, &layer);
     }

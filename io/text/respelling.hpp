@@ -1,0 +1,17 @@
+// A fork's definition names things that the schema has under no such name.
+#pragma once
+
+#include <string>
+
+#include <google/protobuf/descriptor.h>
+
+namespace caffe {
+
+// `text`, which is a message of `type`, as protobuf's parser needs it. Lines keep their numbers.
+//
+//   A user's extension:   foo_param { }    becomes   [caffe.foo_param] { }
+//   In an old `layers`:   type: CROP       becomes   newer { type: "CROP" }
+//                         crop_param { }   becomes   newer { crop_param { } }
+std::string Respelled(const std::string& text, const google::protobuf::Descriptor& type);
+
+}  // namespace caffe

@@ -1,0 +1,12 @@
+// Files that a layer other than a data layer reads as it is set up, and that change no shape.
+#pragma once
+
+#include "proto/caffe.pb.h"
+
+namespace caffe {
+
+// If such a file is absent, warns, and changes the layer so that it needs none. The layer then has
+// the same shapes, but not the same results.
+void DoWithoutAbsentFiles(LayerParameter* layer);
+
+}  // namespace caffe
