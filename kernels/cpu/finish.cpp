@@ -86,8 +86,39 @@ HWY_INLINE auto StoreFunction(const Finish& finish) {
                                   : StoreFunction<ToBfloat16, false>(finish);
 }
 
-// Any activation takes a pass of its own, over a copy that has no gaps.
-HWY_NOINLINE void StoreActivated(const Finish& finish, const Sums& sums) {
+// For a vector of columns at least. Beside such an activation, branches cost little.
+template <typename Functor>
+HWY_NOINLINE void StoreActivated(const Finish& any_finish, Functor f, const Sums& any_sums) {
+  const Finish finish = any_finish;
+  const Sums sums = any_sums;
+  const ToBytes<Wide> to_bytes(finish.rounding);
+  const bool in_bytes = finish.rounding.type == ElementType::kUint8;
+  for (int64_t i = 0; i < sums.columns; i += Wide::kLanes) {
+    const int64_t c = std::min(i, sums.columns - Wide::kLanes);
+    const Wide scale = finish.scale != nullptr ? Wide::Load(finish.scale + c) : Wide(1.0F);
+    const Wide shift = finish.shift != nullptr ? Wide::Load(finish.shift + c) : Wide();
+    for (int64_t row = 0; row < sums.rows; ++row) {
+      const int64_t at = sums.offsets[row] + c;
+      Wide value = MulAdd(Wide::Load(sums.data + row * sums.pitch + c), scale, shift);
+      if (finish.addend != nullptr) {
+        value = value + Wide::Load(finish.addend + at);
+      } else if (finish.narrow_addend != nullptr) {
+        value = value + Wide::Load(finish.narrow_addend + at);
+      }
+      value = f.Value(value);
+      if (finish.floats != nullptr) {
+        value.Store(finish.floats + at);
+      }
+      if (finish.narrow != nullptr) {
+        in_bytes ? to_bytes.Store(value, static_cast<uint8_t*>(finish.narrow) + at)
+                 : value.Store(static_cast<BFloat16*>(finish.narrow) + at);
+      }
+    }
+  }
+}
+
+// With fewer, the activation takes a pass of its own, over a copy that has no gaps.
+HWY_NOINLINE void StoreFewColumns(const Finish& finish, const Sums& sums) {
   alignas(64) float values[kMostSums];
   int64_t rows[kMostSums];
   for (int64_t row = 0; row < sums.rows; ++row) {
@@ -111,7 +142,10 @@ void FinishSums(const Finish& finish, const Sums& sums) {
   } else if (f.kind == Elementwise::kClip && f.a <= f.b) {
     bounds = {static_cast<float>(f.a), static_cast<float>(f.b)};
   } else if (f.kind != Elementwise::kIdentity) {
-    StoreActivated(finish, sums);
+    sums.columns < Wide::kLanes
+        ? StoreFewColumns(finish, sums)
+        : VisitFunctor<Wide>(
+              f, [&](const auto& functor) HWY_ATTR { StoreActivated(finish, functor, sums); });
     return;
   }
   StoreFunction(finish)(finish, bounds, sums, sums.offsets);

@@ -1,16 +1,16 @@
 #pragma once
 
 #include "kernels/cpu/finish.hpp"
-#include "kernels/epilogue.hpp"
+#include "kernels/cpu/folded_affine.hpp"
 
 namespace caffe::kernels::cpu {
 
 // The memory of a product's result, and the Finish that fills it.
 class FinishedResult {
  public:
-  // The sums go through `first` unless that is null, then get `bias`, and then the epilogue.
-  FinishedResult(const Context& context, const Shape& shape, const ChannelAffine* first,
-                 const Tensor& bias, const Epilogue& epilogue);
+  // For the sums of `filters`, which may be left empty, and then the epilogue.
+  FinishedResult(const Context& context, const Shape& shape, const Filters& filters,
+                 const Epilogue& epilogue);
 
   const Finish& finish() const { return finish_; }
   const Tensor& tensor() const { return result_; }
@@ -18,12 +18,9 @@ class FinishedResult {
   Finish FinishOf(const Tensor& part) const;
 
  private:
-  void ComposeAffine(const Context& context, const ChannelAffine* first, const ChannelAffine& last);
-
+  FoldedAffine affine_;
   Tensor result_;
   Tensor addend_;
-  Tensor bias_;
-  Tensor affine_;
   Finish finish_;
 };
 

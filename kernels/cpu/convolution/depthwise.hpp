@@ -9,9 +9,8 @@ namespace caffe::kernels::cpu {
 
 // finish(x * weights), laid out as `y` is. It copies the weights, unless their filters are
 // adjacent.
-extern void (*const DepthwiseConvolve)(const Context& context, const Placement& placement,
-                                       const Tensor& x, const Tensor& weights, const Finish& finish,
-                                       const Tensor& y);
+void DepthwiseConvolve(const Context& context, const Placement& placement, const Tensor& x,
+                       const Tensor& weights, const Finish& finish, const Tensor& y);
 
 extern Tensor (*const DepthwiseWeightGradient)(const Context& context,
                                                const ConvolutionGeometry& geometry, const Tensor& x,

@@ -25,13 +25,6 @@ void ForEachGroup(int64_t groups, const Body& body) {
                 [&](int part, int64_t /*begin*/, int64_t /*end*/) { queue.Work(part, body); });
 }
 
-// A column for each filter.
-MatrixView FilterMatrix(const Tensor& w, bool channels_last) {
-  return {w.data<float>(),
-          PatchAxes({w.size(1), w.strides()[1]}, SpatialAxes(w), channels_last),
-          {w.size(0), w.strides()[0]}};
-}
-
 // Weights that are not packed yet are, here.
 void CorrelateNarrowGroups(const Context& context, const Tensor& x, const Placement& placement,
                            const GroupedFilters& filters, Words words, uint32_t padding,
@@ -102,7 +95,7 @@ void DirectConvolve(const Context& context, const Placement& placement, const Te
                     const GroupedFilters& filters, const Rounding& rounding, const Finish& finish,
                     const Tensor& y) {
   const Words words = WordsOf(rounding.type);
-  const uint32_t padding = 0x01010101U * rounding.zero_point;
+  const uint32_t padding = PaddingWord(rounding);
   const int64_t groups = filters.groups();
   if (AreManyNarrowGroups(groups, y.size(1) / groups)) {
     CorrelateNarrowGroups(context, x, placement, filters, words, padding, finish, y);

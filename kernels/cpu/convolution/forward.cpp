@@ -1,11 +1,10 @@
 // A convolution, handed to the algorithm that suits it.
-#include "base/check.hpp"
 #include "kernels/convolution.hpp"
 #include "kernels/cpu/convolution/algorithm.hpp"
 #include "kernels/cpu/convolution/depthwise.hpp"
 #include "kernels/cpu/convolution/direct.hpp"
 #include "kernels/cpu/convolution/images.hpp"
-#include "kernels/cpu/convolution/merged_groups.hpp"
+#include "kernels/cpu/convolution/operands.hpp"
 #include "kernels/cpu/convolution/packed_filters.hpp"
 #include "kernels/cpu/convolution/winograd.hpp"
 #include "kernels/cpu/finished_result.hpp"
@@ -38,10 +37,6 @@ std::shared_ptr<const PreparedWeights> PrepareIntegers(const Context& context,
   return std::make_shared<PackedIntegers>(weights, groups);
 }
 
-Shape ResultShape(const ConvolutionGeometry& geometry, const Shape& x, const Shape& weights) {
-  return Shape{x[0], weights[0]}.Append(geometry.OutputSize(x.Sub(2)));
-}
-
 ElementType FactorType(const Context& context, const ConvolutionGeometry& geometry, const Shape& x,
                        const Shape& weights, WeightKind kind) {
   if (x.count() == 0 || weights.count() == 0) {
@@ -57,46 +52,10 @@ ElementType FactorType(const Context& context, const ConvolutionGeometry& geomet
   return rounds && x[1] > 4 && x[1] % NumbersPerWord(type) == 0 ? type : ElementType::kFloat32;
 }
 
-// At any strides.
-Tensor WeightsOf(const Filters& filters) {
-  if (const auto* interleaved = dynamic_cast<const InterleavedFilters*>(filters.prepared.get())) {
-    return interleaved->weights();
-  }
-  return filters.prepared != nullptr ? filters.prepared->Restore() : filters.weights;
-}
-
-// With narrow groups merged, in words of `type`.
-GroupedFilters FilterWords(const Context& context, int64_t groups, const Filters& filters,
-                           ElementType type) {
-  const PreparedWeights* const prepared = filters.prepared.get();
-  if (type == ElementType::kUint8) {
-    const auto* const packed = dynamic_cast<const PackedIntegers*>(prepared);
-    return packed != nullptr && packed->groups() == groups
-               ? packed->quads()
-               : PackedIntegers(dynamic_cast<const QuantizedWeights&>(*prepared), groups).quads();
-  }
-  const bool paired = type == ElementType::kBFloat16;
-  const auto* const packed = dynamic_cast<const PackedFilters*>(prepared);
-  if (packed != nullptr && packed->groups() == groups && (!paired || packed->pairs())) {
-    return paired ? *packed->pairs() : packed->floats();
-  }
-  const int64_t merged = GroupsAfterMerging(groups, filters.shape()[0]);
-  const Tensor weights = MergeGroups(context, WeightsOf(filters), groups, merged);
-  return {paired ? PackWords(context, weights, 1, kToBfloat16) : weights, merged};
-}
-
-Tensor InputWords(const Context& context, const Tensor& x, const Rounding& rounding) {
-  DOPPIO_REQUIRE(x.type() != ElementType::kUint8 || rounding.type == ElementType::kUint8,
-                 "a product in {} was given bytes.", NameOf(rounding.type));
-  const Tensor images = ForPatches(context, x);
-  return rounding.narrows() ? PackWords(context, images, 1, rounding)
-                            : kernels::StoredAs(context, images, ElementType::kFloat32);
-}
-
 Tensor Convolve(const Context& context, const ConvolutionGeometry& geometry, const Tensor& x,
                 const Filters& filters, const Epilogue& epilogue) {
   const int64_t groups = geometry.groups;
-  const auto* const quantized = dynamic_cast<const QuantizedWeights*>(filters.prepared.get());
+  const QuantizedWeights* const quantized = IntegersOf(filters);
   if (x.count() == 0 || filters.shape().count() == 0) {
     return kernels::Convolve.Reference(
         context, geometry, kernels::StoredAs(context, x, ElementType::kFloat32), filters, epilogue);
@@ -113,13 +72,9 @@ Tensor Convolve(const Context& context, const ConvolutionGeometry& geometry, con
         {quantized->Restore(), filters.bias}, epilogue);
   }
   const Shape shape = ResultShape(geometry, x.shape(), filters.shape());
-  const Algorithm algorithm = quantized != nullptr ? Algorithm::kDirectInInt8
-                                                   : Choose(context, geometry, Pass::kForward,
-                                                            x.shape(), shape, filters.steady);
+  const Algorithm algorithm = ForwardAlgorithm(context, geometry, x.shape(), filters);
   KernelLog::NoteAlgorithm(NameOf(algorithm));
-  const FinishedResult result(context, shape,
-                              quantized != nullptr ? &quantized->to_real() : nullptr, filters.bias,
-                              epilogue);
+  const FinishedResult result(context, shape, filters, epilogue);
   if (algorithm == Algorithm::kDepthwise) {
     DepthwiseConvolve(context, PlacementOf(geometry), WithAdjacentChannels(context, x),
                       WeightsOf(filters), result.finish(), result.tensor());
@@ -132,9 +87,7 @@ Tensor Convolve(const Context& context, const ConvolutionGeometry& geometry, con
                        GroupOf(result.tensor(), 1, g, groups));
     }
   } else {
-    const Rounding words = quantized != nullptr                        ? quantized->input()
-                           : algorithm == Algorithm::kDirectInBfloat16 ? kToBfloat16
-                                                                       : Rounding();
+    const Rounding words = FactorRounding(algorithm, filters);
     DirectConvolve(context, PlacementOf(geometry), InputWords(context, x, words),
                    FilterWords(context, groups, filters, words.type), words, result.finish(),
                    result.tensor());

@@ -85,7 +85,7 @@ Tensor ConvolveInputGradient(const Context& context, const ConvolutionGeometry& 
   const Tensor dy = WithAdjacentChannels(context, any_dy);
   const Algorithm algorithm =
       Noted(Choose(context, geometry, Pass::kInputGradient, dy.shape(), x_shape));
-  const FinishedResult dx(context, x_shape, nullptr, Tensor(), epilogue);
+  const FinishedResult dx(context, x_shape, {}, epilogue);
   if (algorithm == Algorithm::kDepthwise) {
     ByPhases(geometry, dx, [&](const Phase& phase, const Finish& finish, const Tensor& part) {
       DepthwiseConvolve(context, phase.placement, dy, phase.TapsOf(weights), finish, part);

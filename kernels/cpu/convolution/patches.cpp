@@ -102,6 +102,12 @@ Axes PatchAxes(const Axes& channels, const Axes& taps, bool channels_last) {
   return channels_last ? Axes(taps).Then(channels) : Axes(channels).Then(taps);
 }
 
+MatrixView FilterMatrix(const Tensor& w, bool channels_last) {
+  return {w.data<float>(),
+          PatchAxes({w.size(1), w.strides()[1]}, SpatialAxes(w), channels_last),
+          {w.size(0), w.strides()[0]}};
+}
+
 Patches::Patches(const Context& context, const Tensor& x, const Placement& placement,
                  const Shape& kernel, const Shape& output, uint32_t padding)
     : source_(x) {

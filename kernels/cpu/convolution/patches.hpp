@@ -21,10 +21,15 @@ MatrixView Pixels(const Tensor& images);
 // The elements of a patch, or of a filter.
 Axes PatchAxes(const Axes& channels, const Axes& taps, bool channels_last);
 
+// w: (K, C, kernel...), with a column for each filter.
+MatrixView FilterMatrix(const Tensor& w, bool channels_last);
+
+// The word that stands for zeros.
+inline uint32_t PaddingWord(const Rounding& rounding) { return 0x01010101U * rounding.zero_point; }
+
 // A row for each output pixel, and a column for each element of its patch.
 class Patches {
  public:
-  // `padding` is the word that stands for zeros.
   Patches(const Context& context, const Tensor& x, const Placement& placement, const Shape& kernel,
           const Shape& output, uint32_t padding = 0);
 

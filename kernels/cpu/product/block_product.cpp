@@ -194,7 +194,9 @@ class BlockRun {
       tile_.sums = sums + (column - columns.begin);
       const int64_t vectors =
           std::min(CeilDivide(columns.end - column, Wide::kLanes), kPanelVectors);
-      FetchResultsOf(rows, {column, column + vectors * Wide::kLanes});
+      if (block_.fetches_results) {
+        FetchResultsOf(rows, {column, column + vectors * Wide::kLanes});
+      }
       functions_[(rows.size() - 1) * kPanelVectors + vectors - 1](tile_);
     }
   }

@@ -69,6 +69,7 @@ struct BlockProduct {
   } source = kCached;
   UpcomingLines upcoming = {};
   Words words = Words::kFloats;
+  bool fetches_results = true;
 };
 extern void (*const MultiplyBlock)(const BlockProduct& block);
 

@@ -131,7 +131,7 @@ Tensor Gemm(const Context& context, const Tensor& x, const Filters& filters,
   } else {
     return kernels::Convolve(context, {}, x, filters, epilogue);
   }
-  const FinishedResult result(context, y, nullptr, filters.bias, epilogue);
+  const FinishedResult result(context, y, filters, epilogue);
   ParallelFor(y[0], y[1], [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       const int64_t offset = row * result.tensor().strides()[0];

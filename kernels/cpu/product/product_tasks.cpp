@@ -9,15 +9,15 @@
 namespace caffe::kernels::cpu {
 namespace {
 
-constexpr int64_t kMostLayerDepth = 256 * kMostDepth;
-
 Grid ChooseGrid(int64_t rows, int64_t columns, int64_t depth, bool may_cut_depth, bool packed) {
   // In multiply-adds, for each element.
   const double pack_cost = packed ? 0.5 : 6;
   constexpr double kReadCost = 4;
   constexpr double kSumCost = 32;
   const int64_t width = PanelWidth();
-  const int threads = PartCount(rows * columns, CeilDivide(depth, 16));
+  // A few rows take as long as reading b does.
+  constexpr int64_t kFewRows = 16;
+  const int threads = PartCount(std::max(rows, kFewRows) * columns, CeilDivide(depth, 16));
   Grid best;
   double least = HUGE_VAL;
   for (int d = 1;

@@ -12,6 +12,8 @@ namespace caffe::kernels::cpu {
 constexpr int64_t kBlockFloats = 32 * 1024;
 constexpr int64_t kMostBlockColumns = 1024;
 constexpr int64_t kBlockRows = 768;
+// A deeper product is summed in several layers.
+constexpr int64_t kMostLayerDepth = 256 * kMostDepth;
 
 // How many pieces each dimension is cut into, one piece of the whole for each thread.
 struct Grid {
