@@ -32,39 +32,64 @@ const Addend* AddendOf(const Finish& finish) {
   }
 }
 
+// Calls body(an array of vectors, the first of their columns), for several vectors at a time. The
+// last may overlap the one before.
+template <typename Body>
+HWY_INLINE void ForVectorsOfRow(int64_t columns, const Body& body) {
+  int64_t c = 0;
+  if constexpr (Wide::kLanes == 16) {
+    for (; c + 4 * Wide::kLanes <= columns; c += 4 * Wide::kLanes) {
+      body(std::array<Wide, 4>(), c);
+    }
+  }
+  for (; c + 2 * Wide::kLanes <= columns; c += 2 * Wide::kLanes) {
+    body(std::array<Wide, 2>(), c);
+  }
+  c = c < columns ? std::max<int64_t>(std::min(c, columns - Wide::kLanes), 0) : c;
+  ForOverlappingLanes(columns - c,
+                      [&](auto zero, int64_t i) HWY_ATTR { body(std::array{zero}, c + i); });
+}
+
 // With bounds in place of the activation. The floats go to `float_offsets`.
 template <template <typename> typename Narrow, bool kFloats, typename Addend>
 HWY_NOINLINE void StoreBounded(const Finish& finish, Bounds bounds, const Sums& sums,
                                const int64_t* float_offsets) {
-  // A store of bytes might change anything but a local.
-  const auto [data, pitch, rows, columns, offsets] = sums;
-  const auto each_vector = [&, data = data, pitch = pitch, rows = rows, offsets = offsets](
-                               auto zero, int64_t c) HWY_ATTR {
+  ForVectorsOfRow(sums.columns, [&](auto scale, int64_t c) HWY_ATTR {
+    using V = typename decltype(scale)::value_type;
+    // A store of bytes might change anything but a local.
+    const auto [data, pitch, rows, columns, offsets] = sums;
     [[maybe_unused]] float* const floats = finish.floats;
     [[maybe_unused]] const Addend* const addend = AddendOf<Addend>(finish);
-    using V = decltype(zero);
-    const V scale = finish.scale != nullptr ? V::Load(finish.scale + c) : V(1.0F);
-    const V shift = finish.shift != nullptr ? V::Load(finish.shift + c) : zero;
+    auto* const narrow = static_cast<typename Narrow<V>::Element*>(finish.narrow);
+    auto shift = scale;
+#pragma GCC unroll 4
+    for (size_t v = 0; v < scale.size(); ++v) {
+      scale[v] = finish.scale != nullptr ? V::Load(finish.scale + c + v * V::kLanes) : V(1.0F);
+      shift[v] = finish.shift != nullptr ? V::Load(finish.shift + c + v * V::kLanes) : V();
+    }
     const V floor(bounds.floor);
     const V ceiling(bounds.ceiling);
     const Narrow<V> rounding(finish.rounding);
-    auto* const narrow = static_cast<typename Narrow<V>::Element*>(finish.narrow);
-#pragma GCC unroll 2
     for (int64_t row = 0; row < rows; ++row) {
-      V value = MulAdd(V::Load(data + row * pitch + c), scale, shift);
-      if constexpr (!std::is_void_v<Addend>) {
-        value = value + V::Load(addend + offsets[row] + c);
-      }
-      value = AtMost(AtLeast(value, floor), ceiling);
-      if constexpr (kFloats) {
-        value.Store(floats + float_offsets[row] + c);
-      }
-      if constexpr (!std::is_same_v<Narrow<V>, ToNothing<V>>) {
-        rounding.Store(value, narrow + offsets[row] + c);
+      [[maybe_unused]] const int64_t at = offsets[row] + c;
+      [[maybe_unused]] const int64_t float_at = float_offsets[row] + c;
+#pragma GCC unroll 4
+      for (size_t v = 0; v < scale.size(); ++v) {
+        const int64_t lane = v * V::kLanes;
+        V value = MulAdd(V::Load(data + row * pitch + c + lane), scale[v], shift[v]);
+        if constexpr (!std::is_void_v<Addend>) {
+          value = value + V::Load(addend + at + lane);
+        }
+        value = AtMost(AtLeast(value, floor), ceiling);
+        if constexpr (kFloats) {
+          value.Store(floats + float_at + lane);
+        }
+        if constexpr (!std::is_same_v<Narrow<V>, ToNothing<V>>) {
+          rounding.Store(value, narrow + at + lane);
+        }
       }
     }
-  };
-  ForOverlappingLanes(columns, each_vector);
+  });
 }
 
 template <template <typename> typename Narrow, bool kFloats>

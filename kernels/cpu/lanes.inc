@@ -19,6 +19,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "base/portable.hpp"
 #include "kernels/cpu/instruction_set.hpp"
@@ -102,6 +103,17 @@ using Wide = Floats<16>;
 constexpr int64_t kTileRows = Wide::kLanes == 16 ? 8 : 6;
 constexpr int64_t kPanelVectors = Wide::kLanes >= 8 ? 2 : 4;
 constexpr int64_t kPanelWidth = kPanelVectors * Wide::kLanes;
+
+// Calls body(i) for each i below kCount, with no loop. Where GCC has removed a loop that a pragma
+// unrolled, it unrolls the one around it too, and then spills vectors.
+template <typename Body, size_t... kIndex>
+HWY_INLINE void Unrolled(const Body& body, std::index_sequence<kIndex...> /*each*/) {
+  (body(kIndex), ...);
+}
+template <size_t kCount, typename Body>
+HWY_INLINE void Unrolled(const Body& body) {
+  Unrolled(body, std::make_index_sequence<kCount>());
+}
 
 // Covers [0, count) with calls of body(zero, start), where `zero` is a Floats whose type says how
 // many elements that call takes: the widest first, then narrower ones for what is left.

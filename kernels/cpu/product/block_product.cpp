@@ -24,12 +24,12 @@ constexpr auto kMultiples = [] {
   return offsets;
 }();
 
-// The rows of a block, in the fewest strips of at most kTileRows, and of even sizes: a tile of few
-// rows would wait for each of its sums.
+// The rows of a block, in the fewest strips of at most some height, and of even sizes: a tile of
+// few rows would wait for each of its sums.
 class Strips {
  public:
-  explicit Strips(int64_t rows)
-      : count_(CeilDivide(rows, kTileRows)), least_(rows / count_), taller_(rows % count_) {}
+  Strips(int64_t rows, int64_t height)
+      : count_(CeilDivide(rows, height)), least_(rows / count_), taller_(rows % count_) {}
 
   int64_t count() const { return count_; }
   Span At(int64_t index) const { return {Start(index), Start(index + 1)}; }
@@ -79,20 +79,30 @@ class PackedStrips {
   alignas(64) float values_[kAtOnce * kTileRows * kMostDepth];
 };
 
+// The vectors of a block's widest tile. None is left with one, which needs more rows than that has.
+int64_t WidestTile(int64_t columns) {
+  const int64_t vectors = CeilDivide(columns, Wide::kLanes);
+  return std::min(
+      vectors == kTileVectors + 1 && kTilePanels > 1 ? vectors - kPanelVectors : vectors,
+      kTileVectors);
+}
+
 class BlockRun {
  public:
   explicit BlockRun(const BlockProduct& block)
       : block_(block),
         functions_(TileFunctionsFor(block.words)),
-        strips_(block.a.rows),
+        widest_(WidestTile(block.columns)),
+        strips_(block.a.rows, std::min(kTileRows, kMostTileSums / widest_)),
         fetches_(block.a.columns / kDepthUnit * 2),
         fetches_rows_(block.source == BlockProduct::kRows) {
-    // The first tile of each strip may be busy with rows. The last of the others fetch the upcoming
-    // lines, so that those are still cached when needed.
-    const int64_t tiles =
+    // The first panel of each strip may be busy with rows. The last of the others fetch the
+    // upcoming lines, so that those are still cached when needed.
+    const int64_t panels =
         strips_.count() * (CeilDivide(block.columns, kPanelWidth) - (fetches_rows_ ? 1 : 0));
-    next_fetch_ = std::min<int64_t>(block.upcoming.count - tiles * fetches_, 0);
+    next_fetch_ = std::min<int64_t>(block.upcoming.count - panels * fetches_, 0);
     tile_.depth = block.a.columns;
+    tile_.panel_pitch = kPanelWidth * block.b.depth;
     tile_.accumulate = block.accumulate;
   }
 
@@ -158,7 +168,7 @@ class BlockRun {
   }
 
   // Those of the strip after `rows`: eight lines for each kLineFloats of depth.
-  HWY_INLINE const float* const* LinesOfNextStrip(Span rows) {
+  HWY_INLINE const float* const* LinesOfNextStrip(Span rows, const float** lines) {
     const Gathered& a = block_.a;
     if (rows.end == a.rows) {
       return nullptr;
@@ -166,13 +176,13 @@ class BlockRun {
     const float* next[8];
     PointAt(rows.end, next);
     for (int64_t k = 0; k < a.columns; k += kLineFloats) {
-      std::transform(next, next + 8, lines_ + k / 2,
+      std::transform(next, next + 8, lines + k / 2,
                      [offset = a.column_offsets[k]](const float* row) { return row + offset; });
     }
-    return lines_;
+    return lines;
   }
 
-  HWY_INLINE const float* const* SomeUpcomingLines() {
+  HWY_INLINE const float* const* SomeUpcomingLines(const float** lines) {
     const UpcomingLines& upcoming = block_.upcoming;
     const int64_t first = std::max<int64_t>(next_fetch_, 0);
     if (next_fetch_ + fetches_ <= 0 || first >= upcoming.count) {
@@ -180,24 +190,32 @@ class BlockRun {
       return nullptr;
     }
     next_fetch_ = first + fetches_;
-    std::transform(upcoming.offsets + first, upcoming.offsets + next_fetch_, lines_,
+    std::transform(upcoming.offsets + first, upcoming.offsets + next_fetch_, lines,
                    [data = upcoming.data](int64_t offset) { return data + offset; });
-    return lines_;
+    return lines;
   }
 
   // `sums` is for the first of the columns.
   HWY_INLINE void MultiplyPanels(Span rows, Span columns, float* sums, const int64_t* offsets) {
     tile_.sum_offsets = offsets;
-    for (int64_t column = columns.begin; column < columns.end; column += kPanelWidth) {
-      tile_.fetches = fetches_rows_ && column == 0 ? LinesOfNextStrip(rows) : SomeUpcomingLines();
+    for (int64_t column = columns.begin; column < columns.end;) {
+      const int64_t left = CeilDivide(columns.end - column, Wide::kLanes);
+      const int64_t vectors = left <= widest_                                      ? left
+                              : left == kTileVectors + 1 || widest_ < kTileVectors ? kPanelVectors
+                                                                                   : kTileVectors;
+      for (int64_t panel = 0; panel < kTilePanels && panel * kPanelVectors < vectors; ++panel) {
+        tile_.fetches[panel] = fetches_rows_ && column + panel == 0
+                                   ? LinesOfNextStrip(rows, lines_[panel])
+                                   : SomeUpcomingLines(lines_[panel]);
+      }
       tile_.panel = block_.b.data + column * block_.b.depth;
       tile_.sums = sums + (column - columns.begin);
-      const int64_t vectors =
-          std::min(CeilDivide(columns.end - column, Wide::kLanes), kPanelVectors);
+      const Span spanned = {column, column + vectors * Wide::kLanes};
       if (block_.fetches_results) {
-        FetchResultsOf(rows, {column, column + vectors * Wide::kLanes});
+        FetchResultsOf(rows, spanned);
       }
-      functions_[(rows.size() - 1) * kPanelVectors + vectors - 1](tile_);
+      functions_[(rows.size() - 1) * kTileVectors + vectors - 1](tile_);
+      column = spanned.end;
     }
   }
 
@@ -234,12 +252,13 @@ class BlockRun {
 
   const BlockProduct& block_;
   const TileFunctions& functions_;
+  int64_t widest_;
   Strips strips_;
-  int64_t fetches_;  // Of upcoming lines, by one tile.
+  int64_t fetches_;  // Of upcoming lines, by one panel of a tile.
   bool fetches_rows_;
   int64_t next_fetch_;
   Tile tile_;
-  alignas(64) const float* lines_[kMostFetches];
+  alignas(64) const float* lines_[kTilePanels][kMostFetches];
   int64_t buffer_rows_[kTileRows];
   alignas(64) float buffer_[kBufferFloats];
   PackedStrips packed_;

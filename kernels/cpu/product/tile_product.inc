@@ -1,5 +1,5 @@
-// The innermost loop: the sums of a few rows by one panel, all in registers. Include it in place of
-// lanes.inc.
+// The innermost loop: the sums of a few rows by one or two panels, all in registers. Include it in
+// place of lanes.inc.
 #include <utility>
 
 #include "kernels/cpu/product/block_product.hpp"
@@ -8,65 +8,71 @@
 HWY_BEFORE_NAMESPACE();
 namespace caffe::kernels::cpu::HWY_NAMESPACE {
 
+// With 32 registers, a tile may span two panels, and so loads less for each multiply-add.
+constexpr int64_t kTilePanels = Wide::kLanes == 16 ? 2 : 1;
+constexpr int64_t kTileVectors = kTilePanels * kPanelVectors;
+constexpr int64_t kMostTileSums = 24;
+
 struct Tile {
   const float* rows[kTileRows];
   const int64_t* depth_offsets;
   int64_t depth;
   const float* panel;
+  int64_t panel_pitch;
   float* sums;  // Whole vectors are written, at sums + sum_offsets[row].
   const int64_t* sum_offsets;
   bool accumulate;
-  const float* const* fetches;  // Null, or two lines to fetch for each kDepthUnit.
+  // For each of its panels: null, or two lines to fetch for each kDepthUnit.
+  const float* const* fetches[kTilePanels];
 };
 
 template <typename Products, size_t kRows, size_t kVectors>
-HWY_NOINLINE void MultiplyTile(const Tile& tile) {
-  std::array<std::array<Wide, kVectors>, kRows> sums = {};
+HWY_NOINLINE HWY_FLATTEN void MultiplyTile(const Tile& tile) {
+  constexpr size_t kPanels = (kVectors + kPanelVectors - 1) / kPanelVectors;
+  Wide sums[kRows][kVectors];
   const auto each = [&](const auto& body) HWY_ATTR {
-#pragma GCC unroll 8
-    for (size_t r = 0; r < kRows; ++r) {
-#pragma GCC unroll 4
-      for (size_t v = 0; v < kVectors; ++v) {
-        body(sums[r][v], r, v);
-      }
-    }
+    Unrolled<kRows * kVectors>([&](size_t i) HWY_ATTR {
+      body(sums[i / kVectors][i % kVectors], i / kVectors, i % kVectors);
+    });
   };
+  each([](Wide& sum, size_t, size_t) HWY_ATTR { sum = Wide(); });
   const float* rows[kRows];
-  std::copy_n(tile.rows, kRows, rows);
+  Unrolled<kRows>([&](size_t r) { rows[r] = tile.rows[r]; });
+  const float* const* fetches[kPanels];
+  Unrolled<kPanels>([&](size_t p) { fetches[p] = tile.fetches[p]; });
   const float* panel = tile.panel;
+  const int64_t panel_pitch = tile.panel_pitch;
   const int64_t* offset = tile.depth_offsets;
-  const auto add_products = [&]() HWY_ATTR {
+  const auto add_products = [&](size_t /*step*/) HWY_ATTR {
     Wide b[kVectors];
-#pragma GCC unroll 4
-    for (size_t v = 0; v < kVectors; ++v) {
-      b[v] = Wide::Load(panel + v * Wide::kLanes);
-    }
+    Unrolled<kVectors>([&](size_t v) HWY_ATTR {
+      b[v] = Wide::Load(panel + v / kPanelVectors * panel_pitch + v % kPanelVectors * Wide::kLanes);
+    });
     panel += kPanelWidth;
     const int64_t column = *offset++;
     each([&](Wide& sum, size_t r, size_t v)
              HWY_ATTR { sum = Products::Add(Wide(rows[r][column]), b[v], sum); });
   };
-  const float* const* fetch = tile.fetches;
-  const int64_t* const end = offset + tile.depth / kDepthUnit * kDepthUnit;
-  while (offset != end) {
-    if (fetch != nullptr) {
-      __builtin_prefetch(*fetch++, 0, 2);
-      __builtin_prefetch(*fetch++, 0, 2);
-    }
-    if constexpr (Products::kIsUnrolled) {
-#pragma GCC unroll 4
-      for (int step = 0; step < kDepthUnit; ++step) {
-        add_products();
+  const int64_t* const end = offset + tile.depth;
+  while (end - offset >= kDepthUnit) {
+    Unrolled<kPanels>([&](size_t p) {
+      if (fetches[p] != nullptr) {
+        __builtin_prefetch(*fetches[p]++, 0, 2);
+        __builtin_prefetch(*fetches[p]++, 0, 2);
       }
+    });
+    if constexpr (Products::kIsUnrolled) {
+      Unrolled<kDepthUnit>(add_products);
     } else {
 #pragma GCC unroll 1
       for (int step = 0; step < kDepthUnit; ++step) {
-        add_products();
+        add_products(step);
       }
     }
   }
-  while (offset != tile.depth_offsets + tile.depth) {
-    add_products();
+#pragma GCC unroll 1
+  while (offset != end) {
+    add_products(0);
   }
   float* const to = tile.sums;
   const int64_t* const places = tile.sum_offsets;
@@ -75,22 +81,24 @@ HWY_NOINLINE void MultiplyTile(const Tile& tile) {
     each([&](Wide& sum, size_t r, size_t v)
              HWY_ATTR { sum = sum + Wide::Load(to + places[r] + v * Wide::kLanes); });
   }
-  each([&](Wide& sum, size_t r, size_t v)
-           HWY_ATTR { sum.Store(to + places[r] + v * Wide::kLanes); });
+  float* results[kRows];
+  Unrolled<kRows>([&](size_t r) { results[r] = to + places[r]; });
+  each([&](Wide& sum, size_t r, size_t v) HWY_ATTR { sum.Store(results[r] + v * Wide::kLanes); });
 }
 
-// By (rows - 1) * kPanelVectors + vectors - 1.
-using TileFunctions = std::array<void (*)(const Tile&), kTileRows * kPanelVectors>;
+// By (rows - 1) * kTileVectors + vectors - 1. Those of more than kMostTileSums are of no use.
+using TileFunctions = std::array<void (*)(const Tile&), kTileRows * kTileVectors>;
 
 template <typename Products, size_t... kIndex>
 const TileFunctions& TileFunctionsOf(std::index_sequence<kIndex...> /*each*/) {
-  static constexpr TileFunctions kFunctions = {
-      &MultiplyTile<Products, kIndex / kPanelVectors + 1, kIndex % kPanelVectors + 1>...};
+  static constexpr TileFunctions kFunctions = {&MultiplyTile<
+      Products, std::min(kIndex / kTileVectors + 1, kMostTileSums / (kIndex % kTileVectors + 1)),
+      kIndex % kTileVectors + 1>...};
   return kFunctions;
 }
 
 inline const TileFunctions& TileFunctionsFor(Words words) {
-  constexpr std::make_index_sequence<kTileRows * kPanelVectors> kEach;
+  constexpr std::make_index_sequence<kTileRows * kTileVectors> kEach;
   if (words == Words::kFloats) {
     return TileFunctionsOf<FloatProducts>(kEach);
   }
