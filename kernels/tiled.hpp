@@ -1,5 +1,5 @@
-// A convolution and the kernel after it as one, tile by tile, so that the image between them is
-// never held whole and stays in the cache. Images have two spatial axes.
+// A convolution and the kernel after or before it as one, tile by tile, so that the image between
+// them is never held whole and stays in the cache. Images have two spatial axes.
 #pragma once
 
 #include "kernels/convolution.hpp"
@@ -18,7 +18,7 @@ inline ConvolutionStep On(const Context& context, const ConvolutionStep& step) {
   return {step.geometry, On(context, step.filters), On(context, step.epilogue)};
 }
 
-// Whether the kernels below gain on their parts, after a convolution of these shapes.
+// Whether the next two kernels gain on their parts, after a convolution of these shapes.
 extern Kernel<bool(const Context&, const ConvolutionGeometry&, const Shape& x,
                    const Shape& weights)>
     GainsFromTiles;
@@ -39,6 +39,12 @@ extern Kernel<Tensor(const Context&, const Tensor& x, const ConvolutionStep& fir
 // whose result has this shape. The kernel after it has these windows.
 extern Kernel<size_t(const Context&, const Shape& between, const PoolingGeometry& windows)>
     TileBytes;
+
+// convolution(x * gate), as after a squeeze-and-excitation. gate: (N, C, 1, 1). The convolution
+// has one group and a kernel of 1 x 1, with no stride or padding. x may be held in bfloat16.
+extern Kernel<Tensor(const Context&, const Tensor& x, const Tensor& gate,
+                     const ConvolutionStep& convolution)>
+    ConvolveGated;
 
 // What the windows of a convolution span, on images of this shape.
 PoolingGeometry WindowsOf(const ConvolutionGeometry& geometry, const Shape& x);

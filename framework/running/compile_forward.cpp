@@ -31,10 +31,14 @@ class ForwardCompiler {
     NoteStage("fold");
     if (forward_.options.fuse) {
       graph::Fuse(&graph_);
+      // What a backward pass computes again has to be rounded as it is here.
+      const bool tiles = !forward_.options.recompute;
+      if (tiles) {
+        graph::GateAsRead(trace_.context, &graph_);
+      }
       NoteStage("fuse");
       ChooseTypes();
-      // What a backward pass computes again has to be rounded as it is here.
-      if (!forward_.options.recompute && graph::RunInTiles(trace_.context, &graph_)) {
+      if (tiles && graph::RunInTiles(trace_.context, &graph_)) {
         NoteStage("tile");
       }
     }

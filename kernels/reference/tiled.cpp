@@ -25,6 +25,12 @@ Tensor ConvolveAndPool(const Context& context, const Tensor& x, const Convolutio
   return kernels::MaxPool(context, windows, RunStep(context, rounded, x), false).value;
 }
 
+Tensor ConvolveGated(const Context& context, const Tensor& x, const Tensor& gate,
+                     const ConvolutionStep& convolution) {
+  return RunStep(context, convolution,
+                 kernels::Multiply(context, kernels::StoredAs(context, x, gate.type()), gate));
+}
+
 size_t TileBytes(const Context& /*context*/, const Shape& between,
                  const PoolingGeometry& /*windows*/) {
   return between.count() * sizeof(float);
@@ -36,6 +42,7 @@ size_t TileBytes(const Context& /*context*/, const Shape& between,
 DOPPIO_REFERENCE_KERNEL(GainsFromTiles);
 DOPPIO_REFERENCE_KERNEL(ConvolveTwice);
 DOPPIO_REFERENCE_KERNEL(ConvolveAndPool);
+DOPPIO_REFERENCE_KERNEL(ConvolveGated);
 DOPPIO_REFERENCE_KERNEL(TileBytes);
 
 }  // namespace caffe::kernels

@@ -47,7 +47,7 @@ doppio_test(
         args = [
             isa,
             "$(rootpath :graph_test)",
-            "--gtest_filter=*Fusing*:*ChoosingTypes*:NarrowingImages*",
+            "--gtest_filter=*Fusing*:*ChoosingTypes*:*Tiling*:NarrowingImages*",
         ],
         data = [":graph_test"],
     )

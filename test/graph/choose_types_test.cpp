@@ -26,13 +26,7 @@ class ChoosingTypes : public testing::TestWithParam<bool>, public SmallGraph {
     context.bfloat16 = !GetParam();
     Feed feed = RandomFeed(graph_, Layout::kChannelsLast);
     for (const auto& [weights, input] : steady_) {
-      Operand& operand = feed[weights];
-      operand.steady = true;
-      if (GetParam()) {
-        const Tensor integers = operand.tensor.Quantize(ElementType::kInt8, {{1.0F / 127}, {}, 0});
-        operand.prepared = std::make_shared<kernels::QuantizedWeights>(
-            integers, Quantization{{input.scale}, {input.zero_point}, 0});
-      }
+      MakeSteady(input, &feed.at(weights));
     }
     const Graph fused = Fused(graph_);
     Graph narrowed = fused;

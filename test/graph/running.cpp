@@ -29,6 +29,15 @@ Feed RandomFeed(const Graph& graph, Layout layout) {
   return feed;
 }
 
+void MakeSteady(const kernels::Rounding& input, Operand* weights) {
+  weights->steady = true;
+  if (input.narrows()) {
+    weights->prepared = std::make_shared<kernels::QuantizedWeights>(
+        weights->tensor.Quantize(ElementType::kInt8, {{1.0F / 127}, {}, 0}),
+        Quantization{{input.scale}, {input.zero_point}, 0});
+  }
+}
+
 void AddOutputs(const Values& values) {
   int port = 0;
   for (const Value value : values) {

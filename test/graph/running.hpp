@@ -19,6 +19,9 @@ Tensor UniformTensor(const Type& type, uint64_t seed, double low = -1, double hi
 // Such a tensor for each given value. Those of one axis, such as variances, are positive.
 Feed RandomFeed(const Graph& graph, Layout layout = Layout::kPlain);
 
+// Marks weights as not being trained. They go to int8 if their product's input is to be bytes.
+void MakeSteady(const kernels::Rounding& input, Operand* weights);
+
 // Adds an Output for each, with the ports 0, 1 and so on.
 void AddOutputs(const Values& values);
 
