@@ -7,13 +7,14 @@ from typing import Any
 # A step of `doppio time` is of the first kind whose word is in the name of one of its kernels.
 KINDS = {
     "Winograd": "Winograd",
+    "ConvolveTwice": "Product and depthwise",
     "depthwise": "Depthwise",
     "Convolve": "Products",
     "Gemm": "Products",
     "MatMul": "Products",
 }
 REST = "The rest"
-TITLES = ["Products", "Winograd", "Depthwise", REST]
+TITLES = ["Products", "Winograd", "Product and depthwise", "Depthwise", REST]
 # How many of a layer's multiply-adds take the time of one in float32, at best.
 SAVINGS = {"int8": 4, "Winograd": 4, "bf16": 2}
 WEIGHT_BYTES = {"FLOAT32": 4, "BF16": 2, "INT8": 1}

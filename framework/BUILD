@@ -39,6 +39,7 @@ doppio_library(
         "net.cpp",
     ],
     hdrs = [file for file in NET if file.endswith(".hpp")],
+    copts = ["-O2"],  # It visits every blob at each pass.
     deps = [
         ":layer",
         "//framework/definition",

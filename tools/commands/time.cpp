@@ -32,7 +32,7 @@ namespace caffe {
 namespace {
 
 constexpr int kFewestTimedSteps = 4;
-// With --update, the passes for the table get this much of --seconds on top.
+// Where whole steps are timed apart, the passes for the table get this much of --seconds on top.
 constexpr double kTableShare = 0.25;
 
 TimeBudget BudgetFromFlags() {
@@ -86,8 +86,12 @@ Benchmark TimeNet(NetParameter definition, TimeBudget budget) {
     net.KeepOnlyOutputs(passes);
   }
   const auto arena = PrepareForTiming(&net);
-  const TimedWork work = FLAGS_forward_only ? TimedWork::kForward : TimedWork::kBackward;
-  return {TimePasses(budget, work, *arena, &net), !FLAGS_forward_only};
+  if (!FLAGS_forward_only) {
+    return {TimePasses(budget, TimedWork::kBackward, *arena, &net), true};
+  }
+  const vector<double> whole_steps = TimeRuns(budget, [&] { net.Forward(); });
+  budget.seconds *= kTableShare;
+  return {TimePasses(budget, TimedWork::kForward, *arena, &net), false, whole_steps};
 }
 
 Benchmark TimeTraining(NetParameter definition, TimeBudget budget) {

@@ -24,7 +24,7 @@ double MeanPass(const Benchmark& benchmark, Direction direction) {
 }
 
 const vector<double>& WholeSteps(const Benchmark& benchmark) {
-  return benchmark.with_update.empty() ? benchmark.times.passes : benchmark.with_update;
+  return benchmark.whole_steps.empty() ? benchmark.times.passes : benchmark.whole_steps;
 }
 
 double TotalTime(const Benchmark& benchmark) {
@@ -93,9 +93,9 @@ void PrintBenchmark(const Benchmark& benchmark) {
     PrintAndLog(TimeLine("Average Backward pass", backward));
     PrintAndLog(TimeLine("Average Forward-Backward", forward + backward));
   }
-  if (!benchmark.with_update.empty()) {
+  if (benchmark.has_backward && !benchmark.whole_steps.empty()) {
     PrintAndLog(
-        TimeLine("Average Step with update", TotalTime(benchmark) / benchmark.with_update.size()));
+        TimeLine("Average Step with update", TotalTime(benchmark) / benchmark.whole_steps.size()));
   }
   PrintAndLog(TimeLine("Total Time", TotalTime(benchmark)));
 }

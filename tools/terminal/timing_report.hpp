@@ -12,8 +12,9 @@ namespace caffe {
 struct Benchmark {
   PassTimes times;
   bool has_backward = false;
-  // Whole training steps, where the update was timed too.
-  std::vector<double> with_update = {};
+  // Whole steps that were timed apart, with no clock between their kernels: forward passes, or
+  // else training steps with their update.
+  std::vector<double> whole_steps = {};
 };
 
 // A table of the steps, then Caffe's lines.

@@ -6,14 +6,23 @@
 namespace caffe::kernels::cpu {
 namespace {
 
+// Channels-last, with zeros to fill the last word. Large weights are seldom copied for that.
+Tensor InWholeWords(const Tensor& integers) {
+  const int64_t channels = integers.size(1);
+  if (channels % QuantizedWeights::kBytesPerWord == 0) {
+    return ReferenceContext().ChannelsLast(integers);
+  }
+  Tensor padded = ReferenceContext().Zeros(
+      integers.shape().With(1, RoundUp(channels, QuantizedWeights::kBytesPerWord)), integers.type(),
+      Layout::kChannelsLast);
+  padded.Slice(1, 0, channels).CopyFrom(integers);
+  return padded;
+}
+
 GroupedFilters PackedQuads(const Tensor& integers, int64_t groups) {
   const int64_t merged = GroupsAfterMerging(groups, integers.size(0));
   const Tensor wide = MergeGroups(ReferenceContext(), integers, groups, merged);
-  const Tensor padded = ReferenceContext().Zeros(
-      wide.shape().With(1, RoundUp(wide.size(1), QuantizedWeights::kBytesPerWord)), wide.type(),
-      Layout::kChannelsLast);
-  padded.Slice(1, 0, wide.size(1)).CopyFrom(wide);
-  return GroupedFilters(AsWords(padded, 1), merged).Packed();
+  return GroupedFilters(AsWords(InWholeWords(wide), 1), merged).Packed();
 }
 
 }  // namespace
