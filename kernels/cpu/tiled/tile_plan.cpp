@@ -8,7 +8,7 @@
 namespace caffe::kernels::cpu {
 namespace {
 
-constexpr int64_t kTileFloats = 32 * 1024;
+constexpr int64_t kTileFloats = 48 * 1024;
 // A product reads its left factor once for each block of channels.
 constexpr int64_t kFewestChannels = 64;
 constexpr int64_t kMostChannels = kBlockFloats / kMostDepth;
@@ -48,7 +48,7 @@ TilePlan::TilePlan(const Shape& between, const PoolingGeometry& windows)
 void TilePlan::DivideAmongThreads() {
   const int64_t each = CeilDivide(threads_, images_);
   const int64_t rows_twice = (each - 1) * (rows_.kernel - rows_.stride);
-  if (rows_twice * 16 > rows_.input) {
+  if (rows_twice * 32 > rows_.input) {
     const int64_t wanted = std::min(each * kTilesPerThread, channels_ / kFewestChannels);
     blocks_ = std::min(RoundUp(std::max(blocks_, wanted), each), panels_);
     bands_ = CeilDivide(each, blocks_);
