@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 
 namespace caffe {
 namespace {
@@ -114,7 +115,12 @@ void BatchLoader::Store(const Example& example, int64_t position, const std::vec
   options_.transformation->Apply(example[0], options_.stream.ForkAt(shard_.InWhole(position)),
                                  RowOf(batch[0], row));
   for (size_t top = 1; top < batch.size(); ++top) {
-    RowOf(batch[top], row).CopyFrom(example[top]);
+    const Tensor place = RowOf(batch[top], row);
+    DOPPIO_REQUIRE(example[top].shape() == place.shape(),
+                   "it has {} for top number {}, but the first record of its batch has {}. Pad "
+                   "the records to one length.",
+                   Counted(example[top].count(), "value"), top + 1, place.count());
+    place.CopyFrom(example[top]);
   }
   if (has_lists()) {
     const std::lock_guard lock(lists_mutex_);

@@ -2,11 +2,36 @@
 
 #include <climits>
 
+#include <google/protobuf/io/coded_stream.h>
+
 #include "base/check.hpp"
 #include "data/picture.hpp"
 #include "io/file.hpp"
+#include "io/weights/wire_reader.hpp"
 
 namespace caffe {
+namespace {
+
+// A scalar; or (labels, 1, 1) from caffe_ocr, which repeats the field. Protobuf keeps only the
+// last, so this reads the bytes of a Datum that is known to be sound.
+Tensor LabelsIn(db::View datum) {
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(datum.data),
+                                                datum.size);
+  std::vector<int32_t> labels;
+  for (uint32_t tag = stream.ReadTag(); tag != 0; tag = stream.ReadTag()) {
+    uint64_t label = 0;
+    if (tag != NumberTag(Datum::kLabelFieldNumber)) {
+      WireLite::SkipField(&stream, tag);
+    } else if (stream.ReadVarint64(&label)) {
+      labels.push_back(static_cast<int32_t>(label));
+    }
+  }
+  const int64_t count = labels.size();
+  return count > 1 ? Tensor::FromVector({count, 1, 1}, labels)
+                   : Tensor::Full({}, ElementType::kInt32, count > 0 ? labels[0] : 0);
+}
+
+}  // namespace
 
 Record RecordAt(db::Cursor* cursor, const std::string& path, ColorMode mode) {
   Record record;
@@ -16,9 +41,8 @@ Record RecordAt(db::Cursor* cursor, const std::string& path, ColorMode mode) {
   DOPPIO_REQUIRE(bytes.size <= INT_MAX && datum->ParseFromArray(bytes.data, bytes.size),
                  "{}: it is damaged, or is not a Datum.", record.place);
   record.costly = datum->encoded();
-  record.decode = [datum, mode] {
-    return Example{PictureOf(*datum, mode, datum),
-                   Tensor::Full({}, ElementType::kInt32, datum->label())};
+  record.decode = [datum, mode, labels = LabelsIn(bytes)] {
+    return Example{PictureOf(*datum, mode, datum), labels};
   };
   return record;
 }

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/check.hpp"
+#include "framework/layer_kinds.hpp"
 #include "kernels/arithmetic.hpp"
 #include "kernels/sampling.hpp"
 
@@ -36,11 +37,12 @@ class Checker {
                                                                : options.propagate_down.at(i));
       AddVariable(fmt::format("bottom {}", i), bottom[i], propagate_down_[i]);
     }
+    const bool has_gradient = !IsKind(layer->layer_param(), LayerKind::kSurrogateWeightGradient);
     const auto& specs = layer->layer_param().param();
     for (int i = 0; i < static_cast<int>(layer->blobs().size()); ++i) {
       const bool learns = i >= specs.size() || specs[i].lr_mult() != 0;
       AddVariable(fmt::format("weight {}", i), layer->blobs()[i].get(),
-                  learns && layer->param_propagate_down(i));
+                  has_gradient && learns && layer->param_propagate_down(i));
     }
   }
 

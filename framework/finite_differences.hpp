@@ -28,7 +28,8 @@ struct GradientReport {
 };
 
 // Checks the gradient of a random weighted sum of the tops, in the bottoms and in the weights
-// whose lr_mult is not 0; also that Backward overwrites the former and adds to the latter.
+// whose lr_mult is not 0, unless the layer's kind says that they get none; also that Backward
+// overwrites the former and adds to the latter.
 // The layer is set up, and may run in place. Its weights end as they were, and its tops as one
 // forward pass leaves them; diffs are overwritten.
 GradientReport CheckGradients(Layer<double>* layer, const Blobs<double>& bottom,

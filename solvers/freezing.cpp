@@ -30,6 +30,8 @@ void FreezeStatistics(const SolverParameter& solver, NetParameter* definition) {
       layer.mutable_batch_norm_param()->set_use_global_stats(true);
     } else if (ReadsBlock(layer.type(), "bn_param")) {
       layer.mutable_bn_param()->set_frozen(true);
+    } else {
+      layer.set_phase(TEST);
     }
   }
 }

@@ -38,14 +38,15 @@ void ReadHeader(const std::filesystem::path& header, std::map<std::string, Layer
   }
 }
 
-const FieldDescriptor* OptionsOf(const std::string& type) {
+std::vector<const FieldDescriptor*> OptionsOf(const std::string& type) {
+  std::vector<const FieldDescriptor*> blocks;
   for (const FieldDescriptor* field : Fields(Message("LayerParameter"))) {
     const std::vector<std::string> owners = OwnersOf(*field);
     if (std::count(owners.begin(), owners.end(), type) > 0) {
-      return field;
+      blocks.push_back(field);
     }
   }
-  return nullptr;
+  return blocks;
 }
 
 // A count of -1 is no limit.
@@ -103,8 +104,8 @@ std::vector<LayerType> LayerTypes() {
   }
   std::vector<LayerType> types;
   for (auto& [name, type] : by_name) {
-    if (type.description.empty() && type.options != nullptr) {
-      type.description = Comment(*type.options->message_type());
+    if (type.description.empty() && !type.options.empty()) {
+      type.description = Comment(*type.options[0]->message_type());
     }
     types.push_back(type);
   }

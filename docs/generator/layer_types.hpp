@@ -14,8 +14,8 @@ struct LayerType {
   std::string family;
   // The comment above its class; failing that, the one above its options.
   std::string description;
-  // The field of LayerParameter whose comment is "Options of ... layers." and names it, or null.
-  const FieldDescriptor* options = nullptr;
+  // The fields of LayerParameter whose comment is "Options of ... layers." and names it.
+  std::vector<const FieldDescriptor*> options;
   // Such as "1", "1 to 2" or "2 or more".
   std::string bottoms;
   std::string tops;

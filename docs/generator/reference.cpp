@@ -33,18 +33,28 @@ const std::vector<std::string> kSharedMessages = {
     "LossParameter", "NetState",       "NetStateRule", "BlobShape",       "SolverParameter",
 };
 
-std::string OptionsName(const LayerType& type) {
-  return type.options != nullptr ? "`" + type.options->name() + "`" : "";
+std::string OptionsNames(const LayerType& type) {
+  std::string names;
+  for (const FieldDescriptor* block : type.options) {
+    names += fmt::format("{}`{}`", names.empty() ? "" : " or ", block->name());
+  }
+  return names;
 }
 
 std::string Overview(const std::vector<LayerType>& types) {
   std::string table =
       "\n| Type | Family | Bottoms | Tops | In place | Gradient | Options |\n"
       "| --- | --- | --- | --- | --- | --- | --- |\n";
+  std::set<std::string> anchors;
   for (const LayerType& type : types) {
-    table += fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", Link(type.name), type.family,
-                         type.bottoms, type.tops, type.in_place ? "yes" : "no",
-                         type.gradient ? "yes" : "no", OptionsName(type));
+    // Markdown numbers a heading that differs from an earlier one only in case, as Lstm does.
+    std::string link = Link(type.name);
+    if (!anchors.insert(link.substr(link.find('#'))).second) {
+      link.insert(link.size() - 1, "-1");
+    }
+    table += fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", link, type.family, type.bottoms,
+                         type.tops, type.in_place ? "yes" : "no", type.gradient ? "yes" : "no",
+                         OptionsNames(type));
   }
   return table;
 }
@@ -52,7 +62,7 @@ std::string Overview(const std::vector<LayerType>& types) {
 // What the comment above a layer's options adds to its description. The first sentence only sums
 // up the layer again.
 std::string Remarks(const LayerType& type) {
-  const std::string comment = Comment(*type.options->message_type());
+  const std::string comment = Comment(*type.options[0]->message_type());
   const size_t stop = comment.find(". ");
   return comment == type.description || stop == std::string::npos ? "" : comment.substr(stop + 1);
 }
@@ -77,11 +87,12 @@ std::string OperatorTable() {
 
 std::string LayerSection(const LayerType& type) {
   std::string section = fmt::format("\n### {}\n\n{}", type.name, type.description);
-  if (type.options == nullptr) {
-    return section + "\n";
+  section += (type.options.empty() ? "" : Remarks(type)) + "\n";
+  for (const FieldDescriptor* block : type.options) {
+    section += fmt::format("\nIn `{}`:\n\n{}", block->name(),
+                           OptionTable(Fields(*block->message_type()), kSharedMessages));
   }
-  return fmt::format("{}{}\n\nIn {}:\n\n{}", section, Remarks(type), OptionsName(type),
-                     OptionTable(Fields(*type.options->message_type()), kSharedMessages));
+  return section;
 }
 
 std::string FamilyHeading(std::string family) {

@@ -74,6 +74,8 @@ Names ExportEmbed(const LayerView& layer, GraphWriter& graph) {
 
 Names ExportInnerProduct(const LayerView& layer, GraphWriter& graph) {
   const InnerProductParameter& param = layer.param.inner_product_param();
+  DOPPIO_REQUIRE(!param.normalize(),
+                 "normalize is for training, and is not exported. Export the blob before it.");
   const Value& x = layer.x();
   const int axis = x.shape.Axis(param.axis());
   const ProductWriter operands(layer, &graph);

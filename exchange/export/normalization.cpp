@@ -3,6 +3,7 @@
 #include "exchange/axes.hpp"
 #include "exchange/batch_norm_terms.hpp"
 #include "exchange/export/layer_view.hpp"
+#include "layers/forks/ssd/normalize_layer.hpp"
 
 namespace caffe::to_onnx {
 namespace {
@@ -105,14 +106,20 @@ Names ExportMvn(const LayerView& layer, GraphWriter& graph) {
 }
 
 Names ExportNormalize(const LayerView& layer, GraphWriter& graph) {
-  const NormalizeParameter& param = layer.param.norm_param();
-  const Value& x = layer.x();
-  const Shape axes = AxesBetween(1, param.across_spatial() ? x.rank() : 2);
-  const Name squares = graph.Reduce("ReduceSum", graph.Op("Mul", {x.name, x.name}), axes, true);
-  const Name norm = graph.Op("Sqrt", {graph.Affine(squares, 1, param.eps())});
-  const Name unit = graph.Op("Div", {x.name, norm});
-  const Shape scales = ByChannel(layer.weight(0).count(), x);
-  return {graph.Op("Mul", {unit, layer.WeightAs(0, scales, "scale", graph)})};
+  const auto [across_spatial, l1, eps] = dynamic_cast<NormalizeLayer<float>&>(layer.layer).norm();
+  const int rank = layer.x().rank();
+  const Value x = graph.ReplaceAxes(layer.x(), rank, rank, layer.tops[0].Sub(rank));
+  const Shape axes = AxesBetween(1, across_spatial ? x.rank() : 2);
+  const Name terms = l1 ? graph.Op("Abs", {x.name}) : graph.Op("Mul", {x.name, x.name});
+  const Name sums = graph.Affine(graph.Reduce("ReduceSum", terms, axes, true), 1, eps);
+  const Name norms = l1 ? sums : graph.Op("Sqrt", {sums});
+  Names tops = {graph.Op("Div", {x.name, norms}), norms};
+  if (layer.weight_count() > 0) {
+    const Shape scales = ByChannel(layer.weight(0).count(), x);
+    tops[0] = graph.Op("Mul", {tops[0], layer.WeightAs(0, scales, "scale", graph)});
+  }
+  tops.resize(layer.tops.size());
+  return tops;
 }
 
 Names ExportSoftmax(const LayerView& layer, GraphWriter& graph) {

@@ -31,6 +31,7 @@ bool IsHarmless(const Message& message, const FieldDescriptor* field) {
                                                         "cache",
                                                         "conv_algorithm",
                                                         "conv_algos_override",
+                                                        "cudnn_convolution_algo_seeker",
                                                         "debug",
                                                         "engine",
                                                         "dtype",
@@ -42,6 +43,7 @@ bool IsHarmless(const Message& message, const FieldDescriptor* field) {
                                                         "input_quantization",
                                                         "source_location",
                                                         "threads",
+                                                        "use_gpu_transform",
                                                         "required_shape",
                                                         "original_name"};
   return kChangeNoResult.count(field->name()) > 0 || RestatesDefault(message, field);

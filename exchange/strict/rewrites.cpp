@@ -14,6 +14,7 @@
 #include "exchange/strict/moving.hpp"
 #include "exchange/strict/transformer.hpp"
 #include "io/weights/blob_proto.hpp"
+#include "layers/forks/ssd/normalize_layer.hpp"
 
 namespace caffe::strict {
 namespace {
@@ -145,11 +146,15 @@ Operand RewriteBatchNorm(Original& old, NetBuilder& net) {
 }
 
 Operand RewriteNormalize(Original& old, NetBuilder& net) {
-  const NormalizeParameter& param = old.param.norm_param();
-  const Operand& x = old.x();
-  const Shape axes = AxesBetween(1, param.across_spatial() ? x.rank() : 2);
+  const auto [across_spatial, l1, eps] = dynamic_cast<NormalizeLayer<float>&>(old.layer).norm();
+  DOPPIO_REQUIRE(!l1 && old.tops.size() == 1, "only its L2 norm, with one top, can be rewritten.");
+  const Operand x = Reshaped(net, old.x(), old.tops[0]);
+  const Shape axes = AxesBetween(1, across_spatial ? x.rank() : 2);
   const Operand squares = Reduced(net, compose::Reduction::kSum, Powered(net, x, 1, 0, 2), axes);
-  const Operand unit = Product(net, x, Powered(net, squares, 1, param.eps(), -0.5));
+  const Operand unit = Product(net, x, Powered(net, squares, 1, eps, -0.5));
+  if (old.layer.blobs().empty()) {
+    return unit;
+  }
   const Tensor factors = old.layer.blobs()[0]->data_tensor();
   const Shape by_channel = Shape::Filled(x.rank() - 1, 1).With(0, factors.count());
   return Product(net, unit, Operand(factors.Reshape(by_channel)), Constants::kLearned);

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "framework/definition/describe.hpp"
 #include "framework/net.hpp"
+#include "framework/net/fork_weights.hpp"
 #include "framework/net/load_report.hpp"
 #include "framework/net/weight_files.hpp"
 #include "framework/packed_weights.hpp"
@@ -83,6 +84,10 @@ void CheckFit(const Net<Dtype>& net, int layer, const LayerWeights& source,
   DOPPIO_REQUIRE(param.type() != "BatchNorm" || source.blobs.size() != 5 || weights.size() == 5,
                  "{} has five weight blobs for it, as NVCaffe stores them. Add `scale_bias: true` "
                  "to its batch_norm_param, or follow it with a Scale that has a bias_term.",
+                 source_name);
+  DOPPIO_REQUIRE(param.type() != "BatchNorm" || source.blobs.size() != 3 || weights.size() == 3,
+                 "{} has three weight blobs for it, as Caffe stores them, and after them no Scale "
+                 "that could give its factor and bias. Leave out scale_bias and its fillers.",
                  source_name);
   for (size_t i = 0; i < std::max(weights.size(), source.blobs.size()); ++i) {
     const bool stored = i < source.blobs.size() && source.blobs[i].defined();
@@ -178,6 +183,8 @@ void AdoptMetadata(const NetParameter& stored, Phase phase, const LoadReport& re
 template <typename Dtype>
 LoadReport Net<Dtype>::LoadWeights(vector<LayerWeights> weights, const string& source_name,
                                    const vector<string>& files) {
+  RequirePlacesForFactors(*this, weights, source_name);
+  JoinScalesToBatchNorms(*this, &weights);
   vector<LayerWeights> sources = WithScalesApart(*this, std::move(weights));
   const vector<int> matches = MatchByName(*this, sources);
   vector<std::shared_ptr<const kernels::PreparedWeights>> quantized(matches.size());

@@ -41,10 +41,8 @@ constexpr Fork kForks[] = {
     {"FlowNet's fork",
      "Correlation Resample FlowWarp ChannelNorm DataAugmentation correlation_param resample_param "
      "augmentation_param"},
-    {"the forks for face recognition",
-     "CenterLoss MarginInnerProduct center_loss_param margin_inner_product_param"},
-    {"the forks for text recognition",
-     "WarpCTCLoss CTCGreedyDecoder ContinuationIndicator Transpose transpose_param"},
+    {"the forks for face recognition", "ChannelScale GlobalLSEMargin"},
+    {"the forks for text recognition", "ContinuationIndicator ReverseTime"},
     {"Synopsys's fork",
      "BroadcastTo CropAndResize EmbeddingLookup Gather GatherNd Gemm MirrorPad NMSGather "
      "PyramidROIAlign ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReverseSequence "

@@ -32,6 +32,21 @@ TEST_P(EachBackend, ShufflingReadsEachRecordOnceInANewOrderEachEpoch) {
 
 INSTANTIATE_TEST_SUITE_P(DataLayer, EachBackend, testing::Values("lmdb", "leveldb"));
 
+TEST(DataLayer, GivesEachLabelOfARecordThatRepeatsTheField) {
+  const auto labelled = [](int first, const std::vector<int>& others) {
+    Datum datum = CountingDatum(first, 1, 2, 2);
+    for (const int label : others) {
+      datum.mutable_unknown_fields()->AddVarint(Datum::kLabelFieldNumber, label);
+    }
+    return datum;
+  };
+  ScratchDatabase("db", {labelled(1, {5989, -1}), labelled(2, {0, 7}), labelled(3, {4})});
+  const auto net = DataNet("Data", "data_param { source: 'db' batch_size: 2 }");
+  EXPECT_THAT(NextBatches(*net, "label"), ElementsAre(1, 5989, -1, 2, 0, 7));
+  EXPECT_EQ(net->blob("label").dims(), (Shape{2, 3, 1, 1}));
+  EXPECT_THAT([&] { net->Forward(); }, FailsWith("key000", "3 values", "Pad the records"));
+}
+
 TEST(DataLayer, RecordsMayDifferInSizeWithABatchOfOneOrACrop) {
   ScratchDatabase("db", {CountingDatum(0, 1, 2, 2), CountingDatum(1, 1, 4, 6)});
   const auto single = DataNet("Data", "data_param { source: 'db' batch_size: 1 }");

@@ -79,7 +79,9 @@ WITH_EQUIVALENT = {
             f"norm_param {{ across_spatial: false channel_shared: false scale_filler {RANDOM} }}",
         ),
     ),
-    "normalize_whole": (IMAGES, layer("Normalize")),
+    "normalize_whole": (IMAGES, layer("Normalize", "norm_param {}")),
+    "normalize_bare": (IMAGES, layer("Normalize")),
+    "normalize_features": ({"x": (2, 5)}, layer("Normalize", "normalize_param {}")),
     "permute": (IMAGES, layer("Permute", "permute_param { order: [0, 3, 2, 1] }")),
     "pool_floor": (
         IMAGES,
@@ -159,6 +161,31 @@ WITHOUT_EQUIVALENT = {
     ),
     "detections_by_corners": detector("code_type: CORNER_SIZE confidence_threshold: 0.5"),
     "no_detections": detector("confidence_threshold: 2 keep_top_k: 9"),
+    "dense_block": (
+        IMAGES,
+        layer(
+            "DenseBlock",
+            "denseblock_param { numTransition: 2 growthRate: 2 use_BC: true "
+            f'Filter_Filler {{ type: "msra" }} BN_Scaler_Filler {RANDOM} '
+            f"BN_Bias_Filler {RANDOM} }}",
+        ),
+    ),
+    "flip": (IMAGES, layer("Flip", "flip_param { flip_height: true }")),
+    "normalize_l1": (
+        IMAGES,
+        layer("Normalize", 'normalize_param { normalize_type: "L1" }', tops="y norms"),
+    ),
+    "lstm_backwards": (
+        IMAGES,
+        layer("Transpose", "transpose_param { dim: [3, 0, 2, 1] }", tops="steps", name="steps")
+        + layer("Reverse", "", "steps", "back", "back")
+        + layer(
+            "Lstm",
+            f'lstm_param {{ num_output: 3 weight_filler {{ type: "xavier" }} '
+            f"bias_filler {RANDOM} }}",
+            "back",
+        ),
+    ),
     "lstm_exposed": (
         {
             "x": (4, 2, 3),

@@ -22,6 +22,8 @@ doppio_test(
         "//graph:program",
         "//graph/ops",
         "//graph/ops/algebra",
+        "//graph/ops/centers",
+        "//graph/ops/ctc",
         "//graph/ops/detection",
         "//graph/ops/draws",
         "//graph/ops/framing",

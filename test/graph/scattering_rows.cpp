@@ -19,8 +19,6 @@ RowInput Int64s(const Shape& shape, const std::vector<int64_t>& numbers) {
   return Exactly(Tensor::FromVector(shape, numbers));
 }
 
-Value Reversed(Value x, int axis) { return Every(x, axis, x.size(axis) - 1, -1, x.size(axis)); }
-
 Value GatheredAt(Value x, Value indices, int axis) {
   return GatherElements(x, Positions(indices, x.size(axis)), axis);
 }

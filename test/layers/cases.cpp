@@ -92,6 +92,9 @@ void CheckGradientsOf(const LayerCase& row) {
     }
     SCOPED_TRACE(in_place ? "in place" : "not in place");
     Rig<double> rig(row, Layout::kPlain, in_place);
+    if (IsKind(rig.layer->layer_param(), LayerKind::kSurrogateGradient)) {
+      continue;
+    }
     GradientCheck options;
     options.propagate_down = rig.propagate_down;
     options.elements_per_blob = 60;

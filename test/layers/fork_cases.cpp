@@ -21,7 +21,7 @@ const bool kForkCases = AddLayerCases({
     {"Interp", "interp_param { zoom_factor: 3 pad_beg: -1 pad_end: -1 }", {Real({2, 3, 5, 4})}},
     {"Interp", "interp_param { shrink_factor: 2 }", {Real({2, 3, 5, 6})}},
     {"Interp", "interp_param { align_corners: false }", {Real({2, 3, 3, 4}), Real({1, 1, 7, 3})}},
-    {"Normalize", "", {Real({2, 3, 4, 2})}},
+    {"Normalize", "norm_param {}", {Real({2, 3, 4, 2})}},
     {"Normalize",
      "norm_param { across_spatial: false channel_shared: false }",
      {Real({2, 9, 3, 2})}},

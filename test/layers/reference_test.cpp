@@ -97,6 +97,7 @@ INSTANTIATE_TEST_SUITE_P(Nets, CaffesNumbers, CasesIn("test/reference/nets"), Re
 // For the layers that Caffe lacks.
 INSTANTIATE_TEST_SUITE_P(PyTorch, CaffesNumbers, CasesIn("test/reference/pytorch"),
                          ReferenceCaseName);
+INSTANTIATE_TEST_SUITE_P(Forks, CaffesNumbers, CasesIn("test/reference/forks"), ReferenceCaseName);
 
 }  // namespace
 }  // namespace caffe

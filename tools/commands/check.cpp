@@ -98,6 +98,9 @@ string ForwardUnlessCheckable(Net<double>* net, int index) {
   }
   const vector<Tensor> inputs = DataTensors(bottom);
   net->ForwardFromTo(index, index);
+  if (IsKind(layer.layer_param(), LayerKind::kSurrogateGradient)) {
+    return "not checked: its fork departs from the true gradient";
+  }
   const Blobs<double>& tops = net->top_vecs()[index];
   const auto is_variable = [](const Blob<double>* top) {
     return IsReal(top) && top->foreseen() != Foreseen::kData;

@@ -71,6 +71,8 @@ Value Every(Value x, int axis, int64_t first, int64_t step, int64_t count) {
                             x.shape().With(axis, count), of});
 }
 
+Value Reversed(Value x, int axis) { return Every(x, axis, x.size(axis) - 1, -1, x.size(axis)); }
+
 Value SliceAt(Value x, int axis, int64_t position) {
   const Shape shape = WithoutAxis(x.shape(), axis);
   const auto of = [=](const Tensor& whole) {

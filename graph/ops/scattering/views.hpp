@@ -7,6 +7,8 @@ namespace caffe::graph {
 
 // `count` positions along `axis`, `step` apart, from `first`. The step may be negative, but not 0.
 Value Every(Value x, int axis, int64_t first, int64_t step, int64_t count);
+// Every position, from the last to the first.
+Value Reversed(Value x, int axis);
 
 // The elements at one position of `axis`, which the result does not have.
 Value SliceAt(Value x, int axis, int64_t position);

@@ -5,8 +5,10 @@
 namespace caffe {
 inline namespace doppio {
 
-// SSD's L2 normalization: divides each pixel, or each item, by its length, then multiplies by a
-// learned factor. Weights: one factor, or one for each channel.
+// Divides each pixel, or each item, by its norm. With `norm_param` it is SSD's, and then multiplies
+// by its weights: one factor, or one for each channel. Otherwise it is that of the forks for faces,
+// and has no weights; with their `normalize_param` it takes each pixel, and its top has four axes
+// or more. A second top is the norms.
 template <typename Dtype>
 class NormalizeLayer : public GraphLayer<Dtype> {
  public:
@@ -14,12 +16,22 @@ class NormalizeLayer : public GraphLayer<Dtype> {
 
   const char* type() const override { return "Normalize"; }
   int ExactNumBottomBlobs() const override { return 1; }
-  int ExactNumTopBlobs() const override { return 1; }
+  int MinTopBlobs() const override { return 1; }
+  int MaxTopBlobs() const override { return 2; }
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Lower(Lowering& g) override;
 
+  // What the options of either fork come to.
+  struct Norm {
+    bool across_spatial;
+    bool l1;     // The sum of magnitudes, rather than the root of the sum of squares.
+    double eps;  // Added to that sum.
+  };
+  Norm norm() const;
+
  private:
   const NormalizeParameter& options() const { return this->layer_param_.norm_param(); }
+  const UnitNormParameter& face_options() const { return this->layer_param_.normalize_param(); }
 };
 
 }  // namespace doppio

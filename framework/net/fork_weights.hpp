@@ -1,0 +1,20 @@
+// Weights from a fork whose layer of some type has other blobs than the net's.
+#pragma once
+
+#include "framework/net.hpp"
+#include "io/weights/weights.hpp"
+
+namespace caffe {
+
+// Where the net has NVCaffe's BatchNorm, and `sources` have Caffe's and then a Scale that the net
+// lacks, makes one source of the two.
+template <typename Dtype>
+void JoinScalesToBatchNorms(const Net<Dtype>& net, vector<LayerWeights>* sources);
+
+// Throws if `sources` have SSD's factors for a Normalize that has no weights, and so would run
+// without them.
+template <typename Dtype>
+void RequirePlacesForFactors(const Net<Dtype>& net, const vector<LayerWeights>& sources,
+                             const string& source_name);
+
+}  // namespace caffe

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "framework/graph_layer.hpp"
+
+namespace caffe {
+inline namespace doppio {
+
+// A view of its images, mirrored: left to right, unless its options say otherwise.
+template <typename Dtype>
+class FlipLayer : public GraphLayer<Dtype> {
+ public:
+  using GraphLayer<Dtype>::GraphLayer;
+
+  const char* type() const override { return "Flip"; }
+  int ExactNumBottomBlobs() const override { return 1; }
+  int ExactNumTopBlobs() const override { return 1; }
+  double Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const override { return 0; }
+  void Lower(Lowering& g) override;
+};
+
+}  // namespace doppio
+}  // namespace caffe

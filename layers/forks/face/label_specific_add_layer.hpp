@@ -1,0 +1,30 @@
+#pragma once
+
+#include "layers/forks/face/margin_layer.hpp"
+
+namespace caffe {
+inline namespace doppio {
+
+// AM-Softmax's margin, from scores and their labels. In training it adds a bias to the score of the
+// true class, unless the sum is 0 or less. A second top is that bias.
+template <typename Dtype>
+class LabelSpecificAddLayer : public MarginLayer<Dtype> {
+ public:
+  using MarginLayer<Dtype>::MarginLayer;
+
+  const char* type() const override { return "LabelSpecificAdd"; }
+  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
+  void Lower(Lowering& g) override;
+
+ protected:
+  int64_t first_pass() const override { return options().iteration(); }
+
+ private:
+  const LabelSpecificAddParameter& options() const {
+    return this->layer_param_.label_specific_add_param();
+  }
+  double BiasAfter(int64_t passes) const;
+};
+
+}  // namespace doppio
+}  // namespace caffe
