@@ -2,5 +2,6 @@ exports_files([
     "adding_a_layer.md",
     "cpp.md",
     "onnx.md",
+    "porting_a_layer.md",
     "reference.md",
 ])

@@ -18,7 +18,12 @@ doppio_binary(
         "native/*.hpp",
     ]),
     copts = ["-fvisibility=hidden"],
-    linkopts = ["-Wl,--version-script=$(location native/exports.lds)"],
+    # As the command does, it goes by the library's name, so a plugin finds that loaded already.
+    linkopts = [
+        "-Wl,-Bsymbolic",
+        "-Wl,-soname,libcaffe.so",
+        "-Wl,--version-script=$(location native/exports.lds)",
+    ],
     linkshared = True,
     deps = [
         "native/exports.lds",

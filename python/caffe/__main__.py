@@ -11,8 +11,11 @@ from caffe import _native
 
 def main() -> int:
     if any(re.match("--?plugin(=|$)", word) for word in sys.argv[1:]):
-        # A plugin would register its layers with a second copy of the library.
-        sys.exit("error: --plugin needs the doppio that comes with libcaffe, not the one from pip.")
+        # By now caffe_pb2 has its messages, which would lack the plugin's options.
+        sys.exit(
+            "error: --plugin needs the doppio that comes with libcaffe. "
+            "For the one from pip, name the plugin in DOPPIO_PLUGINS."
+        )
     # Python's own handling of these would hold them back until the command ends.
     for number in (signal.SIGINT, signal.SIGPIPE):
         if number == signal.SIGPIPE or signal.getsignal(number) is signal.default_int_handler:

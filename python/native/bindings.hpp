@@ -18,5 +18,6 @@ void BindWeights(py::module_& module);
 void BindSolver(py::module_& module);
 void BindModel(py::module_& module);
 void BindPythonLayer(py::module_& module);
+void BindSchema(py::module_& module);
 
 }  // namespace caffe::python

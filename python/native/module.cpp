@@ -1,10 +1,9 @@
-// `caffe._native`: the process's settings, the schema and the command, and the other parts.
+// `caffe._native`: the process's settings and the command, and the other parts.
 #include <algorithm>
 #include <cstdlib>
 #include <exception>
 
 #include <glog/logging.h>
-#include <google/protobuf/descriptor.pb.h>
 
 #include "base/error.hpp"
 #include "base/threads.hpp"
@@ -18,13 +17,6 @@
 
 namespace caffe::python {
 namespace {
-
-// A serialised FileDescriptorProto.
-py::bytes Schema() {
-  google::protobuf::FileDescriptorProto file;
-  NetParameter::descriptor()->file()->CopyTo(&file);
-  return {file.SerializeAsString()};
-}
 
 void WriteFile(const string& path, const string& bytes) { WriteFileAtomically(path, bytes); }
 
@@ -100,10 +92,10 @@ PYBIND11_MODULE(_native, module) {
   python::BindSolver(module);
   python::BindModel(module);
   python::BindPythonLayer(module);
+  python::BindSchema(module);
   python::BindProgressBar(module);
   caffe::SetHubDownloader(python::Download);
   module.def("layer_type_list", &caffe::LayerRegistry<float>::LayerTypeList)
-      .def("schema", &python::Schema)
       .def("write_file", &python::WriteFile)
       // With no ForkDelay: the command waits for its ranks, whose Python layers may fork.
       .def("run_command", &python::RunCommand, pybind11::call_guard<python::GilReleased>());

@@ -69,3 +69,14 @@ doppio_test(
         "//test/layers:cases",
     ],
 )
+
+sh_test(
+    name = "porting_a_layer_test",
+    srcs = ["porting_a_layer_test.sh"],
+    data = [
+        "ported_layer.py",
+        "//docs:porting_a_layer.md",
+        "//install",
+        "//python",
+    ],
+)

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 from google.protobuf import descriptor_pool, text_format  # noqa: F401
 from google.protobuf.internal import builder
 
-from caffe import _native
+from caffe import _native, _plugins
 
+_plugins.load()  # Their options become fields of these messages.
 DESCRIPTOR = descriptor_pool.DescriptorPool().AddSerializedFile(_native.schema())
 builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, __name__, globals())
 
