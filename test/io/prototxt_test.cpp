@@ -95,7 +95,7 @@ TEST(Prototxt, PassesOverEachKindOfFaultOnce) {
   ASSERT_EQ(net.layer_size(), 3);
   EXPECT_EQ(net.layer(0).name(), "ab");
   EXPECT_EQ(net.layer(1).lrn_param().alpha(), 2);
-  EXPECT_EQ(net.layer(2).source_location().line(), 4);
+  EXPECT_EQ(net.layer(2).name(), "d");
 }
 
 TEST(Prototxt, StopsAtAFaultThatLeavesALayerMeaningless) {
