@@ -111,7 +111,9 @@ TEST(UpgradeNet, ReportsAnOptionThatItDrops) {
 }
 
 TEST(UpgradeNet, HasANameForEveryOldType) {
-  for (int type = 1; type <= V1LayerParameter::LayerType_MAX; ++type) {
+  const auto& types = *V1LayerParameter::LayerType_descriptor();
+  for (int i = 1; i < types.value_count(); ++i) {
+    const int type = types.value(i)->number();
     EXPECT_STRNE(UpgradeV1LayerType(static_cast<V1LayerParameter::LayerType>(type)), "");
   }
 }

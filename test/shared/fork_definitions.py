@@ -23,11 +23,13 @@ def inspect(definition, *flags):
 
 
 def reasons_against(definition, phase):
-    """Why it does not build, other than for Python layers."""
+    """Why it does not build, other than for Python layers. None if it is not for this phase."""
     done = inspect(definition, f"--phase={phase}")
     if "give the shape of" in done.stderr:
         done = inspect(definition, f"--phase={phase}", FACE_SHAPE)
-    if done.returncode == 0 or (phase == "TEST" and "only with phase TRAIN" in done.stderr):
+    if "only with phase" in done.stderr:
+        return None
+    if done.returncode == 0:
         return []
     if done.returncode != 1:
         return [f"status {done.returncode}: {done.stderr}"]
@@ -40,7 +42,10 @@ def main(forks):
         copies = [row["copy"] for row in csv.DictReader(table, delimiter="\t") if row["copy"]]
     failed = 0
     for copy in copies:
-        reasons = reasons_against(forks / copy, "TEST") + reasons_against(forks / copy, "TRAIN")
+        phases = [reasons_against(forks / copy, phase) for phase in ("TEST", "TRAIN")]
+        reasons = [reason for phase in phases for reason in phase or []]
+        if phases == [None, None]:
+            reasons = [f"{copy} builds in neither phase"]
         for reason in dict.fromkeys(reasons):
             print(reason.strip())
         failed += bool(reasons)
