@@ -12,7 +12,8 @@ namespace caffe::kernels::cpu::HWY_NAMESPACE {
 namespace {
 
 // Transformed weights up to this size are made once for a call, and shared.
-constexpr int64_t kMostSharedFloats = 5 << 19;
+constexpr int64_t kMostSharedFloats = 1 << 20;
+constexpr int64_t kLinesOfRow = (kPanelWidth + kLineFloats - 1) / kLineFloats;  // Of a panel.
 
 // How the threads divide the work.
 struct ForwardPlan {
@@ -114,8 +115,10 @@ class ForwardPass {
                                     products.At(point),
                                     product_rows.data(),
                                     channels.begin > 0};
-            product.upcoming = {upcoming.data, upcoming.offsets + point * each,
-                                std::min(each, upcoming.count - point * each)};
+            product.upcoming = shared_
+                                   ? SharedAfter(b, point, channels.size(), lines)
+                                   : UpcomingLines{upcoming.data, upcoming.offsets + point * each,
+                                                   std::min(each, upcoming.count - point * each)};
             cpu::MultiplyBlock(product);
           }
         });
@@ -124,25 +127,37 @@ class ForwardPass {
     });
   }
 
-  // The cache lines of so many channels of a packed panel, unless the transforms are made already.
+  // The cache lines of so many channels of a packed panel, or of one point of its transform.
   std::vector<int64_t> LinesOfBlock(int64_t channels) const {
-    if (shared_ || !filters_.packed) {
+    if (shared_) {
+      std::vector<int64_t> offsets(channels * kLinesOfRow + kMostFetches);
+      Axes(offsets.size(), kLineFloats).Offsets(0, offsets.size(), offsets.data());
+      return offsets;
+    }
+    if (!filters_.packed) {
       return std::vector<int64_t>(kMostFetches);
     }
     const Shape& strides = filters_.weights.strides();
     const Axes lines = Axes(std::min(channels, channels_), strides[1])
                            .Then(kSize, strides[2])
                            .Then(kSize, strides[3])
-                           .Then(CeilDivide(kPanelWidth, kLineFloats), kLineFloats);
+                           .Then(kLinesOfRow, kLineFloats);
     std::vector<int64_t> offsets(lines.count() + kPoints + kMostFetches);
     lines.Offsets(0, lines.count(), offsets.data());
     return offsets;
   }
 
+  // Those of the point after this one, whose weights are at `b`.
+  UpcomingLines SharedAfter(const float* b, int64_t point, int64_t channels,
+                            const std::vector<int64_t>& lines) const {
+    return {b + (shared_->At(1) - shared_->At(0)), lines.data(),
+            point + 1 < kPoints ? channels * kLinesOfRow : 0};
+  }
+
   UpcomingLines WeightsAfter(Span panel, Span channels, const std::vector<int64_t>& lines) const {
     const int64_t count = static_cast<int64_t>(lines.size()) - kPoints - kMostFetches;
     const bool last = channels.end == channels_;
-    if (count <= 0 || (last && panel.end == filters_.weights.size(0))) {
+    if (shared_ || count <= 0 || (last && panel.end == filters_.weights.size(0))) {
       return {nullptr, lines.data(), 0};
     }
     return {last ? filters_.PanelAt(panel.end)
