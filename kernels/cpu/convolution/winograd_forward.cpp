@@ -36,7 +36,7 @@ struct ForwardShare {
       : tiles(std::min(shares_weights ? kFewTiles : kManyTiles, RoundUp(all_tiles, kTileRows))),
         // With few tiles, most of the work is on the weights, and a smaller block keeps them
         // nearer.
-        block(tiles < kFewTiles ? kChannelBlock / 2 : kChannelBlock),
+        block(tiles < kFewTiles ? std::min(1024 / kPanelWidth, kChannelBlock) : kChannelBlock),
         spread(tiles * channels),
         products(tiles * kPanelWidth),
         weights(shares_weights ? 0 : block * kPanelWidth) {}

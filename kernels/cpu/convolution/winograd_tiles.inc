@@ -18,7 +18,7 @@ constexpr int64_t kPoints = kWinogradTile * kWinogradTile;
 constexpr int64_t kFewTiles = 48;
 constexpr int64_t kManyTiles = 144;
 // The most channels that one product goes over.
-constexpr int64_t kChannelBlock = std::min<int64_t>(2048 / kPanelWidth, kMostDepth);
+constexpr int64_t kChannelBlock = 128;
 static_assert(kManyTiles <= kMostDepth);
 
 // 0, step, 2 * step...

@@ -76,6 +76,7 @@ class WeightPass {
     std::generate(rows.begin(), rows.end(), [&, k = 0]() mutable { return place(0, k++); });
     const auto depths = Multiples<kManyTiles>(16);
     const auto product_rows = Multiples<kFilterBlock>(kPanelWidth);
+    const auto lines = Multiples<kFilterBlock / 16 * kManyTiles + kMostFetches>(kLineFloats);
     std::fill(spread.At(0), spread.At(kPoints), 0.0F);  // Columns past the last channel.
     all_tiles.ForPieces(share.tiles, 1, [&](Span tiles) {
       output_.template TransformInto<kStep>(evaluated, tiles, {0, outputs_}, Evaluate(), place);
@@ -85,12 +86,17 @@ class WeightPass {
             [](int64_t t, int64_t c) { return t * kPanelWidth + c; });
         Span{0, outputs_}.ForPieces(kFilterBlock, 16, [&](Span filters) {
           for (int64_t point = 0; point < kPoints; ++point) {
-            cpu::MultiplyBlock({{evaluated.At(point) + place(0, filters.begin), rows.data(),
-                                 filters.size(), depths.data(), tiles.size()},
-                                {spread.At(point), tiles.size()},
-                                RoundUp(panel.size(), Wide::kLanes),
-                                products.At(point),
-                                product_rows.data()});
+            const float* const a = evaluated.At(point) + place(0, filters.begin);
+            BlockProduct product = {{a, rows.data(), filters.size(), depths.data(), tiles.size()},
+                                    {spread.At(point), tiles.size()},
+                                    RoundUp(panel.size(), Wide::kLanes),
+                                    products.At(point),
+                                    product_rows.data()};
+            if (point + 1 < kPoints) {
+              product.upcoming = {evaluated.At(point + 1) + place(0, filters.begin), lines.data(),
+                                  CeilDivide(filters.size(), 16) * share.tiles};
+            }
+            cpu::MultiplyBlock(product);
           }
           StoreGradients(products, filters, panel, tiles.begin > all_tiles.begin, dw);
         });
