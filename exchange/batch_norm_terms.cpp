@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/arithmetic.hpp"
+#include "kernels/elementwise.hpp"
 #include "layers/normalization/base_batch_norm_layer.hpp"
 
 namespace caffe {
@@ -34,6 +35,14 @@ BatchNormTerms BatchNormTermsOf(Layer<float>& layer) {
       terms.mean = kernels::Scaled(context, stored(0), total == 0 ? 1 : 1 / total);
       terms.variance = kernels::Scaled(context, stored(1), total == 0 ? 1 : 1 / total);
       terms.eps = param.batch_norm_param().eps();
+      if (!param.batch_norm_param().add_eps_before_sqrt()) {
+        using kernels::Elementwise;
+        const Tensor deviation =
+            kernels::Map(context, Elementwise(Elementwise::kPower, 1, 0, 0.5), terms.variance);
+        terms.variance =
+            kernels::Map(context, Elementwise(Elementwise::kPower, 1, terms.eps, 2), deviation);
+        terms.eps = 0;
+      }
       break;
     }
     case 4:  // PSPNet's BN.

@@ -35,16 +35,22 @@ std::string ConvolutionOptions(const ConvolutionParameter& param) {
 }
 
 std::string PoolingOptions(const PoolingParameter& param) {
-  const std::string method = param.pool() == PoolingParameter::AVE
-                                 ? "average"
-                                 : Lowered(PoolingParameter::PoolMethod_Name(param.pool()));
+  const bool averages =
+      param.pool() == PoolingParameter::AVE || param.pool() == PoolingParameter::AVE_EXC_PAD;
+  const std::string method =
+      averages ? "average" : Lowered(PoolingParameter::PoolMethod_Name(param.pool()));
   if (param.global_pooling()) {
     return "global " + method;
   }
-  const uint32_t stride = std::max(param.stride(), param.stride_h());
-  return method + " " +
-         (param.has_kernel_size() ? WindowLabel({param.kernel_size()}, stride)
-                                  : WindowLabel({param.kernel_h(), param.kernel_w()}, stride));
+  const uint32_t stride = param.strides().empty() ? std::max(param.stride(), param.stride_h())
+                                                  : *param.strides().rbegin();
+  std::vector<uint32_t> kernel(param.kernel_sizes().begin(), param.kernel_sizes().end());
+  if (param.has_kernel_size()) {
+    kernel = {param.kernel_size()};
+  } else if (kernel.empty()) {
+    kernel = {param.kernel_h(), param.kernel_w()};
+  }
+  return method + " " + WindowLabel(kernel, stride);
 }
 
 std::string MainOptions(const LayerParameter& layer) {

@@ -2,6 +2,7 @@
 
 #include "base/check.hpp"
 #include "exchange/export/layer_view.hpp"
+#include "layers/activation/relu_bounds.hpp"
 
 namespace caffe::to_onnx {
 namespace {
@@ -47,6 +48,11 @@ Names ExportLog(const LayerView& layer, GraphWriter& graph) {
   return {graph.Affine(natural, 1 / NaturalLogOf(param.base()), 0)};
 }
 
+Names ExportMish(const LayerView& layer, GraphWriter& graph) {
+  const Name& x = layer.x().name;
+  return {graph.Op("Mul", {x, graph.Op("Tanh", {graph.Op("Softplus", {x})})})};
+}
+
 Names ExportPower(const LayerView& layer, GraphWriter& graph) {
   const PowerParameter& param = layer.param.power_param();
   const Name base = graph.Affine(layer.x().name, param.scale(), param.shift());
@@ -60,8 +66,15 @@ Names ExportPrelu(const LayerView& layer, GraphWriter& graph) {
 
 Names ExportRelu(const LayerView& layer, GraphWriter& graph) {
   const float slope = layer.param.relu_param().negative_slope();
-  return {slope == 0 ? graph.Op("Relu", {layer.x().name})
-                     : graph.Op("LeakyRelu", {layer.x().name}, {{"alpha", slope}})};
+  const std::optional<ReluBounds> bounds = BoundsOf(layer.param.relu_param());
+  Name y = layer.x().name;
+  if (slope != 0) {
+    y = graph.Op("LeakyRelu", {y}, {{"alpha", slope}});
+  } else if (!bounds) {
+    y = graph.Op("Relu", {y});
+  }
+  return {bounds ? graph.Op("Clip", {y, graph.Scalar(bounds->low), graph.Scalar(bounds->high)})
+                 : y};
 }
 
 Names ExportRelu6(const LayerView& layer, GraphWriter& graph) {
@@ -95,6 +108,7 @@ const ExporterRegistration kActivationExporters({
     {"ELU", ExportElu},
     {"Exp", ExportExp},
     {"Log", ExportLog},
+    {"Mish", ExportMish},
     {"Power", ExportPower},
     {"PReLU", ExportPrelu},
     {"ReLU", ExportRelu},

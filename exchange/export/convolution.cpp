@@ -6,14 +6,18 @@
 namespace caffe::to_onnx {
 namespace {
 
+bool IsTransposed(const LayerView& layer) {
+  return layer.param.type() == "Deconvolution" || layer.param.type() == "Deconvolution3D";
+}
+
 // In Caffe, a kernel that overhangs the padded input by less than a stride still gives one output.
 // The padding for that suits only the one size.
 Shape EndPads(const kernels::ConvolutionGeometry& geometry, const LayerView& layer, int first) {
-  Shape pads = geometry.pad;
+  Shape pads = geometry.PadAfter();
   for (int axis = 0; axis < pads.rank(); ++axis) {
     const int64_t present = layer.present[first + axis];
-    if (present != kFree && geometry.Span(axis) > present + 2 * pads[axis]) {
-      pads[axis] = geometry.Span(axis) - layer.x().Fixed(first + axis) - pads[axis];
+    if (present != kFree && geometry.Span(axis) > present + geometry.pad[axis] + pads[axis]) {
+      pads[axis] = geometry.Span(axis) - layer.x().Fixed(first + axis) - geometry.pad[axis];
     }
   }
   return pads;
@@ -25,9 +29,13 @@ Names Convolved(const char* type, const LayerView& layer, const ProductWriter& o
   const ConvolutionParameter& param = layer.param.convolution_param();
   const int axis = layer.x().shape.Axis(param.axis());
   const Shape input = layer.x().shape.Sub(axis + 1);
-  const kernels::ConvolutionGeometry geometry = GeometryOf(param, input.rank());
+  const kernels::ConvolutionGeometry geometry = GeometryOf(param, input);
+  // With a stride, SAME's padding depends on the size.
+  if (param.pad_type() == 1 && geometry.stride.count() > 1 && layer.x().Merged(axis + 1) == kFree) {
+    throw NeedsFixedSize();
+  }
   const Shape end_pads =
-      layer.param.type() == "Deconvolution" ? geometry.pad : EndPads(geometry, layer, axis + 1);
+      IsTransposed(layer) ? geometry.PadAfter() : EndPads(geometry, layer, axis + 1);
   const Attributes attributes = {{"kernel_shape", geometry.kernel},
                                  {"strides", geometry.stride},
                                  {"pads", Shape(geometry.pad).Append(end_pads)},
@@ -52,8 +60,8 @@ Names ExportConvolution(const LayerView& layer, GraphWriter& graph) {
   if (layer.weight_count() == 2) {
     filters.push_back(operands.Bias());
   }
-  return Convolved(layer.param.type() == "Deconvolution" ? "ConvTranspose" : "Conv", layer,
-                   operands, filters, layer.param.convolution_param().group(), graph);
+  return Convolved(IsTransposed(layer) ? "ConvTranspose" : "Conv", layer, operands, filters,
+                   layer.param.convolution_param().group(), graph);
 }
 
 // A convolution of each channel, with one filter to pick each position of the patch.
@@ -61,7 +69,7 @@ Names ExportIm2col(const LayerView& layer, GraphWriter& graph) {
   const ConvolutionParameter& param = layer.param.convolution_param();
   const int axis = layer.x().shape.Axis(param.axis());
   const int64_t channels = layer.x().Fixed(axis);
-  const Shape kernel = GeometryOf(param, layer.x().rank() - axis - 1).kernel;
+  const Shape kernel = GeometryOf(param, layer.x().shape.Sub(axis + 1)).kernel;
   const int64_t patch = kernel.count();
   const Tensor picks = Tensor::Full({channels, patch * patch}, ElementType::kFloat32, 0);
   picks.Every(1, 0, patch + 1, patch).Fill(1);
@@ -72,8 +80,10 @@ Names ExportIm2col(const LayerView& layer, GraphWriter& graph) {
 
 const ExporterRegistration kConvolutionExporters({
     {"Convolution", ExportConvolution},
+    {"Convolution3D", ExportConvolution},
     {"ConvolutionDepthwise", ExportConvolution},
     {"Deconvolution", ExportConvolution},
+    {"Deconvolution3D", ExportConvolution},
     {"DepthwiseConvolution", ExportConvolution},
     {"Im2col", ExportIm2col},
 });

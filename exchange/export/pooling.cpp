@@ -2,63 +2,67 @@
 // an average by the part of the window that does not overhang the padding. Runtimes disagree on
 // what ONNX's ceil_mode means at those edges, so the overhang becomes padding. Only windows of a
 // free size with no padding use ceil_mode, where there is one meaning.
-#include "kernels/pooling.hpp"
-
 #include <algorithm>
 #include <cfloat>
+#include <functional>
+#include <utility>
 
 #include "base/check.hpp"
 #include "base/function_ref.hpp"
 #include "exchange/export/layer_view.hpp"
+#include "layers/vision/pooling_options.hpp"
 
 namespace caffe::to_onnx {
 namespace {
 
 using kernels::PoolingAxis;
-using kernels::PoolingGeometry;
 
 // The padding at the end with which rounding down gives Caffe's number of windows.
 int64_t EndPad(const PoolingAxis& axis) {
   const int64_t least = (axis.output - 1) * axis.stride + axis.kernel - axis.input - axis.pad;
-  return axis.pad >= least && axis.pad < least + axis.stride ? axis.pad
-                                                             : std::max<int64_t>(least, 0);
+  return axis.end_pad >= least && axis.end_pad < least + axis.stride ? axis.end_pad
+                                                                     : std::max<int64_t>(least, 0);
 }
 
-bool Overhangs(const PoolingAxis& axis) { return EndPad(axis) > axis.pad; }
+bool Overhangs(const PoolingAxis& axis) { return EndPad(axis) > axis.end_pad; }
 
-// 1 if the last window lies outside the input, as it may with a stride longer than the kernel.
-int64_t EmptyWindows(const PoolingAxis& axis) {
-  return axis.First(axis.output - 1) >= axis.input ? 1 : 0;
-}
+// Whether the last window lies outside the input, as it may with a stride longer than the kernel.
+bool EndsEmpty(const PoolingAxis& axis) { return axis.First(axis.output - 1) >= axis.input; }
 
-Names Pooled(const char* type, const Name& x, const PoolingGeometry& g, int outputs,
+Names Pooled(const char* type, const Name& x, const PoolingAxes& axes, int outputs,
              Attributes attributes, GraphWriter& graph) {
-  attributes.emplace_back("kernel_shape", Shape{g.rows.kernel, g.columns.kernel});
-  attributes.emplace_back("strides", Shape{g.rows.stride, g.columns.stride});
-  attributes.emplace_back("pads",
-                          Shape{g.rows.pad, g.columns.pad, EndPad(g.rows), EndPad(g.columns)});
+  Shape pads = Each(axes, &PoolingAxis::pad);
+  for (const PoolingAxis& axis : axes) {
+    pads.Append(EndPad(axis));
+  }
+  attributes.emplace_back("kernel_shape", Each(axes, &PoolingAxis::kernel));
+  attributes.emplace_back("strides", Each(axes, &PoolingAxis::stride));
+  attributes.emplace_back("pads", pads);
   return graph.Ops(type, {x}, outputs, attributes);
 }
 
 // What turns averages over whole windows into Caffe's.
-Tensor DivisorCorrection(const PoolingGeometry& g) {
-  std::vector<float> factors;
-  for (int64_t row = 0; row < g.rows.output; ++row) {
-    for (int64_t column = 0; column < g.columns.output; ++column) {
-      factors.push_back(static_cast<float>(g.rows.kernel * g.columns.kernel) /
-                        (g.rows.Divisor(row) * g.columns.Divisor(column)));
+Tensor DivisorCorrection(const PoolingAxes& axes) {
+  std::vector<float> factors = {1};
+  for (const PoolingAxis& axis : axes) {
+    for (const float earlier : std::exchange(factors, {})) {
+      for (int64_t i = 0; i < axis.output; ++i) {
+        factors.push_back(earlier * static_cast<float>(axis.kernel) / axis.Divisor(i));
+      }
     }
   }
-  return Tensor::FromVector({g.rows.output, g.columns.output}, factors);
+  return Tensor::FromVector(Each(axes, &PoolingAxis::output), factors);
 }
 
-Name Averaged(const Name& x, const PoolingGeometry& g, GraphWriter& graph) {
-  if (g.rows.pad == 0 && g.columns.pad == 0) {
-    return Pooled("AveragePool", x, g, 1, {}, graph)[0];
+bool CountsPadding(const PoolingAxes& axes) { return axes[0].counts_pad && IsPadded(axes); }
+
+Name Averaged(const Name& x, const PoolingAxes& axes, GraphWriter& graph) {
+  if (!CountsPadding(axes)) {
+    return Pooled("AveragePool", x, axes, 1, {}, graph)[0];
   }
-  const Name y = Pooled("AveragePool", x, g, 1, {{"count_include_pad", 1}}, graph)[0];
-  return Overhangs(g.rows) || Overhangs(g.columns)
-             ? graph.Op("Mul", {y, graph.Constant(DivisorCorrection(g), "divisor_correction")})
+  const Name y = Pooled("AveragePool", x, axes, 1, {{"count_include_pad", 1}}, graph)[0];
+  return std::any_of(axes.begin(), axes.end(), Overhangs)
+             ? graph.Op("Mul", {y, graph.Constant(DivisorCorrection(axes), "divisor_correction")})
              : y;
 }
 
@@ -71,76 +75,77 @@ Name ExpectedPick(const LayerView& layer, FunctionRef<Name(const Name&)> average
   return graph.Op("Div", {squares, graph.Affine(average(x), 1, FLT_MIN)});
 }
 
-Name PooledInside(int method, const LayerView& layer, const PoolingGeometry& g,
-                  GraphWriter& graph) {
+Name PooledInside(int method, const LayerView& layer, const PoolingAxes& axes, GraphWriter& graph) {
   const Name& x = layer.x().name;
   if (method == PoolingParameter::MAX) {
-    return Pooled("MaxPool", x, g, 1, {}, graph)[0];
+    return Pooled("MaxPool", x, axes, 1, {}, graph)[0];
   }
-  if (method == PoolingParameter::AVE) {
-    return Averaged(x, g, graph);
-  }
-  return ExpectedPick(
-      layer, [&](const Name& y) { return Averaged(y, g, graph); }, graph);
+  const auto average = [&](const Name& y) { return Averaged(y, axes, graph); };
+  return method == PoolingParameter::STOCHASTIC ? ExpectedPick(layer, average, graph) : average(x);
 }
 
 // ONNX allows no empty window, so what Caffe gives for one is padded on afterwards.
-Name PooledBy(int method, const LayerView& layer, PoolingGeometry g, GraphWriter& graph) {
-  const Shape empty = {EmptyWindows(g.rows), EmptyWindows(g.columns)};
-  g.rows.output -= empty[0];
-  g.columns.output -= empty[1];
-  Name y = PooledInside(method, layer, g, graph);
-  if (empty == Shape{0, 0}) {
+Name PooledBy(int method, const LayerView& layer, PoolingAxes axes, GraphWriter& graph) {
+  const Shape none = Shape::Filled(layer.x().rank(), 0);
+  Shape empty = {0, 0};
+  for (PoolingAxis& axis : axes) {
+    const int64_t last = EndsEmpty(axis) ? 1 : 0;
+    empty.Append(last);
+    axis.output -= last;
+  }
+  Name y = PooledInside(method, layer, axes, graph);
+  if (empty == none) {
     return y;
   }
-  return graph.Op("Pad", {y, graph.Integers(Shape::Filled(6, 0).Append(empty)),
+  return graph.Op("Pad", {y, graph.Integers(Shape(none).Append(empty)),
                           graph.Scalar(method == PoolingParameter::MAX ? -FLT_MAX : 0)});
 }
 
-PoolingGeometry WindowsOf(const LayerView& layer) {
-  const PoolingParameter& p = layer.param.pooling_param();
-  const Value& x = layer.x();
-  if (p.global_pooling()) {
-    return {{x.Fixed(2), 1, x.Fixed(2), 1, 0}, {x.Fixed(3), 1, x.Fixed(3), 1, 0}};
+PoolingAxes WindowsOf(const LayerView& layer) {
+  const PoolingParameter& param = layer.param.pooling_param();
+  // Their kernel, their padding or their last window depends on the size.
+  const bool needs_size =
+      param.global_pooling() || param.pad_type() == 1 || layer.param.pooling3d_param().pad() > 0;
+  if (needs_size && layer.x().Merged(2) == kFree) {
+    throw NeedsFixedSize();
   }
-  return {{x.shape[2], layer.tops[0][2], p.has_kernel_h() ? p.kernel_h() : p.kernel_size(),
-           p.has_stride_h() ? p.stride_h() : p.stride(), p.has_pad_h() ? p.pad_h() : p.pad()},
-          {x.shape[3], layer.tops[0][3], p.has_kernel_w() ? p.kernel_w() : p.kernel_size(),
-           p.has_stride_w() ? p.stride_w() : p.stride(), p.has_pad_w() ? p.pad_w() : p.pad()}};
+  PoolingAxes axes = PoolingAxesOf(param, layer.x().shape.Sub(2));
+  for (size_t i = 0; i < axes.size(); ++i) {
+    axes[i].output = layer.tops[0][2 + static_cast<int>(i)];
+  }
+  return axes;
 }
 
 // For a free height or width. An end that is padded by a stride less 1 more rounds up, and one that
 // is padded by less than a kernel has no window that starts in the padding.
 Names PooledAtAnySize(bool largest, Name x, const LayerView& layer, GraphWriter& graph) {
-  const PoolingParameter& param = layer.param.pooling_param();
-  const PoolingGeometry g = WindowsOf(layer);
-  const Shape kernel = {g.rows.kernel, g.columns.kernel};
-  const Shape strides = {g.rows.stride, g.columns.stride};
-  Shape pads = {g.rows.pad, g.columns.pad, g.rows.pad, g.columns.pad};
-  const bool padded = pads[0] > 0 || pads[1] > 0;
-  const bool rounds_up =
-      param.round_mode() == PoolingParameter::CEIL && param.ceil_mode() && strides != Shape{1, 1};
+  const PoolingAxes axes = WindowsOf(layer);
+  const Shape kernel = Each(axes, &PoolingAxis::kernel);
+  const Shape strides = Each(axes, &PoolingAxis::stride);
+  Shape before = Each(axes, &PoolingAxis::pad);
+  Shape after = Each(axes, &PoolingAxis::end_pad);
+  const bool counts_padding = !largest && CountsPadding(axes);
+  const bool rounds_up = RoundsUp(layer.param.pooling_param()) && strides.count() > 1;
   Attributes attributes = {{"kernel_shape", kernel}, {"strides", strides}};
-  if (rounds_up && !padded) {
-    if (strides[0] > kernel[0] || strides[1] > kernel[1]) {
+  if (rounds_up && !IsPadded(axes)) {
+    if (!std::equal(strides.begin(), strides.end(), kernel.begin(), std::less_equal<>())) {
       throw NeedsFixedSize();  // The last window is empty at some sizes.
     }
     attributes.emplace_back("ceil_mode", 1);
   } else if (rounds_up) {
-    // The padding counts in an average and the overhang does not, so the padding becomes zeros.
-    const Shape zeros = largest ? Shape{0, 0} : pads.Sub(2);
-    if (!largest) {
-      const Shape each_end = Shape{0, 0}.Append(zeros);
-      x = graph.Op("Pad", {x, graph.Integers(Shape(each_end).Append(each_end))});
+    // Where the padding counts in an average, the overhang does not, so the padding becomes zeros.
+    if (counts_padding) {
+      const Shape zeros = Shape{0, 0}.Append(before).Append(Shape{0, 0}).Append(after);
+      x = graph.Op("Pad", {x, graph.Integers(zeros)});
+      before = Shape::Filled(before.rank(), 0);
     }
-    for (const int axis : {0, 1}) {
-      pads[2 + axis] = std::min(pads[axis] + strides[axis], kernel[axis]) - 1 - zeros[axis];
-      pads[axis] -= zeros[axis];
+    for (int i = 0; i < after.rank(); ++i) {
+      after[i] = std::min(after[i] + strides[i], kernel[i]) - 1 - (counts_padding ? after[i] : 0);
     }
-  } else if (padded && !largest) {
+  } else if (counts_padding) {
     attributes.emplace_back("count_include_pad", 1);
   }
-  attributes.emplace_back("pads", pads);
+  attributes.emplace_back("pads", before.Append(after));
   const int outputs = static_cast<int>(layer.tops.size());
   return graph.Ops(largest ? "MaxPool" : "AveragePool", {x}, outputs, attributes);
 }
@@ -148,12 +153,12 @@ Names PooledAtAnySize(bool largest, Name x, const LayerView& layer, GraphWriter&
 // ONNX counts positions through the whole batch, and Caffe within each plane.
 Names MaximaAndMask(const LayerView& layer, GraphWriter& graph) {
   const Value& x = layer.x();
-  const PoolingGeometry g = WindowsOf(layer);
+  const PoolingAxes axes = WindowsOf(layer);
   const bool is_free = x.Merged(2) == kFree;
-  DOPPIO_REQUIRE(is_free || EmptyWindows(g.rows) + EmptyWindows(g.columns) == 0,
+  DOPPIO_REQUIRE(is_free || std::none_of(axes.begin(), axes.end(), EndsEmpty),
                  "its last window lies outside the input, and has no mask.");
   const Names pooled = is_free ? PooledAtAnySize(true, x.name, layer, graph)
-                               : Pooled("MaxPool", x.name, g, 2, {}, graph);
+                               : Pooled("MaxPool", x.name, axes, 2, {}, graph);
   const Name plane =
       is_free ? graph.Op("Mul", {graph.Size(x, 2), graph.Size(x, 3)}) : graph.Integer(x.Merged(2));
   return {pooled[0], graph.Cast(graph.Op("Mod", {pooled[1], plane}))};
@@ -186,8 +191,8 @@ Names ExportSpp(const LayerView& layer, GraphWriter& graph) {
   const SPPParameter& param = layer.param.spp_param();
   Names levels;
   for (int64_t side = 1; levels.size() < param.pyramid_height(); side *= 2) {
-    const PoolingGeometry bins = {EqualBins(layer.x().Fixed(2), side),
-                                  EqualBins(layer.x().Fixed(3), side)};
+    const PoolingAxes bins = {EqualBins(layer.x().Fixed(2), side),
+                              EqualBins(layer.x().Fixed(3), side)};
     const Name level = PooledBy(param.pool(), layer, bins, graph);
     levels.push_back(param.pyramid_height() == 1 ? level : graph.Op("Flatten", {level}));
   }
@@ -196,6 +201,7 @@ Names ExportSpp(const LayerView& layer, GraphWriter& graph) {
 
 const ExporterRegistration kPoolingExporters({
     {"Pooling", ExportPooling},
+    {"Pooling3D", ExportPooling},
     {"SPP", ExportSpp},
 });
 

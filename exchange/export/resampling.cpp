@@ -1,5 +1,7 @@
 #include "exchange/axes.hpp"
+#include "exchange/export/data_format.hpp"
 #include "exchange/export/layer_view.hpp"
+#include "layers/forks/synopsys/resize_layers.hpp"
 
 namespace caffe::to_onnx {
 namespace {
@@ -104,12 +106,24 @@ Name NearestByScales(const Name& x, int64_t down, int64_t across, GraphWriter& g
                    {"nearest_mode", "floor"}});
 }
 
+// To the height and the width in `size`.
+Name Bilinear(const Value& x, const Name& size, const char* coordinates, GraphWriter& graph) {
+  const Name shape = graph.Concat({graph.Sizes(x, 0, 2), size}, 0);
+  return graph.Op("Resize", {x.name, UnusedInput(graph), UnusedInput(graph), shape},
+                  {{"mode", "linear"}, {"coordinate_transformation_mode", coordinates}});
+}
+
 Names ExportUpsample(const LayerView& layer, GraphWriter& graph) {
   const UpsampleParameter& param = layer.param.upsample_param();
   const Value& x = layer.x();
   const Shape& output = layer.tops[0];
   if (layer.bottoms.size() == 2) {
     return {Unpooled(layer, graph)};
+  }
+  if (param.mode() == UpsampleParameter::BILINEAR) {
+    const Names size = {graph.Unsqueeze(UpsampledSize(layer, 2, graph), {0}),
+                        graph.Unsqueeze(UpsampledSize(layer, 3, graph), {0})};
+    return {Bilinear(x, graph.Concat(size, 0), "align_corners", graph)};
   }
   if (!param.has_upsample_h() && !param.pad_out_h() && !param.pad_out_w()) {
     return {NearestByScales(x.name, UpsamplingScale(param, 2), UpsamplingScale(param, 3), graph)};
@@ -133,9 +147,45 @@ Names ExportUpsample(const LayerView& layer, GraphWriter& graph) {
   return {y};
 }
 
+Names ExportUpsampleDarknet(const LayerView& layer, GraphWriter& graph) {
+  const int stride = layer.param.upsample_darknet_param().stride();
+  return {NearestByScales(layer.x().name, stride, stride, graph)};
+}
+
+Names ExportResizeBilinear(const LayerView& layer, GraphWriter& graph) {
+  const ResizeBilinearParameter& param = layer.param.resize_bilinear_param();
+  const char* coordinates = "asymmetric";
+  if (param.align_corners()) {
+    coordinates = "align_corners";
+  } else if (param.half_pixel_centers()) {
+    coordinates = "half_pixel";
+  } else if (param.pytorch_half_pixel()) {
+    coordinates = "pytorch_half_pixel";
+  }
+  const int rows = param.data_format() == "NHWC" ? 1 : 2;
+  const Value top = {"", layer.tops[0]};
+  const Name size = graph.Integers(Shape{top.Fixed(rows), top.Fixed(rows + 1)});
+  const auto resized = [&](const Value& x) { return Bilinear(x, size, coordinates, graph); };
+  return {OnImages(param.data_format(), layer.x(), resized, graph)};
+}
+
+Names ExportResizeNearestNeighbor(const LayerView& layer, GraphWriter& graph) {
+  const ResizeNearestNeighborParameter& param = layer.param.resize_nearest_neighbor_param();
+  const int rows = param.data_format() == "NHWC" ? 1 : 2;
+  Name y = layer.x().name;
+  for (const int axis : {rows, rows + 1}) {
+    const auto positions = NearestNeighbors(param, layer.x().Fixed(axis), layer.tops[0][axis]);
+    y = graph.Op("Gather", {y, graph.Integers(positions)}, {{"axis", axis}});
+  }
+  return {y};
+}
+
 const ExporterRegistration kResamplingExporters({
     {"Interp", ExportInterp},
+    {"ResizeBilinear", ExportResizeBilinear},
+    {"ResizeNearestNeighbor", ExportResizeNearestNeighbor},
     {"Upsample", ExportUpsample},
+    {"UpsampleDarknet", ExportUpsampleDarknet},
 });
 
 }  // namespace

@@ -59,6 +59,8 @@ Operand RewriteShuffleChannel(Original& old, NetBuilder& net) {
 
 Operand RewriteUpsample(Original& old, NetBuilder& net) {
   DOPPIO_REQUIRE(old.bottoms.size() == 1, "Caffe 1.0 cannot unpool by a mask.");
+  DOPPIO_REQUIRE(old.param.upsample_param().mode() == UpsampleParameter::NEAREST,
+                 "it has mode: BILINEAR. Write it as an Interp layer, which Caffe 1.0 can follow.");
   return Upsampled(net, old.x(), old.tops[0].Sub(2));
 }
 

@@ -162,8 +162,10 @@ Operand RewriteNormalize(Original& old, NetBuilder& net) {
 
 Operand RewritePooling(Original& old, NetBuilder& net) {
   PoolingParameter& param = *old.param.mutable_pooling_param();
+  DOPPIO_REQUIRE(old.x().rank() == 4, "Caffe 1.0 pools only images, N x C x H x W.");
   param.clear_round_mode();
   param.clear_ceil_mode();
+  DropLaterFields(&old.param);
   if (TopsOf(old.param, old.bottoms, old.tops.size())[0].shape == old.tops[0]) {
     return {};
   }

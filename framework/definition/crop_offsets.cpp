@@ -29,6 +29,12 @@ struct Frame {
 
 Ruler OfWindows(double size, double stride, double pad) { return {stride, (size - 1) / 2 - pad}; }
 
+// The padding of Synopsys's fork, which a layer has in place of `pad`.
+template <typename Options>
+double SideBefore(const Options& param, int axis) {
+  return axis == 0 ? param.pad_t() : param.pad_l();
+}
+
 Ruler OfFilters(const ConvolutionParameter& param, int axis) {
   const auto pick = [&](const auto& values, uint32_t h, uint32_t w, double unset) -> double {
     if (h != 0 || w != 0) {
@@ -39,7 +45,7 @@ Ruler OfFilters(const ConvolutionParameter& param, int axis) {
   const double taps = pick(param.kernel_size(), param.kernel_h(), param.kernel_w(), 1);
   return OfWindows(pick(param.dilation(), 0, 0, 1) * (taps - 1) + 1,
                    pick(param.stride(), param.stride_h(), param.stride_w(), 1),
-                   pick(param.pad(), param.pad_h(), param.pad_w(), 0));
+                   pick(param.pad(), param.pad_h(), param.pad_w(), SideBefore(param, axis)));
 }
 
 Ruler OfPooling(const PoolingParameter& param, int axis) {
@@ -49,7 +55,7 @@ Ruler OfPooling(const PoolingParameter& param, int axis) {
   };
   return OfWindows(pick(param.kernel_size(), param.kernel_h(), param.kernel_w()),
                    pick(param.stride(), param.stride_h(), param.stride_w()),
-                   pick(param.pad(), param.pad_h(), param.pad_w()));
+                   pick(param.pad(), param.pad_h(), param.pad_w()) + SideBefore(param, axis));
 }
 
 Ruler OfCrop(const CropParameter& param, int axis) {
@@ -67,6 +73,11 @@ std::optional<Ruler> RulerOf(const LayerParameter& layer, int axis) {
       "Dropout",   "Eltwise",   "ELU",   "Exp",  "Log",      "LRN",   "MVN",
       "Normalize", "Power",     "PReLU", "ReLU", "ReLU6",    "Scale", "Sigmoid",
       "Softmax",   "Split",     "Swish", "TanH", "Threshold"};
+  const PoolingParameter& pooling = layer.pooling_param();
+  if (layer.convolution_param().pad_type() != 0 || pooling.pad_type() != 0 ||
+      pooling.kernel_sizes_size() + pooling.strides_size() + pooling.pads_size() > 0) {
+    return std::nullopt;
+  }
   if (layer.has_convolution_param()) {
     const Ruler filters = OfFilters(layer.convolution_param(), axis);
     return layer.type() == "Deconvolution" ? filters.Inverse() : filters;

@@ -7,6 +7,7 @@ doppio_library(
     srcs = [
         "source_location.cpp",
         "upgrade.cpp",
+        "upgrade_forks.cpp",
         "upgrade_v0.cpp",
         "upgrade_v1.cpp",
     ],

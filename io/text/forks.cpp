@@ -34,7 +34,7 @@ constexpr Fork kForks[] = {
     {"the ports of MobileNet v2", "ReLU6.negative_slope"},
     {"HED's fork", "ImageLabelmapData"},
     {"the ports of YOLO",
-     "Region Yolo Mish RegionLoss Yolov3 region_param yolo_param mish_param region_loss_param "
+     "Region Yolo RegionLoss Yolov3 region_param yolo_param region_loss_param "
      "yolov3_param"},
     {"OpenPose's forks",
      "CPMData OPData ImResize Nms cpm_transform_param op_transform_param imresize_param"},

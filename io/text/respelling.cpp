@@ -30,14 +30,38 @@ bool IsForksV1Type(const WrittenField& written) {
   return DidYouMean(type, names, Likeness::kOneSlip).empty();
 }
 
+// A pooling_param may give these for each axis, as a convolution_param does. But programs set and
+// read them as single numbers, so the schema has their lists under the plural names.
+class PoolingLists {
+ public:
+  void Visit(const WrittenField& written, std::map<size_t, std::string>* insertions) {
+    const std::string& name = written.name;
+    if (written.owner != PoolingParameter::descriptor()) {
+      firsts_.clear();  // The block has ended.
+    } else if (name == "kernel_size" || name == "stride" || name == "pad") {
+      const size_t end_of_name = written.begin + name.size();
+      const size_t first = firsts_.emplace(name, end_of_name).first->second;
+      if (first != end_of_name || written.value.substr(0, 1) == "[") {
+        (*insertions)[first] = "s";
+        (*insertions)[end_of_name] = "s";
+      }
+    }
+  }
+
+ private:
+  std::map<std::string, size_t> firsts_;  // Where each name first ends in the present block.
+};
+
 }  // namespace
 
 std::string Respelled(const std::string& text, const google::protobuf::Descriptor& type) {
   std::map<size_t, std::string> insertions;
+  PoolingLists pooling_lists;
   ForEachWrittenField(text, type, [&](const WrittenField& written) {
     if (written.field == nullptr) {
       return;
     }
+    pooling_lists.Visit(written, &insertions);
     const bool is_forks_type = IsForksV1Type(written);
     if (is_forks_type) {
       const size_t value = written.value.data() - text.data();

@@ -11,7 +11,15 @@
 namespace caffe {
 namespace {
 
-constexpr int kDimsOfAnInput = 4;
+// Four, or in C3D's nets five.
+int DimsOfAnInput(const NetParameter& net) {
+  const auto takes_clips = [](const LayerParameter& layer) {
+    return layer.has_convolution3d_param() || layer.has_pooling3d_param();
+  };
+  const bool has_clips = net.input_dim_size() == 5 * net.input_size() &&
+                         std::any_of(net.layer().begin(), net.layer().end(), takes_clips);
+  return has_clips ? 5 : 4;
+}
 
 bool IsOldBatchNorm(const LayerParameter& layer) {
   return layer.type() == "BatchNorm" && layer.param_size() == 3;
@@ -20,7 +28,7 @@ bool IsOldBatchNorm(const LayerParameter& layer) {
 void RequireShapesForInputs(const NetParameter& net) {
   const bool by_shape = net.input_shape_size() > 0;
   const int given = by_shape ? net.input_shape_size() : net.input_dim_size();
-  const int needed = net.input_size() * (by_shape ? 1 : kDimsOfAnInput);
+  const int needed = net.input_size() * (by_shape ? 1 : DimsOfAnInput(net));
   if (given < needed) {
     FailAt(net.source_location(),
            fmt::format("the net has {}, and so needs {}, but has {}.",
@@ -35,13 +43,14 @@ LayerParameter InputLayerOf(const NetParameter& net) {
   layer.set_name("input");
   layer.set_type("Input");
   *layer.mutable_top() = net.input();
+  const int dims = DimsOfAnInput(net);
   for (int i = 0; i < net.input_size(); ++i) {
     BlobShape* shape = layer.mutable_input_param()->add_shape();
     if (net.input_shape_size() > 0) {
       *shape = net.input_shape(i);
     } else {
-      for (int axis = 0; axis < kDimsOfAnInput; ++axis) {
-        shape->add_dim(net.input_dim(i * kDimsOfAnInput + axis));
+      for (int axis = 0; axis < dims; ++axis) {
+        shape->add_dim(net.input_dim(i * dims + axis));
       }
     }
   }
@@ -59,6 +68,7 @@ void UpgradeNet(NetParameter* net) {
   UpgradeV1Layers(net);
   UpgradeNetInput(net);
   UpgradeNetBatchNorm(net);
+  UpgradeForkMeanings(net);
 }
 
 void UpgradeSolver(SolverParameter* solver) {

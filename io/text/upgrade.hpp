@@ -43,6 +43,11 @@ void UpgradeNetInput(NetParameter* net);
 bool NetNeedsBatchNormUpgrade(const NetParameter& net);
 void UpgradeNetBatchNorm(NetParameter* net);
 
+// Writes out what a fork means by options that are Caffe's or another fork's too: a Reshape's
+// `pixelshuffler`, darknet's pooling that keeps the size, and MobileNet-YOLO's scale of an
+// Upsample.
+void UpgradeForkMeanings(NetParameter* net);
+
 // From `solver_type` to `type`. Returns whether there was one.
 bool SolverNeedsTypeUpgrade(const SolverParameter& solver);
 bool UpgradeSolverType(SolverParameter* solver);

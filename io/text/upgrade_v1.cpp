@@ -2,6 +2,10 @@
 #include <map>
 #include <vector>
 
+#include <fmt/format.h>
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/text_format.h>
+
 #include "io/text/source_location.hpp"
 #include "io/text/upgrade.hpp"
 
@@ -95,6 +99,35 @@ void AddNewerParts(const V1LayerParameter& old, LayerParameter* layer) {
   }
 }
 
+// C3D 1.0 has the options of its layers in Caffe's blocks, and 1.1 in blocks of their own, under
+// the same names. Those that the new block lacks mean nothing to C3D, and are refused.
+void MoveByName(const V1LayerParameter& old, const google::protobuf::Message& from,
+                google::protobuf::Message* to) {
+  google::protobuf::TextFormat::Parser parser;
+  struct : google::protobuf::io::ErrorCollector {
+    void AddError(int line, int column, const std::string& message) override { error = message; }
+    std::string error;
+  } collector;
+  parser.RecordErrorsTo(&collector);
+  std::string text;
+  google::protobuf::TextFormat::PrintToString(from, &text);
+  if (!parser.ParseFromString(text, to)) {
+    FailAt(old.source_location(), fmt::format("layer \"{}\" has an option that C3D lacks. {}",
+                                              old.name(), collector.error));
+  }
+}
+
+void MoveClipOptions(const V1LayerParameter& old, LayerParameter* layer) {
+  if (old.type() == V1LayerParameter::POOLING3D) {
+    MoveByName(old, old.pooling_param(), layer->mutable_pooling3d_param());
+    layer->clear_pooling_param();
+  } else if (old.type() == V1LayerParameter::CONVOLUTION3D ||
+             old.type() == V1LayerParameter::DECONVOLUTION3D) {
+    MoveByName(old, old.convolution_param(), layer->mutable_convolution3d_param());
+    layer->clear_convolution_param();
+  }
+}
+
 }  // namespace
 
 bool NetNeedsDataUpgrade(const NetParameter& net) {
@@ -148,6 +181,7 @@ LayerParameter UpgradeV1Layer(const V1LayerParameter& old) {
   *layer.mutable_loss_weight() = old.loss_weight();
   GatherParamSpecs(old, &layer);
   CopyOptionMessages(old, &layer);
+  MoveClipOptions(old, &layer);
   AddNewerParts(old, &layer);
   return layer;
 }

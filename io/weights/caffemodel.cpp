@@ -13,10 +13,29 @@
 namespace caffe {
 namespace {
 
+// C3D 1.0 gave blobs a fifth axis, and renumbered the fields after it. So its width is a number
+// where Caffe has its data, and its data is read as the diff.
+void UpgradeC3dBlob(BlobProto* blob) {
+  for (int i = 0; i < blob->unknown_fields().field_count(); ++i) {
+    const auto& field = blob->unknown_fields().field(i);
+    if (field.number() == BlobProto::kDataFieldNumber && field.type() == field.TYPE_VARINT) {
+      BlobProto upgraded;
+      for (const int size : {blob->num(), blob->channels(), blob->height(), blob->width(),
+                             static_cast<int>(field.varint())}) {
+        upgraded.mutable_shape()->add_dim(size);
+      }
+      upgraded.mutable_data()->Swap(blob->mutable_diff());
+      blob->Swap(&upgraded);
+      return;
+    }
+  }
+}
+
 void AddBlob(BlobProto blob, LayerWeights* layer) {
   At(fmt::format("layer \"{}\"", layer->name), [&] {
     DOPPIO_REQUIRE(layer->blobs.size() < kMostBlobsOfALayer, "it has over {} blobs.",
                    kMostBlobsOfALayer);
+    UpgradeC3dBlob(&blob);
     const Tensor diff = DiffOf(blob);
     layer->blobs.push_back(TakeData(&blob));
     if (diff.defined() || !layer->diffs.empty()) {

@@ -3,7 +3,10 @@
 #include <cmath>
 
 #include "base/check.hpp"
+#include "framework/lowering.hpp"
 #include "framework/registry.hpp"
+#include "graph/ops/elementwise.hpp"
+#include "layers/activation/relu_bounds.hpp"
 
 namespace caffe {
 namespace {
@@ -85,6 +88,16 @@ DOPPIO_LAYER(Power, kInPlace | kTuned, LayerKind::kPerItem);
 template <typename Dtype>
 Elementwise ReLULayer<Dtype>::function() const {
   return Elementwise(Elementwise::kRelu, this->layer_param_.relu_param().negative_slope());
+}
+
+template <typename Dtype>
+void ReLULayer<Dtype>::Lower(Lowering& g) {
+  const ReLUParameter& param = this->layer_param_.relu_param();
+  const std::optional<ReluBounds> bounds = BoundsOf(param);
+  // A lower bound of 0 or more is the whole ReLU, which leaves one operation for a fusion.
+  const bool only_clips = bounds && param.negative_slope() == 0;
+  const graph::Value y = only_clips ? g.bottom(0) : graph::Map(function(), g.bottom(0));
+  g.set_top(0, bounds ? graph::Clip(y, bounds->low, bounds->high) : y);
 }
 DOPPIO_LAYER(ReLU, kInPlace | kTuned, LayerKind::kPerItem);
 

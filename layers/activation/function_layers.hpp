@@ -24,7 +24,6 @@ DOPPIO_FUNCTION_LAYER(ELU);
 DOPPIO_FUNCTION_LAYER(Exp);
 DOPPIO_FUNCTION_LAYER(Log);
 DOPPIO_FUNCTION_LAYER(Power);
-DOPPIO_FUNCTION_LAYER(ReLU);
 DOPPIO_FUNCTION_LAYER(Sigmoid);
 DOPPIO_FUNCTION_LAYER(Swish);
 DOPPIO_FUNCTION_LAYER(TanH);
@@ -36,5 +35,16 @@ DOPPIO_FUNCTION_LAYER(ReLU6);
 DOPPIO_FUNCTION_LAYER(HardSwish);
 }  // namespace doppio
 #undef DOPPIO_FUNCTION_LAYER
+
+template <typename Dtype>
+class ReLULayer : public ElementwiseLayer<Dtype> {
+ public:
+  using ElementwiseLayer<Dtype>::ElementwiseLayer;
+
+  const char* type() const override { return "ReLU"; }
+  // Without the bounds of Synopsys's fork, which Lower adds.
+  kernels::Elementwise function() const override;
+  void Lower(Lowering& g) override;
+};
 
 }  // namespace caffe

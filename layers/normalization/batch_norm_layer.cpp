@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "base/check.hpp"
 #include "framework/filler.hpp"
 #include "framework/lowering.hpp"
 #include "framework/registry.hpp"
@@ -55,6 +56,12 @@ void BatchNormLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<D
     this->eps_ = std::max(param.eps(), 1e-5F);
     this->measures_batch_ = this->measures_batch_ && this->phase_ == TRAIN;
   }
+  if (!param.add_eps_before_sqrt()) {
+    DOPPIO_REQUIRE(!this->measures_batch_ && this->factor_index_ < 0 && param.eps() >= 0,
+                   "add_eps_before_sqrt: false needs use_global_stats, three weights, and an eps "
+                   "that is not negative.");
+    this->eps_ = 0;  // StoredMoments adds it.
+  }
   this->DeclareWeights(weights);
   this->Freeze(0, 3);
 }
@@ -67,7 +74,11 @@ graph::Moments BatchNormLayer<Dtype>::StoredMoments(const Lowering& g) const {
   // A total of 0 counts as 1. Caffe stores it only beside sums of 0, and NVCaffe beside averages.
   const graph::Value total = graph::Reshape(g.weight(2), {1});
   const graph::Value divisor = total + IsZero(total);
-  return {g.weight(0) / divisor, g.weight(1) / divisor};
+  const graph::Value variance = g.weight(1) / divisor;
+  const BatchNormParameter& param = this->layer_param_.batch_norm_param();
+  return {g.weight(0) / divisor, param.add_eps_before_sqrt()
+                                     ? variance
+                                     : graph::Pow(graph::Pow(variance, 0.5) + param.eps(), 2)};
 }
 
 template <typename Dtype>

@@ -49,6 +49,8 @@ Shape ResolvedSizes(const Shape& wanted, const Shape& input, int replaced) {
 template <typename Dtype>
 void ReshapeLayer<Dtype>::Lower(Lowering& g) {
   const ReshapeParameter& param = this->layer_param_.reshape_param();
+  DOPPIO_REQUIRE(param.pixelshuffler() == 1,
+                 "pixelshuffler works only in a net, which makes the layer a DepthToSpace.");
   const Shape input = g.bottom(0).shape();
   const int first = param.axis() >= 0 ? param.axis() : input.rank() + param.axis() + 1;
   DOPPIO_REQUIRE(first >= 0 && first <= input.rank(),

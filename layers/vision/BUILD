@@ -4,6 +4,7 @@ doppio_layers(
     name = "vision",
     deps = [
         "//framework/int8:rounding",
+        "//graph/ops/spatial",
         "//graph/ops/vision",
     ],
 )

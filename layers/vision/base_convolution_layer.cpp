@@ -16,7 +16,7 @@ void BaseConvolutionLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const B
                  "num_output is {}, but must be from 1 to {}.", param.num_output(), INT_MAX);
   channel_axis_ = bottom[0]->CanonicalAxisIndex(param.axis());
   num_spatial_axes_ = bottom[0]->num_axes() - channel_axis_ - 1;
-  geometry_ = GeometryOf(param, num_spatial_axes_);
+  geometry_ = GeometryOver(bottom[0]->dims());
   channels_ = bottom[0]->shape(channel_axis_);
   num_output_ = param.num_output();
   DOPPIO_REQUIRE(channels_ % geometry_.groups == 0 && num_output_ % geometry_.groups == 0,
@@ -25,6 +25,8 @@ void BaseConvolutionLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const B
   group_ = geometry_.groups;
   bias_term_ = param.bias_term();
   transposed_ = reverse_dimensions();
+  DOPPIO_REQUIRE(!transposed_ || param.pad_type() == 0,
+                 "a deconvolution takes no pad_type. Use pad_l, pad_r, pad_t and pad_b.");
   for (const auto& [blob, sizes] : {std::pair(&kernel_shape_, geometry_.kernel),
                                     {&stride_, geometry_.stride},
                                     {&pad_, geometry_.pad},
@@ -42,8 +44,7 @@ void BaseConvolutionLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const B
   this->DeclareWeights(weights);
   weight_offset_ = weights[0].shape.count() / group_;
   is_1x1_ = geometry_.kernel.count() == 1 &&
-            geometry_.stride == Shape::Filled(num_spatial_axes_, 1) &&
-            geometry_.pad == Shape::Filled(num_spatial_axes_, 0);
+            geometry_.stride == Shape::Filled(num_spatial_axes_, 1) && !geometry_.IsPadded();
   force_nd_im2col_ = param.force_nd_im2col();
 }
 
@@ -54,6 +55,7 @@ void BaseConvolutionLayer<Dtype>::Reshape(const Blobs<Dtype>& bottom, const Blob
   for (const Blob<Dtype>* each : bottom) {
     CheckBottom(each->dims(), bottom_dims_);
   }
+  geometry_ = GeometryOver(bottom_dims_);
   compute_output_shape();
   top_dims_ = bottom_dims_.Sub(0, channel_axis_).Append(num_output_).Append(Shape(output_shape_));
   for (Blob<Dtype>* blob : top) {
@@ -70,6 +72,11 @@ double BaseConvolutionLayer<Dtype>::Flops(const Blobs<Dtype>& bottom,
                                           const Blobs<Dtype>& top) const {
   const double positions = (transposed_ ? bottom : top)[0]->dims().With(channel_axis_, 1).count();
   return 2 * positions * this->blobs_[0]->dims().count() * bottom.size();
+}
+
+template <typename Dtype>
+kernels::ConvolutionGeometry BaseConvolutionLayer<Dtype>::GeometryOver(const Shape& dims) const {
+  return GeometryOf(this->layer_param_.convolution_param(), dims.Sub(channel_axis_ + 1));
 }
 
 template <typename Dtype>

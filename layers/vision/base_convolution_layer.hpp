@@ -25,8 +25,10 @@ class BaseConvolutionLayer : public Layer<Dtype> {
   // Sets output_shape_ to the top's spatial sizes.
   virtual void compute_output_shape() = 0;
 
+  // For a bottom of `dims`, on which the padding may depend.
+  kernels::ConvolutionGeometry GeometryOver(const Shape& dims) const;
+  // These two are the bottom's.
   const kernels::ConvolutionGeometry& geometry() const { return geometry_; }
-  // The bottom's.
   Shape spatial_size() const { return bottom_dims_.Sub(channel_axis_ + 1); }
   // With the batch axes as one: (N, C, size...).
   Shape Batched(const Shape& dims) const;

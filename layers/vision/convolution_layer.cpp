@@ -20,10 +20,11 @@ void ConvolutionLayer<Dtype>::Lower(Lowering& g) {
   for (int i = 0; i < g.bottom_count(); ++i) {
     const Shape input = g.bottom(i).shape();
     this->CheckBottom(input, g.bottom(0).shape());
-    const Shape size = CheckedOutputSize(this->geometry(), input.Sub(this->channel_axis_ + 1));
+    const kernels::ConvolutionGeometry geometry = this->GeometryOver(input);
+    const Shape size = CheckedOutputSize(geometry, input.Sub(this->channel_axis_ + 1));
     const Shape output = input.Sub(0, this->channel_axis_).Append(this->num_output_).Append(size);
     const graph::Value x = graph::Reshape(operands.Input(g.bottom(i)), this->Batched(input));
-    const graph::Value y = graph::Conv(x, operands.weights(), operands.bias(), this->geometry());
+    const graph::Value y = graph::Conv(x, operands.weights(), operands.bias(), geometry);
     g.set_top(i, graph::Reshape(y, output));
   }
 }

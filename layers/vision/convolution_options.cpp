@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/check.hpp"
+#include "layers/vision/side_padding.hpp"
 
 namespace caffe {
 namespace {
@@ -49,7 +50,12 @@ Shape ReadSizes(const SizeOption& option, int axes) {
 
 }  // namespace
 
-kernels::ConvolutionGeometry GeometryOf(const ConvolutionParameter& param, int axes) {
+kernels::ConvolutionGeometry GeometryOf(const ConvolutionParameter& param, const Shape& size) {
+  DOPPIO_REQUIRE(
+      !param.has_kernel_depth() && param.temporal_stride() == 1 && param.temporal_pad() == 0,
+      "kernel_depth, temporal_stride and temporal_pad are for C3D's layers. Give kernel_size, "
+      "stride and pad once for each axis.");
+  const int axes = size.rank();
   kernels::ConvolutionGeometry geometry;
   geometry.kernel = ReadSizes({"kernel_size",
                                param.kernel_size(),
@@ -76,6 +82,13 @@ kernels::ConvolutionGeometry GeometryOf(const ConvolutionParameter& param, int a
                             {param.pad_h(), param.pad_w()}},
                            axes);
   geometry.dilation = ReadSizes({"dilation", param.dilation(), 1, 1}, axes);
+  Shape span;
+  for (int axis = 0; axis < axes; ++axis) {
+    span.Append(geometry.Span(axis));
+  }
+  const SidePadding padding = SidePaddingOf(param, geometry.pad, size, span, geometry.stride);
+  geometry.pad = padding.before;
+  geometry.end_pad = padding.after;
   geometry.groups = param.group();
   DOPPIO_REQUIRE(geometry.groups >= 1, "group is 0, but must be at least 1.");
   return geometry;

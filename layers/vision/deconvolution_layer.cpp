@@ -15,7 +15,7 @@ Shape EnlargedSize(const kernels::ConvolutionGeometry& geometry, const Shape& in
   Shape output;
   for (int axis = 0; axis < input.rank(); ++axis) {
     output.Append(geometry.stride[axis] * (input[axis] - 1) + geometry.Span(axis) -
-                  2 * geometry.pad[axis]);
+                  geometry.pad[axis] - geometry.PadAfter()[axis]);
     DOPPIO_REQUIRE(output[axis] >= 1, "pad {} leaves an output size of {} from its input of {}.",
                    geometry.pad, output[axis], input);
   }

@@ -14,7 +14,7 @@ void Im2colLayer<Dtype>::Lower(Lowering& g) {
   const Shape input = g.bottom(0).shape();
   const int axis = input.Axis(param.axis());
   const Shape size = input.Sub(axis + 1);
-  const kernels::ConvolutionGeometry geometry = GeometryOf(param, size.rank());
+  const kernels::ConvolutionGeometry geometry = GeometryOf(param, size);
   const Shape output_size = CheckedOutputSize(geometry, size);
   const graph::Value images =
       graph::Reshape(g.bottom(0), Shape{input.count(0, axis)}.Append(input.Sub(axis)));

@@ -6,80 +6,57 @@
 #include "framework/lowering.hpp"
 #include "framework/registry.hpp"
 #include "graph/ops/shape.hpp"
+#include "graph/ops/spatial/windows.hpp"
 #include "layers/vision/pooling_method.hpp"
+#include "layers/vision/pooling_options.hpp"
 
 namespace caffe {
 namespace {
 
-// An option is one size for both axes, or a height and a width.
-Shape HeightAndWidth(const char* name, const char* stem, bool has_size, int64_t size,
-                     bool has_height, bool has_width, const Shape& pair) {
-  DOPPIO_REQUIRE(has_height == has_width, "it needs both {0}_h and {0}_w, or neither.", stem);
-  DOPPIO_REQUIRE(!has_size || !has_height, "it has both {0} and {1}_h and {1}_w. Use one form.",
-                 name, stem);
-  return has_height ? pair : Shape{size, size};
+// Rounding up lets the last window overhang. With `trims`, it may not start in the padding.
+int64_t WindowCount(const kernels::PoolingAxis& axis, bool round_up, bool trims) {
+  const int64_t room =
+      axis.input + axis.pad + axis.end_pad - axis.kernel + (round_up ? axis.stride - 1 : 0);
+  const int64_t count = room < 0 ? 0 : room / axis.stride + 1;
+  return trims && axis.Start(count - 1) >= axis.input ? count - 1 : count;
 }
 
-// Rounding up lets the last window overhang, but never lets it start in the padding.
-int64_t WindowCount(const kernels::PoolingAxis& axis, bool round_up, bool padded) {
-  const int64_t room = axis.input + 2 * axis.pad - axis.kernel + (round_up ? axis.stride - 1 : 0);
-  const int64_t count = room < 0 ? 0 : room / axis.stride + 1;
-  return padded && (count - 1) * axis.stride >= axis.input + axis.pad ? count - 1 : count;
+graph::Value PooledOverAnyAxes(graph::Value x, PoolingParameter::PoolMethod method,
+                               const PoolingAxes& axes) {
+  kernels::Windows windows;
+  for (const kernels::PoolingAxis& axis : axes) {
+    windows.push_back({axis.input, axis.output, axis.kernel, axis.stride, /*dilation=*/1, axis.pad,
+                       axis.end_pad});
+  }
+  return method == PoolingParameter::MAX ? graph::WindowMax(x, windows)
+                                         : graph::WindowMean(x, windows, axes[0].counts_pad);
 }
 
 }  // namespace
 
 template <typename Dtype>
-void PoolingLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  const PoolingParameter& p = this->layer_param_.pooling_param();
-  const Shape kernel =
-      HeightAndWidth("kernel_size", "kernel", p.has_kernel_size(), p.kernel_size(),
-                     p.has_kernel_h(), p.has_kernel_w(), {p.kernel_h(), p.kernel_w()});
-  const Shape stride =
-      HeightAndWidth("stride", "stride", p.has_stride(), p.stride(), p.has_stride_h(),
-                     p.has_stride_w(), {p.stride_h(), p.stride_w()});
-  const Shape pad = HeightAndWidth("pad", "pad", p.has_pad(), p.pad(), p.has_pad_h(), p.has_pad_w(),
-                                   {p.pad_h(), p.pad_w()});
-  const bool padded = pad != Shape{0, 0};
-  if (p.global_pooling()) {
-    DOPPIO_REQUIRE(kernel == Shape({0, 0}) && stride == Shape({1, 1}) && !padded,
-                   "global_pooling takes no kernel size, stride or pad.");
-  } else {
-    DOPPIO_REQUIRE(kernel[0] >= 1 && kernel[1] >= 1,
-                   "kernel_size is {}, but must be at least 1. Set it, or global_pooling.", kernel);
-    DOPPIO_REQUIRE(kernel[0] <= INT_MAX && kernel[1] <= INT_MAX,
-                   "kernel_size is {}, but may be at most {}.", kernel, INT_MAX);
-    DOPPIO_REQUIRE(stride[0] >= 1 && stride[1] >= 1, "stride is {}, but must be at least 1.",
-                   stride);
-    DOPPIO_REQUIRE(pad[0] < kernel[0] && pad[1] < kernel[1],
-                   "pad is {}, but must be less than the kernel, {}.", pad, kernel);
-    DOPPIO_REQUIRE(!padded || method() != PoolingParameter::STOCHASTIC,
-                   "STOCHASTIC pooling takes no pad.");
-  }
-  windows_ = {{0, 0, kernel[0], stride[0], pad[0]}, {0, 0, kernel[1], stride[1], pad[1]}};
-}
-
-template <typename Dtype>
 void PoolingLayer<Dtype>::Lower(Lowering& g) {
   const PoolingParameter& param = this->layer_param_.pooling_param();
   const Shape input = g.bottom(0).shape();
-  DOPPIO_REQUIRE(input.rank() == 4 && input.count(2) <= INT_MAX,
-                 "its bottom must be images, N x C x H x W, not {}.", input);
-  const bool round_up = param.round_mode() == PoolingParameter::CEIL && param.ceil_mode();
-  const bool padded = windows_.rows.pad > 0 || windows_.columns.pad > 0;
-  kernels::PoolingGeometry geometry = windows_;
-  geometry.rows.input = input[2];
-  geometry.columns.input = input[3];
-  for (kernels::PoolingAxis* axis : {&geometry.rows, &geometry.columns}) {
-    axis->kernel = param.global_pooling() ? axis->input : axis->kernel;
-    axis->output = WindowCount(*axis, round_up, padded);
+  DOPPIO_REQUIRE(input.rank() >= 3 && input.count(2) <= INT_MAX,
+                 "its bottom must be N x C and then spatial axes, such as H x W, not {}.", input);
+  PoolingAxes axes = PoolingAxesOf(param, input.Sub(2));
+  const bool trims = IsPadded(axes) && !keeps_window_in_padding();
+  for (kernels::PoolingAxis& axis : axes) {
+    axis.output = WindowCount(axis, RoundsUp(param), trims);
     DOPPIO_REQUIRE(
-        axis->output >= 1,
-        "its input of {} is too small for a kernel of {} x {}: the output size would be below 1.",
-        input.Sub(2), geometry.rows.kernel, geometry.columns.kernel);
+        axis.output >= 1,
+        "its input of {} is too small for a kernel of {}: the output size would be below 1.",
+        input.Sub(2), Each(axes, &kernels::PoolingAxis::kernel));
+  }
+  if (axes.size() != 2) {
+    DOPPIO_REQUIRE(g.top_count() == 1 && method() != PoolingParameter::STOCHASTIC,
+                   "a mask and STOCHASTIC pooling are for images, N x C x H x W, not {}.", input);
+    g.set_top(0, PooledOverAnyAxes(g.bottom(0), method(), axes));
+    return;
   }
   const PoolingMethod pooling = {method(), this->phase_, [this] { return this->random().Fork(); }};
-  const graph::Pooled pooled = pooling.Pool(g, geometry);
+  const graph::Pooled pooled = pooling.Pool(g, {axes[0], axes[1]});
   g.set_top(0, pooled.value);
   if (g.top_count() > 1) {
     g.set_top(1, graph::Cast(pooled.choice, g.real_type()));

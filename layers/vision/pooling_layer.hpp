@@ -1,12 +1,11 @@
 #pragma once
 
 #include "framework/graph_layer.hpp"
-#include "kernels/pooling.hpp"
 
 namespace caffe {
 
-// Reduces each window of each channel to one number: (N, C, H, W) -> (N, C, H', W').
-// With MAX, a second top gets each maximum's position in its plane.
+// Reduces each window of each channel to one number: (N, C, size...) -> (N, C, size'...).
+// With MAX over images, a second top gets each maximum's position in its plane.
 template <typename Dtype>
 class PoolingLayer : public GraphLayer<Dtype> {
  public:
@@ -16,13 +15,14 @@ class PoolingLayer : public GraphLayer<Dtype> {
   int ExactNumBottomBlobs() const override { return 1; }
   int MinTopBlobs() const override { return 1; }
   int MaxTopBlobs() const override { return method() == PoolingParameter::MAX ? 2 : 1; }
-  void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Lower(Lowering& g) override;
+
+ protected:
+  // Caffe drops a last window that starts in the padding.
+  virtual bool keeps_window_in_padding() const { return false; }
 
  private:
   PoolingParameter::PoolMethod method() const { return this->layer_param_.pooling_param().pool(); }
-
-  kernels::PoolingGeometry windows_ = {};  // Without the sizes of the input and the output.
 };
 
 }  // namespace caffe

@@ -7,7 +7,7 @@ graph::Pooled PoolingMethod::Pool(Lowering& g, const kernels::PoolingGeometry& g
   if (pool == PoolingParameter::MAX) {
     return graph::MaxPool(x, geometry);
   }
-  if (pool == PoolingParameter::AVE) {
+  if (pool == PoolingParameter::AVE || pool == PoolingParameter::AVE_EXC_PAD) {
     return {graph::AveragePool(x, geometry)};
   }
   if (phase == TRAIN) {

@@ -26,6 +26,7 @@ _BORROWED_OPTIONS = {
     "Deconvolution": "convolution",
     "ConvolutionDepthwise": "convolution",
     "DepthwiseConvolution": "convolution",
+    "Deconvolution3D": "convolution3d",
     "Im2col": "convolution",
     "LSTM": "recurrent",
     "RNN": "recurrent",
@@ -188,6 +189,9 @@ def assign_proto(proto: Any, name: str, val: Any) -> None:
         raise AttributeError(
             f'{proto.DESCRIPTOR.name} has no field "{name}".{suggestion(name, known)}'
         )
+    is_list = isinstance(val, list | tuple | range) or np.ndim(val) > 0
+    if is_list and proto.DESCRIPTOR.name == "PoolingParameter" and f"{name}s" in known:
+        name = f"{name}s"  # Its kernel_size, stride and pad are single numbers.
     field = getattr(proto, name)
     if not hasattr(field, "extend"):
         if isinstance(val, Mapping) or hasattr(val, "DESCRIPTOR"):
@@ -195,7 +199,7 @@ def assign_proto(proto: Any, name: str, val: Any) -> None:
         else:
             setattr(proto, name, _plain(val))
         return
-    for item in val if isinstance(val, list | tuple | range) or np.ndim(val) > 0 else [val]:
+    for item in val if is_list else [val]:
         if hasattr(field, "add"):
             _fill(field.add(), item)
         else:

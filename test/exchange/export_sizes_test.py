@@ -22,6 +22,9 @@ FREE = {
     "average_padded": pooling("pool: AVE kernel_size: 3 stride: 2 pad: 1"),
     "average_sparse": pooling("pool: AVE kernel_size: 2 stride: 3 pad_h: 1 pad_w: 0"),
     "average_cut": pooling("pool: AVE kernel_size: 2 stride: 2 pad: 1"),
+    "max_uneven": pooling("kernel_size: 3 stride: 2 pad_r: 1 pad_t: 2"),
+    "average_uneven": pooling("pool: AVE kernel_size: 3 stride: 2 pad_r: 1 pad_t: 2"),
+    "average_inside": pooling("pool: AVE_EXC_PAD kernel_size: 3 stride: 2 pad_l: 1 pad_b: 2"),
     "long_stride": pooling("kernel_size: 1 stride: 32 round_mode: FLOOR"),
     "unpool": pooling("kernel_size: 2 stride: 2", "z mask") + layer("Upsample", "", "z mask"),
     "interp_like": SMALLER + layer("Interp", bottoms="z x"),
@@ -38,6 +41,7 @@ FREE = {
 }
 FIXED = {
     "empty_window": pooling("kernel_size: 1 stride: 3"),
+    "same_padding": pooling("kernel_size: 3 stride: 2 pad_type: 1"),
     "pyramid": layer("SPP", "spp_param { pyramid_height: 2 }"),
     "inner_product": SMALLER
     + layer("InnerProduct", f"inner_product_param {{ num_output: 2 weight_filler {RANDOM} }}", "z"),

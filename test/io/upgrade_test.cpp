@@ -118,6 +118,46 @@ TEST(UpgradeNet, HasANameForEveryOldType) {
   }
 }
 
+TEST(UpgradeNet, GivesUpsampleTheDefaultOfItsFork) {
+  const std::string upsample = "layer { type: 'Upsample' bottom: 'x' top: 'y' }";
+  EXPECT_EQ(ParseNet(upsample).layer(0).upsample_param().scale(), 2);
+  const NetParameter yolo = ParseNet(upsample + "layer { type: 'Yolov3DetectionOutput' }");
+  EXPECT_EQ(yolo.layer(0).upsample_param().scale(), 1);
+}
+
+TEST(UpgradeNet, KeepsTheSizeInDarknetsPoolingUnlessToldNotTo) {
+  const auto pad_after = [](const std::string& options) {
+    return ParseNet(
+               "layer { type: 'Mish' bottom: 'x' top: 'x' } layer { type: 'Pooling' bottom: "
+               "'x' top: 'y' pooling_param { kernel_size: 2 " +
+               options + " } }")
+        .layer(1)
+        .pooling_param()
+        .pad_b();
+  };
+  EXPECT_EQ(pad_after(""), 1);
+  EXPECT_EQ(pad_after("pad_r: 0"), 0);
+  EXPECT_EQ(pad_after("stride: 2"), 0);
+}
+
+TEST(UpgradeNet, RefusesAnOptionThatC3dLacks) {
+  EXPECT_THAT(
+      [] {
+        ParseNet("layers { name: 'c' type: CONVOLUTION3D convolution_param { dilation: 2 } }");
+      },
+      FailsWith("\"c\"", "dilation"));
+}
+
+TEST(ParseNet, ReadsPoolingsRepeatedSizesAsLists) {
+  const NetParameter net = ParseNet(R"(layer {
+      name: "pooling_param { pad pad }"
+      pooling_param: < kernel_size: 1  # stride: 3 }
+                       kernel_size: 2 stride: 2 pad: [0, 1] > })");
+  EXPECT_EQ(net.layer(0).name(), "pooling_param { pad pad }");
+  EXPECT_EQ(net.layer(0).pooling_param().ShortDebugString(),
+            "stride: 2 kernel_sizes: 1 kernel_sizes: 2 pads: 0 pads: 1");
+}
+
 TEST(UpgradeSolver, RespellsTheType) {
   EXPECT_EQ(ToPrototxt(ParseSolver("solver_type: RMSPROP")), "type: \"RMSProp\"\n");
   EXPECT_THAT([] { ParseSolver("solver_type: SGD type: 'Adam'"); }, FailsWith("both type and"));

@@ -37,6 +37,7 @@ const Elementwise kFunctions[] = {
     Elementwise(Elementwise::kGelu),
     Elementwise(Elementwise::kGeluTanh),
     Elementwise(Elementwise::kHardSwish),
+    Elementwise(Elementwise::kMish),
     Elementwise(Elementwise::kFakeQuantize, 0.01, 120),
 };
 

@@ -44,6 +44,12 @@ def test_names_and_options():
     assert copy.deepcopy(n).to_proto() == pickle.loads(pickle.dumps(n.to_proto()))
 
 
+def test_pooling_takes_a_size_for_each_axis():
+    pooled = layers.Pooling(layers.Input(), kernel_size=[1, 2, 2], stride=2)
+    options = pooled.to_proto().layer[1].pooling_param
+    assert (options.kernel_sizes, options.stride) == ([1, 2, 2], 2)
+
+
 def test_mistakes_are_named():
     with pytest.raises(TypeError, match="ReLU input 0 is not a Top"):
         layers.ReLU(layers.Data(ntop=2))

@@ -41,24 +41,49 @@ class WindowArgMaxOp final : public Operation {
 
 bool IsSolid(const Window& window) { return window.span() == window.kernel; }
 
-kernels::PoolingAxis PoolingAxisOf(const Window& window) {
-  return {window.input, window.output, window.kernel, window.stride, window.pad_before};
+using ImagePooling = FunctionRef<Value(Value, const kernels::PoolingGeometry&)>;
+
+// Pools the last two axes of x: (N, C, others..., H, W). The others join the batch, which for
+// channels-last tensors copies nothing.
+Value PoolPlanes(Value x, const kernels::PoolingGeometry& geometry, ImagePooling pool) {
+  if (x.rank() == 4) {
+    return pool(x, geometry);
+  }
+  const Shape shape = x.shape();
+  const int rows = shape.rank() - 2;
+  const int64_t planes = shape.count(2, rows);
+  const Shape swapped = {0, 2, 1, 3, 4};
+  const Value stacks = Reshape(x, Shape{shape[0], shape[1], planes}.Append(shape.Sub(rows)));
+  const Value images = Reshape(Transpose(stacks, swapped),
+                               Shape{shape[0] * planes, shape[1]}.Append(shape.Sub(rows)));
+  const Shape size = {geometry.rows.output, geometry.columns.output};
+  const Value y = Reshape(pool(images, geometry), Shape{shape[0], planes, shape[1]}.Append(size));
+  return Reshape(Transpose(y, swapped), shape.Sub(0, rows).Append(size));
 }
 
-// With a pooling of images. Other ranks are pooled one axis at a time, the last first, so that the
-// first of several largest elements wins.
-Value PoolAsImages(Value x, const Windows& windows,
-                   FunctionRef<Value(Value, const kernels::PoolingGeometry&)> pool) {
-  if (windows.size() == 2) {
-    return pool(x, {PoolingAxisOf(windows[0]), PoolingAxisOf(windows[1])});
-  }
-  for (int axis = x.rank() - 1; axis >= 2; --axis) {
+// With a pooling of images. The last two axes come first, and then each one before them, so that
+// the first of several largest elements wins.
+Value PoolAsImages(Value x, const Windows& windows, bool count_padding, ImagePooling pool) {
+  const auto along = [&](int axis) -> kernels::PoolingAxis {
     const Window& window = windows[axis - 2];
+    return {window.input,      window.output,    window.kernel, window.stride,
+            window.pad_before, window.pad_after, count_padding};
+  };
+  int axis = x.rank() - 1;
+  if (windows.size() >= 2) {
+    x = PoolPlanes(x, {along(axis - 1), along(axis)}, pool);
+    axis -= 2;
+  }
+  for (; axis >= 2; --axis) {
+    const kernels::PoolingAxis rows = along(axis);
+    if (rows.kernel == 1 && rows.stride == 1) {
+      continue;
+    }
     const Shape shape = x.shape();
     const int64_t later = shape.count(axis + 1);
-    const Value images = Reshape(x, {shape[0], shape.count(1, axis), window.input, later});
-    x = Reshape(pool(images, {PoolingAxisOf(window), {later, later, 1, 1, 0}}),
-                shape.With(axis, window.output));
+    const Value lines = Reshape(x, shape.Sub(0, axis + 1).Append(later));
+    x = Reshape(PoolPlanes(lines, {rows, {later, later, 1, 1, 0}}, pool),
+                shape.With(axis, rows.output));
   }
   return x;
 }
@@ -95,9 +120,10 @@ Value PoolByTaps(Value x, const Windows& windows, Divisor divisor) {
 
 Value WindowMax(Value x, const Windows& windows) {
   if (x.count() > 0 && std::all_of(windows.begin(), windows.end(), IsSolid)) {
-    return PoolAsImages(x, windows, [](Value images, const kernels::PoolingGeometry& geometry) {
-      return MaxPool(images, geometry).value;
-    });
+    return PoolAsImages(x, windows, /*count_padding=*/false,
+                        [](Value images, const kernels::PoolingGeometry& geometry) {
+                          return MaxPool(images, geometry).value;
+                        });
   }
   return Gather(Reshape(x, {x.count()}), WindowArgMax(x, windows, /*column_major=*/false));
 }
@@ -109,17 +135,11 @@ Value WindowArgMax(Value x, const Windows& windows, bool column_major) {
 Value WindowSum(Value x, const Windows& windows) { return PoolByTaps(x, windows, Divisor::kNone); }
 
 Value WindowMean(Value x, const Windows& windows, bool count_padding) {
-  // AveragePool counts the padding, and takes it to be as wide after the input as before it.
-  const auto divides_alike = [&](const Window& window) {
-    const int64_t overhang = window.Start(window.output - 1) + window.kernel - window.input;
-    return IsSolid(window) && (count_padding ? std::min(overhang, window.pad_after) ==
-                                                   std::min(overhang, window.pad_before)
-                                             : window.pad_before == 0);
-  };
-  if (x.count() > 0 && std::all_of(windows.begin(), windows.end(), divides_alike)) {
-    return PoolAsImages(x, windows, [](Value images, const kernels::PoolingGeometry& geometry) {
-      return AveragePool(images, geometry);
-    });
+  if (x.count() > 0 && std::all_of(windows.begin(), windows.end(), IsSolid)) {
+    return PoolAsImages(x, windows, count_padding,
+                        [](Value images, const kernels::PoolingGeometry& geometry) {
+                          return AveragePool(images, geometry);
+                        });
   }
   return PoolByTaps(x, windows, count_padding ? Divisor::kPadded : Divisor::kInside);
 }

@@ -13,8 +13,10 @@ class WindowedOp : public Operation {
 
   std::string attributes() const override {
     const auto& [rows, columns] = geometry_;
-    return fmt::format("kernel_shape={},{} strides={},{} pads={},{}", rows.kernel, columns.kernel,
-                       rows.stride, columns.stride, rows.pad, columns.pad);
+    const bool even = rows.end_pad == rows.pad && columns.end_pad == columns.pad;
+    return fmt::format("kernel_shape={},{} strides={},{} pads={},{}{}", rows.kernel, columns.kernel,
+                       rows.stride, columns.stride, rows.pad, columns.pad,
+                       even ? "" : fmt::format(",{},{}", rows.end_pad, columns.end_pad));
   }
 
   const kernels::PoolingGeometry& geometry() const { return geometry_; }

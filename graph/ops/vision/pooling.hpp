@@ -24,7 +24,7 @@ Pooled StochasticPool(Value x, Value key, const kernels::PoolingGeometry& geomet
 // What StochasticPool gives on average. Asking for its gradient is an error.
 Value ExpectedPool(Value x, const kernels::PoolingGeometry& geometry);
 
-// The padding counts as zeros.
+// The padding counts as zeros, along the axes that say so.
 Value AveragePool(Value x, const kernels::PoolingGeometry& geometry);
 // dy -> dx.
 Value AveragePoolGradient(Value dy, const kernels::PoolingGeometry& geometry);

@@ -16,7 +16,8 @@ void BNLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& 
   this->NoteChannels(*bottom[0]);
   this->factor_index_ = 0;
   const Shape each = {1, this->channels_, 1, 1};
-  if (param.has_bn_mode() || param.has_scale_filler() || param.has_shift_filler()) {
+  if (!param.icnet() &&
+      (param.has_bn_mode() || param.has_scale_filler() || param.has_shift_filler())) {
     this->measures_batch_ = param.bn_mode() == BNParameter::LEARN;
     this->eps_ = this->measures_batch_ ? 1e-9 : 0;
     this->DeclareWeights({{each, param.scale_filler()}, {each, param.shift_filler()}});

@@ -1,0 +1,122 @@
+// Forks whose layers have Caffe's names and fields, but other meanings.
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+
+#include <glog/logging.h>
+
+#include "io/text/upgrade.hpp"
+
+namespace caffe {
+namespace {
+
+bool HasAnyType(const NetParameter& net, const std::set<std::string>& types) {
+  return std::any_of(net.layer().begin(), net.layer().end(),
+                     [&](const LayerParameter& layer) { return types.count(layer.type()) > 0; });
+}
+
+// Unlike a Reshape, it moves elements, so its top cannot show its bottom's memory.
+void UpgradePixelShuffler(LayerParameter* layer) {
+  const int side = layer->reshape_param().pixelshuffler();
+  if (layer->type() == "Reshape" && side != 1) {
+    layer->set_type("DepthToSpace");
+    layer->clear_reshape_param();
+    layer->mutable_depth_to_space_param()->set_block_size(side);
+    layer->mutable_depth_to_space_param()->set_data_format("CRD");
+  }
+}
+
+bool RepeatsPixels(const LayerParameter& layer) {
+  const UpsampleParameter& param = layer.upsample_param();
+  return layer.type() == "Upsample" && layer.bottom_size() == 1 && !param.has_upsample_h() &&
+         !param.has_height();
+}
+
+bool LeavesScaleOpen(const LayerParameter& layer) {
+  const UpsampleParameter& param = layer.upsample_param();
+  return RepeatsPixels(layer) && !param.has_scale() && !param.has_scale_h() &&
+         !param.has_scale_w() && !param.has_height_scale();
+}
+
+// Caffe makes an image one pixel smaller with it, and darknet does not.
+bool IsMaxOfNeighbours(const LayerParameter& layer) {
+  const PoolingParameter& param = layer.pooling_param();
+  return layer.type() == "Pooling" && param.pool() == PoolingParameter::MAX &&
+         param.kernel_size() == 2 && param.stride() == 1 && !param.has_stride_h() &&
+         param.strides().empty() && param.pad() == 0 && !param.has_pad_h() &&
+         param.pads().empty() && !param.has_pad_type() && !param.has_pad_l() &&
+         !param.has_pad_r() && !param.has_pad_t() && !param.has_pad_b();
+}
+
+// Whether sizes change only by strides on the way to that layer, and no convolution anywhere
+// changes them otherwise, as in darknet's nets. Other nets may pad an image for the pooling to
+// shrink it.
+bool HasDarknetSizes(const NetParameter& net, int pooling) {
+  static const std::set<std::string> kRegular = {
+      "BatchNorm", "Concat", "Convolution", "ConvolutionDepthwise",
+      "Eltwise",   "Mish",   "Pooling",     "ReLU",
+      "Scale",     "Slice",  "Split",       "Upsample"};
+  for (int i = 0; i < net.layer_size(); ++i) {
+    const LayerParameter& layer = net.layer(i);
+    const ConvolutionParameter& filters = layer.convolution_param();
+    const uint32_t pad = filters.pad().empty() ? 0 : filters.pad(0);
+    const bool is_centred =
+        filters.kernel_size_size() == 1 && filters.kernel_size(0) == 2 * pad + 1;
+    const bool grows = layer.pooling_param().pad() > 0 &&
+                       2 * layer.pooling_param().pad() >= layer.pooling_param().kernel_size();
+    const bool is_regular = layer.bottom().empty() || kRegular.count(layer.type()) > 0;
+    if ((layer.has_convolution_param() && !is_centred) || grows || (i < pooling && !is_regular)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Whether what follows from that layer is enlarged, and then joined with a blob that does not
+// follow from it. The two fit only if the layer kept the size.
+bool IsJoinedAfterUpsampling(const NetParameter& net, int pooling) {
+  enum Course { kApart, kFollows, kEnlarged };
+  std::map<std::string, Course> courses;
+  for (int i = pooling; i < net.layer_size(); ++i) {
+    const LayerParameter& layer = net.layer(i);
+    Course course = i == pooling ? kFollows : kApart;
+    bool reads_another = false;
+    for (const std::string& bottom : layer.bottom()) {
+      course = std::max(course, courses[bottom]);
+      reads_another = reads_another || courses[bottom] == kApart;
+    }
+    if (layer.type() == "Concat" && course == kEnlarged && reads_another) {
+      return true;
+    }
+    for (const std::string& top : layer.top()) {
+      courses[top] = course == kFollows && RepeatsPixels(layer) ? kEnlarged : course;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void UpgradeForkMeanings(NetParameter* net) {
+  const bool has_mish = HasAnyType(*net, {"Mish"});
+  const bool has_upsample = HasAnyType(*net, {"Upsample"});
+  const bool is_mobilenet_yolo =
+      HasAnyType(*net, {"RegionLoss", "YoloDetectionOutput", "Yolov3", "Yolov3DetectionOutput"});
+  for (int i = 0; i < net->layer_size(); ++i) {
+    LayerParameter& layer = *net->mutable_layer(i);
+    UpgradePixelShuffler(&layer);
+    if (is_mobilenet_yolo && LeavesScaleOpen(layer)) {
+      layer.mutable_upsample_param()->set_scale(1);
+    }
+    if ((has_mish || has_upsample) && IsMaxOfNeighbours(layer) && HasDarknetSizes(*net, i) &&
+        (has_mish || IsJoinedAfterUpsampling(*net, i))) {
+      LOG(INFO) << "The Pooling layer \"" << layer.name()
+                << "\" keeps the size, as in darknet. For Caffe's rule, give it `pad_r: 0`.";
+      layer.mutable_pooling_param()->set_pad_r(1);
+      layer.mutable_pooling_param()->set_pad_b(1);
+    }
+  }
+}
+
+}  // namespace caffe

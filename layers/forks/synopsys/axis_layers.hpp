@@ -1,0 +1,34 @@
+#pragma once
+
+#include "layers/shape/view_layer.hpp"
+
+namespace caffe {
+inline namespace doppio {
+
+// Its bottom without some axes of size 1.
+template <typename Dtype>
+class SqueezeLayer : public ViewLayer<Dtype> {
+ public:
+  using ViewLayer<Dtype>::ViewLayer;
+
+  const char* type() const override { return "Squeeze"; }
+  void Lower(Lowering& g) override;
+};
+
+// Its bottom with more axes of size 1.
+template <typename Dtype>
+class ExpandDimsNDLayer : public ViewLayer<Dtype> {
+ public:
+  using ViewLayer<Dtype>::ViewLayer;
+
+  const char* type() const override { return "ExpandDimsND"; }
+  void Lower(Lowering& g) override;
+};
+
+// The axes of `input` that a Squeeze layer takes out, from the first on.
+Shape SqueezedAxes(const SqueezeParameter& param, const Shape& input);
+// The axes of its top that an ExpandDimsND layer adds to a bottom of that rank.
+Shape AddedAxes(const ExpandDimsNDParameter& param, int rank);
+
+}  // namespace doppio
+}  // namespace caffe

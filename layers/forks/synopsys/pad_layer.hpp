@@ -1,0 +1,21 @@
+#pragma once
+
+#include "framework/graph_layer.hpp"
+
+namespace caffe {
+inline namespace doppio {
+
+// Its bottom, with a constant before and after each axis.
+template <typename Dtype>
+class PadLayer : public GraphLayer<Dtype> {
+ public:
+  using GraphLayer<Dtype>::GraphLayer;
+
+  const char* type() const override { return "Pad"; }
+  int ExactNumBottomBlobs() const override { return 1; }
+  int ExactNumTopBlobs() const override { return 1; }
+  void Lower(Lowering& g) override;
+};
+
+}  // namespace doppio
+}  // namespace caffe
