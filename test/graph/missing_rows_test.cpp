@@ -52,8 +52,9 @@ std::string RowsFileOf(const std::filesystem::path& header) {
 }
 
 TEST(Rows, CallEveryFunctionThatAddsAnOperation) {
-  const std::set<std::string> add_no_operation = {
-      "KeyOf", "NameOf", "RandomKeyType", "StandardizationOf", "StepIf", "StreamOf"};
+  const std::set<std::string> add_no_operation = {"FiltersAt", "KeyOf",         "MaxPoolWindows",
+                                                  "NameOf",    "RandomKeyType", "StandardizationOf",
+                                                  "StepIf",    "StreamOf"};
   std::set<std::string> declared;
   for (const auto& entry : std::filesystem::recursive_directory_iterator("graph/ops")) {
     const std::filesystem::path& header = entry.path();
