@@ -60,7 +60,7 @@ Shape ImageShapeOf(const LayerParameter& layer, const NetParameter& net,
 
 // Puts the files' weights into the layers.
 void TakeInWeights(const vector<string>& files, NetParameter* definition) {
-  FitForksToWeights(files, definition);
+  FitBatchNormsToWeights(files, definition);
   NetParameter stored;
   std::set<string> fresh;
   {

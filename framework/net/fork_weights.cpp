@@ -53,9 +53,13 @@ void JoinScalesToBatchNorms(const Net<Dtype>& net, vector<LayerWeights>* sources
 }
 
 template <typename Dtype>
-void RequirePlacesForFactors(const Net<Dtype>& net, const vector<LayerWeights>& sources,
-                             const string& source_name) {
-  for (const LayerWeights& source : sources) {
+void FitNormalizeFactors(const Net<Dtype>& net, const string& source_name,
+                         vector<LayerWeights>* sources) {
+  for (LayerWeights& source : *sources) {
+    const LayerParameter* const with_factor = LayerFor(net, source, "Normalize", 1);
+    if (source.blobs.empty() && with_factor != nullptr && !with_factor->has_norm_param()) {
+      source.blobs = {Tensor::Full({}, ElementType::kFloat32, 1)};
+    }
     const LayerParameter* const layer =
         HasBlobs(source, 1) ? LayerFor(net, source, "Normalize", 0) : nullptr;
     if (layer != nullptr) {
@@ -71,9 +75,7 @@ void RequirePlacesForFactors(const Net<Dtype>& net, const vector<LayerWeights>& 
 
 template void JoinScalesToBatchNorms(const Net<float>&, vector<LayerWeights>*);
 template void JoinScalesToBatchNorms(const Net<double>&, vector<LayerWeights>*);
-template void RequirePlacesForFactors(const Net<float>&, const vector<LayerWeights>&,
-                                      const string&);
-template void RequirePlacesForFactors(const Net<double>&, const vector<LayerWeights>&,
-                                      const string&);
+template void FitNormalizeFactors(const Net<float>&, const string&, vector<LayerWeights>*);
+template void FitNormalizeFactors(const Net<double>&, const string&, vector<LayerWeights>*);
 
 }  // namespace caffe

@@ -11,10 +11,10 @@ namespace caffe {
 template <typename Dtype>
 void JoinScalesToBatchNorms(const Net<Dtype>& net, vector<LayerWeights>* sources);
 
-// Throws if `sources` have SSD's factors for a Normalize that has no weights, and so would run
-// without them.
+// A Normalize that `sources` list with no blob gets the factor 1, unless it has SSD's options.
+// Throws if they have SSD's factors for one that has no weights, and so would run without them.
 template <typename Dtype>
-void RequirePlacesForFactors(const Net<Dtype>& net, const vector<LayerWeights>& sources,
-                             const string& source_name);
+void FitNormalizeFactors(const Net<Dtype>& net, const string& source_name,
+                         vector<LayerWeights>* sources);
 
 }  // namespace caffe

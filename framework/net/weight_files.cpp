@@ -175,28 +175,22 @@ LoadReport LoadWeightFiles(const vector<string>& files, const vector<Net<Dtype>*
   return total;
 }
 
-void FitForksToWeights(const vector<string>& files, NetParameter* net) {
-  map<string, LayerParameter*> bare_batch_norms;
-  map<string, LayerParameter*> bare_normalizes;
+void FitBatchNormsToWeights(const vector<string>& files, NetParameter* net) {
+  map<string, LayerParameter*> bare;
   for (int i = 0; i < net->layer_size(); ++i) {
     const LayerParameter& layer = net->layer(i);
     const bool scaled = i + 1 < net->layer_size() && net->layer(i + 1).type() == "Scale";
     if (layer.type() == "BatchNorm" && !layer.batch_norm_param().has_scale_bias() && !scaled) {
-      bare_batch_norms[layer.name()] = net->mutable_layer(i);
-    } else if (layer.type() == "Normalize" && !layer.has_norm_param() &&
-               !layer.has_normalize_param()) {
-      bare_normalizes[layer.name()] = net->mutable_layer(i);
+      bare[layer.name()] = net->mutable_layer(i);
     }
   }
-  if (bare_batch_norms.empty() && bare_normalizes.empty()) {
+  if (bare.empty()) {
     return;
   }
   for (const StoredWeights& model : ReadModelsIn(files)) {
     for (const LayerWeights& stored : model.layers) {
-      if (stored.blobs.size() == 5 && bare_batch_norms.count(stored.name) > 0) {
-        bare_batch_norms[stored.name]->mutable_batch_norm_param()->set_scale_bias(true);
-      } else if (stored.blobs.size() == 1 && bare_normalizes.count(stored.name) > 0) {
-        bare_normalizes[stored.name]->mutable_norm_param();
+      if (stored.blobs.size() == 5 && bare.count(stored.name) > 0) {
+        bare[stored.name]->mutable_batch_norm_param()->set_scale_bias(true);
       }
     }
   }

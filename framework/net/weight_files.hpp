@@ -13,9 +13,9 @@ vector<string> SplitWeightFiles(const string& list);
 template <typename Dtype>
 LoadReport LoadWeightFiles(const vector<string>& files, const vector<Net<Dtype>*>& nets);
 
-// Adds the options that say which fork a layer is from, where only its blobs in `files` show it:
-// `scale_bias` for a BatchNorm with five, as early versions of NVCaffe stored them unasked, and
-// `norm_param` for a Normalize with one. Reads the files only if some layer leaves that open.
-void FitForksToWeights(const vector<string>& files, NetParameter* net);
+// Sets `scale_bias` on each BatchNorm that has five blobs in `files`, as early versions of NVCaffe
+// stored them unasked. Reads the files only if some BatchNorm has neither that nor a Scale after
+// it.
+void FitBatchNormsToWeights(const vector<string>& files, NetParameter* net);
 
 }  // namespace caffe

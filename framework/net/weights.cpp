@@ -183,7 +183,7 @@ void AdoptMetadata(const NetParameter& stored, Phase phase, const LoadReport& re
 template <typename Dtype>
 LoadReport Net<Dtype>::LoadWeights(vector<LayerWeights> weights, const string& source_name,
                                    const vector<string>& files) {
-  RequirePlacesForFactors(*this, weights, source_name);
+  FitNormalizeFactors(*this, source_name, &weights);
   JoinScalesToBatchNorms(*this, &weights);
   vector<LayerWeights> sources = WithScalesApart(*this, std::move(weights));
   const vector<int> matches = MatchByName(*this, sources);

@@ -44,8 +44,8 @@ bool NetNeedsBatchNormUpgrade(const NetParameter& net);
 void UpgradeNetBatchNorm(NetParameter* net);
 
 // Writes out what a fork means by options that are Caffe's or another fork's too: a Reshape's
-// `pixelshuffler`, darknet's pooling that keeps the size, and MobileNet-YOLO's scale of an
-// Upsample.
+// `pixelshuffler`, darknet's pooling that keeps the size, MobileNet-YOLO's scale of an
+// Upsample, and the face forks' Normalize.
 void UpgradeForkMeanings(NetParameter* net);
 
 // From `solver_type` to `type`. Returns whether there was one.

@@ -96,6 +96,19 @@ bool IsJoinedAfterUpsampling(const NetParameter& net, int pooling) {
   return false;
 }
 
+bool IsOfAFaceFork(const LayerParameter& layer) {
+  static const std::set<std::string> kTypes = {"CenterLoss", "Flip", "LabelSpecificAdd",
+                                               "MarginInnerProduct"};
+  return kTypes.count(layer.type()) > 0 || layer.has_normalize_param() ||
+         layer.inner_product_param().normalize();
+}
+
+// It is SSD's, with a factor to learn, unless the rest of the net shows otherwise.
+bool IsBareNormalize(const LayerParameter& layer) {
+  return layer.type() == "Normalize" && !layer.has_norm_param() && layer.param().empty() &&
+         layer.blobs().empty();
+}
+
 }  // namespace
 
 void UpgradeForkMeanings(NetParameter* net) {
@@ -103,9 +116,13 @@ void UpgradeForkMeanings(NetParameter* net) {
   const bool has_upsample = HasAnyType(*net, {"Upsample"});
   const bool is_mobilenet_yolo =
       HasAnyType(*net, {"RegionLoss", "YoloDetectionOutput", "Yolov3", "Yolov3DetectionOutput"});
+  const bool is_for_faces = std::any_of(net->layer().begin(), net->layer().end(), IsOfAFaceFork);
   for (int i = 0; i < net->layer_size(); ++i) {
     LayerParameter& layer = *net->mutable_layer(i);
     UpgradePixelShuffler(&layer);
+    if (is_for_faces && IsBareNormalize(layer)) {
+      layer.mutable_normalize_param();
+    }
     if (is_mobilenet_yolo && LeavesScaleOpen(layer)) {
       layer.mutable_upsample_param()->set_scale(1);
     }

@@ -58,7 +58,7 @@ NetHandle BuildNet(const string& source, bool is_path, int phase, int level,
   definition.mutable_state()->set_phase(static_cast<Phase>(phase));
   definition.mutable_state()->set_level(level);
   definition.mutable_state()->mutable_stage()->Add(stages.begin(), stages.end());
-  FitForksToWeights(SplitWeightFiles(weights), &definition);
+  FitBatchNormsToWeights(SplitWeightFiles(weights), &definition);
   return NetHandle::Build(std::move(definition));
 }
 

@@ -113,21 +113,30 @@ Tensor ResultOf(Net<float>* net, const Tensor& x) {
   return net->blob("y").data_tensor();
 }
 
-TEST(Normalize, WithNoOptionsHasAFactorOnlyIfItsWeightsDo) {
-  NetParameter definition = ParseNet(R"(input: 'x' input_shape { dim: [1, 2] }
-      layer { name: 'unit' type: 'Normalize' bottom: 'x' top: 'y' })");
-  const Tensor x = Floats({1, 2}, {3, 4});
-  Net<float> bare(definition);
-  EXPECT_THAT(bare.params(), testing::IsEmpty());
-  EXPECT_TRUE(Agree(ResultOf(&bare, x), Floats({1, 2}, {0.6, 0.8}), 1e-6));
+constexpr char kBareNormalize[] = R"(input: 'x' input_shape { dim: [1, 2] }
+    layer { name: 'unit' type: 'Normalize' bottom: 'x' top: 'y' })";
 
+TEST(Normalize, WithNoOptionsTakesItsFactorFromTheWeightsOrElseOne) {
+  Net<float> net(ParseNet(kBareNormalize));
+  const Tensor x = Floats({1, 2}, {3, 4});
+  const string file = ScratchPath("net.caffemodel");
+  WriteBinaryProto(StoredNet({{"unit", "Normalize", {10}}}), file);
+  net.CopyTrainedLayersFrom(file);
+  EXPECT_TRUE(Agree(ResultOf(&net, x), Floats({1, 2}, {6, 8}), 1e-6));
+
+  NetParameter of_a_face_fork;
+  of_a_face_fork.add_layer()->set_name("unit");
+  WriteBinaryProto(of_a_face_fork, file);
+  net.CopyTrainedLayersFrom(file);
+  EXPECT_TRUE(Agree(ResultOf(&net, x), Floats({1, 2}, {0.6, 0.8}), 1e-6));
+}
+
+TEST(Normalize, HasNoFactorBesideTheLayersOfAFaceFork) {
+  Net<float> net(ParseNet(string(kBareNormalize) + "layer { type: 'Flip' bottom: 'y' top: 'z' }"));
+  EXPECT_THAT(net.params(), testing::IsEmpty());
   const string file = ScratchPath("ssd.caffemodel");
   WriteBinaryProto(StoredNet({{"unit", "Normalize", {10}}}), file);
-  EXPECT_THAT([&] { bare.CopyTrainedLayersFrom(file); }, FailsWith("\"unit\"", "`norm_param {}`"));
-  FitForksToWeights({file}, &definition);
-  Net<float> scaled(definition);
-  scaled.CopyTrainedLayersFrom(file);
-  EXPECT_TRUE(Agree(ResultOf(&scaled, x), Floats({1, 2}, {6, 8}), 1e-6));
+  EXPECT_THAT([&] { net.CopyTrainedLayersFrom(file); }, FailsWith("\"unit\"", "`norm_param {}`"));
 }
 
 TEST(BatchNorm, WithScaleBiasTakesInTheScaleThatCaffeStoredAfterIt) {

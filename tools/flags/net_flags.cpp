@@ -157,7 +157,7 @@ NetParameter ReadModel(Phase default_phase, void (*adapt)(NetParameter*),
     }
   }
   RequireNoProblems(problems);
-  FitForksToWeights(SplitWeightFiles(FLAGS_weights), &net);
+  FitBatchNormsToWeights(SplitWeightFiles(FLAGS_weights), &net);
   return net;
 }
 

@@ -24,9 +24,7 @@ void NormalizeLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<D
                  "it has both norm_param, which is SSD's, and normalize_param. Give one.");
   DOPPIO_REQUIRE(options().eps() >= 0, "eps is {}, but must not be negative.", options().eps());
   const int64_t channels = bottom[0]->shape(1);
-  const bool has_factors =
-      param.has_norm_param() || !param.param().empty() || !this->blobs_.empty();
-  if (has_factors && !param.has_normalize_param()) {
+  if (!param.has_normalize_param()) {
     this->DeclareWeights(
         {{options().channel_shared() ? Shape() : Shape{channels},
           options().has_scale_filler() ? options().scale_filler() : ConstantFill(1)}});

@@ -5,10 +5,9 @@
 namespace caffe {
 inline namespace doppio {
 
-// Divides each pixel, or each item, by its norm. With `norm_param` it is SSD's, and then multiplies
-// by its weights: one factor, or one for each channel. Otherwise it is that of the forks for faces,
-// and has no weights; with their `normalize_param` it takes each pixel, and its top has four axes
-// or more. A second top is the norms.
+// Divides each pixel, or each item, by its norm. SSD's then multiplies by its weights: one factor,
+// or one for each channel. With `normalize_param` it is that of the forks for faces, which has no
+// weights, takes each pixel, and gives a top of four axes or more. A second top is the norms.
 template <typename Dtype>
 class NormalizeLayer : public GraphLayer<Dtype> {
  public:

@@ -69,8 +69,6 @@ class Weights:
                 has_scale = following is not None and following.type == "Scale"
                 if not has_scale or following.name in self._counts:  # type: ignore[union-attr]
                     layer.batch_norm_param.scale_bias = True
-            elif count == 1 and layer.type == "Normalize":  # SSD's.
-                layer.norm_param.SetInParent()
 
     def load_into(self, net: _native.Net) -> None:
         """Raises if a layer is left without its weights."""
