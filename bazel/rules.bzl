@@ -60,15 +60,28 @@ def doppio_test(name, srcs, deps = [], copts = [], **kwargs):
         **kwargs
     )
 
-def doppio_layers(name, deps = []):
-    """A folder of layers."""
+def doppio_layers(name, deps = [], file_layers = [], file_deps = []):
+    """A folder of layers.
+
+    `file_layers` are patterns for the sources of those that need the data formats. They make the
+    target ":file_layers", which the C library leaves out.
+    """
+    apart = native.glob(file_layers)
     doppio_library(
         name = name,
-        srcs = native.glob(["*.cpp"]),
-        hdrs = native.glob(["*.hpp"]),
+        srcs = native.glob(["*.cpp"], exclude = apart),
+        hdrs = native.glob(["*.hpp"], exclude = apart),
         deps = deps + ["//framework:layer"],
         visibility = ["//bazel:layers_and_below"],
     )
+    if apart:
+        doppio_library(
+            name = "file_layers",
+            srcs = [file for file in apart if file.endswith(".cpp")],
+            hdrs = [file for file in apart if file.endswith(".hpp")],
+            deps = file_deps + [name],
+            visibility = ["//bazel:layers_and_below"],
+        )
     native.filegroup(
         name = "headers",
         srcs = native.glob(["*.hpp"]),
@@ -93,4 +106,25 @@ link_only = rule(
     attrs = {"libraries": attr.label_list(providers = [CcInfo])},
     doc = """Libraries without their headers. What depends on this is not compiled again when
     they change, and is the same in a build without them.""",
+)
+
+def _link_without(ctx):
+    linked = cc_common.merge_cc_infos(cc_infos = [dep[CcInfo] for dep in ctx.attr.libraries])
+    kept = []
+    for linker_input in linked.linking_context.linker_inputs.to_list():
+        owner = linker_input.owner
+        repository = "@" + owner.workspace_name if owner.workspace_name else ""
+        label = "{}//{}:{}".format(repository, owner.package, owner.name)
+        if not any([label.startswith(prefix) for prefix in ctx.attr.without]):
+            kept.append(linker_input)
+    return [CcInfo(linking_context = cc_common.create_linking_context(linker_inputs = depset(kept)))]
+
+link_without = rule(
+    implementation = _link_without,
+    attrs = {
+        "libraries": attr.label_list(providers = [CcInfo]),
+        "without": attr.string_list(),
+    },
+    doc = """Like link_only, less the targets whose labels start with one of `without`. It lets a
+    program link another implementation of what those define.""",
 )

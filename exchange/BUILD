@@ -34,6 +34,6 @@ doppio_library(
         "//framework:net",
         "//framework/int8:rounding",
         "//io/text:json",
-        "//layers",
+        "//layers:deploy",
     ],
 )

@@ -2,7 +2,6 @@ load("//bazel:rules.bzl", "doppio_library", "link_only")
 
 FAMILIES = [
     "//layers/activation",
-    "//layers/data",
     "//layers/detection",
     "//layers/forks/backbones",
     "//layers/forks/c3d",
@@ -51,16 +50,33 @@ link_only(
     libraries = [":all_operators"],
 )
 
+# The layers that need none of the data formats: all that a deploy net has.
+doppio_library(
+    name = "deploy",
+    visibility = ["//bazel:layers_and_below"],
+    deps = FAMILIES + [
+        ":linked_operators",
+        "//layers/data:inputs",
+    ],
+)
+
 # Every built-in layer.
 doppio_library(
     name = "layers",
     visibility = ["//bazel:layers_and_below"],
-    deps = FAMILIES + [":linked_operators"],
+    deps = [
+        ":deploy",
+        "//layers/data",
+        "//layers/detection:file_layers",
+        "//layers/forks/segnet:file_layers",
+        "//layers/forks/ssd:file_layers",
+        "//layers/segmentation:file_layers",
+    ],
 )
 
 # The reference quotes their comments.
 filegroup(
     name = "headers",
-    srcs = [family + ":headers" for family in FAMILIES],
+    srcs = [family + ":headers" for family in FAMILIES + ["//layers/data"]],
     visibility = ["//docs/generator:__pkg__"],
 )
