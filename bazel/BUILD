@@ -17,6 +17,7 @@ FOLDERS = [
     "models",
     "finetune",
     "compat",
+    "c",
     "tools",
     "install",
     "python",

@@ -6,6 +6,11 @@ filegroup(
     visibility = ["//test/examples:__pkg__"],
 )
 
+exports_files(
+    ["c/finetune.c"],
+    visibility = ["//test/c:__pkg__"],
+)
+
 # Each example's run.sh builds the programs that it needs.
 
 NETS = [

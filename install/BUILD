@@ -25,6 +25,8 @@ PARTS = {
     "program": "//tools:doppio",
     "mpi-plugin": "//tools:libdoppio_mpi.so",
     "shared": "//compat:libcaffe.so",
+    "c-library": "//c:libdoppio.so.1",
+    "c-header": "//c:doppio.h",
     "static": ":libcaffe.a",
     "link-flags": ":link_flags.txt",
     "test-main": ":libcaffe_test_main.a",

@@ -13,6 +13,9 @@ from headers import installed_headers
 TEMPLATES = {
     "caffe.pc": "lib/pkgconfig",
     "caffe-test.pc": "lib/pkgconfig",
+    "doppio.pc": "lib/pkgconfig",
+    "DoppioConfig.cmake": "lib/cmake/Doppio",
+    "DoppioConfigVersion.cmake": "lib/cmake/Doppio",
     "CaffeConfig.cmake": "lib/cmake/Caffe",
     "CaffeConfigVersion.cmake": "lib/cmake/Caffe",
 }
@@ -65,6 +68,13 @@ def install_headers(paths: list[Path], table: Path, folder: Path) -> None:
         vacate(folder / path).write_text(text, encoding="utf-8")
 
 
+def install_c_library(library: Path, header: Path, prefix: Path) -> None:
+    """The file has the name of its SONAME. The link to it is for the linker."""
+    copy(library, prefix / "lib" / library.name, 0o755)
+    vacate(prefix / "lib/libdoppio.so").symlink_to(library.name)
+    copy(header, prefix / "include/doppio.h")
+
+
 def cuda_toolkit(link_flags: list[str]) -> Path | None:
     """The toolkit that the library was built with, if any."""
     folders = [Path(flag[2:]) for flag in link_flags if flag.startswith("-L")]
@@ -96,7 +106,8 @@ def main() -> None:
     parser.add_argument("prefix", type=Path)
     for part in ("program", "shared", "static", "link-flags", "test-main", "schema", "table"):
         parser.add_argument(f"--{part}", type=Path, required=True)
-    parser.add_argument("--mpi-plugin", type=Path, required=True)
+    for part in ("mpi-plugin", "c-library", "c-header"):
+        parser.add_argument(f"--{part}", type=Path, required=True)
     parser.add_argument("--headers", type=Path, nargs="+", required=True)
     parts = parser.parse_args()
     prefix = parts.prefix
@@ -108,6 +119,7 @@ def main() -> None:
         copy(parts.static, prefix / "lib/libcaffe.a")
         copy(parts.test_main, prefix / "lib/libcaffe_test_main.a")
         copy(parts.schema, prefix / "include/caffe/proto/caffe.proto")
+        install_c_library(parts.c_library, parts.c_header, prefix)
         install_headers(parts.headers, parts.table, prefix / "include")
         install_build_files(parts.program, parts.link_flags.read_text().split(), prefix)
     except OSError as error:

@@ -36,7 +36,7 @@ if ! git rev-parse --git-dir >/dev/null; then
   echo "The linters take their list of files from Git. Run them in a clone." >&2
   exit 1
 fi
-cpp=$(files_matching '\.(cpp|cu|hpp|inc)$' || true)
+cpp=$(files_matching '\.(c|cpp|cu|h|hpp|inc)$' || true)
 shell=$(files_matching '\.sh$|^dev$|^\.ci/run$' || true)
 python=$(files_matching '\.pyi?$' || true)
 python_source=$(grep -v '^test/' <<<"$python" || true)

@@ -18,7 +18,7 @@ grep -q -- --solver "$prefix/share/zsh/site-functions/_doppio"
 grep -q -- "-l solver" "$prefix/share/fish/vendor_completions.d/doppio.fish"
 
 echo "include/ holds only names that cannot clash with a user's."
-[[ $(cd "$prefix/include" && echo *) == "caffe doppio doppio.hpp" ]]
+[[ $(cd "$prefix/include" && echo *) == "caffe doppio doppio.h doppio.hpp" ]]
 
 echo "Every one of Caffe's headers is C++11, and needs one include folder."
 (cd "$prefix/include" && find caffe -name '*.h*' -printf '#include <%p>\n') >all.cpp

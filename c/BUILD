@@ -1,0 +1,82 @@
+load("//bazel:rules.bzl", "doppio_library", "link_without")
+
+package(default_visibility = ["//bazel:c_and_below"])
+
+exports_files(["doppio.h"])
+
+doppio_library(
+    name = "header",
+    hdrs = ["doppio.h"],
+)
+
+doppio_library(
+    name = "api",
+    srcs = glob([
+        "*.cpp",
+        "*.hpp",
+    ]),
+    visibility = ["//visibility:private"],
+    deps = [
+        ":header",
+        "//exchange/export",
+        "//exchange/import",
+        "//solvers:freezing",
+    ],
+)
+
+# What takes the place of OpenBLAS, HDF5 and libzip.
+doppio_library(
+    name = "stand_ins",
+    srcs = glob(["stand_ins/*.cpp"]),
+    hot = True,
+    visibility = ["//visibility:private"],
+    deps = [
+        "//io/arrays",
+        "//io/arrays:hdf5",
+    ],
+)
+
+link_without(
+    name = "small",
+    libraries = [
+        ":api",
+        ":stand_ins",
+    ],
+    visibility = ["//visibility:private"],
+    without = [
+        "//bazel:hdf5",
+        "//bazel:openblas",
+        "//bazel:zip",
+        "//io/arrays:arrays",
+        "//io/arrays:hdf5",
+        "//kernels/cuda",
+        "@cuda//",
+    ],
+)
+
+doppio_library(
+    name = "c",
+    deps = [
+        ":header",
+        ":small",
+    ],
+)
+
+# The number is DOPPIO_ABI_VERSION.
+cc_binary(
+    name = "libdoppio.so.1",
+    linkopts = [
+        "-Wl,-soname,libdoppio.so.1",
+        "-Wl,--version-script=$(location exports.lds)",
+        "-Wl,--no-undefined",
+        "-Wl,--gc-sections",
+        "-Wl,--strip-all",
+        # Its threads, and its schemas in protobuf's registry, would outlive a dlclose.
+        "-Wl,-z,nodelete",
+    ],
+    linkshared = True,
+    deps = [
+        "exports.lds",
+        ":c",
+    ],
+)

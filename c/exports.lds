@@ -1,0 +1,4 @@
+{
+  global: doppio_*;
+  local: *;
+};
