@@ -78,6 +78,8 @@ void CheckDenseOptions(const DenseImageDataParameter& param,
   DOPPIO_REQUIRE((param.crop_height() == 0) == (param.crop_width() == 0),
                  "crop_height is {} and crop_width is {}. Give both, or neither.",
                  param.crop_height(), param.crop_width());
+  DOPPIO_REQUIRE(!transform.force_gray() && !transform.force_color(),
+                 "it has force_gray or force_color. Say which in is_color.");
   DOPPIO_REQUIRE(param.label_divide_factor() > 0, "label_divide_factor must be 1 or more.");
   DOPPIO_REQUIRE(std::max({param.new_height(), param.new_width(), param.crop_height(),
                            param.crop_width(), param.label_divide_factor()}) <= kLongestPairSide,

@@ -45,7 +45,7 @@ Ruler OfFilters(const ConvolutionParameter& param, int axis) {
   const double taps = pick(param.kernel_size(), param.kernel_h(), param.kernel_w(), 1);
   return OfWindows(pick(param.dilation(), 0, 0, 1) * (taps - 1) + 1,
                    pick(param.stride(), param.stride_h(), param.stride_w(), 1),
-                   pick(param.pad(), param.pad_h(), param.pad_w(), SideBefore(param, axis)));
+                   pick(param.pad(), param.pad_h(), param.pad_w(), 0) + SideBefore(param, axis));
 }
 
 Ruler OfPooling(const PoolingParameter& param, int axis) {

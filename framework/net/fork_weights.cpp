@@ -57,7 +57,9 @@ void FitNormalizeFactors(const Net<Dtype>& net, const string& source_name,
                          vector<LayerWeights>* sources) {
   for (LayerWeights& source : *sources) {
     const LayerParameter* const with_factor = LayerFor(net, source, "Normalize", 1);
-    if (source.blobs.empty() && with_factor != nullptr && !with_factor->has_norm_param()) {
+    // An HDF5 file also lists no blob for a layer that shares another's, which takes a `param`.
+    if (source.blobs.empty() && with_factor != nullptr && !with_factor->has_norm_param() &&
+        with_factor->param().empty()) {
       source.blobs = {Tensor::Full({}, ElementType::kFloat32, 1)};
     }
     const LayerParameter* const layer =

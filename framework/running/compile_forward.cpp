@@ -31,8 +31,8 @@ class ForwardCompiler {
     NoteStage("fold");
     if (forward_.options.fuse) {
       graph::Fuse(&graph_);
-      // What a backward pass computes again has to be rounded as it is here.
-      const bool tiles = !forward_.options.recompute;
+      // A tile is not rounded to bfloat16, and what a backward pass computes again would be.
+      const bool tiles = !trace_.context.bfloat16 || !forward_.options.records_tape;
       if (tiles) {
         graph::GateAsRead(trace_.context, &graph_);
       }

@@ -172,9 +172,12 @@ std::vector<UnimplementedOption> UnimplementedOptions(const LayerParameter& laye
       options.push_back({field, fmt::format("{} is set, which only SoftmaxWithLoss has.", field)});
     }
   }
-  if (loss.balance_classes() && layer.type() != "SigmoidCrossEntropyLoss") {
-    options.push_back(
-        {"balance_classes", "balance_classes is set, which only SigmoidCrossEntropyLoss has."});
+  for (const auto& [field, is_set] : {std::pair("balance_classes", loss.balance_classes()),
+                                      {"negative_weight", loss.has_negative_weight()}}) {
+    if (is_set && layer.type() != "SigmoidCrossEntropyLoss") {
+      options.push_back(
+          {field, fmt::format("{} is set, which only SigmoidCrossEntropyLoss has.", field)});
+    }
   }
   return options;
 }

@@ -49,24 +49,37 @@ bool IsMaxOfNeighbours(const LayerParameter& layer) {
          !param.has_pad_r() && !param.has_pad_t() && !param.has_pad_b();
 }
 
-// Whether sizes change only by strides on the way to that layer, and no convolution anywhere
-// changes them otherwise, as in darknet's nets. Other nets may pad an image for the pooling to
-// shrink it.
-bool HasDarknetSizes(const NetParameter& net, int pooling) {
-  static const std::set<std::string> kRegular = {
+// Of the types in darknet's nets. No other layer is known to keep a size or divide it by a stride.
+bool IsRegular(const LayerParameter& layer) {
+  static const std::set<std::string> kTypes = {
       "BatchNorm", "Concat", "Convolution", "ConvolutionDepthwise",
       "Eltwise",   "Mish",   "Pooling",     "ReLU",
       "Scale",     "Slice",  "Split",       "Upsample"};
+  return layer.bottom().empty() || kTypes.count(layer.type()) > 0;
+}
+
+bool HasStride(const LayerParameter& layer) {
+  const ConvolutionParameter& filters = layer.convolution_param();
+  const PoolingParameter& windows = layer.pooling_param();
+  return (!filters.stride().empty() && filters.stride(0) > 1) || filters.has_stride_h() ||
+         windows.stride() > 1 || windows.has_stride_h() || windows.global_pooling();
+}
+
+// Whether sizes change only by strides on the way to that layer, and no convolution or pooling
+// anywhere changes them otherwise. Other nets may enlarge an image for the pooling to shrink it.
+bool HasDarknetSizes(const NetParameter& net, int pooling) {
   for (int i = 0; i < net.layer_size(); ++i) {
     const LayerParameter& layer = net.layer(i);
     const ConvolutionParameter& filters = layer.convolution_param();
     const uint32_t pad = filters.pad().empty() ? 0 : filters.pad(0);
     const bool is_centred =
         filters.kernel_size_size() == 1 && filters.kernel_size(0) == 2 * pad + 1;
-    const bool grows = layer.pooling_param().pad() > 0 &&
-                       2 * layer.pooling_param().pad() >= layer.pooling_param().kernel_size();
-    const bool is_regular = layer.bottom().empty() || kRegular.count(layer.type()) > 0;
-    if ((layer.has_convolution_param() && !is_centred) || grows || (i < pooling && !is_regular)) {
+    const PoolingParameter& windows = layer.pooling_param();
+    const bool keeps = !HasStride(layer) && windows.kernel_size() == 2 * windows.pad() + 1;
+    const bool takes_pairs = windows.kernel_size() == 2 && windows.pad() == 0;
+    const bool is_darknets = keeps || takes_pairs || windows.global_pooling();
+    if ((layer.has_convolution_param() && !is_centred) ||
+        (layer.has_pooling_param() && !is_darknets) || (i < pooling && !IsRegular(layer))) {
       return false;
     }
   }
@@ -74,7 +87,8 @@ bool HasDarknetSizes(const NetParameter& net, int pooling) {
 }
 
 // Whether what follows from that layer is enlarged, and then joined with a blob that does not
-// follow from it. The two fit only if the layer kept the size.
+// follow from it, with nothing on the way that could make up for a lost pixel. The two then fit
+// only if the layer kept the size.
 bool IsJoinedAfterUpsampling(const NetParameter& net, int pooling) {
   enum Course { kApart, kFollows, kEnlarged };
   std::map<std::string, Course> courses;
@@ -89,6 +103,7 @@ bool IsJoinedAfterUpsampling(const NetParameter& net, int pooling) {
     if (layer.type() == "Concat" && course == kEnlarged && reads_another) {
       return true;
     }
+    course = IsRegular(layer) && !HasStride(layer) ? course : kApart;
     for (const std::string& top : layer.top()) {
       courses[top] = course == kFollows && RepeatsPixels(layer) ? kEnlarged : course;
     }
@@ -121,6 +136,9 @@ void UpgradeForkMeanings(NetParameter* net) {
     LayerParameter& layer = *net->mutable_layer(i);
     UpgradePixelShuffler(&layer);
     if (is_for_faces && IsBareNormalize(layer)) {
+      LOG(INFO) << "The Normalize layer \"" << layer.name()
+                << "\" takes each pixel and has no factor, as in the forks for faces. For SSD's, "
+                   "give it `norm_param {}`.";
       layer.mutable_normalize_param();
     }
     if (is_mobilenet_yolo && LeavesScaleOpen(layer)) {

@@ -106,6 +106,9 @@ Elementwise ReLU6Layer<Dtype>::function() const {
   DOPPIO_REQUIRE(this->layer_param_.relu6_param().negative_slope() == 0 &&
                      this->layer_param_.relu_param().negative_slope() == 0,
                  "negative_slope is not implemented. Use a leaky ReLU, then a Clip.");
+  DOPPIO_REQUIRE(!this->layer_param_.relu_param().has_maximum() &&
+                     !this->layer_param_.relu_param().has_minimum(),
+                 "maximum and minimum are options of a ReLU, and not of a ReLU6.");
   return Elementwise(Elementwise::kClip, 0, 6);
 }
 DOPPIO_LAYER(ReLU6, kInPlace | kTuned, LayerKind::kPerItem);

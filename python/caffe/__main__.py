@@ -14,7 +14,7 @@ def main() -> int:
         # By now caffe_pb2 has its messages, which would lack the plugin's options.
         sys.exit(
             "error: --plugin needs the doppio that comes with libcaffe. "
-            "For the one from pip, name the plugin in DOPPIO_PLUGINS."
+            "After `pip install .` from the source, name the plugin in DOPPIO_PLUGINS."
         )
     # Python's own handling of these would hold them back until the command ends.
     for number in (signal.SIGINT, signal.SIGPIPE):

@@ -8,6 +8,8 @@ from enum import IntEnum
 from pathlib import Path
 from types import ModuleType
 
+import numpy as np
+
 from caffe import _native
 from caffe._blob import Blob, BlobVec
 from caffe.proto import caffe_pb2
@@ -60,6 +62,19 @@ class Layer:
                 f"{type(self).__name__} has no backward(top, propagate_down, bottom), but the net "
                 "needs its gradient."
             )
+
+
+def plain_attributes(layer: Layer) -> dict[str, object]:
+    """Those that a copy of the layer takes over. Its `setup` makes the others again."""
+    return {name: value for name, value in vars(layer).items() if _is_plain(value)}
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, list | tuple | set | dict) and not isinstance(value, BlobVec):
+        return all(map(_is_plain, value.items() if isinstance(value, dict) else value))
+    if isinstance(value, np.ndarray):
+        return value.base is None  # Any other may show a blob.
+    return value is None or isinstance(value, str | bytes | int | float | np.generic)
 
 
 class Driver:

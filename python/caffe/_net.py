@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from caffe import _batches, _native, draw
 from caffe._arrays import Array, ArraySource, PathLike, as_array
 from caffe._blob import Blob, BlobVec
-from caffe._layer import Layer
+from caffe._layer import Layer, plain_attributes
 from caffe._locks import Lock, new_lock
 from caffe._sources import encode_source
 from caffe._spelling import suggestion
@@ -320,11 +320,15 @@ class Net:
                 "layers": self._handle.serialize(),
                 "inputs": {name: self.blobs[name].value for name in self.inputs},
                 "outputs": self._promised,
+                "python_layers": [each and plain_attributes(each.layer) for each in self._drivers],
                 "attributes": {key: value for key, value in vars(self).items() if key not in own},
             }
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         self._attach(_native.deserialize_net(state["layers"]), new_lock())
+        for driver, attributes in zip(self._drivers, state["python_layers"], strict=True):
+            if driver is not None:
+                vars(driver.layer).update(attributes)
         for name, values in state["inputs"].items():
             self.blobs[name].value = values
         self.reshape()

@@ -140,6 +140,28 @@ TEST(UpgradeNet, KeepsTheSizeInDarknetsPoolingUnlessToldNotTo) {
   EXPECT_EQ(pad_after("stride: 2"), 0);
 }
 
+TEST(UpgradeNet, TakesDarknetsPoolingOnlyWhereCaffesCannotFit) {
+  const auto pads = [](const std::string& halving, const std::string& after) {
+    return ParseNet(
+               "layer { type: 'Pooling' bottom: 'x' top: 'a' pooling_param { stride: 2 " + halving +
+               " } }"
+               "layer { type: 'Pooling' bottom: 'a' top: 'b' pooling_param { kernel_size: 2 } }"
+               "layer { bottom: 'b' top: 'c' " +
+               after +
+               " }"
+               "layer { type: 'Upsample' bottom: 'c' top: 'd' }"
+               "layer { type: 'Concat' bottom: 'd' bottom: 'x' top: 'y' }")
+        .layer(1)
+        .pooling_param()
+        .has_pad_b();
+  };
+  EXPECT_TRUE(pads("kernel_size: 2", "type: 'ReLU'"));
+  EXPECT_FALSE(pads("kernel_size: 3 pad: 1", "type: 'ReLU'"));
+  EXPECT_FALSE(pads("kernel_size: 2", "type: 'Crop' bottom: 'a'"));
+  EXPECT_FALSE(
+      pads("kernel_size: 2", "type: 'Pooling' pooling_param { kernel_size: 2 stride: 2 }"));
+}
+
 TEST(UpgradeNet, RefusesAnOptionThatC3dLacks) {
   EXPECT_THAT(
       [] {

@@ -131,6 +131,17 @@ TEST(Normalize, WithNoOptionsTakesItsFactorFromTheWeightsOrElseOne) {
   EXPECT_TRUE(Agree(ResultOf(&net, x), Floats({1, 2}, {0.6, 0.8}), 1e-6));
 }
 
+TEST(Normalize, KeepsASharedFactorThroughHdf5) {
+  Net<float> net(ParseNet(R"(input: 'x' input_shape { dim: [1, 2] }
+      layer { name: 'a' type: 'Normalize' bottom: 'x' top: 'y' param { name: 'shared' } }
+      layer { name: 'b' type: 'Normalize' bottom: 'y' top: 'z' param { name: 'shared' } })"));
+  net.params()[0]->mutable_cpu_data()[0] = 3;
+  const string file = ScratchPath("net.h5");
+  net.ToHDF5(file);
+  net.CopyTrainedLayersFrom(file);
+  EXPECT_EQ(net.params()[0]->cpu_data()[0], 3);
+}
+
 TEST(Normalize, HasNoFactorBesideTheLayersOfAFaceFork) {
   Net<float> net(ParseNet(string(kBareNormalize) + "layer { type: 'Flip' bottom: 'y' top: 'z' }"));
   EXPECT_THAT(net.params(), testing::IsEmpty());

@@ -339,3 +339,8 @@ except cv2.error as error:
 """
     done = python("-c", script, *classifier)
     assert done.stdout.startswith("OpenCV("), done.stderr
+
+
+def test_the_first_pass_takes_features_at_a_size_that_later_layers_do_not_fit(classifier):
+    blob = noise(1, 3, 31, 27)
+    assert_same(*(run(net, blob, "pool") for net in both(classifier)))

@@ -3,6 +3,7 @@
 import copy
 import pickle
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -28,7 +29,9 @@ def test_stages_outputs_and_python_layers_survive():
     n.gain = layers.Python(n.scores, python_param=gain, include={"stage": "late"})
     net = caffe.Net(n, caffe.TEST, stages=["late"], outputs=["gain"])
     net.params["gain"][0].data[0] = 5
+    net.layer_dict["gain"].history = [1, {"last": np.ones(2)}]
     twin = pickle.loads(pickle.dumps(net))
+    assert_array_equal(twin.layer_dict["gain"].history[1]["last"], [1, 1])
     results = [each.forward(data=noise(2, 3, 8, 8)) for each in (twin, net)]
     assert list(results[0]) == ["gain"]
     assert_array_equal(results[0]["gain"], results[1]["gain"])

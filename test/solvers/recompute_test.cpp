@@ -69,6 +69,29 @@ TEST(Recompute, TrainsToTheSameBitsInLessMemory) {
   }
 }
 
+TEST(Recompute, GivesTheSameBitsInBfloat16AfterFrozenLayers) {
+  const auto train = [](const std::string& more) {
+    const auto solver = MakeSolver(R"(net_param {
+      layer { name: "x" type: "DummyData" top: "x"
+              dummy_data_param { shape { dim: [2, 8, 9, 9] } data_filler { type: "gaussian" } } }
+      layer { name: "expand" type: "Convolution" bottom: "x" top: "a" param { lr_mult: 0 }
+              convolution_param { num_output: 16 kernel_size: 1 bias_term: false
+                                  weight_filler { type: "xavier" } } }
+      layer { name: "depthwise" type: "Convolution" bottom: "a" top: "b" param { lr_mult: 0 }
+              convolution_param { num_output: 16 group: 16 kernel_size: 3 bias_term: false
+                                  weight_filler { type: "xavier" } } }
+      layer { name: "project" type: "Convolution" bottom: "b" top: "c"
+              convolution_param { num_output: 4 kernel_size: 1 weight_filler { type: "xavier" } } }
+      layer { name: "loss" type: "Reduction" bottom: "c" top: "loss" loss_weight: 1
+              reduction_param { operation: SUMSQ } } }
+      base_lr: 1e-4 lr_policy: "fixed" random_seed: 5 precision: BF16 )" +
+                                   more);
+    solver->KeepOnlyOutputs();
+    return TakeThreeSteps(solver.get()).weights;
+  };
+  EXPECT_EQ(train("recompute: true"), train(""));
+}
+
 TEST(Recompute, ListsTheOutputsOfTheTrainingNet) {
   const ResidualRun plain = TakeThreeSteps(MakeSolver(ResidualSolver()).get());
   const auto solver = MakeSolver(ResidualSolver() + "recompute: true");

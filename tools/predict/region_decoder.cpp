@@ -161,6 +161,11 @@ Tensor RegionDecoder::DetectionsOf(const Net<float>& net, int64_t item,
 }
 
 void RegionDecoder::AddDetections(const Net<float>& net, PredictedBatch* batch) const {
+  // Before the first pass there is one region, so only now is it certain that each has a row.
+  const int64_t regions = net.blob(regions_).dims().count() / 5;
+  if (net.blob(scores_).dims()[0] != regions || net.blob(offsets_).dims()[0] != regions) {
+    return;
+  }
   vector<Tensor> by_item(batch->items);
   for (int64_t item = 0; item < batch->items; ++item) {
     by_item[item] =

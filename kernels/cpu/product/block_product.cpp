@@ -79,7 +79,8 @@ class PackedStrips {
   alignas(64) float values_[kAtOnce * kTileRows * kMostDepth];
 };
 
-// The vectors of a block's widest tile. None is left with one, which needs more rows than that has.
+// The vectors of a block's widest tile. Five are taken as two and three: a tile of four has only
+// six rows, and one vector of six rows is too few sums to keep the multipliers busy.
 int64_t WidestTile(int64_t columns) {
   const int64_t vectors = CeilDivide(columns, Wide::kLanes);
   return std::min(

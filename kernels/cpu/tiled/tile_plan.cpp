@@ -12,7 +12,10 @@ constexpr int64_t kTileFloats = 48 * 1024;
 // A product reads its left factor once for each block of channels.
 constexpr int64_t kFewestChannels = 64;
 constexpr int64_t kMostChannels = kBlockFloats / kMostDepth;
+static_assert(kMostChannels + kLineFloats <= PixelBuffer::kMostChannels);
 constexpr int64_t kTilesPerThread = 4;
+// Threads divide the rows if no more than one in so many is then computed twice.
+constexpr int64_t kRowsForEachRepeat = 32;
 
 Span ColumnsUnder(const PoolingAxis& windows) {
   const int64_t end = windows.Start(RoundUp(windows.output, kWindowsAtOnce) - 1) + windows.kernel;
@@ -31,10 +34,10 @@ TilePlan::TilePlan(const Shape& between, const PoolingGeometry& windows)
   const int64_t fitting = kTileFloats / ((rows_.kernel + rows_.stride) * columns_.size());
   blocks_ = CeilDivide(panels_, std::clamp(fitting, PanelWidth(), kMostChannels) / PanelWidth());
   DivideAmongThreads();
-  // The last block is among the widest in whole panels, and has the channels that are left over.
-  pixel_pitch_ = std::max(CeilDivide(panels_, blocks_) * PanelWidth(),
-                          RoundUp(Block(blocks_ - 1).size(), kLineFloats));
-  pixel_pitch_ = blocks_ == 1 ? RoundUp(channels_, kLineFloats) : pixel_pitch_;
+  const int64_t widest = blocks_ == 1 ? channels_
+                                      : std::max(CeilDivide(panels_, blocks_) * PanelWidth(),
+                                                 Block(blocks_ - 1).size());
+  pixel_pitch_ = RoundUp(widest, kLineFloats);
   const int64_t band_rows = CeilDivide(rows_.output, bands_);
   const int64_t rows_that_fit =
       std::max<int64_t>((kTileFloats / row_pitch() - rows_.kernel) / rows_.stride + 1, 1);
@@ -48,7 +51,7 @@ TilePlan::TilePlan(const Shape& between, const PoolingGeometry& windows)
 void TilePlan::DivideAmongThreads() {
   const int64_t each = CeilDivide(threads_, images_);
   const int64_t rows_twice = (each - 1) * (rows_.kernel - rows_.stride);
-  if (rows_twice * 32 > rows_.input) {
+  if (rows_twice * kRowsForEachRepeat > rows_.input) {
     const int64_t wanted = std::min(each * kTilesPerThread, channels_ / kFewestChannels);
     blocks_ = std::min(RoundUp(std::max(blocks_, wanted), each), panels_);
     bands_ = CeilDivide(each, blocks_);

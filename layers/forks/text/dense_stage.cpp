@@ -6,7 +6,7 @@ namespace caffe {
 
 std::vector<std::vector<DenseStage>> DenseTransitions(const DenseBlockParameter& options,
                                                       int64_t channels) {
-  constexpr int kMostTransitions = 1000;
+  constexpr int kMostTransitions = 100;  // With more, a file of weights could not hold its blobs.
   const int count = options.numtransition();
   const int64_t growth = options.growthrate();
   DOPPIO_REQUIRE(count >= 1 && count <= kMostTransitions,

@@ -49,7 +49,7 @@ class Definition:
         self._repeats: Counter[str] = Counter()
         self._blobs: set[str] = set()
         shapes = (shape.dim for layer in net.layer for shape in layer.input_param.shape)
-        self.first_input_shape = tuple(next(shapes, ()))  # As declared.
+        self.input_shapes = [tuple(shape) for shape in shapes]  # As declared.
         for index, layer in self._running_layers(net):
             if layer.type == "Input":
                 self._add_tops(0, list(layer.top))

@@ -19,7 +19,7 @@ class Model:
     def __init__(self, model: Net | PathLike, config: PathLike = "") -> None:
         self._net = model if isinstance(model, Net) else readNet(model, config)
         self._outputs: Sequence[str] = self._net.getUnconnectedOutLayersNames()
-        declared = self._net._definition.first_input_shape
+        declared = next(iter(self._net._definition.input_shapes), ())
         self._size = (declared[3], declared[2]) if len(declared) == 4 else (0, 0)
         self._scale: Any = 1.0
         self._mean: Any = 0

@@ -80,8 +80,8 @@ class Net:
         if first is None or isinstance(first, str):
             if len(arguments) < 2 and "outputBlobs" not in named:
                 return self._run([self._definition.find(first or "")])[0]
-        elif len(first) > 0 and isinstance(next(iter(first)), str):
-            return tuple(self._run([self._definition.find(name) for name in first]))
+        elif (names := list(first)) and isinstance(names[0], str):
+            return tuple(self._run([self._definition.find(name) for name in names]))
         name = arguments[1] if len(arguments) > 1 else named.get("outputName")
         return self.forwardAndRetrieve([name or ""])[0]
 
@@ -204,10 +204,21 @@ class Net:
                 raise Error(f'the input "{unset[0]}" has no value. Call setInput before forward.')
             inputs = [self._inputs[i] for i in range(len(self._inputs))]
             if self._engine is None:
-                engine = self._new_engine([values.shape for values in inputs])
-                engine.load(self._on_gpu)
-                self._engine = engine
+                self._engine = self._loaded_engine([values.shape for values in inputs])
             return self._engine.run(inputs, wanted)
+
+    def _loaded_engine(self, shapes: list[Shape]) -> Engine:
+        """Layers past those that are asked for, such as a classifier's, may fit only the shapes
+        that the definition declares. The engine then starts from those."""
+        declared = self._definition.input_shapes
+        try:
+            engine = self._new_engine(shapes)
+            engine.load(self._on_gpu)
+        except Error:
+            if shapes == declared or len(declared) != len(shapes) or not all(declared):
+                raise
+            return self._loaded_engine(declared)
+        return engine
 
     def _new_engine(self, shapes: Sequence[Sequence[int]]) -> Engine:
         if not self._input_names:
