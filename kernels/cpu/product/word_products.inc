@@ -4,6 +4,8 @@
 //
 // On x86 the steps are written as instructions. Highway has none for narrow numbers, and GCC, left
 // to itself, moves the sums of a tile between registers until it spills some.
+#include <sys/auxv.h>
+
 #include "kernels/cpu/lanes.inc"
 
 HWY_BEFORE_NAMESPACE();
@@ -94,6 +96,35 @@ struct NativeByteProducts : ByteProducts {
 
   static HWY_INLINE Wide Add(Wide a, Wide b, Wide sum) {
     DOPPIO_ACCUMULATE("vpdpbusd", a, b, sum);
+    return sum;
+  }
+};
+#elif HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+using NativeBfloat16Products = Bfloat16Products;
+
+// For processors that have DotProd. The assembler must be told that they are of a later version.
+struct NativeByteProducts : ByteProducts {
+  // A constant, so that the compiler tests it once for all the sums of a step.
+  static inline const bool kHasUsdot = (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0;
+
+  static HWY_INLINE Wide Add(Wide a, Wide b, Wide sum) {
+    if (kHasUsdot) {
+      asm volatile(".arch armv8.2-a+crypto+i8mm\nusdot %0.4s, %1.16b, %2.16b"
+                   : "+w"(sum.raw.raw)
+                   : "w"(a.raw.raw), "w"(b.raw.raw));
+      return sum;
+    }
+    // Both of sdot's factors are signed, so this is (a - 128) b, less -128 b. The rows of a tile
+    // share the second term.
+    const auto signs = hn::BitCast(WordTag(), hn::Set(hn::RebindToUnsigned<WordTag>(), 0x80808080));
+    const auto shifted = AddSigned(hn::Xor(BitsOf(a), signs), BitsOf(b), BitsOf(sum));
+    return FromBits(hn::Sub(shifted, AddSigned(signs, BitsOf(b), hn::Zero(WordTag()))));
+  }
+  static HWY_INLINE hn::Vec<WordTag> AddSigned(hn::Vec<WordTag> a, hn::Vec<WordTag> b,
+                                               hn::Vec<WordTag> sum) {
+    asm(".arch armv8.2-a+crypto+dotprod\nsdot %0.4s, %1.16b, %2.16b"
+        : "+w"(sum.raw)
+        : "w"(a.raw), "w"(b.raw));
     return sum;
   }
 };
