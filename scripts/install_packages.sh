@@ -4,33 +4,62 @@
 set -euo pipefail
 exec >&2
 
-packages_of() {
-  awk -v heading="[$1]" '/^\[/ { inside = $1 == heading } inside && /^[a-z]/ { print $1 }' \
-    "$(dirname "$0")/packages.txt"
-}
-
+# With the names that they stand in for, as some systems have renamed a package.
 installed_packages() {
-  dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' 2>/dev/null |
-    sed -n 's/^installed //p'
+  dpkg-query --show --showformat='${db:Status-Status} ${Package},${Provides}\n' 2>/dev/null |
+    sed -n 's/^installed //p' | tr , '\n' | awk 'NF { print $1 }'
 }
 
-is_debian_12() {
-  grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release && command -v apt-get >/dev/null
+find_missing() {
+  mapfile -t missing < <(
+    "$(dirname "$0")/list_packages.sh" "$@" | grep -vxFf <(installed_packages)
+  )
 }
 
-mapfile -t missing < <(
-  for group; do packages_of "$group"; done | sort -u | grep -vxFf <(installed_packages)
-)
-if ((${#missing[@]} == 0)); then
-  exit 0
-fi
+# Parts the missing packages into those that apt can install, and the others.
+sort_missing() {
+  offered=("${missing[@]}")
+  unknown=()
+  if ! apt-get install --simulate --no-install-recommends "${missing[@]}" &>/dev/null; then
+    offered=()
+    local package
+    for package in "${missing[@]}"; do
+      if apt-get install --simulate --no-install-recommends "$package" &>/dev/null; then
+        offered+=("$package")
+      else
+        unknown+=("$package")
+      fi
+    done
+  fi
+}
 
-if ! is_debian_12; then
-  echo "./dev installs packages only on Debian 12. Install your system's equivalents of these:"
-  echo "${missing[*]}" | fold -s -w 96 | sed 's/^/  /'
+# usage: leave_to_user REASON PACKAGE...
+leave_to_user() {
+  echo "$1 Install your system's equivalents, unless you have:"
+  echo "${*:2}" | fold -s -w 96 | sed 's/^/  /'
   # With Bazel at hand, the user may have done so already: let the command try.
   command -v bazel >/dev/null
   exit
+}
+
+has_recent_lists() {
+  [[ -n $(find /var/lib/apt/lists -maxdepth 1 -name '*_Packages*' -ctime -7 2>/dev/null) ]]
+}
+
+find_missing "$@"
+if ((${#missing[@]} == 0)); then
+  exit 0
+fi
+if ! command -v apt-get >/dev/null; then
+  leave_to_user "./dev needs apt to install these Debian packages." "${missing[@]}"
+fi
+
+# A package that this system lacks must not make every command ask for a password.
+if has_recent_lists; then
+  sort_missing
+  if ((${#offered[@]} == 0)); then
+    leave_to_user "apt cannot install these Debian packages here." "${unknown[@]}"
+  fi
 fi
 
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
@@ -46,4 +75,10 @@ fi
 echo "Installing ${missing[*]}"
 # One unreachable source fails the update, though the others may have all that is needed.
 "${apt[@]}" update || true
-"${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
+sort_missing
+if ((${#offered[@]} > 0)); then
+  "${apt[@]}" install --yes --no-install-recommends "${offered[@]}"
+fi
+if ((${#unknown[@]} > 0)); then
+  leave_to_user "apt cannot install these Debian packages here." "${unknown[@]}"
+fi
