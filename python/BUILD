@@ -46,6 +46,13 @@ doppio_binary(
 )
 
 genrule(
+    name = "mpi_plugin",
+    srcs = ["//tools:libdoppio_mpi.so"],
+    outs = ["site/caffe/libdoppio_mpi.so"],
+    cmd = "cp $< $@",
+)
+
+genrule(
     name = "sources",
     srcs = SOURCES,
     outs = ["site/" + file for file in SOURCES],
@@ -62,6 +69,7 @@ genrule(
 filegroup(
     name = "python",
     srcs = [
+        ":mpi_plugin",
         ":schema_stub",
         ":site/caffe/_native.so",
         ":sources",

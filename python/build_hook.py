@@ -15,6 +15,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 # By their paths in Bazel's output, and in the wheel.
 BUILT = {
     "caffe/_native.so": f"caffe/_native{sysconfig.get_config_var('EXT_SUFFIX')}",
+    "caffe/libdoppio_mpi.so": "caffe/libdoppio_mpi.so",
     "caffe/proto/caffe_pb2.pyi": "caffe/proto/caffe_pb2.pyi",
 }
 

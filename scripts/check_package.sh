@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: check_package.sh wheel|deb|source
+# usage: check_package.sh wheel|deb|source PYTHON
 # Runs in the root of the workspace. Installs the package in dist/, or the last commit, in a new
 # folder, and has it train a short run of the Fashion-MNIST example there.
 set -euo pipefail
@@ -24,7 +24,32 @@ train_with_command() {
     cat log >&2
     return 1
   }
-  require_accuracy "The command" "$(sed -n 's/.*Test net output .*accuracy = //p' log | tail -n 1)"
+  require_accuracy "The command" "$(last_accuracy)"
+}
+
+# usage: train_on_two_ranks PROGRAM, after train_with_command
+train_on_two_ranks() {
+  (cd examples/fashion_mnist/work &&
+    mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader -n 2 \
+      "$scratch/$1" train --solver=../solver.prototxt --set=snapshot_prefix=ranks) >log 2>&1 || {
+    cat log >&2
+    return 1
+  }
+  grep -q '2 ranks' log
+  require_accuracy "Under mpirun, the command" "$(last_accuracy)"
+}
+
+# The reference kernels are all that call OpenBLAS, of which a wheel has only a part.
+test_with_blas() {
+  require_accuracy "With OpenBLAS, the command" "$(
+    cd examples/fashion_mnist/work
+    DOPPIO_PLAN=off "$scratch/$1" test --model=../lenet.prototxt --iterations=3 \
+      --weights=ranks_iter_200.caffemodel 2>&1 | sed -n 's/.*accuracy = //p' | tail -n 1
+  )"
+}
+
+last_accuracy() {
+  sed -n 's/.*Test net output .*accuracy = //p' log | tail -n 1
 }
 
 train_with_module() {
@@ -67,10 +92,17 @@ require_accuracy() {
   awk -v accuracy="$2" 'BEGIN { exit !(accuracy + 0 > 0.7) }'
 }
 
+require_small() {
+  local bytes
+  bytes=$(stat --format=%s "$1")
+  echo "The wheel has $bytes bytes."
+  ((bytes <= 25000000))
+}
+
 # Only what every Linux has may come from the system.
 require_own_libraries() {
   local common='(libc|libm|libdl|librt|libpthread|libresolv|libgcc_s|libstdc\+\+|libz)\.so'
-  if ldd venv/lib/*/site-packages/caffe/_native*.so | grep '=>' | grep -vE "doppio\.libs|$common"; then
+  if ldd venv/lib/*/site-packages/caffe/_native*.so | grep '=>' | grep -vE "doppio_dl\.libs|$common"; then
     echo "The wheel does not carry these libraries." >&2
     return 1
   fi
@@ -78,22 +110,29 @@ require_own_libraries() {
 
 case $1 in
   wheel | source)
-    "${PYTHON:-python3}" -m venv --without-pip venv
+    "$2" -m venv --without-pip venv
     if [[ $1 == wheel ]]; then
-      install_with_pip "$root"/dist/doppio-*.whl
+      tag=$("$2" -c 'import sys; print("cp%d%d" % sys.version_info[:2])')
+      install_with_pip "$root"/dist/doppio_dl-*-"$tag"-*.whl
+      require_small "$root"/dist/doppio_dl-*-"$tag"-*.whl
       require_own_libraries
     else
       install_with_pip "git+file://$root"
     fi
     train_with_command venv/bin/doppio
+    train_on_two_ranks venv/bin/doppio
+    test_with_blas venv/bin/doppio
     train_with_module
     fit_with_doppio
     ;;
   deb)
+    lintian --fail-on error "$root"/dist/doppio_*.deb
     apt-get install --simulate --no-install-recommends "$root"/dist/doppio_*.deb >/dev/null
     dpkg-deb --extract "$root"/dist/doppio_*.deb .
     test -f usr/lib/libcaffe.so -a -f usr/include/caffe/proto/caffe.proto
-    test -f usr/lib/libdoppio_mpi.so
+    prefix=$(PKG_CONFIG_PATH=$(echo usr/lib/*/pkgconfig) pkg-config --variable=prefix caffe)
+    test "$prefix" -ef usr
     train_with_command usr/bin/doppio
+    train_on_two_ranks usr/bin/doppio
     ;;
 esac

@@ -83,7 +83,10 @@ doppio_library(
 doppio_binary(
     name = "libdoppio_mpi.so",
     srcs = ["mpi/mpi_transport.cpp"],
-    linkopts = ["-l:libmpi.so.40"],
+    linkopts = [
+        "-l:libmpi.so.40",
+        "-Wl,-soname,libdoppio_mpi.so",
+    ],
     linkshared = True,
     visibility = ["//bazel:tools_and_below"],
     deps = ["//solvers/parallel:transport"],

@@ -16,6 +16,7 @@
 
 #include <dlfcn.h>
 #include <glog/logging.h>
+#include <link.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -30,11 +31,19 @@ namespace {
 
 constexpr const char* kMpiPlugin = "libdoppio_mpi.so";
 
-// Beside the program where it was built, and in lib/ where it was installed.
+// The program or the Python extension that this code is part of.
+std::filesystem::path OwnFile() {
+  Dl_info symbol = {};
+  void* object = nullptr;
+  const bool is_found = dladdr1(kMpiPlugin, &symbol, &object, RTLD_DL_LINKMAP) != 0;
+  const std::string name = is_found ? static_cast<const link_map*>(object)->l_name : "";
+  return name.empty() ? ProgramFile() : name;
+}
+
+// Beside the program where it was built, in lib/ where it was installed, and beside the extension.
 std::filesystem::path FindMpiPlugin() {
   std::error_code ignored;
-  const std::filesystem::path folder =
-      std::filesystem::canonical(ProgramFile(), ignored).parent_path();
+  const std::filesystem::path folder = std::filesystem::canonical(OwnFile(), ignored).parent_path();
   for (const auto& path : {folder / kMpiPlugin, folder.parent_path() / "lib" / kMpiPlugin}) {
     if (std::filesystem::exists(path, ignored)) {
       return path;
@@ -42,7 +51,7 @@ std::filesystem::path FindMpiPlugin() {
   }
   Fail(
       "an MPI launcher has started {} processes, but this installation has no {}, which joins "
-      "them. The Python wheel lacks it: use the .deb, or ./dev install.",
+      "them. Install Doppio again, with pip, the .deb or ./dev install.",
       LaunchedRanks(), kMpiPlugin);
 }
 

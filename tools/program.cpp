@@ -19,7 +19,7 @@
 namespace caffe {
 namespace {
 
-constexpr const char* kDoppioVersion = "0.1.0";
+constexpr const char* kDoppioVersion = "0.2.0";
 
 // Before the command line is read, so that its flags win, as do GLOG_* variables.
 void SetLoggingDefaults() {

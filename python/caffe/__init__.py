@@ -43,7 +43,7 @@ from caffe.classifier import Classifier
 from caffe.detector import Detector
 from caffe.net_spec import NetSpec, layers, params, to_proto
 
-# Of the interface, which scripts compare. importlib.metadata.version("doppio") is Doppio's own.
+# Of the interface, which scripts compare. importlib.metadata.version("doppio-dl") is Doppio's own.
 __version__ = "1.0.0"
 
 __all__ = [
