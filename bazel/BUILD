@@ -96,6 +96,13 @@ config_setting(
     values = {"cpu": "aarch64"},
 )
 
+# Bazel files the compiler that $CC names under this machine's processor, whatever it compiles for.
+cc_toolchain_suite(
+    name = "cross_compiler",
+    tags = ["manual"],
+    toolchains = {"aarch64": "@local_config_cc//:cc-compiler-k8"},
+)
+
 # Named by its folder: the default may be the pthread build, which starts threads of its own.
 OPENBLAS = [
     "-L/usr/lib/{0}-linux-gnu/openblas-openmp",
