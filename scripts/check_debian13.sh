@@ -31,7 +31,7 @@ fi
 
 as_root rm -rf "$system/root/doppio"
 clone=$(mktemp -d)
-git clone --quiet --depth=1 "file://$PWD" "$clone"
+git -c advice.detachedHead=false clone --quiet --depth=1 "file://$PWD" "$clone"
 as_root cp --recursive "$clone" "$system/root/doppio"
 rm -rf "$clone"
 
