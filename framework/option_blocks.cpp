@@ -33,8 +33,15 @@ bool IsOptionBlock(const std::string& field) {
 }
 
 bool ReadsBlock(const std::string& type, const std::string& block) {
-  return (IsOptionBlock(block) && IsNamedAfter(block, type)) ||
-         DeclaredBlocks().count({type, block}) > 0;
+  if (DeclaredBlocks().count({type, block}) > 0) {
+    return true;
+  }
+  // Of two types whose names differ only in case, one may claim the block.
+  const auto claims = [&](const auto& declared) {
+    return declared.second == block && IsNamedAfter(block, declared.first);
+  };
+  return IsOptionBlock(block) && IsNamedAfter(block, type) &&
+         std::none_of(DeclaredBlocks().begin(), DeclaredBlocks().end(), claims);
 }
 
 bool DeclareBlocks(const std::string& type, const std::vector<std::string>& blocks) {

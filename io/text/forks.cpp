@@ -44,12 +44,13 @@ constexpr Fork kForks[] = {
     {"the forks for face recognition", "ChannelScale GlobalLSEMargin"},
     {"the forks for text recognition", "ContinuationIndicator ReverseTime"},
     {"Synopsys's fork",
-     "BroadcastTo CropAndResize EmbeddingLookup Gather GatherNd Gemm MirrorPad NMSGather "
+     "Atan EltwiseParameter:DIV EltwiseParameter:MIN BroadcastTo CropAndResize EmbeddingLookup "
+     "Gather GatherNd Gemm MirrorPad NMSGather "
      "PyramidROIAlign ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReverseSequence "
      "SparseToDense SqueezeConvolution SqueezeInnerProduct Stack StridedSlice TileND TopkGather "
      "Unstack Where4 YoloV2Loss YoloV3Loss"},
     {"MobileNet-YOLO's fork", "AssistedExcitation GaussianYolov3 SegmentationEvaluate YoloSeg"},
-    {"C3D's fork", "VoxelSoftmaxLoss"},
+    {"C3D's fork", "VoxelSoftmax VoxelSoftmaxLoss"},
     {"video-caffe", "NdConvolution NdPooling kernel_shape pad_shape stride_shape"},
     {"NVCaffe",
      "DetectNetTransformation L1Loss detectnet_groundtruth_param detectnet_augmentation_param "
@@ -129,9 +130,11 @@ std::string ForkNote(const std::string& name, const std::string& message) {
   if (fork == nullptr) {
     return "";
   }
-  return fmt::format(
-      " It is from {}, and is not built into Doppio.{}", fork->name,
-      fork == of_data ? " To run the net, put an Input layer in this layer's place." : "");
+  return fmt::format(" It is from {}, and is not built into Doppio.{}", fork->name,
+                     fork == of_data
+                         ? " To run the net, put an Input layer in this layer's place; among "
+                           "`layers`, remove it and declare its top with `input` and `input_dim`."
+                         : "");
 }
 
 bool MarksForkData(const std::string& name) {

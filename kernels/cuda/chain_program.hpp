@@ -67,7 +67,8 @@ using ChainFunctors =
                 scalar::ReluFunctor<T, false>, scalar::SigmoidFunctor<T>,
                 scalar::SoftplusFunctor<T>, scalar::StepFunctor<T>, scalar::SwishFunctor<T>,
                 scalar::TanhFunctor<T>, scalar::GeluFunctor<T>, scalar::GeluTanhFunctor<T>,
-                scalar::HardSwishFunctor<T>, scalar::FakeQuantizeFunctor<T>>;
+                scalar::HardSwishFunctor<T>, scalar::MishFunctor<T>,
+                scalar::FakeQuantizeFunctor<T>>;
 
 // Loads each input before its first reader, stores each result at once, and gives a value's slot to
 // the next after its last reader. So a thread touches few slots, which stay in the nearest cache.

@@ -10,7 +10,7 @@ def load() -> None:
     names = [name.strip() for name in os.environ.get("DOPPIO_PLUGINS", "").split(",")]
     for name in filter(None, names):
         # A plugin would register its options with the system's protobuf, and not the wheel's.
-        if (Path(__file__).parents[1] / "doppio.libs").is_dir():
+        if any(Path(__file__).parents[1].glob("doppio*.libs")):
             raise ImportError(
                 "DOPPIO_PLUGINS needs a module that uses the system's libraries, as the plugin "
                 "does. Install Doppio from its source with `pip install .`, not from a wheel."

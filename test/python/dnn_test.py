@@ -344,3 +344,18 @@ except cv2.error as error:
 def test_the_first_pass_takes_features_at_a_size_that_later_layers_do_not_fit(classifier):
     blob = noise(1, 3, 31, 27)
     assert_same(*(run(net, blob, "pool") for net in both(classifier)))
+
+
+def test_layer_0_knows_the_inputs(classifier):
+    for name in ("data", "im_info"):
+        assert_same(*(net.getLayer(0).outputNameToIndex(name) for net in both(classifier)))
+
+
+def test_an_image_that_is_no_blob_is_named_as_the_cause(classifier):
+    with pytest.raises(cv2.error, match=r"given \(20, 20, 3\).*blobFromImage"):
+        run(dnn.readNetFromCaffe(*classifier), noise(20, 20, 3))
+
+
+def test_classify_does_not_guess_among_several_outputs(classifier):
+    with pytest.raises(cv2.error, match="setOutputNames"):
+        dnn.ClassificationModel(*classifier).classify(np.zeros((20, 20, 3), np.uint8))

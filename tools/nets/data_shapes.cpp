@@ -207,7 +207,7 @@ void TurnIntoInput(const ShapesByBlob& given, const std::string& trouble, LayerP
     const std::optional<Shape> shape =
         given.count(blob) > 0 ? given.at(blob) : ShapeByOptions(*layer, top, first);
     DOPPIO_REQUIRE(
-        shape, "{} To do without it, give the shape of \"{}\", as in --shape={}={}x3x32x32.",
+        shape, "{} To do without it, give the shape of \"{}\", as in --shape={}={}xCxHxW.",
         trouble.empty() ? Describe(*layer) + ": --shape takes the place of its data." : trouble,
         blob, blob, std::max<int64_t>(BatchSizeOf(*layer), 1));
     input.add_shape()->mutable_dim()->Add(shape->begin(), shape->end());

@@ -4,9 +4,12 @@
 #include <functional>
 
 #include "framework/graph_layer.hpp"
-#include "graph/value.hpp"
 
 namespace caffe {
+namespace graph {
+class Value;
+}  // namespace graph
+
 inline namespace doppio {
 
 // Lowers the score of the true class, which its second bottom names, by a margin that may change

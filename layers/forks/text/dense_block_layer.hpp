@@ -1,10 +1,13 @@
 #pragma once
 
 #include "framework/graph_layer.hpp"
-#include "graph/value.hpp"
 #include "layers/forks/text/dense_stage.hpp"
 
 namespace caffe {
+namespace graph {
+class Value;
+}  // namespace graph
+
 inline namespace doppio {
 
 // A block of DenseNet, as caffe_ocr has it: (N, C, H, W) -> (N, C + numTransition * growthRate, H,

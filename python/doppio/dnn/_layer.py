@@ -27,5 +27,12 @@ class Layer:
         self._weights.assign(self._node, arrays)
         self._on_change()
 
+    def outputNameToIndex(self, outputName: str) -> int:
+        """For layer 0, which of the net's inputs has this name, or -1. For any other layer, 0."""
+        if self._node.definition.type != "Input":
+            return 0
+        inputs = list(self._node.definition.top)
+        return inputs.index(outputName) if outputName in inputs else -1
+
     def __repr__(self) -> str:
         return f"<doppio.dnn.Layer {self.name!r} ({self.type})>"

@@ -85,6 +85,12 @@ class Model:
             self._net.setInput(np.array([[self._size[1], self._size[0], 1.6]]), "im_info")
         return self._net.forward(self._outputs)
 
+    @raises_cv2_error
+    def _only_output(self, frame: Array) -> Array:
+        if len(self._outputs) != 1:
+            raise Error(f"the net gives {list(self._outputs)}. Choose one with setOutputNames.")
+        return self.predict(frame)[0]
+
 
 class ClassificationModel(Model):
     _applies_softmax = False
@@ -98,7 +104,7 @@ class ClassificationModel(Model):
 
     def classify(self, frame: Array) -> tuple[int, float]:
         """The best class, and its score."""
-        scores = self.predict(frame)[0].ravel()
+        scores = self._only_output(frame).ravel()
         if self._applies_softmax:
             scores = np.exp(scores - scores.max())
             scores /= scores.sum()

@@ -24,6 +24,10 @@ LayerId: TypeAlias = SupportsIndex | str
 ShapesByLayer: TypeAlias = tuple[tuple[Array, ...], ...]
 
 FLOAT_BYTES = 4
+NO_INPUT = (
+    "the net has no input, as its definition reads data from files. Use the model's "
+    "deploy.prototxt, or put an Input layer in place of the data layer."
+)
 
 
 class Net:
@@ -205,7 +209,20 @@ class Net:
             inputs = [self._inputs[i] for i in range(len(self._inputs))]
             if self._engine is None:
                 self._engine = self._loaded_engine([values.shape for values in inputs])
-            return self._engine.run(inputs, wanted)
+            try:
+                return self._engine.run(inputs, wanted)
+            except Error as error:
+                raise Error(f"{error}{self._note_on_shapes(inputs)}") from None
+
+    def _note_on_shapes(self, inputs: list[Array]) -> str:
+        """A pass mostly fails because an input is not the blob that the net was made for."""
+        for values, declared in zip(inputs, self._definition.input_shapes, strict=False):
+            if declared and values.shape != declared:
+                return (
+                    f" setInput was given {values.shape}, and the definition declares {declared}. "
+                    "cv2.dnn.blobFromImage makes such a blob from an image."
+                )
+        return ""
 
     def _loaded_engine(self, shapes: list[Shape]) -> Engine:
         """Layers past those that are asked for, such as a classifier's, may fit only the shapes
@@ -222,10 +239,7 @@ class Net:
 
     def _new_engine(self, shapes: Sequence[Sequence[int]]) -> Engine:
         if not self._input_names:
-            raise Error(
-                "the net has no input. A definition for training reads its data from files: use "
-                "the model's deploy.prototxt."
-            )
+            raise Error(NO_INPUT)
         self._classes |= registered_classes()  # Those that it has run with stay.
         return Engine(self._definition, self._weights, self._classes, shapes)
 
@@ -255,8 +269,10 @@ class Net:
     def _input_index(self, name: str | None) -> int:
         if name in self._input_names:
             return self._input_names.index(name)
-        if name or not self._input_names:
-            hint = suggestion(name or "", self._input_names) or f" It has {self._input_names}."
+        if not self._input_names:
+            raise Error(NO_INPUT)
+        if name:
+            hint = suggestion(name, self._input_names) or f" It has {self._input_names}."
             raise Error(f'the net has no input "{name}".{hint}')
         return 0
 

@@ -1,4 +1,4 @@
-#include "layers/forks/text/lstm_layer.hpp"
+#include "layers/forks/text/ctpn_lstm_layer.hpp"
 
 #include "base/check.hpp"
 #include "framework/lowering.hpp"
@@ -49,6 +49,7 @@ void LstmLayer<Dtype>::Lower(Lowering& g) {
 }
 
 DOPPIO_LAYER(Lstm, kTuned);
+DOPPIO_READS_BLOCKS(Lstm, "lstm_param");  // Which Caffe's LSTM does not.
 DOPPIO_KIND_IF(Lstm, kSurrogateGradient, layer.lstm_param().clipping_threshold() > 0);
 
 }  // namespace caffe
