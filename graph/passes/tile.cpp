@@ -129,25 +129,25 @@ class Tiler {
   }
 
   bool JoinWithProducer(int index) {
-    const Node second = graph_.node(index);
+    const Node& second = graph_.node(index);
     const int between = second.inputs.empty() ? kNoValue : second.inputs[0];
     if (between == kNoValue || graph_.is_given(between) || schedule_.OnlyReader(between) != index) {
       return false;
     }
-    Node first = graph_.node(graph_.producer(between));
-    const auto* const conv = HostOf<ConvOp>(first);
-    if (conv == nullptr || OnlyResult(first) != between) {
+    const Node& producer = graph_.node(graph_.producer(between));
+    const auto* const conv = HostOf<ConvOp>(producer);
+    if (conv == nullptr || OnlyResult(producer) != between) {
       return false;
     }
     const kernels::PoolingGeometry* const windows = MaxPoolWindows(second);
     const bool pools = windows != nullptr && OnlyResult(second) == second.outputs[0];
-    if ((!pools && !(IsDepthwise(second, between) && between == first.outputs[0])) ||
+    if ((!pools && !(IsDepthwise(second, between) && between == producer.outputs[0])) ||
         !kernels::GainsFromTiles(context_, conv->geometry(),
-                                 graph_.type(first.inputs[LinearOp::kFactor]).shape,
-                                 graph_.type(first.inputs[LinearOp::kWeights]).shape)) {
+                                 graph_.type(producer.inputs[LinearOp::kFactor]).shape,
+                                 graph_.type(producer.inputs[LinearOp::kWeights]).shape)) {
       return false;
     }
-    first = WithEpilogueOp::Of(first);
+    Node first = WithEpilogueOp::Of(producer);
     if (WithEpilogueOp::InputOf(&first, WithEpilogueOp::kAddend) != kNoValue) {
       return false;
     }

@@ -29,18 +29,14 @@ class AllocateOp final : public Operation {
 
 // The node that computes `part`, if it is a convolution that could be given a destination.
 std::optional<Node> PlaceableWriter(const Schedule& schedule, const Graph& graph, int part) {
-  if (graph.is_given(part)) {
+  if (graph.is_given(part) || HostOf<ConvOp>(graph.node(graph.producer(part))) == nullptr) {
     return std::nullopt;
   }
-  Node writer = graph.node(graph.producer(part));
-  if (writer.As<ConvOp>() != nullptr) {
-    return WithEpilogueOp::Around(writer, kernels::Elementwise());
-  }
+  Node writer = WithEpilogueOp::Of(graph.node(graph.producer(part)));
   const auto is_read_too = [&](int output) {
     return output != part && !schedule.readers[output].empty();
   };
-  if (HostOf<ConvOp>(writer) == nullptr ||
-      std::any_of(writer.outputs.begin(), writer.outputs.end(), is_read_too) ||
+  if (std::any_of(writer.outputs.begin(), writer.outputs.end(), is_read_too) ||
       WithEpilogueOp::InputOf(&writer, WithEpilogueOp::kAddend) != kNoValue ||
       WithEpilogueOp::InputOf(&writer, WithEpilogueOp::kDestination) != kNoValue) {
     return std::nullopt;
