@@ -67,6 +67,25 @@ void WriteRegionNet(int64_t width, const std::vector<float>& offsets) {
 const std::string kPredictRegions =
     kPredictBoxes + "--input=data=a.png,rois=rois.npy,logits=logits.npy,deltas=deltas.npy ";
 
+TEST_F(ProgramTest, PredictDoesNotDecodeScoresThatArePooledOverTheRegions) {
+  WriteFileAtomically("net.prototxt", R"(
+    input: 'data' input_shape { dim: [1, 3, 64, 64] }
+    input: 'im_info' input_shape { dim: [1, 3] }
+    layer { name: 's' type: 'Convolution' bottom: 'data' top: 's' convolution_param { num_output: 2 kernel_size: 16 stride: 16 } }
+    layer { name: 'o' type: 'Convolution' bottom: 'data' top: 'o' convolution_param { num_output: 4 kernel_size: 16 stride: 16 } }
+    layer { type: 'Proposal' bottom: 's' bottom: 'o' bottom: 'im_info' top: 'rois' proposal_param { ratio: 1 scale: 1 min_size: 1 } }
+    layer { type: 'ROIPooling' bottom: 's' bottom: 'rois' top: 'pooled' roi_pooling_param { pooled_h: 1 pooled_w: 1 } }
+    layer { name: 'b' type: 'InnerProduct' bottom: 'pooled' top: 'offsets' inner_product_param { num_output: 4 } }
+    layer { type: 'Permute' bottom: 'pooled' top: 'columns' permute_param { order: [2, 1, 0, 3] } }
+    layer { type: 'Pooling' bottom: 'columns' top: 'best' pooling_param { global_pooling: true } }
+    layer { type: 'Softmax' bottom: 'best' top: 'scores' })");
+  WriteImage("a.png", Image(64, 64, 3));
+  const auto outputs =
+      nlohmann::json::parse(Output(kPredictBoxes + "--json a.png"))["items"][0]["outputs"];
+  EXPECT_TRUE(outputs.contains("scores"));
+  EXPECT_FALSE(outputs.contains("detections"));
+}
+
 TEST_F(ProgramTest, PredictDecodesEachClassesOwnOffsets) {
   const float twice = std::log(2.0F);
   WriteRegionNet(12, {9, 9, 9, 9, 0.1, 0, 0, twice, 9,   9, 9, 9,  //
