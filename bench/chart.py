@@ -1,4 +1,4 @@
-"""The results as one SVG picture."""
+"""The results as one SVG image."""
 
 from catalog import JOBS
 from report import Comparison

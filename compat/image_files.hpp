@@ -1,4 +1,4 @@
-// Caffe's functions for pictures and their records. The readers log why they failed.
+// Caffe's functions for images and their records. The readers log why they failed.
 #pragma once
 
 #include <string>
@@ -16,7 +16,7 @@ inline bool ReadFileToDatum(const std::string& filename, Datum* datum) {
 
 // Resized if both sizes are positive. With no pixels if the file cannot be read.
 Image ReadImageOrLog(const std::string& filename, int height, int width, bool is_color);
-// With no pixels if the record's bytes are no picture. Throws if it is not encoded.
+// With no pixels if the record's bytes are no image. Throws if it is not encoded.
 Image DecodeImageOrLog(const Datum& datum, ColorMode mode);
 
 // An empty `encoding` stores the pixels; "png", "jpg" or "bmp" a file of that format.

@@ -24,7 +24,7 @@ using Deferred = typename std::conditional<true, T, Later>::type;
 template <typename Mat>
 Image ToImage(const Mat& mat) {
   if (mat.empty() || mat.dims != 2 || mat.depth() != kBytes) {
-    throw Error("the cv::Mat must be a picture of 8-bit channels, and not empty.");
+    throw Error("the cv::Mat must be an image of 8-bit channels, and not empty.");
   }
   Image image(mat.rows, mat.cols, mat.channels());
   for (int y = 0; y < image.height; ++y) {
@@ -55,7 +55,7 @@ Mat ToMat(const Image& image) {
 
 }  // namespace opencv
 
-// These give an empty cv::Mat for what is no picture.
+// These give an empty cv::Mat for what is no image.
 template <typename Mat = cv::Mat>
 Mat ReadImageToCVMat(const std::string& filename, int height, int width, bool is_color = true) {
   return opencv::ToMat<Mat>(ReadImageOrLog(filename, height, width, is_color));

@@ -9,7 +9,7 @@ PIXELS = glob([
     "resample.*",
 ])
 
-# The loops over a picture's pixels.
+# The loops over an image's pixels.
 doppio_library(
     name = "pixels",
     srcs = [file for file in PIXELS if file.endswith(".cpp")],

@@ -1,4 +1,4 @@
-// Changes to a picture's colours, in place. A gray one has no saturation or hue to change.
+// Changes to an image's colours, in place. A gray one has no saturation or hue to change.
 #pragma once
 
 #include "base/random.hpp"
@@ -20,7 +20,7 @@ struct Jitter {
   float hue;
 };
 
-// As torchvision's ColorJitter: contrast and saturation blend with the picture's gray.
+// As torchvision's ColorJitter: contrast and saturation blend with the image's gray.
 void JitterColours(const Jitter& jitter, Random* random, Image* image);
 
 }  // namespace caffe

@@ -5,7 +5,7 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include "base/check.hpp"
-#include "data/picture.hpp"
+#include "data/image_tensor.hpp"
 #include "io/file.hpp"
 #include "io/weights/wire_reader.hpp"
 
@@ -42,7 +42,7 @@ Record RecordAt(db::Cursor* cursor, const std::string& path, ColorMode mode) {
                  "{}: it is damaged, or is not a Datum.", record.place);
   record.costly = datum->encoded();
   record.decode = [datum, mode, labels = LabelsIn(bytes)] {
-    return Example{PictureOf(*datum, mode, datum), labels};
+    return Example{ImageTensorOf(*datum, mode, datum), labels};
   };
   return record;
 }

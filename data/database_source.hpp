@@ -12,11 +12,11 @@
 
 namespace caffe {
 
-// The Datum at the cursor of the database `path`, which decodes to a picture and a label. It
+// The Datum at the cursor of the database `path`, which decodes to an image and a label. It
 // outlasts the cursor's next move.
 Record RecordAt(db::Cursor* cursor, const std::string& path, ColorMode mode);
 
-// The Datum records of a database, as a picture and a label. In the order of their keys it streams;
+// The Datum records of a database, as an image and a label. In the order of their keys it streams;
 // to shuffle, it first reads every key into memory.
 class DatabaseSource : public Source {
  public:

@@ -8,7 +8,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "data/picture.hpp"
+#include "data/image_tensor.hpp"
 #include "data/validation_split.hpp"
 #include "io/file.hpp"
 #include "io/images/image_file.hpp"
@@ -22,14 +22,14 @@ constexpr size_t kSampledImages = 16;
 void WarnOfWhatIsLeftOut(const std::string& path, const ImageFolder& folder) {
   LOG_IF(WARNING, !folder.strays.empty())
       << path << ": leaving out " << Counted(folder.strays.size(), "file") << ", such as "
-      << folder.strays[0] << ". Only pictures in a class's folder are read.";
+      << folder.strays[0] << ". Only images in a class's folder are read.";
   std::vector<bool> used(folder.class_names.size());
   for (const ListedImage& image : folder.images) {
     used[static_cast<size_t>(image.labels[0])] = true;
   }
   for (size_t label = 0; label < used.size(); ++label) {
     LOG_IF(WARNING, !used[label]) << path << ": the class \"" << folder.class_names[label]
-                                  << "\" has no pictures. It keeps the label " << label << ".";
+                                  << "\" has no images. It keeps the label " << label << ".";
   }
 }
 
@@ -46,7 +46,7 @@ ImageListSource::ImageListSource(const ImageDataParameter& param, Phase phase,
   DOPPIO_REQUIRE((param.new_height() == 0) == (param.new_width() == 0),
                  "new_height is {} and new_width is {}. Give both, or neither.", param.new_height(),
                  param.new_width());
-  LOG_IF(INFO, is_folder()) << origin_.list << ": " << Counted(images_.size(), "picture") << " to "
+  LOG_IF(INFO, is_folder()) << origin_.list << ": " << Counted(images_.size(), "image") << " to "
                             << (phase == TRAIN ? "train" : "test") << " on, with "
                             << Counted(class_names_.size(), "class name") << ".";
 }
@@ -155,7 +155,7 @@ Example ImageListSource::Read(const ListedImage& image) const {
     pixels = Resize(pixels, param_.new_height(), param_.new_width());
   }
   const int64_t count = image.labels.size();
-  return {PictureOf(std::move(pixels)),
+  return {ImageTensorOf(std::move(pixels)),
           count > 1 ? Tensor::FromVector({count}, image.labels)
                     : Tensor::Full({}, ElementType::kFloat64, count == 1 ? image.labels[0] : 0)};
 }

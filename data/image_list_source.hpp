@@ -26,7 +26,7 @@ class ImageListSource final : public Source {
   bool has_labels() const { return !images_[0].labels.empty(); }
   // Empty for a list.
   const std::vector<std::string>& class_names() const { return class_names_; }
-  // Whether it gives all the pictures of one class, and then all those of the next.
+  // Whether it gives all the images of one class, and then all those of the next.
   bool IsSortedByClass() const;
   // The first label that `is_wrong`, and where it is listed.
   std::optional<std::pair<double, std::string>> FindLabel(

@@ -78,7 +78,7 @@ void RequireSameFraming(const Feed& inputs, const Feed& targets) {
   RequireMatch(RandomResizingOf(inputs.layer) == RandomResizingOf(targets.layer), inputs,
                "random_resized_crop", "Give both the same, or remove it.");
   RequireMatch(CropMarginsOf(inputs) == CropMarginsOf(targets), inputs, "crop_size",
-               "Give both the same, with pictures of one size.");
+               "Give both the same, with images of one size.");
 }
 
 void RequireValuesKept(const Feed& targets) {

@@ -10,12 +10,12 @@ namespace {
 
 // `step` is the distance between a row's pixels. As a constant, it lets the loops use vectors.
 template <typename In, typename Out, typename Step>
-void NormalizeRows(const Tensor& picture, Step step, const Tensor& mean, Out scale, bool mirror,
+void NormalizeRows(const Tensor& image, Step step, const Tensor& mean, Out scale, bool mirror,
                    const Tensor& out) {
   const auto row = [](auto* first, const Tensor& tensor, int64_t channel, int64_t y) {
     return first + channel * tensor.strides()[0] + y * tensor.strides()[1];
   };
-  const In* const pixels = picture.data<In>();
+  const In* const pixels = image.data<In>();
   const Out* const means = mean.data<Out>();
   Out* const results = out.data<Out>();
   const Shape& shape = out.shape();
@@ -23,7 +23,7 @@ void NormalizeRows(const Tensor& picture, Step step, const Tensor& mean, Out sca
   const bool one_mean = mean.strides()[2] == 0;
   for (int64_t channel = 0; channel < shape[0]; ++channel) {
     for (int64_t y = 0; y < shape[1]; ++y) {
-      const In* __restrict from = row(pixels, picture, channel, y);
+      const In* __restrict from = row(pixels, image, channel, y);
       const Out* __restrict less = row(means, mean, channel, y);
       Out* __restrict to = row(results, out, channel, y);
       if (one_mean) {
@@ -43,26 +43,26 @@ void NormalizeRows(const Tensor& picture, Step step, const Tensor& mean, Out sca
 }
 
 template <typename In, typename Out>
-void NormalizeAs(const Tensor& picture, const Tensor& mean, Out scale, bool mirror,
+void NormalizeAs(const Tensor& image, const Tensor& mean, Out scale, bool mirror,
                  const Tensor& out) {
-  const int64_t step = picture.strides()[2];
+  const int64_t step = image.strides()[2];
   if (step == 1) {
-    NormalizeRows<In>(picture, std::integral_constant<int64_t, 1>(), mean, scale, mirror, out);
+    NormalizeRows<In>(image, std::integral_constant<int64_t, 1>(), mean, scale, mirror, out);
   } else {
-    NormalizeRows<In>(picture, step, mean, scale, mirror, out);
+    NormalizeRows<In>(image, step, mean, scale, mirror, out);
   }
 }
 
 }  // namespace
 
-void Normalize(const Tensor& picture, const Tensor& mean, double scale, bool mirror,
+void Normalize(const Tensor& image, const Tensor& mean, double scale, bool mirror,
                const Tensor& out) {
   VisitReal(out.type(), [&](auto zero) {
     using Out = decltype(zero);
-    if (picture.type() == ElementType::kUint8) {
-      NormalizeAs<uint8_t, Out>(picture, mean, scale, mirror, out);
+    if (image.type() == ElementType::kUint8) {
+      NormalizeAs<uint8_t, Out>(image, mean, scale, mirror, out);
     } else {
-      const Tensor real = picture.type() == out.type() ? picture : picture.To(out.type());
+      const Tensor real = image.type() == out.type() ? image : image.To(out.type());
       NormalizeAs<Out, Out>(real, mean, scale, mirror, out);
     }
   });

@@ -5,10 +5,10 @@
 
 namespace caffe {
 
-// out = (picture - mean) * scale, then flipped left to right if `mirror`. All are (C, H, W).
-// `picture` has any type and strides. `out` is real, and its rows have no gaps. `mean` has the type
+// out = (image - mean) * scale, then flipped left to right if `mirror`. All are (C, H, W).
+// `image` has any type and strides. `out` is real, and its rows have no gaps. `mean` has the type
 // of `out`, and its rows have no gaps or repeat one value.
-void Normalize(const Tensor& picture, const Tensor& mean, double scale, bool mirror,
+void Normalize(const Tensor& image, const Tensor& mean, double scale, bool mirror,
                const Tensor& out);
 
 }  // namespace caffe

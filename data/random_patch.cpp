@@ -24,10 +24,10 @@ void CheckPatchRanges(const char* name, const Options& param) {
 
 // Undefined if none of a few tries fits.
 template <typename Options>
-Tensor DrawPatch(const Tensor& picture, const Options& param, Random* random) {
+Tensor DrawPatch(const Tensor& image, const Options& param, Random* random) {
   constexpr int kTries = 10;
-  const auto rows = static_cast<double>(picture.size(1));
-  const auto columns = static_cast<double>(picture.size(2));
+  const auto rows = static_cast<double>(image.size(1));
+  const auto columns = static_cast<double>(image.size(2));
   for (int i = 0; i < kTries; ++i) {
     const double area = rows * columns * Between(param.min_area(), param.max_area(), random);
     const double ratio = std::exp(double{
@@ -37,17 +37,17 @@ Tensor DrawPatch(const Tensor& picture, const Options& param, Random* random) {
     if (height >= 1 && height <= rows && width >= 1 && width <= columns) {
       const int64_t top = random->Below(std::llround(rows - height) + 1);
       const int64_t left = random->Below(std::llround(columns - width) + 1);
-      return picture.Slice(1, top, std::llround(height)).Slice(2, left, std::llround(width));
+      return image.Slice(1, top, std::llround(height)).Slice(2, left, std::llround(width));
     }
   }
   return {};
 }
 
 // At most `length` along `axis`, and at least 1.
-Tensor MiddleOf(const Tensor& picture, int axis, double length) {
-  const int64_t size = picture.size(axis);
+Tensor MiddleOf(const Tensor& image, int axis, double length) {
+  const int64_t size = image.size(axis);
   const int64_t kept = std::llround(std::clamp<double>(length, 1, size));
-  return picture.Slice(axis, (size - kept) / 2, kept);
+  return image.Slice(axis, (size - kept) / 2, kept);
 }
 
 }  // namespace
@@ -63,17 +63,17 @@ void CheckPatches(const RandomErasingParameter& param) {
                  param.probability());
 }
 
-Tensor RandomPart(const Tensor& picture, const RandomResizedCropParameter& param, Random* random) {
-  if (Tensor patch = DrawPatch(picture, param, random); patch.defined()) {
+Tensor RandomPart(const Tensor& image, const RandomResizedCropParameter& param, Random* random) {
+  if (Tensor patch = DrawPatch(image, param, random); patch.defined()) {
     return patch;
   }
-  const Tensor rows = MiddleOf(picture, 1, picture.size(2) / double{param.min_aspect_ratio()});
-  return MiddleOf(rows, 2, picture.size(1) * double{param.max_aspect_ratio()});
+  const Tensor rows = MiddleOf(image, 1, image.size(2) / double{param.min_aspect_ratio()});
+  return MiddleOf(rows, 2, image.size(1) * double{param.max_aspect_ratio()});
 }
 
-void EraseAtRandom(const Tensor& picture, const RandomErasingParameter& param, Random* random) {
+void EraseAtRandom(const Tensor& image, const RandomErasingParameter& param, Random* random) {
   const Tensor patch =
-      Happens(param.probability(), random) ? DrawPatch(picture, param, random) : Tensor();
+      Happens(param.probability(), random) ? DrawPatch(image, param, random) : Tensor();
   if (patch.defined()) {
     patch.Fill(0);
   }

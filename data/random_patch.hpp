@@ -10,11 +10,11 @@ namespace caffe {
 void CheckPatches(const RandomResizedCropParameter& param);
 void CheckPatches(const RandomErasingParameter& param);
 
-// A view of part of `picture`, (C, H, W). If no drawn rectangle fits, the largest middle part that
+// A view of part of `image`, (C, H, W). If no drawn rectangle fits, the largest middle part that
 // has an allowed shape.
-Tensor RandomPart(const Tensor& picture, const RandomResizedCropParameter& param, Random* random);
+Tensor RandomPart(const Tensor& image, const RandomResizedCropParameter& param, Random* random);
 
-// Perhaps sets a part of `picture` to zero.
-void EraseAtRandom(const Tensor& picture, const RandomErasingParameter& param, Random* random);
+// Perhaps sets a part of `image` to zero.
+void EraseAtRandom(const Tensor& image, const RandomErasingParameter& param, Random* random);
 
 }  // namespace caffe

@@ -72,15 +72,15 @@ void BlendColumns(const float* row, const std::vector<Footprint>& columns, int c
 }
 
 // (H, W, C), with no gaps within a row.
-Tensor RowsOfPixels(const Tensor& picture) {
-  const Tensor pixels = picture.Permute({1, 2, 0});
+Tensor RowsOfPixels(const Tensor& tensor) {
+  const Tensor pixels = tensor.Permute({1, 2, 0});
   return pixels.Slice(0, 0, 1).Is(Layout::kPlain) ? pixels : pixels.Clone();
 }
 
 }  // namespace
 
-Image Resample(const Tensor& picture, int height, int width, ResampleFilter filter) {
-  const Tensor source = RowsOfPixels(picture);
+Image Resample(const Tensor& tensor, int height, int width, ResampleFilter filter) {
+  const Tensor source = RowsOfPixels(tensor);
   Image image(height, width, static_cast<int>(source.size(2)));
   const std::vector<Footprint> columns = Footprints(source.size(1), width, filter);
   std::vector<float> blended(source.size(1) * image.channels);

@@ -9,8 +9,8 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "data/colours.hpp"
+#include "data/image_tensor.hpp"
 #include "data/normalize.hpp"
-#include "data/picture.hpp"
 #include "data/random_patch.hpp"
 #include "data/resample.hpp"
 #include "io/arrays/npy.hpp"
@@ -37,7 +37,7 @@ Tensor ReadMeanFile(const std::string& path) {
   const Tensor mean = ReadMeanArray(path);
   const Shape shape = mean.shape().Trimmed();
   DOPPIO_REQUIRE(shape.rank() <= 3 && shape.count() > 0,
-                 "{}: the mean is {}, not one picture. Make it with compute_image_mean.", path,
+                 "{}: the mean is {}, not one image. Make it with compute_image_mean.", path,
                  mean.shape());
   return mean.Reshape(Shape::Filled(3 - shape.rank(), 1).Append(shape));
 }
@@ -54,7 +54,7 @@ Tensor MeanOf(const TransformationParameter& param, const std::string& definitio
                                    {param.mean_value().begin(), param.mean_value().end()});
 }
 
-Shape PictureShape(const Shape& item) {
+Shape ImageShape(const Shape& item) {
   switch (item.rank()) {
     case 0:
       return {1, 1, 1};
@@ -139,22 +139,22 @@ ColorMode Transformation::color_mode() const {
   return param_.force_gray() ? ColorMode::kGray : ColorMode::kUnchanged;
 }
 
-Shape Transformation::ResizedShape(const Shape& picture) const {
+Shape Transformation::ResizedShape(const Shape& tensor) const {
   const int64_t least = param_.has_random_resized_crop() ? param_.crop_size() : 0;
   const int64_t side = std::max<int64_t>(param_.resize_shorter(), least);
   if (side == 0) {
-    return picture;
+    return tensor;
   }
-  const int64_t shorter = std::min(picture[1], picture[2]);
-  const int64_t longer = crops_at_random_scale() ? shorter : std::max(picture[1], picture[2]);
+  const int64_t shorter = std::min(tensor[1], tensor[2]);
+  const int64_t longer = crops_at_random_scale() ? shorter : std::max(tensor[1], tensor[2]);
   DOPPIO_REQUIRE(shorter > 0 && 1.0 * side * longer / shorter <= kLongestResizedSide,
-                 "a picture of {} x {} cannot be resized so that its shorter side is {}, as no "
+                 "an image of {} x {} cannot be resized so that its shorter side is {}, as no "
                  "side may be above {}.",
-                 picture[1], picture[2], side, kLongestResizedSide);
+                 tensor[1], tensor[2], side, kLongestResizedSide);
   if (crops_at_random_scale()) {
-    return {picture[0], least, least};
+    return {tensor[0], least, least};
   }
-  return {picture[0], picture[1] * side / shorter, picture[2] * side / shorter};
+  return {tensor[0], tensor[1] * side / shorter, tensor[2] * side / shorter};
 }
 
 void Transformation::CheckChannels(int64_t channels) const {
@@ -167,7 +167,7 @@ void Transformation::CheckChannels(int64_t channels) const {
         given == 3 && channels == 1 ? " For gray images among colour ones, add force_color." : "");
   }
   DOPPIO_REQUIRE(channels == 1 || channels == 3 || (!param_.rgb() && !param_.has_color_jitter()),
-                 "rgb and color_jitter are for one channel or three, but the picture has {}. Add "
+                 "rgb and color_jitter are for one channel or three, but the image has {}. Add "
                  "force_color.",
                  channels);
 }
@@ -175,27 +175,27 @@ void Transformation::CheckChannels(int64_t channels) const {
 Shape Transformation::ResultShape(const Shape& item) const {
   DOPPIO_REQUIRE(
       item.rank() == 2 || item.rank() == 3 || (!NeedsImage(param_) && !param_.has_random_erasing()),
-      "resizing, color_jitter and random_erasing are for pictures, but an item is {}.", item);
-  const Shape picture = ResizedShape(PictureShape(item));
+      "resizing, color_jitter and random_erasing are for images, but an item is {}.", item);
+  const Shape tensor = ResizedShape(ImageShape(item));
   const int64_t crop = param_.crop_size();
   DOPPIO_REQUIRE(item.rank() == 2 || item.rank() == 3 || (crop == 0 && !param_.mirror()),
-                 "crop_size and mirror are for pictures, but an item is {}.", item);
-  DOPPIO_REQUIRE(crop <= picture[1] && crop <= picture[2],
-                 "crop_size is {}, but the picture is only {} x {}. Crop less, or resize the "
-                 "pictures.",
-                 crop, picture[1], picture[2]);
+                 "crop_size and mirror are for images, but an item is {}.", item);
+  DOPPIO_REQUIRE(crop <= tensor[1] && crop <= tensor[2],
+                 "crop_size is {}, but the image is only {} x {}. Crop less, or resize the "
+                 "images.",
+                 crop, tensor[1], tensor[2]);
   if (param_.has_mean_file()) {
-    DOPPIO_REQUIRE(mean_.shape() == picture,
-                   "the mean in {} is {}, but the picture is {}. Compute the mean of these "
-                   "pictures, or use mean_value.",
-                   param_.mean_file(), mean_.shape(), picture);
+    DOPPIO_REQUIRE(mean_.shape() == tensor,
+                   "the mean in {} is {}, but the image is {}. Compute the mean of these "
+                   "images, or use mean_value.",
+                   param_.mean_file(), mean_.shape(), tensor);
   }
-  CheckChannels(picture[0]);
+  CheckChannels(tensor[0]);
   if (crop == 0 && param_.resize_shorter() == 0) {
     return item;
   }
-  return item.With(item.rank() - 2, crop > 0 ? crop : picture[1])
-      .With(item.rank() - 1, crop > 0 ? crop : picture[2]);
+  return item.With(item.rank() - 2, crop > 0 ? crop : tensor[1])
+      .With(item.rank() - 1, crop > 0 ? crop : tensor[2]);
 }
 
 Shape Transformation::CropMargins(const Shape& item) const {
@@ -204,43 +204,43 @@ Shape Transformation::CropMargins(const Shape& item) const {
     return {0, 0};
   }
   if (crops_at_random_scale()) {
-    return PictureShape(item).Sub(1);
+    return ImageShape(item).Sub(1);
   }
-  const Shape picture = ResizedShape(PictureShape(item));
-  return {picture[1] - crop, picture[2] - crop};
+  const Shape tensor = ResizedShape(ImageShape(item));
+  return {tensor[1] - crop, tensor[2] - crop};
 }
 
-Tensor Transformation::Resized(const Tensor& picture, Random* random) const {
-  const Shape shape = ResizedShape(picture.shape());
+Tensor Transformation::Resized(const Tensor& tensor, Random* random) const {
+  const Shape shape = ResizedShape(tensor.shape());
   const Tensor part =
-      crops_at_random_scale() ? RandomPart(picture, param_.random_resized_crop(), random) : picture;
+      crops_at_random_scale() ? RandomPart(tensor, param_.random_resized_crop(), random) : tensor;
   if (part.shape() == shape) {
     return part;
   }
-  return PictureOf(Resample(part, static_cast<int>(shape[1]), static_cast<int>(shape[2])));
+  return ImageTensorOf(Resample(part, static_cast<int>(shape[1]), static_cast<int>(shape[2])));
 }
 
-Tensor Transformation::Recoloured(Tensor picture, Random* random) const {
+Tensor Transformation::Recoloured(Tensor tensor, Random* random) const {
   if (phase_ == TRAIN && param_.has_color_jitter()) {
     const ColorJitterParameter& jitter = param_.color_jitter();
-    Image image = ImageFrom(picture);
+    Image image = ImageFrom(tensor);
     JitterColours({jitter.brightness(), jitter.contrast(), jitter.saturation(), jitter.hue()},
                   random, &image);
-    picture = PictureOf(std::move(image));
+    tensor = ImageTensorOf(std::move(image));
   }
-  return param_.rgb() ? picture.Every(0, picture.size(0) - 1, -1, picture.size(0)) : picture;
+  return param_.rgb() ? tensor.Every(0, tensor.size(0) - 1, -1, tensor.size(0)) : tensor;
 }
 
-void Transformation::Standardize(const Tensor& picture, const Tensor& mean, bool mirror,
+void Transformation::Standardize(const Tensor& tensor, const Tensor& mean, bool mirror,
                                  const Tensor& result) const {
   const double scale = param_.scale();
   if (param_.std_value_size() <= 1) {
-    Normalize(picture, mean, param_.std_value().empty() ? scale : scale / param_.std_value(0),
+    Normalize(tensor, mean, param_.std_value().empty() ? scale : scale / param_.std_value(0),
               mirror, result);
     return;
   }
   for (int c = 0; c < param_.std_value_size(); ++c) {
-    Normalize(picture.Slice(0, c, 1), mean.Slice(0, c, 1), scale / param_.std_value(c), mirror,
+    Normalize(tensor.Slice(0, c, 1), mean.Slice(0, c, 1), scale / param_.std_value(c), mirror,
               result.Slice(0, c, 1));
   }
 }
@@ -253,25 +253,25 @@ void Transformation::Apply(const Tensor& item, Random random, const Tensor& resu
       "transform_param.",
       Counted(shape[0], "channel"), result.size(0));
   DOPPIO_REQUIRE(shape == result.shape(),
-                 "it gives {}, where the batch holds items of {}. Resize the pictures, crop them "
+                 "it gives {}, where the batch holds items of {}. Resize the images, crop them "
                  "with resize_shorter and crop_size, or use a batch_size of 1.",
                  shape, result.shape());
   DOPPIO_REQUIRE(item.type() == ElementType::kUint8 || !NeedsImage(param_),
-                 "resizing and color_jitter are for pictures of bytes, but this one is of {}.",
+                 "resizing and color_jitter are for images of bytes, but this one is of {}.",
                  NameOf(item.type()));
   const bool mirror = random.Below(2) == 1 && param_.mirror();
-  Tensor picture = Resized(item.Reshape(PictureShape(item.shape())), &random);
-  Tensor mean = mean_.Broadcast(picture.shape());
+  Tensor tensor = Resized(item.Reshape(ImageShape(item.shape())), &random);
+  Tensor mean = mean_.Broadcast(tensor.shape());
   if (const int64_t crop = param_.crop_size()) {
     for (const int axis : {1, 2}) {
-      const int64_t spare = picture.size(axis) - crop;
+      const int64_t spare = tensor.size(axis) - crop;
       const int64_t start = phase_ == TRAIN ? random.Below(spare + 1) : spare / 2;
-      picture = picture.Slice(axis, start, crop);
+      tensor = tensor.Slice(axis, start, crop);
       mean = mean.Slice(axis, start, crop);
     }
   }
-  const Tensor out = result.Reshape(picture.shape());
-  Standardize(Recoloured(picture, &random), mean, mirror, out);
+  const Tensor out = result.Reshape(tensor.shape());
+  Standardize(Recoloured(tensor, &random), mean, mirror, out);
   if (phase_ == TRAIN && param_.has_random_erasing()) {
     EraseAtRandom(out, param_.random_erasing(), &random);
   }

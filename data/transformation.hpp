@@ -29,19 +29,19 @@ class Transformation {
   // Throws if the options do not fit an item of this shape.
   Shape ResultShape(const Shape& item) const;
   // What a random crop of this item depends on, besides the stream and the options: the rows and
-  // columns that it may move by, or those of the picture for random_resized_crop. Else zeros.
+  // columns that it may move by, or those of the image for random_resized_crop. Else zeros.
   Shape CropMargins(const Shape& item) const;
   // `result` is plain. The same arguments give the same result.
   void Apply(const Tensor& item, Random random, const Tensor& result) const;
 
  private:
   bool crops_at_random_scale() const { return phase_ == TRAIN && param_.has_random_resized_crop(); }
-  // Of a (C, H, W) picture, before the crop.
-  Shape ResizedShape(const Shape& picture) const;
+  // Of a (C, H, W) image, before the crop.
+  Shape ResizedShape(const Shape& tensor) const;
   void CheckChannels(int64_t channels) const;
-  Tensor Resized(const Tensor& picture, Random* random) const;
-  Tensor Recoloured(Tensor picture, Random* random) const;
-  void Standardize(const Tensor& picture, const Tensor& mean, bool mirror,
+  Tensor Resized(const Tensor& tensor, Random* random) const;
+  Tensor Recoloured(Tensor tensor, Random* random) const;
+  void Standardize(const Tensor& tensor, const Tensor& mean, bool mirror,
                    const Tensor& result) const;
 
   TransformationParameter param_;

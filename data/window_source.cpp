@@ -6,8 +6,8 @@
 
 #include "base/check.hpp"
 #include "base/visit_type.hpp"
+#include "data/image_tensor.hpp"
 #include "data/normalize.hpp"
-#include "data/picture.hpp"
 #include "io/file.hpp"
 
 namespace caffe {
@@ -63,14 +63,13 @@ void FlipLeftToRight(Image* image) {
   }
 }
 
-// The middle of a mean picture, or the mean values, as (channels, crop, crop).
-Tensor MeanOfCrop(const Tensor& mean, bool is_picture, int64_t channels, int64_t crop) {
+// The middle of a mean image, or the mean values, as (channels, crop, crop).
+Tensor MeanOfCrop(const Tensor& mean, bool is_image, int64_t channels, int64_t crop) {
   const Shape shape = {channels, crop, crop};
-  DOPPIO_REQUIRE(is_picture
-                     ? mean.size(0) == channels && std::min(mean.size(1), mean.size(2)) >= crop
-                     : mean.size(0) == channels || mean.size(0) == 1,
+  DOPPIO_REQUIRE(is_image ? mean.size(0) == channels && std::min(mean.size(1), mean.size(2)) >= crop
+                          : mean.size(0) == channels || mean.size(0) == 1,
                  "the mean is {}, which does not cover a window of {}.", mean.shape(), shape);
-  if (!is_picture) {
+  if (!is_image) {
     return mean.Broadcast(shape);
   }
   // Caffe takes the margin of the width for both axes.
@@ -194,7 +193,7 @@ Tensor WindowSource::Warp(const ListedWindow& window, bool mirror) {
     return whole.Slice(1, rows.offset, rows.size).Slice(2, columns.offset, columns.size);
   };
   Tensor crop = Tensor::Full(mean_.shape(), mean_.type(), 0);
-  Normalize(PictureOver(warped), covered(mean_), param_.scale(), false, covered(crop));
+  Normalize(ImageTensorOver(warped), covered(mean_), param_.scale(), false, covered(crop));
   return crop;
 }
 

@@ -13,7 +13,7 @@
 namespace caffe {
 
 // Random windows from R-CNN's file, each warped to a square, with its class. A batch has the
-// background windows first. The pictures need no further transformation: their padding has to be
+// background windows first. The images need no further transformation: their padding has to be
 // zero after the mean is subtracted.
 class WindowSource final : public Source {
  public:

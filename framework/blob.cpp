@@ -100,7 +100,7 @@ Blob<Dtype>::Blob(int num, int channels, int height, int width) : Blob() {
 template <typename Dtype>
 void Blob<Dtype>::Resize(const Shape& dims) {
   const int64_t count = dims.count();
-  foreseen_ = Foreseen::kShape;
+  shape_knowledge_ = ShapeKnowledge::kShape;
   if (dims == dims_ && count == count_) {
     return;
   }

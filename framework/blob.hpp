@@ -13,7 +13,7 @@ class BlobProto;
 class BlobShape;
 
 // How much of a blob a net knows from the shapes of its inputs, before it runs.
-enum class Foreseen {
+enum class ShapeKnowledge {
   kNothing,  // Its shape depends on data. It has that of the last pass, or none.
   kShape,
   kData,  // Its few elements too, as for the sizes of another blob. Reshape sets them.
@@ -37,8 +37,8 @@ class Blob {
   const Shape& dims() const { return dims_; }
   void Resize(const Shape& dims);
   // Resize makes it kShape.
-  Foreseen foreseen() const { return foreseen_; }
-  void set_foreseen(Foreseen foreseen) { foreseen_ = foreseen; }
+  ShapeKnowledge shape_knowledge() const { return shape_knowledge_; }
+  void set_shape_knowledge(ShapeKnowledge foreseen) { shape_knowledge_ = foreseen; }
 
   void Reshape(const vector<int>& shape) { Resize(Shape(shape)); }
   void Reshape(int num, int channels, int height, int width) {
@@ -159,7 +159,7 @@ class Blob {
   mutable Tensor gpu_shape_;  // Made on demand.
   int64_t count_ = 0;
   ElementType type_ = ElementTypeOf<Dtype>();
-  Foreseen foreseen_ = Foreseen::kShape;
+  ShapeKnowledge shape_knowledge_ = ShapeKnowledge::kShape;
 };
 
 }  // namespace caffe

@@ -42,7 +42,7 @@ CompileOptions OptionsAlone(const Context& context) {
 template <typename Dtype>
 void LayerAlone<Dtype>::Reshape() const {
   Segment<Dtype> segment = SegmentOf(*this, vector<bool>(bottom.size()));
-  ForeseeTops(&segment);
+  InferTops(&segment);
 }
 
 template <typename Dtype>

@@ -42,12 +42,12 @@ void Layer<Dtype>::SetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   CheckBlobCounts(bottom, top);
   LayerSetUp(bottom, top);
   if (std::none_of(bottom.begin(), bottom.end(), [](const Blob<Dtype>* blob) {
-        return blob->foreseen() == Foreseen::kNothing;
+        return blob->shape_knowledge() == ShapeKnowledge::kNothing;
       })) {
     Reshape(bottom, top);
   } else {  // It gets its shapes when it runs.
     for (Blob<Dtype>* blob : top) {
-      blob->set_foreseen(Foreseen::kNothing);
+      blob->set_shape_knowledge(ShapeKnowledge::kNothing);
     }
   }
   const size_t weights = layer_param_.loss_weight_size();

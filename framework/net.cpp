@@ -96,7 +96,7 @@ void Net<Dtype>::Reshape() {
     const Blobs<Dtype>& bottom = parts_.bottoms[layer];
     const Blobs<Dtype>& top = parts_.tops[layer];
     const bool has_shapes = std::none_of(bottom.begin(), bottom.end(), [](const Blob<Dtype>* blob) {
-      return blob->foreseen() == Foreseen::kNothing;
+      return blob->shape_knowledge() == ShapeKnowledge::kNothing;
     });
     if (has_shapes) {
       InLayer(parts_.definition(layer), [&] { parts_.layers[layer]->Reshape(bottom, top); });
@@ -104,8 +104,9 @@ void Net<Dtype>::Reshape() {
     // Only running an opaque layer tells its tops' elements.
     for (Blob<Dtype>* blob : top) {
       if (!has_shapes || !parts_.facts[layer].lowers) {
-        blob->set_foreseen(
-            std::min(blob->foreseen(), has_shapes ? Foreseen::kShape : Foreseen::kNothing));
+        blob->set_shape_knowledge(
+            std::min(blob->shape_knowledge(),
+                     has_shapes ? ShapeKnowledge::kShape : ShapeKnowledge::kNothing));
       }
     }
   }

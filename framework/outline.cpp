@@ -12,12 +12,12 @@ namespace caffe {
 namespace {
 
 // Takes back all that this thread draws while it lives.
-class UndrawnScope {
+class RandomStateGuard {
  public:
-  UndrawnScope() = default;
-  UndrawnScope(const UndrawnScope&) = delete;
-  UndrawnScope& operator=(const UndrawnScope&) = delete;
-  ~UndrawnScope() {
+  RandomStateGuard() = default;
+  RandomStateGuard(const RandomStateGuard&) = delete;
+  RandomStateGuard& operator=(const RandomStateGuard&) = delete;
+  ~RandomStateGuard() {
     Caffe::random() = stream_;
     *caffe_rng() = twister_;
   }
@@ -44,7 +44,7 @@ void CheckInPlace(const LayerParameter& param, const vector<TensorOutline>& inpu
 
 template <typename Dtype>
 LayerOutline SetUpAlone(const LayerParameter& param, const vector<TensorOutline>& inputs) {
-  const UndrawnScope undrawn;
+  const RandomStateGuard undrawn;
   const shared_ptr<Layer<Dtype>> layer = LayerRegistry<Dtype>::CreateLayer(param);
   std::deque<Blob<Dtype>> blobs;
   Blobs<Dtype> bottom;

@@ -49,7 +49,7 @@ Annotations ReadVocAnnotations(const std::string& path,
 void CheckAnnotations(const Annotations& annotations, float height, float width);
 
 // For an image of this size: with the boxes in fractions of it, and grouped by label. It has no
-// picture. Throws as CheckAnnotations does.
+// image. Throws as CheckAnnotations does.
 AnnotatedDatum ToAnnotatedDatum(const Annotations& annotations, float height, float width);
 
 }  // namespace caffe

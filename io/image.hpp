@@ -1,4 +1,4 @@
-// Pictures, read and resized as OpenCV does it, since that is what Caffe's models were trained on.
+// Images, read and resized as OpenCV does it, since that is what Caffe's models were trained on.
 // Any thread may call these functions, and each runs on the caller's alone.
 #pragma once
 
@@ -51,7 +51,7 @@ void WriteImage(const std::string& path, const Image& image,
 // Bilinear, as cv::resize with INTER_LINEAR.
 Image Resize(const Image& image, int height, int width);
 
-// The picture in a record of bytes. `mode` applies only if the record is encoded.
+// The image in a record of bytes. `mode` applies only if the record is encoded.
 Image ImageOf(const Datum& datum, ColorMode mode = ColorMode::kUnchanged);
 // Stores the pixels, not encoded. The record's label stays.
 void ToDatum(const Image& image, Datum* datum);

@@ -137,7 +137,7 @@ LayerSketch SketchOfLayer(const LayerParameter& layer) {
 void AddSizes(const Net<float>& net, int index, LayerSketch* sketch) {
   Layer<float>& layer = *net.layers()[index];
   for (const Blob<float>* top : net.top_vecs()[index]) {
-    if (top->foreseen() != Foreseen::kNothing) {
+    if (top->shape_knowledge() != ShapeKnowledge::kNothing) {
       sketch->top_shapes.push_back(top->dims());
     }
   }

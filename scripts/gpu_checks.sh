@@ -74,7 +74,7 @@ check_reference() {
   suites "device layers nets solvers"
 }
 
-# On the bundle's 6,000 pictures, the CPU reaches 0.88.
+# On the bundle's 6,000 images, the CPU reaches 0.88.
 check_lenet() {
   local example=$PWD/examples/fashion_mnist doppio=$PWD/bin/doppio data=$PWD/fashion-mnist
   cd "$(mktemp -d -p "$PWD")"

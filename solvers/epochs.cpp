@@ -156,7 +156,7 @@ SolverParameter InIterations(SolverParameter solver, int64_t epoch_length) {
 }
 
 template <typename Dtype>
-WholePass::WholePass(const Net<Dtype>& net) {
+FullTestPass::FullTestPass(const Net<Dtype>& net) {
   const vector<CountedSource> sources = CountedSourcesOf(net);
   DOPPIO_REQUIRE(sources.size() == 1,
                  "the net needs one Data, ImageData or HDF5Data layer, but it has {}.",
@@ -176,23 +176,24 @@ WholePass::WholePass(const Net<Dtype>& net) {
 }
 
 template <typename Dtype>
-WholePass::WholePass(const SolverParameter& solver, const Net<Dtype>& net) try : WholePass(net) {
+FullTestPass::FullTestPass(const SolverParameter& solver, const Net<Dtype>& net) try
+    : FullTestPass(net) {
 } catch (const Error& error) {
   throw error.At("with no test_iter, a test reads each record once")
       .At(PlaceOf(solver, "test_net"))
       .WithAdvice("Or give one test_iter for each test net.");
 }
 
-int WholePass::batches() const {
+int FullTestPass::batches() const {
   return static_cast<int>(std::min<int64_t>((records_ + batch_size_ - 1) / batch_size_, INT_MAX));
 }
 
-double WholePass::ShareOf(int batch) const {
+double FullTestPass::ShareOf(int batch) const {
   return static_cast<double>(std::min(records_ - batch * batch_size_, batch_size_)) / batch_size_;
 }
 
 template <typename Dtype>
-Dtype WholePass::ForwardRemainder(Net<Dtype>* net) const {
+Dtype FullTestPass::ForwardRemainder(Net<Dtype>* net) const {
   const Dtype loss = net->ForwardTo(layer_);
   const Blobs<Dtype>& tops = net->top_vecs()[layer_];
   const bool lists_objects = IsKind(net->layers()[layer_]->layer_param(), LayerKind::kBoxSource);
@@ -211,11 +212,11 @@ template int64_t EpochLength(const SolverParameter&, const Net<float>&);
 template int64_t EpochLength(const SolverParameter&, const Net<double>&);
 template int64_t BatchSizeOf(const Net<float>&);
 template int64_t BatchSizeOf(const Net<double>&);
-template WholePass::WholePass(const Net<float>&);
-template WholePass::WholePass(const Net<double>&);
-template WholePass::WholePass(const SolverParameter&, const Net<float>&);
-template WholePass::WholePass(const SolverParameter&, const Net<double>&);
-template float WholePass::ForwardRemainder(Net<float>*) const;
-template double WholePass::ForwardRemainder(Net<double>*) const;
+template FullTestPass::FullTestPass(const Net<float>&);
+template FullTestPass::FullTestPass(const Net<double>&);
+template FullTestPass::FullTestPass(const SolverParameter&, const Net<float>&);
+template FullTestPass::FullTestPass(const SolverParameter&, const Net<double>&);
+template float FullTestPass::ForwardRemainder(Net<float>*) const;
+template double FullTestPass::ForwardRemainder(Net<double>*) const;
 
 }  // namespace caffe

@@ -25,14 +25,14 @@ void ClearTwinOf(const string& option, SolverParameter* solver);
 
 // A test that reads each record of its net once. The last batch is cut to the records that are
 // left, and the next test goes on from where that batch ended.
-class WholePass {
+class FullTestPass {
  public:
   // Throws unless the net reads one source of a known size. For before the net runs.
   template <typename Dtype>
-  explicit WholePass(const Net<Dtype>& net);
+  explicit FullTestPass(const Net<Dtype>& net);
   // The same, with errors that advise a test_iter for `solver`.
   template <typename Dtype>
-  WholePass(const SolverParameter& solver, const Net<Dtype>& net);
+  FullTestPass(const SolverParameter& solver, const Net<Dtype>& net);
 
   int batches() const;
   // The size of batch number `batch`, as a share of a whole one.

@@ -9,27 +9,27 @@ DEFINE_string(backend, "lmdb", "The kind of database: lmdb or leveldb");
 
 namespace caffe {
 
-LabelledPictures ReadMnist(const std::string& images_path, const std::string& labels_path) {
+InMemoryImages ReadMnist(const std::string& images_path, const std::string& labels_path) {
   const Tensor images = ReadIdx(images_path);
   const Tensor labels = ReadIdx(labels_path);
   DOPPIO_REQUIRE(images.rank() == 3 && images.type() == ElementType::kUint8 && images.count() > 0,
-                 "{}: it holds {} of {}, not pictures of bytes. Give the images first, then the "
+                 "{}: it holds {} of {}, not images of bytes. Give the images first, then the "
                  "labels.",
                  images_path, images.shape(), NameOf(images.type()));
   DOPPIO_REQUIRE(labels.shape() == Shape{images.size(0)},
-                 "{}: it holds {} values, not a label for each of the {} pictures in {}.",
+                 "{}: it holds {} values, not a label for each of the {} images in {}.",
                  labels_path, labels.shape(), images.size(0), images_path);
   return {images.Reshape({images.size(0), 1, images.size(1), images.size(2)}),
           labels.To(ElementType::kInt32)};
 }
 
-Datum RecordOf(const LabelledPictures& set, int64_t index) {
-  const Tensor picture = set.pictures.Slice(0, index, 1);
+Datum RecordOf(const InMemoryImages& set, int64_t index) {
+  const Tensor image = set.images.Slice(0, index, 1);
   Datum datum;
-  datum.set_channels(picture.size(1));
-  datum.set_height(picture.size(2));
-  datum.set_width(picture.size(3));
-  datum.set_data(picture.raw_data(), picture.bytes());
+  datum.set_channels(image.size(1));
+  datum.set_height(image.size(2));
+  datum.set_width(image.size(3));
+  datum.set_data(image.raw_data(), image.bytes());
   datum.set_label(set.labels.data<int32_t>()[index]);
   return datum;
 }

@@ -14,16 +14,16 @@ DECLARE_string(backend);
 
 namespace caffe {
 
-struct LabelledPictures {
-  Tensor pictures;  // (N, C, H, W), plain, of bytes.
-  Tensor labels;    // (N), plain, of int32.
+struct InMemoryImages {
+  Tensor images;  // (N, C, H, W), plain, of bytes.
+  Tensor labels;  // (N), plain, of int32.
 };
 
 // From a pair of IDX files, gzipped or not.
-LabelledPictures ReadMnist(const std::string& images_path, const std::string& labels_path);
+InMemoryImages ReadMnist(const std::string& images_path, const std::string& labels_path);
 
-// The record of picture `index`.
-Datum RecordOf(const LabelledPictures& set, int64_t index);
+// The record of image `index`.
+Datum RecordOf(const InMemoryImages& set, int64_t index);
 
 // Puts record(i) for each i below `count`, with a progress bar. Its key is i, padded to `digits`.
 void PutNumbered(db::Writer* writer, int64_t count, int digits, FunctionRef<Datum(int64_t)> record);

@@ -73,7 +73,7 @@ class GradientChecker {
   }
 
   template <typename Objective>
-  Dtype Slope(Blob<Dtype>* blob, int element, Objective objective) const {
+  Dtype NumericalDerivative(Blob<Dtype>* blob, int element, Objective objective) const {
     const Dtype value = blob->cpu_data()[element];
     blob->mutable_cpu_data()[element] = value + stepsize_;
     const Dtype above = objective();
@@ -125,7 +125,7 @@ void GradientChecker<Dtype>::CheckGradientSingle(Layer<Dtype>* layer, const Blob
       }
       const Dtype computed = gradients[blob][i];
       const Dtype estimated =
-          element_wise && i != top_data_id ? 0 : Slope(checked[blob], i, objective);
+          element_wise && i != top_data_id ? 0 : NumericalDerivative(checked[blob], i, objective);
       const Dtype scale = std::max({std::abs(computed), std::abs(estimated), Dtype{1}});
       EXPECT_NEAR(computed, estimated, threshold_ * scale)
           << "For element " << top_data_id << " of top " << top_id << ", by element " << i

@@ -1,6 +1,6 @@
 load("//bazel:rules.bzl", "doppio_library")
 
-# SSD's records, and what is done to their pictures and boxes.
+# SSD's records, and what is done to their images and boxes.
 doppio_library(
     name = "annotated",
     srcs = glob(["*.cpp"]),

@@ -36,11 +36,11 @@ Record AnnotatedSource::Read(int64_t position) const {
   record.costly = true;
   record.decode = [this, position, stored = AnnotatedDatumAt(cursor(), record.place)] {
     AnnotatedObjects objects = ObjectsOf(*stored);
-    const Tensor picture = augmentation_.Apply(ImageOf(stored->datum(), augmentation_.color_mode()),
-                                               &objects, draws_.ForkAt(position));
-    return Example{picture, has_boxes_
-                                ? ListOf(objects)
-                                : Tensor::Full({}, ElementType::kInt32, stored->datum().label())};
+    const Tensor image = augmentation_.Apply(ImageOf(stored->datum(), augmentation_.color_mode()),
+                                             &objects, draws_.ForkAt(position));
+    return Example{image, has_boxes_
+                              ? ListOf(objects)
+                              : Tensor::Full({}, ElementType::kInt32, stored->datum().label())};
   };
   return record;
 }

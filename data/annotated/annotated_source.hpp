@@ -5,7 +5,7 @@
 
 namespace caffe {
 
-// The AnnotatedDatum records of a database, as an augmented picture and a list of its objects:
+// The AnnotatedDatum records of a database, as an augmented image and a list of its objects:
 // rows of class, instance, xmin, ymin, xmax, ymax, difficult. If the first record has no kind of
 // annotation, each gives its label in place of the list.
 class AnnotatedSource final : public DatabaseSource {

@@ -7,7 +7,7 @@
 #include "data/annotated/distortion.hpp"
 #include "data/annotated/resizing.hpp"
 #include "data/chance.hpp"
-#include "data/picture.hpp"
+#include "data/image_tensor.hpp"
 
 namespace caffe {
 namespace {
@@ -67,14 +67,14 @@ Tensor Augmentation::Apply(Image image, AnnotatedObjects* objects, Random random
   Distort(transform_.distort_param(), &random, &image);
   image = ExpandAndSample(std::move(image), objects, &random);
   if (transform_.has_resize_param()) {
-    const Box area = PictureArea(transform_.resize_param(), image.height, image.width);
-    Follow(RelativeTo(kWholePicture, area), objects);
+    const Box area = ImageArea(transform_.resize_param(), image.height, image.width);
+    Follow(RelativeTo(kWholeImageBox, area), objects);
     image = Resized(image, transform_.resize_param(), &random);
   }
-  const Tensor pixels = PictureOver(image);
-  const Tensor picture = Tensor::Empty(pixels.shape(), levels_.type());
-  levels_.Apply(pixels, random, picture);
-  return CropAndMirror(picture, objects, &random);
+  const Tensor pixels = ImageTensorOver(image);
+  const Tensor tensor = Tensor::Empty(pixels.shape(), levels_.type());
+  levels_.Apply(pixels, random, tensor);
+  return CropAndMirror(tensor, objects, &random);
 }
 
 Window Augmentation::Expansion(const Image& image, Random* random) const {
@@ -102,23 +102,23 @@ Image Augmentation::ExpandAndSample(Image image, AnnotatedObjects* objects, Rand
   return Cut(image, crop, {ResizeParameter::CONSTANT, {mean.begin(), mean.end()}});
 }
 
-Tensor Augmentation::CropAndMirror(const Tensor& picture, AnnotatedObjects* objects,
+Tensor Augmentation::CropAndMirror(const Tensor& tensor, AnnotatedObjects* objects,
                                    Random* random) const {
   const auto span = [&](int axis, int64_t own) {
-    const int64_t size = picture.size(axis);
+    const int64_t size = tensor.size(axis);
     const int64_t given = transform_.crop_size() > 0 ? transform_.crop_size() : own;
-    DOPPIO_REQUIRE(given <= size, "a crop of {} is too large for a picture of {}.", given,
-                   picture.shape().Sub(1));
+    DOPPIO_REQUIRE(given <= size, "a crop of {} is too large for an image of {}.", given,
+                   tensor.shape().Sub(1));
     const int64_t spare = given > 0 ? size - given : 0;
     const int64_t start = phase_ == TRAIN ? random->Below(spare + 1) : spare / 2;
     return std::pair<int, int>(start, size - spare);
   };
   const auto [top, height] = span(1, transform_.crop_h());
   const auto [left, width] = span(2, transform_.crop_w());
-  Follow(Window{top, left, height, width}.Within(static_cast<int>(picture.size(1)),
-                                                 static_cast<int>(picture.size(2))),
+  Follow(Window{top, left, height, width}.Within(static_cast<int>(tensor.size(1)),
+                                                 static_cast<int>(tensor.size(2))),
          objects);
-  const Tensor rows = picture.Slice(1, top, height);
+  const Tensor rows = tensor.Slice(1, top, height);
   if (!transform_.mirror() || Happens(0.5, random)) {
     return rows.Slice(2, left, width);
   }

@@ -8,11 +8,11 @@
 
 namespace caffe {
 
-// What an AnnotatedData layer does to a picture and its objects: distort, expand, sample a crop,
+// What an AnnotatedData layer does to an image and its objects: distort, expand, sample a crop,
 // resize, subtract the mean and scale, crop, mirror. Any number of threads may share one.
 class Augmentation {
  public:
-  // Gives pictures of `type`. Throws on options out of range.
+  // Gives images of `type`. Throws on options out of range.
   Augmentation(const LayerParameter& layer, ElementType type);
 
   ColorMode color_mode() const { return levels_.color_mode(); }
@@ -21,10 +21,10 @@ class Augmentation {
   Tensor Apply(Image image, AnnotatedObjects* objects, Random random) const;
 
  private:
-  // The canvas that the picture is put on, in the picture's pixels.
+  // The canvas that the image is put on, in the image's pixels.
   Window Expansion(const Image& image, Random* random) const;
   Image ExpandAndSample(Image image, AnnotatedObjects* objects, Random* random) const;
-  Tensor CropAndMirror(const Tensor& picture, AnnotatedObjects* objects, Random* random) const;
+  Tensor CropAndMirror(const Tensor& tensor, AnnotatedObjects* objects, Random* random) const;
   void Follow(const Box& frame, AnnotatedObjects* objects) const;
 
   TransformationParameter transform_;

@@ -1,4 +1,4 @@
-// What a `distort_param` does to a picture's colours.
+// What a `distort_param` does to an image's colours.
 #pragma once
 
 #include "base/random.hpp"
@@ -11,7 +11,7 @@ namespace caffe {
 void CheckDistortion(const DistortionParameter& param);
 
 // Brightness; then saturation and hue, with contrast before or after them; then the channels'
-// order. A gray picture has only brightness and contrast.
+// order. A gray image has only brightness and contrast.
 void Distort(const DistortionParameter& param, Random* random, Image* image);
 
 }  // namespace caffe

@@ -11,7 +11,7 @@ namespace {
 
 int WholeSide(float side) { return static_cast<int>(std::clamp<float>(side, 1, kLongestSide)); }
 
-// Where a picture of this size lies in the result.
+// Where an image of this size lies in the result.
 Window PlaceInResult(const ResizeParameter& param, int height, int width) {
   Window place = {0, 0, static_cast<int>(param.height()), static_cast<int>(param.width())};
   if (param.resize_mode() == ResizeParameter::WARP) {
@@ -41,9 +41,9 @@ void CheckResizing(const ResizeParameter& param) {
                  param.height(), param.width(), kLongestSide);
 }
 
-Box PictureArea(const ResizeParameter& param, int height, int width) {
+Box ImageArea(const ResizeParameter& param, int height, int width) {
   if (param.resize_mode() != ResizeParameter::FIT_LARGE_SIZE_AND_PAD) {
-    return kWholePicture;
+    return kWholeImageBox;
   }
   return PlaceInResult(param, height, width)
       .Within(static_cast<int>(param.height()), static_cast<int>(param.width()));

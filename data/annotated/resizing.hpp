@@ -1,4 +1,4 @@
-// What a `resize_param` does to a picture.
+// What a `resize_param` does to an image.
 #pragma once
 
 #include "base/random.hpp"
@@ -8,14 +8,14 @@
 
 namespace caffe {
 
-// In pixels, of any picture that is asked for.
+// In pixels, of any image that is asked for.
 constexpr int kLongestSide = 1 << 20;
 
 // Throws on options out of range.
 void CheckResizing(const ResizeParameter& param);
 
-// The fractions of the result that a picture of this size covers: all of it, but for padding.
-Box PictureArea(const ResizeParameter& param, int height, int width);
+// The fractions of the result that an image of this size covers: all of it, but for padding.
+Box ImageArea(const ResizeParameter& param, int height, int width);
 
 // By one of the ways to interpolate that `param` lists.
 Image Resized(const Image& image, const ResizeParameter& param, Random* random);

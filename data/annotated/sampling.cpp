@@ -11,7 +11,7 @@ namespace {
 
 Box DrawCrop(const Sampler& sampler, Random* random) {
   const float scale = Between(sampler.min_scale(), sampler.max_scale(), random);
-  // Beyond these limits a side would be longer than the picture's.
+  // Beyond these limits a side would be longer than the image's.
   const float aspect =
       std::clamp(Between(sampler.min_aspect_ratio(), sampler.max_aspect_ratio(), random),
                  scale * scale, 1 / (scale * scale));
@@ -19,7 +19,7 @@ Box DrawCrop(const Sampler& sampler, Random* random) {
   const float height = scale / std::sqrt(aspect);
   const float left = Between(0, 1 - width, random);
   const float top = Between(0, 1 - height, random);
-  return Clipped({left, top, left + width, top + height}, kWholePicture);
+  return Clipped({left, top, left + width, top + height}, kWholeImageBox);
 }
 
 bool Suits(const Box& crop, const Box& object, const SampleConstraint& limits) {
@@ -86,7 +86,7 @@ Box SampleCrop(const AnnotatedDataParameter& param, const AnnotatedObjects& obje
       AddCrops(sampler, objects, random, &crops);
     }
   }
-  return crops.empty() ? kWholePicture : crops[random->Below(static_cast<int64_t>(crops.size()))];
+  return crops.empty() ? kWholeImageBox : crops[random->Below(static_cast<int64_t>(crops.size()))];
 }
 
 AnnotatedObjects SeenThrough(const Box& frame, const AnnotatedObjects& objects,
@@ -94,7 +94,7 @@ AnnotatedObjects SeenThrough(const Box& frame, const AnnotatedObjects& objects,
   AnnotatedObjects seen;
   for (AnnotatedObject object : objects) {
     const bool emitted = constraint == nullptr || IsEmitted(object.box, frame, *constraint);
-    object.box = Clipped(RelativeTo(object.box, frame), kWholePicture);
+    object.box = Clipped(RelativeTo(object.box, frame), kWholeImageBox);
     if (emitted && Area(object.box) > 0) {
       seen.push_back(object);
     }

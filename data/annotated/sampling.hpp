@@ -1,4 +1,4 @@
-// Choosing which part of a picture to train on, and following its objects there.
+// Choosing which part of an image to train on, and following its objects there.
 #pragma once
 
 #include "base/random.hpp"
@@ -11,7 +11,7 @@ namespace caffe {
 // Throws on options out of range.
 void CheckSamplers(const AnnotatedDataParameter& param);
 
-// One of the crops that the samplers find; or the whole picture, if they find none.
+// One of the crops that the samplers find; or the whole image, if they find none.
 Box SampleCrop(const AnnotatedDataParameter& param, const AnnotatedObjects& objects,
                Random* random);
 

@@ -41,12 +41,12 @@ std::vector<uint8_t> RowOfColour(const std::vector<float>& colour, const Image& 
 
 }  // namespace
 
-Box Window::Within(int picture_height, int picture_width) const {
+Box Window::Within(int image_height, int image_width) const {
   const auto box = [](int x, int y, int columns, int rows) {
     const int corners[] = {x, y, x + columns, y + rows};
     return BoxAt(corners);
   };
-  return RelativeTo(box(left, top, width, height), box(0, 0, picture_width, picture_height));
+  return RelativeTo(box(left, top, width, height), box(0, 0, image_width, image_height));
 }
 
 Image Cut(const Image& image, const Window& window, const Surround& surround) {

@@ -8,10 +8,10 @@
 
 namespace caffe {
 
-// Whole pixels of a picture. It may reach beyond the picture's edges.
+// Whole pixels of an image. It may reach beyond the image's edges.
 struct Window {
-  // In fractions of a picture of that size.
-  Box Within(int picture_height, int picture_width) const;
+  // In fractions of an image of that size.
+  Box Within(int image_height, int image_width) const;
 
   int top;
   int left;
@@ -19,7 +19,7 @@ struct Window {
   int width;
 };
 
-// What lies beyond a picture's edges.
+// What lies beyond an image's edges.
 struct Surround {
   ResizeParameter::Pad_mode mode;
   std::vector<float> colour;  // For CONSTANT: a value for each channel, or one for all. Or black.

@@ -5,7 +5,7 @@
 
 #include "base/check.hpp"
 #include "data/chance.hpp"
-#include "data/picture.hpp"
+#include "data/image_tensor.hpp"
 #include "data/segmentation/mask_coding.hpp"
 
 namespace caffe {
@@ -128,7 +128,7 @@ Example DenseImageSource::Read(const ListedPair& pair, Random random) const {
                     NearestPixels(mask.width, image.width / factor, columns.DividedBy(factor)));
   });
   const bool is_whole = crop_height == 0 && !columns.is_mirrored;
-  return {PictureOf(is_whole ? std::move(image) : PartOf(image, rows, columns)), labels};
+  return {ImageTensorOf(is_whole ? std::move(image) : PartOf(image, rows, columns)), labels};
 }
 
 }  // namespace caffe

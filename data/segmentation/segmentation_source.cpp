@@ -6,7 +6,7 @@
 
 #include "base/check.hpp"
 #include "data/chance.hpp"
-#include "data/picture.hpp"
+#include "data/image_tensor.hpp"
 #include "data/resample.hpp"
 
 namespace caffe {
@@ -90,7 +90,7 @@ Example SegmentationSource::Read(const ListedPair& pair, Random random) const {
   const Framed rows = frame(param_.new_height(), stored.height);
   const Framed columns = frame(param_.new_width(), stored.width);
 
-  const Image resized = Resample(PictureOver(stored), rows.resized, columns.resized);
+  const Image resized = Resample(ImageTensorOver(stored), rows.resized, columns.resized);
   Image image(rows.size, columns.size, stored.channels);
   std::fill(image.pixels.begin(), image.pixels.end(), kMarginGray);
   std::vector<int32_t> labels(static_cast<size_t>(rows.size) * columns.size, param_.ignore_label());
@@ -108,7 +108,7 @@ Example SegmentationSource::Read(const ListedPair& pair, Random random) const {
       }
     }
   });
-  return {PictureOf(std::move(image)),
+  return {ImageTensorOf(std::move(image)),
           Tensor::FromVector({1, rows.size, columns.size}, std::move(labels))};
 }
 

@@ -1,4 +1,4 @@
-// Draws some test pictures, each above the autoencoder's reconstruction of it.
+// Draws some test images, each above the autoencoder's reconstruction of it.
 #include <algorithm>
 #include <iostream>
 #include <vector>
@@ -12,17 +12,17 @@
 namespace {
 
 constexpr int kSide = 28;
-constexpr int kPictures = 12;
+constexpr int kImages = 12;
 constexpr int kZoom = 3;
 
-// Paints the first pictures of a blob, whose values are in [0, 1], side by side.
-void PaintRow(const caffe::Blob<float>& pictures, int row, caffe::Image* sheet) {
-  const std::vector<float> values = pictures.data_tensor().ToVector<float>();
-  for (int picture = 0; picture < std::min(kPictures, pictures.shape(0)); ++picture) {
+// Paints the first images of a blob, whose values are in [0, 1], side by side.
+void PaintRow(const caffe::Blob<float>& images, int row, caffe::Image* sheet) {
+  const std::vector<float> values = images.data_tensor().ToVector<float>();
+  for (int image = 0; image < std::min(kImages, images.shape(0)); ++image) {
     for (int y = 0; y < kSide; ++y) {
       for (int x = 0; x < kSide; ++x) {
-        const float value = values.at((picture * kSide + y) * kSide + x);
-        sheet->row(row * kSide + y)[picture * kSide + x] = static_cast<uint8_t>(255 * value);
+        const float value = values.at((image * kSide + y) * kSide + x);
+        sheet->row(row * kSide + y)[image * kSide + x] = static_cast<uint8_t>(255 * value);
       }
     }
   }
@@ -39,7 +39,7 @@ int main(int argc, char** argv) try {
   net.CopyTrainedLayersFrom(argv[2]);
   net.Forward();
 
-  caffe::Image sheet(2 * kSide, kPictures * kSide, 1);
+  caffe::Image sheet(2 * kSide, kImages * kSide, 1);
   PaintRow(net.blob("data"), 0, &sheet);
   PaintRow(net.blob("reconstruction"), 1, &sheet);
   caffe::WriteImage(argv[3], caffe::Resize(sheet, kZoom * sheet.height, kZoom * sheet.width));

@@ -10,4 +10,4 @@ train "$@"
 
 "$draw" "$here/autoencoder.prototxt" "$(newest_weights)" reconstructions.png
 echo
-echo "Test pictures, each above its reconstruction: $(typed reconstructions.png)"
+echo "Test images, each above its reconstruction: $(typed reconstructions.png)"

@@ -5,18 +5,18 @@ source "$(dirname "$(readlink -f "$0")")/../steps.sh"
 
 convert convert_mnist_data train train_lmdb
 convert convert_mnist_data t10k test_lmdb
-"$doppio" extract_images test_lmdb pictures --labels="$here/labels.txt" >/dev/null
+"$doppio" extract_images test_lmdb images --labels="$here/labels.txt" >/dev/null
 train "$@"
 
 cat <<END
 
-To classify a picture with the snapshot:
+To classify an image with the snapshot:
 
   $(typed "$(command -v "$doppio")") predict \\
     --model=$(typed "$here/deploy.prototxt") \\
     --weights=$(typed "$(newest_weights)") \\
     --labels=$(typed "$here/labels.txt") \\
-    $(typed pictures/0000_ankle_boot.png)
+    $(typed images/0000_ankle_boot.png)
 
 That folder has more. Your own should be light on black, as these are.
 END

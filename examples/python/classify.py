@@ -17,15 +17,15 @@ def save_tiles(tiles: NDArray[np.float32], path: str, columns: int, zoom: int) -
 
 
 def main() -> None:
-    pictures, labels = fashion.load("t10k")
-    Image.fromarray((255 * pictures[2, 0]).astype(np.uint8)).save("picture.png")
+    images, labels = fashion.load("t10k")
+    Image.fromarray((255 * images[2, 0]).astype(np.uint8)).save("picture.png")
 
     net = caffe.Net("deploy.prototxt", caffe.TEST, weights="net.caffemodel")
     net.blobs["data"].reshape(1, 1, 28, 28)
     transformer = caffe.io.Transformer({"data": net.blobs["data"].shape})
     transformer.set_transpose("data", (2, 0, 1))
-    picture = caffe.io.load_image("picture.png", color=False)
-    net.blobs["data"].data[...] = transformer.preprocess("data", picture)
+    image = caffe.io.load_image("picture.png", color=False)
+    net.blobs["data"].data[...] = transformer.preprocess("data", image)
     chances = net.forward()["prob"][0]
 
     print(f"picture.png shows {fashion.CLASSES[int(labels[2])]}. The net says:")

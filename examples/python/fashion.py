@@ -23,12 +23,12 @@ CLASSES = [
 
 
 def load(part: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """The pictures of "train" or "t10k", (N, 1, 28, 28) from 0 to 1, and their labels."""
+    """The images of "train" or "t10k", (N, 1, 28, 28) from 0 to 1, and their labels."""
 
     def read(name: str, header: int) -> NDArray[np.float32]:
         content = gzip.decompress((FOLDER / f"{part}-{name}-ubyte.gz").read_bytes())
         return np.frombuffer(content, np.uint8, offset=header).astype(np.float32)
 
-    pictures = read("images-idx3", 16).reshape(-1, 1, 28, 28)
-    pictures /= 255
-    return pictures, read("labels-idx1", 8)
+    images = read("images-idx3", 16).reshape(-1, 1, 28, 28)
+    images /= 255
+    return images, read("labels-idx1", 8)

@@ -59,8 +59,8 @@ def train(n: caffe.NetSpec) -> caffe.Net:
 
     net = caffe.Net(deployed_net(), caffe.TEST)
     net.share_with(solver.net)
-    pictures, labels = fashion.load("t10k")
-    guesses = net.forward_all(data=pictures)["prob"].argmax(axis=1)
+    images, labels = fashion.load("t10k")
+    guesses = net.forward_all(data=images)["prob"].argmax(axis=1)
     print(f"Test accuracy after {solver.iter} iterations: {(guesses == labels).mean():.3f}")
     return net
 

@@ -11,4 +11,4 @@ for example in net_spec classify surgery loss_layer; do
   echo "== $example.py"
   GLOG_minloglevel=1 "${python[@]}" "$here/$example.py"
 done
-echo "The pictures are in $(typed .)"
+echo "The images are in $(typed .)"

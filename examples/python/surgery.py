@@ -1,4 +1,4 @@
-"""Turns the classifier of net_spec.py into a net that slides over a picture of any size."""
+"""Turns the classifier of net_spec.py into a net that slides over an image of any size."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from caffe import layers
 from net_spec import add_features
 
 ITEMS = 4
-# Two poolings lie between the picture and the scores, so a step of the scores is four pixels.
+# Two poolings lie between the image and the scores, so a step of the scores is four pixels.
 STEPS_PER_ITEM = 28 // 4
 
 
@@ -31,11 +31,11 @@ def main() -> None:
             weight.data[...] = source.data.reshape(weight.shape)
     sliding.save("sliding.caffemodel")
 
-    pictures = fashion.load("t10k")[0][:ITEMS]
-    side_by_side = np.concatenate(list(pictures), axis=2)[np.newaxis]
+    images = fashion.load("t10k")[0][:ITEMS]
+    side_by_side = np.concatenate(list(images), axis=2)[np.newaxis]
     at_items = sliding.forward(data=side_by_side)["prob"][0, :, 0, ::STEPS_PER_ITEM].T
     print("From left to right:", ", ".join(fashion.CLASSES[i] for i in at_items.argmax(axis=1)))
-    one_by_one = classifier.forward_all(data=pictures)["prob"]
+    one_by_one = classifier.forward_all(data=images)["prob"]
     print("The same as the classifier:", np.allclose(at_items, one_by_one, atol=1e-4))
 
 

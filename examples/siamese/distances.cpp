@@ -1,4 +1,4 @@
-// Shows how well the distance between two pictures' features tells if they are of one class.
+// Shows how well the distance between two images' features tells if they are of one class.
 #include <algorithm>
 #include <cmath>
 #include <iostream>

@@ -75,22 +75,22 @@ int ParseBatch(const std::string& text) {
   return batch;
 }
 
-// The file's pictures or, without one, pictures that are all ones.
-Tensor Pictures(const std::string& path, const caffe::Shape& shape) {
-  Tensor pictures =
+// The file's images or, without one, images that are all ones.
+Tensor Images(const std::string& path, const caffe::Shape& shape) {
+  Tensor images =
       path.empty() ? Tensor::Full(shape, caffe::ElementType::kFloat32, 1) : caffe::ReadNpy(path);
-  if (pictures.shape() != shape) {
-    throw caffe::Error(path + ": the array is " + pictures.shape().ToString() +
+  if (images.shape() != shape) {
+    throw caffe::Error(path + ": the array is " + images.shape().ToString() +
                        ", but the net's input is " + shape.ToString() + ".");
   }
-  return pictures;
+  return images;
 }
 
 void PrintBestClasses(const Tensor& probabilities) {
   for (int64_t item = 0; item < probabilities.batch(); ++item) {
     const std::vector<float> row = probabilities.Slice(0, item, 1).ToVector<float>();
     const auto best = std::max_element(row.begin(), row.end());
-    std::cout << "Picture " << item << ": class " << best - row.begin() << ", probability " << *best
+    std::cout << "Image " << item << ": class " << best - row.begin() << ", probability " << *best
               << '\n';
   }
 }
@@ -111,7 +111,7 @@ int main(int argc, char** argv) try {
   caffe::Caffe::set_random_seed(1);
   const auto net = SqueezeNet(FindWeights(arguments[0]), batch).Build();
   net->KeepOnlyOutputs(caffe::Net<float>::kForwardOnly);
-  net->set_tensor("data", Pictures(arguments[2], net->blob("data").dims()));
+  net->set_tensor("data", Images(arguments[2], net->blob("data").dims()));
   net->Forward();
 
   PrintBestClasses(net->tensor("prob"));

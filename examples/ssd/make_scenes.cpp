@@ -30,7 +30,7 @@ constexpr uint8_t kFaintestInk = 16;
 class Wardrobe {
  public:
   Wardrobe(const std::string& prefix, const std::string& label_map)
-      : pictures_(ReadIdx(prefix + "-images-idx3-ubyte.gz")),
+      : images_(ReadIdx(prefix + "-images-idx3-ubyte.gz")),
         labels_(ReadIdx(prefix + "-labels-idx1-ubyte.gz").ToVector<int32_t>()) {
     for (const auto& [name, label] : ReadLabelMap(label_map, /*strict=*/true)) {
       names_[label] = name;
@@ -39,14 +39,14 @@ class Wardrobe {
 
   // The next item, and its class's name.
   std::pair<Image, std::string> Next() {
-    const int64_t index = next_++ % pictures_.size(0);
-    Image item(static_cast<int>(pictures_.size(1)), static_cast<int>(pictures_.size(2)), 1);
-    item.pixels = pictures_.Slice(0, index, 1).ToVector<uint8_t>();
+    const int64_t index = next_++ % images_.size(0);
+    Image item(static_cast<int>(images_.size(1)), static_cast<int>(images_.size(2)), 1);
+    item.pixels = images_.Slice(0, index, 1).ToVector<uint8_t>();
     return {item, names_[labels_.at(index) + 1]};  // 0 is the background.
   }
 
  private:
-  Tensor pictures_;
+  Tensor images_;
   std::vector<int32_t> labels_;
   std::map<int, std::string> names_;
   int64_t next_ = 0;

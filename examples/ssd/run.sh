@@ -6,7 +6,7 @@ source "$(dirname "$(readlink -f "$0")")/../steps.sh"
 make_scenes=$(build make_scenes)
 
 # usage: annotate PREFIX COUNT NAME
-# Makes pictures and annotations in NAME/, lists them in NAME.txt, and converts them to NAME_lmdb.
+# Makes images and annotations in NAME/, lists them in NAME.txt, and converts them to NAME_lmdb.
 annotate() {
   if [[ ! -d $3_lmdb ]]; then
     "$make_scenes" "$dataset/$1" "$here/labelmap.prototxt" "$2" "$3" >"$3.txt"
@@ -21,7 +21,7 @@ train "$@"
 
 cat <<END
 
-To find the items in a picture, and draw their boxes:
+To find the items in an image, and draw their boxes:
 
   $(typed "$(command -v "$doppio")") predict --stage=deploy \\
     --model=$(typed "$here/ssd.prototxt") \\

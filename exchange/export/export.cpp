@@ -54,7 +54,8 @@ onnx::ModelProto ExportOnnx(Net<float>* net, const ExportOptions& options) {
         to_onnx::ExportGraph(*net, outlines, outputs, terms, model.mutable_graph());
     const int opset = options.opset.value_or(attempt.needed.opset);
     if (opset == terms.opset && attempt.needed.free == terms.free) {
-      attempt.obstacles.RequireNone("layer", "exported (--blobs cuts a net before a layer)");
+      attempt.conversion_errors.RequireNone("layer",
+                                            "exported (--blobs cuts a net before a layer)");
       break;
     }
     terms = {opset, attempt.needed.free};

@@ -47,7 +47,7 @@ class GraphExport {
     Attempt attempt;
     for (int i = 0; i < static_cast<int>(net_.layers().size()); ++i) {
       if (definition(i).type() != "Input" && !CompletesBatchNorm(i)) {
-        attempt.obstacles.Try(Describe(definition(i)), [&] { AddLayer(i, weights); });
+        attempt.conversion_errors.Try(Describe(definition(i)), [&] { AddLayer(i, weights); });
       }
     }
     attempt.needed = {target_.needed_opset, free_};

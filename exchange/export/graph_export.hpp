@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "exchange/conversion_errors.hpp"
 #include "exchange/export/outlines.hpp"
-#include "exchange/obstacles.hpp"
 #include "exchange/onnx.pb.h"
 
 namespace caffe::to_onnx {
@@ -19,7 +19,7 @@ struct Attempt {
   // The graph is of use only if these are the terms that it was written under, and there are no
   // obstacles.
   Terms needed;
-  Obstacles obstacles;
+  ConversionErrors conversion_errors;
 };
 
 // `outputs` are names of blobs.

@@ -68,7 +68,7 @@ Outlines OutlinesOf(Net<float>* net) {
   Outlines outlines;
   bool all_foreseen = true;
   for (const auto& blob : net->blobs()) {
-    const bool is_foreseen = blob->foreseen() != Foreseen::kNothing;
+    const bool is_foreseen = blob->shape_knowledge() != ShapeKnowledge::kNothing;
     outlines.blobs.emplace_back().is_foreseen = is_foreseen;
     all_foreseen = all_foreseen && is_foreseen;
   }

@@ -38,8 +38,8 @@ bool SizeTrials::Accepts(const InputAxes& axes, int64_t growth, const InputAxes&
   }
   for (size_t id = 0; id < shapes_.size(); ++id) {
     const Blob<float>& blob = *net_.blobs()[id];
-    if (outlines_.blobs[id].is_foreseen &&
-        (blob.foreseen() == Foreseen::kNothing || blob.dims().rank() != shapes_[id].rank())) {
+    if (outlines_.blobs[id].is_foreseen && (blob.shape_knowledge() == ShapeKnowledge::kNothing ||
+                                            blob.dims().rank() != shapes_[id].rank())) {
       return false;
     }
   }

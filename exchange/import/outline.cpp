@@ -1,7 +1,7 @@
 #include "exchange/import/outline.hpp"
 
+#include "exchange/conversion_errors.hpp"
 #include "exchange/import/operator_layers.hpp"
-#include "exchange/obstacles.hpp"
 #include "layers/operators/operator_layer.hpp"
 
 namespace caffe::from_onnx {
@@ -24,31 +24,31 @@ Outlines OutlinesOf(const Model& model) {
     blobs[input.name].Resize(input.shape);
     blobs[input.name].set_type(input.type);
   }
-  Obstacles obstacles;
+  ConversionErrors conversion_errors;
   for (const Node& node : model.graph.node()) {
     const LayerParameter param = OperatorLayerFor(node, model).layer;
     const Blobs<float> tops = BlobsNamed(param.top(), &blobs);
     const auto set_up = [&] {
       OperatorLayer<float>(param).SetUp(BlobsNamed(param.bottom(), &blobs), tops);
     };
-    if (!obstacles.Try(Describe(node), set_up)) {
+    if (!conversion_errors.Try(Describe(node), set_up)) {
       for (Blob<float>* top : tops) {
-        top->set_foreseen(Foreseen::kNothing);  // The nodes that follow from it pass.
+        top->set_shape_knowledge(ShapeKnowledge::kNothing);  // The nodes that follow from it pass.
       }
     }
   }
-  obstacles.RequireNone("node", "imported");
+  conversion_errors.RequireNone("node", "imported");
 
   Outlines outlines;
   for (const auto& [name, blob] : blobs) {
-    outlines[name] = {blob.foreseen(), blob.dims(), blob.type(),
-                      blob.foreseen() == Foreseen::kData ? blob.tensor() : Tensor()};
+    outlines[name] = {blob.shape_knowledge(), blob.dims(), blob.type(),
+                      blob.shape_knowledge() == ShapeKnowledge::kData ? blob.tensor() : Tensor()};
   }
   for (const auto& [name, constant] : model.constants) {
     const Tensor& value = constant.value;
     outlines[name] = constant.is_inline()
-                         ? ValueOutline{Foreseen::kData, value.shape(), value.type(), value}
-                         : ValueOutline{Foreseen::kShape, value.shape(), value.type()};
+                         ? ValueOutline{ShapeKnowledge::kData, value.shape(), value.type(), value}
+                         : ValueOutline{ShapeKnowledge::kShape, value.shape(), value.type()};
   }
   return outlines;
 }

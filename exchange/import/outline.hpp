@@ -9,12 +9,12 @@
 namespace caffe::from_onnx {
 
 struct ValueOutline {
-  Foreseen foreseen;
+  ShapeKnowledge foreseen;
   Shape shape;  // Unless nothing is foreseen, as is the type.
   ElementType type;
   Tensor elements = Tensor();  // If they are foreseen.
 
-  bool has_shape() const { return foreseen != Foreseen::kNothing; }
+  bool has_shape() const { return foreseen != ShapeKnowledge::kNothing; }
 };
 // Of the values of the outermost graph, and the constants.
 using Outlines = std::map<Name, ValueOutline>;

@@ -5,10 +5,10 @@
 
 #include "base/allocator.hpp"
 #include "base/check.hpp"
+#include "exchange/conversion_errors.hpp"
 #include "exchange/import/exporter_notes.hpp"
 #include "exchange/import/sequences.hpp"
 #include "exchange/import/upgrading.hpp"
-#include "exchange/obstacles.hpp"
 #include "exchange/onnx_tensor.hpp"
 #include "layers/operators/element_codes.hpp"
 #include "layers/operators/table.hpp"
@@ -124,7 +124,7 @@ class ModelReader {
     Namespace names;
     ReadInputs(graph, &names);
     ReadBody(graph, &names, &model_.graph);
-    obstacles_.RequireNone("node", "imported");
+    conversion_errors_.RequireNone("node", "imported");
     for (const onnx::ValueInfoProto& output : graph.output()) {
       const int code = output.type().tensor_type().elem_type();
       model_.outputs.push_back({output.name(), std::nullopt});
@@ -199,7 +199,7 @@ class ModelReader {
       const auto read = [&] { ReadNode(node, std::move(headed), names, graph); };
       if (names->depth > 0) {
         At(place, read);
-      } else if (!obstacles_.Try(place, read)) {
+      } else if (!conversion_errors_.Try(place, read)) {
         for (const Name& output : node.output()) {
           Declare(output, names);  // So that the next nodes can be tried.
         }
@@ -342,7 +342,7 @@ class ModelReader {
   std::map<std::string, const onnx::FunctionProto*> functions_;
   Model model_;
   SequenceRemover sequences_;
-  Obstacles obstacles_;
+  ConversionErrors conversion_errors_;
   int node_count_ = 0;
   size_t constant_bytes_ = 0;
 };

@@ -8,7 +8,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "exchange/obstacles.hpp"
+#include "exchange/conversion_errors.hpp"
 #include "exchange/strict/caffe_1_0.hpp"
 #include "exchange/strict/compose/permuting.hpp"
 #include "exchange/strict/operators/operators.hpp"
@@ -40,8 +40,8 @@ class Conversion {
     Values tops(written.top_size());
     // What follows from an obstacle can still be tried, unless its shapes are not known.
     if (std::all_of(bottoms.begin(), bottoms.end(), std::mem_fn(&Value::defined)) &&
-        !obstacles_.Try(Describe(written),
-                        [&] { tops = Converted(written, index, bottoms, use); })) {
+        !conversion_errors_.Try(Describe(written),
+                                [&] { tops = Converted(written, index, bottoms, use); })) {
       tops = StandIns(written, index);
     }
     for (int i = 0; i < written.top_size(); ++i) {
@@ -62,7 +62,7 @@ class Conversion {
     NetParameter converted = std::move(builder_).Finish(name, outputs);
     for (const LayerParameter& layer : converted.layer()) {
       if (layer.type() == "Permute" && !has_permute) {
-        obstacles_.Try(Describe(layer), [] {
+        conversion_errors_.Try(Describe(layer), [] {
           Fail(
               "Caffe 1.0 has no equivalent, short of slicing its bottom into more than {} parts. "
               "If the target has Permute, say --strict_caffe=Permute.",
@@ -70,7 +70,7 @@ class Conversion {
         });
       }
     }
-    obstacles_.RequireNone("layer", "written for Caffe 1.0");
+    conversion_errors_.RequireNone("layer", "written for Caffe 1.0");
     return converted;
   }
 
@@ -126,7 +126,7 @@ class Conversion {
     const Blobs<float>& tops = net_.top_vecs()[index];
     const bool folds = AreConstants(old.bottoms) && net_.phase() == TEST &&
                        dynamic_cast<Lowerable*>(&old.layer) != nullptr;
-    if (!tops.empty() && (folds || tops[0]->foreseen() == Foreseen::kNothing)) {
+    if (!tops.empty() && (folds || tops[0]->shape_knowledge() == ShapeKnowledge::kNothing)) {
       std::vector<Tensor> weights;
       for (const auto& weight : old.layer.blobs()) {
         weights.push_back(weight->data_tensor());
@@ -183,7 +183,7 @@ class Conversion {
       LayerParameter source;
       source.add_top(written.top(i));
       tops.push_back(
-          top.foreseen() == Foreseen::kNothing
+          top.shape_knowledge() == ShapeKnowledge::kNothing
               ? Value()
               : Value(builder_.Keep(source, {}, {top.dims()})[0]).StandingFor(top.type()));
     }
@@ -192,7 +192,7 @@ class Conversion {
 
   const Net<float>& net_;
   NetBuilder builder_;
-  Obstacles obstacles_;
+  ConversionErrors conversion_errors_;
   std::set<std::string> operator_tops_;
   std::map<std::string, Value> values_;  // The present one of each of the old net's blobs.
 };

@@ -42,12 +42,12 @@ std::vector<Path> ImageFinder::ImagesEndingIn(const Path& name) {
     const std::vector<Path> files = FilesBelow(list_.parent_path());
     by_stem_.emplace();
     for (const Path& file : files) {
-      if (IsNamedLikeAPicture(file)) {
+      if (IsNamedLikeAnImage(file)) {
         by_stem_->emplace(file.stem(), file);
       }
     }
   }
-  const bool has_extension = IsNamedLikeAPicture(name);
+  const bool has_extension = IsNamedLikeAnImage(name);
   std::vector<Path> images;
   const auto [first, last] = by_stem_->equal_range(has_extension ? name.stem() : name.filename());
   for (auto each = first; each != last; ++each) {

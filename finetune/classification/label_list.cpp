@@ -95,7 +95,7 @@ std::vector<LabelRow> RowsOfTable(const ListTable& table, size_t images, const s
 LabelRow RowOfLine(const TextLine& line, const std::string& path) {
   const std::vector<std::string_view> words = SplitWords(line.text, kCellMarks);
   const auto last = std::find_if(words.begin(), words.end(), [](std::string_view word) {
-    return IsNamedLikeAPicture(std::string(word));
+    return IsNamedLikeAnImage(std::string(word));
   });
   DOPPIO_REQUIRE(last != words.end(), "{}:{}: the line names no image file, such as cats/1.jpg.{}",
                  path, line.number,
@@ -116,7 +116,7 @@ LabelRow RowOfLine(const TextLine& line, const std::string& path) {
 bool NamesAnImageFile(const TextLine& line) {
   const std::vector<std::string_view> words = SplitWords(line.text, kCellMarks);
   return std::any_of(words.begin(), words.end(),
-                     [](std::string_view word) { return IsNamedLikeAPicture(std::string(word)); });
+                     [](std::string_view word) { return IsNamedLikeAnImage(std::string(word)); });
 }
 
 std::vector<LabelRow> ReadRows(const std::string& path) {

@@ -36,7 +36,7 @@ DataFolder::DataFolder(const std::string& path) {
 std::vector<Path> DataFolder::Images() const {
   std::vector<Path> images;
   std::copy_if(files.begin(), files.end(), std::back_inserter(images),
-               [](const Path& file) { return IsNamedLikeAPicture(file); });
+               [](const Path& file) { return IsNamedLikeAnImage(file); });
   return images;
 }
 

@@ -19,7 +19,7 @@ Path ImageOnLine(std::string line) {
   std::replace(line.begin(), line.end(), '\\', '/');
   const std::vector<std::string_view> words = SplitWords(line, kCellMarks);
   const auto last = std::find_if(words.begin(), words.end() - 1, [](std::string_view word) {
-    return IsNamedLikeAPicture(std::string(word));
+    return IsNamedLikeAnImage(std::string(word));
   });
   return Path(Spanning(words[0], *last)).lexically_normal();
 }
@@ -53,7 +53,7 @@ std::map<Path, Part> ReadPartLists(const std::vector<PartList>& lists,
     CheckEach(lines.size(), [&](size_t i) {
       const std::string place = fmt::format("{}:{}", list.file.string(), lines[i].number);
       const Path name = ImageOnLine(lines[i].text);
-      const auto found = by_stem.find(IsNamedLikeAPicture(name) ? name.stem() : name.filename());
+      const auto found = by_stem.find(IsNamedLikeAnImage(name) ? name.stem() : name.filename());
       if (found == by_stem.end()) {
         // VOC lists its test images whether or not they are there.
         DOPPIO_REQUIRE(list.part == Part::kTest, "{}: there is no image \"{}\".", place,

@@ -12,7 +12,7 @@ namespace {
 
 // The likeliest first.
 constexpr std::string_view kImageWords =
-    "images image imgs img jpegimages photos photo pictures frames inputs input";
+    "images image imgs img jpegimages photos photo images frames inputs input";
 constexpr std::string_view kMaskWords =
     "masks mask segmentationclass segmentationclasspng segmentations segmentation segs seg labels "
     "label annotations annotation annot ann gt groundtruth trimaps targets target";

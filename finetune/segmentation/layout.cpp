@@ -48,7 +48,7 @@ class LayoutWalk {
                int depth) {
     const FolderListing listing = ListFolder(folder);
     for (const Path& file : listing.files) {
-      if (IsNamedLikeAPicture(file)) {
+      if (IsNamedLikeAnImage(file)) {
         found_[*meaning.content][meaning.part][meaning.rank].push_back(
             {file, top, below / file.stem(), meaning.part});
       }

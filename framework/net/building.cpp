@@ -33,7 +33,7 @@ namespace caffe {
 namespace {
 
 // Gives each detection metric the batch size of the data layer that lists its objects.
-NetParameter WithJudgedBatchSizes(NetParameter net) {
+NetParameter WithMetricBatchSizes(NetParameter net) {
   map<string, uint32_t> batch_sizes;
   for (LayerParameter& layer : *net.mutable_layer()) {
     if (IsKind(layer, LayerKind::kBoxSource) && layer.top_size() > 1) {
@@ -110,7 +110,7 @@ void SetUpOnBlobs(Layer<Dtype>* layer, const Blobs<Dtype>& bottom, const Blobs<D
     layer->SetUp(bottom, top);
   } catch (const Error& error) {
     for (size_t i = 0; i < bottom.size(); ++i) {
-      if (bottom[i]->foreseen() == Foreseen::kNothing) {
+      if (bottom[i]->shape_knowledge() == ShapeKnowledge::kNothing) {
         throw error.WithAdvice(fmt::format(
             "The shape of its bottom number {} depends on data, so there is none before a pass.",
             i + 1));
@@ -185,7 +185,7 @@ void Net<Dtype>::Build(NetParameter param) {
   UpgradeNet(&param);
   param = WithStandIns(FilterByState(std::move(param)));
   RequireNoProblems(UnsupportedParts<Dtype>(param));
-  param = WithSplits(WithJudgedBatchSizes(std::move(param)));
+  param = WithSplits(WithMetricBatchSizes(std::move(param)));
   name_ = param.name();
   phase_ = param.state().phase();
   debug_info_ = param.debug_info();
@@ -332,7 +332,7 @@ void Net<Dtype>::SetUpLayer(int layer) {
   }
   parts_.facts.push_back(FactsOf(&built, bottom.size(), top.size()));
   for (size_t i = 0; i < top.size() && !parts_.facts.back().lowers; ++i) {
-    top[i]->set_foreseen(std::min(top[i]->foreseen(), Foreseen::kShape));
+    top[i]->set_shape_knowledge(std::min(top[i]->shape_knowledge(), ShapeKnowledge::kShape));
   }
 }
 

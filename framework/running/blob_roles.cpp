@@ -53,7 +53,7 @@ void BlobRoles<Dtype>::ShareViews(Step layers) {
         Blob<Dtype>& view = *parts_.tops[layer][top];
         // One that has no shape yet is shared when its layer runs.
         if (IsAlias(layer, top) && view.data() != bottom.data() &&
-            view.foreseen() != Foreseen::kNothing) {
+            view.shape_knowledge() != ShapeKnowledge::kNothing) {
           view.ShareData(bottom);
         }
       }

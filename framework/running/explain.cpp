@@ -24,7 +24,7 @@ template <typename Dtype>
 bool IsForeseeable(const Segment<Dtype>& segment) {
   return !segment.members.front().lowerable->reads_data() &&
          std::none_of(segment.blobs.begin(), segment.blobs.end(), [](const Blob<Dtype>* blob) {
-           return blob->foreseen() == Foreseen::kNothing;
+           return blob->shape_knowledge() == ShapeKnowledge::kNothing;
          });
 }
 
@@ -181,8 +181,8 @@ size_t PlannedBytes(const Runner<Dtype>& runner, const Context& context) {
   const vector<CompiledPiece> pieces = CompileAll(runner);
   for (const CompiledPiece& piece : pieces) {
     if (piece.forward != nullptr) {
-      add(graph::ForeseeMemory(piece.forward->stages.back().graph, context, {},
-                               PortsOf(*piece.forward, Port::kNothing)));
+      add(graph::EstimateMemory(piece.forward->stages.back().graph, context, {},
+                                PortsOf(*piece.forward, Port::kNothing)));
       continue;
     }
     for (const Blob<Dtype>* top : parts.tops[piece.layers.first]) {
@@ -192,9 +192,9 @@ size_t PlannedBytes(const Runner<Dtype>& runner, const Context& context) {
   }
   for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) {
     if (piece->backward != nullptr) {
-      add(graph::ForeseeMemory(piece->backward->stages.back().graph, context,
-                               ConsumedValues(*piece->forward),
-                               PortsOf(*piece->backward, Port::kWeightGradient)));
+      add(graph::EstimateMemory(piece->backward->stages.back().graph, context,
+                                ConsumedValues(*piece->forward),
+                                PortsOf(*piece->backward, Port::kWeightGradient)));
     }
   }
   return peak;

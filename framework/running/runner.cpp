@@ -247,8 +247,8 @@ ProgramKey Runner<Dtype>::KeyOf(const Segment<Dtype>& segment, Step piece) const
         const Blob<Dtype>& input = *parts_.bottoms[layer][i];
         add_shape(input);
         key.Add(static_cast<int>(input.type()));
-        key.Add(static_cast<int>(input.foreseen()));
-        if (input.foreseen() == Foreseen::kData) {
+        key.Add(static_cast<int>(input.shape_knowledge()));
+        if (input.shape_knowledge() == ShapeKnowledge::kData) {
           const Tensor elements = input.tensor().To(input.type());
           key.Add(static_cast<const char*>(elements.raw_data()), elements.bytes());
         }

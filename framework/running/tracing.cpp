@@ -51,7 +51,7 @@ class Tracer final : public ValueReader {
     return evaluator_.FollowsFrom(value.id(), [&](int input) {
       const InputSource source = trace_.sources.at(input);
       return (source.kind == InputSource::kData || source.kind == InputSource::kExactData) &&
-             segment_.blobs[source.index]->foreseen() == Foreseen::kData;
+             segment_.blobs[source.index]->shape_knowledge() == ShapeKnowledge::kData;
     });
   }
 
@@ -190,15 +190,15 @@ Trace TraceWithData(Segment<Dtype>* segment) {
 }
 
 template <typename Dtype>
-void ForeseeTops(Segment<Dtype>* segment) {
+void InferTops(Segment<Dtype>* segment) {
   const auto& layer = segment->members.front();
   const auto blobs = segment->blobs.begin();
   const auto give_up = [&] {
     std::for_each(blobs + layer.first_top, blobs + layer.first_weight,
-                  [](Blob<Dtype>* top) { top->set_foreseen(Foreseen::kNothing); });
+                  [](Blob<Dtype>* top) { top->set_shape_knowledge(ShapeKnowledge::kNothing); });
   };
   if (std::any_of(blobs, blobs + layer.first_top, [](const Blob<Dtype>* bottom) {
-        return bottom->foreseen() == Foreseen::kNothing;
+        return bottom->shape_knowledge() == ShapeKnowledge::kNothing;
       })) {
     give_up();
     return;
@@ -225,7 +225,8 @@ void ShapeTops(const Trace& trace, const Segment<Dtype>& segment) {
       const graph::Type& type = trace.graph.type(trace.slots[slot].value);
       top.Resize(type.shape);
       top.set_type(type.element);
-      top.set_foreseen(trace.slots[slot].foreseen ? Foreseen::kData : Foreseen::kShape);
+      top.set_shape_knowledge(trace.slots[slot].foreseen ? ShapeKnowledge::kData
+                                                         : ShapeKnowledge::kShape);
       if ((segment.roles[slot] & kAlias) != 0) {
         top.ShareData(*segment.blobs[layer.first_bottom]);
       }
@@ -237,8 +238,8 @@ template Trace TraceLayers(Segment<float>*);
 template Trace TraceLayers(Segment<double>*);
 template Trace TraceWithData(Segment<float>*);
 template Trace TraceWithData(Segment<double>*);
-template void ForeseeTops(Segment<float>*);
-template void ForeseeTops(Segment<double>*);
+template void InferTops(Segment<float>*);
+template void InferTops(Segment<double>*);
 template void ShapeTops(const Trace&, const Segment<float>&);
 template void ShapeTops(const Trace&, const Segment<double>&);
 

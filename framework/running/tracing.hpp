@@ -22,7 +22,7 @@ Trace TraceWithData(Segment<Dtype>* segment);
 
 // Gives the tops of one layer all that can be known of them before it runs.
 template <typename Dtype>
-void ForeseeTops(Segment<Dtype>* segment);
+void InferTops(Segment<Dtype>* segment);
 
 // Gives each top the shape and the type of its value, and each alias its bottom's memory.
 template <typename Dtype>

@@ -48,8 +48,8 @@ std::vector<Ids> LastReads(const Graph& graph, const Schedule& schedule) {
   return last_reads;
 }
 
-Footprint ForeseeMemory(const Graph& graph, const Context& context,
-                        const std::vector<int>& surrendered, const std::vector<int>& dropped) {
+Footprint EstimateMemory(const Graph& graph, const Context& context,
+                         const std::vector<int>& surrendered, const std::vector<int>& dropped) {
   const Schedule schedule = ScheduleOf(graph);
   const std::vector<Ids> last_reads = LastReads(graph, schedule);
   const std::set<int> dropped_ports(dropped.begin(), dropped.end());

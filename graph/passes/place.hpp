@@ -22,7 +22,7 @@ struct Footprint {
 
 // What running the graph would take. The `surrendered` inputs are freed after their last read, and
 // the values of the Outputs whose port is not among the `dropped` ones stay.
-Footprint ForeseeMemory(const Graph& graph, const Context& context,
-                        const std::vector<int>& surrendered, const std::vector<int>& dropped);
+Footprint EstimateMemory(const Graph& graph, const Context& context,
+                         const std::vector<int>& surrendered, const std::vector<int>& dropped);
 
 }  // namespace caffe::graph

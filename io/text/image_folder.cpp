@@ -13,7 +13,7 @@
 namespace caffe {
 namespace {
 
-// Besides dot files: what an archive made on a Mac, and Windows, leave among pictures.
+// Besides dot files: what an archive made on a Mac, and Windows, leave among images.
 bool IsHidden(const std::string& name) {
   return name[0] == '.' || name == "__MACOSX" || name == "Thumbs.db" || name == "desktop.ini";
 }
@@ -158,7 +158,7 @@ class FolderWalk {
       const std::filesystem::path path = folder / name;
       if (IsFolder(root_ / path)) {
         AddToClass(path, label);
-      } else if (IsNamedLikeAPicture(name)) {
+      } else if (IsNamedLikeAnImage(name)) {
         found_.images.push_back({path, {label}, static_cast<int>(found_.images.size()) + 1});
       } else {
         found_.strays.push_back(path);
@@ -173,7 +173,7 @@ class FolderWalk {
 
 }  // namespace
 
-bool IsNamedLikeAPicture(const std::string& file) {
+bool IsNamedLikeAnImage(const std::string& file) {
   constexpr std::array kExtensions = {".apng", ".arw",  ".avif", ".bmp", ".cr2",  ".cr3",  ".dcm",
                                       ".dib",  ".dng",  ".exr",  ".gif", ".heic", ".heif", ".hif",
                                       ".j2k",  ".jfif", ".jp2",  ".jpe", ".jpeg", ".jpg",  ".jxl",
@@ -198,7 +198,7 @@ ImageFolder ReadImageFolder(const std::string& folder, Split split) {
                  "{}: {}. Put the images of each class in a folder of its own, such as {}.",
                  part.string(),
                  FoldersIn(part).empty() ? "the folder has no sub-folders"
-                                         : "none of its sub-folders has a picture",
+                                         : "none of its sub-folders has an image",
                  (part / "cats/").string());
   return found;
 }

@@ -44,7 +44,7 @@ size_t FilledWidth(const ListTable::Row& row) {
 
 bool HasData(const ListTable::Row& row) {
   return std::any_of(row.cells.begin(), row.cells.end(), [](const std::string& cell) {
-    return ParseNumber(cell) || IsNamedLikeAPicture(cell);
+    return ParseNumber(cell) || IsNamedLikeAnImage(cell);
   });
 }
 
@@ -69,9 +69,9 @@ LineIterator FirstEntry(const std::vector<TextLine>& lines) {
       return std::any_of(words.begin(), words.end(), test);
     });
   };
-  const auto picture =
-      first_with([](std::string_view word) { return IsNamedLikeAPicture(std::string(word)); });
-  return picture != lines.end() ? picture : first_with(ParseNumber);
+  const auto image =
+      first_with([](std::string_view word) { return IsNamedLikeAnImage(std::string(word)); });
+  return image != lines.end() ? image : first_with(ParseNumber);
 }
 
 // The line before `entry` that has a title for each of its cells, or else `entry`.
@@ -178,7 +178,7 @@ std::optional<ListTable> ParseTitledTable(const std::vector<TextLine>& lines,
 size_t ImageColumn(const ListTable& table) {
   const std::vector<std::string>& titles = table.header.cells;
   Columns columns = AllColumns(table);
-  Prefer(&columns, [&](size_t i) { return IsNamedLikeAPicture(table.rows[0].cells[i]); });
+  Prefer(&columns, [&](size_t i) { return IsNamedLikeAnImage(table.rows[0].cells[i]); });
   Prefer(&columns, [&](size_t i) { return !IsLabelTitle(titles[i]); });
   Prefer(&columns, [&](size_t i) {
     return IsTitled(titles[i], {"path", "filepath", "imagepath"});

@@ -98,7 +98,7 @@ size_t PathLength(std::string_view line, const Words& words, size_t fewest) {
     return std::max(length, inside);
   }
   const bool spaced = length < words.size() && !gap_has(words.size() - 1, ",;\t");
-  while (length + fewest < words.size() && !IsNamedLikeAPicture(std::string(words[length - 1])) &&
+  while (length + fewest < words.size() && !IsNamedLikeAnImage(std::string(words[length - 1])) &&
          (spaced || !gap_has(length, ",;\t"))) {
     ++length;
   }

@@ -94,7 +94,7 @@ ConvolutionPass PassIn(const Context& context, ConvolutionPass pass, ElementType
 
 // Has the library apply `epilogue` too, if that is a bias and a ReLU, and takes those out of it.
 // False if nothing was done. A result with a destination needs a pass anyway, to get there.
-bool ConvolveAndRectify(const Context& context, ConvolutionPass pass, Epilogue* epilogue) {
+bool ConvolveWithRelu(const Context& context, ConvolutionPass pass, Epilogue* epilogue) {
   const Elementwise& f = epilogue->activation;
   if (f.kind != Elementwise::kRelu || f.a != 0 || !epilogue->affine.shift.defined() ||
       epilogue->affine.scale.defined() || epilogue->addend.defined() ||
@@ -125,7 +125,7 @@ Tensor RunPass(const Context& context, ConvolutionPass::Result which,
       PassIn(context, {which, geometry, rounding, x, weights, y},
              rounding == Rounding::kBfloat16 ? ElementType::kBFloat16 : wide, shape);
   Tensor& result = ResultOf(pass);
-  if (!pass.PrefersBlas() && epilogue != nullptr && ConvolveAndRectify(context, pass, epilogue)) {
+  if (!pass.PrefersBlas() && epilogue != nullptr && ConvolveWithRelu(context, pass, epilogue)) {
     KernelLog::NoteAlgorithm("cuDNN, with bias and ReLU");
     return result;
   }

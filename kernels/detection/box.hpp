@@ -24,8 +24,8 @@ struct Box {
   float ymax;
 };
 
-// All of a picture, in fractions of it.
-constexpr Box kWholePicture = {0, 0, 1, 1};
+// All of an image, in fractions of it.
+constexpr Box kWholeImageBox = {0, 0, 1, 1};
 
 template <typename T>
 Box BoxAt(const T* corners) {

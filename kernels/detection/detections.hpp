@@ -52,7 +52,7 @@ extern Kernel<Tensor(const Context&, const std::vector<Tensor>& maps, const Grid
 struct ProposalRules {
   std::vector<Box> anchors;  // Those of the first cell, in pixels.
   float stride;              // From one cell to the next.
-  float least_size;          // Of a proposal's sides, in pixels of the picture before its scaling.
+  float least_size;          // Of a proposal's sides, in pixels of the image before its scaling.
   Suppression suppression;
 };
 

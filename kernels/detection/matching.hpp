@@ -62,20 +62,20 @@ extern Kernel<PriorTargets(const Context&, const PriorPredictions&, const Tensor
                            const TargetRules&)>
     MatchPriors;
 
-// A picture as it was before it was resized for the net.
-struct OriginalPicture {
+// An image as it was before it was resized for the net.
+struct OriginalImage {
   float height;
   float width;
   Box area;  // That it covers of the net's input.
 };
 
-struct JudgingRules {
+struct EvaluationRules {
   int64_t classes;
   int64_t background;
   float least_overlap;  // Of a hit.
   bool with_difficult;  // Without, such objects are not counted, and finding one is no hit or miss.
   // If there are any, overlaps are measured in their pixels. They are taken in a cycle.
-  std::vector<OriginalPicture> pictures;
+  std::vector<OriginalImage> originals;
   // If there are any, COCO's rule is applied at each of these, in place of `least_overlap`.
   // Difficult objects are then crowds, which are never counted.
   std::vector<float> coco_overlaps = {};
@@ -90,13 +90,13 @@ struct Verdicts {
   int64_t images;  // One more than the highest index of an image.
 };
 
-// detections: (K, 7), as Detect gives them. Image 0 is pictures[first_picture]. Pascal VOC's rule:
+// detections: (K, 7), as Detect gives them. Image 0 is images[first_image]. Pascal VOC's rule:
 // best first, a detection hits the object of its class that it overlaps most, unless that is taken.
 // COCO's: of the best 100 of a class in an image, each hits the free object that it overlaps most.
 // One that has none, but lies in a crowd, is no false alarm.
 extern Kernel<Verdicts(const Context&, const Tensor& detections, const Tensor& objects,
-                       const JudgingRules&, int64_t first_picture)>
-    JudgeDetections;
+                       const EvaluationRules&, int64_t first_image)>
+    EvaluateDetections;
 
 // Of the shape of `losses`: 1 for the `count` regions of each image that have the highest loss, and
 // 0 for the others. `images` has each region's image. NaN is highest, and a tie goes to the first.

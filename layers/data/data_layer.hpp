@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Reads pictures (N, C, H, W) and labels (N) from an LMDB or a LevelDB.
+// Reads images (N, C, H, W) and labels (N) from an LMDB or a LevelDB.
 template <typename Dtype>
 class DataLayer : public RecordLayer<Dtype> {
  public:

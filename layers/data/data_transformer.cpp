@@ -2,7 +2,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
-#include "data/picture.hpp"
+#include "data/image_tensor.hpp"
 #include "data/transformation.hpp"
 #include "framework/registry.hpp"
 
@@ -88,13 +88,13 @@ vector<int> DataTransformer<Dtype>::InferBlobShape(const vector<Image>& images) 
 }
 
 template <typename Dtype>
-Tensor DataTransformer<Dtype>::Picture(const Datum& datum) const {
-  return PictureOf(datum, transformation_->color_mode());
+Tensor DataTransformer<Dtype>::ImageTensor(const Datum& datum) const {
+  return ImageTensorOf(datum, transformation_->color_mode());
 }
 
 template <typename Dtype>
-Tensor DataTransformer<Dtype>::Picture(const Image& image) const {
-  return PictureOver(image);
+Tensor DataTransformer<Dtype>::ImageTensor(const Image& image) const {
+  return ImageTensorOver(image);
 }
 
 template <typename Dtype>
@@ -103,7 +103,7 @@ void DataTransformer<Dtype>::TransformItems(const Item* items, int64_t count, Bl
   const Tensor results = RoomFor(count, blob);
   for (int64_t i = 0; i < count; ++i) {
     At(fmt::format("item {}", i),
-       [&] { transformation_->Apply(Picture(items[i]), random_.Fork(), ItemOf(results, i)); });
+       [&] { transformation_->Apply(ImageTensor(items[i]), random_.Fork(), ItemOf(results, i)); });
   }
 }
 
@@ -111,7 +111,7 @@ template <typename Dtype>
 template <typename Item>
 vector<int> DataTransformer<Dtype>::ShapeOfItems(const Item* items, int64_t count) const {
   DOPPIO_REQUIRE(count > 0, "there is no item to take a shape from.");
-  return Shape{count}.Append(transformation_->ResultShape(Picture(items[0]).shape())).ToInts();
+  return Shape{count}.Append(transformation_->ResultShape(ImageTensor(items[0]).shape())).ToInts();
 }
 
 DOPPIO_INSTANTIATE(DataTransformer);

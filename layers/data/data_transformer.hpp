@@ -40,7 +40,7 @@ class DataTransformer {
   vector<int> InferBlobShape(const Image& image) const;
   vector<int> InferBlobShape(const vector<Image>& images) const;
 
-  // The same for OpenCV's pictures. Defined in compat/opencv.hpp.
+  // The same for OpenCV's images. Defined in compat/opencv.hpp.
   void Transform(const cv::Mat& cv_img, Blob<Dtype>* transformed_blob);
   void Transform(const vector<cv::Mat>& mat_vector, Blob<Dtype>* transformed_blob);
   vector<int> InferBlobShape(const cv::Mat& cv_img) const;
@@ -49,8 +49,8 @@ class DataTransformer {
   const std::shared_ptr<const Transformation>& transformation() const { return transformation_; }
 
  private:
-  Tensor Picture(const Datum& datum) const;
-  Tensor Picture(const Image& image) const;
+  Tensor ImageTensor(const Datum& datum) const;
+  Tensor ImageTensor(const Image& image) const;
   // These take records or images.
   template <typename Item>
   void TransformItems(const Item* items, int64_t count, Blob<Dtype>* blob);

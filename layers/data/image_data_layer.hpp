@@ -8,7 +8,7 @@ namespace caffe {
 
 class ImageListSource;
 
-// Reads pictures (N, C, H, W) from a list of image files, or from a folder with a sub-folder for
+// Reads images (N, C, H, W) from a list of image files, or from a folder with a sub-folder for
 // each class. The labels are (N), or (N, K) if the list gives each image several.
 template <typename Dtype>
 class ImageDataLayer : public RecordLayer<Dtype> {
@@ -20,7 +20,7 @@ class ImageDataLayer : public RecordLayer<Dtype> {
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   vector<string> class_names() const override { return class_names_; }
   void RequireLabels() const override;
-  // Whether it gives all the pictures of one class, and then all those of the next.
+  // Whether it gives all the images of one class, and then all those of the next.
   bool IsSortedByClass() const;
   // Where the first label that `is_wrong` is listed, or "". Sets `label` to it.
   string FindLabel(const std::function<bool(double)>& is_wrong, double* label) const;

@@ -1,4 +1,4 @@
-"""Resizing pictures with the numbers of scikit-image and SciPy, which pycaffe calls.
+"""Resizing images with the numbers of scikit-image and SciPy, which pycaffe calls.
 
 Both treat each axis alone and linearly, so one matrix for each axis does the whole job.
 """

@@ -1,4 +1,4 @@
-"""Classifying whole pictures."""
+"""Classifying whole images."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from caffe import io
 from caffe._arrays import Array, ArraySource, PathLike
-from caffe._picture_net import PictureNet
+from caffe._image_model import ImageModelNet
 
 
-class Classifier(PictureNet):
-    """A net that scales pictures to `image_dims`, by default its input's size, and crops them.
+class Classifier(ImageModelNet):
+    """A net that scales images to `image_dims`, by default its input's size, and crops them.
 
     An .onnx file needs no `pretrained_file`. The other options are those of `caffe.io.Transformer`.
     """
@@ -29,7 +29,7 @@ class Classifier(PictureNet):
         self.image_dims = self.crop_dims if image_dims is None else image_dims
 
     def predict(self, inputs: Iterable[ArraySource], oversample: bool = True) -> Array:
-        """(pictures, classes): the mean over ten crops of each picture, or else its centre's."""
+        """(images, classes): the mean over ten crops of each image, or else its centre's."""
         crops = io.oversample(
             [io.resize_image(each, self.image_dims) for each in inputs], self.crop_dims
         )

@@ -1,4 +1,4 @@
-"""Classifying windows of pictures, as R-CNN does."""
+"""Classifying windows of images, as R-CNN does."""
 
 import importlib
 from collections.abc import Iterable, Sequence
@@ -9,10 +9,10 @@ import numpy as np
 
 from caffe import io
 from caffe._arrays import Array, ArraySource, PathLike, as_array
-from caffe._picture_net import PictureNet
+from caffe._image_model import ImageModelNet
 
 
-class Detector(PictureNet):
+class Detector(ImageModelNet):
     """A net that classifies windows, each (top, left, bottom, right).
 
     `context_pad` is the border, in pixels of the net's input, that shows what is around a window.
@@ -57,7 +57,7 @@ class Detector(PictureNet):
         return self.detect_windows(zip(files, windows, strict=True))
 
     def crop(self, im: Array, window: ArraySource) -> Array:
-        """The window of a picture. With context: the input's size, and the mean past the edges."""
+        """The window of an image. With context: the input's size, and the mean past the edges."""
         top, left, bottom, right = (int(edge) for edge in as_array(window))
         if not self.context_pad:
             return im[top:bottom, left:right]
@@ -78,13 +78,13 @@ class Detector(PictureNet):
             raise ValueError(f"a context_pad of {context_pad} leaves nothing of {(height, width)}.")
         self.context_pad = context_pad
         self.crop_dims = np.array([height, width, channels])
-        # The picture that the transformer turns into zeros.
+        # The image that the transformer turns into zeros.
         neutral = self.transformer.deprocess(name, np.zeros((channels, height, width)))
         self.crop_mean = neutral.reshape(height, width, channels)
 
 
 def _with_context(first: int, last: int, length: int, size: int, pad: int) -> tuple[slice, slice]:
-    """On one axis: a window with context in a picture of `length`, and its place in `size`."""
+    """On one axis: a window with context in an image of `length`, and its place in `size`."""
     half = (last - first + 1) / 2
     reach = half * size / (size - 2 * pad)
     start, stop = round(first + half - reach), round(first + half + reach)

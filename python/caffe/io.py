@@ -1,6 +1,6 @@
-"""Pictures, the preparation of inputs, and arrays to and from Caffe's messages.
+"""Images, the preparation of inputs, and arrays to and from Caffe's messages.
 
-A picture is (height, width, channels), in RGB from 0 to 1.
+An image is (height, width, channels), in RGB from 0 to 1.
 """
 
 import math
@@ -76,7 +76,7 @@ def datum_to_array(datum: caffe_pb2.Datum) -> Array:
 
 
 def load_image(filename: PathLike | IO[bytes], color: bool = True) -> Array:
-    """A picture in float32, upright by its EXIF: three channels without alpha, or else one."""
+    """An image in float32, upright by its EXIF: three channels without alpha, or else one."""
     from PIL import Image, ImageOps
 
     source = os.fsdecode(filename) if isinstance(filename, str | bytes | os.PathLike) else filename
@@ -98,12 +98,12 @@ def load_image(filename: PathLike | IO[bytes], color: bool = True) -> Array:
 
 
 def resize_image(im: ArraySource, new_dims: Sequence[int] | Array, interp_order: int = 1) -> Array:
-    """Resizes a picture to (height, width), in float32, with splines of `interp_order`."""
+    """Resizes an image to (height, width), in float32, with splines of `interp_order`."""
     image = as_array(im)
     height, width = (int(size) for size in new_dims[:2])
     if image.ndim != 3 or min(*image.shape, height, width) < 1:
         raise ValueError(
-            f"cannot resize {image.shape} to {(height, width)}. A picture is (height, width, "
+            f"cannot resize {image.shape} to {(height, width)}. An image is (height, width, "
             "channels), and no size is 0."
         )
     method = _resampling.resize if image.shape[2] in (1, 3) else _resampling.zoom
@@ -111,13 +111,13 @@ def resize_image(im: ArraySource, new_dims: Sequence[int] | Array, interp_order:
 
 
 def oversample(images: Iterable[ArraySource], crop_dims: Sequence[int] | Array) -> Array:
-    """Ten crops of each picture: the four corners and the centre, and then those mirrored."""
+    """Ten crops of each image: the four corners and the centre, and then those mirrored."""
     height, width = (int(size) for size in crop_dims)
     crops = []
     for image in map(as_array, images):
         bottom, right = image.shape[0] - height, image.shape[1] - width
         if min(bottom, right) < 0:
-            raise ValueError(f"cannot cut {(height, width)} from a picture of {image.shape}.")
+            raise ValueError(f"cannot cut {(height, width)} from an image of {image.shape}.")
         corners = [(0, 0), (0, right), (bottom, 0), (bottom, right), (bottom // 2, right // 2)]
         five = [image[y : y + height, x : x + width] for y, x in corners]
         crops += five + [crop[:, ::-1] for crop in five]
@@ -125,7 +125,7 @@ def oversample(images: Iterable[ArraySource], crop_dims: Sequence[int] | Array) 
 
 
 class Transformer:
-    """Prepares pictures for the inputs of a net, whose shapes `inputs` gives by name."""
+    """Prepares images for the inputs of a net, whose shapes `inputs` gives by name."""
 
     def __init__(self, inputs: Mapping[str, Sequence[int]]) -> None:
         self.inputs = inputs
@@ -139,7 +139,7 @@ class Transformer:
         """Resizes, transposes, swaps channels, scales, subtracts the mean, and scales again."""
         size = self._shape(in_)[2:]
         if data is None or isinstance(data, str | os.PathLike):
-            raise TypeError(f"this needs a picture, not {data!r}. load_image reads a file.")
+            raise TypeError(f"this needs an image, not {data!r}. load_image reads a file.")
         values = as_array(data).astype(np.float32)
         if values.shape[:2] != size:
             values = resize_image(values, size)
@@ -152,7 +152,7 @@ class Transformer:
             values -= self.mean.get(in_, 0)
         except ValueError:
             raise ValueError(
-                f"the picture has become {values.shape}, but the mean is {self.mean[in_].shape}. "
+                f"the image has become {values.shape}, but the mean is {self.mean[in_].shape}. "
                 "Check the number of channels, and that set_transpose puts them first."
             ) from None
         values *= self.input_scale.get(in_, 1)
@@ -173,7 +173,7 @@ class Transformer:
         return values.squeeze()
 
     def set_transpose(self, in_: str, order: Sequence[int]) -> None:
-        """The order of a picture's axes in the net: (2, 0, 1) puts the channels first."""
+        """The order of an image's axes in the net: (2, 0, 1) puts the channels first."""
         axes = len(self._shape(in_)) - 1
         if len(order) != axes:
             raise ValueError(f'an item of "{in_}" has {axes} axes, but the order is {order}.')

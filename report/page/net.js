@@ -1,8 +1,8 @@
 // The net that was trained: its drawing, its time and its layers.
 
-function drawingCard({ value: picture, trouble: reason }) {
+function drawingCard({ value: drawing, trouble: reason }) {
   return card("Graph", null,
-    picture ? html("div", { class: "scroll drawing" }, html("img", { src: picture, alt: "The net's layers and blobs" })) : trouble(reason));
+    drawing ? html("div", { class: "scroll drawing" }, html("img", { src: drawing, alt: "The net's layers and blobs" })) : trouble(reason));
 }
 
 function timesCard({ value: times, trouble: reason }) {

@@ -5,7 +5,7 @@
 
 namespace caffe {
 
-const LayerParameter* JudgeOfClasses(const NetParameter& net) {
+const LayerParameter* ClassificationMetricOf(const NetParameter& net) {
   const LayerParameter* judge = nullptr;
   for (const LayerParameter& layer : net.layer()) {
     // A loss that weighs mistakes by a matrix need not favour the likeliest class.

@@ -8,7 +8,7 @@
 namespace caffe {
 
 // The last such layer, as any before it are of a net's auxiliary heads; or null.
-const LayerParameter* JudgeOfClasses(const NetParameter& net);
+const LayerParameter* ClassificationMetricOf(const NetParameter& net);
 
 // Whether `label` is one of the classes, and not one that `judge` ignores.
 bool IsJudged(float label, int64_t classes, const LayerParameter& judge);

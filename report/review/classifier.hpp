@@ -26,7 +26,7 @@ struct ClassifierReview {
   std::vector<ClassifierMistake> mistakes;
 };
 
-// `judge` is JudgeOfClasses(definition). Throws unless each item has one label.
+// `judge` is ClassificationMetricOf(definition). Throws unless each item has one label.
 ClassifierReview ReviewClassifier(const NetParameter& definition, const LayerParameter& judge,
                                   TestRun* run);
 

@@ -33,7 +33,7 @@ BoxesByImage DetectionsIn(const std::vector<float>& rows, int classes) {
   BoxesByImage detections;
   for (const float* row = rows.data(); row != rows.data() + rows.size(); row += 7) {
     if (row[0] >= 0 && row[1] >= 0 && row[1] < classes && row[2] >= kLeastShownScore) {
-      detections[static_cast<int64_t>(row[0])].push_back({Clipped(BoxAt(row + 3), kWholePicture),
+      detections[static_cast<int64_t>(row[0])].push_back({Clipped(BoxAt(row + 3), kWholeImageBox),
                                                           static_cast<int>(row[1]), row[2],
                                                           ReviewedBox::kUnmatched});
     }
@@ -72,7 +72,7 @@ int64_t Match(std::vector<ReviewedBox>* objects, std::vector<ReviewedBox>* detec
 
 }  // namespace
 
-std::vector<const LayerParameter*> JudgesOfDetections(const NetParameter& net) {
+std::vector<const LayerParameter*> DetectionMetricsOf(const NetParameter& net) {
   std::vector<const LayerParameter*> judges;
   for (const LayerParameter& layer : net.layer()) {
     if (IsKind(layer, LayerKind::kDetectionMetric) && layer.bottom_size() == 2 &&

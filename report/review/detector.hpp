@@ -46,7 +46,7 @@ struct DetectorReview {
 };
 
 // The layers that hold detections to objects, as DetectionEvaluate does.
-std::vector<const LayerParameter*> JudgesOfDetections(const NetParameter& net);
+std::vector<const LayerParameter*> DetectionMetricsOf(const NetParameter& net);
 
 // `judges` are those, and there is at least one. The boxes are those of the first.
 DetectorReview ReviewDetector(const std::vector<const LayerParameter*>& judges,

@@ -9,7 +9,7 @@
 namespace caffe {
 namespace {
 
-// The mean of each element of an item. A mean picture is cut at its centre, as the items were.
+// The mean of each element of an item. A mean image is cut at its centre, as the items were.
 std::vector<float> MeansOfItem(const LayerParameter& source, const Shape& item) {
   TransformationParameter only_mean;
   *only_mean.mutable_mean_value() = source.transform_param().mean_value();

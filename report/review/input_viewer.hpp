@@ -8,17 +8,17 @@
 
 namespace caffe {
 
-// Turns what a data layer gives in the TEST phase back into pictures.
+// Turns what a data layer gives in the TEST phase back into images.
 class InputViewer {
  public:
-  // Whether items of this shape are pictures: (C, H, W), with one channel or three.
+  // Whether items of this shape are images: (C, H, W), with one channel or three.
   static bool CanShow(const Shape& item);
 
   InputViewer(const LayerParameter& source, const Shape& item);
 
   const Shape& item_shape() const { return shape_; }
   // Undoes the layer's mean, std_value, scale and order of channels. Values that this does not
-  // bring to the range of a picture's are stretched to fill it.
+  // bring to the range of an image's are stretched to fill it.
   Image Show(const float* item) const;
 
  private:

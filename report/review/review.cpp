@@ -10,11 +10,11 @@ namespace caffe {
 namespace {
 
 Review ReviewByKind(const NetParameter& test_net, const SolverParameter& solver, TestRun* run) {
-  if (const auto judges = JudgesOfDetections(test_net); !judges.empty()) {
+  if (const auto judges = DetectionMetricsOf(test_net); !judges.empty()) {
     return ReviewDetector(judges, solver.ap_version(), run);
   }
-  const LayerParameter& judge = *JudgeOfClasses(test_net);
-  if (JudgesPixels(judge, run->net())) {
+  const LayerParameter& judge = *ClassificationMetricOf(test_net);
+  if (HasPixelLabels(judge, run->net())) {
     return ReviewSegmenter(judge, run);
   }
   return ReviewClassifier(test_net, judge, run);
@@ -27,7 +27,7 @@ int ReviewedSnapshot::classes() const {
 }
 
 bool CanBeReviewed(const NetParameter& test_net) {
-  return JudgeOfClasses(test_net) != nullptr || !JudgesOfDetections(test_net).empty();
+  return ClassificationMetricOf(test_net) != nullptr || !DetectionMetricsOf(test_net).empty();
 }
 
 ReviewedSnapshot ReviewSnapshot(const NetParameter& test_net, const SolverParameter& solver,

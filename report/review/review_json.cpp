@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "data/picture.hpp"
+#include "data/image_tensor.hpp"
 #include "data/resample.hpp"
 #include "report/class_colours.hpp"
 #include "report/page_values.hpp"
@@ -22,7 +22,7 @@ Image Fitted(const Image& image, int largest) {
   };
   return longer <= largest
              ? image
-             : Resample(PictureOver(image), fitted(image.height), fitted(image.width));
+             : Resample(ImageTensorOver(image), fitted(image.height), fitted(image.width));
 }
 
 // A small image keeps every pixel, and a photograph is a JPEG.

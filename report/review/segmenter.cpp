@@ -36,7 +36,7 @@ double CountPixels(const std::vector<int32_t>& actual, const std::vector<int32_t
 
 }  // namespace
 
-bool JudgesPixels(const LayerParameter& judge, const Net<float>& net) {
+bool HasPixelLabels(const LayerParameter& judge, const Net<float>& net) {
   const Shape& scores = net.blob(judge.bottom(0)).dims();
   return scores.rank() == 4 && scores[2] > 1 && scores[3] > 1 && scores[0] == BatchSizeOf(net) &&
          net.blob(judge.bottom(1)).dims().count() == scores.With(1, 1).count();
@@ -49,7 +49,7 @@ SegmenterReview ReviewSegmenter(const LayerParameter& judge, TestRun* run) {
   review.pixels.resize(review.classes);
   run->Run({judge.bottom(0), judge.bottom(1)}, [&](int64_t items) {
     const Tensor scores = net.tensor(judge.bottom(0));
-    DOPPIO_REQUIRE(JudgesPixels(judge, net) && scores.size(1) == review.classes,
+    DOPPIO_REQUIRE(HasPixelLabels(judge, net) && scores.size(1) == review.classes,
                    "the scores \"{}\" change their shape.", judge.bottom(0));
     const Tensor best = kernels::TopK(Caffe::context(scores.type()), scores, 1, 1).choice;
     const std::vector<float> labels = net.tensor(judge.bottom(1)).ToVector<float>();

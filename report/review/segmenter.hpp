@@ -33,7 +33,7 @@ struct SegmenterReview {
 };
 
 // Whether `judge` has scores of (N, classes, H, W), and a label for each of their pixels.
-bool JudgesPixels(const LayerParameter& judge, const Net<float>& net);
+bool HasPixelLabels(const LayerParameter& judge, const Net<float>& net);
 
 SegmenterReview ReviewSegmenter(const LayerParameter& judge, TestRun* run);
 

@@ -48,7 +48,7 @@ class TestRun {
   int source_ = -1;       // The first layer with no bottoms.
   int image_layer_ = -1;  // The first of those that gives images.
   int64_t records_ = 0;   // 0 if the data has no end.
-  std::optional<WholePass> pass_;
+  std::optional<FullTestPass> pass_;
   int batches_;
   std::function<void(int)> progress_ = [](int) {};
 

@@ -53,7 +53,8 @@ NetView ViewOf(const Net<Dtype>& net) {
     AddDataFacts(layer, &added);
   }
   for (const auto& blob : net.blobs()) {
-    view.blobs.push_back(blob->foreseen() != Foreseen::kNothing ? blob->dims() : Shape{0});
+    view.blobs.push_back(blob->shape_knowledge() != ShapeKnowledge::kNothing ? blob->dims()
+                                                                             : Shape{0});
   }
   return view;
 }

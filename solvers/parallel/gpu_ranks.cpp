@@ -16,11 +16,11 @@ namespace {
 using kernels::cuda::Collectives;
 
 // Where ranks leave their tensors. The last to bring its own starts the exchange for all.
-class GpuMeeting {
+class GpuRendezvous {
  public:
   using Exchange = void (Collectives::*)(const std::vector<Tensor>&);
 
-  GpuMeeting(std::unique_ptr<Collectives> collectives, size_t ranks)
+  GpuRendezvous(std::unique_ptr<Collectives> collectives, size_t ranks)
       : collectives_(std::move(collectives)), brought_(ranks) {}
 
   void Bring(int rank, Exchange exchange, const Tensor& values) {
@@ -63,7 +63,7 @@ class GpuMeeting {
 
 class GpuCommunicator : public Communicator {
  public:
-  GpuCommunicator(std::shared_ptr<Communicator> on_host, std::shared_ptr<GpuMeeting> meeting)
+  GpuCommunicator(std::shared_ptr<Communicator> on_host, std::shared_ptr<GpuRendezvous> meeting)
       : on_host_(std::move(on_host)), meeting_(std::move(meeting)) {}
 
   int rank() const override { return on_host_->rank(); }
@@ -102,7 +102,7 @@ class GpuCommunicator : public Communicator {
 
  private:
   std::shared_ptr<Communicator> on_host_;
-  std::shared_ptr<GpuMeeting> meeting_;
+  std::shared_ptr<GpuRendezvous> meeting_;
   std::vector<Tensor> in_flight_;  // Their memory is not for other work until the join.
 };
 
@@ -120,7 +120,7 @@ Communicators GpuCommunicators(const std::vector<int>& gpus) {
   if (collectives == nullptr) {
     return group;
   }
-  const auto meeting = std::make_shared<GpuMeeting>(std::move(collectives), gpus.size());
+  const auto meeting = std::make_shared<GpuRendezvous>(std::move(collectives), gpus.size());
   for (std::shared_ptr<Communicator>& rank : group) {
     rank = std::make_shared<GpuCommunicator>(rank, meeting);
   }

@@ -14,9 +14,9 @@ namespace caffe {
 namespace {
 
 // Where the ranks meet, each with a buffer.
-class Meeting {
+class Rendezvous {
  public:
-  explicit Meeting(int size) : buffers_(size) {}
+  explicit Rendezvous(int size) : buffers_(size) {}
 
   int size() const { return static_cast<int>(buffers_.size()); }
 
@@ -75,7 +75,7 @@ class Meeting {
 
 class InProcessTransport : public Transport {
  public:
-  InProcessTransport(std::shared_ptr<Meeting> meeting, int rank)
+  InProcessTransport(std::shared_ptr<Rendezvous> meeting, int rank)
       : meeting_(std::move(meeting)), rank_(rank) {}
 
   int rank() const override { return rank_; }
@@ -93,7 +93,7 @@ class InProcessTransport : public Transport {
   void Abort() override { meeting_->Abort(); }
 
  private:
-  std::shared_ptr<Meeting> meeting_;
+  std::shared_ptr<Rendezvous> meeting_;
   int rank_;
 };
 
@@ -101,7 +101,7 @@ class InProcessTransport : public Transport {
 
 Communicators InProcessCommunicators(int size) {
   DOPPIO_REQUIRE(size >= 1, "the number of ranks must be at least 1, not {}.", size);
-  const auto meeting = std::make_shared<Meeting>(size);
+  const auto meeting = std::make_shared<Rendezvous>(size);
   Communicators group(size);
   for (int rank = 0; rank < size; ++rank) {
     group[rank] = MakeHostCommunicator(std::make_unique<InProcessTransport>(meeting, rank));

@@ -38,7 +38,7 @@ std::optional<TestResults> Tester<Dtype>::Run(int net_id, int iteration, Communi
   TestResults results = {iteration, net_id, {}, options_.test_compute_loss(), 0};
   OutputMeans outputs(options_);
   const int batches = options_.test_iter(net_id);
-  const WholePass* pass = whole_passes_.empty() ? nullptr : &whole_passes_[net_id];
+  const FullTestPass* pass = whole_passes_.empty() ? nullptr : &whole_passes_[net_id];
   const double all = pass != nullptr ? batches - 1 + pass->ShareOf(batches - 1) : batches;
   const TestShare<Dtype> own(ranks, &net, batches);
   for (int turn = 0; turn < own.turns(); ++turn) {

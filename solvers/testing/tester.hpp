@@ -41,7 +41,7 @@ class Tester {
  private:
   const SolverParameter& options_;
   const vector<shared_ptr<Net<Dtype>>>& nets_;
-  vector<WholePass> whole_passes_;  // For each net, if the options give no test_iter.
+  vector<FullTestPass> whole_passes_;  // For each net, if the options give no test_iter.
   std::optional<Monitor> monitor_;
 };
 

@@ -48,7 +48,7 @@ class Guide : public testing::Test {
     graph.Build()->ToProto(&trained);
     WritePrototxt(graph.Definition(), "deploy.prototxt");
     WriteBinaryProto(trained, "weights.caffemodel");
-    WriteNpy("pictures.npy", Tensor::Full({2, 3, 8, 8}, ElementType::kFloat32, 1));
+    WriteNpy("images.npy", Tensor::Full({2, 3, 8, 8}, ElementType::kFloat32, 1));
   }
   void TearDown() override { std::filesystem::current_path(root_); }
 
@@ -61,7 +61,7 @@ TEST_F(Guide, RunningANet) {
   net.CopyTrainedLayersFrom("weights.caffemodel");
   net.KeepOnlyOutputs(Net<float>::kForwardOnly);  // Lets it fuse layers and reuse memory.
 
-  net.set_tensor("data", ReadNpy("pictures.npy"));  // Sets the shape too.
+  net.set_tensor("data", ReadNpy("images.npy"));  // Sets the shape too.
   net.Forward();
   const std::vector<float> probabilities = net.tensor("prob").ToVector<float>();
   EXPECT_EQ(probabilities.size(), 20);
@@ -144,12 +144,12 @@ TEST_F(Guide, BuildingAndTraining) {
   // clang-format on
   EXPECT_EQ(net->blob("prob").dims(), Shape({2, 10}));
 
-  const Tensor pictures = DrawFiller(Caffe::context(ElementType::kFloat32), Gaussian(1).filler,
-                                     {2, 3, 8, 8}, ElementType::kFloat32, Random(2));
+  const Tensor images = DrawFiller(Caffe::context(ElementType::kFloat32), Gaussian(1).filler,
+                                   {2, 3, 8, 8}, ElementType::kFloat32, Random(2));
   SolverParameter options = ParseSolver("base_lr: 0.01 lr_policy: 'fixed' momentum: 0.9");
   *options.mutable_net_param() = graph.ToProto();
   SGDSolver<float> solver(options);
-  solver.net()->set_tensor("data", pictures);
+  solver.net()->set_tensor("data", images);
   solver.net()->set_tensor("label", Tensor::FromVector<int64_t>({2}, {3, 7}));
   solver.Step(30);
 
@@ -183,16 +183,16 @@ TEST_F(Guide, Threads) {
   Net<float> weights("deploy.prototxt", TEST);  // It never runs, so it holds nothing else.
   weights.CopyTrainedLayersFrom("weights.caffemodel");
 
-  const auto serve = [&weights](const Tensor& pictures) {
+  const auto serve = [&weights](const Tensor& images) {
     const SerialScope one_core;
     Net<float> net("deploy.prototxt", TEST);
     net.ShareTrainedLayersWith(&weights);
-    net.set_tensor("data", pictures);
+    net.set_tensor("data", images);
     net.Forward();
     return net.tensor("prob");
   };
-  std::future<Tensor> first = std::async(std::launch::async, serve, ReadNpy("pictures.npy"));
-  std::future<Tensor> second = std::async(std::launch::async, serve, ReadNpy("pictures.npy"));
+  std::future<Tensor> first = std::async(std::launch::async, serve, ReadNpy("images.npy"));
+  std::future<Tensor> second = std::async(std::launch::async, serve, ReadNpy("images.npy"));
   EXPECT_TRUE(Agree(first.get(), second.get(), 0));
 }
 

@@ -38,7 +38,7 @@ TEST(SqueezeNet, GivesWhatItsPrototxtGivesFromFilesThatNumPyWrote) {
   const auto best = std::max_element(first.begin(), first.end());
   EXPECT_THAT(*best, testing::AllOf(testing::Gt(0.005), testing::Lt(0.9))) << "A telling output.";
   EXPECT_THAT(ReadFile(ScratchPath("printed")),
-              testing::HasSubstr("Picture 0: class " + std::to_string(best - first.begin())));
+              testing::HasSubstr("Image 0: class " + std::to_string(best - first.begin())));
 }
 
 TEST(SqueezeNet, NamesAFileOfTheWrongShapeAndBothShapes) {
@@ -51,7 +51,7 @@ TEST(SqueezeNet, NamesAFileOfTheWrongShapeAndBothShapes) {
 
 TEST(SqueezeNet, RunsOnRandomWeightsAndRefusesABadBatch) {
   EXPECT_EQ(RunSqueezeNet("'' 1"), 0);
-  EXPECT_THAT(ReadFile(ScratchPath("printed")), testing::HasSubstr("Picture 0: class"));
+  EXPECT_THAT(ReadFile(ScratchPath("printed")), testing::HasSubstr("Image 0: class"));
   EXPECT_EQ(RunSqueezeNet("'' 2x"), 1);
   EXPECT_THAT(ReadFile(ScratchPath("printed")), testing::HasSubstr("not \"2x\""));
 }

@@ -10,7 +10,7 @@
 namespace caffe {
 namespace {
 
-TEST(OpenCv, PicturesGoBetweenFilesRecordsAndMats) {
+TEST(OpenCv, ImagesGoBetweenFilesRecordsAndMats) {
   const string path = kSamples + "images/rgb.png";
   const cv::Mat mat = ReadImageToCVMat(path);
   EXPECT_EQ(mat.type(), CV_8UC3);

@@ -11,7 +11,7 @@
 namespace caffe {
 namespace {
 
-// A black picture of 40 x 80. Each of its `objects` is the one white patch that it shows.
+// A black image of 40 x 80. Each of its `objects` is the one white patch that it shows.
 AnnotatedDatum PatchRecord(int objects) {
   Image image(40, 80, 3);
   for (int y = 10; y < 30; ++y) {
@@ -41,7 +41,7 @@ std::string Reading(const std::vector<AnnotatedDatum>& records, int batch) {
   return fmt::format("data_param {{ source: 'db' batch_size: {} }} ", batch);
 }
 
-// xmin, ymin, xmax and ymax of the bright part of a batch's one picture, in pixels.
+// xmin, ymin, xmax and ymax of the bright part of a batch's one image, in pixels.
 Values BrightBox(const Blob<float>& data) {
   Values box = {1e9, 1e9, 0, 0};
   for (int y = 0; y < data.height(); ++y) {
@@ -67,9 +67,9 @@ TEST(AnnotatedData, ListsTheObjectsOfABatch) {
   EXPECT_EQ(NextBatches(*net, "label"), Values(8, -1));
 }
 
-// The overlap is (8 + 1) / (10 + 1) in the first picture, which is 20 high, and 5 / 6 in the
+// The overlap is (8 + 1) / (10 + 1) in the first image, which is 20 high, and 5 / 6 in the
 // second.
-TEST(AnnotatedData, AnEmptyLastPictureTakesItsLineOfTheSizes) {
+TEST(AnnotatedData, AnEmptyLastImageTakesItsLineOfTheSizes) {
   ScratchFile("sizes.txt", "a 20 20\nb 10 20\n");
   const std::string text = fmt::format(
       R"(input: 'found' input_shape {{ dim: [1, 1, 1, 7] }}
@@ -99,7 +99,7 @@ constexpr const char* kCropSampler =
 // Without float's noise, since OpenCV's NEAREST can move an edge by exactly one pixel.
 float InPixels(float fraction, int size) { return std::round(fraction * size * 1e4) / 1e4; }
 
-TEST(AnnotatedData, BoxesFollowThePicture) {
+TEST(AnnotatedData, BoxesFollowTheImage) {
   const std::string reading = Reading({PatchRecord(1)}, 1);
   const std::pair<std::string, std::string> cases[] = {
       {"mirror: true", ""},

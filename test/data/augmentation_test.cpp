@@ -14,14 +14,14 @@ Tensor Bytes(const Shape& shape, const Values& values) {
   return Tensor::FromVector(shape, values).To(ElementType::kUint8);
 }
 
-Tensor Augmented(const std::string& options, const Tensor& picture, Phase phase = TRAIN,
+Tensor Augmented(const std::string& options, const Tensor& image, Phase phase = TRAIN,
                  int seed = 0) {
   TransformationParameter param;
   ParsePrototxt(options, &param, "options");
   const Transformation transformation(param, phase, ElementType::kFloat32);
   const Tensor result =
-      Tensor::Empty(transformation.ResultShape(picture.shape()), ElementType::kFloat32);
-  transformation.Apply(picture, Random(seed), result);
+      Tensor::Empty(transformation.ResultShape(image.shape()), ElementType::kFloat32);
+  transformation.Apply(image, Random(seed), result);
   return result;
 }
 
@@ -30,11 +30,11 @@ Tensor Coordinates(int height, int width) {
   Values counting(std::max(height, width));
   std::iota(counting.begin(), counting.end(), 1);
   const Tensor steps = Tensor::FromVector({1, 1, std::max(height, width)}, counting);
-  const Tensor picture = Tensor::Empty({2, height, width}, ElementType::kUint8);
-  picture.Slice(0, 0, 1).CopyFrom(
+  const Tensor image = Tensor::Empty({2, height, width}, ElementType::kUint8);
+  image.Slice(0, 0, 1).CopyFrom(
       steps.Slice(2, 0, height).Transposed().Broadcast({1, height, width}));
-  picture.Slice(0, 1, 1).CopyFrom(steps.Slice(2, 0, width).Broadcast({1, height, width}));
-  return picture;
+  image.Slice(0, 1, 1).CopyFrom(steps.Slice(2, 0, width).Broadcast({1, height, width}));
+  return image;
 }
 
 TEST(Augmentation, ResizingGivesPilsPixels) {
@@ -48,8 +48,8 @@ TEST(Augmentation, ResizingGivesPilsPixels) {
       {wide, 3, {86, 104, 66, 118, 122, 131, 117, 108, 129, 147, 137, 122}},
       {Bytes({2, 2}, {0, 25, 100, 225}), 3, {0, 13, 25, 50, 88, 125, 100, 163, 225}},
   };
-  for (const auto& [picture, side, expected] : cases) {
-    EXPECT_THAT(Augmented(fmt::format("resize_shorter: {}", side), picture).ToVector<float>(),
+  for (const auto& [image, side, expected] : cases) {
+    EXPECT_THAT(Augmented(fmt::format("resize_shorter: {}", side), image).ToVector<float>(),
                 testing::Pointwise(testing::FloatNear(1), expected));
   }
 }
@@ -131,32 +131,32 @@ TEST(Augmentation, TheStreamFixesTrainingAndTestingHasNoChance) {
   const std::string options =
       "crop_size: 8 random_resized_crop {} color_jitter { brightness: 0.5 } "
       "random_erasing { probability: 1 }";
-  const Tensor picture = Coordinates(20, 30).Slice(0, 1, 1);
+  const Tensor image = Coordinates(20, 30).Slice(0, 1, 1);
   const auto run = [&](Phase phase, int seed) {
-    return Augmented(options, picture, phase, seed).ToVector<float>();
+    return Augmented(options, image, phase, seed).ToVector<float>();
   };
   EXPECT_EQ(run(TRAIN, 1), run(TRAIN, 1));
   EXPECT_NE(run(TRAIN, 1), run(TRAIN, 2));
   EXPECT_EQ(run(TEST, 1),
-            Augmented("resize_shorter: 8 crop_size: 8", picture, TEST).ToVector<float>());
+            Augmented("resize_shorter: 8 crop_size: 8", image, TEST).ToVector<float>());
 }
 
 TEST(Augmentation, RefusesWhatItCannotDo) {
-  const Tensor picture = Coordinates(2, 100);
+  const Tensor image = Coordinates(2, 100);
   const std::vector<std::tuple<std::string, Tensor, std::string>> cases = {
-      {"random_resized_crop {}", picture, "needs a crop_size"},
-      {"crop_size: 1 random_resized_crop { min_area: 2 }", picture, "min_area 2"},
-      {"random_erasing { min_aspect_ratio: 0 }", picture, "min_aspect_ratio 0"},
-      {"random_erasing { probability: 50 }", picture, "probability 50"},
-      {"color_jitter { hue: 0.6 }", picture, "the hue 0.6"},
-      {"color_jitter { contrast: nan }", picture, "the contrast nan"},
-      {"resize_shorter: 2 crop_size: 3", picture, "at least the crop_size"},
-      {"resize_shorter: 4000", picture, "no side may be above"},
-      {"std_value: 0", picture, "std_value is 0"},
-      {"std_value: [1, 2, 3]", picture, "3 std_value for 2 channels"},
-      {"rgb: true", picture, "the picture has 2"},
-      {"resize_shorter: 1", picture.To(ElementType::kFloat32), "pictures of bytes"},
-      {"resize_shorter: 1", Bytes({2}, {1, 2}), "are for pictures"},
+      {"random_resized_crop {}", image, "needs a crop_size"},
+      {"crop_size: 1 random_resized_crop { min_area: 2 }", image, "min_area 2"},
+      {"random_erasing { min_aspect_ratio: 0 }", image, "min_aspect_ratio 0"},
+      {"random_erasing { probability: 50 }", image, "probability 50"},
+      {"color_jitter { hue: 0.6 }", image, "the hue 0.6"},
+      {"color_jitter { contrast: nan }", image, "the contrast nan"},
+      {"resize_shorter: 2 crop_size: 3", image, "at least the crop_size"},
+      {"resize_shorter: 4000", image, "no side may be above"},
+      {"std_value: 0", image, "std_value is 0"},
+      {"std_value: [1, 2, 3]", image, "3 std_value for 2 channels"},
+      {"rgb: true", image, "the image has 2"},
+      {"resize_shorter: 1", image.To(ElementType::kFloat32), "images of bytes"},
+      {"resize_shorter: 1", Bytes({2}, {1, 2}), "are for images"},
   };
   for (const auto& row : cases) {
     EXPECT_THAT([&] { Augmented(std::get<0>(row), std::get<1>(row)); },

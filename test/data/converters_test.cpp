@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "data/picture.hpp"
+#include "data/image_tensor.hpp"
 #include "io/weights/binary_proto.hpp"
 #include "io/weights/blob_proto.hpp"
 #include "test/data/samples.hpp"
@@ -35,7 +35,7 @@ std::map<std::string, Datum> RecordsIn(const std::string& path) {
   return records;
 }
 
-// Three pictures of 1 x 2, with the labels 7, 8 and 7.
+// Three images of 1 x 2, with the labels 7, 8 and 7.
 void WriteIdxFiles() {
   using std::string_literals::operator""s;
   ScratchFile("images", "\0\0\x08\x03\0\0\0\x03\0\0\0\x01\0\0\0\x02"s + "aabbcc");
@@ -145,7 +145,7 @@ TEST(ConvertMnistSiameseData, LabelsPairsByWhetherTheyMatch) {
   const auto records = RecordsIn(ScratchPath("db"));
   EXPECT_EQ(records.size(), 3);
   for (const auto& [key, pair] : records) {
-    EXPECT_EQ(PictureOf(pair, ColorMode::kUnchanged).shape(), (Shape{2, 1, 2}));
+    EXPECT_EQ(ImageTensorOf(pair, ColorMode::kUnchanged).shape(), (Shape{2, 1, 2}));
     EXPECT_EQ(pair.label() == 1, (pair.data()[0] == 'b') == (pair.data()[2] == 'b'));
   }
 }

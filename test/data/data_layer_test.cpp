@@ -122,9 +122,9 @@ TEST(DataLayer, WrongOptionsFailWhenTheNetIsBuilt) {
       {"data_param { source: 'empty' batch_size: 1 }", "the database is empty"},
       {"data_param { source: 'db' }", "batch_size is 0"},
       {"data_param { source: 'db' batch_size: 1 backend: LEVELDB }", "Set the backend to LMDB"},
-      {good + "{ crop_size: 5 }", "crop_size is 5, but the picture is only 4 x 4"},
+      {good + "{ crop_size: 5 }", "crop_size is 5, but the image is only 4 x 4"},
       {good + "{ mean_value: 1 mean_value: 2 }", "2 mean_value for 1 channel"},
-      {good + "{" + mean + "}", "but the picture is 1 x 4 x 4"},
+      {good + "{" + mean + "}", "but the image is 1 x 4 x 4"},
       {good + "{" + mean + " mean_value: 1 }", "both mean_file and mean_value"},
       {good + "{ force_color: true force_gray: true }", "both force_color and force_gray"},
   };

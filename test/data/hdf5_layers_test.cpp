@@ -92,7 +92,7 @@ TEST(Hdf5DataLayer, WrongFilesFailWhenTheNetIsBuilt) {
       {"none.h5", "", "the files have no rows"},
       {"a.h5", "top: 'mor'", "Did you mean \"more\"?"},
       {"a.h5", "top: 'short'", "it has 1 rows, but \"data\" has 7"},
-      {"a.h5", "transform_param { mirror: true }", "are for pictures"},
+      {"a.h5", "transform_param { mirror: true }", "are for images"},
       {"a.h5\n" + std::filesystem::absolute(kReferenceData + "part1.h5").string(), "",
        "but those in"},
   };

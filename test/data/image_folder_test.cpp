@@ -10,14 +10,14 @@ namespace {
 using testing::ElementsAre;
 
 // A PNG of one gray, whatever its name says.
-void PlainPicture(const std::string& path, int gray, int height = 2, int width = 2) {
+void PlainImage(const std::string& path, int gray, int height = 2, int width = 2) {
   Image image(height, width, 1);
   std::fill(image.pixels.begin(), image.pixels.end(), gray);
   std::filesystem::create_directories(std::filesystem::path(ScratchPath(path)).parent_path());
   ScratchFile(path, EncodeImage(image, "png"));
 }
 
-// Each picture is one value.
+// Each image is one value.
 std::unique_ptr<Net<float>> FolderNet(const std::string& options, Phase phase = TEST) {
   return DataNet("ImageData",
                  fmt::format("image_data_param {{ source: 'pets' is_color: false {} }} "
@@ -32,15 +32,15 @@ Values OneEpoch(const std::string& options, Phase phase) {
   return NextBatches(*net, "data", static_cast<int>(dataset.CountRecords()));
 }
 
-TEST(ImageFolder, SubFoldersAreClassesAndOnlyTheirPicturesAreRead) {
-  PlainPicture("pets/dog/b.JPEG", 5, 9, 4);
-  PlainPicture("pets/dog/a/deep/x.png", 4, 3, 7);
-  PlainPicture("pets/Zebra/1.png", 1);
-  PlainPicture("pets/cat 2/é.Png", 2);
-  PlainPicture("elsewhere/y.png", 3);
+TEST(ImageFolder, SubFoldersAreClassesAndOnlyTheirImagesAreRead) {
+  PlainImage("pets/dog/b.JPEG", 5, 9, 4);
+  PlainImage("pets/dog/a/deep/x.png", 4, 3, 7);
+  PlainImage("pets/Zebra/1.png", 1);
+  PlainImage("pets/cat 2/é.Png", 2);
+  PlainImage("elsewhere/y.png", 3);
   for (const char* ignored : {"loose.png", "dog/._b.JPEG", "dog/.cache/c.png", "dog/notes.txt",
                               ".git/x.png", "__MACOSX/dog/b.png", "cow/readme.md"}) {
-    PlainPicture(std::string("pets/") + ignored, 99);
+    PlainImage(std::string("pets/") + ignored, 99);
   }
   std::filesystem::create_directory_symlink("../../elsewhere", ScratchPath("pets/cat 2/ü"));
   std::filesystem::create_directory_symlink("..", ScratchPath("pets/dog/a/circle"));
@@ -53,11 +53,11 @@ TEST(ImageFolder, SubFoldersAreClassesAndOnlyTheirPicturesAreRead) {
 
 TEST(ImageFolder, TheSplitTakesAShareOfEachClassByItsOwnSeed) {
   for (int i = 0; i < 20; ++i) {
-    PlainPicture(fmt::format("pets/many/{}.png", i), i);
+    PlainImage(fmt::format("pets/many/{}.png", i), i);
   }
-  PlainPicture("pets/pair/a.png", 100);
-  PlainPicture("pets/pair/b.png", 101);
-  PlainPicture("pets/single/a.png", 200);
+  PlainImage("pets/pair/a.png", 100);
+  PlainImage("pets/pair/b.png", 101);
+  PlainImage("pets/single/a.png", 200);
   Caffe::set_random_seed(1);
   const Values held_out = OneEpoch("validation_share: 0.2", TEST);
   Caffe::set_random_seed(2);
@@ -88,15 +88,15 @@ TEST(ValidationShare, DoesNotDependOnTheKindOfSlash) {
 }
 
 TEST(ImageFolder, SplitsAreReadByPhaseWithOneSetOfLabels) {
-  PlainPicture("pets/Train/cat/a.png", 1);
-  PlainPicture("pets/Train/dog/a.png", 2);
-  PlainPicture("pets/Train/dog/b.png", 2);
+  PlainImage("pets/Train/cat/a.png", 1);
+  PlainImage("pets/Train/dog/a.png", 2);
+  PlainImage("pets/Train/dog/b.png", 2);
   EXPECT_THAT([] { FolderNet(""); }, FailsWith("none is val/ or test/"));
   EXPECT_THAT(OneEpoch("validation_share: 0.5", TEST), ElementsAre(2));
-  PlainPicture("pets/test/unknown/a.png", 9);
+  PlainImage("pets/test/unknown/a.png", 9);
   EXPECT_THAT([] { FolderNet(""); }, FailsWith("no class in common"));
-  PlainPicture("pets/valid/dog/a.png", 3);
-  PlainPicture("pets/previews/a.png", 9);
+  PlainImage("pets/valid/dog/a.png", 3);
+  PlainImage("pets/previews/a.png", 9);
   EXPECT_THAT(Sorted(OneEpoch("", TRAIN)), ElementsAre(1, 2, 2));
   const auto net = FolderNet("batch_size: 2");
   EXPECT_THAT(net->class_names(), ElementsAre("cat", "dog"));
@@ -105,35 +105,35 @@ TEST(ImageFolder, SplitsAreReadByPhaseWithOneSetOfLabels) {
 }
 
 TEST(ImageFolder, SplitsMayHaveOtherWordsInTheirNames) {
-  PlainPicture("pets/seg_train/cat/a.png", 1);
-  PlainPicture("pets/Testing Data/dog/a.png", 2);
+  PlainImage("pets/seg_train/cat/a.png", 1);
+  PlainImage("pets/Testing Data/dog/a.png", 2);
   EXPECT_THAT(FolderNet("")->class_names(), ElementsAre("Testing Data", "seg_train"));
-  PlainPicture("pets/seg_train/dog/a.png", 3);
-  PlainPicture("pets/Testing Data/cat/a.png", 4);
+  PlainImage("pets/seg_train/dog/a.png", 3);
+  PlainImage("pets/Testing Data/cat/a.png", 4);
   EXPECT_THAT(FolderNet("")->class_names(), ElementsAre("cat", "dog"));
   EXPECT_THAT(Sorted(OneEpoch("", TRAIN)), ElementsAre(1, 3));
 }
 
 TEST(ImageFolder, AClassMayBeNamedTrain) {
-  PlainPicture("pets/train/a.png", 1);
-  PlainPicture("pets/val/a.png", 2);
+  PlainImage("pets/train/a.png", 1);
+  PlainImage("pets/val/a.png", 2);
   EXPECT_THAT([] { FolderNet(""); }, FailsWith("pets/val: the folder has no sub-folders"));
-  PlainPicture("pets/bus/a.png", 3);
+  PlainImage("pets/bus/a.png", 3);
   EXPECT_THAT(FolderNet("")->class_names(), ElementsAre("bus", "train", "val"));
 }
 
 TEST(ImageFolder, AnImageThatCannotBeDecodedIsNotLeftOut) {
-  PlainPicture("pets/cat/a.png", 1);
+  PlainImage("pets/cat/a.png", 1);
   ScratchFile("pets/cat/b.jxl", "\xFF\x0A");
   EXPECT_THAT([] { OneEpoch("", TEST); }, FailsWith("b.jxl: this is not a JPEG"));
 }
 
 TEST(ImageFolder, SaysWhatIsWrong) {
-  PlainPicture("pets/a.png", 1);
+  PlainImage("pets/a.png", 1);
   EXPECT_THAT([] { FolderNet(""); }, FailsWith("no sub-folders", "pets/cats/"));
-  PlainPicture("pets/cat/a.txt", 1);
-  EXPECT_THAT([] { FolderNet(""); }, FailsWith("none of its sub-folders has a picture"));
-  PlainPicture("pets/cat/a.png", 1);
+  PlainImage("pets/cat/a.txt", 1);
+  EXPECT_THAT([] { FolderNet(""); }, FailsWith("none of its sub-folders has an image"));
+  PlainImage("pets/cat/a.png", 1);
   EXPECT_THAT([] { FolderNet("validation_share: 0.5"); }, FailsWith("holds none out"));
   EXPECT_THAT([] { FolderNet("validation_share: 20"); }, FailsWith("validation_share is 20"));
   EXPECT_THAT([] { FolderNet("root_folder: 'x'"); }, FailsWith("root_folder is for lists"));

@@ -5,7 +5,7 @@
 namespace caffe {
 namespace {
 
-// Six gray pictures of 6 x 6 in which no value repeats, as two lists and as a database.
+// Six gray images of 6 x 6 in which no value repeats, as two lists and as a database.
 class SeveralSourcesTest : public testing::Test {
  protected:
   void SetUp() override {

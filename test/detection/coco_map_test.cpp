@@ -61,7 +61,7 @@ TEST(CocoMap, AgreesWithPycocotools) {
         name, option);
   }
   Net<float> net(Put("net.prototxt", text), TEST);
-  const WholePass pass(net);
+  const FullTestPass pass(net);
   OutputMeans outputs;
   for (int batch = 0; batch < pass.batches(); ++batch) {
     net.set_tensor("found", SampleDetections(batch * kBatch, kBatch));

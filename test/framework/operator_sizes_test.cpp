@@ -190,7 +190,7 @@ TYPED_TEST(OperatorSizes, ALossAfterCompressTrainsTheRowsThatWereKept) {
   this->Build(kKeptRows + R"(
     layer { type: 'Power' bottom: 'kept' top: 'zeros' power_param { scale: 0 } }
     layer { type: 'EuclideanLoss' bottom: ['kept', 'zeros'] top: 'loss' })");
-  EXPECT_EQ(this->net->blob("kept").foreseen(), Foreseen::kNothing);
+  EXPECT_EQ(this->net->blob("kept").shape_knowledge(), ShapeKnowledge::kNothing);
   for (const bool keeps_all : {true, false}) {
     if (!keeps_all) {
       this->net->KeepOnly({"x"}, Net<typename TypeParam::Dtype>::kForwardAndBackward);

@@ -127,7 +127,7 @@ SolverParameter ResumableRun() {
       layer {{ name: "scores" type: "InnerProduct" bottom: "x" top: "y"
                inner_product_param {{ num_output: 2 }} }}
       layer {{ type: "SoftmaxWithLoss" bottom: "y" bottom: "label" top: "loss" }} }})",
-                                 FuzzFile("run", ""), FuzzFile("pictures", "0.png 0\n2.png 1\n")));
+                                 FuzzFile("run", ""), FuzzFile("images", "0.png 0\n2.png 1\n")));
 }
 
 int RunResumed(const std::string& input) {

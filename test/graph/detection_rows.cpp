@@ -101,7 +101,7 @@ TEST_ROWS(BoxLoss);
 
 Value DetectedAbove(const Values& x, float least_score) {
   return Detect(PredictionsOf(x),
-                {kByCentres, 0, least_score, {0.45, 1, -1, 5}, true, kWholePicture});
+                {kByCentres, 0, least_score, {0.45, 1, -1, 5}, true, kWholeImageBox});
 }
 
 // x: scores and offsets, of two anchors.
@@ -112,15 +112,15 @@ Values Proposed(const Values& x) {
   return {proposals.regions, proposals.scores};
 }
 
-// A hit, a false alarm, and a row that stands for no detection. x[1] is the first picture.
+// A hit, a false alarm, and a row that stands for no detection. x[1] is the first image.
 Values Judged(const Values& x) {
   const Value detections =
       Constant(x[0], Tensor::FromVector<float>({3, 7}, {0, 1,  0.9, 0.1, 0.1, 0.5, 0.5,  //
                                                         0, 2,  0.6, 0.1, 0.1, 0.3, 0.3,  //
                                                         1, -1, -1,  -1,  -1,  -1,  -1}));
-  const Verdicts verdicts = JudgeDetections(
+  const Verdicts verdicts = EvaluateDetections(
       detections, ThreeObjects(x[0]), x[1],
-      std::make_shared<kernels::JudgingRules>(kernels::JudgingRules{3, 0, 0.5, true, {}}));
+      std::make_shared<kernels::EvaluationRules>(kernels::EvaluationRules{3, 0, 0.5, true, {}}));
   return {verdicts.rows, verdicts.images};
 }
 
@@ -141,7 +141,7 @@ const Row kDetectionRows[] = {
      OF(DetectInGrids(x, {{{{1, 2}, {2, 1}}, {{1.5, 1.5}}}, true, 0.3, 0.45})),
      /*variable_axis=*/2},
     {"Propose", {Fixed({2, 2, 2, 3}), Fixed({2, 8, 2, 3})}, OF(Proposed(x)), /*variable_axis=*/0},
-    {"JudgeDetections",
+    {"EvaluateDetections",
      {Fixed({1}), Exactly(Tensor::FromVector<int64_t>({}, {0}))},
      OF(Judged(x)),
      /*variable_axis=*/2},

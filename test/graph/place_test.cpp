@@ -18,9 +18,9 @@ constexpr int64_t kBytes = kFloats * sizeof(float);
 
 class Placing : public testing::Test, public SmallGraph {
  protected:
-  Footprint Foreseen(const std::vector<int>& surrendered = {},
-                     const std::vector<int>& dropped = {}) const {
-    return ForeseeMemory(graph_, TunedContext(), surrendered, dropped);
+  Footprint ShapeKnowledge(const std::vector<int>& surrendered = {},
+                           const std::vector<int>& dropped = {}) const {
+    return EstimateMemory(graph_, TunedContext(), surrendered, dropped);
   }
 
   // For the fused graph that gives `output` alone. Threads would make the peak vary.
@@ -33,7 +33,7 @@ class Placing : public testing::Test, public SmallGraph {
     const Context context = {Backend::kCpu, arena};
     RunGraph(graph, context, RandomFeed(graph, Layout::kChannelsLast));
     const auto measured = static_cast<double>(arena->peak_bytes());
-    EXPECT_NEAR(ForeseeMemory(graph, context, {}, {}).peak, measured, 0.05 * measured)
+    EXPECT_NEAR(EstimateMemory(graph, context, {}, {}).peak, measured, 0.05 * measured)
         << testing::PrintToString(StepNames(graph));
   }
 
@@ -65,9 +65,9 @@ TEST_F(Placing, HoldsTwoValuesOfALine) {
     x = Tanh(x);
   }
   AddOutputs({x});
-  EXPECT_EQ(Foreseen().peak, 2 * kBytes);
-  EXPECT_EQ(Foreseen().at_end, kBytes);
-  EXPECT_EQ(Foreseen({}, {0}).at_end, 0);
+  EXPECT_EQ(ShapeKnowledge().peak, 2 * kBytes);
+  EXPECT_EQ(ShapeKnowledge().at_end, kBytes);
+  EXPECT_EQ(ShapeKnowledge({}, {0}).at_end, 0);
   const auto arena = std::make_shared<Arena>();
   RunGraph(graph_, {Backend::kCpu, arena}, RandomFeed(graph_));
   EXPECT_NEAR(arena->peak_bytes(), 2 * kBytes, 2 * Allocator::kAlignment);
@@ -78,16 +78,16 @@ TEST_F(Placing, CountsNothingForAViewButKeepsItsMemory) {
   const Value x = Input({kFloats});
   const Value one = Slice(Tanh(x), 0, 0, 1);
   AddOutputs({one, Relu(x)});
-  EXPECT_EQ(Foreseen().peak, 2 * kBytes);
-  EXPECT_EQ(Foreseen().at_end, 2 * kBytes);
+  EXPECT_EQ(ShapeKnowledge().peak, 2 * kBytes);
+  EXPECT_EQ(ShapeKnowledge().at_end, 2 * kBytes);
 }
 
 TEST_F(Placing, FreesSurrenderedInputs) {
   const Value x = Input({kFloats});
   const Value unread = Input({kFloats});
   AddOutputs({Relu(Tanh(x))});
-  EXPECT_EQ(Foreseen({x.id()}).peak, kBytes);
-  EXPECT_EQ(Foreseen({x.id(), unread.id()}).at_end, -kBytes);
+  EXPECT_EQ(ShapeKnowledge({x.id()}).peak, kBytes);
+  EXPECT_EQ(ShapeKnowledge({x.id(), unread.id()}).at_end, -kBytes);
 }
 
 TEST_F(Placing, CountsTheScratchSpaceOfConvolutions) {

@@ -56,7 +56,7 @@ TEST_F(Recomputing, HoldsLessThanHalfOfALongNetAndGivesTheSameBits) {
 
   const Graph backward = Backward(x, y, kept);
   const size_t held =
-      kept.size() + ForeseeMemory(backward, ReferenceContext(), kept, {}).peak / x.type().bytes();
+      kept.size() + EstimateMemory(backward, ReferenceContext(), kept, {}).peak / x.type().bytes();
   EXPECT_LE(held, 16U);  // Twice the square root of the layers.
   EXPECT_THAT(StepNames(backward),
               testing::Contains("Tanh").Times(static_cast<int>(64 - kept.size())));

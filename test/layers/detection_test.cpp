@@ -237,8 +237,8 @@ TEST(DetectionEvaluate, CountsObjectsHitsAndFalseAlarms) {
   }
 }
 
-// The overlap is 0.4 in fractions; but (4 + 1) / (10 + 1) in a picture 10 high, and 3 / 6 in one 5.
-TEST(DetectionEvaluate, MeasuresInThePixelsOfEachPictureInTurn) {
+// The overlap is 0.4 in fractions; but (4 + 1) / (10 + 1) in an image 10 high, and 3 / 6 in one 5.
+TEST(DetectionEvaluate, MeasuresInThePixelsOfEachImageInTurn) {
   LoneLayer layer(
       fmt::format("type: 'DetectionEvaluate' detection_evaluate_param {{ num_classes: 2 "
                   "overlap_threshold: 0.48 name_size_file: '{}' }}",

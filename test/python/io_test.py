@@ -1,4 +1,4 @@
-"""caffe.io, and the nets that take pictures."""
+"""caffe.io, and the nets that take images."""
 
 import numpy as np
 import pytest
@@ -11,7 +11,7 @@ from caffe.proto import caffe_pb2
 from nets import classifier_spec, noise
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (12, 10, 3), np.uint8)
-PICTURE = PIXELS / np.float32(255)
+IMAGE = PIXELS / np.float32(255)
 
 
 def test_blobs_round_trip():
@@ -29,7 +29,7 @@ def test_blobs_round_trip():
         io.blobproto_to_array(caffe_pb2.BlobProto(data=range(6)))
 
 
-@pytest.mark.parametrize("array", [PIXELS, PICTURE])
+@pytest.mark.parametrize("array", [PIXELS, IMAGE])
 def test_records_round_trip(array):
     datum = io.array_to_datum(array, np.int64(3))
     assert (datum.label, bool(datum.data)) == (3, array.dtype == np.uint8)
@@ -62,8 +62,8 @@ def test_loading_gives_rgb_or_gray(tmp_path, mode):
     ],
 )
 def test_resizing(channels, size, order, want):
-    picture = np.dstack([[[1, 5, 2, 9, 4]] * 2] * channels)
-    assert_allclose(io.resize_image(picture, (2, size), order)[0, :, 0], want, atol=1e-4)
+    image = np.dstack([[[1, 5, 2, 9, 4]] * 2] * channels)
+    assert_allclose(io.resize_image(image, (2, size), order)[0, :, 0], want, atol=1e-4)
 
 
 def test_the_transformer_and_its_inverse():
@@ -73,19 +73,19 @@ def test_the_transformer_and_its_inverse():
     transformer.set_raw_scale("data", 255)
     transformer.set_mean("data", np.array([1, 2, 3]))
     transformer.set_input_scale("data", 0.5)
-    prepared = transformer.preprocess("data", PICTURE)
+    prepared = transformer.preprocess("data", IMAGE)
     assert_allclose(prepared[0], (PIXELS[..., 2] - 1.0) / 2, atol=1e-4)
-    assert_allclose(transformer.deprocess("data", prepared), PICTURE, atol=1e-6)
+    assert_allclose(transformer.deprocess("data", prepared), IMAGE, atol=1e-6)
     transformer.set_mean("data", np.ones((3, 5, 5)))
-    assert transformer.preprocess("data", PICTURE[:5]).shape == (3, 12, 10)
+    assert transformer.preprocess("data", IMAGE[:5]).shape == (3, 12, 10)
     with pytest.raises(ValueError, match="does not fit"):
         transformer.set_mean("data", np.ones(2))
 
 
 def test_oversampling():
-    crops = io.oversample([PICTURE], (8, 7))
-    assert_array_equal(crops[1], PICTURE[:8, 3:])
-    assert_array_equal(crops[4], PICTURE[2:10, 1:8])
+    crops = io.oversample([IMAGE], (8, 7))
+    assert_array_equal(crops[1], IMAGE[:8, 3:])
+    assert_array_equal(crops[4], IMAGE[2:10, 1:8])
     assert_array_equal(crops[5:], crops[:5, :, ::-1])
 
 
@@ -98,16 +98,16 @@ def model(net, tmp_path):
 
 def test_the_classifier(net, model):
     classifier = caffe.Classifier(*model, image_dims=(12, 10), raw_scale=2)
-    each = net.forward_all(data=2 * io.oversample([PICTURE], (8, 8)).transpose(0, 3, 1, 2))["prob"]
-    assert_allclose(classifier.predict([PICTURE] * 3), [each.mean(axis=0)] * 3, atol=1e-5)
-    assert_allclose(classifier.predict([PICTURE], oversample=False), each[4:5], atol=1e-5)
+    each = net.forward_all(data=2 * io.oversample([IMAGE], (8, 8)).transpose(0, 3, 1, 2))["prob"]
+    assert_allclose(classifier.predict([IMAGE] * 3), [each.mean(axis=0)] * 3, atol=1e-5)
+    assert_allclose(classifier.predict([IMAGE], oversample=False), each[4:5], atol=1e-5)
 
 
 def test_the_detector(net, model, tmp_path):
     Image.fromarray(PIXELS).save(tmp_path / "a.png")
     windows = np.array([[1, 2, 9, 10], [0, 0, 5, 5]])
     detections = caffe.Detector(*model).detect_windows([(tmp_path / "a.png", windows)])
-    want = net.forward_all(data=PICTURE[np.newaxis, 1:9, 2:].transpose(0, 3, 1, 2))["prob"]
+    want = net.forward_all(data=IMAGE[np.newaxis, 1:9, 2:].transpose(0, 3, 1, 2))["prob"]
     assert_allclose(detections[0]["prediction"], want[0], atol=1e-5)
     assert_array_equal(detections[1]["window"], windows[1])
 

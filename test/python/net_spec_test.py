@@ -108,11 +108,11 @@ def test_tops_that_cannot_be_cropped():
 
 
 @pytest.mark.parametrize("rankdir", ["LR", "RL", "TB", "BT"])
-def test_boxes_stay_apart_and_inside_the_picture(rankdir):
+def test_boxes_stay_apart_and_inside_the_image(rankdir):
     for path in (ROOT / "test/reference/nets").glob("*.prototxt"):
-        picture = lay_out(graph_of(parse(path.read_text()), None, True, {}), rankdir)
-        covered = np.zeros((int(picture.height), int(picture.width)), int)
-        for box in picture.boxes:
+        image = lay_out(graph_of(parse(path.read_text()), None, True, {}), rankdir)
+        covered = np.zeros((int(image.height), int(image.width)), int)
+        for box in image.boxes:
             area = covered[int(box.top) :, int(box.left) :][: int(box.height), : int(box.width)]
             assert min(box.top, box.left) > 0
             assert area.shape == (int(box.height), int(box.width))
@@ -142,8 +142,8 @@ def test_a_phase_leaves_layers_out():
 
 def test_names_stay_text_in_a_drawing():
     definition = parse(r'layer { name: "</text><script>&\033\000" }')
-    picture = ElementTree.fromstring(draw.draw_net(definition, "TB", "svg"))
-    assert r"</text><script>&\x1b\x00" in picture.itertext()
+    image = ElementTree.fromstring(draw.draw_net(definition, "TB", "svg"))
+    assert r"</text><script>&\x1b\x00" in image.itertext()
 
 
 def test_a_net_shows_its_shapes_in_a_notebook(net):

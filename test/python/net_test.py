@@ -13,7 +13,7 @@ import caffe
 from caffe import layers
 from nets import classifier_spec, noise, regression_spec
 
-PICTURES = noise(2, 3, 8, 8)
+IMAGES = noise(2, 3, 8, 8)
 
 
 def test_structure(net):
@@ -43,7 +43,7 @@ def test_level_and_stages_choose_layers():
 
 def test_a_view_is_live_both_ways(net):
     data, prob, scale = net.blobs["data"].data, net.blobs["prob"].data, net.params["scale"][0].data
-    data[...] = PICTURES
+    data[...] = IMAGES
     assert np.shares_memory(net.forward()["prob"], prob)
     assert prob.std() > 0.01
     scale[...] = 0
@@ -52,7 +52,7 @@ def test_a_view_is_live_both_ways(net):
 
 
 def test_a_write_outlasts_its_view(net):
-    net.forward(data=PICTURES)
+    net.forward(data=IMAGES)
     net.params["scale"][0].data[...] = 0
     assert_allclose(net.forward()["prob"], 0.2)
     net.params["scale"][0].data += 1
@@ -67,18 +67,18 @@ def test_taking_a_view_again_copies_nothing(net):
 
 def test_a_view_outlives_its_net_and_its_shape():
     net = caffe.Net(classifier_spec(), caffe.TEST)
-    prob = net.forward(data=PICTURES)["prob"]
+    prob = net.forward(data=IMAGES)["prob"]
     want, data = prob.copy(), net.blobs["data"].data
     net.blobs["data"].reshape(50, 3, 8, 8)
     assert net.forward()["prob"].shape == (50, 5)
     del net
     gc.collect()
     assert_array_equal(prob, want)
-    assert_array_equal(data, PICTURES)
+    assert_array_equal(data, IMAGES)
 
 
 def test_ranges_and_extra_blobs(net):
-    want = {name: view.copy() for name, view in net.forward(["relu"], data=PICTURES).items()}
+    want = {name: view.copy() for name, view in net.forward(["relu"], data=IMAGES).items()}
     assert_allclose(net.forward(end="relu")["relu"], want["relu"], atol=1e-5)
     net.blobs["scores"].data[...] = 0
     assert_allclose(net.forward(start="prob")["prob"], 0.2)
@@ -88,7 +88,7 @@ def test_backward_takes_and_returns_diffs():
     definition = classifier_spec().to_proto()
     definition.force_backward = True
     net = caffe.Net(definition, caffe.TEST)
-    net.forward(data=PICTURES)
+    net.forward(data=IMAGES)
     diffs = net.backward(["scores"], prob=noise(2, 5))
     assert list(diffs) == ["data", "scores"]
     assert diffs["data"].any()
@@ -104,7 +104,7 @@ def test_backward_takes_and_returns_diffs():
     values, gradients = net.forward_backward_all(data=noise(5, 3, 8, 8), prob=noise(5, 5))
     assert values["prob"].shape == (5, 5)
     assert_allclose(
-        gradients["data"][:2], net.forward_backward_all(data=PICTURES, prob=noise(2, 5))[1]["data"]
+        gradients["data"][:2], net.forward_backward_all(data=IMAGES, prob=noise(2, 5))[1]["data"]
     )
 
 
@@ -126,7 +126,7 @@ def test_a_loss_weight_can_be_written():
 
 
 def test_outputs_give_up_the_other_blobs(net):
-    want = net.forward(["scores"], data=PICTURES)["scores"].copy()
+    want = net.forward(["scores"], data=IMAGES)["scores"].copy()
     assert_allclose(net.forward(outputs=["scores"])["scores"], want, atol=1e-5)
     with pytest.raises(caffe.Error, match="not among the outputs"):
         _ = net.blobs["relu"].data
@@ -135,7 +135,7 @@ def test_outputs_give_up_the_other_blobs(net):
 
     lean = caffe.Net(classifier_spec(), caffe.TEST, outputs=["scores"])
     lean.share_with(net)
-    assert_allclose(lean.forward(data=PICTURES)["scores"], want, atol=1e-5)
+    assert_allclose(lean.forward(data=IMAGES)["scores"], want, atol=1e-5)
     with pytest.raises(caffe.Error, match="not among the outputs"):
         _ = lean.blobs["relu"].data
     assert lean.forward(["relu"])["relu"].any()
@@ -201,24 +201,24 @@ def test_callbacks_see_each_layer_and_do_not_keep_the_net():
         (lambda net: caffe.Net(classifier_spec(), 7), caffe.Error, "caffe.TRAIN or caffe.TEST"),
         (lambda net: caffe.Net("net.prototxt", 1, "net.caffemodel"), TypeError, "weights by name"),
         (lambda net: caffe.Net(str(classifier_spec().to_proto()), 1), ValueError, "file's text"),
-        (lambda net: net.forward(PICTURES), TypeError, "by its blob's name"),
+        (lambda net: net.forward(IMAGES), TypeError, "by its blob's name"),
         (lambda net: net.forward(["prb"]), KeyError, 'Did you mean "prob"'),
         (lambda net: net.blobs["data"].reshape(10**6, 10**6, 8, 8), caffe.Error, "out of memory"),
         (lambda net: net.copy_from(__file__), caffe.Error, "net_test.py"),
-        (lambda net: net.forward(dta=PICTURES), ValueError, r"takes \['data'\]"),
-        (lambda net: net.forward(data=PICTURES[:1]), ValueError, r"was given \(1, 3, 8, 8\)"),
+        (lambda net: net.forward(dta=IMAGES), ValueError, r"takes \['data'\]"),
+        (lambda net: net.forward(data=IMAGES[:1]), ValueError, r"was given \(1, 3, 8, 8\)"),
         (lambda net: net.forward(end="cnv"), ValueError, 'no layer "cnv"'),
         (lambda net: net.forward(outputs=["prb"]), caffe.Error, 'Did you mean "prob"'),
-        (lambda net: net.forward_all(data=PICTURES[:0]), ValueError, "from 1 up"),
+        (lambda net: net.forward_all(data=IMAGES[:0]), ValueError, "from 1 up"),
         (lambda net: net._forward(0, 99), caffe.Error, "not within the net"),
         (lambda net: net.blobs["data"].reshape(-1, 3), caffe.Error, "-1"),
-        (lambda net: net.set_input_arrays(PICTURES, noise(2)), caffe.Error, "MemoryData"),
+        (lambda net: net.set_input_arrays(IMAGES, noise(2)), caffe.Error, "MemoryData"),
     ],
 )
 def test_a_mistake_is_an_exception_that_the_net_survives(net, action, error, message):
     with pytest.raises(error, match=message):
         action(net)
-    assert_allclose(net.forward(data=PICTURES)["prob"].sum(), 2, rtol=1e-5)
+    assert_allclose(net.forward(data=IMAGES)["prob"].sum(), 2, rtol=1e-5)
 
 
 def test_threads_that_share_a_net_take_turns(net):
@@ -261,11 +261,11 @@ def test_dlpack_with_numpy():
 
 
 def test_a_shared_input_is_read_at_each_pass(net):
-    want = net.forward(data=PICTURES)["prob"].copy()
-    shared = np.zeros_like(PICTURES)
+    want = net.forward(data=IMAGES)["prob"].copy()
+    shared = np.zeros_like(IMAGES)
     net.blobs["data"].share(shared)
     net.forward()
-    shared[...] = PICTURES
+    shared[...] = IMAGES
     assert_array_equal(net.forward()["prob"], want)
 
 
@@ -273,15 +273,15 @@ def test_sharing_an_array_keeps_weights_tied(net):
     twin = caffe.Net(classifier_spec(), caffe.TEST)
     twin.share_with(net)
     net.params["scale"][0].share(np.zeros(4, np.float32))
-    assert_allclose(twin.forward(data=PICTURES)["prob"], 0.2)
+    assert_allclose(twin.forward(data=IMAGES)["prob"], 0.2)
 
 
 def test_a_weight_can_be_replaced_by_another_nets(net):
     other = caffe.Net(classifier_spec(), caffe.TEST)
-    net.forward(data=PICTURES)
+    net.forward(data=IMAGES)
     net.params["conv"][0] = other.params["conv"][0]
     net.params["scores"][:] = other.params["scores"]
-    assert_allclose(net.forward()["prob"], other.forward(data=PICTURES)["prob"], atol=1e-6)
+    assert_allclose(net.forward()["prob"], other.forward(data=IMAGES)["prob"], atol=1e-6)
     other.params["conv"][0].data[...] = 0
     assert_allclose(net.forward()["prob"], 0.2)
     with pytest.raises(TypeError, match="assign to its"):

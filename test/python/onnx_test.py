@@ -64,9 +64,9 @@ def test_a_net_from_onnx_can_be_copied(model):
 
 def test_a_classifier_needs_only_the_onnx_file(model):
     definition, weights = model.with_suffix(".prototxt"), model.with_suffix(".caffemodel")
-    pictures = [noise(9, 9, 3)]
-    want = caffe.Classifier(definition, weights).predict(pictures)
-    np.testing.assert_allclose(caffe.Classifier(model).predict(pictures), want, atol=1e-5)
+    images = [noise(9, 9, 3)]
+    want = caffe.Classifier(definition, weights).predict(images)
+    np.testing.assert_allclose(caffe.Classifier(model).predict(images), want, atol=1e-5)
     with pytest.raises(TypeError, match="pretrained_file"):
         caffe.Classifier(definition)
 

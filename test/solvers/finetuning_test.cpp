@@ -20,8 +20,8 @@ const std::string kBowlNet = R"(net_param {
   layer { type: "EuclideanLoss" bottom: "line" bottom: "y" top: "loss" } }
 )";
 
-// Pictures of one pixel, valued 1, 2, ..., dealt to the classes in turn.
-void DealPictures(const std::string& folder, const std::vector<std::string>& classes, int count) {
+// Images of one pixel, valued 1, 2, ..., dealt to the classes in turn.
+void DealImages(const std::string& folder, const std::vector<std::string>& classes, int count) {
   for (int i = 0; i < count; ++i) {
     const std::string place = ScratchPath(folder + "/" + classes[i % classes.size()]);
     std::filesystem::create_directories(place);
@@ -56,8 +56,8 @@ class Finetuning : public testing::Test {
  protected:
   void SetUp() override {
     std::filesystem::remove_all(ScratchPath());
-    DealPictures("train", {"cat", "dog"}, 9);
-    DealPictures("held_out", {"cat", "dog"}, 7);
+    DealImages("train", {"cat", "dog"}, 9);
+    DealImages("held_out", {"cat", "dog"}, 7);
   }
 };
 
@@ -241,7 +241,7 @@ TEST_F(Finetuning, MistakesAreFoundBeforeTheFirstStep) {
               FailsWith("layer \"head\"", "1 of the 2 classes", "num_output to 2"));
   EXPECT_THAT([] { MakeSolver(FolderSolver(2, "shuffle: true") + "test_interval_epochs: 1"); },
               FailsWith("shuffles 7 records in batches of 3"));
-  DealPictures("held_out", {"cow"}, 1);
+  DealImages("held_out", {"cow"}, 1);
   EXPECT_THAT([] { MakeSolver(FolderSolver() + "test_interval_epochs: 1 max_iter: 0")->Solve(); },
               FailsWith("the label 1 is \"cow\" in the test data, but \"dog\""));
 }

@@ -42,7 +42,7 @@ TEST(Memory, IsFlatOverAHundredThousandSteps) {
   EXPECT_EQ(ArenaOf(*solver->net()).peak_bytes(), peak);
 }
 
-TEST(Memory, IsFlatOverEpochsOfPicturesAndSnapshots) {
+TEST(Memory, IsFlatOverEpochsOfImagesAndSnapshots) {
   const std::string list = ScratchFile("list.txt", "0.png 0\n1.jpg 1\n2.png 1\n");
   const auto solver = MakeSolver(
       kFixedRate + fmt::format(R"(snapshot: 100 snapshot_keep: 2
@@ -58,9 +58,9 @@ TEST(Memory, IsFlatOverEpochsOfPicturesAndSnapshots) {
   solver->Step(1000);
   const int64_t heap = HeapBytes();
   solver->Step(10000);
-  // The loader is at any point of a picture, and its decoder's buffers count.
-  constexpr int64_t kOnePicture = 128 << 10;
-  EXPECT_LE(HeapBytes(), heap + kHeapSlack + kOnePicture);
+  // The loader is at any point of an image, and its decoder's buffers count.
+  constexpr int64_t kOneImage = 128 << 10;
+  EXPECT_LE(HeapBytes(), heap + kHeapSlack + kOneImage);
 }
 
 // No size comes twice, so whatever is kept for each would grow.

@@ -15,8 +15,8 @@ using testing::Pointwise;
 
 constexpr int kWholeBatch = 6;
 
-// Seven pictures, shuffled, cropped and mirrored; dropout; and a test of five batches of two.
-std::string PictureRun(int ranks, const std::string& middle = "") {
+// Seven images, shuffled, cropped and mirrored; dropout; and a test of five batches of two.
+std::string ImageRun(int ranks, const std::string& middle = "") {
   const std::string folder = std::filesystem::absolute("test/reference/data/images/");
   const std::string list =
       ScratchFile("list.txt", "0.png 0\n1.jpg 1\n2.png 2\n3.jpg 0\n4.png 1\n5.jpg 2\n6.png 0\n");
@@ -97,10 +97,10 @@ TEST(Communicator, SumsBroadcastsAndGathers) {
 
 TEST(Ranks, TrainAndTestAsOneSolverDoesWithTheWholeBatch) {
   for (const std::string options : {"", "iter_size: 2 clip_gradients: 0.1", "type: 'Adam'"}) {
-    const RankOutcome alone = TrainAlone(PictureRun(1) + "random_seed: 3 " + options);
+    const RankOutcome alone = TrainAlone(ImageRun(1) + "random_seed: 3 " + options);
     for (const int ranks : {2, 3, 6}) {
       SCOPED_TRACE(fmt::format("{} ranks, {}", ranks, options));
-      const auto together = TrainTogether(ranks, PictureRun(ranks) + "random_seed: 3 " + options);
+      const auto together = TrainTogether(ranks, ImageRun(ranks) + "random_seed: 3 " + options);
       EXPECT_THAT(together[0].weights, Pointwise(FloatNear(1e-5), alone.weights));
       EXPECT_THAT(together[0].reported, Pointwise(DoubleNear(1e-5), alone.reported));
       EXPECT_EQ(together[0].seen->start.batch_size, alone.seen->start.batch_size);
@@ -133,7 +133,7 @@ TEST(Ranks, FillSeveralBuckets) {
 }
 
 TEST(Ranks, StartFromTheWeightsOfRankZeroWithoutASeed) {
-  const auto together = TrainTogether(2, PictureRun(2), [](Solver<float>* solver) {
+  const auto together = TrainTogether(2, ImageRun(2), [](Solver<float>* solver) {
     solver->net()->learnable_params()[0]->scale_data(1 + Caffe::solver_rank());
     solver->Step(2);
   });
@@ -149,21 +149,21 @@ TEST(Ranks, AverageTheStatisticsOfBatchNorm) {
       means = solver->net()->layer_by_name("norm")->blobs()[0]->data_tensor().ToVector<float>();
     }
   };
-  TrainAlone(PictureRun(1, norm) + "random_seed: 3", step);
+  TrainAlone(ImageRun(1, norm) + "random_seed: 3", step);
   const std::vector<float> of_whole_batch = means;
-  const auto together = TrainTogether(3, PictureRun(3, norm) + "random_seed: 3", step);
+  const auto together = TrainTogether(3, ImageRun(3, norm) + "random_seed: 3", step);
   EXPECT_THAT(means, Pointwise(FloatNear(1e-6), of_whole_batch));
   EXPECT_EQ(together[2].weights, together[0].weights);
 }
 
 TEST(Ranks, ResumeOnAnyNumberOfRanks) {
-  const auto whole = TrainTogether(3, PictureRun(3) + "snapshot: 2");
+  const auto whole = TrainTogether(3, ImageRun(3) + "snapshot: 2");
   const std::string state = ScratchPath("run_iter_2.solverstate");
   const Training resume = [&](Solver<float>* solver) { solver->Solve(state); };
-  EXPECT_EQ(TrainTogether(3, PictureRun(3), resume)[0].weights, whole[0].weights);
+  EXPECT_EQ(TrainTogether(3, ImageRun(3), resume)[0].weights, whole[0].weights);
   const auto is_the_same_run = Pointwise(FloatNear(1e-5), whole[0].weights);
-  EXPECT_THAT(TrainTogether(2, PictureRun(2), resume)[0].weights, is_the_same_run);
-  EXPECT_THAT(TrainAlone(PictureRun(1), resume).weights, is_the_same_run);
+  EXPECT_THAT(TrainTogether(2, ImageRun(2), resume)[0].weights, is_the_same_run);
+  EXPECT_THAT(TrainAlone(ImageRun(1), resume).weights, is_the_same_run);
 }
 
 TEST(Ranks, PoolTheirDetectionsForTheMeanAveragePrecision) {
@@ -191,7 +191,7 @@ TEST(Ranks, PoolTheirDetectionsForTheMeanAveragePrecision) {
 }
 
 TEST(Ranks, AllObeyTheRequestsOfOne) {
-  const auto together = TrainTogether(3, PictureRun(3), [](Solver<float>* solver) {
+  const auto together = TrainTogether(3, ImageRun(3), [](Solver<float>* solver) {
     solver->SetActionFunction([solver, rank = Caffe::solver_rank()] {
       const bool snapshot = rank == 1 && solver->iter() == 1;
       const bool stop = rank == 2 && solver->iter() == 4;
@@ -211,16 +211,16 @@ TEST(Ranks, AllEndWithTheErrorOfOne) {
     }
     solver->Step(1);
   };
-  EXPECT_THAT([&] { TrainTogether(3, PictureRun(3), fail_on_one); }, FailsWith("the disk is gone"));
+  EXPECT_THAT([&] { TrainTogether(3, ImageRun(3), fail_on_one); }, FailsWith("the disk is gone"));
 }
 
 TEST(Ranks, RefuseToStartFromDifferentIterations) {
-  TrainAlone(PictureRun(1) + "snapshot: 2");
+  TrainAlone(ImageRun(1) + "snapshot: 2");
   const std::string state = ScratchPath("run_iter_2.solverstate");
   const Training resume_on_one = [&](Solver<float>* solver) {
     solver->Solve(Caffe::root_solver() ? state.c_str() : nullptr);
   };
-  EXPECT_THAT([&] { TrainTogether(2, PictureRun(2), resume_on_one); },
+  EXPECT_THAT([&] { TrainTogether(2, ImageRun(2), resume_on_one); },
               FailsWith("ranks 0 and 1 differ in the first iteration"));
 }
 

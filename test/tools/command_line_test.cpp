@@ -141,7 +141,7 @@ const std::vector<Mistake> kMistakes = {
     {"doppio predict --model=deploy.prototxt", "no value for \"data\""},
     {"doppio predict --model=deploy.prototxt --input=dat=x.npy", "Did you mean \"data\"?"},
     {"doppio predict --model=deploy.prototxt x.npy --blobs=prop", "Did you mean \"prob\"?"},
-    {"doppio predict --model=deploy.prototxt x.npy --scale=2", "apply to pictures"},
+    {"doppio predict --model=deploy.prototxt x.npy --scale=2", "apply to images"},
     {"doppio predict --model=deploy.prototxt x.npy --blobs=data --output=./x.npy",
      "would overwrite"},
     {"ln -s weights.npz w; doppio predict -model deploy.prototxt -weights weights.npz x.npy "
@@ -150,7 +150,7 @@ const std::vector<Mistake> kMistakes = {
     {"doppio predict --model=deploy.prototxt x.npy --allow_fresh --blobs=fc,prob --output=y.npy",
      "one array"},
     {"mkdir db; touch db/data.mdb; doppio compute_image_mean db db/data.mdb", "would overwrite"},
-    {"mkdir bare; doppio predict --model=deploy.prototxt bare", "has no pictures"},
+    {"mkdir bare; doppio predict --model=deploy.prototxt bare", "has no images"},
     {"doppio predict --model=train.prototxt x.npy", "no Input layer"},
     {"doppio extract_features weights.npz train.prototxt fc a,b 1 lmdb", "one for each"},
 };

@@ -149,11 +149,11 @@ TEST_F(CommandTest, ExtractFeaturesLeavesNoDatabaseWhenItFails) {
 }
 
 TEST_F(CommandTest, ExtractImagesWritesTheRecordsPixels) {
-  Image picture(1, 2, 1);
-  picture.pixels = {7, 200};
+  Image image(1, 2, 1);
+  image.pixels = {7, 200};
   Datum datum;
   datum.set_label(1);
-  ToDatum(picture, &datum);
+  ToDatum(image, &datum);
   {
     const std::unique_ptr<db::DB> database(db::GetDB("lmdb"));
     database->Open("records", db::NEW);
@@ -163,7 +163,7 @@ TEST_F(CommandTest, ExtractImagesWritesTheRecordsPixels) {
   }
   WriteFileAtomically("labels.txt", "Bag\nAnkle boot\n");
   Output("doppio extract_images records out --labels=labels.txt");
-  EXPECT_EQ(ReadImage("out/0000_ankle_boot.png", ColorMode::kGray).pixels, picture.pixels);
+  EXPECT_EQ(ReadImage("out/0000_ankle_boot.png", ColorMode::kGray).pixels, image.pixels);
 }
 
 TEST_F(CommandTest, UpgradesRewriteOldFiles) {

@@ -1,4 +1,4 @@
-// A picture's result never depends on the other pictures that `predict` is given.
+// An image's result never depends on the other images that `predict` is given.
 #include <nlohmann/json.hpp>
 
 #include "io/arrays/npy.hpp"
@@ -13,11 +13,11 @@ class IndependenceTest : public ProgramTest {
  protected:
   void SetUp() override {
     ProgramTest::SetUp();
-    Image picture(2, 2, 1);
-    picture.pixels = {1, 2, 3, 4};
-    WriteImage("a.png", picture);
-    picture.pixels = {9, 7, 0, 5};
-    WriteImage("b.png", picture);
+    Image image(2, 2, 1);
+    image.pixels = {1, 2, 3, 4};
+    WriteImage("a.png", image);
+    image.pixels = {9, 7, 0, 5};
+    WriteImage("b.png", image);
   }
 
   // From "x" to "y".
@@ -59,7 +59,7 @@ TEST_F(IndependenceTest, AReshapeMayRestateTheDeclaredBatch) {
   EXPECT_EQ(ReadNpy("y.npy").shape(), Shape({2, 4}));
 }
 
-TEST_F(IndependenceTest, AnArrayGoesInStepWithThePicturesOrWholeWithEach) {
+TEST_F(IndependenceTest, AnArrayGoesInStepWithTheImagesOrWholeWithEach) {
   WriteLayers(R"(input: 'k' input_shape { dim: 1 }
       layer { type: 'Scale' bottom: 'x' bottom: 'k' top: 'y' scale_param { axis: 0 } })");
   for (const std::vector<float>& factors : {std::vector<float>{2, 3}, {3}}) {
@@ -70,14 +70,14 @@ TEST_F(IndependenceTest, AnArrayGoesInStepWithThePicturesOrWholeWithEach) {
   }
 }
 
-TEST_F(IndependenceTest, AnInputWithNoShapeTakesEachPicturesSize) {
+TEST_F(IndependenceTest, AnInputWithNoShapeTakesEachImagesSize) {
   WriteFileAtomically("net.prototxt", "layer { type: 'Input' top: 'x' }");
   WriteImage("wide.png", Image(1, 5, 3));
   const auto items = nlohmann::json::parse(Output(predict_ + "a.png wide.png --json"))["items"];
   EXPECT_EQ(items[1]["outputs"]["x"]["shape"], "[1, 3, 1, 5]"_json);
 }
 
-TEST_F(IndependenceTest, ARepeatedNameNeverTakesThatOfAnotherPicture) {
+TEST_F(IndependenceTest, ARepeatedNameNeverTakesThatOfAnotherImage) {
   WriteLayers("");
   Output("cp b.png a-2.png;" + predict_ + "a.png a.png a-2.png --output=out/");
   EXPECT_EQ(ReadImage("out/a-2.png").pixels, ReadImage("b.png").pixels);

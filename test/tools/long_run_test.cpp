@@ -9,7 +9,7 @@
 namespace caffe {
 namespace {
 
-// A classifier of pictures, with shuffling, augmentation and dropout. Its solver has no max_iter.
+// A classifier of images, with shuffling, augmentation and dropout. Its solver has no max_iter.
 class LongRunTest : public ProgramTest {
  protected:
   void SetUp() override {
@@ -188,7 +188,7 @@ TEST_F(LongRunTest, EachFileOfWeightsMustMatchALayer) {
   }
 }
 
-TEST_F(LongRunTest, WarnsOfPicturesThatComeOneClassAtATime) {
+TEST_F(LongRunTest, WarnsOfImagesThatComeOneClassAtATime) {
   const std::string train = Train("max_iter: 1", "--minloglevel=1");
   EXPECT_EQ(Shell("sort -k 2 -o train.txt train.txt; " + train).err, "");
   EXPECT_THAT(Shell("cp train.txt val.txt; sed -i 's/ shuffle: true//' net; " + train).err,
@@ -259,7 +259,7 @@ TEST_F(LongRunTest, EarlierWeightsWhoseStatesAreGoneAreKeptToo) {
          "; ls out/run_earlier_1/run_iter_2.caffemodel");
 }
 
-TEST_F(LongRunTest, APictureThatBreaksLateCostsNoWork) {
+TEST_F(LongRunTest, AnImageThatBreaksLateCostsNoWork) {
   const std::string train = Train("max_iter: 9 test_initialization: false", "--snapshot=latest");
   Output(R"(sed -i '1a layer { type: "DummyData" top: "z" dummy_data_param { shape {} } }' net)");
   Output("cp 4.png late.png; sed -i 's/^4.png/late.png/' val.txt");
@@ -272,7 +272,7 @@ TEST_F(LongRunTest, APictureThatBreaksLateCostsNoWork) {
 }
 
 TEST_F(LongRunTest, AFailureInTrainingLeavesASnapshotOnlyBetweenIterations) {
-  // The fourth batch has the one picture that can break.
+  // The fourth batch has the one image that can break.
   Output(R"(sed -i 's/ shuffle: true//' net; cat 0.png >late.png
       { cat val.txt; head -n 2 val.txt; echo late.png 0; } >train.txt)");
   const std::string train = Train("max_iter: 6", "--snapshot=latest");

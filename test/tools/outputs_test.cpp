@@ -29,7 +29,7 @@ TEST_F(CommandTest, AFileUnderADerivedNameIsKept) {
   }
 }
 
-TEST_F(CommandTest, AResultNeverReplacesAPictureThatIsStillToBeRead) {
+TEST_F(CommandTest, AResultNeverReplacesAnImageThatIsStillToBeRead) {
   WriteImage("a.bmp", Image(2, 2, 1));
   WriteImage("a.png", Image(3, 3, 1));
   EXPECT_THAT(

@@ -62,10 +62,10 @@ TEST_F(PrecisionTest, QuantizeWritesWeightsThatRunInInt8) {
   EXPECT_EQ(steps.at(3).at("kernels").at(0), "Gemm (int8)");
 }
 
-TEST_F(PrecisionTest, QuantizeReadsPicturesAsPredictDoes) {
-  Image picture(9, 14, 3);
-  std::iota(picture.pixels.begin(), picture.pixels.end(), 0);
-  WriteImage("a.png", picture);
+TEST_F(PrecisionTest, QuantizeReadsImagesAsPredictDoes) {
+  Image image(9, 14, 3);
+  std::iota(image.pixels.begin(), image.pixels.end(), 0);
+  WriteImage("a.png", image);
   Output(
       "sed 's/DummyData/Input/; s/dummy_data_param/input_param/; s/data_filler {[^}]*}//' "
       "net.prototxt >deploy.prototxt");

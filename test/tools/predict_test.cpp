@@ -40,10 +40,10 @@ TEST_F(CommandTest, PredictKeepsAnInputsElementType) {
 
 TEST_F(CommandTest, PredictTakesItsPreprocessingAndClassNamesFromTheNet) {
   Output("mkdir -p pets/cat pets/dog");
-  Image picture(9, 14, 3);
+  Image image(9, 14, 3);
   Random random(1);
-  std::generate(picture.pixels.begin(), picture.pixels.end(), [&] { return random.Below(256); });
-  WriteImage("pets/dog/rex.png", picture);
+  std::generate(image.pixels.begin(), image.pixels.end(), [&] { return random.Below(256); });
+  WriteImage("pets/dog/rex.png", image);
   const std::string rest = R"(
       transform_param { resize_shorter: 5 crop_size: 4 rgb: true scale: 2
                         mean_value: [10, 20, 30] std_value: [50, 60, 70] } }
@@ -102,12 +102,12 @@ TEST_F(CommandTest, PredictNamesTheTopClasses) {
       "  item 1\n    0.8808  dog\n");
 }
 
-TEST_F(CommandTest, PredictFitsPicturesToTheInput) {
-  Image picture(4, 6, 3);
-  for (size_t i = 0; i < picture.pixels.size(); ++i) {
-    picture.pixels[i] = 10 * (i % 3 + 1);
+TEST_F(CommandTest, PredictFitsImagesToTheInput) {
+  Image image(4, 6, 3);
+  for (size_t i = 0; i < image.pixels.size(); ++i) {
+    image.pixels[i] = 10 * (i % 3 + 1);
   }
-  WriteImage("a.png", picture);
+  WriteImage("a.png", image);
   Output("sed 's/1, 1, 2, 2/1, 3, 1, 2/' deploy.prototxt >colour.prototxt");
   Output(
       "doppio predict --model=colour.prototxt a.png --mean=2,4,6 --scale=0.5 --blobs=data "
@@ -121,9 +121,9 @@ TEST_F(CommandTest, PredictFitsPicturesToTheInput) {
 TEST_F(CommandTest, PredictRunsAFolderInBatches) {
   Output("mkdir all; touch all/notes.txt all/.hidden.png");
   for (int i = 0; i < 5; ++i) {
-    Image picture(2, 2, 1);
-    picture.pixels[0] = i;
-    WriteImage("all/" + std::to_string(i) + ".PNG", picture);
+    Image image(2, 2, 1);
+    image.pixels[0] = i;
+    WriteImage("all/" + std::to_string(i) + ".PNG", image);
   }
   const std::string predict = kPredict + "--model=deploy.prototxt --batch_size=2 all ";
   Output(predict + "--blobs=fc --output=y.npy");
@@ -135,9 +135,9 @@ TEST_F(CommandTest, PredictRunsAFolderInBatches) {
 }
 
 TEST_F(CommandTest, PredictTakesAChannelOrderAndMeanFiles) {
-  Image picture(1, 2, 3);
-  picture.pixels = {10, 20, 30, 10, 20, 30};
-  WriteImage("a.png", picture);
+  Image image(1, 2, 3);
+  image.pixels = {10, 20, 30, 10, 20, 30};
+  WriteImage("a.png", image);
   Output("sed 's/1, 1, 2, 2/1, 3, 1, 2/' deploy.prototxt >colour.prototxt");
   WriteNpy("channels.npy", Tensor::FromVector<float>({3}, {1, 2, 3}));
   WriteNpy("narrow.npy", Tensor::FromVector<float>({3, 2, 1}, {1, 3, 2, 4, 3, 5}));

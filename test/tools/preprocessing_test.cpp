@@ -17,10 +17,9 @@ class PreprocessingTest : public ProgramTest {
     ProgramTest::SetUp();
     Random random(1);
     int number = 0;
-    for (Image picture : {Image(9, 14, 3), Image(12, 10, 3)}) {
-      std::generate(picture.pixels.begin(), picture.pixels.end(),
-                    [&] { return random.Below(256); });
-      WriteImage(fmt::format("{}.png", number++), picture);
+    for (Image image : {Image(9, 14, 3), Image(12, 10, 3)}) {
+      std::generate(image.pixels.begin(), image.pixels.end(), [&] { return random.Below(256); });
+      WriteImage(fmt::format("{}.png", number++), image);
     }
     WriteFileAtomically("list.txt", "0.png 0\n1.png 1\n");
     WriteDeployNet("");
@@ -66,7 +65,7 @@ class PreprocessingTest : public ProgramTest {
   const std::string deployed_ = " --model=deploy.prototxt --weights=run_iter_0.caffemodel";
 };
 
-TEST_F(PreprocessingTest, APictureIsPreparedExactlyAsInTheTestNet) {
+TEST_F(PreprocessingTest, AnImageIsPreparedExactlyAsInTheTestNet) {
   Output(R"(doppio convert_imageset --resize_height=6 --resize_width=7 ./ list.txt sized
       doppio convert_imageset --encoded --backend=leveldb ./ list.txt varied)");
   const std::string files =
@@ -187,7 +186,7 @@ TEST_F(PreprocessingTest, AnInt8ModelKeepsTheFlagsThatItWasCalibratedWith) {
       HasAll("error: the int8 weights were calibrated on pixels from -0.3 to 76.2"));
 }
 
-TEST_F(PreprocessingTest, ANetThatWasTestedOnAnySizeKeepsEachPicturesOwn) {
+TEST_F(PreprocessingTest, ANetThatWasTestedOnAnySizeKeepsEachImagesOwn) {
   WriteFileAtomically("net.prototxt",
                       "layer { type: 'ImageData' top: 'data' image_data_param { source: "
                       "'list.txt' } }");

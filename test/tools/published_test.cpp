@@ -24,11 +24,11 @@ void WriteNet(const std::string& sizes, const std::string& layers) {
 
 // Gray, with each pixel 10 times its column.
 void WriteRamp(const std::string& path, int height, int width) {
-  Image picture(height, width, 1);
-  for (size_t i = 0; i < picture.pixels.size(); ++i) {
-    picture.pixels[i] = 10 * (i % width);
+  Image image(height, width, 1);
+  for (size_t i = 0; i < image.pixels.size(); ++i) {
+    image.pixels[i] = 10 * (i % width);
   }
-  WriteImage(path, picture);
+  WriteImage(path, image);
 }
 
 // Finds class 1, with a score of 0.75, in the middle quarter of every 8 x 8 input.
@@ -60,7 +60,7 @@ TEST_F(ProgramTest, PredictResizesAndCrops) {
   }
 }
 
-TEST_F(ProgramTest, PredictGivesDetectionsInThePicturesPixels) {
+TEST_F(ProgramTest, PredictGivesDetectionsInTheImagesPixels) {
   WriteNet("1, 3, 8, 8", kDetector);
   WriteImage("a.png", Image(100, 200, 3));
   WriteImage("b.png", Image(8, 8, 3));
@@ -86,14 +86,14 @@ TEST_F(ProgramTest, PredictGivesDetectionsInThePicturesPixels) {
 
 TEST_F(ProgramTest, PredictSavesImagesWithTheInputsPreparationUndone) {
   WriteNet("1, 3, 1, 2", "layer { type: 'Upsample' bottom: 'data' top: 'large' }");
-  Image picture(1, 2, 3);
-  picture.pixels = {10, 20, 30, 200, 210, 220};
-  WriteImage("a.png", picture);
+  Image image(1, 2, 3);
+  image.pixels = {10, 20, 30, 200, 210, 220};
+  WriteImage("a.png", image);
   WriteImage("a.bmp", Image(3, 1, 3));
   Output(kPredictNet +
          "a.png a.bmp --resize=none --mean=1,50,99 --std=2,3,4 --channel_order=RGB --output=out/");
   const Image large = ReadImage("out/a.png");
-  EXPECT_EQ(Resize(large, 1, 2).pixels, picture.pixels);
+  EXPECT_EQ(Resize(large, 1, 2).pixels, image.pixels);
   EXPECT_EQ(large.width, 4);
   EXPECT_EQ(ReadImage("out/a-2.png").height, 6);
   Output(kPredictNet + "a.png --output_range=0,510 --output=dark.png");
@@ -119,7 +119,7 @@ TEST_F(ProgramTest, PredictGivesSilencedBlobsAndMakesImInfo) {
   EXPECT_EQ(ReadNpz("y.npz").at("data").shape(), Shape({1, 1, 4, 8}));
 }
 
-TEST_F(ProgramTest, PredictKeepsPicturesApartInANetForOne) {
+TEST_F(ProgramTest, PredictKeepsImagesApartInANetForOne) {
   WriteNet(
       "1, 1, 2, 2",
       "layer { type: 'Reshape' bottom: 'data' top: 'y' reshape_param { shape { dim: [1, -1] } } }");
@@ -161,9 +161,9 @@ TEST_F(ProgramTest, PredictSaysWhatIsWrongWithItsFlags) {
   WriteRamp("a.png", 2, 4);
   WriteRamp("b.png", 3, 4);
   const std::pair<std::string, std::string> cases[] = {
-      {"'*.jpg'", "no picture matches"},
+      {"'*.jpg'", "no image matches"},
       {"a.png --resize=big", "--resize takes HEIGHTxWIDTH"},
-      {"a.png --resize=1 --crop", "a.png: the picture is 1 x 2 when 2 x 2 is to be cropped"},
+      {"a.png --resize=1 --crop", "a.png: the image is 1 x 2 when 2 x 2 is to be cropped"},
       {"a.png --std=1,2", "one for each of the input's 1 channel"},
       {"a.png --threshold=50", "from 0 to 1"},
       {"a.png --output=y.png", "no result is an image"},

@@ -41,14 +41,14 @@ class ReportTest : public CommandTest {
     return json::parse(page.substr(start, page.find("</script>", start) - start));
   }
 
-  // Three pictures of class 0, 1 and 1, and a net that takes each for class 0.
-  void TrainOnPictures(const std::string& transform) const {
+  // Three images of class 0, 1 and 1, and a net that takes each for class 0.
+  void TrainOnImages(const std::string& transform) const {
     for (int i = 0; i < 3; ++i) {
-      Image picture(4, 4, 3);
-      for (size_t j = 0; j < picture.pixels.size(); ++j) {
-        picture.pixels[j] = 5 * j + i;
+      Image image(4, 4, 3);
+      for (size_t j = 0; j < image.pixels.size(); ++j) {
+        image.pixels[j] = 5 * j + i;
       }
-      WriteImage(std::to_string(i) + ".png", picture);
+      WriteImage(std::to_string(i) + ".png", image);
     }
     WriteFileAtomically("list.txt", "0.png 0\n1.png 1\n2.png 1\n");
     WriteFileAtomically("train.prototxt", R"(
@@ -83,7 +83,7 @@ TEST_F(ReportTest, TrainRecordsWhatItLogs) {
 }
 
 TEST_F(ReportTest, TheTestCommandCanReadEachRecordOnce) {
-  TrainOnPictures("");
+  TrainOnImages("");
   Output(R"(sed -i 's/batch_size: 3/batch_size: 2/' train.prototxt
       echo 'layer { type: "Accuracy" bottom: "scores" bottom: "label" top: "right" }' >>train.prototxt)");
   EXPECT_THAT(
@@ -92,7 +92,7 @@ TEST_F(ReportTest, TheTestCommandCanReadEachRecordOnce) {
 }
 
 TEST_F(ReportTest, TrainSaysWhatAFlagOrAFolderGotWrong) {
-  TrainOnPictures("");
+  TrainOnImages("");
   EXPECT_THAT(Shell("doppio train --solver=solver.prototxt --set lr_policy=cosin").err,
               HasAll("with its lr_policy overridden"));
   Output(
@@ -100,7 +100,7 @@ TEST_F(ReportTest, TrainSaysWhatAFlagOrAFolderGotWrong) {
       "cp 1.png all/val/b; "
       "sed -i s/list.txt/all/ train.prototxt");
   EXPECT_THAT(Shell("doppio train --solver=solver.prototxt --set max_epochs=1").err,
-              HasAll("2 pictures to train on", "the class \"a\" has no pictures", "Done"));
+              HasAll("2 images to train on", "the class \"a\" has no images", "Done"));
 }
 
 TEST_F(ReportTest, AResumedRunSupersedesWhatItRepeats) {
@@ -178,7 +178,7 @@ TEST_F(ReportTest, ShowsAClassifiersMistakesAsTheyWere) {
   for (const char* transform :
        {"", "mean_value: [10, 120, 200] scale: 0.017",
         "mean_value: [10, 120, 200] std_value: [2, 50, 7] scale: 3 rgb: true"}) {
-    TrainOnPictures(transform);
+    TrainOnImages(transform);
     const json run = Reported(
         "mkdir -p away; cd away; printf 'cat\\ndog' >names\n"
         "doppio report .. --labels=names --output=../report.html")[0];
@@ -200,7 +200,7 @@ TEST_F(ReportTest, ShowsAClassifiersMistakesAsTheyWere) {
 }
 
 TEST_F(ReportTest, ShowsNoMistakesOnceTheClassesHaveMoved) {
-  TrainOnPictures("");
+  TrainOnImages("");
   Output(
       "mkdir -p all/b all/c; cp 0.png all/b; cp 1.png all/c; sed -i s/list.txt/all/ "
       "train.prototxt");
@@ -210,7 +210,7 @@ TEST_F(ReportTest, ShowsNoMistakesOnceTheClassesHaveMoved) {
 }
 
 TEST_F(ReportTest, SaysWhyAPartIsLeftOut) {
-  TrainOnPictures("");
+  TrainOnImages("");
   json run = Reported("rm list.txt; program=$(which doppio); PATH= $program report net")[0];
   EXPECT_THAT(run["review"]["trouble"].get<std::string>(), HasAll("list.txt"));
   EXPECT_THAT(run["times"]["trouble"].get<std::string>(), HasAll("list.txt"));

@@ -60,7 +60,7 @@ vector<bool> VariableBottoms(const Layer<double>& layer, const Blobs<double>& bo
   vector<bool> varies;
   for (size_t i = 0; i < bottom.size(); ++i) {
     varies.push_back(layer.AllowForceBackward(i) && IsReal(bottom[i]) &&
-                     bottom[i]->foreseen() != Foreseen::kData &&
+                     bottom[i]->shape_knowledge() != ShapeKnowledge::kData &&
                      LargestMagnitude(*bottom[i]) < kLargestVariable);
   }
   return varies;
@@ -103,7 +103,7 @@ string ForwardUnlessCheckable(Net<double>* net, int index) {
   }
   const Blobs<double>& tops = net->top_vecs()[index];
   const auto is_variable = [](const Blob<double>* top) {
-    return IsReal(top) && top->foreseen() != Foreseen::kData;
+    return IsReal(top) && top->shape_knowledge() != ShapeKnowledge::kData;
   };
   if (!tops.empty() && std::none_of(tops.begin(), tops.end(), is_variable)) {
     return "no gradient";
@@ -146,7 +146,7 @@ Blobs<double> EachWithItsOwnMemory(Blobs<double> bottom, std::deque<Blob<double>
       Blob<double>& copy = copies->emplace_back();
       copy.set_type(blob->type());
       copy.CopyFrom(*blob, /*copy_diff=*/false, /*reshape=*/true);
-      copy.set_foreseen(blob->foreseen());
+      copy.set_shape_knowledge(blob->shape_knowledge());
       blob = &copy;
     }
   }
@@ -197,7 +197,7 @@ void RunCheck(const Operands&) {
   Net<double> net(WithoutWriters(
       WithRealInputs(ReadModel(TRAIN, FlagIsGiven("shape") ? StandInForData : nullptr))));
   if (!FLAGS_weights.empty()) {
-    LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, &net);
+    LoadNamedWeights(FLAGS_weights, UntrainedLayers::kWarn, &net);
   }
   RandomizeZeroWeights(&net);
   FillInputsAtRandom(&net);

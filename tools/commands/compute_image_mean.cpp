@@ -27,25 +27,25 @@ std::vector<Record> NextRecords(const std::string& path, db::Cursor* cursor, siz
   return records;
 }
 
-Tensor StoredPicture(const Record& record) { return At(record.place, record.decode)[0]; }
+Tensor StoredImageTensor(const Record& record) { return At(record.place, record.decode)[0]; }
 
-void AddPicture(const Record& record, const Shape& shape, std::vector<double>* sum) {
-  const Tensor picture = StoredPicture(record);
-  DOPPIO_REQUIRE(picture.shape() == shape,
-                 "{}: it is {}, but the first is {}. Resize the pictures, or use mean_value.",
-                 record.place, picture.shape(), shape);
-  const std::vector<double> values = picture.ToVector<double>();
+void AddToSum(const Record& record, const Shape& shape, std::vector<double>* sum) {
+  const Tensor image = StoredImageTensor(record);
+  DOPPIO_REQUIRE(image.shape() == shape,
+                 "{}: it is {}, but the first is {}. Resize the images, or use mean_value.",
+                 record.place, image.shape(), shape);
+  const std::vector<double> values = image.ToVector<double>();
   for (size_t i = 0; i < values.size(); ++i) {
     (*sum)[i] += values[i];
   }
 }
 
-BlobProto MeanPicture(const std::string& path) {
+BlobProto MeanImage(const std::string& path) {
   const std::unique_ptr<db::DB> database(db::GetDB(db::BackendOf(path)));
   database->Open(path, db::READ);
   const std::unique_ptr<db::Cursor> cursor(database->NewCursor());
   DOPPIO_REQUIRE(cursor->valid(), "{}: the database is empty.", path);
-  const Shape shape = StoredPicture(NextRecords(path, cursor.get(), 1)[0]).shape();
+  const Shape shape = StoredImageTensor(NextRecords(path, cursor.get(), 1)[0]).shape();
   cursor->SeekToFirst();
 
   const int threads = ThreadCount();
@@ -55,7 +55,7 @@ BlobProto MeanPicture(const std::string& path) {
     const std::vector<Record> records = NextRecords(path, cursor.get(), 64 * threads);
     ParallelParts(threads, records.size(), [&](int part, int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
-        AddPicture(records[i], shape, &sums[part]);
+        AddToSum(records[i], shape, &sums[part]);
       }
     });
     count += records.size();
@@ -83,7 +83,7 @@ void ComputeImageMean(const Operands& operands) {
     format = OutputFormat(operands[1], {".binaryproto", ".npy", ".pb"});
     RequireWritable(operands[1]);
   }
-  const BlobProto mean = MeanPicture(operands[0]);
+  const BlobProto mean = MeanImage(operands[0]);
   if (format == ".npy") {
     WriteNpy(operands[1], DataOf(mean).Reshape({mean.channels(), mean.height(), mean.width()}));
   } else if (!format.empty()) {
@@ -100,7 +100,7 @@ void ComputeImageMean(const Operands& operands) {
 // It takes --backend for the sake of scripts. The database itself tells which it is.
 const CommandRegistration kComputeImageMeanCommand({
     "compute_image_mean",
-    "Average the pictures of a database, for mean_file or mean_value",
+    "Average the images of a database, for mean_file or mean_value",
     "DATABASE [OUTPUT]",
     {"backend"},
     "train_lmdb mean.binaryproto",

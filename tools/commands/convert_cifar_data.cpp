@@ -9,8 +9,8 @@
 namespace caffe {
 namespace {
 
-// Each file is a run of records: one byte of label, then the picture.
-LabelledPictures ReadCifar(const std::string& folder, const std::vector<std::string>& names) {
+// Each file is a run of records: one byte of label, then the image.
+InMemoryImages ReadCifar(const std::string& folder, const std::vector<std::string>& names) {
   constexpr int64_t kRecordBytes = 1 + 3 * 32 * 32;
   std::string bytes;
   for (const std::string& name : names) {
@@ -32,10 +32,10 @@ void ConvertCifarData(const Operands& operands) {
   const std::string& backend = operands[2];
   const std::string train_path = fmt::format("{}/cifar10_train_{}", operands[1], backend);
   const std::string test_path = fmt::format("{}/cifar10_test_{}", operands[1], backend);
-  const LabelledPictures train =
+  const InMemoryImages train =
       ReadCifar(operands[0],
                 {"data_batch_1", "data_batch_2", "data_batch_3", "data_batch_4", "data_batch_5"});
-  const LabelledPictures test = ReadCifar(operands[0], {"test_batch"});
+  const InMemoryImages test = ReadCifar(operands[0], {"test_batch"});
   db::Writer train_writer(train_path, backend);
   db::Writer test_writer(test_path, backend);
   PutNumbered(&train_writer, train.labels.count(), 5,

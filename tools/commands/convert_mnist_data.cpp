@@ -5,7 +5,7 @@ namespace caffe {
 namespace {
 
 void ConvertMnistData(const Operands& operands) {
-  const LabelledPictures set = ReadMnist(operands[0], operands[1]);
+  const InMemoryImages set = ReadMnist(operands[0], operands[1]);
   const int64_t count = set.labels.count();
   db::Writer writer(operands[2], FLAGS_backend);
   PutNumbered(&writer, count, 8, [&](int64_t i) { return RecordOf(set, i); });

@@ -6,8 +6,8 @@
 namespace caffe {
 namespace {
 
-// Two pictures as two channels. The label is 1 if they are of one class, and else 0.
-Datum RandomPair(const LabelledPictures& set, Random random) {
+// Two images as two channels. The label is 1 if they are of one class, and else 0.
+Datum RandomPair(const InMemoryImages& set, Random random) {
   Datum pair = RecordOf(set, random.Below(set.labels.count()));
   const Datum second = RecordOf(set, random.Below(set.labels.count()));
   pair.set_channels(2);
@@ -17,7 +17,7 @@ Datum RandomPair(const LabelledPictures& set, Random random) {
 }
 
 void ConvertMnistSiameseData(const Operands& operands) {
-  const LabelledPictures set = ReadMnist(operands[0], operands[1]);
+  const InMemoryImages set = ReadMnist(operands[0], operands[1]);
   const int64_t count = set.labels.count();
   db::Writer writer(operands[2], FlagIsGiven("backend") ? FLAGS_backend : "leveldb");
   PutNumbered(&writer, count, 8, [&](int64_t i) { return RandomPair(set, Random(0).ForkAt(i)); });

@@ -102,7 +102,7 @@ void WriteOnlyWeights() {
                  "--opset, --check and --input are for a model, but {} holds only weights.",
                  FLAGS_output);
   Net<float> net(WithoutWriters(DefinitionToExport()));
-  LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
+  LoadNamedWeights(FLAGS_weights, UntrainedLayers::kRefuse, &net);
   DOPPIO_REQUIRE(!net.params().empty(), "the net has no weights.");
   NetParameter stored;
   net.ToProto(&stored);
@@ -124,7 +124,7 @@ void RunExport(const Operands&) {
   RequireNoDataLayer(definition);
   Net<float> net(WithoutWriters(definition));
   checks::Check(checks::TestJob(net, 0), checks::kOtherCommand);
-  LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
+  LoadNamedWeights(FLAGS_weights, UntrainedLayers::kRefuse, &net);
   if (!FLAGS_strict_caffe) {
     WriteOnnx(definition, &net);
     return;

@@ -19,7 +19,7 @@ namespace caffe {
 namespace {
 
 // "0007_ankle_boot.png".
-std::string PictureName(int index, std::string class_name) {
+std::string ImageName(int index, std::string class_name) {
   for (char& letter : class_name) {
     const auto code = static_cast<unsigned char>(letter);
     letter = code > 127 || std::isalnum(code) != 0 ? std::tolower(code) : '_';
@@ -46,19 +46,19 @@ void RunExtractImages(const Operands& operands) {
       DOPPIO_REQUIRE(datum.ParseFromString(cursor->value()), "it is not a Datum.");
       return ImageOf(datum);
     });
-    WriteImage(folder / PictureName(written, names[datum.label()]), image, IfExists::kKeepBackup);
+    WriteImage(folder / ImageName(written, names[datum.label()]), image, IfExists::kKeepBackup);
     bar.Update(++written);
   }
   bar.Clear();
-  PrintLine("Wrote {} to {}", Counted(written, "picture"), folder.string());
+  PrintLine("Wrote {} to {}", Counted(written, "image"), folder.string());
 }
 
 const CommandRegistration kExtractImagesCommand({
     "extract_images",
-    "Write pictures of a database as PNG files",
+    "Write images of a database as PNG files",
     "DATABASE FOLDER",
     {"count", "labels"},
-    "test_lmdb pictures --count=20 --labels=labels.txt",
+    "test_lmdb images --count=20 --labels=labels.txt",
     RunExtractImages,
 });
 

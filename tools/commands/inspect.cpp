@@ -164,7 +164,7 @@ void RunInspect(const Operands&) {
   ApplyRunFlags();
   Net<float> net(ReadModel(TEST, StandInForData));
   if (!FLAGS_weights.empty()) {
-    LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, &net);
+    LoadNamedWeights(FLAGS_weights, UntrainedLayers::kWarn, &net);
   }
   net.KeepOnlyOutputs(net.phase() == TRAIN ? Net<float>::kForwardAndBackward
                                            : Net<float>::kForwardOnly);

@@ -9,9 +9,9 @@
 #include "io/atomic_file.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
+#include "tools/flags/image_flags.hpp"
 #include "tools/flags/net_flags.hpp"
 #include "tools/flags/output_format.hpp"
-#include "tools/flags/picture_flags.hpp"
 #include "tools/nets/model_metadata.hpp"
 #include "tools/nets/net_edits.hpp"
 #include "tools/predict/input_files.hpp"
@@ -20,8 +20,8 @@
 #include "tools/terminal/results.hpp"
 
 DEFINE_string(input, "",
-              "BLOB=FILE[,BLOB=FILE...], of .npy arrays, pictures, folders or patterns; or FILE");
-DEFINE_string(output, "", "Where to write: an .npz, .npy or .json file, a picture or a folder/");
+              "BLOB=FILE[,BLOB=FILE...], of .npy arrays, images, folders or patterns; or FILE");
+DEFINE_string(output, "", "Where to write: an .npz, .npy or .json file, an image or a folder/");
 DEFINE_string(blobs, "", "The blobs to give, with commas (default: the net's outputs)");
 
 namespace caffe {
@@ -52,9 +52,9 @@ Predictor BuildOrBlameInput(NetParameter fitted, FunctionRef<NetParameter()> dec
   }
 }
 
-// The extension of the one file that --output names; empty if it is for pictures, or is not given.
+// The extension of the one file that --output names; empty if it is for images, or is not given.
 string FormatOfResults() {
-  return FLAGS_output.empty() || IsPlaceForPictures(FLAGS_output)
+  return FLAGS_output.empty() || IsPlaceForImages(FLAGS_output)
              ? ""
              : OutputFormat(FLAGS_output, {".npz", ".npy", ".json"});
 }
@@ -67,7 +67,7 @@ vector<std::unique_ptr<PredictionSink>> ChooseSinks(const string& format, const 
     sinks.push_back(format == ".json" ? JsonSink(FLAGS_output)
                                       : ArraySink(FLAGS_output, blobs, inputs));
   } else if (!FLAGS_output.empty()) {
-    sinks.push_back(PictureSink(FLAGS_output, inputs));
+    sinks.push_back(ImageSink(FLAGS_output, inputs));
   }
   if (FLAGS_json || format.empty()) {
     sinks.push_back(FLAGS_json ? JsonSink("") : TextSink());
@@ -147,19 +147,19 @@ void RunPredict(const Operands& files) {
   }
   if (!FLAGS_output.empty() && !FLAGS_json) {
     PrintLine("Wrote {} to {}",
-              fmt::join(format.empty() ? vector<string>{"pictures"} : predictor.blobs(), ", "),
+              fmt::join(format.empty() ? vector<string>{"images"} : predictor.blobs(), ", "),
               FLAGS_output);
   }
 }
 
 const CommandRegistration kPredictCommand({
     "predict",
-    "Run a net on arrays or pictures",
+    "Run a net on arrays or images",
     "--model=NET [FILE...]",
-    WithPictureFlags({"model", "weights", "input", "output", "json", "blobs"},
-                     {"batch_size", "labels", "top_k", "threshold", "nms_threshold", "output_range",
-                      "fcn_crop", "allow_fresh", "phase", "stage", "level", "seed", "precision",
-                      "threads", "gpu"}),
+    WithImageFlags({"model", "weights", "input", "output", "json", "blobs"},
+                   {"batch_size", "labels", "top_k", "threshold", "nms_threshold", "output_range",
+                    "fcn_crop", "allow_fresh", "phase", "stage", "level", "seed", "precision",
+                    "threads", "gpu"}),
     "--model=deploy.prototxt --weights=net.caffemodel --input=data=x.npy --output=y.npz",
     RunPredict,
 });

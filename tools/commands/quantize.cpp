@@ -13,9 +13,9 @@
 #include "solvers/checks/checks.hpp"
 #include "tools/command.hpp"
 #include "tools/command_line.hpp"
+#include "tools/flags/image_flags.hpp"
 #include "tools/flags/net_flags.hpp"
 #include "tools/flags/output_format.hpp"
-#include "tools/flags/picture_flags.hpp"
 #include "tools/flags/weight_files.hpp"
 #include "tools/nets/model_metadata.hpp"
 #include "tools/nets/net_edits.hpp"
@@ -55,7 +55,7 @@ class Samples {
     auto net = std::make_unique<Net<float>>(definition_);
     net->KeepOnlyOutputs(Net<float>::kForwardOnly);
     checks::Check(checks::TestJob(*net, 0), checks::kOtherCommand);
-    LoadNamedWeights(weights, FreshLayers::kRefuse, net.get());
+    LoadNamedWeights(weights, UntrainedLayers::kRefuse, net.get());
     return net;
   }
 
@@ -164,12 +164,12 @@ const CommandRegistration kQuantizeCommand({
     "quantize",
     "Make a model's weights int8, for faster inference",
     "--model=NET [--weights=FILE] --output=FILE [SAMPLE...]",
-    WithPictureFlags(
+    WithImageFlags(
         {"model", "weights", "output: The .caffemodel to write", "input",
          "iterations: How many batches of the net's own data to calibrate on (default: 50)",
          "skip"},
         {"batch_size", "allow_fresh", "stage", "level", "seed", "threads"}),
-    "--model=deploy.prototxt --weights=net.caffemodel --output=int8.caffemodel pictures/",
+    "--model=deploy.prototxt --weights=net.caffemodel --output=int8.caffemodel images/",
     RunQuantize,
 });
 

@@ -36,16 +36,16 @@ void RunTest(const Operands&) {
                  FLAGS_iterations);
   OpenFinetunedFolder(FolderNet::kTraining);  // Its deploy net has no data to test on.
   Net<float> net(ReadModel(TEST));
-  LoadNamedWeights(FLAGS_weights, FreshLayers::kRefuse, &net);
+  LoadNamedWeights(FLAGS_weights, UntrainedLayers::kRefuse, &net);
   if (!net.class_names().empty()) {
     checks::RequireLabelsAsLearnt(StoredClassNames(), checks::ViewOf(net));
   }
   net.KeepOnlyOutputs(Net<float>::kForwardOnly);
 
-  std::optional<WholePass> pass;
+  std::optional<FullTestPass> pass;
   if (FLAGS_each_once) {
     DOPPIO_REQUIRE(!FlagIsGiven("iterations"), "give --each_once or --iterations, not both.");
-    pass = At("--each_once", [&] { return WholePass(net); });
+    pass = At("--each_once", [&] { return FullTestPass(net); });
   }
   const int batches = pass ? pass->batches() : FLAGS_iterations;
   checks::Check(checks::TestJob(net, batches), checks::kTestCommand);

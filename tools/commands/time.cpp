@@ -68,7 +68,7 @@ std::shared_ptr<Arena> PrepareForTiming(Net<float>* net) {
   DOPPIO_REQUIRE(arena != nullptr, "timing measures the arena, so unset DOPPIO_CUDA_ARENA.");
   RequireNonEmptyBatch(*net);
   if (!FLAGS_weights.empty()) {
-    LoadNamedWeights(FLAGS_weights, FreshLayers::kWarn, net);
+    LoadNamedWeights(FLAGS_weights, UntrainedLayers::kWarn, net);
   }
   FillInputsAtRandom(net);
   const vector<bool>& needed = net->layer_need_backward();

@@ -23,7 +23,7 @@ struct FieldChoice {
   int index;
 };
 
-class UnheardErrors : public google::protobuf::io::ErrorCollector {
+class IgnoredErrors : public google::protobuf::io::ErrorCollector {
   void AddError(int line, int column, const std::string& message) override {}
 };
 
@@ -132,7 +132,7 @@ void PutValue(const FieldDescriptor* field, std::string text, Message* message) 
     const std::string& name = field->enum_type()->value(i)->name();
     text = strcasecmp(name.c_str(), text.c_str()) == 0 ? name : text;
   }
-  UnheardErrors errors;
+  IgnoredErrors errors;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&errors);
   DOPPIO_REQUIRE(

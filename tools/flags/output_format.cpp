@@ -20,7 +20,7 @@ std::string OutputFormat(const std::string& path, const std::vector<std::string>
   if (std::count(formats.begin(), formats.end(), extension) > 0) {
     return extension;
   }
-  DOPPIO_REQUIRE(kKnown.count(extension) == 0 && !IsNamedLikeAPicture(path),
+  DOPPIO_REQUIRE(kKnown.count(extension) == 0 && !IsNamedLikeAnImage(path),
                  "{}: this command cannot write a {} file. End the name in {}.", path, extension,
                  fmt::join(formats, " or "));
   return formats[0];

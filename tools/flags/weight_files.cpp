@@ -61,9 +61,9 @@ std::set<string> LayersBehind(const vector<string>& blobs, const Net<float>& net
 }  // namespace
 
 template <typename Dtype>
-void LoadNamedWeights(const string& paths, FreshLayers policy, Net<Dtype>* net) {
+void LoadNamedWeights(const string& paths, UntrainedLayers policy, Net<Dtype>* net) {
   const LoadReport report = LoadFilesNamed(paths, net);
-  if (policy == FreshLayers::kRefuse) {
+  if (policy == UntrainedLayers::kRefuse) {
     RefuseFresh(report.fresh, paths, report);
   }
   LogLoadReport(report, ForTerminal(paths));
@@ -79,7 +79,7 @@ void LoadWeightsFor(const vector<string>& blobs, const string& paths, Net<float>
   LogLoadReport(report, ForTerminal(paths));
 }
 
-template void LoadNamedWeights(const string&, FreshLayers, Net<float>*);
-template void LoadNamedWeights(const string&, FreshLayers, Net<double>*);
+template void LoadNamedWeights(const string&, UntrainedLayers, Net<float>*);
+template void LoadNamedWeights(const string&, UntrainedLayers, Net<double>*);
 
 }  // namespace caffe

@@ -8,12 +8,12 @@
 namespace caffe {
 
 // What becomes of a layer that the files have no weights for.
-enum class FreshLayers { kWarn, kRefuse };
+enum class UntrainedLayers { kWarn, kRefuse };
 
 // Loads `paths`, which commas part, in turn, and logs the layers that were loaded, skipped and
 // left fresh. --allow_fresh turns a refusal into a warning.
 template <typename Dtype>
-void LoadNamedWeights(const std::string& paths, FreshLayers policy, Net<Dtype>* net);
+void LoadNamedWeights(const std::string& paths, UntrainedLayers policy, Net<Dtype>* net);
 
 // The same, but it refuses only the fresh layers that `blobs` depend on.
 void LoadWeightsFor(const vector<string>& blobs, const string& paths, Net<float>* net);

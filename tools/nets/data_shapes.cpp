@@ -149,7 +149,7 @@ int64_t BatchSizeOf(const LayerParameter& layer) {
                    layer.window_data_param().batch_size()});
 }
 
-// Pictures are taken to be in colour unless an option says otherwise.
+// Images are taken to be in colour unless an option says otherwise.
 std::optional<Shape> ImagesByOptions(const LayerParameter& layer) {
   const TransformationParameter& transform = layer.transform_param();
   const ImageDataParameter& files = layer.image_data_param();
@@ -193,7 +193,7 @@ std::optional<Shape> ShapeByOptions(const LayerParameter& layer, int top, const 
   if (const std::optional<Shape> boxes = YoloLabels(layer, first[0])) {
     return boxes;
   }
-  // A row for each box, of which each picture is taken to have one.
+  // A row for each box, of which each image is taken to have one.
   return IsKind(layer, LayerKind::kBoxSource) ? Shape{1, 1, first[0], 8} : Shape{first[0]};
 }
 

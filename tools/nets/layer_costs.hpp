@@ -6,7 +6,9 @@
 namespace caffe {
 
 // False for a blob whose shape depends on data, until a pass has made it.
-inline bool HasShape(const Blob<float>* blob) { return blob->foreseen() != Foreseen::kNothing; }
+inline bool HasShape(const Blob<float>* blob) {
+  return blob->shape_knowledge() != ShapeKnowledge::kNothing;
+}
 
 // Empty unless it is an Operator layer.
 inline string OperatorOf(const LayerParameter& layer) {

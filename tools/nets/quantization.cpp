@@ -148,8 +148,7 @@ void RequireCalibratedFor(const PixelCoding& given) {
     return;
   }
   const Shape input = {1, static_cast<int64_t>(given.ranges.size()), 1, 1};
-  const vector<ValueRange> calibrated =
-      PictureReader(stored.preprocessing(0), input).coding().ranges;
+  const vector<ValueRange> calibrated = ImageReader(stored.preprocessing(0), input).coding().ranges;
   DOPPIO_REQUIRE(std::equal(calibrated.begin(), calibrated.end(), given.ranges.begin(), IsNear),
                  "the int8 weights were calibrated on pixels from {:g} to {:g}, but these are from "
                  "{:g} to {:g}. Run `doppio quantize` again with this mean and scale.",

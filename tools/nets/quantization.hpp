@@ -8,7 +8,7 @@
 
 #include "framework/int8/calibration.hpp"
 #include "framework/net.hpp"
-#include "tools/predict/input_pictures.hpp"
+#include "tools/predict/input_images.hpp"
 
 namespace caffe {
 
@@ -35,7 +35,7 @@ class Quantizer {
   std::optional<Calibration<float>> calibration_;
 };
 
-// Throws if --weights was calibrated on pictures whose values had quite another range than `given`:
+// Throws if --weights was calibrated on images whose values had quite another range than `given`:
 // its layers would clip these, or round them to a few levels.
 void RequireCalibratedFor(const PixelCoding& given);
 

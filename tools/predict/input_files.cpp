@@ -10,11 +10,11 @@
 #include "io/input_guard.hpp"
 #include "io/weights/blob_proto.hpp"
 #include "solvers/preprocessing.hpp"
-#include "tools/flags/picture_flags.hpp"
+#include "tools/flags/image_flags.hpp"
 #include "tools/predict/batching.hpp"
 #include "tools/predict/input_layout.hpp"
 
-DEFINE_int32(batch_size, 32, "The most pictures that go through the net at once");
+DEFINE_int32(batch_size, 32, "The most images that go through the net at once");
 
 namespace caffe {
 namespace {
@@ -26,21 +26,21 @@ bool IsArrayFile(const std::string& path) {
   RequireNoPipe(path);
   const FileKind kind = KindOfFile(path);
   DOPPIO_REQUIRE(kind != FileKind::kZip,
-                 "{} is an archive, but an input takes pictures or one array. Save that array "
+                 "{} is an archive, but an input takes images or one array. Save that array "
                  "with numpy.save, as an .npy file.",
                  path);
   return kind == FileKind::kNpy;
 }
 
-// For each picture: the input's height and width, and how much the picture was enlarged.
-Tensor ImInfoOf(const std::vector<Picture>& pictures) {
+// For each image: the input's height and width, and how much the image was enlarged.
+Tensor ImInfoOf(const std::vector<InputImage>& images) {
   std::vector<float> rows;
-  for (const auto& [file, framing] : pictures) {
+  for (const auto& [file, framing] : images) {
     rows.push_back(framing.input.height);
     rows.push_back(framing.input.width);
     rows.push_back(static_cast<float>(framing.resized.height) / framing.original.height);
   }
-  return Tensor::FromVector({static_cast<int64_t>(pictures.size()), 3}, rows);
+  return Tensor::FromVector({static_cast<int64_t>(images.size()), 3}, rows);
 }
 
 Preprocessing& PreprocessingFor(const std::string& blob, NetParameter* net) {
@@ -70,7 +70,7 @@ InputFiles::InputFiles(const std::vector<std::string>& entries, NetParameter* ne
   }
   std::vector<std::string> missing;
   for (const InputSlot& slot : slots) {
-    if (slot.files.empty() && slot.name == kImInfo && !pictures_.empty()) {
+    if (slot.files.empty() && slot.name == kImInfo && !images_.empty()) {
       makes_im_info_ = true;
     } else if (slot.files.empty()) {
       missing.push_back(slot.name);
@@ -78,12 +78,12 @@ InputFiles::InputFiles(const std::vector<std::string>& entries, NetParameter* ne
   }
   DOPPIO_REQUIRE(missing.empty(), "there is no value for \"{}\". Add --input={}=FILE.",
                  fmt::join(missing, "\", \""), fmt::join(missing, "=FILE,"));
-  if (!pictures_.empty()) {
+  if (!images_.empty()) {
     PlanBatches(net);
   }
-  DOPPIO_REQUIRE(!pictures_.empty() || GivenPictureFlag().empty(),
-                 "--{} and its like apply to pictures. An array is taken as it is.",
-                 GivenPictureFlag());
+  DOPPIO_REQUIRE(!images_.empty() || GivenImageFlag().empty(),
+                 "--{} and its like apply to images. An array is taken as it is.",
+                 GivenImageFlag());
   first_ = Read(0);
   for (const InputSlot& slot : slots) {
     const Shape& shape = first_->values.at(slot.name).shape();
@@ -108,27 +108,27 @@ void InputFiles::AddSource(const InputSlot& slot, NetParameter* net) {
     return;
   }
   DOPPIO_REQUIRE(source.declared.rank() == 0 || HoldsImages(source.declared),
-                 "{} is no .npy file, and the input \"{}\" is {}, which cannot take a picture: "
+                 "{} is no .npy file, and the input \"{}\" is {}, which cannot take an image: "
                  "that needs N x 1 x H x W or N x 3 x H x W.",
                  files[0], blob, source.declared);
-  // So that no result can replace a picture that is still to be read.
+  // So that no result can replace an image that is still to be read.
   std::for_each(files.begin(), files.end(), InputGuard::NoteRead);
   Preprocessing& preprocessing = PreprocessingFor(blob, net);
-  ApplyPictureFlags(source.declared, &preprocessing);
+  ApplyImageFlags(source.declared, &preprocessing);
   source.reader.emplace(preprocessing, source.declared);
-  if (files.size() > pictures_.size()) {
+  if (files.size() > images_.size()) {
     lead_ = blob;
-    pictures_ = files;
+    images_ = files;
   }
 }
 
 void InputFiles::PlanBatches(NetParameter* net) {
-  items_ = pictures_.size();
+  items_ = images_.size();
   const int64_t declared_batch = FirstSize(sources_.at(lead_).declared);
   bool in_step = true;
   bool of_one_size = true;
   for (auto& [blob, source] : sources_) {
-    source.in_step = source.reader ? source.files.size() == pictures_.size()
+    source.in_step = source.reader ? source.files.size() == images_.size()
                                    : source.array.rank() > 0 && source.array.size(0) == items_ &&
                                          FirstSize(source.declared) == declared_batch;
     in_step = in_step && source.in_step;
@@ -153,19 +153,20 @@ InputBatch InputFiles::Read(int64_t batch) const {
     }
     const auto begin = source.files.begin() + (source.in_step ? first : 0);
     const auto end = source.in_step ? begin + inputs.items : source.files.end();
-    std::vector<Picture> others;
+    std::vector<InputImage> others;
     inputs.values[blob] =
-        source.reader->Read({begin, end}, blob == lead_ ? &inputs.pictures : &others);
+        source.reader->Read({begin, end}, blob == lead_ ? &inputs.images : &others);
   }
   if (makes_im_info_) {
-    inputs.values[kImInfo] = ImInfoOf(inputs.pictures);
+    inputs.values[kImInfo] = ImInfoOf(inputs.images);
   }
   return inputs;
 }
 
 InputBatch InputFiles::Feed(int64_t batch, Net<float>* net) const {
   InputBatch inputs = Read(batch);
-  if (const std::string misfit = FirstMisfit(inputs); !misfit.empty() && !HasOperators(*net)) {
+  if (const std::string misfit = FirstShapeMismatch(inputs);
+      !misfit.empty() && !HasOperators(*net)) {
     std::map<std::string, Shape> declared;
     std::map<std::string, Shape> given;
     for (const auto& [blob, source] : sources_) {
@@ -175,7 +176,7 @@ InputBatch InputFiles::Feed(int64_t batch, Net<float>* net) const {
     DOPPIO_REQUIRE(!MisreadsInputs(declared, given, net),
                    "{}, so an InnerProduct would meet its elements in another order. Transpose it, "
                    "or if it is as meant, give the input that shape.",
-                   DescribeMisfit(misfit, inputs));
+                   DescribeShapeMismatch(misfit, inputs));
   }
   for (const auto& [blob, value] : inputs.values) {
     net->set_tensor(blob, value);
@@ -184,25 +185,25 @@ InputBatch InputFiles::Feed(int64_t batch, Net<float>* net) const {
 }
 
 PixelCoding InputFiles::coding() const {
-  return pictures_.empty() ? PixelCoding() : sources_.at(lead_).reader->coding();
+  return images_.empty() ? PixelCoding() : sources_.at(lead_).reader->coding();
 }
 
 std::string InputFiles::misfit() const {
-  const std::string blob = FirstMisfit(*first_);
+  const std::string blob = FirstShapeMismatch(*first_);
   if (blob.empty()) {
     return "";
   }
   if (is_imported_ && !sources_.at(blob).reader) {
-    return DescribeMisfit(blob, *first_) + ". The net does not work with that shape.";
+    return DescribeShapeMismatch(blob, *first_) + ". The net does not work with that shape.";
   }
   return fmt::format("{}. The net does not work with that shape: {}.",
-                     DescribeMisfit(blob, *first_),
+                     DescribeShapeMismatch(blob, *first_),
                      sources_.at(blob).reader
                          ? "add --crop, or give --resize the input's size"
                          : "reshape or transpose the array so that only the first axis differs");
 }
 
-std::string InputFiles::FirstMisfit(const InputBatch& batch) const {
+std::string InputFiles::FirstShapeMismatch(const InputBatch& batch) const {
   for (const auto& [blob, source] : sources_) {
     const Shape& given = batch.values.at(blob).shape();
     if (source.declared.rank() > 0 &&
@@ -213,11 +214,12 @@ std::string InputFiles::FirstMisfit(const InputBatch& batch) const {
   return "";
 }
 
-std::string InputFiles::DescribeMisfit(const std::string& blob, const InputBatch& batch) const {
+std::string InputFiles::DescribeShapeMismatch(const std::string& blob,
+                                              const InputBatch& batch) const {
   const Source& source = sources_.at(blob);
   return fmt::format("{}: the {} is {}, but the net's input \"{}\" is {}",
-                     blob == lead_ && source.reader ? batch.pictures[0].file : source.files[0],
-                     source.reader ? "prepared picture" : "array", batch.values.at(blob).shape(),
+                     blob == lead_ && source.reader ? batch.images[0].file : source.files[0],
+                     source.reader ? "prepared image" : "array", batch.values.at(blob).shape(),
                      blob, source.declared);
 }
 

@@ -1,4 +1,4 @@
-// The values of a net's inputs, from arrays and pictures that a command line names.
+// The values of a net's inputs, from arrays and images that a command line names.
 #pragma once
 
 #include <map>
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "framework/net.hpp"
-#include "tools/predict/input_pictures.hpp"
+#include "tools/predict/input_images.hpp"
 #include "tools/predict/input_slots.hpp"
 
 namespace caffe {
@@ -15,12 +15,12 @@ namespace caffe {
 struct InputBatch {
   std::map<std::string, Tensor> values;  // By blob.
   int64_t items = 0;
-  std::vector<Picture> pictures;  // One for each item, or none for arrays.
+  std::vector<InputImage> images;  // One for each item, or none for arrays.
 };
 
-// Arrays alone are one batch. Otherwise the items are the pictures of the input that has the most.
+// Arrays alone are one batch. Otherwise the items are the images of the input that has the most.
 // Another input goes in step with them if it has as many, and else is given whole with each.
-// Pictures share a batch, of up to --batch_size, only where that cannot change their results.
+// Images share a batch, of up to --batch_size, only where that cannot change their results.
 class InputFiles {
  public:
   // `entries` are as for AssignFiles. `net` has only the layers that its state chooses. Its Input
@@ -35,8 +35,8 @@ class InputFiles {
   InputBatch Feed(int64_t batch, Net<float>* net) const;
 
   // The files of the items; none for arrays.
-  const std::vector<std::string>& pictures() const { return pictures_; }
-  // Of those pictures. It has no ranges for arrays.
+  const std::vector<std::string>& images() const { return images_; }
+  // Of those images. It has no ranges for arrays.
   PixelCoding coding() const;
   // What to say of the first input whose items lack the declared shape, should the net refuse it.
   // Empty if there is none.
@@ -46,21 +46,21 @@ class InputFiles {
   struct Source {
     std::vector<std::string> files;
     Shape declared;
-    Tensor array = {};                         // Either this,
-    std::optional<PictureReader> reader = {};  // or this.
+    Tensor array = {};                       // Either this,
+    std::optional<ImageReader> reader = {};  // or this.
     bool in_step = false;
   };
 
   void AddSource(const InputSlot& slot, NetParameter* net);
   void PlanBatches(NetParameter* net);
   // The first input whose items lack the declared shape; or empty.
-  std::string FirstMisfit(const InputBatch& batch) const;
+  std::string FirstShapeMismatch(const InputBatch& batch) const;
   // "x.npy: the array is ..., but the net's input ... is ...".
-  std::string DescribeMisfit(const std::string& blob, const InputBatch& batch) const;
+  std::string DescribeShapeMismatch(const std::string& blob, const InputBatch& batch) const;
 
   std::map<std::string, Source> sources_;
   std::string lead_;  // The input whose items are the batch's.
-  std::vector<std::string> pictures_;
+  std::vector<std::string> images_;
   bool is_imported_;  // Then an array of any shape means what ONNX says.
   bool makes_im_info_ = false;
   int64_t items_ = 1;

@@ -6,7 +6,7 @@
 #include "base/check.hpp"
 #include "data/annotated/resizing.hpp"
 #include "data/annotated/window.hpp"
-#include "data/picture.hpp"
+#include "data/image_tensor.hpp"
 #include "data/resample.hpp"
 
 namespace caffe {
@@ -14,46 +14,45 @@ namespace {
 
 constexpr int kLongestFramedSide = 1 << 16;
 
-PictureSize CheckedSize(uint32_t height, uint32_t width) {
+FrameSize CheckedSize(uint32_t height, uint32_t width) {
   DOPPIO_REQUIRE((height == 0) == (width == 0) && std::max(height, width) <= kLongestFramedSide,
-                 "pictures cannot be made {} x {}. Give --resize sides from 1 to {}.", height,
-                 width, kLongestFramedSide);
+                 "images cannot be made {} x {}. Give --resize sides from 1 to {}.", height, width,
+                 kLongestFramedSide);
   return {static_cast<int>(height), static_cast<int>(width)};
 }
 
-// The least size with the proportions of `picture` that covers `area`.
-PictureSize Covering(const Image& picture, PictureSize area, bool as_torchvision) {
-  const double factor =
-      std::max(1.0 * area.height / picture.height, 1.0 * area.width / picture.width);
-  DOPPIO_REQUIRE(factor * std::max(picture.height, picture.width) <= kLongestFramedSide,
-                 "a picture of {} x {} is too narrow to be enlarged in proportion.", picture.height,
-                 picture.width);
+// The least size with the proportions of `image` that covers `area`.
+FrameSize Covering(const Image& image, FrameSize area, bool as_torchvision) {
+  const double factor = std::max(1.0 * area.height / image.height, 1.0 * area.width / image.width);
+  DOPPIO_REQUIRE(factor * std::max(image.height, image.width) <= kLongestFramedSide,
+                 "an image of {} x {} is too narrow to be enlarged in proportion.", image.height,
+                 image.width);
   // torchvision rounds down. The margin keeps a whole number whole.
   const double rounding = as_torchvision ? 1e-9 : 0.5;
-  return {static_cast<int>(factor * picture.height + rounding),
-          static_cast<int>(factor * picture.width + rounding)};
+  return {static_cast<int>(factor * image.height + rounding),
+          static_cast<int>(factor * image.width + rounding)};
 }
 
-Image ResizedTo(const Image& picture, PictureSize size, bool antialias, bool bicubic) {
+Image ResizedTo(const Image& image, FrameSize size, bool antialias, bool bicubic) {
   const ResampleFilter filter = bicubic ? ResampleFilter::kBicubic : ResampleFilter::kBilinear;
-  return antialias ? Resample(PictureOver(picture), size.height, size.width, filter)
-                   : Resize(picture, size.height, size.width);
+  return antialias ? Resample(ImageTensorOver(image), size.height, size.width, filter)
+                   : Resize(image, size.height, size.width);
 }
 
-Image Middle(const Image& picture, PictureSize size) {
-  DOPPIO_REQUIRE(picture.height >= size.height && picture.width >= size.width,
-                 "the picture is {} x {} when {} x {} is to be cropped from it. Enlarge it with "
+Image Middle(const Image& image, FrameSize size) {
+  DOPPIO_REQUIRE(image.height >= size.height && image.width >= size.width,
+                 "the image is {} x {} when {} x {} is to be cropped from it. Enlarge it with "
                  "--resize, or give --crop=false.",
-                 picture.height, picture.width, size.height, size.width);
-  return Cut(picture,
-             {(picture.height - size.height) / 2, (picture.width - size.width) / 2, size.height,
-              size.width},
-             {ResizeParameter::CONSTANT, {}});
+                 image.height, image.width, size.height, size.width);
+  return Cut(
+      image,
+      {(image.height - size.height) / 2, (image.width - size.width) / 2, size.height, size.width},
+      {ResizeParameter::CONSTANT, {}});
 }
 
 }  // namespace
 
-Framer::Framer(const Preprocessing& preprocessing, PictureSize declared) {
+Framer::Framer(const Preprocessing& preprocessing, FrameSize declared) {
   const TransformationParameter& transform = preprocessing.transform_param();
   stretch_ = CheckedSize(preprocessing.new_height(), preprocessing.new_width());
   cover_ = CheckedSize(transform.resize_shorter(), transform.resize_shorter());
@@ -65,33 +64,32 @@ Framer::Framer(const Preprocessing& preprocessing, PictureSize declared) {
   if (transform.has_resize_param()) {
     CheckResizing(fit_.emplace(transform.resize_param()));
   } else if (!preprocessing.has_new_height() && cover_.height == 0) {
-    stretch_ = crop_.height > 0 ? PictureSize{0, 0} : declared;
+    stretch_ = crop_.height > 0 ? FrameSize{0, 0} : declared;
     cover_ = crop_;
   }
 }
 
-Image Framer::Apply(Image picture, Framing* framing) const {
-  framing->original = {picture.height, picture.width};
+Image Framer::Apply(Image image, Framing* framing) const {
+  framing->original = {image.height, image.width};
   if (stretch_.height > 0) {
-    picture = ResizedTo(picture, stretch_, antialias_stretch_, bicubic_);
+    image = ResizedTo(image, stretch_, antialias_stretch_, bicubic_);
   }
   if (cover_.height > 0) {
-    picture =
-        ResizedTo(picture, Covering(picture, cover_, antialias_cover_), antialias_cover_, bicubic_);
+    image = ResizedTo(image, Covering(image, cover_, antialias_cover_), antialias_cover_, bicubic_);
   }
-  Box shown = kWholePicture;
+  Box shown = kWholeImageBox;
   if (fit_) {
     Random unused(0);
-    shown = PictureArea(*fit_, picture.height, picture.width);
-    picture = Resized(picture, *fit_, &unused);
+    shown = ImageArea(*fit_, image.height, image.width);
+    image = Resized(image, *fit_, &unused);
   }
-  framing->resized = {static_cast<int>(std::lround(shown.height() * picture.height)),
-                      static_cast<int>(std::lround(shown.width() * picture.width))};
+  framing->resized = {static_cast<int>(std::lround(shown.height() * image.height)),
+                      static_cast<int>(std::lround(shown.width() * image.width))};
   if (crop_.height > 0) {
-    picture = Middle(picture, crop_);
+    image = Middle(image, crop_);
   }
-  framing->input = {picture.height, picture.width};
-  return picture;
+  framing->input = {image.height, image.width};
+  return image;
 }
 
 bool Framer::fixes_size() const {

@@ -1,4 +1,4 @@
-// Which part of a picture a net sees, and at what size.
+// Which part of an image a net sees, and at what size.
 #pragma once
 
 #include <optional>
@@ -8,17 +8,17 @@
 
 namespace caffe {
 
-struct PictureSize {
+struct FrameSize {
   int height;
   int width;
 };
 
-// A picture of the size `original` is resized to `resized`, and then cut or padded evenly to
+// An image of the size `original` is resized to `resized`, and then cut or padded evenly to
 // `input`.
 struct Framing {
-  PictureSize original;
-  PictureSize resized;
-  PictureSize input;
+  FrameSize original;
+  FrameSize resized;
+  FrameSize input;
 
   int top() const { return (resized.height - input.height) / 2; }
   int left() const { return (resized.width - input.width) / 2; }
@@ -27,22 +27,22 @@ struct Framing {
   double OriginalY(double y) const { return (y + top()) * original.height / resized.height; }
 };
 
-// Resizes and crops pictures as a Preprocessing says.
+// Resizes and crops images as a Preprocessing says.
 class Framer {
  public:
   // `declared` is the input's size, or zeros if it has none.
-  Framer(const Preprocessing& preprocessing, PictureSize declared);
+  Framer(const Preprocessing& preprocessing, FrameSize declared);
 
-  Image Apply(Image picture, Framing* framing) const;
-  // Whether every picture comes out at one size.
+  Image Apply(Image image, Framing* framing) const;
+  // Whether every image comes out at one size.
   bool fixes_size() const;
 
  private:
   // The steps, in order. One of zeros is left out.
-  PictureSize stretch_;
-  PictureSize cover_;  // Resizes in proportion, to the least size that covers this.
+  FrameSize stretch_;
+  FrameSize cover_;  // Resizes in proportion, to the least size that covers this.
   std::optional<ResizeParameter> fit_;
-  PictureSize crop_;
+  FrameSize crop_;
 
   bool antialias_stretch_;
   bool antialias_cover_;

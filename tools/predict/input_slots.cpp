@@ -51,13 +51,13 @@ std::vector<std::string> FilesAt(const std::string& path) {
   }
   std::vector<std::string> files = is_folder ? VisibleFilesIn(path) : FilesMatching(path);
   const auto others = std::stable_partition(files.begin(), files.end(), [&](const auto& file) {
-    return IsNamedLikeAPicture(file) && !std::filesystem::is_directory(file, ignored);
+    return IsNamedLikeAnImage(file) && !std::filesystem::is_directory(file, ignored);
   });
   DOPPIO_REQUIRE(others != files.begin(), "{}: {}", path,
-                 is_folder ? "the folder has no pictures. Folders inside it are not searched."
-                           : "no picture matches this pattern.");
+                 is_folder ? "the folder has no images. Folders inside it are not searched."
+                           : "no image matches this pattern.");
   LOG_IF(WARNING, others != files.end())
-      << ForTerminal(fmt::format("{}: leaving out {}, such as {}. Only pictures are read.", path,
+      << ForTerminal(fmt::format("{}: leaving out {}, such as {}. Only images are read.", path,
                                  Counted(files.end() - others, "file"), *others));
   files.erase(others, files.end());
   return files;

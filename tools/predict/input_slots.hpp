@@ -9,7 +9,7 @@
 
 namespace caffe {
 
-// Faster R-CNN's second input, which can be made from the pictures.
+// Faster R-CNN's second input, which can be made from the images.
 inline constexpr char kImInfo[] = "im_info";
 
 // A top of an Input layer.
@@ -29,7 +29,7 @@ std::vector<std::string> InputEntries(const NetParameter& net,
 GivenShapes ShapesOfArrays(const std::vector<std::string>& files);
 
 // Each entry is "BLOB=FILE", or "FILE" if the net has one input besides kImInfo. A folder stands
-// for the pictures directly in it, and a pattern such as "photos/*.jpg" for those that it matches.
+// for the images directly in it, and a pattern such as "photos/*.jpg" for those that it matches.
 std::vector<InputSlot> AssignFiles(const std::vector<std::string>& entries, NetParameter* net);
 
 }  // namespace caffe

@@ -59,9 +59,9 @@ PredictedMask MaskOf(const Prediction& scores, const PredictedBatch& batch, int6
                  "{}: a score in \"{}\" is NaN, so there is no best class. Check the input and the "
                  "weights. --output=FILE.npz writes the values as they are.",
                  batch.NameOf(item), scores.blob);
-  const PictureSize own = {static_cast<int>(shape[2]), static_cast<int>(shape[3])};
+  const FrameSize own = {static_cast<int>(shape[2]), static_cast<int>(shape[3])};
   const Framing framing =
-      batch.pictures.empty() ? Framing{own, own, own} : batch.pictures[item].framing;
+      batch.images.empty() ? Framing{own, own, own} : batch.images[item].framing;
   const auto [original, resized, input] = framing;
   const std::vector<ScorePlace> columns =
       ScorePlaces(original.width, resized.width, framing.left(), input.width, own.width);

@@ -33,7 +33,7 @@ class ArrayWriter : public PredictionSink {
         Tensor& part = parts.values.back();
         part = output.has_items(batch.items) ? part : part.Reshape(Shape{1}.Append(part.shape()));
         DOPPIO_REQUIRE(part.shape().Sub(1) == parts.values[0].shape().Sub(1),
-                       "\"{}\" is {} for one picture and {} for another, which one array cannot "
+                       "\"{}\" is {} for one image and {} for another, which one array cannot "
                        "hold. Give --resize=HEIGHTxWIDTH, or write a .json file.",
                        output.blob, parts.values[0].shape(), part.shape());
       }

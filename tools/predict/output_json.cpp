@@ -21,11 +21,11 @@ class JsonWriter : public PredictionSink {
   void Add(const PredictedBatch& batch) override {
     for (int64_t item = 0; item < batch.items; ++item) {
       Json entry = Json::object();
-      if (!batch.pictures.empty()) {
-        const Picture& picture = batch.pictures[item];
-        entry = {{"file", picture.file},
-                 {"width", picture.framing.original.width},
-                 {"height", picture.framing.original.height}};
+      if (!batch.images.empty()) {
+        const InputImage& image = batch.images[item];
+        entry = {{"file", image.file},
+                 {"width", image.framing.original.width},
+                 {"height", image.framing.original.height}};
       }
       for (const Prediction& output : batch.outputs) {
         entry["outputs"][output.blob] = OutputJson(output, batch, item);

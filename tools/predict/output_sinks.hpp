@@ -17,16 +17,16 @@ std::unique_ptr<PredictionSink> TextSink();
 std::unique_ptr<PredictionSink> JsonSink(const std::string& path);
 
 // An .npy file of the one blob, or else an .npz file, with the batches joined. A blob whose
-// first axis does not count the pictures gains one that does.
+// first axis does not count the images gains one that does.
 std::unique_ptr<PredictionSink> ArraySink(const std::string& path,
                                           const std::vector<std::string>& blobs,
                                           const InputFiles& inputs);
 
-// Whether `path` is named like a picture, or is a folder, or ends in a slash.
-bool IsPlaceForPictures(const std::string& path);
+// Whether `path` is named like an image, or is a folder, or ends in a slash.
+bool IsPlaceForImages(const std::string& path);
 
-// Draws detections on their pictures, and saves images. A file that is in the way in a folder is
+// Draws detections on their images, and saves images. A file that is in the way in a folder is
 // kept.
-std::unique_ptr<PredictionSink> PictureSink(const std::string& path, const InputFiles& inputs);
+std::unique_ptr<PredictionSink> ImageSink(const std::string& path, const InputFiles& inputs);
 
 }  // namespace caffe

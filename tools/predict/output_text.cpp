@@ -11,7 +11,7 @@
 namespace caffe {
 namespace {
 
-// Of an array. Pictures are all shown, since each was asked for by name.
+// Of an array. Images are all shown, since each was asked for by name.
 constexpr int64_t kShownItems = 10;
 
 class TextPrinter : public PredictionSink {
@@ -27,10 +27,10 @@ class TextPrinter : public PredictionSink {
         PrintClasses(output, batch);
       } else if (output.kind == Prediction::kPixelScores && output.has_items(batch.items)) {
         PrintMasks(output, batch);
-      } else if (batch.pictures.empty()) {
+      } else if (batch.images.empty()) {
         PrintValues(output.blob, output.value, "");
       } else {
-        PrintByPicture(output, batch);
+        PrintByImage(output, batch);
       }
     }
   }
@@ -53,7 +53,7 @@ class TextPrinter : public PredictionSink {
               summary.high, summary.mean, ending);
   }
 
-  static void PrintByPicture(const Prediction& output, const PredictedBatch& batch) {
+  static void PrintByImage(const Prediction& output, const PredictedBatch& batch) {
     for (int64_t item = 0; item < batch.items; ++item) {
       PrintValues(output.blob,
                   output.has_items(batch.items) ? output.value.Slice(0, item, 1) : output.value,
@@ -63,10 +63,10 @@ class TextPrinter : public PredictionSink {
 
   static void PrintClasses(const Prediction& scores, const PredictedBatch& batch) {
     const int64_t rows = scores.value.size(0);
-    const bool named = !batch.pictures.empty() && rows == batch.items;
+    const bool named = !batch.images.empty() && rows == batch.items;
     const int64_t shown = named ? rows : std::min(rows, kShownItems);
     PrintValues(scores.blob, scores.value,
-                named || batch.pictures.empty() ? "" : ", for " + batch.NameOf(0));
+                named || batch.images.empty() ? "" : ", for " + batch.NameOf(0));
     for (int64_t row = 0; row < shown; ++row) {
       PrintLine("  {}", named ? batch.NameOf(row) : fmt::format("item {}", row));
       for (const ScoredClass& each : TopClasses(scores, batch, row)) {
@@ -79,7 +79,7 @@ class TextPrinter : public PredictionSink {
   }
 
   static void PrintMasks(const Prediction& scores, const PredictedBatch& batch) {
-    const int64_t shown = batch.pictures.empty() ? std::min(batch.items, kShownItems) : batch.items;
+    const int64_t shown = batch.images.empty() ? std::min(batch.items, kShownItems) : batch.items;
     PrintValues(scores.blob, scores.value, "");
     for (int64_t item = 0; item < shown; ++item) {
       const PredictedMask mask = MaskOf(scores, batch, item);
@@ -94,7 +94,7 @@ class TextPrinter : public PredictionSink {
   }
 
   static void PrintDetections(const Prediction& output, const PredictedBatch& batch) {
-    const int digits = batch.pictures.empty() ? 3 : 0;
+    const int digits = batch.images.empty() ? 3 : 0;
     PrintLine("{}:", output.blob);
     for (int64_t item = 0; item < batch.items; ++item) {
       const std::vector<Detection> detections = DetectionsIn(output, batch, item);

@@ -23,19 +23,19 @@ struct Rectangle {
   int bottom;
 };
 
-void FillRectangle(const Rectangle& area, const Colour& colour, Image* picture) {
-  for (int y = std::max(area.top, 0); y < std::min(area.bottom, picture->height); ++y) {
-    for (ptrdiff_t x = std::max(area.left, 0); x < std::min(area.right, picture->width); ++x) {
-      std::copy(colour.begin(), colour.end(), picture->row(y) + 3 * x);
+void FillRectangle(const Rectangle& area, const Colour& colour, Image* image) {
+  for (int y = std::max(area.top, 0); y < std::min(area.bottom, image->height); ++y) {
+    for (ptrdiff_t x = std::max(area.left, 0); x < std::min(area.right, image->width); ++x) {
+      std::copy(colour.begin(), colour.end(), image->row(y) + 3 * x);
     }
   }
 }
 
-void Outline(const Rectangle& box, int weight, const Colour& colour, Image* picture) {
-  FillRectangle({box.left, box.top, box.right, box.top + weight}, colour, picture);
-  FillRectangle({box.left, box.bottom - weight, box.right, box.bottom}, colour, picture);
-  FillRectangle({box.left, box.top, box.left + weight, box.bottom}, colour, picture);
-  FillRectangle({box.right - weight, box.top, box.right, box.bottom}, colour, picture);
+void Outline(const Rectangle& box, int weight, const Colour& colour, Image* image) {
+  FillRectangle({box.left, box.top, box.right, box.top + weight}, colour, image);
+  FillRectangle({box.left, box.bottom - weight, box.right, box.bottom}, colour, image);
+  FillRectangle({box.left, box.top, box.left + weight, box.bottom}, colour, image);
+  FillRectangle({box.right - weight, box.top, box.right, box.bottom}, colour, image);
 }
 
 // The strokes of a line of text. The font has only printable ASCII.
@@ -60,9 +60,9 @@ std::vector<Rectangle> StrokesOf(std::string text) {
   return strokes;
 }
 
-// A tab on the top of `box`, moved as needed to stay inside the picture.
+// A tab on the top of `box`, moved as needed to stay inside the image.
 void DrawCaption(const std::string& text, const Rectangle& box, int zoom, const Colour& colour,
-                 Image* picture) {
+                 Image* image) {
   constexpr int kMargin = 2;
   constexpr int kLineHeight = 8;
   const std::vector<Rectangle> strokes = StrokesOf(text);
@@ -72,14 +72,14 @@ void DrawCaption(const std::string& text, const Rectangle& box, int zoom, const 
   }
   const int width = zoom * (length + 2 * kMargin);
   const int height = zoom * (kLineHeight + 2 * kMargin);
-  const int left = std::max(std::min(box.left, picture->width - width), 0);
+  const int left = std::max(std::min(box.left, image->width - width), 0);
   const int top = box.top >= height ? box.top - height : box.top;
-  FillRectangle({left, top, left + width, top + height}, colour, picture);
+  FillRectangle({left, top, left + width, top + height}, colour, image);
   const auto x = [&](int column) { return left + zoom * (kMargin + column); };
   const auto y = [&](int row) { return top + zoom * (kMargin + row); };
   for (const Rectangle& stroke : strokes) {
     FillRectangle({x(stroke.left), y(stroke.top), x(stroke.right), y(stroke.bottom)}, kBlack,
-                  picture);
+                  image);
   }
 }
 
@@ -91,31 +91,31 @@ Rectangle PixelsOf(const Detection& box) {
 }  // namespace
 
 void DrawDetections(const std::vector<Detection>& detections, const Prediction& output,
-                    Image* picture) {
-  const int zoom = 1 + std::max(picture->height, picture->width) / 480;
+                    Image* image) {
+  const int zoom = 1 + std::max(image->height, image->width) / 480;
   for (auto box = detections.rbegin(); box != detections.rend(); ++box) {
-    Outline(PixelsOf(*box), zoom + 1, ColourOfClass(box->found.index), picture);
+    Outline(PixelsOf(*box), zoom + 1, ColourOfClass(box->found.index), image);
   }
   for (auto box = detections.rbegin(); box != detections.rend(); ++box) {
     DrawCaption(fmt::format("{:.40} {:.2f}", output.NameOf(box->found.index), box->found.score),
-                PixelsOf(*box), zoom, ColourOfClass(box->found.index), picture);
+                PixelsOf(*box), zoom, ColourOfClass(box->found.index), image);
   }
 }
 
 Image PaintValues(const Tensor& values, const PixelCoding& coding) {
   const std::vector<int> sizes = values.shape().ToInts();
   const int channels = sizes[1];
-  Image picture(sizes[2], sizes[3], channels);
+  Image image(sizes[2], sizes[3], channels);
   for (int channel = 0; channel < channels; ++channel) {
     const auto [black, white] = coding.ranges[channel];
     size_t at = coding.rgb ? channels - 1 - channel : channel;
     for (const float value : values.Slice(1, channel, 1).ToVector<float>()) {
       const double level = (value - black) / (white - black);
-      picture.pixels[at] = level > 0 ? std::lround(255 * std::min(level, 1.0)) : 0;
+      image.pixels[at] = level > 0 ? std::lround(255 * std::min(level, 1.0)) : 0;
       at += channels;
     }
   }
-  return picture;
+  return image;
 }
 
 Image PaintClasses(const Tensor& classes) {

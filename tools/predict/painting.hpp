@@ -1,4 +1,4 @@
-// Results as pictures.
+// Results as images.
 #pragma once
 
 #include <vector>
@@ -8,9 +8,9 @@
 
 namespace caffe {
 
-// Outlines each box on a colour picture, with its class and score. Earlier ones end up on top.
+// Outlines each box on a colour image, with its class and score. Earlier ones end up on top.
 void DrawDetections(const std::vector<Detection>& detections, const Prediction& output,
-                    Image* picture);
+                    Image* image);
 
 // values: (1, C, H, W), with one channel or three, and a range for each.
 Image PaintValues(const Tensor& values, const PixelCoding& coding);

@@ -19,7 +19,7 @@ enum DetectionColumn { kImage, kClass, kScore, kLeft, kTop, kRight, kBottom, kDe
 
 bool Outranks(const ScoredClass& a, const ScoredClass& b) { return a.score > b.score; }
 
-Detection InPicture(const Detection& box, bool in_pixels, const Framing& framing) {
+Detection InImage(const Detection& box, bool in_pixels, const Framing& framing) {
   const auto x = [&](double value) {
     return std::clamp<double>(framing.OriginalX(value * (in_pixels ? 1 : framing.input.width)), 0,
                               framing.original.width);
@@ -34,8 +34,8 @@ Detection InPicture(const Detection& box, bool in_pixels, const Framing& framing
 }  // namespace
 
 std::string PredictedBatch::NameOf(int64_t item) const {
-  const bool named = static_cast<int64_t>(pictures.size()) > item;
-  return named ? pictures[item].file : fmt::format("item {}", item);
+  const bool named = static_cast<int64_t>(images.size()) > item;
+  return named ? images[item].file : fmt::format("item {}", item);
 }
 
 void CheckPredictionFlags() {
@@ -76,9 +76,9 @@ std::vector<Detection> DetectionsIn(const Prediction& output, const PredictedBat
                            row[kTop],
                            row[kRight],
                            row[kBottom]};
-    const bool stays = batch.pictures.empty() || output.kind == Prediction::kDecodedDetections;
+    const bool stays = batch.images.empty() || output.kind == Prediction::kDecodedDetections;
     const bool in_pixels = output.kind == Prediction::kPixelDetections;
-    detections.push_back(stays ? box : InPicture(box, in_pixels, batch.pictures[item].framing));
+    detections.push_back(stays ? box : InImage(box, in_pixels, batch.images[item].framing));
   }
   std::stable_sort(
       detections.begin(), detections.end(),

@@ -8,7 +8,7 @@
 #include "base/tensor.hpp"
 #include "io/text/json.hpp"
 #include "tools/flags/class_names.hpp"
-#include "tools/predict/input_pictures.hpp"
+#include "tools/predict/input_images.hpp"
 
 namespace caffe {
 
@@ -45,12 +45,12 @@ struct Prediction {
 };
 
 struct PredictedBatch {
-  // Its picture's file, or "item 3".
+  // Its image's file, or "item 3".
   std::string NameOf(int64_t item) const;
 
   std::vector<Prediction> outputs;
   int64_t items;
-  std::vector<Picture> pictures;  // One for each item, or none for arrays.
+  std::vector<InputImage> images;  // One for each item, or none for arrays.
 };
 
 // Somewhere that results go, a batch at a time.
@@ -81,7 +81,7 @@ void CheckPredictionFlags();
 std::vector<ScoredClass> TopClasses(const Prediction& scores, const PredictedBatch& batch,
                                     int64_t item);
 
-// Those of an item that reach --threshold, the best first. Boxes are in the pixels of its picture,
+// Those of an item that reach --threshold, the best first. Boxes are in the pixels of its image,
 // and cut to it; for an array they are as the net gives them.
 std::vector<Detection> DetectionsIn(const Prediction& output, const PredictedBatch& batch,
                                     int64_t item);

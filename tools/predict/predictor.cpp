@@ -144,8 +144,8 @@ Predictor::Predictor(NetParameter definition, const vector<string>& blobs, const
   net_ = std::make_unique<Net<float>>(std::move(definition));
   blobs_ = blobs.empty() ? DefaultBlobs(silenced, *net_) : blobs;
   first_random_ = net_->random();
-  const bool for_pictures = !inputs.pictures().empty();
-  if (blobs.empty() && for_pictures) {
+  const bool for_images = !inputs.images().empty();
+  if (blobs.empty() && for_images) {
     const vector<string> regions = ProposedRegions(*net_);
     blobs_.insert(blobs_.end(), regions.begin(), regions.end());
   }
@@ -157,7 +157,7 @@ Predictor::Predictor(NetParameter definition, const vector<string>& blobs, const
   net_->KeepOnly(Distinct(kept), Net<float>::kForwardOnly);
   checks::Check(checks::TestJob(*net_, 0), checks::kOtherCommand);
   LoadWeightsFor(blobs_, FLAGS_weights, net_.get());
-  if (for_pictures && HasInt8Layers(*net_)) {
+  if (for_images && HasInt8Layers(*net_)) {
     RequireCalibratedFor(inputs.coding());
   }
   for (const auto& layer : net_->layers()) {
@@ -170,12 +170,12 @@ PredictedBatch Predictor::Run(int64_t batch) {
     Rewind();
   }
   const InputBatch given = inputs_.Feed(batch, net_.get());
-  if (given.pictures.size() == 1) {
-    At(given.pictures[0].file, [&] { net_->Forward(); });
+  if (given.images.size() == 1) {
+    At(given.images[0].file, [&] { net_->Forward(); });
   } else {
     net_->Forward();
   }
-  PredictedBatch results = {{}, given.items, given.pictures};
+  PredictedBatch results = {{}, given.items, given.images};
   for (const string& blob : blobs_) {
     results.outputs.push_back(PredictionOf(*net_, blob));
   }

@@ -13,7 +13,7 @@ namespace caffe {
 // A net with the weights of --weights, which runs each batch as if it were the first.
 class Predictor {
  public:
-  // With no `blobs`, it gives the net's outputs and what a final Silence hides; for pictures, also
+  // With no `blobs`, it gives the net's outputs and what a final Silence hides; for images, also
   // the regions of a Proposal layer; and the detections in Faster R-CNN's outputs. `inputs`
   // outlives this.
   Predictor(NetParameter definition, const vector<string>& blobs, const InputFiles& inputs);

@@ -169,7 +169,7 @@ void RegionDecoder::AddDetections(const Net<float>& net, PredictedBatch* batch) 
   vector<Tensor> by_item(batch->items);
   for (int64_t item = 0; item < batch->items; ++item) {
     by_item[item] =
-        DetectionsOf(net, item, batch->pictures.empty() ? nullptr : &batch->pictures[item].framing);
+        DetectionsOf(net, item, batch->images.empty() ? nullptr : &batch->images[item].framing);
   }
   const Tensor rows = kernels::Concatenate(ReferenceContext(), by_item, 0);
   for (Prediction& output : batch->outputs) {

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "exchange/conversion_errors.hpp"
 #include "exchange/import/batch/rewriter.hpp"
 #include "exchange/import/batch/rules.hpp"
 #include "exchange/import/simplifying.hpp"
-#include "exchange/obstacles.hpp"
 
 namespace caffe::from_onnx {
 namespace {
@@ -104,7 +104,7 @@ bool HidesItsBatch(const Outlines& larger, const Model& model) {
 // Whether the model takes other batch sizes as it is. If it only seems to, its inputs refuse them.
 bool TakesOtherBatches(int64_t batch, Model* model) {
   Outlines larger;
-  if (!Obstacles().Try("", [&] { larger = OutlinesOfLargerBatch(*model); })) {
+  if (!ConversionErrors().Try("", [&] { larger = OutlinesOfLargerBatch(*model); })) {
     return false;
   }
   const bool hides = HidesItsBatch(larger, *model);

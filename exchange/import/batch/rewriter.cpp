@@ -44,7 +44,7 @@ void BatchRewriter::Add(const Node& node, std::optional<BatchPlace> place) {
 
 Name BatchRewriter::AddConstant(const Tensor& value) {
   Name name = model_.AddConstant(value);
-  outlines_[name] = {Foreseen::kData, value.shape(), value.type(), value};
+  outlines_[name] = {ShapeKnowledge::kData, value.shape(), value.type(), value};
   return name;
 }
 
@@ -92,7 +92,7 @@ Name BatchRewriter::Repeated(const Node& reader, const Name& shared, BatchPlace 
   sizes[place.axis] = size;
   const Name one = Collapsed(shared, place.axis);
   Name repeated = AddStep(reader, "Expand", {one, SizesFor(reader, sizes, place.axis)});
-  outlines_[repeated] = {Foreseen::kShape, shape, OutlineOf(shared).type};
+  outlines_[repeated] = {ShapeKnowledge::kShape, shape, OutlineOf(shared).type};
   places_[repeated] = place;
   return repeated;
 }

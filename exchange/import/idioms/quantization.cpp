@@ -51,7 +51,7 @@ void GiveConstant(const Tensor& value, int input, const GraphIndex& graph, Node*
   }
   name = model->names.Take(name);
   model->constants[name] = {value, /*is_initializer=*/true};
-  (*outlines)[name] = {Foreseen::kShape, value.shape(), ElementType::kFloat32};
+  (*outlines)[name] = {ShapeKnowledge::kShape, value.shape(), ElementType::kFloat32};
   node->set_input(input, name);
 }
 
@@ -134,7 +134,7 @@ void DropPairsOfInt8Layers(Outlines* outlines, Model* model) {
       const float end = static_cast<float>(level - rounding.zero_points[0]) * rounding.scales[0];
       const Tensor bound = Tensor::Full({}, ElementType::kFloat32, end);
       node.add_input(model->AddConstant(bound));
-      (*outlines)[*node.input().rbegin()] = {Foreseen::kData, {}, bound.type(), bound};
+      (*outlines)[*node.input().rbegin()] = {ShapeKnowledge::kData, {}, bound.type(), bound};
     }
   }
 }

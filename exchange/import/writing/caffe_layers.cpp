@@ -343,8 +343,8 @@ bool NodeView::IsActivation(int input) const {
     return false;
   }
   const ValueOutline& x = outlines_.at(node.input(input));
-  return x.foreseen == Foreseen::kShape && !IsInteger(x.type) && x.type != ElementType::kFloat64 &&
-         x.shape.count() > 0;
+  return x.foreseen == ShapeKnowledge::kShape && !IsInteger(x.type) &&
+         x.type != ElementType::kFloat64 && x.shape.count() > 0;
 }
 
 bool NodeView::IsWeight(int input) const {

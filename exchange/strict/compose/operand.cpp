@@ -24,7 +24,7 @@ void Hold(const Operand& x, Blob<float>* blob) {
   if (x.is_constant()) {
     RequireStorable(x.shape);
     blob->set_data(x.constant.To(x.type));
-    blob->set_foreseen(Foreseen::kData);
+    blob->set_shape_knowledge(ShapeKnowledge::kData);
   }
 }
 
@@ -75,11 +75,11 @@ OperandList TopsOf(LayerParameter param, const OperandList& bottoms, int top_cou
   OperandList tops(top_count);
   for (int i = 0; i < top_count; ++i) {
     const Blob<float>& output = outputs[i];
-    DOPPIO_REQUIRE(runs || output.foreseen() != Foreseen::kNothing,
+    DOPPIO_REQUIRE(runs || output.shape_knowledge() != ShapeKnowledge::kNothing,
                    "the shape of its result depends on the values of the net's inputs.");
     tops[i].shape = output.dims();
     tops[i].type = output.type();
-    if (runs || output.foreseen() == Foreseen::kData) {
+    if (runs || output.shape_knowledge() == ShapeKnowledge::kData) {
       tops[i].constant = output.tensor();
     }
   }

@@ -61,12 +61,12 @@ class ProposeOp final : public Operation {
   kernels::ProposalRules rules_;
 };
 
-class JudgeDetectionsOp final : public Operation {
+class EvaluateDetectionsOp final : public Operation {
  public:
-  explicit JudgeDetectionsOp(std::shared_ptr<const kernels::JudgingRules> rules)
+  explicit EvaluateDetectionsOp(std::shared_ptr<const kernels::EvaluationRules> rules)
       : rules_(std::move(rules)) {}
 
-  const char* name() const override { return "JudgeDetections"; }
+  const char* name() const override { return "EvaluateDetections"; }
   Types Infer(const Values& x) const override {
     const int64_t classes = rules_->classes - (rules_->background < rules_->classes ? 1 : 0);
     return {{{1, 1, classes + x[0].count() / 7, 5}, x[0].element()},
@@ -74,13 +74,13 @@ class JudgeDetectionsOp final : public Operation {
   }
   Tensors Run(const Call& x) const override {
     const kernels::Verdicts verdicts =
-        kernels::JudgeDetections(x.context(), x[0], x[1], *rules_, *x[2].data<int64_t>());
+        kernels::EvaluateDetections(x.context(), x[0], x[1], *rules_, *x[2].data<int64_t>());
     return {WithFourAxes(verdicts.rows), Tensor::FromVector<int64_t>({}, {verdicts.images})};
   }
   Values Gradient(const Backprop& node) const override { return {}; }
 
  private:
-  std::shared_ptr<const kernels::JudgingRules> rules_;
+  std::shared_ptr<const kernels::EvaluationRules> rules_;
 };
 
 }  // namespace
@@ -98,9 +98,9 @@ Proposals Propose(Value scores, Value offsets, Value images, const kernels::Prop
   return {y[0], y[1]};
 }
 
-Verdicts JudgeDetections(Value detections, Value objects, Value first_picture,
-                         const std::shared_ptr<const kernels::JudgingRules>& rules) {
-  const Values y = ApplyAll<JudgeDetectionsOp>({detections, objects, first_picture}, rules);
+Verdicts EvaluateDetections(Value detections, Value objects, Value first_image,
+                            const std::shared_ptr<const kernels::EvaluationRules>& rules) {
+  const Values y = ApplyAll<EvaluateDetectionsOp>({detections, objects, first_image}, rules);
   return {y[0], y[1]};
 }
 

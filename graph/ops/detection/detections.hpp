@@ -28,9 +28,9 @@ struct Verdicts {
   Value images;  // A scalar in int64, on the host.
 };
 
-// detections: (..., 7), objects: (..., 8), first_picture: a scalar in int64, on the host. See
-// kernels::JudgeDetections. The rules are shared, as they list a whole data set.
-Verdicts JudgeDetections(Value detections, Value objects, Value first_picture,
-                         const std::shared_ptr<const kernels::JudgingRules>& rules);
+// detections: (..., 7), objects: (..., 8), first_image: a scalar in int64, on the host. See
+// kernels::EvaluateDetections. The rules are shared, as they list a whole data set.
+Verdicts EvaluateDetections(Value detections, Value objects, Value first_image,
+                            const std::shared_ptr<const kernels::EvaluationRules>& rules);
 
 }  // namespace caffe::graph

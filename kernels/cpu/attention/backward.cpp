@@ -16,8 +16,8 @@ namespace {
 constexpr int64_t kGradientBlockQueries = kMostTileQueries;
 
 // Where a thread keeps what, in floats from the start of its scratch.
-struct GradientRooms {
-  GradientRooms(const Shape& q, const Shape& v) : pitch(ScorePitch(v[2])) {
+struct GradientScratchOffsets {
+  GradientScratchOffsets(const Shape& q, const Shape& v) : pitch(ScorePitch(v[2])) {
     const auto take = [&](int64_t floats) {
       return std::exchange(end, end + RoundUp(floats, kLineFloats));
     };
@@ -166,7 +166,7 @@ class GradientTiles {
   const Context& context_;
   const AttentionGradients& gradients_;
   QueryBlocks blocks_;
-  GradientRooms rooms_;
+  GradientScratchOffsets rooms_;
   Scoring scoring_;
   HeadMatrices queries_;
   HeadMatrices keys_;
@@ -201,7 +201,7 @@ DOPPIO_TUNED_KERNEL(kCpu, AttendGradient);
 size_t AttendGradientScratchBytes(const Shape& queries, const Shape& values) {
   const QueryBlocks blocks(queries, values, kGradientBlockQueries);
   const size_t of_a_part = values.With(3, queries[3] + values[3]).count();
-  const size_t of_a_thread = GradientRooms(queries, values).end;
+  const size_t of_a_thread = GradientScratchOffsets(queries, values).end;
   return sizeof(float) * (blocks.threads() * of_a_thread + (blocks.parts() - 1) * of_a_part);
 }
 

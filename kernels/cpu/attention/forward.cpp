@@ -13,8 +13,8 @@ constexpr int64_t kBlockQueries = 48;
 constexpr int64_t kTileKeys = 256;
 
 // Where a thread keeps what, in floats from the start of its scratch. The packed keys are first.
-struct ForwardRooms {
-  ForwardRooms(const Shape& q, const Shape& v)
+struct ForwardScratchOffsets {
+  ForwardScratchOffsets(const Shape& q, const Shape& v)
       : pitch(ScorePitch(std::min(v[2], kTileKeys))),
         values(PanelFloats(q[3], v[2])),
         scores(values + PanelFloats(v[2], v[3])),
@@ -77,7 +77,7 @@ class ForwardTiles {
   }
 
   QueryBlocks blocks_;
-  ForwardRooms rooms_;
+  ForwardScratchOffsets rooms_;
   Scoring scoring_;
   HeadMatrices queries_;
   HeadMatrices keys_;
@@ -107,7 +107,7 @@ size_t AttendScratchBytes(const Context& context, const Shape& queries, const Sh
     return AttendGradientScratchBytes(queries, values);
   }
   const int threads = QueryBlocks(queries, values, kBlockQueries).threads();
-  return sizeof(float) * threads * ForwardRooms(queries, values).end;
+  return sizeof(float) * threads * ForwardScratchOffsets(queries, values).end;
 }
 
 DOPPIO_TUNED_KERNEL(kCpu, Attend);

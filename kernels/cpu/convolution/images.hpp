@@ -10,7 +10,7 @@ inline Tensor WithAdjacentChannels(const Context& context, const Tensor& x) {
   return x.strides()[1] == 1 ? x : x.Clone(Layout::kChannelsLast, context.allocator);
 }
 
-// A few planes, such as a picture's, are read where they lie.
+// A few planes, such as an image's, are read where they lie.
 inline Tensor ForPatches(const Context& context, const Tensor& x) {
   return x.size(1) <= 4 ? x : WithAdjacentChannels(context, x);
 }

@@ -125,8 +125,9 @@ void FindNormalizers(const Context& context, const Tensor& x, const SoftmaxNorma
       });
 }
 
-SummedLoss SumSurprises(const Context& context, const Tensor& x, const SoftmaxNormalizers& by,
-                        Indices<float> labels, float floor) {
+SummedLoss SumNegativeLogLikelihoods(const Context& context, const Tensor& x,
+                                     const SoftmaxNormalizers& by, Indices<float> labels,
+                                     float floor) {
   SummedLoss loss = {context.Empty({}, ElementType::kFloat32),
                      context.Empty({}, ElementType::kFloat32)};
   const ScoreRows<1> rows(context, x);
@@ -169,7 +170,7 @@ NormalizedLoss LossOfScores(const Context& context, const Tensor& scores, const 
   VisitPackWidth<float>(x.strides()[0], {&x}, {}, [&](auto width) {
     FindNormalizers<decltype(width)::value>(context, x, by);
   });
-  return {SumSurprises(context, x, by, classes, floor), by};
+  return {SumNegativeLogLikelihoods(context, x, by, classes, floor), by};
 }
 
 template <int kWidth>

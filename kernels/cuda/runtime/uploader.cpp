@@ -7,7 +7,7 @@ namespace caffe::kernels::cuda {
 namespace {
 
 constexpr int64_t kSlotBytes = int64_t{4} << 20;
-// Enough for a batch of 256 pictures of 224 x 224 to be on its way.
+// Enough for a batch of 256 images of 224 x 224 to be on its way.
 constexpr size_t kMostSlots = 48;
 
 }  // namespace

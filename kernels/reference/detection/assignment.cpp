@@ -20,7 +20,7 @@ bool CrossesEdge(const Box& box) {
 }
 
 // Pairs off boxes and objects, the greatest overlap first.
-void AssignOneBoxEach(std::vector<Touch> touches, const std::vector<TrueObject>& objects,
+void AssignOneBoxEach(std::vector<Touch> touches, const std::vector<GroundTruthObject>& objects,
                       std::vector<Assignment>* assignments) {
   while (!touches.empty()) {
     const Touch best =
@@ -37,7 +37,8 @@ void AssignOneBoxEach(std::vector<Touch> touches, const std::vector<TrueObject>&
 }  // namespace
 
 std::vector<Assignment> Assign(const std::vector<Box>& boxes,
-                               const std::vector<TrueObject>& objects, const Matching& rules) {
+                               const std::vector<GroundTruthObject>& objects,
+                               const Matching& rules) {
   std::vector<Assignment> assignments(boxes.size());
   std::vector<Touch> touches;
   for (size_t i = 0; i < boxes.size(); ++i) {

@@ -9,13 +9,14 @@ namespace caffe::kernels::reference {
 
 // What becomes of one box.
 struct Assignment {
-  const TrueObject* object = nullptr;
+  const GroundTruthObject* object = nullptr;
   float overlap = 0;  // The most that it has with any object.
   bool skipped = false;
 };
 
 // One for each of `boxes`, pointing into `objects`.
 std::vector<Assignment> Assign(const std::vector<Box>& boxes,
-                               const std::vector<TrueObject>& objects, const Matching& rules);
+                               const std::vector<GroundTruthObject>& objects,
+                               const Matching& rules);
 
 }  // namespace caffe::kernels::reference

@@ -40,7 +40,7 @@ std::vector<int64_t> PlacesFor(const Box& object, const PredictionReader& predic
 
 // The best `count` of them. Fitness is the score times the sixth power of the IoU, as in TOOD
 // (Feng et al., 2021): the box decides, and among good boxes the class.
-std::vector<Bid> BidsFor(const TrueObject& object, size_t index,
+std::vector<Bid> BidsFor(const GroundTruthObject& object, size_t index,
                          const PredictionReader& predictions, size_t count) {
   std::vector<Bid> bids;
   for (const int64_t p : PlacesFor(object.box, predictions)) {
@@ -63,7 +63,7 @@ bool IsInside(const Box& prior, const Box& box) {
 }
 
 std::vector<Learner> AssignPlaces(const PredictionReader& predictions,
-                                  const std::vector<TrueObject>& objects,
+                                  const std::vector<GroundTruthObject>& objects,
                                   int64_t places_per_object) {
   constexpr double kSteps = 20;
   std::map<int64_t, Bid> winners;  // By place: its bid for the object that it overlaps most.

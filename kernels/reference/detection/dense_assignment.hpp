@@ -11,7 +11,7 @@ namespace caffe::kernels::reference {
 
 struct Learner {
   int64_t place;
-  const TrueObject* object;
+  const GroundTruthObject* object;
   // Above 0, and at most 1. It moves in steps, so that no gradient flows through it.
   double target;
 };
@@ -21,7 +21,7 @@ bool IsInside(const Box& prior, const Box& box);
 
 // For the objects of one image, but those that are difficult. No place learns two.
 std::vector<Learner> AssignPlaces(const PredictionReader& predictions,
-                                  const std::vector<TrueObject>& objects,
+                                  const std::vector<GroundTruthObject>& objects,
                                   int64_t places_per_object);
 
 }  // namespace caffe::kernels::reference

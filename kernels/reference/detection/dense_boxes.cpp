@@ -109,7 +109,7 @@ class BatchLoss {
         losses_(reader_.image_count()),
         target_sums_(reader_.image_count()) {}
 
-  void AddImage(int64_t image, const std::vector<TrueObject>& objects) {
+  void AddImage(int64_t image, const std::vector<GroundTruthObject>& objects) {
     std::vector<double> targets = BackgroundTargets(objects);
     for (const Learner& learner : AssignPlaces(reader_, objects, rules_.places_per_object)) {
       targets[learner.place * reader_.class_count() + learner.object->label] = learner.target;
@@ -142,9 +142,9 @@ class BatchLoss {
 
  private:
   // (P, C). A place inside a difficult object may say what it likes of that class.
-  std::vector<double> BackgroundTargets(const std::vector<TrueObject>& objects) const {
+  std::vector<double> BackgroundTargets(const std::vector<GroundTruthObject>& objects) const {
     std::vector<double> targets(reader_.prior_count() * reader_.class_count());
-    for (const TrueObject& object : objects) {
+    for (const GroundTruthObject& object : objects) {
       for (int64_t p = 0; p < reader_.prior_count() && object.difficult; ++p) {
         if (IsInside(reader_.prior(p), object.box)) {
           targets[p * reader_.class_count() + object.label] = kNoTarget;
@@ -180,8 +180,9 @@ LossOfPriors DenseBoxLoss(const Context& context, const PriorPredictions& predic
                           const Tensor& truth, const DenseBoxRules& rules) {
   constexpr int64_t kOperationsPerLogit = 50;
   const Shape& scores = predictions.scores.shape();
-  std::vector<std::vector<TrueObject>> objects(scores[0]);
-  for (const TrueObject& object : ReadObjects(truth, scores[0], scores[2], /*background=*/-1)) {
+  std::vector<std::vector<GroundTruthObject>> objects(scores[0]);
+  for (const GroundTruthObject& object :
+       ReadObjects(truth, scores[0], scores[2], /*background=*/-1)) {
     objects[object.image].push_back(object);
   }
   BatchLoss loss(context, predictions, rules);

@@ -36,7 +36,7 @@ float LogisticLossOf(const float* scores, int64_t classes, int64_t label) {
 
 struct Match {
   int64_t prior;
-  TrueObject object;
+  GroundTruthObject object;
 };
 
 struct BoxTarget {
@@ -55,7 +55,7 @@ class ImageMatcher {
   ImageMatcher(const PredictionReader& predictions, int64_t image, const TargetRules& rules)
       : predictions_(predictions), image_(image), rules_(rules) {}
 
-  ImageTargets Run(const std::vector<TrueObject>& objects) const {
+  ImageTargets Run(const std::vector<GroundTruthObject>& objects) const {
     if (rules_.mining.kind == Mining::kAll) {
       return TargetsOfAll(MatchesOf(objects));
     }
@@ -88,7 +88,7 @@ class ImageMatcher {
     return boxes;
   }
 
-  int64_t LabelOf(const TrueObject* object) const {
+  int64_t LabelOf(const GroundTruthObject* object) const {
     if (object == nullptr) {
       return rules_.background;
     }
@@ -112,10 +112,10 @@ class ImageMatcher {
   }
 
   // Without mining. Where each class has predicted boxes of its own, it is matched on its own.
-  std::vector<Match> MatchesOf(const std::vector<TrueObject>& objects) const {
+  std::vector<Match> MatchesOf(const std::vector<GroundTruthObject>& objects) const {
     const bool together = predictions_.shares_boxes() || rules_.matching.by_prior;
-    std::map<int64_t, std::vector<TrueObject>> groups;
-    for (const TrueObject& object : objects) {
+    std::map<int64_t, std::vector<GroundTruthObject>> groups;
+    for (const GroundTruthObject& object : objects) {
       groups[together ? 0 : LabelOf(&object)].push_back(object);
     }
     std::vector<Match> matches;
@@ -144,7 +144,7 @@ class ImageMatcher {
   }
 
   // NaN is the greatest, so that it reaches the loss.
-  float LossOf(int64_t p, const TrueObject* object) const {
+  float LossOf(int64_t p, const GroundTruthObject* object) const {
     float loss = (rules_.logistic ? LogisticLossOf : SoftmaxLossOf)(
         predictions_.scores(image_, p), predictions_.class_count(), LabelOf(object));
     if (object != nullptr) {
@@ -231,8 +231,8 @@ PriorTargets MatchPriors(const Context& context, const PriorPredictions& predict
                          const Tensor& objects, const TargetRules& rules) {
   const PredictionReader predictions(context, predicted, rules.coding);
   const int64_t images = predictions.image_count();
-  std::vector<std::vector<TrueObject>> by_image(images);
-  for (const TrueObject& object :
+  std::vector<std::vector<GroundTruthObject>> by_image(images);
+  for (const GroundTruthObject& object :
        ReadObjects(objects, images, rules.one_class ? kAnyIndex : predictions.class_count(),
                    rules.background)) {
     if (rules.matching.with_difficult || !object.difficult) {

@@ -13,7 +13,7 @@ namespace caffe::kernels::reference {
 // Float holds every whole number below this.
 constexpr int64_t kAnyIndex = 1 << 24;
 
-struct TrueObject {
+struct GroundTruthObject {
   int64_t image;
   int64_t label;
   Box box;
@@ -29,10 +29,10 @@ inline int64_t IndexBelow(int64_t bound, float value, const char* noun, const ch
 }
 
 // Without the padding: see kernels/detection/matching.hpp.
-inline std::vector<TrueObject> ReadObjects(const Tensor& rows, int64_t images, int64_t classes,
-                                           int64_t background) {
+inline std::vector<GroundTruthObject> ReadObjects(const Tensor& rows, int64_t images,
+                                                  int64_t classes, int64_t background) {
   const std::vector<float> values = rows.ToVector<float>();
-  std::vector<TrueObject> objects;
+  std::vector<GroundTruthObject> objects;
   for (size_t i = 0; i < values.size(); i += 8) {
     const float* const row = &values[i];
     if (row[0] == -1) {

@@ -11,7 +11,7 @@ Box PriorOfCell(const PriorGrid& grid, const CellPrior& prior, int64_t row, int6
                                (static_cast<float>(row) + prior.offset_y) * grid.step_y,
                                prior.width, prior.height);
   const Box box = RelativeTo(pixels, {0, 0, grid.image_width, grid.image_height});
-  return grid.clip ? Clipped(box, kWholePicture) : box;
+  return grid.clip ? Clipped(box, kWholeImageBox) : box;
 }
 
 Tensor PriorBoxes(const Context& context, const PriorGrid& grid, ElementType type) {

@@ -37,7 +37,7 @@ std::vector<Box> MovedAnchors(const Tensor& offsets, const ProposalRules& rules,
 std::vector<Survivor> ProposeInImage(const Tensor& scores, const Tensor& offsets,
                                      const float* image, const ProposalRules& rules) {
   DOPPIO_REQUIRE(image[0] >= 0 && image[1] >= 0 && std::isfinite(image[0] + image[1] + image[2]),
-                 "its third bottom must hold the picture's height, width and scale, but has {}, {} "
+                 "its third bottom must hold the image's height, width and scale, but has {}, {} "
                  "and {}.",
                  image[0], image[1], image[2]);
   const std::vector<Box> boxes = MovedAnchors(offsets, rules, {0, 0, image[1] - 1, image[0] - 1});

@@ -65,7 +65,7 @@ std::vector<BinSpan> SpansOf(const RoiGrid& grid, float low, float high, int64_t
                              int64_t cells) {
   DOPPIO_REQUIRE(
       std::abs(low * grid.scale) < kFarthestCorner && std::abs(high * grid.scale) < kFarthestCorner,
-      "a region reaches from {} to {}, which are not places in a picture.", low, high);
+      "a region reaches from {} to {}, which are not places in an image.", low, high);
   std::vector<BinSpan> spans(bins);
   for (int64_t i = 0; i < bins; ++i) {
     spans[i] = SpanOf(grid, low, high, static_cast<float>(i), static_cast<float>(bins), cells);

@@ -63,7 +63,7 @@ WeightRanges RangesOf(const RoiGrid& grid, float low, float high, int64_t index,
   constexpr float kFarthestCorner = 1e6;  // It bounds the work that one region can ask for.
   DOPPIO_REQUIRE(
       std::abs(low * grid.scale) < kFarthestCorner && std::abs(high * grid.scale) < kFarthestCorner,
-      "a region reaches from {} to {}, which are not places in a picture.", low, high);
+      "a region reaches from {} to {}, which are not places in an image.", low, high);
   const float side = high * grid.scale - low * grid.scale;
   const float start = low * grid.scale - (grid.half_cell ? 0.5F : 0);
   const float length = (grid.half_cell ? side : std::max(side, 1.0F)) / static_cast<float>(bins);

@@ -5,7 +5,7 @@
 namespace caffe {
 inline namespace doppio {
 
-// Reads pictures (N, C, H, W) and their objects from a database that convert_annoset made, with
+// Reads images (N, C, H, W) and their objects from a database that convert_annoset made, with
 // SSD's augmentations. The objects are (1, 1, count, 8): rows of image, class, instance, xmin,
 // ymin, xmax, ymax, difficult; or one row of -1s if there are none.
 template <typename Dtype>

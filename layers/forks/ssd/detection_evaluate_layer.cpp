@@ -17,19 +17,19 @@ namespace caffe {
 namespace {
 
 // From lines of a name, a height and a width.
-vector<kernels::OriginalPicture> ReadOriginalPictures(const string& path,
-                                                      const ResizeParameter& resize) {
-  vector<kernels::OriginalPicture> pictures;
+vector<kernels::OriginalImage> ReadOriginalImages(const string& path,
+                                                  const ResizeParameter& resize) {
+  vector<kernels::OriginalImage> originals;
   for (const ListedImage& image : ReadSizeList(path)) {
     const vector<double>& size = image.labels;
     const auto is_side = [](double side) { return side >= 1 && side <= kLongestSide; };
     DOPPIO_REQUIRE(size.size() == 2 && is_side(size[0]) && is_side(size[1]),
                    "{}:{}: a line of name_size_file must have a name, a height and a width.", path,
                    image.line);
-    pictures.push_back({static_cast<float>(size[0]), static_cast<float>(size[1]),
-                        PictureArea(resize, static_cast<int>(size[0]), static_cast<int>(size[1]))});
+    originals.push_back({static_cast<float>(size[0]), static_cast<float>(size[1]),
+                         ImageArea(resize, static_cast<int>(size[0]), static_cast<int>(size[1]))});
   }
-  return pictures;
+  return originals;
 }
 
 vector<float> CocoOverlaps(const DetectionEvaluateParameter& param) {
@@ -52,21 +52,22 @@ void DetectionEvaluateLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom,
   DOPPIO_REQUIRE(param.overlap_threshold() > 0, "overlap_threshold is {}, but must be above 0.",
                  param.overlap_threshold());
   const bool has_background = !param.coco() || param.has_background_label_id();
-  kernels::JudgingRules rules = {param.num_classes(),
-                                 has_background ? param.background_label_id() : param.num_classes(),
-                                 param.overlap_threshold(),
-                                 param.evaluate_difficult_gt(),
-                                 {},
-                                 CocoOverlaps(param)};
+  kernels::EvaluationRules rules = {
+      param.num_classes(),
+      has_background ? param.background_label_id() : param.num_classes(),
+      param.overlap_threshold(),
+      param.evaluate_difficult_gt(),
+      {},
+      CocoOverlaps(param)};
   if (param.has_resize_param()) {
     CheckResizing(param.resize_param());
   }
   if (!param.name_size_file().empty()) {
-    rules.pictures = ReadOriginalPictures(
+    rules.originals = ReadOriginalImages(
         FindFile(param.name_size_file(), this->layer_param_.source_location().file()),
         param.resize_param());
   }
-  rules_ = std::make_shared<kernels::JudgingRules>(std::move(rules));
+  rules_ = std::make_shared<kernels::EvaluationRules>(std::move(rules));
   images_seen_ = 0;
 }
 
@@ -79,10 +80,11 @@ void DetectionEvaluateLayer<Dtype>::Lower(Lowering& g) {
   const graph::Value seen = g.ReadState({Shape(), ElementType::kInt64}, [this] {
     return Tensor::FromVector<int64_t>({}, {images_seen_});
   });
-  const graph::Verdicts verdicts = graph::JudgeDetections(g.bottom(0), g.bottom(1), seen, rules_);
+  const graph::Verdicts verdicts =
+      graph::EvaluateDetections(g.bottom(0), g.bottom(1), seen, rules_);
   g.set_top(0, verdicts.rows);
   g.WriteState(verdicts.images, [this](const Tensor& images) {
-    // The net notes the data's batch size here: the rows do not show a last picture that is empty.
+    // The net notes the data's batch size here: the rows do not show a last image that is empty.
     images_seen_ += std::max<int64_t>(*images.data<int64_t>(),
                                       this->layer_param_.detection_evaluate_param().batch_size());
   });

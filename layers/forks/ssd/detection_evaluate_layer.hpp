@@ -31,7 +31,7 @@ class DetectionEvaluateLayer : public ForwardOnlyLayer<Dtype>, public SkipsBatch
   }
 
  private:
-  std::shared_ptr<const kernels::JudgingRules> rules_;
+  std::shared_ptr<const kernels::EvaluationRules> rules_;
   int64_t images_seen_ = 0;
 };
 

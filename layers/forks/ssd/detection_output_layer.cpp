@@ -22,7 +22,7 @@ void DetectionOutputLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const B
   rules_.suppression = SuppressionOf(param.nms_param());
   rules_.suppression.kept = param.keep_top_k();
   rules_.clip = param.clip();
-  rules_.bounds = kWholePicture;
+  rules_.bounds = kWholeImageBox;
   if (!param.save_output_param().output_directory().empty() || param.visualize()) {
     LOG(WARNING) << "Layer \"" << this->layer_param_.name()
                  << "\" ignores save_output_param and visualize. `doppio predict` writes "

@@ -1,4 +1,4 @@
-"""Pictures of nets, with no need for Graphviz."""
+"""Drawings of nets, with no need for Graphviz."""
 
 import importlib
 import os
@@ -49,8 +49,8 @@ def draw_net(
     kind = ext.lower()
     if kind in ("dot", "gv", "raw"):
         return _formats.dot(nodes, rankdir).encode()
-    picture = lay_out(nodes, rankdir)
-    return _formats.svg(picture).encode() if kind == "svg" else _formats.bitmap(picture, kind)
+    drawing = lay_out(nodes, rankdir)
+    return _formats.svg(drawing).encode() if kind == "svg" else _formats.bitmap(drawing, kind)
 
 
 def draw_net_to_file(
@@ -60,7 +60,7 @@ def draw_net_to_file(
     phase: int | None = None,
     display_lrm: bool = False,
 ) -> None:
-    """Writes `draw_net`'s picture, in the format of the file's extension."""
+    """Writes `draw_net`'s drawing, in the format of the file's extension."""
     path = Path(os.fsdecode(filename))
     contents = draw_net(caffe_net, rankdir, path.suffix[1:], phase, display_lrm)
     _native.write_file(os.fsencode(path), contents)

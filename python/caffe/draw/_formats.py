@@ -1,4 +1,4 @@
-"""A picture of a net as a file."""
+"""A drawing of a net as a file."""
 
 import html
 import io
@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 from caffe.draw._graph import Node
-from caffe.draw._layout import FONT_SIZE, LINE_HEIGHT, PADDING, Picture, Point
+from caffe.draw._layout import FONT_SIZE, LINE_HEIGHT, PADDING, Drawing, Point
 
 _INK = "#444444"
 _ARROW = 7
@@ -23,18 +23,18 @@ def dot(nodes: list[Node], rankdir: str) -> str:
     return "\n".join([*lines, "}", ""])
 
 
-def svg(picture: Picture) -> str:
-    width, height = math.ceil(picture.width), math.ceil(picture.height)
+def svg(drawing: Drawing) -> str:
+    width, height = math.ceil(drawing.width), math.ceil(drawing.height)
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="{FONT_SIZE}" '
         'text-anchor="middle">',
         '<rect width="100%" height="100%" fill="white"/>',
     ]
-    for edge in picture.edges:
+    for edge in drawing.edges:
         lines.append(f'<polyline points="{_listed(edge)}" fill="none" stroke="{_INK}"/>')
         lines.append(f'<polygon points="{_listed(_arrowhead(edge))}" fill="{_INK}"/>')
-    for box in picture.boxes:
+    for box in drawing.boxes:
         lines.append(
             f'<rect x="{box.left:.1f}" y="{box.top:.1f}" width="{box.width:.1f}" '
             f'height="{box.height:.1f}" rx="5" fill="{box.node.colour}" stroke="{_INK}"/>'
@@ -47,19 +47,19 @@ def svg(picture: Picture) -> str:
     return "\n".join([*lines, "</svg>", ""])
 
 
-def bitmap(picture: Picture, extension: str) -> bytes:
+def bitmap(drawing: Drawing, extension: str) -> bytes:
     from PIL import Image, ImageDraw, ImageFont
 
     file_format = Image.registered_extensions().get(f".{extension}")
     if file_format is None:
         raise ValueError(f'"{extension}" is not an image format. Use "png", "svg", "pdf" or "dot".')
-    image = Image.new("RGB", (math.ceil(picture.width), math.ceil(picture.height)), "white")
+    image = Image.new("RGB", (math.ceil(drawing.width), math.ceil(drawing.height)), "white")
     pen, font = ImageDraw.Draw(image), _font()
     has_unicode = isinstance(font, ImageFont.FreeTypeFont)
-    for edge in picture.edges:
+    for edge in drawing.edges:
         pen.line(edge, _INK)
         pen.polygon(_arrowhead(edge), _INK)
-    for box in picture.boxes:
+    for box in drawing.boxes:
         left, top = round(box.left), round(box.top)
         corners = (left, top, left + round(box.width), top + round(box.height))
         pen.rounded_rectangle(corners, 5, box.node.colour, _INK)

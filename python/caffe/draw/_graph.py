@@ -1,4 +1,4 @@
-"""What a picture of a net shows: a box for each layer, with those that follow it in place."""
+"""What a drawing of a net shows: a box for each layer, with those that follow it in place."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

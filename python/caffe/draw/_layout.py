@@ -28,7 +28,7 @@ class Box:
 
 
 @dataclass
-class Picture:
+class Drawing:
     width: float
     height: float
     boxes: list[Box]
@@ -48,7 +48,7 @@ class _Slot:
     after: list["_Slot"] = field(default_factory=list)
 
 
-def lay_out(nodes: list[Node], rankdir: str) -> Picture:
+def lay_out(nodes: list[Node], rankdir: str) -> Drawing:
     horizontal = rankdir in ("LR", "RL")
     slots = {}
     for node, rank in _ranks(nodes).items():
@@ -71,7 +71,7 @@ def lay_out(nodes: list[Node], rankdir: str) -> Picture:
         (x, y), (width, height) = point(slot), _size(node)
         boxes.append(Box(node, x - width / 2, y - height / 2, width, height))
     edges = [[point(slot, side) for slot in path for side in (-1, 1)][1:-1] for path in paths]
-    return Picture(*((length, breadth) if horizontal else (breadth, length)), boxes, edges)
+    return Drawing(*((length, breadth) if horizontal else (breadth, length)), boxes, edges)
 
 
 def _size(node: Node) -> Point:
@@ -95,7 +95,7 @@ def _path(start: _Slot, end: _Slot) -> list[_Slot]:
 
 
 def _place_along(ranks: list[list[_Slot]]) -> float:
-    """Returns the length of the picture."""
+    """Returns the length of the drawing."""
     start = float(_GAP)
     for rank in ranks:
         length = max(slot.length for slot in rank)

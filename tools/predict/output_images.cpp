@@ -30,7 +30,7 @@ bool NamesAFolder(const std::string& path) {
 
 bool CanBePainted(const Prediction& output, const PredictedBatch& batch) {
   if (output.has_detections()) {
-    return !batch.pictures.empty();
+    return !batch.images.empty();
   }
   return (output.kind == Prediction::kImages || output.kind == Prediction::kPixelScores ||
           output.kind == Prediction::kClassMaps) &&
@@ -45,13 +45,13 @@ std::string AsFileName(std::string blob) {
   return blob;
 }
 
-class PictureWriter : public PredictionSink {
+class ImageWriter : public PredictionSink {
  public:
-  PictureWriter(std::string path, const InputFiles& inputs)
+  ImageWriter(std::string path, const InputFiles& inputs)
       : path_(std::move(path)), in_folder_(NamesAFolder(path_)), coding_(inputs.coding()) {
     DOPPIO_REQUIRE(
         in_folder_ || inputs.item_count() == 1,
-        "{} can hold one picture, but there are {} items. Give a folder, as in --output=results/.",
+        "{} can hold one image, but there are {} items. Give a folder, as in --output=results/.",
         path_, inputs.item_count());
     if (!FLAGS_output_range.empty()) {
       const std::vector<double> ends = ParseNumbers(FLAGS_output_range);
@@ -64,7 +64,7 @@ class PictureWriter : public PredictionSink {
       At(path_,
          [&] { EncodeImage(Image(1, 1, 3), ExtensionOf(path_)); });  // Fails before the work.
     }
-    for (const std::string& file : inputs.pictures()) {
+    for (const std::string& file : inputs.images()) {
       stems_.insert(std::filesystem::path(file).stem());
     }
   }
@@ -79,16 +79,16 @@ class PictureWriter : public PredictionSink {
       }
     }
     DOPPIO_REQUIRE(!painted.empty(),
-                   "no result is an image, or the detections in a picture, so there is nothing to "
+                   "no result is an image, or the detections in an image, so there is nothing to "
                    "save in {}. Write an .npz or a .json file, or choose other --blobs.",
                    path_);
     DOPPIO_REQUIRE(in_folder_ || painted.size() == 1,
-                   "{} can hold one picture, but the results are \"{}\". Choose one with --blobs, "
+                   "{} can hold one image, but the results are \"{}\". Choose one with --blobs, "
                    "or give a folder, as in --output=results/.",
                    path_, fmt::join(blobs, "\", \""));
     for (int64_t item = 0; item < batch.items; ++item) {
       const std::string stem =
-          batch.pictures.empty() ? std::to_string(item) : NewStem(batch.pictures[item].file);
+          batch.images.empty() ? std::to_string(item) : NewStem(batch.images[item].file);
       std::set<std::string> endings;
       for (const Prediction& output : painted) {
         const std::string ending = painted.size() == 1 ? "" : "." + AsFileName(output.blob);
@@ -109,7 +109,7 @@ class PictureWriter : public PredictionSink {
     return candidate;
   }
 
-  // Pictures from several folders, or in several formats, may have one stem.
+  // Images from several folders, or in several formats, may have one stem.
   std::string NewStem(const std::filesystem::path& file) {
     return Unused(file.stem(), stems_, &used_stems_);
   }
@@ -123,9 +123,9 @@ class PictureWriter : public PredictionSink {
 
   Image Paint(const Prediction& output, const PredictedBatch& batch, int64_t item) const {
     if (output.has_detections()) {
-      Image picture = ReadImage(batch.pictures[item].file);
-      DrawDetections(DetectionsIn(output, batch, item), output, &picture);
-      return picture;
+      Image image = ReadImage(batch.images[item].file);
+      DrawDetections(DetectionsIn(output, batch, item), output, &image);
+      return image;
     }
     const Tensor values = output.value.Slice(0, item, 1).To(ElementType::kFloat32);
     if (output.kind == Prediction::kClassMaps) {
@@ -161,7 +161,7 @@ class PictureWriter : public PredictionSink {
     std::filesystem::create_directories(path_, error);
     DOPPIO_REQUIRE(!error, "{}: cannot make the folder: {}.", path_, error.message());
     const std::string file = std::filesystem::path(path_) / (stem + ".png");
-    RequireWritable(file);  // A backup would not do for a picture that is still to be read.
+    RequireWritable(file);  // A backup would not do for an image that is still to be read.
     WriteFileAtomically(file, bytes, IfExists::kKeepBackup);
   }
 
@@ -169,18 +169,18 @@ class PictureWriter : public PredictionSink {
   bool in_folder_;
   PixelCoding coding_;
   std::optional<ValueRange> given_range_;
-  std::set<std::string> stems_;  // Of all the pictures.
+  std::set<std::string> stems_;  // Of all the images.
   std::set<std::string> used_stems_;
 };
 
 }  // namespace
 
-bool IsPlaceForPictures(const std::string& path) {
-  return NamesAFolder(path) || IsNamedLikeAPicture(path);
+bool IsPlaceForImages(const std::string& path) {
+  return NamesAFolder(path) || IsNamedLikeAnImage(path);
 }
 
-std::unique_ptr<PredictionSink> PictureSink(const std::string& path, const InputFiles& inputs) {
-  return std::make_unique<PictureWriter>(path, inputs);
+std::unique_ptr<PredictionSink> ImageSink(const std::string& path, const InputFiles& inputs) {
+  return std::make_unique<ImageWriter>(path, inputs);
 }
 
 }  // namespace caffe

@@ -9,8 +9,8 @@ from caffe._settings import TEST
 from caffe.io import Transformer
 
 
-class PictureNet(Net):
-    """A trained net whose first input takes pictures, with the `transformer` that prepares them."""
+class ImageModelNet(Net):
+    """A trained net whose first input takes images, with the `transformer` that prepares them."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class PictureNet(Net):
         if channel_swap is not None:
             self.transformer.set_channel_swap(name, channel_swap)
 
-    def _first_output(self, pictures: Iterable[Array]) -> Array:
+    def _first_output(self, images: Iterable[Array]) -> Array:
         name = self.inputs[0]
-        items = np.array([self.transformer.preprocess(name, picture) for picture in pictures])
+        items = np.array([self.transformer.preprocess(name, image) for image in images])
         return self.forward_all(None, **{name: items})[self.outputs[0]]

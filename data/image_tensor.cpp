@@ -1,4 +1,4 @@
-#include "data/picture.hpp"
+#include "data/image_tensor.hpp"
 
 #include <utility>
 #include <vector>
@@ -18,23 +18,23 @@ Tensor ChannelsFirst(const Image& image, std::shared_ptr<void> owner) {
 
 }  // namespace
 
-Tensor PictureOver(const Image& image) { return ChannelsFirst(image, nullptr); }
+Tensor ImageTensorOver(const Image& image) { return ChannelsFirst(image, nullptr); }
 
-Tensor PictureOf(Image image) {
+Tensor ImageTensorOf(Image image) {
   const auto owner = std::make_shared<Image>(std::move(image));
   return ChannelsFirst(*owner, owner);
 }
 
-Image ImageFrom(const Tensor& picture) {
-  const std::vector<int> sizes = picture.shape().ToInts();
+Image ImageFrom(const Tensor& tensor) {
+  const std::vector<int> sizes = tensor.shape().ToInts();
   Image image(sizes[1], sizes[2], sizes[0]);
-  PictureOver(image).CopyFrom(picture);
+  ImageTensorOver(image).CopyFrom(tensor);
   return image;
 }
 
-Tensor PictureOf(const Datum& datum, ColorMode mode, std::shared_ptr<void> owner) {
+Tensor ImageTensorOf(const Datum& datum, ColorMode mode, std::shared_ptr<void> owner) {
   if (datum.encoded()) {
-    return PictureOf(ImageOf(datum, mode));
+    return ImageTensorOf(ImageOf(datum, mode));
   }
   const Shape shape = {datum.channels(), datum.height(), datum.width()};
   const bool bytes = !datum.data().empty();

@@ -17,8 +17,8 @@ struct Guess {
 };
 
 // What there is of one class in one image.
-struct Contest {
-  std::vector<TrueObject> objects;
+struct ClassInImage {
+  std::vector<GroundTruthObject> objects;
   std::vector<Guess> guesses;
 };
 
@@ -32,7 +32,7 @@ struct Verdict {
 bool Reaches(float overlap, float least) { return overlap >= least * (1 - 1e-5F); }
 
 // The object that `box` overlaps most, if that is `least` or more. Of equals, the last. No crowd.
-auto BestMatch(const Box& box, const std::vector<TrueObject>& objects, float least) {
+auto BestMatch(const Box& box, const std::vector<GroundTruthObject>& objects, float least) {
   auto best = objects.end();
   for (auto object = objects.begin(); object != objects.end(); ++object) {
     const float overlap = Overlap(box, object->box);
@@ -46,18 +46,19 @@ auto BestMatch(const Box& box, const std::vector<TrueObject>& objects, float lea
 
 // These two take the guesses best first, and judge them in that order.
 
-std::vector<Verdict> JudgeAsVoc(const Contest& contest, const JudgingRules& rules) {
-  const BoxUnit unit = rules.pictures.empty() ? BoxUnit::kFraction : BoxUnit::kPixel;
-  const std::vector<TrueObject>& objects = contest.objects;
+std::vector<Verdict> MatchAsVoc(const ClassInImage& contest, const EvaluationRules& rules) {
+  const BoxUnit unit = rules.originals.empty() ? BoxUnit::kFraction : BoxUnit::kPixel;
+  const std::vector<GroundTruthObject>& objects = contest.objects;
   std::vector<char> taken(objects.size());
   std::vector<Verdict> verdicts;
   for (const Guess& guess : contest.guesses) {
-    const auto overlap = [&](const TrueObject& object) {
+    const auto overlap = [&](const GroundTruthObject& object) {
       return Overlap(guess.box, object.box, unit);
     };
-    const auto best = std::max_element(
-        objects.begin(), objects.end(),
-        [&](const TrueObject& a, const TrueObject& b) { return overlap(a) < overlap(b); });
+    const auto best = std::max_element(objects.begin(), objects.end(),
+                                       [&](const GroundTruthObject& a, const GroundTruthObject& b) {
+                                         return overlap(a) < overlap(b);
+                                       });
     const bool near = best != objects.end() && overlap(*best) >= rules.least_overlap;
     const bool counts = !near || rules.with_difficult || !best->difficult;
     const bool hit = near && counts && std::exchange(taken[best - objects.begin()], 1) == 0;
@@ -66,15 +67,15 @@ std::vector<Verdict> JudgeAsVoc(const Contest& contest, const JudgingRules& rule
   return verdicts;
 }
 
-std::vector<Verdict> JudgeAsCoco(const Contest& contest, const JudgingRules& rules) {
+std::vector<Verdict> MatchAsCoco(const ClassInImage& contest, const EvaluationRules& rules) {
   constexpr size_t kMostGuesses = 100;
   std::vector<Verdict> verdicts(contest.guesses.size());
   for (size_t level = 0; level < rules.coco_overlaps.size(); ++level) {
     const float least = rules.coco_overlaps[level];
-    std::vector<TrueObject> free = contest.objects;
+    std::vector<GroundTruthObject> free = contest.objects;
     for (size_t i = 0; i < std::min(verdicts.size(), kMostGuesses); ++i) {
       const Box& box = contest.guesses[i].box;
-      const auto is_crowd_around = [&](const TrueObject& object) {
+      const auto is_crowd_around = [&](const GroundTruthObject& object) {
         return object.difficult && Reaches(Coverage(box, object.box), least);
       };
       if (const auto best = BestMatch(box, free, least); best != free.end()) {
@@ -89,12 +90,12 @@ std::vector<Verdict> JudgeAsCoco(const Contest& contest, const JudgingRules& rul
 }
 
 // Appends the verdict on each guess.
-void JudgeContest(int64_t image, int64_t label, Contest contest, const JudgingRules& rules,
-                  std::vector<float>* rows) {
+void EvaluateClassInImage(int64_t image, int64_t label, ClassInImage contest,
+                          const EvaluationRules& rules, std::vector<float>* rows) {
   std::stable_sort(contest.guesses.begin(), contest.guesses.end(),
                    [](const Guess& a, const Guess& b) { return a.score > b.score; });
   const std::vector<Verdict> verdicts =
-      rules.coco_overlaps.empty() ? JudgeAsVoc(contest, rules) : JudgeAsCoco(contest, rules);
+      rules.coco_overlaps.empty() ? MatchAsVoc(contest, rules) : MatchAsCoco(contest, rules);
   for (size_t i = 0; i < verdicts.size(); ++i) {
     rows->insert(rows->end(), {static_cast<float>(image), static_cast<float>(label),
                                contest.guesses[i].score, static_cast<float>(verdicts[i].hit),
@@ -102,13 +103,13 @@ void JudgeContest(int64_t image, int64_t label, Contest contest, const JudgingRu
   }
 }
 
-std::vector<float> ObjectCountRows(const std::vector<TrueObject>& objects,
-                                   const JudgingRules& rules) {
+std::vector<float> ObjectCountRows(const std::vector<GroundTruthObject>& objects,
+                                   const EvaluationRules& rules) {
   const bool is_coco = !rules.coco_overlaps.empty();
   const bool with_difficult = rules.with_difficult && !is_coco;
   const float levels = is_coco ? static_cast<float>(rules.coco_overlaps.size()) : -1;
   std::vector<float> counts(rules.classes);
-  for (const TrueObject& object : objects) {
+  for (const GroundTruthObject& object : objects) {
     counts[object.label] += with_difficult || !object.difficult ? 1 : 0;
   }
   std::vector<float> rows;
@@ -120,20 +121,20 @@ std::vector<float> ObjectCountRows(const std::vector<TrueObject>& objects,
   return rows;
 }
 
-Verdicts JudgeDetections(const Context& context, const Tensor& detections, const Tensor& truth,
-                         const JudgingRules& rules, int64_t first_picture) {
+Verdicts EvaluateDetections(const Context& context, const Tensor& detections, const Tensor& truth,
+                            const EvaluationRules& rules, int64_t first_image) {
   int64_t images = 0;
   const auto measured = [&](int64_t image, const Box& box) {
-    if (rules.pictures.empty()) {
+    if (rules.originals.empty()) {
       return box;
     }
     const auto& [height, width, area] =
-        rules.pictures[(first_picture + image) % rules.pictures.size()];
-    return Scaled(Clipped(RelativeTo(box, area), kWholePicture), width, height);
+        rules.originals[(first_image + image) % rules.originals.size()];
+    return Scaled(Clipped(RelativeTo(box, area), kWholeImageBox), width, height);
   };
-  std::map<std::pair<int64_t, int64_t>, Contest> contests;
+  std::map<std::pair<int64_t, int64_t>, ClassInImage> contests;
   const auto objects = ReadObjects(truth, kAnyIndex, rules.classes, rules.background);
-  for (TrueObject object : objects) {
+  for (GroundTruthObject object : objects) {
     images = std::max(images, object.image + 1);
     object.box = measured(object.image, object.box);
     contests[{object.image, object.label}].objects.push_back(object);
@@ -150,7 +151,7 @@ Verdicts JudgeDetections(const Context& context, const Tensor& detections, const
   }
   std::vector<float> rows = ObjectCountRows(objects, rules);
   for (auto& [place, contest] : contests) {
-    JudgeContest(place.first, place.second, std::move(contest), rules, &rows);
+    EvaluateClassInImage(place.first, place.second, std::move(contest), rules, &rows);
   }
   return {RowsOf(context, rows, 5, detections.type()), images};
 }
@@ -158,6 +159,6 @@ Verdicts JudgeDetections(const Context& context, const Tensor& detections, const
 }  // namespace
 }  // namespace reference
 
-DOPPIO_REFERENCE_KERNEL(JudgeDetections);
+DOPPIO_REFERENCE_KERNEL(EvaluateDetections);
 
 }  // namespace caffe::kernels

@@ -1,4 +1,4 @@
-#include "tools/predict/input_pictures.hpp"
+#include "tools/predict/input_images.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -7,8 +7,8 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "data/image_tensor.hpp"
 #include "data/normalize.hpp"
-#include "data/picture.hpp"
 #include "io/weights/blob_proto.hpp"
 
 namespace caffe {
@@ -76,14 +76,14 @@ std::vector<double> ChannelFactors(const TransformationParameter& transform, int
   return factors;
 }
 
-PictureSize DeclaredSize(const Shape& declared) {
+FrameSize DeclaredSize(const Shape& declared) {
   const std::vector<int> sizes = declared.ToInts();
-  return sizes.empty() ? PictureSize{0, 0} : PictureSize{sizes[2], sizes[3]};
+  return sizes.empty() ? FrameSize{0, 0} : FrameSize{sizes[2], sizes[3]};
 }
 
 }  // namespace
 
-PictureReader::PictureReader(const Preprocessing& preprocessing, const Shape& declared)
+ImageReader::ImageReader(const Preprocessing& preprocessing, const Shape& declared)
     : channels_(declared.rank() > 0 ? static_cast<int>(declared[1]) : 3),
       framer_(preprocessing, DeclaredSize(declared)),
       rgb_(preprocessing.transform_param().rgb()),
@@ -95,8 +95,8 @@ PictureReader::PictureReader(const Preprocessing& preprocessing, const Shape& de
   RequireMemory(declared.rank() > 0 ? declared.count(1) * sizeof(float) : 0);
 }
 
-Tensor PictureReader::Read(const std::vector<std::string>& files,
-                           std::vector<Picture>* pictures) const {
+Tensor ImageReader::Read(const std::vector<std::string>& files,
+                         std::vector<InputImage>* images) const {
   Tensor batch;
   for (size_t i = 0; i < files.size(); ++i) {
     Framing framing = {};
@@ -111,12 +111,12 @@ Tensor PictureReader::Read(const std::vector<std::string>& files,
                    "{} and {} go in one batch, but differ in size. Give --resize=HEIGHTxWIDTH.",
                    files[0], files[i]);
     Convert(image, batch.Slice(0, i, 1).Reshape(shape));
-    pictures->push_back({files[i], framing});
+    images->push_back({files[i], framing});
   }
   return batch;
 }
 
-PixelCoding PictureReader::coding() const {
+PixelCoding ImageReader::coding() const {
   const std::vector<double> means =
       AverageByChannel(mean_).Broadcast({channels_, 1, 1}).ToVector<double>();
   PixelCoding coding = {{}, rgb_};
@@ -127,8 +127,8 @@ PixelCoding PictureReader::coding() const {
   return coding;
 }
 
-void PictureReader::Convert(const Image& image, const Tensor& values) const {
-  const Tensor pixels = PictureOver(image);
+void ImageReader::Convert(const Image& image, const Tensor& values) const {
+  const Tensor pixels = ImageTensorOver(image);
   const Tensor mean = FittedMean(mean_, values.shape()).Broadcast(values.shape());
   for (int channel = 0; channel < channels_; ++channel) {
     Normalize(pixels.Slice(0, rgb_ ? channels_ - 1 - channel : channel, 1),

@@ -1,4 +1,4 @@
-#include "tools/flags/picture_flags.hpp"
+#include "tools/flags/image_flags.hpp"
 
 #include <filesystem>
 
@@ -13,19 +13,19 @@
 #include "tools/command_line.hpp"
 
 DEFINE_string(mean, "",
-              "Subtracted from pictures: a value, one for each channel, or a .binaryproto or .npy");
-DEFINE_string(std, "", "Divides a picture's pixels after --mean: a value, or one for each channel");
-DEFINE_double(scale, 1, "Multiplies a picture's pixels, 0 to 255, after --mean");
+              "Subtracted from images: a value, one for each channel, or a .binaryproto or .npy");
+DEFINE_string(std, "", "Divides an image's pixels after --mean: a value, or one for each channel");
+DEFINE_double(scale, 1, "Multiplies an image's pixels, 0 to 255, after --mean");
 DEFINE_string(channel_order, "", "The net's order of colours, and --mean's: BGR or RGB");
 DEFINE_string(resize, "", "HEIGHTxWIDTH, the length of the shorter side, or none");
-DEFINE_bool(crop, false, "Cut the input's size from the middle of a picture, rather than stretch");
-DEFINE_bool(antialias, false, "Resize pictures as PIL and torchvision do, rather than as OpenCV");
+DEFINE_bool(crop, false, "Cut the input's size from the middle of an image, rather than stretch");
+DEFINE_bool(antialias, false, "Resize images as PIL and torchvision do, rather than as OpenCV");
 
 namespace caffe {
 namespace {
 
-constexpr const char* kPictureFlags[] = {"mean",   "std",  "scale",    "channel_order",
-                                         "resize", "crop", "antialias"};
+constexpr const char* kImageFlags[] = {"mean",   "std",  "scale",    "channel_order",
+                                       "resize", "crop", "antialias"};
 
 void ApplyMeanFlag(Preprocessing* preprocessing) {
   TransformationParameter& transform = *preprocessing->mutable_transform_param();
@@ -108,15 +108,15 @@ void ApplyResizeFlag(Preprocessing* preprocessing) {
 
 }  // namespace
 
-std::vector<std::string> WithPictureFlags(std::vector<std::string> before,
-                                          const std::vector<std::string>& after) {
-  before.insert(before.end(), std::begin(kPictureFlags), std::end(kPictureFlags));
+std::vector<std::string> WithImageFlags(std::vector<std::string> before,
+                                        const std::vector<std::string>& after) {
+  before.insert(before.end(), std::begin(kImageFlags), std::end(kImageFlags));
   before.insert(before.end(), after.begin(), after.end());
   return before;
 }
 
-std::string GivenPictureFlag() {
-  for (const char* flag : kPictureFlags) {
+std::string GivenImageFlag() {
+  for (const char* flag : kImageFlags) {
     if (FlagIsGiven(flag)) {
       return flag;
     }
@@ -124,7 +124,7 @@ std::string GivenPictureFlag() {
   return "";
 }
 
-void ApplyPictureFlags(const Shape& declared, Preprocessing* preprocessing) {
+void ApplyImageFlags(const Shape& declared, Preprocessing* preprocessing) {
   if (FlagIsGiven("mean")) {
     ApplyMeanFlag(preprocessing);
   }

@@ -1,11 +1,11 @@
-#include "exchange/obstacles.hpp"
+#include "exchange/conversion_errors.hpp"
 
 #include "base/check.hpp"
 #include "base/text.hpp"
 
 namespace caffe {
 
-bool Obstacles::Try(const std::string& place, FunctionRef<void()> convert) {
+bool ConversionErrors::Try(const std::string& place, FunctionRef<void()> convert) {
   try {
     At(place, convert);
     return true;
@@ -15,7 +15,7 @@ bool Obstacles::Try(const std::string& place, FunctionRef<void()> convert) {
   }
 }
 
-void Obstacles::RequireNone(const std::string& noun, const std::string& verb) const {
+void ConversionErrors::RequireNone(const std::string& noun, const std::string& verb) const {
   DOPPIO_REQUIRE(lines_.empty(), "{} cannot be {}:\n  {}", Counted(lines_.size(), noun), verb,
                  fmt::join(lines_, "\n  "));
 }

@@ -8,7 +8,7 @@
 namespace caffe {
 
 // What stands in the way of a conversion, gathered so that the user learns all of it at once.
-class Obstacles {
+class ConversionErrors {
  public:
   // Runs `convert`. If that throws Error, notes it under `place` and returns false.
   bool Try(const std::string& place, FunctionRef<void()> convert);

@@ -1,4 +1,4 @@
-// From picture files to a net's input.
+// From image files to a net's input.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace caffe {
 
-struct Picture {
+struct InputImage {
   std::string file;
   Framing framing;
 };
@@ -27,14 +27,14 @@ struct PixelCoding {
 };
 
 // Gives the same values as the data layer that the Preprocessing is from.
-class PictureReader {
+class ImageReader {
  public:
   // `declared` is the input's shape, which holds images. If it has no axes, they are in colour.
-  PictureReader(const Preprocessing& preprocessing, const Shape& declared);
+  ImageReader(const Preprocessing& preprocessing, const Shape& declared);
 
-  // (files, C, H, W), in float32. Adds each file to `pictures`.
-  Tensor Read(const std::vector<std::string>& files, std::vector<Picture>* pictures) const;
-  // Whether any pictures can be read together.
+  // (files, C, H, W), in float32. Adds each file to `images`.
+  Tensor Read(const std::vector<std::string>& files, std::vector<InputImage>* images) const;
+  // Whether any images can be read together.
   bool fixes_size() const { return framer_.fixes_size(); }
   PixelCoding coding() const;
 
