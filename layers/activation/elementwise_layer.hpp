@@ -7,7 +7,7 @@
 namespace caffe {
 inline namespace doppio {
 
-// Applies function() to each element. A subclass has only to say which function.
+// Applies function() to each element. A subclass only defines that function.
 template <typename Dtype>
 class ElementwiseLayer : public GraphLayer<Dtype, NeuronLayer> {
  public:

@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// The layers that are one function of each element.
+// The layers that apply one function to each element.
 #define DOPPIO_FUNCTION_LAYER(Name)                     \
   template <typename Dtype>                             \
   class Name##Layer : public ElementwiseLayer<Dtype> {  \

@@ -13,7 +13,7 @@ struct ReluBounds {
   float high;
 };
 
-// What the result of a ReLU is clipped to, if it has relu6, maximum or minimum.
+// The range that a ReLU's output is clipped to, if it has relu6, maximum or minimum.
 inline std::optional<ReluBounds> BoundsOf(const ReLUParameter& param) {
   if (!param.relu6() && param.maximum() <= 0 && param.minimum() == 0) {
     return std::nullopt;

@@ -10,7 +10,7 @@
 
 namespace caffe {
 
-// A source with a `transform_param`. Its tops are data and, perhaps, labels.
+// A data layer with a `transform_param`. Its tops are the data and, optionally, the labels.
 template <typename Dtype>
 class BaseDataLayer : public SourceLayer<Dtype> {
  public:
@@ -33,14 +33,14 @@ class BaseDataLayer : public SourceLayer<Dtype> {
 
 // The records that a batch was made from.
 struct BatchOrigin {
-  int64_t end = 0;        // The position after its last.
-  vector<string> places;  // Of each item, for errors.
+  int64_t end = 0;        // The position after its last record.
+  vector<string> places;  // Where each sample came from, for error messages.
 };
 
 template <typename Dtype>
 class Batch {
  public:
-  // `data_`, `label_`, and then as many more as are asked for.
+  // The blob for top number `index`: `data_`, `label_`, or a further one that is created on demand.
   Blob<Dtype>& for_top(size_t index) {
     return index == 0 ? data_ : index == 1 ? label_ : more_[index];
   }
@@ -54,11 +54,11 @@ class Batch {
   friend class BasePrefetchingDataLayer;
 
   map<size_t, Blob<Dtype>> more_;
-  std::exception_ptr failure_;  // Of loading it.
+  std::exception_ptr failure_;  // The exception that loading it threw, if any.
 };
 
-// A source that loads batches ahead on a thread of its own, which the first Forward starts. What
-// loading a batch throws, the Forward that needs the batch throws.
+// A data layer that prefetches batches on its own thread, which the first Forward starts. If
+// loading a batch throws, the Forward that needs that batch rethrows the exception.
 //
 // A subclass shapes the tops and each of `prefetch_` in DataLayerSetUp, implements load_batch, and
 // calls StopInternalThread in its destructor.
@@ -70,17 +70,18 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
 
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  // Of the batch that the last Forward gave. The thread has loaded further.
+  // The origin of the batch that the last Forward output. The thread has already loaded later ones.
   const BatchOrigin& origin() const { return origin_; }
 
  protected:
-  // Fills `batch`, which it may reshape, on the loading thread. A tensor given to set_data reaches
-  // the top as it is; what is written through pointers is copied.
+  // Fills `batch`, which it may reshape, on the loading thread. A tensor given to set_data becomes
+  // the top without a copy; data that is written through pointers is copied.
   virtual void load_batch(Batch<Dtype>* batch) = 0;
-  // Memory for batches. Apart from the net's, whose layout then does not depend on timing.
+  // The allocator for batches. It is separate from the net's, so that the net's memory layout does
+  // not depend on the timing of the thread.
   const std::shared_ptr<Allocator>& batch_allocator() const { return batch_allocator_; }
 
-  // Drops the batches that are loaded ahead, as if the last one given had ended at `position`. The
+  // Drops the prefetched batches, as if the last batch that was output had ended at `position`. The
   // next Forward starts the thread again.
   void DropLoadedBatches(int64_t position);
 
@@ -92,7 +93,7 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
   class LoadedBatches : public BlockingQueue<Batch<Dtype>*> {
    public:
     explicit LoadedBatches(BasePrefetchingDataLayer* layer) : layer_(layer) {}
-    // Starts the thread if need be, and throws what loading the batch threw.
+    // Starts the thread if necessary, and rethrows any exception from loading the batch.
     Batch<Dtype>* pop(const string& log_on_wait = "");
 
    private:
@@ -103,8 +104,8 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
   vector<shared_ptr<Batch<Dtype>>> prefetch_;
   BlockingQueue<Batch<Dtype>*> prefetch_free_;
   LoadedBatches prefetch_full_{this};
-  Batch<Dtype>* prefetch_current_ = nullptr;  // For such a subclass.
-  // For load_batch to point at one item of a batch.
+  Batch<Dtype>* prefetch_current_ = nullptr;  // For a subclass's own Forward_cpu.
+  // For load_batch to point at one sample of a batch.
   Blob<Dtype> transformed_data_;
 
  private:

@@ -11,7 +11,7 @@
 
 namespace caffe {
 
-// A queue between threads. Stopping an InternalThread ends its wait for an item.
+// A thread-safe queue. If an InternalThread is stopped while it waits for an item, the wait ends.
 template <typename T>
 class BlockingQueue {
  public:

@@ -14,16 +14,16 @@ namespace caffe {
 
 class Transformation;
 
-// Applies a `transform_param` to records, images and blobs. Results go to the first items of
-// `transformed_blob`, whose items have the shape that InferBlobShape gives.
+// Applies a `transform_param` to records, images and blobs. Results go to the first samples of
+// `transformed_blob`, each with the shape that InferBlobShape gives.
 template <typename Dtype>
 class DataTransformer {
  public:
-  // A relative mean_file may lie beside the file `definition`.
+  // A relative mean_file is also looked for in the folder of the file `definition`.
   DataTransformer(const TransformationParameter& param, Phase phase, const string& definition = "");
   virtual ~DataTransformer() = default;
 
-  // Restarts the stream that crops and mirrors: from the calling thread's, or as given.
+  // Reseeds the random crops and flips: from the calling thread's generator, or with `stream`.
   void InitRand() { InitRand(Caffe::random().Fork()); }
   void InitRand(Random stream) { random_ = stream; }
 
@@ -31,10 +31,10 @@ class DataTransformer {
   void Transform(const vector<Datum>& datum_vector, Blob<Dtype>* transformed_blob);
   void Transform(const Image& image, Blob<Dtype>* transformed_blob);
   void Transform(const vector<Image>& images, Blob<Dtype>* transformed_blob);
-  // Crops and mirrors every item alike. An empty `transformed_blob` is given the shape.
+  // Applies the same crop and flip to every sample. An empty `transformed_blob` is reshaped to fit.
   void Transform(Blob<Dtype>* input_blob, Blob<Dtype>* transformed_blob);
 
-  // (items, C, H, W). For a vector, by its first.
+  // The output shape, (samples, C, H, W). For a vector, its first element decides C, H and W.
   vector<int> InferBlobShape(const Datum& datum) const;
   vector<int> InferBlobShape(const vector<Datum>& datum_vector) const;
   vector<int> InferBlobShape(const Image& image) const;

@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Makes its tops with fillers. A constant top is filled once, so the caller may write to it.
+// Generates its tops with fillers. A constant top is filled once, so the caller may write to it.
 template <typename Dtype>
 class DummyDataLayer : public SourceLayer<Dtype> {
  public:

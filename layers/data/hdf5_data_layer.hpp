@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Reads rows from a list of HDF5 files. Each top takes the dataset of its own name.
+// Reads rows from a list of HDF5 files. Each top reads the dataset that has the top's name.
 template <typename Dtype>
 class HDF5DataLayer : public RecordLayer<Dtype> {
  public:

@@ -9,9 +9,10 @@ namespace caffe {
 
 class Hdf5Writer;
 
-// Appends each batch of its two bottoms to the datasets "data" and "label" of an HDF5 file. They
-// have at least four axes, as in Caffe. The file gets its name at the first Forward, and one that
-// had the name is kept as NAME.~N~. Each Forward returns with its batch in the file, or throws.
+// Appends each batch of its two bottoms to the datasets "data" and "label" of an HDF5 file. The
+// datasets have at least four axes, as in Caffe. The file appears at the first Forward, and an
+// existing file of that name is renamed to NAME.~N~. Each Forward writes its batch to the file
+// before it returns, or throws.
 template <typename Dtype>
 class HDF5OutputLayer : public Layer<Dtype> {
  public:
@@ -32,7 +33,7 @@ class HDF5OutputLayer : public Layer<Dtype> {
                     const Blobs<Dtype>& bottom) override {}
 
  private:
-  std::unique_ptr<Hdf5Writer> writer_;  // From the first Forward, in that process alone.
+  std::unique_ptr<Hdf5Writer> writer_;  // Opened by the first Forward. Not kept after a fork.
   vector<Shape> row_shapes_;            // Of the first batch.
   bool failed_ = false;
   AfterFork after_fork_;

@@ -4,8 +4,9 @@
 
 namespace caffe {
 
-// Makes blobs for the caller to fill, and to reshape. With a `dtype` they hold integers or
-// halves, which layers that only move elements pass on unchanged, and all others convert.
+// Creates blobs that the caller fills and may reshape. With a `dtype` they can hold integers or
+// half-precision numbers. Layers that only move elements keep that type, and all other layers
+// convert it to the net's.
 template <typename Dtype>
 class InputLayer : public SourceLayer<Dtype> {
  public:

@@ -13,7 +13,8 @@
 namespace caffe {
 
 // An object with a thread of its own. A subclass calls StopInternalThread in its destructor, before
-// the members that the thread uses are gone. In a forked child it is not started.
+// the members that the thread uses are destroyed. In a forked child process, the thread is not
+// running.
 class InternalThread {
  public:
   InternalThread() = default;
@@ -27,29 +28,29 @@ class InternalThread {
   void StopInternalThread();
   bool is_started() const { return thread_.joinable(); }
 
-  // Locks `mutex`, and waits until `ready`. An InternalThread that is stopped while it waits here
-  // ends, by an exception that InternalThreadEntry lets pass.
+  // Locks `mutex`, and waits until `ready`. If an InternalThread is stopped while it waits here,
+  // this throws Stopped, which InternalThreadEntry must not catch.
   static std::unique_lock<std::mutex> Await(std::mutex* mutex, std::condition_variable* changed,
                                             const std::function<bool()>& ready);
 
  protected:
-  // What Await throws. No std::exception, so that handlers of errors let it pass.
+  // Thrown by Await. It is not a std::exception, so that error handlers do not catch it.
   struct Stopped {};
 
   // What the thread runs. It returns soon after must_stop() turns true.
   virtual void InternalThreadEntry() {}
-  // Called last on a thread that ends by any other exception. By default it logs that.
+  // Called last on a thread that ends with any other exception. By default it logs the exception.
   virtual void OnThreadFailure(const std::exception_ptr& failure);
   bool must_stop() const { return must_stop_; }
 
   // Whether the thread was running in the parent of this process, and has not been stopped here.
   bool lost_to_fork() const { return lost_to_fork_; }
 
-  // Like StartInternalThread, but draws nothing.
+  // Like StartInternalThread, but takes the seed instead of drawing a random one.
   void StartSeededThread(uint64_t seed);
 
  private:
-  // Where the thread waits; null if it does not.
+  // Records the mutex and condition that the thread is waiting on; null if it is not waiting.
   void SetWait(std::mutex* mutex, std::condition_variable* changed);
   void Wake();
   void ForgetThread();

@@ -4,8 +4,8 @@
 
 namespace caffe {
 
-// Serves the caller's items, (N, C, H, W) and labels (N), a batch at a time, round and round. Their
-// number is a multiple of the batch size.
+// Outputs the caller's samples (N, C, H, W) and labels (N) one batch at a time, and starts again
+// after the last. N must be a multiple of the batch size.
 template <typename Dtype>
 class MemoryDataLayer : public BaseDataLayer<Dtype> {
  public:
@@ -15,16 +15,18 @@ class MemoryDataLayer : public BaseDataLayer<Dtype> {
   int ExactNumTopBlobs() const override { return 2; }
   void DataLayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
-  // The state is the position among the items. It is restored if there are as many as there were.
+  // The state is the current position. It is restored only if the number of samples is unchanged.
   void SaveState(StatePart* state) const override;
   void RestoreState(const StatePart& state) override;
 
-  // Serves `n` items as they are at each Forward, with no copy and no transformation. The caller
-  // keeps them alive for as long as the net's blobs are in use. They are never written to.
+  // Uses these `n` samples directly, with no copy and no transformation, so each Forward sees their
+  // current values. The caller keeps them alive for as long as the net's blobs are in use. They are
+  // never written to.
   void Reset(Dtype* data, Dtype* labels, int n);
   // The same from plain tensors, which keep their memory alive.
   void Reset(const Tensor& data, const Tensor& labels);
-  // These serve transformed copies. They throw while some of the last that were added are unserved.
+  // These store transformed copies. They throw if some of the samples from the previous call have
+  // not been output yet.
   virtual void AddDatumVector(const vector<Datum>& datum_vector);
   void AddImageVector(const vector<Image>& images, const vector<int>& labels);
   // Defined in compat/opencv.hpp.

@@ -28,20 +28,22 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
 
   int MaxTopBlobs() const override { return 2; }
   int64_t CountRecords() override;
-  // The same at any time, if opening the source has told it; or else 0.
+  // The number of records, if it became known when the source was opened; otherwise 0. Unlike
+  // CountRecords, this can be called at any time.
   int64_t listed_records() const;
-  // The same, or what a database says of itself.
+  // Like listed_records, but also accepts the count that a database stores in its metadata.
   int64_t stated_records() const;
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
-  // In a forked child, it goes on from where the parent was.
+  // In a forked child process, it continues from the parent's position.
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
-  // The state is the stream that set-up drew from, which fixes the order and the augmentation, and
-  // the number of records that Forward has used, on all ranks together.
+  // The state is the random generator that set-up used, which determines the order and the
+  // augmentation, and the number of records that Forward has used, on all ranks together.
   void SaveState(StatePart* state) const override;
   void RestoreState(const StatePart& state) override;
 
-  // Without this, the ranks of Caffe::solver_count() take one record each in turn, as in Caffe.
+  // If this is not called, the ranks of Caffe::solver_count() take one record each in turn, as in
+  // Caffe.
   void TakeShare(int rank, int ranks) override;
   void SkipBatches(int64_t count) override { MoveTo(this->origin().end + count * batch_size_); }
 
@@ -49,13 +51,13 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
   void RequireInStepWith(ReadsDataset* inputs, Targets targets) override;
 
  protected:
-  // For DataLayerSetUp. Shapes the tops, and applies the transformer to the first from now on.
+  // For DataLayerSetUp. Shapes the tops, and applies the transformer to the first top from now on.
   void ReadFrom(std::unique_ptr<Source> source, int64_t batch_size, const Blobs<Dtype>& top);
 
   void load_batch(Batch<Dtype>* batch) override;
 
  private:
-  // Opens the data again, with other random choices.
+  // Opens the data again, with `stream` as the random generator.
   void SetUpAgain(Random stream);
   // The next batch starts at `position` of `shard_`.
   void MoveTo(int64_t position);

@@ -5,8 +5,8 @@
 namespace caffe {
 inline namespace doppio {
 
-// A layer with no bottoms, and so no backward pass. Its tops get their shapes at set-up or as it
-// runs.
+// A layer with no bottoms, and so no backward pass. Its tops get their shapes at set-up or during
+// Forward.
 template <typename Dtype>
 class SourceLayer : public Layer<Dtype> {
  public:

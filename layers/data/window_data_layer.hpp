@@ -4,8 +4,8 @@
 
 namespace caffe {
 
-// Draws foreground and background windows from images, as R-CNN trains on: (N, C, crop, crop), and
-// their classes (N).
+// Samples foreground and background windows from images, for training R-CNN. The tops are the
+// windows (N, C, crop, crop) and their classes (N).
 template <typename Dtype>
 class WindowDataLayer : public RecordLayer<Dtype> {
  public:

@@ -7,11 +7,13 @@
 namespace caffe {
 inline namespace doppio {
 
-// The loss of a detector with one prior at each place, from offsets, logits, priors and a data
-// layer's objects. Each object is learnt by the places inside it that predict it best: their
-// scores by a focal loss, and their boxes by the generalised IoU. There is no background class, so
-// DetectionOutput reads the logits' Sigmoid, with `background_label_id: -1` and
-// `code_type: CENTER_SIZE`. A difficult object is neither learnt nor held against a score.
+// The loss of a detector with one prior at each location. Its bottoms are box offsets, class
+// logits, priors and a data layer's ground-truth objects. Each object is assigned to the locations
+// inside it that predict it best. The scores are trained with a focal loss, and the boxes with a
+// generalized IoU loss. There is no background class, so give DetectionOutput the Sigmoid of the
+// logits, with `background_label_id: -1` and `code_type: CENTER_SIZE`. An object marked as
+// difficult is ignored: it is assigned no locations, and scores for its class inside it are not
+// penalized.
 template <typename Dtype>
 class DenseBoxLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:

@@ -8,9 +8,10 @@
 namespace caffe {
 inline namespace doppio {
 
-// Reads image files and their objects, as a COCO file of instances lists them. Its tops and its
-// augmentations are AnnotatedData's, and it takes that layer's `batch_sampler`. Classes count the
-// categories from 0, in the order of their ids, with no background. A crowd is marked as difficult.
+// Reads image files and their objects from a COCO instances file. It has the same tops and
+// augmentations as AnnotatedData, and takes that layer's `batch_sampler`. The categories are
+// numbered from 0 in the order of their ids, with no background class. A crowd annotation is marked
+// as difficult.
 template <typename Dtype>
 class DetectionDataLayer : public RecordLayer<Dtype> {
  public:

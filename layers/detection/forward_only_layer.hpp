@@ -5,7 +5,7 @@
 namespace caffe {
 inline namespace doppio {
 
-// A layer that passes no gradient on, though its bottoms may come from layers that learn.
+// A layer that propagates no gradient, even if its bottoms come from trainable layers.
 template <typename Dtype>
 class ForwardOnlyLayer : public GraphLayer<Dtype> {
  public:

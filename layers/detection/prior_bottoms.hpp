@@ -7,8 +7,8 @@
 
 namespace caffe {
 
-// The first three of `bottoms`, in the shapes that operations take. Throws unless they fit each
-// other.
+// The first three of `bottoms`, reshaped for the graph's operations. Throws if their shapes are
+// inconsistent.
 graph::PriorPredictions PredictionsIn(const graph::Values& bottoms, int64_t classes,
                                       bool share_location, bool needs_variances);
 
@@ -18,7 +18,7 @@ void RequireObjectRows(const Shape& objects);
 kernels::BoxCoding CodingOf(PriorBoxParameter::CodeType type, bool variance_in_target,
                             BoxUnit unit);
 
-// It keeps any number of boxes. Throws on a value out of range.
+// The result sets no limit on the number of boxes kept. Throws if an option is out of range.
 kernels::Suppression SuppressionOf(const NonMaximumSuppressionParameter& param);
 
 }  // namespace caffe

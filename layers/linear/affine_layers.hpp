@@ -6,8 +6,9 @@ namespace caffe {
 
 inline namespace doppio {
 
-// x * scale + bias, where either may be missing. The first of them may be a second bottom; the
-// others are weights. They cover some axes of x, from `axis` on, and repeat along the rest.
+// x * scale + bias, where either may be absent. The first that is present may come from a second
+// bottom; otherwise they are weights. They match some axes of x, from `axis` on, and are broadcast
+// along the rest.
 template <typename Dtype>
 class AffineLayer : public GraphLayer<Dtype> {
  public:

@@ -9,12 +9,14 @@ class Value;
 
 inline namespace doppio {
 
-// Multi-head attention: (batch, length, features) -> the same shape. One bottom attends to itself.
-// A second gives the keys and the values, and may have another length; a third gives the values.
-// Weights, as in PyTorch's MultiheadAttention: the projections of the queries, keys and values, as
-// (3 x features, features); their bias; the output's projection; its bias. A mask is one more
-// bottom, the last. A query that sees no key attends to zeros. A batch of 1 broadcasts. Without
-// projections, keys and values may have fewer heads, each shared by a run of the queries' heads.
+// Multi-head attention: (batch, length, features) -> the same shape. With one bottom it is
+// self-attention. A second bottom gives the keys and the values, and may have a different length; a
+// third gives the values separately. A mask is an extra, last bottom. If all of a query's keys are
+// masked, its weighted sum of values is zero. A batch size of 1 is broadcast.
+// Weights, as in PyTorch's MultiheadAttention: the query, key and value projections, stacked as one
+// (3 x features, features) matrix; their bias; the output projection; and its bias. Without
+// projections, the keys and values may have fewer heads than the queries (grouped-query attention):
+// each is shared by consecutive query heads.
 template <typename Dtype>
 class AttentionLayer : public GraphLayer<Dtype> {
  public:
@@ -32,10 +34,10 @@ class AttentionLayer : public GraphLayer<Dtype> {
  private:
   const AttentionParameter& options() const { return this->layer_param_.attention_param(); }
   bool has_mask() const { return options().mask() != AttentionParameter::NONE; }
-  // Of the queries, keys and values, by head.
+  // The attention of the queries, keys and values, which are already split into heads.
   graph::Value Attend(Lowering& g, const vector<graph::Value>& qkv);
 
-  int sequences_ = 0;  // The bottoms but the mask.
+  int sequences_ = 0;  // The number of bottoms, not counting the mask.
   int64_t features_ = 0;
 };
 

@@ -4,8 +4,8 @@
 
 namespace caffe {
 
-// The product, the weighted sum or the maximum of two or more bottoms. An axis of size 1 is
-// repeated to match the others. With `broadcast`, the bottoms may also differ in their number of
+// The element-wise product, weighted sum or maximum of two or more bottoms. An axis of size 1 is
+// broadcast to match the others. With `broadcast`, the bottoms may also differ in their number of
 // axes, as in NumPy.
 template <typename Dtype>
 class EltwiseLayer : public GraphLayer<Dtype> {

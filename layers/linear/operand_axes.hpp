@@ -4,13 +4,13 @@
 
 namespace caffe {
 
-// Scale and Bias lay an operand along some axes of their input, and repeat it along the rest.
+// Scale and Bias align an operand with some axes of their input, and broadcast it along the rest.
 
 // The shape of a learned operand: `num_axes` axes of `input` from `axis` on; -1 for all the rest.
 Shape LearnedOperandShape(const Shape& input, int axis, int num_axes);
 
-// `operand`, with the sizes of 1 after it that make it broadcast from `axis` of `input`. Throws
-// if it does not match there. A scalar matches anywhere.
+// `operand`, with axes of size 1 appended so that it broadcasts from `axis` of `input`. Throws if
+// it does not match there. A scalar matches anywhere.
 Shape AlignedOperandShape(const Shape& input, const Shape& operand, int axis);
 
 }  // namespace caffe

@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Gives its one weight, which starts from zeros, as its top.
+// Outputs a learned blob, which is initialized to zeros.
 template <typename Dtype>
 class ParameterLayer : public GraphLayer<Dtype> {
  public:

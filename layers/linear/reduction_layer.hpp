@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Sums or averages over all the axes from `axis` on, which its top does not have.
+// Sums or averages over all the axes from `axis` on. The top does not have those axes.
 template <typename Dtype>
 class ReductionLayer : public GraphLayer<Dtype> {
  public:

@@ -7,8 +7,9 @@ namespace caffe {
 
 class Lowering;
 
-// The layer's first weight, with each row divided by sqrt(its sum of squares + eps). As in the
-// forks for faces, training stores the result, and the weight gets the result's gradient.
+// The layer's first weight, with each row divided by sqrt(its sum of squares + eps). As in the face
+// recognition forks, training overwrites the weight with the result, and the gradient passes
+// straight through the normalization.
 graph::Value UnitWeights(Lowering& g, Phase phase, double eps);
 
 }  // namespace caffe

@@ -4,7 +4,8 @@
 
 namespace caffe {
 
-// The share of labels among the top_k scores. A second top gets that share for each class.
+// The fraction of samples whose label is among the top_k highest scores. An optional second top
+// holds the accuracy of each class.
 template <typename Dtype>
 class AccuracyLayer : public GraphLayer<Dtype> {
  public:

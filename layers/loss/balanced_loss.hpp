@@ -6,7 +6,7 @@
 namespace caffe {
 
 // The sigmoid cross-entropy of HED and RCF: see `balance_classes`. The targets have the shape of
-// the scores, whose first axis counts the items.
+// the scores, whose first axis is the batch.
 graph::CrossEntropy BalancedSigmoidLoss(const LossParameter& param, graph::Value scores,
                                         graph::Value targets);
 

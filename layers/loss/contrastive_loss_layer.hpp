@@ -5,9 +5,9 @@
 
 namespace caffe {
 
-// The loss of Siamese nets. Its bottoms are two batches of features, and for each pair a label:
-// 0 pushes the two a margin apart, and any other integer draws them together. A fraction counts as
-// its whole part.
+// The loss of Siamese nets. Its bottoms are two batches of features, and for each pair a label: 0
+// pushes the two at least `margin` apart, and any other integer pulls them together. A fractional
+// label is truncated to an integer.
 template <typename Dtype>
 class ContrastiveLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:

@@ -5,8 +5,8 @@
 
 namespace caffe {
 
-// The loss of one-against-all SVMs: by how much the label's score falls short of 1, and each other
-// score lies above -1. The L2 norm squares these violations.
+// The one-vs-all hinge loss of an SVM: max(0, 1 - score) for the true class, plus max(0, 1 + score)
+// for each other class. The L2 norm squares each term.
 template <typename Dtype>
 class HingeLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:

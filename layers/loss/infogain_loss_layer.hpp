@@ -6,7 +6,7 @@
 namespace caffe {
 
 // The cross-entropy of Softmax(scores) and the label's row of a square matrix, which is the third
-// bottom or is read from `source`. A second top gets the probabilities.
+// bottom or is read from `source`. An optional second top holds the probabilities.
 template <typename Dtype>
 class InfogainLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:

@@ -7,15 +7,16 @@
 
 namespace caffe {
 
-// The axis of the classes in `scores`. Throws unless there is one label for each place along the
+// The axis of the classes in `scores`. Throws unless there is one label for each position along the
 // other axes.
 int ClassAxis(const Shape& scores, int axis, const Shape& labels);
 
-// (batch, classes), for a loss that takes each item of `scores` whole. Throws unless there is one
-// label for each item.
+// (batch, classes), for a loss that flattens each sample of `scores`. Throws unless there is one
+// label for each sample.
 Shape ScoreMatrixShape(const Shape& scores, const Shape& labels);
 
-// For labels with the ignore_label of `options`, which a definition gives in the block `block`.
+// The attributes of labels that use the ignore_label of `options`. `block` is the name of those
+// options in a prototxt, for error messages.
 template <typename Options>
 graph::LabelAttributes LabelAttributesOf(int axis, const Options& options, const char* block) {
   return {axis, options.has_ignore_label(), options.ignore_label(),

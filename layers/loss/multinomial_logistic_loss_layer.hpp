@@ -5,8 +5,8 @@
 
 namespace caffe {
 
-// The mean of -ln(the label's probability). For scores, SoftmaxWithLoss is more accurate than
-// Softmax and then this.
+// The mean of -ln(the label's probability). For logits, use SoftmaxWithLoss, which is numerically
+// more accurate than a Softmax followed by this layer.
 template <typename Dtype>
 class MultinomialLogisticLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:

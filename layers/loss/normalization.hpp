@@ -1,4 +1,4 @@
-// What a summed loss is divided by. That is at least 1, so an empty batch has a loss of 0.
+// The divisor of a summed loss. It is at least 1, so an empty batch has a loss of 0.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
-// What `label_smoothing` and `class_weight` make of labels, with the numbers of PyTorch's
-// cross_entropy; and SegNet's `class_weighting`.
+// The soft targets that `label_smoothing` and `class_weight` turn labels into, matching PyTorch's
+// cross_entropy. Also handles SegNet's `class_weighting`.
 #pragma once
 
 #include "graph/ops/losses/labels.hpp"
@@ -13,7 +13,7 @@ inline bool HasSoftTargets(const LossParameter& param) {
          param.weight_by_label_freqs();
 }
 
-// What multiplies the loss of each class; empty for nothing.
+// The loss weight of each class; empty if the classes are not weighted.
 inline const google::protobuf::RepeatedField<float>& ClassFactors(const LossParameter& param) {
   return param.weight_by_label_freqs() ? param.class_weighting() : param.class_weight();
 }
@@ -21,14 +21,14 @@ inline const google::protobuf::RepeatedField<float>& ClassFactors(const LossPara
 // Throws unless those options suit scores of this many classes.
 void CheckSoftTargets(const LossParameter& param, int64_t classes);
 
-// For the losses that take other options of loss_param, but not those.
+// Throws if those options are set. For losses that read loss_param but do not support them.
 void RefuseSoftTargets(const LossParameter& param);
 
-// At most 1. No sum of class weights lies between 0 and this.
+// A lower bound, at most 1, on any nonzero sum of class weights.
 double LeastClassWeight(const LossParameter& param);
 
 struct SoftTargets {
-  // Of the scores' shape: how much -ln(probability) of each class adds to the loss.
+  // In the shape of the scores: how much -ln(probability) of each class adds to the loss.
   graph::Value weights;
   // What VALID divides by, a scalar above 0: the sum of the labels' own class weights.
   graph::Value total;

@@ -5,8 +5,8 @@
 
 namespace caffe {
 
-// The cross-entropy of Softmax(scores) and whole-number labels, which `loss_param` may smooth and
-// weigh by class. A second top gets the probabilities.
+// The cross-entropy of Softmax(scores) and integer labels. `loss_param` can add label smoothing and
+// class weights. An optional second top holds the probabilities.
 template <typename Dtype>
 class SoftmaxWithLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:

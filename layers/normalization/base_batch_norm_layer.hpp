@@ -9,8 +9,8 @@ struct Moments;
 
 inline namespace doppio {
 
-// Batch normalization, then perhaps a learned factor and bias. Caffe and its forks compute the
-// same, and differ in what they store, which a subclass's LayerSetUp says.
+// Batch normalization, optionally followed by a learned scale and bias. Caffe and its forks compute
+// the same function but store different weights, which a subclass declares in LayerSetUp.
 template <typename Dtype>
 class BaseBatchNormLayer : public GraphLayer<Dtype> {
  public:
@@ -20,12 +20,13 @@ class BaseBatchNormLayer : public GraphLayer<Dtype> {
   int ExactNumTopBlobs() const override { return 1; }
   void Lower(Lowering& g) override;
 
-  // False if it uses the stored statistics.
+  // True if it uses the batch's statistics, and false if it uses the stored ones.
   bool measures_batch() const { return measures_batch_; }
 
  protected:
   virtual graph::Moments StoredMoments(const Lowering& g) const = 0;
-  // Takes in those of a batch, with `samples` values in each channel.
+  // Updates the stored statistics with those of a batch, which has `samples` values in each
+  // channel.
   virtual void Accumulate(Lowering& g, const graph::Moments& moments, int64_t samples) const = 0;
 
   void NoteChannels(const Blob<Dtype>& bottom);
@@ -35,7 +36,7 @@ class BaseBatchNormLayer : public GraphLayer<Dtype> {
   int64_t channels_ = 0;
   bool measures_batch_ = false;
   double eps_ = 0;
-  int factor_index_ = -1;  // Of the learned factor among the weights, with the bias next; or -1.
+  int factor_index_ = -1;  // The learned scale's index in the weights, or -1. The bias follows it.
 };
 
 }  // namespace doppio

@@ -4,11 +4,11 @@
 
 namespace caffe {
 
-// Gives each channel mean 0 and variance 1, by the batch's statistics or by stored ones.
-// Its three weights never learn. They are running sums of the means and of the unbiased variances,
-// and the running weight that both are divided by, unless it is 0. With `scale_bias` it is
-// NVCaffe's: the first two are running averages, the third is not divided by, and a learned factor
-// and bias follow.
+// Normalizes each channel to mean 0 and variance 1, using the batch's statistics or the stored
+// ones. Its three blobs are not trained by the solver. They are running sums of the means and of
+// the unbiased variances, and a normalization factor that both are divided by, unless it is 0. With
+// `scale_bias` it uses NVCaffe's layout: the first two blobs are running averages, which are not
+// divided by the third, and a learned scale and bias follow.
 template <typename Dtype>
 class BatchNormLayer : public BaseBatchNormLayer<Dtype> {
  public:

@@ -5,9 +5,9 @@
 
 namespace caffe {
 
-// Local response normalisation: divides each element of (N, C, H, W) by (k + alpha * m) ^ beta,
-// where m is the mean square of its neighbours: in the channels around it, or in a square of its
-// own channel.
+// Local response normalization: divides each element of (N, C, H, W) by (k + alpha * m) ^ beta,
+// where m is the mean square of its neighbors. Those are in the adjacent channels, or in a square
+// window of the same channel.
 template <typename Dtype>
 class LRNLayer : public GraphLayer<Dtype> {
  public:

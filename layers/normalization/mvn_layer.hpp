@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Gives each channel of each item, or each item as a whole, a mean of 0 and a variance of 1.
+// Normalizes each channel of each sample, or each whole sample, to mean 0 and variance 1.
 // Unless it runs in place, its top has at least four axes: N x C gives N x C x 1 x 1.
 template <typename Dtype>
 class MVNLayer : public GraphLayer<Dtype> {

@@ -1,4 +1,4 @@
-// The layers that normalise each item of a batch by its own statistics.
+// The layers that normalize each sample of a batch by its own statistics.
 #pragma once
 
 #include "framework/graph_layer.hpp"
@@ -6,7 +6,7 @@
 namespace caffe {
 inline namespace doppio {
 
-// Takes its bottom as (items, channels, ...), and normalises groups of an item's channels.
+// Views its bottom as (samples, channels, ...), and normalizes groups of each sample's channels.
 template <typename Dtype>
 class RowNormLayer : public GraphLayer<Dtype> {
  public:
@@ -19,7 +19,7 @@ class RowNormLayer : public GraphLayer<Dtype> {
 
  protected:
   struct Grouping {
-    Shape view;     // (items, channels, ...).
+    Shape view;     // (samples, channels, ...).
     Shape weights;  // With one number for each channel.
     int64_t groups;
     float eps;
@@ -29,8 +29,8 @@ class RowNormLayer : public GraphLayer<Dtype> {
   virtual Grouping GroupingOf(const Shape& bottom) const = 0;
 };
 
-// Gives each item mean 0 and variance 1 over its last axes. Weights: a scale and a shift, each in
-// the shape of those axes.
+// Normalizes each sample to mean 0 and variance 1 over its last axes. Weights: a scale and a shift,
+// each in the shape of those axes.
 template <typename Dtype>
 class LayerNormLayer : public RowNormLayer<Dtype> {
  public:
@@ -41,8 +41,8 @@ class LayerNormLayer : public RowNormLayer<Dtype> {
   typename RowNormLayer<Dtype>::Grouping GroupingOf(const Shape& bottom) const override;
 };
 
-// Gives each group of an item's channels mean 0 and variance 1. Weights: a scale and a shift for
-// each channel.
+// Normalizes each group of a sample's channels to mean 0 and variance 1. Weights: a scale and a
+// shift for each channel.
 template <typename Dtype>
 class GroupNormLayer : public RowNormLayer<Dtype> {
  public:

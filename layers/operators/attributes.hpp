@@ -13,8 +13,8 @@ namespace caffe::operators {
 
 using Integers = std::vector<int64_t>;
 
-// Reads an operator's attributes. One of the wrong kind throws, as does a missing one that has no
-// fallback.
+// Reads an operator's attributes. Throws if an attribute has the wrong type, or is missing and has
+// no fallback.
 class Attributes {
  public:
   // `param` outlives it.
@@ -38,7 +38,8 @@ class Attributes {
   Integers Ints(const std::string& name) const;
   std::vector<float> Floats(const std::string& name) const;
   std::vector<std::string> Strings(const std::string& name) const;
-  // Throws unless there are `count`, each at least `least` and small enough to multiply.
+  // Throws unless there are `count` values, each at least `least` and small enough that products do
+  // not overflow.
   Shape Sizes(const std::string& name, int count, int64_t fallback, int64_t least) const;
 
  private:
@@ -51,7 +52,7 @@ class Attributes {
 // `node "NAME" (OP)`.
 std::string Describe(const OperatorParameter::Node& node);
 
-// Adds the attribute, or empties the one that is there.
+// Adds the attribute, or clears it if it exists.
 OperatorParameter::Attribute* SetAttribute(const std::string& name, OperatorParameter* param);
 void RemoveAttribute(const std::string& name, OperatorParameter* param);
 

@@ -15,7 +15,7 @@ struct Source {
   int index;  // Among the layer's bottoms, or the entries of that field.
 };
 
-// For each input, those that are captured included. Throws if the positions leave a gap, or if two
+// The source of each input, including captured ones. Throws if the positions leave a gap, or if two
 // are the same.
 std::vector<Source> SourcesOf(const OperatorParameter& param, int bottom_count);
 

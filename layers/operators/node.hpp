@@ -1,7 +1,7 @@
-// What the function of an operator is given.
+// The argument of an operator's lowering function.
 //
-// Integers and booleans keep their types. ONNX's FLOAT is the net's type. Halves and doubles keep
-// theirs where an operator only moves elements, and are otherwise computed in the net's.
+// Integers and booleans keep their types. ONNX's FLOAT is the net's type. Half and double precision
+// are kept by operators that only move elements, and are otherwise converted to the net's type.
 #pragma once
 
 #include <functional>
@@ -18,15 +18,15 @@ namespace caffe::operators {
 using graph::Value;
 using graph::Values;
 
-// Of a spatial axis, or one that an operator makes. With strides and dilations, positions still fit
-// 64 bits.
+// The maximum size of a spatial axis, or of an axis that an operator creates. With this limit,
+// positions fit in 64 bits even with strides and dilations.
 constexpr int64_t kLongestAxis = int64_t{1} << 31;
 
-// What a layer lends to its operator, and to those in that one's graphs.
+// The parts of the Operator layer that its operator, and those in its subgraphs, can use.
 struct Host {
   Lowering* lowering;
   std::function<Random()> draw;
-  // Of the operators that have a seed. They last from one program to the next.
+  // The random generators of the operators that have a seed. They persist across compilations.
   std::map<const OperatorParameter*, Random>* streams;
 };
 
@@ -39,7 +39,8 @@ struct Scope {
   Value Find(const std::string& name) const;
 };
 
-// One use of an operator. Whatever is missing or of the wrong kind throws.
+// One use of an operator. Its accessors throw if an input or attribute is missing or has the wrong
+// type.
 class Node : public Attributes {
  public:
   // An input that is left out is undefined. `host` and `scope` outlive the node.
@@ -52,7 +53,7 @@ class Node : public Attributes {
   bool has_input(int index) const { return index < input_count() && inputs_[index].defined(); }
   // In its own element type.
   Value input(int index) const;
-  // All, of which there is at least one.
+  // All the inputs. Throws if there are none, or if one is omitted.
   const Values& inputs() const;
   // In the net's type.
   Value real(int index) const;
@@ -61,19 +62,21 @@ class Node : public Attributes {
   ElementType real_type() const { return host_.lowering->real_type(); }
   // The type that ONNX names by `code`.
   ElementType TypeNamed(int64_t code) const;
-  // The values in one type to compute in. Data layers give whole numbers as real ones, so integers
-  // that meet real numbers become real. Doubles alone stay doubles, though every gradient has the
-  // net's type: give them only to operations that move elements or take any type, as in ops/typed.
+  // Converts the values to a common type to compute in. Data layers output integers as
+  // floating-point numbers, so a mix of integers and floating-point values becomes floating point.
+  // If all are doubles they stay doubles, although every gradient has the net's type: pass those
+  // only to operations that move elements or accept any type, as in ops/typed.
   Values Alike(const Values& values) const;
 
-  // The elements of a value that settles a shape or a choice. See Lowering::Read for the cost.
+  // For a value that determines a shape or a branch: whether it is known at compile time, and its
+  // elements. See Lowering::Read for the cost.
   bool IsForeseen(Value value) const { return host_.lowering->IsForeseen(value); }
   Tensor Read(Value value) const { return host_.lowering->Read(value); }
-  // Those of an input; none if it is left out. Throws if they are too many for a setting.
+  // The elements of an input, or none if it is omitted. Throws if there are more than 2^20.
   Integers ReadInts(int index) const;
-  // Those of an input that must be there. Throws if one is negative, or their product overflows.
+  // The elements of a required input. Throws if one is negative, or their product overflows.
   Shape ReadShape(int index) const;
-  // Its only element.
+  // The only element of an input.
   int64_t ReadInt(int index) const;
   double ReadNumber(int index, double fallback) const;
 
@@ -81,8 +84,8 @@ class Node : public Attributes {
   Value Constant(const Tensor& elements) const;
   Value Constant(const Integers& list) const;
   Value Scalar(double number, ElementType type) const;
-  // A new key at each forward pass. A node with the attribute `seed` has a stream of its own, which
-  // starts from `seed_bits` when the net is built.
+  // A new key at each forward pass. A node with the attribute `seed` has its own random generator,
+  // which starts from `seed_bits` when the net is built.
   Value RandomKey(uint64_t seed_bits) const;
 
   const Host& host() const { return host_; }
@@ -95,15 +98,15 @@ class Node : public Attributes {
   const Scope& scope_;
 };
 
-// The index of an axis that may count from the end. Throws if `rank` axes have no such one.
+// The index of an axis that may count from the end. Throws if it is out of range for `rank`.
 int AxisOf(int64_t axis, int rank);
 // The same for several, which must differ.
 Shape AxesOf(const Integers& axes, int rank);
 // 0, 1, ..., count - 1.
 Integers FirstAxes(size_t count);
 
-// For an attribute, such as stash_type, that names a type to compute in. Any real one is accepted,
-// as it only rounds differently from the net's.
+// For an attribute, such as stash_type, that names a type to compute in. Any floating-point type is
+// accepted, since it differs from the net's only in rounding.
 void RequireRealType(const Node& node, const char* attribute);
 
 }  // namespace caffe::operators

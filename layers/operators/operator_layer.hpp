@@ -10,8 +10,9 @@
 namespace caffe {
 inline namespace doppio {
 
-// Any of [ONNX's operators](#onnxs-operators), with ONNX's attributes and meaning. Its inputs
-// are bottoms, weights or constants, and its tops are its first outputs.
+// Any of [ONNX's operators](#onnxs-operators), with ONNX's attributes and meaning. Its inputs are
+// bottoms, weights or constants, and its tops are the operator's outputs, in order. Trailing
+// outputs may be omitted.
 template <typename Dtype>
 class OperatorLayer : public GraphLayer<Dtype> {
  public:

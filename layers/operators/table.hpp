@@ -19,12 +19,13 @@ struct Operator {
   // Adds its operations to the graph, and returns its outputs.
   Values (*lower)(const Node&);
   int most_inputs;
-  // All that it understands. Any other is an error.
+  // The attributes that it supports. Any other is an error.
   std::vector<std::string> attributes = {};
-  // Integers get no gradient, unless they stand for real numbers. It then passes the rounding.
+  // Integers get no gradient, unless they are quantized real numbers. The gradient then passes
+  // straight through the rounding.
   bool has_quantized_integers = false;
 
-  // An input or an output, through which only such a gradient flows.
+  // Returns an input or output with its gradient stopped, if by that rule it gets none.
   Value Guarded(Value value) const;
 };
 
@@ -34,13 +35,13 @@ struct Registration {
   Registration(std::initializer_list<Operator> operators);
 };
 
-// Throws unless the operator, its attributes and all the operators in its graphs are understood,
-// and its loops are nested only a few deep.
+// Throws unless the operator, its attributes and all the operators in its subgraphs are supported,
+// and its loops are nested only a few levels deep.
 void RequireUnderstood(const OperatorParameter& param);
 
-// Gives as many outputs as the node asks for.
+// Returns as many outputs as the node asks for.
 Values LowerNode(const Node& node);
-// Adds the nodes of a graph, which sees the values of `scope`. Gives its results.
+// Adds the nodes of a graph, which can read the values of `scope`. Returns its results.
 Values LowerGraph(const OperatorParameter::Graph& body, const Values& arguments, const Host& host,
                   const Scope& scope);
 

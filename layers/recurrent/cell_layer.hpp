@@ -14,14 +14,15 @@ inline namespace doppio {
 
 // Runs a cell of H = num_output units over T steps of N independent streams.
 //
-// Bottoms: x, (T, N, ...); cont, (T, N), which is 0 at the first step of a sequence and else 1;
-// optionally a static input, (N, ...), that every step sees. Top: (T, N, H).
-// Weights: those of x, the bias, those of the static input, those of h, then the cell's own.
+// Bottoms: x, (T, N, ...); cont, (T, N), which is 0 at the first step of a sequence and 1
+// elsewhere; and optionally a static input, (N, ...), that is fed to every step. Top: (T, N, H).
+// Weights: the input weights, the bias, the static input's weights, the recurrent weights, then any
+// that the cell adds.
 //
-// The state is carried from one forward pass into the next. A smaller batch keeps that of its
-// first streams; a larger one starts from zeros. With expose_hidden the state comes from further
-// bottoms and goes to further tops instead, each (1, N, H). As in Caffe, no gradient flows through
-// it either way.
+// The state is carried from one forward pass into the next. If the batch shrinks, the first streams
+// keep their state; if it grows, the state is reset to zeros. With expose_hidden the state comes
+// from extra bottoms and goes to extra tops instead, each (1, N, H). As in Caffe, no gradient flows
+// through the state in either case.
 template <typename Dtype>
 class CellLayer : public GraphLayer<Dtype, RecurrentLayer> {
  public:
@@ -59,7 +60,7 @@ class CellLayer : public GraphLayer<Dtype, RecurrentLayer> {
   int recurrent_weight() const { return has_static_ ? 3 : 2; }
   void CheckBottoms(const Lowering& g) const;
   graph::Recurrence LowerRecurrence(Lowering& g) const;
-  // One part of the state, as a pass over this many streams begins with it.
+  // One part of the initial state for a pass over this many streams.
   Tensor CarriedState(int part, int64_t streams) const;
   void Carry(int part, const Tensor& value);
   // For debug_info.
@@ -67,7 +68,7 @@ class CellLayer : public GraphLayer<Dtype, RecurrentLayer> {
                      const graph::Sequence& sequence) const;
 
   bool has_static_ = false;
-  vector<Tensor> state_;  // On the heap, so that it pins no block of the arena. Empty for zeros.
+  vector<Tensor> state_;  // On the heap, so it keeps no arena block alive. Empty means zeros.
 };
 
 }  // namespace doppio

@@ -5,8 +5,9 @@
 
 namespace caffe {
 
-// Long short-term memory. Its state is h, which is also its output, and then c. The rows of its
-// weights are those of the input, forget and output gates, then of the candidate.
+// Long short-term memory. Its state is the hidden state h, which is also its output, followed by
+// the cell state c. The rows of its weights are in the order input gate, forget gate, output gate,
+// candidate.
 template <typename Dtype>
 class LSTMLayer : public CellLayer<Dtype> {
  public:

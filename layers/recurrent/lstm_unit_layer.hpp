@@ -4,8 +4,9 @@
 
 namespace caffe {
 
-// One step of an LSTM, with no weights. Bottoms: c, (1, N, H); the gates' arguments, (1, N, 4 H);
-// cont, (1, N). Tops: the next c, and h.
+// One step of an LSTM, with no weights. Bottoms: the cell state c, (1, N, H); the gates'
+// pre-activations, (1, N, 4 * H); and the continuation flags, (1, N). Tops: the next c, and the
+// hidden state h.
 template <typename Dtype>
 class LSTMUnitLayer : public GraphLayer<Dtype> {
  public:

@@ -9,7 +9,7 @@ class Net;
 
 // A layer over T steps of N streams, whose state is carried from one forward pass into the next.
 //
-// A subclass written for Caffe spells its steps out as a net, in FillUnrolledNet. That net is given
+// A subclass written for Caffe unrolls its steps into a net, in FillUnrolledNet. That net is given
 // the blobs "x", (T, N, ...), "cont", (T, N), and with a third bottom "x_static", (N, ...). T is
 // fixed at set-up. The built-in layers loop instead: see CellLayer.
 template <typename Dtype>
@@ -27,7 +27,8 @@ class RecurrentLayer : public Layer<Dtype> {
   // Sets the state to zeros.
   virtual void Reset();
   void ClearState() override { Reset(); }
-  // Ranks other than 0 follow other sequences than the saved ones, and go on from zeros.
+  // Only rank 0's state is saved. The other ranks read different sequences, so they resume from
+  // zeros.
   void SaveState(StatePart* state) const override;
   void RestoreState(const StatePart& state) override;
 

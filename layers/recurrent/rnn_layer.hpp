@@ -4,8 +4,8 @@
 
 namespace caffe {
 
-// The plain recurrent net: h = tanh(W_xh x + b_h + W_hh h), and the output tanh(W_ho h + b_o).
-// Its own weights are W_ho and b_o.
+// A vanilla RNN: h = tanh(W_xh x + b_h + W_hh h), and the output is tanh(W_ho h + b_o). W_ho and
+// b_o are its last two weights.
 template <typename Dtype>
 class RNNLayer : public CellLayer<Dtype> {
  public:

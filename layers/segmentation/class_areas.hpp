@@ -1,4 +1,5 @@
-// What Dice's coefficient and the intersection over union are both made of.
+// The per-class areas that both the Dice coefficient and the intersection over union are computed
+// from.
 #pragma once
 
 #include "base/shape.hpp"
@@ -16,7 +17,7 @@ struct ClassAreas {
   graph::Value areas;         // The sum of the two.
 };
 
-// `predicted` has each pixel's share in each class, along the axis of the attributes.
+// `predicted` has each pixel's probability of each class, along the axis of the attributes.
 ClassAreas ClassAreasOf(graph::Value predicted, graph::Value labels,
                         const graph::LabelAttributes& attributes);
 

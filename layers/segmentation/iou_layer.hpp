@@ -6,9 +6,10 @@
 namespace caffe {
 inline namespace doppio {
 
-// Takes scores and labels as Accuracy does, and gives the intersection over union of each pixel's
-// best class and its label, as a mean over the classes that occur in either. A second top gets it
-// for each class, or 0 for one that does not occur. A test pools the pixels of all its batches.
+// The mean intersection over union of a segmentation. It takes scores and labels as Accuracy does,
+// and predicts the best class at each pixel. The mean is over the classes that occur in the
+// predictions or the labels. An optional second top holds the IoU of each class, or 0 for a class
+// that does not occur. A test computes it over the pixels of all its batches together.
 template <typename Dtype>
 class IoULayer : public GraphLayer<Dtype>, public PooledMetric {
  public:

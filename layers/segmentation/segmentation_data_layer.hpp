@@ -7,7 +7,7 @@ inline namespace doppio {
 
 // Reads images (N, C, H, W) and the labels of their pixels (N, 1, H, W) from a list of image files
 // and masks. Both get the same resize, zoom, `crop_size` and `mirror`, and labels are never
-// blended. The rest of `transform_param` is for the images.
+// interpolated. The rest of `transform_param` applies only to the images.
 template <typename Dtype>
 class SegmentationDataLayer : public RecordLayer<Dtype> {
  public:

@@ -4,9 +4,9 @@
 
 namespace caffe {
 
-// The positions of the top_k largest elements along `axis`, or with out_max_val their values.
-// With no axis it searches each item whole, and gives (N, 1, top_k, 1...): with out_max_val
-// (N, 2, top_k, 1...), the positions and then the values.
+// The indices of the top_k largest elements along `axis`, or with out_max_val their values. With no
+// `axis` it searches each flattened sample, and the top is (N, 1, top_k, 1...). With out_max_val
+// that becomes (N, 2, top_k, 1...): the indices, then the values.
 template <typename Dtype>
 class ArgMaxLayer : public GraphLayer<Dtype> {
  public:

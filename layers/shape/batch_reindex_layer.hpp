@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Picks, reorders and repeats the items of its first bottom by the indices in its second.
+// Selects, reorders or repeats the samples of its first bottom, using the indices in its second.
 template <typename Dtype>
 class BatchReindexLayer : public GraphLayer<Dtype> {
  public:

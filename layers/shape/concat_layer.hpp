@@ -4,7 +4,8 @@
 
 namespace caffe {
 
-// Joins its bottoms along one axis. If their element types differ, the top has the net's.
+// Joins its bottoms along one axis. If their element types differ, the top has the net's
+// floating-point type.
 template <typename Dtype>
 class ConcatLayer : public GraphLayer<Dtype> {
  public:

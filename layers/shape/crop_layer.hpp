@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// A view of its first bottom, cut from `axis` on to the sizes of its second.
+// Crops its first bottom to the sizes of its second, on the axes from `axis` on. The top is a view.
 template <typename Dtype>
 class CropLayer : public GraphLayer<Dtype> {
  public:
@@ -19,7 +19,7 @@ class CropLayer : public GraphLayer<Dtype> {
 
 inline namespace doppio {
 
-// A view of the middle of its bottom, as in waifu2x.
+// Crops the center of its bottom, as in waifu2x. The top is a view.
 template <typename Dtype>
 class CropCenterLayer : public GraphLayer<Dtype> {
  public:

@@ -4,8 +4,8 @@
 
 namespace caffe {
 
-// Passes on those items of each bottom whose entry in the last bottom, the selector, is not 0.
-// Until the selector has a value, the tops are shaped for the whole batch.
+// Keeps those samples of each bottom whose entry in the last bottom, the selector, is not 0. Until
+// the selector has a value, the tops are shaped for the whole batch.
 template <typename Dtype>
 class FilterLayer : public GraphLayer<Dtype> {
  public:

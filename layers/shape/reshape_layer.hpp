@@ -4,7 +4,8 @@
 
 namespace caffe {
 
-// Replaces a span of its bottom's axes by `shape`, where 0 copies a size and -1 takes what is left.
+// Replaces a range of its bottom's axes with `shape`, where 0 copies the bottom's size and -1 is
+// inferred from the others.
 template <typename Dtype>
 class ReshapeLayer : public ViewLayer<Dtype> {
  public:

@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Reads its bottoms and gives nothing, which keeps them out of a net's outputs and its log.
+// Consumes its bottoms and has no tops, so that they are not net outputs and are not logged.
 template <typename Dtype>
 class SilenceLayer : public GraphLayer<Dtype> {
  public:

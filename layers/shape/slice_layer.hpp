@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Cuts its bottom along one axis, at `slice_point` or into equal parts. The tops are views.
+// Splits its bottom along one axis, at `slice_point` or into equal parts. The tops are views.
 template <typename Dtype>
 class SliceLayer : public GraphLayer<Dtype> {
  public:

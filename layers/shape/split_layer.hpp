@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Shows its bottom in each of its tops, and sums their gradients.
+// Passes its bottom unchanged to each of its tops, and sums their gradients.
 template <typename Dtype>
 class SplitLayer : public GraphLayer<Dtype> {
  public:

@@ -5,8 +5,8 @@
 namespace caffe {
 inline namespace doppio {
 
-// Shows its bottom's elements, in row-major order, under another shape. It copies them only if they
-// lie in another order.
+// Gives its bottom a new shape, keeping the elements in row-major order. It copies them only if
+// they are stored in another order.
 template <typename Dtype>
 class ViewLayer : public GraphLayer<Dtype> {
  public:

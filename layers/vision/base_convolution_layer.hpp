@@ -27,16 +27,16 @@ class BaseConvolutionLayer : public Layer<Dtype> {
 
   // For a bottom of `dims`, on which the padding may depend.
   kernels::ConvolutionGeometry GeometryOver(const Shape& dims) const;
-  // These two are the bottom's.
+  // The geometry and the spatial size for the current bottom.
   const kernels::ConvolutionGeometry& geometry() const { return geometry_; }
   Shape spatial_size() const { return bottom_dims_.Sub(channel_axis_ + 1); }
-  // With the batch axes as one: (N, C, size...).
+  // With the batch axes merged into one: (N, C, size...).
   Shape Batched(const Shape& dims) const;
-  // Throws unless a bottom of `dims` fits the weights, and is like the `first` one.
+  // Throws unless a bottom of `dims` fits the weights, and matches the `first` bottom.
   void CheckBottom(const Shape& dims, const Shape& first) const;
 
   // For subclasses written for Caffe: one image at a time, on row-major memory. "Input" and
-  // "output" are the convolution's. The bias and the weights' diffs are added to.
+  // "output" are the convolution's. The diffs of the bias and the weights are accumulated.
   void forward_cpu_gemm(const Dtype* input, const Dtype* weights, Dtype* output,
                         bool skip_im2col = false);
   void forward_cpu_bias(Dtype* output, const Dtype* bias);
@@ -73,7 +73,7 @@ class BaseConvolutionLayer : public Layer<Dtype> {
   int64_t out_spatial_dim_ = 0;
 
  private:
-  // Those ten, on the caller's memory: see base_convolution_on_pointers.cpp.
+  // Implements the ten *_gemm and *_bias methods above: see base_convolution_on_pointers.cpp.
   class OnPointers;
 
   kernels::ConvolutionGeometry geometry_;

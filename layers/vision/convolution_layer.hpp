@@ -5,7 +5,8 @@
 
 namespace caffe {
 
-// Slides learned filters over its bottom. Weights: (num_output, C / group, kernel...), then a bias.
+// Convolves its bottom with learned filters. Weights: (num_output, C / group, kernel...), then a
+// bias.
 template <typename Dtype>
 class ConvolutionLayer : public GraphLayer<Dtype, BaseConvolutionLayer> {
  public:

@@ -5,7 +5,7 @@
 
 namespace caffe {
 
-// The transpose of a convolution, which enlarges by its stride.
+// Transposed convolution, which upsamples by its stride.
 // Weights: (C, num_output / group, kernel...), then a bias.
 template <typename Dtype>
 class DeconvolutionLayer : public GraphLayer<Dtype, BaseConvolutionLayer> {

@@ -4,8 +4,8 @@
 
 namespace caffe {
 
-// Lays out the patches that a convolution with its convolution_param would read:
-// (batch..., C, size...) -> (batch..., C * kernel count, output size...).
+// Extracts the patches that a convolution with its convolution_param would read: (batch..., C,
+// size...) -> (batch..., C * kernel count, output size...).
 template <typename Dtype>
 class Im2colLayer : public GraphLayer<Dtype> {
  public:

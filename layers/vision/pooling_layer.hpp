@@ -5,7 +5,7 @@
 namespace caffe {
 
 // Reduces each window of each channel to one number: (N, C, size...) -> (N, C, size'...).
-// With MAX over images, a second top gets each maximum's position in its plane.
+// With MAX over images, an optional second top holds the index of each maximum within its channel.
 template <typename Dtype>
 class PoolingLayer : public GraphLayer<Dtype> {
  public:

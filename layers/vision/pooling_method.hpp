@@ -12,10 +12,11 @@ namespace caffe {
 struct PoolingMethod {
   PoolingParameter::PoolMethod pool;
   Phase phase;
-  // Called at each forward pass, by STOCHASTIC in the TRAIN phase alone.
+  // Called at each forward pass, by STOCHASTIC in the TRAIN phase only.
   std::function<Random()> draw;
 
-  // Pools the layer's first bottom. STOCHASTIC in the TEST phase refuses it a gradient.
+  // Pools the layer's first bottom. STOCHASTIC in the TEST phase has no gradient, and asking for
+  // one is an error.
   graph::Pooled Pool(Lowering& g, const kernels::PoolingGeometry& geometry) const;
 };
 

@@ -10,7 +10,7 @@ namespace caffe {
 // One for each spatial axis.
 using PoolingAxes = std::vector<kernels::PoolingAxis>;
 
-// The windows that `param` gives over that spatial size, without how many there are. Throws on
+// The windows that `param` gives over that spatial size. Their number is not set yet. Throws on
 // options that are missing, given twice or out of range.
 PoolingAxes PoolingAxesOf(const PoolingParameter& param, const Shape& size);
 
@@ -19,7 +19,7 @@ bool RoundsUp(const PoolingParameter& param);
 
 bool IsPadded(const PoolingAxes& axes);
 
-// One member of each.
+// The value of `member` for each axis.
 Shape Each(const PoolingAxes& axes, int64_t kernels::PoolingAxis::*member);
 
 }  // namespace caffe

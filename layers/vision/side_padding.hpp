@@ -15,7 +15,8 @@ struct SidePadding {
   Shape after;
 };
 
-// TensorFlow's SAME: what gives size / stride windows, rounded up, with the odd pixel at the end.
+// TensorFlow's SAME padding: the output size is size / stride, rounded up. If the total padding is
+// odd, the extra pixel goes at the end.
 inline SidePadding SamePadding(const Shape& size, const Shape& span, const Shape& stride) {
   SidePadding padding;
   for (int axis = 0; axis < size.rank(); ++axis) {
@@ -27,8 +28,9 @@ inline SidePadding SamePadding(const Shape& size, const Shape& span, const Shape
   return padding;
 }
 
-// What pad_l, pad_r, pad_t, pad_b and pad_type say, in the options of a convolution or a pooling
-// whose own padding is `pad`. Converters write sides of 0 in every layer, and those say nothing.
+// The padding from pad_l, pad_r, pad_t, pad_b and pad_type, in the options of a convolution or a
+// pooling whose ordinary padding is `pad`. If all four sides are 0 they count as unset, because
+// converters write those zeros in every layer.
 template <typename Options>
 SidePadding SidePaddingOf(const Options& options, const Shape& pad, const Shape& size,
                           const Shape& span, const Shape& stride) {
@@ -36,7 +38,7 @@ SidePadding SidePaddingOf(const Options& options, const Shape& pad, const Shape&
   const int64_t widest = *std::max_element(sides.begin(), sides.end());
   DOPPIO_REQUIRE(options.pad_type() <= 1, "pad_type is {}, but must be 0, or 1 for SAME.",
                  options.pad_type());
-  if (options.pad_type() == 1) {  // In that fork it overrules the rest.
+  if (options.pad_type() == 1) {  // In that fork it overrides the other options.
     return SamePadding(size, span, stride);
   }
   if (widest == 0) {

@@ -5,7 +5,7 @@
 namespace caffe {
 
 // Spatial pyramid pooling: pools images of any size over grids of 1 x 1, 2 x 2, 4 x 4... bins, and
-// puts the results end to end: (N, C, H, W) -> (N, C * bins), or (N, C, 1, 1) with one level.
+// concatenates the results: (N, C, H, W) -> (N, C * bins), or (N, C, 1, 1) with one level.
 template <typename Dtype>
 class SPPLayer : public GraphLayer<Dtype> {
  public:

@@ -5,8 +5,8 @@
 namespace caffe {
 inline namespace doppio {
 
-// a * x + y for its bottoms a, x and y, as in SENet. The factor, usually (N, C) or (N, C, 1, 1),
-// is repeated over the axes that it lacks.
+// Computes a * x + y from its bottoms a, x and y, as in SENet. The scale a, usually (N, C) or
+// (N, C, 1, 1), is broadcast over the remaining axes.
 template <typename Dtype>
 class AxpyLayer : public GraphLayer<Dtype> {
  public:

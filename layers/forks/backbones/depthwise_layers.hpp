@@ -5,8 +5,8 @@
 namespace caffe {
 inline namespace doppio {
 
-// A Convolution whose `group` and `num_output`, if unset, are its bottom's channels. Forks for
-// MobileNet have it for speed, which Convolution has here too.
+// A Convolution whose `group` and `num_output` default to the number of input channels. The
+// MobileNet forks added it for speed; in Doppio, Convolution is just as fast.
 template <typename Dtype>
 class ConvolutionDepthwiseLayer : public ConvolutionLayer<Dtype> {
  public:

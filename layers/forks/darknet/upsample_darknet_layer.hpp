@@ -5,7 +5,7 @@
 namespace caffe {
 inline namespace doppio {
 
-// Repeats pixels: (N, C, H, W) -> (N, C, H stride, W stride).
+// Nearest-neighbor upsampling: (N, C, H, W) -> (N, C, H * stride, W * stride).
 template <typename Dtype>
 class UpsampleDarknetLayer : public GraphLayer<Dtype> {
  public:

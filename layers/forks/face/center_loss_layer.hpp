@@ -6,9 +6,10 @@
 namespace caffe {
 inline namespace doppio {
 
-// Half the squared distance of each item from the centre of its class, averaged over the batch.
-// Weights: the centres, (num_output, inputs). In place of a gradient, a centre gets the sum of its
-// differences from its items, over 1 + their number. The loss weight does not scale that.
+// Half the squared distance of each sample from the center of its class, averaged over the batch.
+// Weights: the centers, (num_output, inputs). The centers do not get the true gradient. Each gets
+// the sum of (center - sample) over the n samples of its class, divided by n + 1. The loss weight
+// does not scale this.
 template <typename Dtype>
 class CenterLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:

@@ -5,7 +5,7 @@
 namespace caffe {
 inline namespace doppio {
 
-// A view of its images, mirrored: left to right, unless its options say otherwise.
+// Flips images, horizontally by default. The top is a view of the bottom.
 template <typename Dtype>
 class FlipLayer : public GraphLayer<Dtype> {
  public:

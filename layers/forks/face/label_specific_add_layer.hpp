@@ -5,8 +5,9 @@
 namespace caffe {
 inline namespace doppio {
 
-// AM-Softmax's margin, from scores and their labels. In training it adds a bias to the score of the
-// true class, unless the sum is 0 or less. A second top is that bias.
+// Applies AM-Softmax's margin. Its bottoms are scores and labels. In training it adds a bias to the
+// score of the true class, unless the result would be 0 or less. An optional second top holds the
+// bias.
 template <typename Dtype>
 class LabelSpecificAddLayer : public MarginLayer<Dtype> {
  public:

@@ -8,7 +8,8 @@ class Lowering;
 
 // The bottoms of a layer whose first weight has a row for each class.
 struct LabelledItems {
-  // An item is the axes from `axis` on. Throws unless the items, labels and weights fit.
+  // The axes from `axis` on are flattened into one sample. Throws if the shapes of the samples,
+  // labels and weights are inconsistent.
   LabelledItems(const Lowering& g, int axis);
 
   graph::Value items;   // (N, the length of a row).

@@ -5,11 +5,12 @@
 namespace caffe {
 inline namespace doppio {
 
-// SphereFace's scores, from items and their labels: an InnerProduct with no bias whose weights for
-// each class have length 1, and in which the angle to the true class counts up to four times. A
-// second top is lambda. Its gradients are the fork's: the weights get those of a plain
-// InnerProduct, and the margin's two coefficients in the items' gradient are scaled to a length
-// of 1.
+// Computes SphereFace's class scores from features and labels. It is an InnerProduct with no bias,
+// where each class's weights are normalized to unit length, and the angle to the true class is
+// multiplied by a margin of up to 4. An optional second top holds lambda. The gradients follow the
+// fork rather than the true derivative: the weights get the gradient of a plain InnerProduct, and
+// in the margin's gradient for the features x, a * weights + b * x, the pair (a, b) is normalized
+// to unit length.
 template <typename Dtype>
 class MarginInnerProductLayer : public MarginLayer<Dtype> {
  public:

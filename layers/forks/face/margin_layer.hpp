@@ -12,9 +12,9 @@ class Value;
 
 inline namespace doppio {
 
-// Lowers the score of the true class, which its second bottom names, by a margin that may change
-// with each forward pass. A resumed run goes on counting the passes. A second top shows the number
-// that is annealed.
+// Reduces the score of the true class, which the second bottom gives, by a margin that may change
+// with each forward pass. A resumed run continues the count of passes. An optional second top holds
+// the annealed value.
 template <typename Dtype>
 class MarginLayer : public GraphLayer<Dtype> {
  public:
@@ -30,9 +30,10 @@ class MarginLayer : public GraphLayer<Dtype> {
   void RestoreState(const StatePart& state) override;
 
  protected:
-  // The passes that the definition says are made already.
+  // The initial count of passes, from the layer's options.
   virtual int64_t first_pass() const = 0;
-  // One number: `schedule` of the passes before this one. It sets the second top, if there is one.
+  // Returns one number: `schedule` applied to the count of earlier passes. Also sets the second
+  // top, if there is one.
   graph::Value Annealed(Lowering& g, std::function<double(int64_t passes)> schedule);
 
  private:

@@ -1,4 +1,4 @@
-// R-FCN's online hard example mining: two losses that also give the loss of each region, and the
+// R-FCN's online hard example mining: two losses that also output the loss of each region, and the
 // layer that picks the regions to learn from.
 #pragma once
 
@@ -20,9 +20,9 @@ class SoftmaxWithLossOHEMLayer : public SoftmaxWithLossLayer<Dtype> {
   void Lower(Lowering& g) override;
 };
 
-// SmoothL1Loss with a sigma of 1, for bottoms of (N, C, H, W), divided as `loss_param` says. A
-// third bottom multiplies the difference. A second top, (N, 1, H, W), gets the loss of each region.
-// A gradient flows only from the first top.
+// SmoothL1Loss with a sigma of 1, for bottoms of (N, C, H, W), normalized as `loss_param`
+// specifies. An optional third bottom multiplies the difference. An optional second top,
+// (N, 1, H, W), holds the loss of each region. A gradient flows only from the first top.
 template <typename Dtype>
 class SmoothL1LossOHEMLayer : public GraphLayer<Dtype, LossLayer> {
  public:
@@ -39,9 +39,10 @@ class SmoothL1LossOHEMLayer : public GraphLayer<Dtype, LossLayer> {
   void Lower(Lowering& g) override;
 };
 
-// From regions (N, 5, H, W), their losses and labels (N, 1, H, W), and the weights of their offsets
-// (N, C, H, W), to the labels and the weights again. Only the regions of each image that have the
-// highest loss keep theirs; the others get `ignore_label` and 0.
+// Selects the hardest regions of each image. Its bottoms are regions (N, 5, H, W), their losses and
+// their labels (N, 1, H, W), and the loss weights of their box offsets (N, C, H, W). Its tops are
+// the labels and the loss weights, which are unchanged for the regions with the highest loss. The
+// other regions get `ignore_label` and 0.
 template <typename Dtype>
 class BoxAnnotatorOHEMLayer : public ForwardOnlyLayer<Dtype> {
  public:

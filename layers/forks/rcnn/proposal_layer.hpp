@@ -6,10 +6,11 @@
 namespace caffe {
 inline namespace doppio {
 
-// Faster R-CNN's regions. For A anchors in each cell, its bottoms are probabilities (N, 2 A, H, W)
-// with the objects' after the background's, offsets (N, 4 A, H, W), and each image's height, width
-// and scale. Its tops are (R, 5) rows of image, xmin, ymin, xmax, ymax; and perhaps their scores.
-// It stands in for the Python layer `rpn.proposal_layer`.
+// Faster R-CNN's region proposals. With A anchors in each cell, its bottoms are probabilities
+// (N, 2 * A, H, W), with the background channels first; box offsets (N, 4 * A, H, W); and each
+// image's height, width and scale. The first top is (R, 5), with rows of image index, xmin, ymin,
+// xmax, ymax. An optional second top holds the scores. It replaces the Python layer
+// `rpn.proposal_layer`.
 template <typename Dtype>
 class ProposalLayer : public ForwardOnlyLayer<Dtype> {
  public:

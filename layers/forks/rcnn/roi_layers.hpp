@@ -6,8 +6,8 @@
 namespace caffe {
 inline namespace doppio {
 
-// Pools regions of a feature map (N, C, H, W) to one size. The second bottom has five numbers for
-// each region: its image's index, then xmin, ymin, xmax and ymax in that image's pixels.
+// Pools regions of a feature map (N, C, H, W) to a fixed size. The second bottom has five numbers
+// for each region: its image's index, then xmin, ymin, xmax and ymax in that image's pixels.
 template <typename Dtype>
 class BaseRoiLayer : public GraphLayer<Dtype> {
  public:
@@ -22,8 +22,9 @@ class BaseRoiLayer : public GraphLayer<Dtype> {
   kernels::RoiGrid grid_ = {};  // For LayerSetUp to set.
 };
 
-// Fast R-CNN's pooling of regions: rows of image, xmin, ymin, xmax, ymax in the second bottom. Each
-// is rounded to whole cells of the first bottom and cut into bins, which give their largest value.
+// Fast R-CNN's region of interest pooling. The first bottom is a feature map, and the second has a
+// row of image index, xmin, ymin, xmax, ymax for each region. A region is rounded to whole cells of
+// the feature map and divided into bins, and each bin is max-pooled.
 template <typename Dtype>
 class ROIPoolingLayer : public BaseRoiLayer<Dtype> {
  public:
@@ -33,8 +34,8 @@ class ROIPoolingLayer : public BaseRoiLayer<Dtype> {
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 };
 
-// As ROIPooling, but nothing is rounded: a bin is the mean of bilinear samples. It is Mask
-// R-CNN's, and agrees with torchvision's roi_align.
+// Mask R-CNN's version of ROIPooling: coordinates are not rounded, and each bin is the mean of
+// bilinear samples. It agrees with torchvision's roi_align.
 template <typename Dtype>
 class ROIAlignLayer : public BaseRoiLayer<Dtype> {
  public:
@@ -44,8 +45,8 @@ class ROIAlignLayer : public BaseRoiLayer<Dtype> {
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 };
 
-// R-FCN's pooling of regions, with the bottoms of ROIPooling. Each of the group_size x group_size
-// bins gives the mean of output_dim channels that only it reads.
+// R-FCN's position-sensitive pooling, with the same bottoms as ROIPooling. Each of the group_size x
+// group_size bins is average-pooled from its own set of output_dim channels.
 template <typename Dtype>
 class PSROIPoolingLayer : public BaseRoiLayer<Dtype> {
  public:

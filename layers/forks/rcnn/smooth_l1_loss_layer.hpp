@@ -6,9 +6,10 @@
 namespace caffe {
 inline namespace doppio {
 
-// Fast R-CNN's loss for boxes: with d the difference of the first two bottoms, the sum of
-// (sigma d)^2 / 2 where |d| < 1 / sigma^2 and of |d| - 1 / (2 sigma^2) elsewhere, over the batch
-// size. A third bottom multiplies d, and a fourth each term of the sum.
+// Fast R-CNN's box regression loss. With d the difference of the first two bottoms, each element's
+// loss is (sigma * d)^2 / 2 where |d| < 1 / sigma^2, and |d| - 1 / (2 * sigma^2) elsewhere. The sum
+// is divided by the batch size. An optional third bottom multiplies d, and an optional fourth
+// multiplies each element's loss.
 template <typename Dtype>
 class SmoothL1LossLayer : public GraphLayer<Dtype, LossLayer> {
  public:

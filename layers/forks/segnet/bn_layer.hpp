@@ -5,8 +5,8 @@
 namespace caffe {
 inline namespace doppio {
 
-// The batch normalization of SegNet, ENet, PSPNet and ICNet. Weights, each (1, C, 1, 1): a factor
-// and a bias; in PSPNet's, then the running averages of the mean and the variance.
+// The batch normalization of SegNet, ENet, PSPNet and ICNet. Weights, each (1, C, 1, 1): a scale
+// and a bias, followed in PSPNet's version by the running averages of the mean and the variance.
 template <typename Dtype>
 class BNLayer : public BaseBatchNormLayer<Dtype> {
  public:

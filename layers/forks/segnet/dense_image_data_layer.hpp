@@ -5,8 +5,9 @@
 namespace caffe {
 inline namespace doppio {
 
-// SegNet's data: images (N, C, H, W) and the labels of their pixels (N, 1, H, W), from a list of
-// image files and masks. The mean and the scale of `transform_param` are for the images.
+// SegNet's data layer: reads images (N, C, H, W) and the labels of their pixels (N, 1, H, W), from
+// a list of image files and masks. The mean and the scale of `transform_param` apply only to the
+// images.
 template <typename Dtype>
 class DenseImageDataLayer : public RecordLayer<Dtype> {
  public:

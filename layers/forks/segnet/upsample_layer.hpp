@@ -5,8 +5,9 @@
 namespace caffe {
 inline namespace doppio {
 
-// Enlarges images: (N, C, H, W) -> (N, C, H', W'). It is nearest-neighbour resizing, as in ports of
-// YOLO; or with the mask of a max Pooling layer as its second bottom, SegNet's unpooling.
+// Enlarges images: (N, C, H, W) -> (N, C, H', W'). With one bottom it does nearest-neighbor
+// upsampling, as in ports of YOLO. With the mask of a max Pooling layer as its second bottom, it
+// does SegNet's max unpooling.
 template <typename Dtype>
 class UpsampleLayer : public GraphLayer<Dtype> {
  public:

@@ -5,9 +5,9 @@
 namespace caffe {
 inline namespace doppio {
 
-// Reads images (N, C, H, W) and their objects from a database that convert_annoset made, with
-// SSD's augmentations. The objects are (1, 1, count, 8): rows of image, class, instance, xmin,
-// ymin, xmax, ymax, difficult; or one row of -1s if there are none.
+// Reads images (N, C, H, W) and their objects from a database that convert_annoset made, with SSD's
+// augmentations. The second top is (1, 1, count, 8), with a row for each object: image index,
+// class, instance, xmin, ymin, xmax, ymax, difficult. A batch with no objects has one row of -1s.
 template <typename Dtype>
 class AnnotatedDataLayer : public RecordLayer<Dtype> {
  public:

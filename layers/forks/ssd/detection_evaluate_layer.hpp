@@ -9,10 +9,12 @@
 namespace caffe {
 inline namespace doppio {
 
-// Holds DetectionOutput's detections against a data layer's objects; a test turns its top into the
-// mean average precision. That top is (1, 1, rows, 5). First, for each class: -1, class, number of
-// objects, -1, -1. Then, for each detection: image, class, score, hit, false alarm. With `coco`, a
-// class's fourth number counts the thresholds, and hit and false alarm have a bit for each.
+// Compares DetectionOutput's detections with a data layer's ground-truth objects. A test computes
+// the mean average precision from its top, which is (1, 1, rows, 5). The top starts with a row for
+// each class: -1, class, number of objects, -1, -1. Then comes a row for each detection: image
+// index, class, score, true positive, false positive. With `coco`, the fourth number of a class's
+// row is the number of IoU thresholds, and the true and false positive fields are bit masks with
+// one bit for each threshold.
 template <typename Dtype>
 class DetectionEvaluateLayer : public ForwardOnlyLayer<Dtype>, public SkipsBatches {
  public:

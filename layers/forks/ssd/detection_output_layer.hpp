@@ -6,10 +6,11 @@
 namespace caffe {
 inline namespace doppio {
 
-// SSD's detections, from offsets, probabilities and priors, after non-maximum suppression. The top
-// is (1, 1, kept, 7), with rows of image, class, score, xmin, ymin, xmax, ymax; each image's best
-// first. If nothing is found, there is a row for each image: its index, then -1s. To clip boxes
-// that are in pixels, it takes the image as a fourth bottom.
+// Decodes SSD's detections from box offsets, class probabilities and priors, and applies
+// non-maximum suppression. The top is (1, 1, kept, 7), with rows of image index, class, score,
+// xmin, ymin, xmax, ymax. Each image's rows are sorted by descending score. If nothing is found,
+// there is one row for each image: its index, then -1s. To clip boxes that are in pixels, give the
+// image as a fourth bottom.
 template <typename Dtype>
 class DetectionOutputLayer : public ForwardOnlyLayer<Dtype> {
  public:

@@ -7,9 +7,9 @@
 namespace caffe {
 inline namespace doppio {
 
-// SSD's loss, from offsets, scores, priors and AnnotatedData's objects. It matches priors to
-// objects, mines the hardest of the rest, and adds the losses of their offsets and their scores.
-// By default it divides by the number of matches.
+// SSD's loss. Its bottoms are box offsets, class scores, priors and AnnotatedData's ground-truth
+// objects. It matches priors to objects, mines hard negatives among the unmatched priors, and adds
+// the localization loss to the classification loss. By default it divides by the number of matches.
 template <typename Dtype>
 class MultiBoxLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:

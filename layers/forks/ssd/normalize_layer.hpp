@@ -5,9 +5,10 @@
 namespace caffe {
 inline namespace doppio {
 
-// Divides each pixel, or each item, by its norm. SSD's then multiplies by its weights: one factor,
-// or one for each channel. With `normalize_param` it is that of the forks for faces, which has no
-// weights, takes each pixel, and gives a top of four axes or more. A second top is the norms.
+// Divides each pixel's vector of channels, or each whole sample, by its norm. SSD's version then
+// multiplies by a learned scale: one number, or one for each channel. With `normalize_param` it is
+// the version of the face recognition forks, which has no weights, always normalizes each pixel,
+// and outputs at least four axes. An optional second top holds the norms.
 template <typename Dtype>
 class NormalizeLayer : public GraphLayer<Dtype> {
  public:
@@ -20,7 +21,7 @@ class NormalizeLayer : public GraphLayer<Dtype> {
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
   void Lower(Lowering& g) override;
 
-  // What the options of either fork come to.
+  // The settings, from the options of either fork.
   struct Norm {
     bool across_spatial;
     bool l1;     // The sum of magnitudes, rather than the root of the sum of squares.

@@ -5,7 +5,7 @@
 namespace caffe {
 inline namespace doppio {
 
-// A view of its bottom with the axes in another order.
+// Reorders the axes. The top is a view of the bottom.
 template <typename Dtype>
 class PermuteLayer : public GraphLayer<Dtype> {
  public:

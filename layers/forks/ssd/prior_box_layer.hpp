@@ -5,9 +5,10 @@
 namespace caffe {
 inline namespace doppio {
 
-// SSD's priors for each cell of a feature map, its first bottom, in fractions of the image, its
-// second. The top is (1, 2, 4 P): the corners of each prior, then its variances. Only the bottoms'
-// shapes matter.
+// Generates SSD's prior (anchor) boxes for each cell of a feature map. The first bottom is the
+// feature map and the second is the image; only their shapes are used. For P priors the top is
+// (1, 2, 4 * P): the first channel holds their corners, as fractions of the image's size, and the
+// second their variances.
 template <typename Dtype>
 class PriorBoxLayer : public ForwardOnlyLayer<Dtype> {
  public:

@@ -25,7 +25,7 @@ class AddLayer : public BroadcastingLayer<Dtype> {
   void Lower(Lowering& g) override;
 };
 
-// The first bottom less the second, broadcast as in NumPy. From Synopsys's fork.
+// The first bottom minus the second, broadcast as in NumPy. From Synopsys's fork.
 template <typename Dtype>
 class SubLayer : public BroadcastingLayer<Dtype> {
  public:
@@ -45,7 +45,7 @@ class MulLayer : public BroadcastingLayer<Dtype> {
   void Lower(Lowering& g) override;
 };
 
-// The first bottom over the second, broadcast as in NumPy. From Synopsys's fork.
+// The first bottom divided by the second, broadcast as in NumPy. From Synopsys's fork.
 template <typename Dtype>
 class DivLayer : public BroadcastingLayer<Dtype> {
  public:

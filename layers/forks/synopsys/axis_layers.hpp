@@ -5,7 +5,7 @@
 namespace caffe {
 inline namespace doppio {
 
-// Its bottom without some axes of size 1.
+// Removes axes of size 1.
 template <typename Dtype>
 class SqueezeLayer : public ViewLayer<Dtype> {
  public:
@@ -15,7 +15,7 @@ class SqueezeLayer : public ViewLayer<Dtype> {
   void Lower(Lowering& g) override;
 };
 
-// Its bottom with more axes of size 1.
+// Inserts axes of size 1.
 template <typename Dtype>
 class ExpandDimsNDLayer : public ViewLayer<Dtype> {
  public:
@@ -25,7 +25,7 @@ class ExpandDimsNDLayer : public ViewLayer<Dtype> {
   void Lower(Lowering& g) override;
 };
 
-// The axes of `input` that a Squeeze layer takes out, from the first on.
+// The axes of `input` that a Squeeze layer removes, in ascending order.
 Shape SqueezedAxes(const SqueezeParameter& param, const Shape& input);
 // The axes of its top that an ExpandDimsND layer adds to a bottom of that rank.
 Shape AddedAxes(const ExpandDimsNDParameter& param, int rank);

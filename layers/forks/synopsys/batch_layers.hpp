@@ -5,7 +5,8 @@
 namespace caffe {
 inline namespace doppio {
 
-// (N, size..., rest...) -> (N times the count of a block, padded size / block..., rest...).
+// Pads the spatial axes, and moves blocks of them into the batch. With B elements in a block:
+// (N, size..., rest...) -> (N * B, padded size / block..., rest...).
 template <typename Dtype>
 class SpaceToBatchNDLayer : public GraphLayer<Dtype> {
  public:
@@ -17,7 +18,8 @@ class SpaceToBatchNDLayer : public GraphLayer<Dtype> {
   void Lower(Lowering& g) override;
 };
 
-// (N times the count of a block, size..., rest...) -> (N, cropped size block..., rest...).
+// The inverse of SpaceToBatchND, followed by a crop. With B elements in a block:
+// (N * B, size..., rest...) -> (N, size * block - crops..., rest...).
 template <typename Dtype>
 class BatchToSpaceNDLayer : public GraphLayer<Dtype> {
  public:

@@ -7,7 +7,7 @@
 
 namespace caffe {
 
-// The order of an image's axes, as a `data_format` option gives it. The views copy nothing.
+// The order of an image's axes, as a `data_format` option gives it. The conversions return views.
 class DataFormat {
  public:
   explicit DataFormat(const std::string& name) : channels_last_(name == "NHWC") {

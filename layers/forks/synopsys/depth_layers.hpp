@@ -5,7 +5,8 @@
 namespace caffe {
 inline namespace doppio {
 
-// With b for `block_size`: (N, C b b, H, W) -> (N, C, H b, W b), or the same with channels last.
+// Moves channels into blocks of pixels. With b = `block_size`:
+// (N, C * b * b, H, W) -> (N, C, H * b, W * b), or the same with channels last.
 template <typename Dtype>
 class DepthToSpaceLayer : public GraphLayer<Dtype> {
  public:
@@ -17,7 +18,8 @@ class DepthToSpaceLayer : public GraphLayer<Dtype> {
   void Lower(Lowering& g) override;
 };
 
-// With b for `block_size`: (N, C, H b, W b) -> (N, C b b, H, W), or the same with channels last.
+// Moves blocks of pixels into channels. With b = `block_size`:
+// (N, C, H * b, W * b) -> (N, C * b * b, H, W), or the same with channels last.
 template <typename Dtype>
 class SpaceToDepthLayer : public GraphLayer<Dtype> {
  public:

@@ -5,7 +5,7 @@
 namespace caffe {
 inline namespace doppio {
 
-// Its bottom, with a constant before and after each axis.
+// Pads both ends of each axis with a constant.
 template <typename Dtype>
 class PadLayer : public GraphLayer<Dtype> {
  public:

@@ -7,7 +7,7 @@
 namespace caffe {
 inline namespace doppio {
 
-// Changes the height and the width of images, reading between their pixels linearly.
+// Resizes images with bilinear interpolation.
 template <typename Dtype>
 class ResizeBilinearLayer : public GraphLayer<Dtype> {
  public:
@@ -19,7 +19,7 @@ class ResizeBilinearLayer : public GraphLayer<Dtype> {
   void Lower(Lowering& g) override;
 };
 
-// Changes the height and the width of images, taking one pixel for each.
+// Resizes images with nearest-neighbor interpolation.
 template <typename Dtype>
 class ResizeNearestNeighborLayer : public GraphLayer<Dtype> {
  public:
@@ -31,8 +31,8 @@ class ResizeNearestNeighborLayer : public GraphLayer<Dtype> {
   void Lower(Lowering& g) override;
 };
 
-// The position among `inputs` that each of `outputs` takes. It is worked out in float, as in
-// TensorFlow, which decides ties.
+// For each of the `outputs` positions, the index of its nearest input position. It is computed in
+// float, as in TensorFlow, because the rounding error decides ties.
 std::vector<int64_t> NearestNeighbors(const ResizeNearestNeighborParameter& param, int64_t inputs,
                                       int64_t outputs);
 

@@ -8,11 +8,11 @@ namespace caffe {
 class Lowering;
 
 struct CtcBottoms {
-  // Throws unless they fit. A `blank_index` of -1 is the last class.
+  // Throws if their shapes are inconsistent. A `blank_index` of -1 is the last class.
   CtcBottoms(const Lowering& g, int blank_index);
 
-  graph::Value scores;  // (steps, items, classes).
-  graph::Value labels;  // (items, labels). Undefined if there is no second bottom.
+  graph::Value scores;  // (steps, samples, classes).
+  graph::Value labels;  // (samples, labels). Undefined if there is no second bottom.
   int64_t blank;
 };
 

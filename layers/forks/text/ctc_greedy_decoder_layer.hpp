@@ -5,10 +5,10 @@
 namespace caffe {
 inline namespace doppio {
 
-// Reads scores of (steps, items, classes): the best class of each step, without repeats and blanks.
-// The top is (items, steps, 1, 1), padded with -1. Given the true labels too, as WarpCTCLoss takes
-// them, the top is two accuracies instead: 1 minus the relative edit distance, and the share of
-// items that are right in full.
+// Greedy CTC decoding of scores of (steps, samples, classes): takes the best class at each step,
+// then removes repeats and blanks. The top is (samples, steps, 1, 1), padded with -1. If a second
+// bottom gives the true labels, in WarpCTCLoss's format, the top is two accuracies instead: 1 minus
+// the normalized edit distance, and the fraction of samples that are entirely correct.
 template <typename Dtype>
 class CTCGreedyDecoderLayer : public GraphLayer<Dtype> {
  public:

@@ -6,9 +6,9 @@ namespace caffe {
 inline namespace doppio {
 
 // The LSTM of CTPN and caffe_ocr: (steps, streams, inputs...) -> (steps, streams, num_output).
-// Unlike Caffe's, it takes no markers, and starts each pass from zeros. Weights: those of the
-// input, those of the hidden state, and the bias, each with the gates in the order input, forget,
-// output, candidate.
+// Unlike Caffe's LSTM, it takes no sequence continuation flags, and starts each forward pass from a
+// zero state. Weights: the input weights, the recurrent weights and the bias, each with the gates
+// in the order input, forget, output, candidate.
 template <typename Dtype>
 class LstmLayer : public GraphLayer<Dtype> {
  public:

@@ -10,10 +10,10 @@ class Value;
 
 inline namespace doppio {
 
-// A block of DenseNet, as caffe_ocr has it: (N, C, H, W) -> (N, C + numTransition * growthRate, H,
-// W). Weights: every transition's filters, which are stored turned by half a circle; then their
-// factors, their biases, their means and their variances; with `use_BC`, those five of the
-// bottlenecks; and last one number that all the statistics are divided by, unless it is 0.
+// caffe_ocr's DenseNet block: (N, C, H, W) -> (N, C + numTransition * growthRate, H, W).
+// Weights, in order: the filters of all the transitions, stored rotated by 180 degrees; their batch
+// normalization scales, biases, means and variances; with `use_BC`, the same five groups for the
+// bottlenecks; and last, one number that all the statistics are divided by, unless it is 0.
 template <typename Dtype>
 class DenseBlockLayer : public GraphLayer<Dtype> {
  public:

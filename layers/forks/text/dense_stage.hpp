@@ -7,7 +7,7 @@
 
 namespace caffe {
 
-// One batch normalisation, ReLU and convolution of a DenseBlock.
+// One batch normalization, ReLU and convolution of a DenseBlock.
 struct DenseStage {
   static constexpr double kEps = 1e-5;
 

@@ -5,7 +5,7 @@
 namespace caffe {
 inline namespace doppio {
 
-// A view of its bottom with one axis turned round, as for an Lstm that reads backwards.
+// Reverses one axis, for example to run an Lstm backwards in time. The top is a view of the bottom.
 template <typename Dtype>
 class ReverseLayer : public GraphLayer<Dtype> {
  public:

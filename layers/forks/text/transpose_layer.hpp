@@ -5,7 +5,8 @@
 namespace caffe {
 inline namespace doppio {
 
-// A view of its bottom with the axes in another order: Permute, as the forks for text spell it.
+// Reorders the axes. This is the text recognition forks' version of Permute. The top is a view of
+// the bottom.
 template <typename Dtype>
 class TransposeLayer : public GraphLayer<Dtype> {
  public:

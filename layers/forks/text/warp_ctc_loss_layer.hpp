@@ -6,9 +6,9 @@
 namespace caffe {
 inline namespace doppio {
 
-// The loss of connectionist temporal classification, averaged over the batch. Its bottoms are
-// scores of (steps, items, classes), before any softmax, and a row of labels for each item, padded
-// with blanks or with -1. An item whose labels need more steps than there are has a loss of 0.
+// The connectionist temporal classification (CTC) loss, averaged over the batch. Its bottoms are
+// logits of (steps, samples, classes), and a row of labels for each sample, padded with blanks or
+// with -1. A sample whose labels need more steps than there are has a loss of 0.
 template <typename Dtype>
 class WarpCTCLossLayer : public GraphLayer<Dtype, LossLayer> {
  public:

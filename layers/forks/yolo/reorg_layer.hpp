@@ -5,9 +5,9 @@
 namespace caffe {
 inline namespace doppio {
 
-// YOLO v2's pass-through: (N, C, H, W) -> (N, C s s, H / s, W / s), for the stride s. As in
-// Darknet, it reads an item as (C / (s s), H s, W s) before it moves each block into channels, so
-// the order is not that of SpaceToDepth. With `reverse`, it is DepthToSpace.
+// YOLO v2's passthrough layer. With s = `stride`: (N, C, H, W) -> (N, C * s * s, H / s, W / s). As
+// in Darknet, it reinterprets a sample as (C / (s * s), H * s, W * s) before it moves each block
+// into channels, so the order differs from SpaceToDepth's. With `reverse`, it is DepthToSpace.
 template <typename Dtype>
 class ReorgLayer : public GraphLayer<Dtype> {
  public:

@@ -5,9 +5,10 @@
 namespace caffe {
 inline namespace doppio {
 
-// YOLO v2's boxes. Each bottom is (N, num_box (5 + num_classes), H, W): for each anchor, a box's
-// four offsets, its objectness, and class scores that go through a softmax. The top has
-// DetectionOutput's rows, with classes from 1. Boxes are not cut to the image.
+// Decodes YOLO v2's detections. Each bottom is (N, num_box * (5 + num_classes), H, W): for each
+// anchor, a box's four offsets, its objectness, and class scores that go through a softmax. The top
+// has the format of DetectionOutput's, with classes numbered from 1. Boxes are not clipped to the
+// image.
 template <typename Dtype>
 class YoloDetectionOutputLayer : public ForwardOnlyLayer<Dtype> {
  public:
@@ -19,8 +20,8 @@ class YoloDetectionOutputLayer : public ForwardOnlyLayer<Dtype> {
   void Lower(Lowering& g) override;
 };
 
-// YOLO v3's boxes. The bottoms and the top are as YoloDetectionOutput's, but each class score goes
-// through a sigmoid, and each bottom has anchors of its own.
+// Decodes YOLO v3's detections. The bottoms and the top are like YoloDetectionOutput's, but each
+// class score goes through a sigmoid, and each bottom has anchors of its own.
 template <typename Dtype>
 class Yolov3DetectionOutputLayer : public ForwardOnlyLayer<Dtype> {
  public:

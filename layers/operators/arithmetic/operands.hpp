@@ -1,4 +1,4 @@
-// What the operators of this folder do to their inputs first.
+// Input conversions that the arithmetic operators share.
 #pragma once
 
 #include <optional>
@@ -8,16 +8,16 @@
 
 namespace caffe::operators {
 
-// The first input in a type to compute in: a half becomes the net's type.
+// The first input in the type that it is computed in: half precision becomes the net's type.
 Value NumberInput(const Node& node);
-// The first two inputs, in one such type.
+// The first two inputs, converted to a common type to compute in.
 Values PairOfInputs(const Node& node);
 
-// The only element of a real value, if it follows from shapes and constants.
+// The value of a one-element floating-point tensor, if it depends only on shapes and constants.
 std::optional<double> ForeseenNumber(const Node& node, Value value);
 
-// Calls `f` with the first input as real numbers. Integers go in as float64, and the result comes
-// back in their type, without its fraction.
+// Calls `f` with the first input in floating point. Integers are converted to float64, and the
+// result is truncated back to their type.
 Value InRealNumbers(const Node& node, FunctionRef<Value(Value)> f);
 
 // |x|, in any type.

@@ -1,5 +1,5 @@
-// The heads of attention. ONNX gives a sequence in two forms: (N, L, heads x E), and (N, heads, L,
-// E).
+// Splits and merges attention heads. ONNX gives a sequence in one of two forms: (N, L, heads x E)
+// or (N, heads, L, E).
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,8 @@
 
 namespace caffe::operators {
 
-// An input of either form, with four axes. The attribute `count` says how many heads three hold.
+// Converts an input of either form to (N, heads, L, E). For an input with three axes, the attribute
+// named `count` gives the number of heads.
 inline Value SplitHeads(const Node& node, int input, const char* count) {
   const Value x = node.real(input);
   DOPPIO_REQUIRE(x.rank() == 3 || x.rank() == 4,
@@ -31,7 +32,7 @@ inline Value SplitHeads(const Node& node, int input, const char* count) {
   return graph::Transpose(graph::Reshape(x, by_position), {0, 2, 1, 3});
 }
 
-// y: (N, heads, L, E), in the form of the node's first input.
+// Converts y, which is (N, heads, L, E), to the form of the node's first input.
 inline Value JoinHeadsAsGiven(const Node& node, Value y) {
   if (node.input(0).rank() == 4) {
     return y;

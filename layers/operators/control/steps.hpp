@@ -1,4 +1,4 @@
-// What Loop and Scan share, where they lower their body once for each step.
+// The unrolling that Loop and Scan share: their body is lowered once for each step.
 #pragma once
 
 #include <cstdint>
@@ -7,16 +7,17 @@
 
 namespace caffe::operators {
 
-// Lowers a node's `body` again and again, and collects the results that are to be stacked.
+// Lowers a node's `body` once for each step, and collects the results that are to be stacked.
 class UnrolledBody {
  public:
-  // The body's last `stack_count` results are those. `node` outlives it.
+  // The body's last `stack_count` results are the ones to stack. `node` must outlive this object.
   UnrolledBody(const Node& node, int stack_count);
 
   int64_t steps() const { return steps_; }
-  // Gives the other results. Throws once the steps so far have made the graph too large.
+  // Lowers one step, and returns the results that are not stacked. Throws once the steps so far
+  // have made the graph too large.
   Values Step(const Values& arguments);
-  // Each has a new first axis, along the steps. There must have been one.
+  // The stacked results, each with the steps as a new first axis. Requires at least one step.
   Values Stacks() const;
 
  private:

@@ -10,7 +10,7 @@
 
 namespace caffe::operators {
 
-// The values in one element type, which is their own if they share one.
+// Converts the values to a common element type. If they all have the same type, they keep it.
 inline Values InOneType(const Node& node, const Values& values) {
   const bool same = std::all_of(values.begin(), values.end(),
                                 [&](Value x) { return x.element() == values.front().element(); });
@@ -23,7 +23,8 @@ inline Shape CountableShape(const Shape& shape) {
   return shape;
 }
 
-// A view takes no memory, but its readers visit every element. So it is held to the size of a copy.
+// A view takes no memory, but its readers visit every element. So this throws if a copy of it would
+// exceed the memory limit.
 inline Value ExpandedTo(const Shape& shape, Value x) {
   DOPPIO_REQUIRE(static_cast<size_t>(shape.count()) <= MemoryLimit() / SizeOf(x.element()),
                  "out of memory: its result of {} is larger than the process may use.", shape);

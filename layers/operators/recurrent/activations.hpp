@@ -14,8 +14,8 @@ struct Activation {
   std::function<Value(Value)> apply;
 };
 
-// For each direction, as many as there are `defaults`, with their activation_alpha and
-// activation_beta.
+// The activations of each direction, with their activation_alpha and activation_beta. Each
+// direction has as many as there are `defaults`.
 std::vector<std::vector<Activation>> ActivationsOf(const Attributes& node, int directions,
                                                    const std::vector<std::string>& defaults);
 

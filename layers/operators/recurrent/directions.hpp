@@ -8,7 +8,7 @@
 
 namespace caffe::operators {
 
-// One direction's share of a node's inputs.
+// The part of a node's inputs that belongs to one direction.
 struct Direction {
   int index;
   bool backwards;
@@ -22,19 +22,20 @@ struct Direction {
   Value running;  // (T, N, 1) of bool: whether a sequence has that step. Undefined if all do.
 };
 
-// The last states, and as the one sequence h after each step: (T, N, H).
+// Returns the final states, and one sequence: h after each step, (T, N, H).
 using Cell = graph::ScanResults (*)(const Node&, const Direction&);
 
-// Checks the inputs, runs the cell in each direction, and gives Y and the last states.
+// Checks the inputs, runs the cell in each direction, and returns Y and the final states.
 Values LowerRecurrent(const Node& node, Cell cell, int gates, int state_count,
                       const std::vector<std::string>& default_activations);
 
-// x W^T + bias for all the steps, in one product: (T, N, G H). The bias may be undefined.
+// x W^T + bias for all the steps, in one matrix multiplication: (T, N, G H). The bias may be
+// undefined.
 Value ProjectInputs(const Direction& direction, Value bias);
 
-// Runs `step` from the states to the next ones, of which the first is h. It is given its slice of
-// `projected` as its first sequence, and `shared`. A sequence that has ended keeps its states, and
-// gives zeros.
+// Runs `step` at each time step. It maps the states, of which the first is h, to the next states.
+// It receives its slice of `projected` as its first sequence, and `shared`. A sequence that has
+// ended keeps its states, and outputs zeros.
 graph::ScanResults RunSteps(const Direction& direction, Value projected, const Values& shared,
                             FunctionRef<Values(const graph::ScanInputs&)> step);
 

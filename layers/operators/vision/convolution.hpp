@@ -4,9 +4,9 @@
 
 namespace caffe::operators {
 
-// What the attributes of a convolution come to, for an input and weights of given shapes.
+// A convolution's geometry, from its attributes and the shapes of its input and weights.
 struct Convolution {
-  // Throws if they do not fit each other.
+  // Throws if they are inconsistent.
   Convolution(const Node& node, const Shape& x, const Shape& weights);
 
   // x, with the zeros that the geometry does not add itself.

@@ -1,4 +1,5 @@
-// The two ends of a p-norm, between which the caller sums.
+// The two steps of a p-norm. The caller sums the results of the first, and passes the sum to the
+// second.
 #pragma once
 
 #include <cstdint>

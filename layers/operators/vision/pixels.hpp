@@ -6,8 +6,8 @@
 
 namespace caffe::operators {
 
-// `y`, which was computed in real numbers from `images`. If those are integers, it gets the nearest
-// values of their type.
+// Converts `y`, which was computed in floating point from `images`, back to their type by rounding,
+// if that is an integer type.
 inline Value AsPixelsOf(Value y, Value images) {
   return IsInteger(images.element())
              ? graph::Cast(graph::Transform(kernels::Unary::kRound, y), images.element())

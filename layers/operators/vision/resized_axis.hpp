@@ -1,4 +1,4 @@
-// What Resize does along one axis: where each output position lies, and how it is read.
+// What Resize does along one axis: where each output position lies, and how it is interpolated.
 #pragma once
 
 #include <cstdint>

@@ -12,11 +12,12 @@ namespace caffe::operators {
 using kernels::Window;
 using kernels::Windows;
 
-// The sizes of `shape`: (N, C, size...). Throws if it has none, or one that is too long.
+// The spatial sizes of `shape`, which is (N, C, size...). Throws if there are none, or one is too
+// large.
 Shape SpatialSize(const Shape& shape);
 
 std::string AutoPadOf(const Node& node);
-// The attribute kernel_shape, where there are no weights to tell it.
+// The attribute kernel_shape, for operators with no weights to infer it from.
 Shape PoolingKernel(const Node& node, int axes);
 
 // With the node's strides, dilations and pads as they are given, and no output size yet.
@@ -24,11 +25,12 @@ Windows GivenWindows(const Node& node, const Shape& input, const Shape& kernel);
 // The same, with the pads and the output size that auto_pad and ceil_mode lead to.
 Windows WindowsOf(const Node& node, const Shape& input, const Shape& kernel);
 
-// It has `pad_before` on both sides.
+// The result has `pad_before` on both sides.
 kernels::ConvolutionGeometry GeometryOf(const Windows& windows, int64_t groups);
 
-// Where ConvolutionGeometry cannot express the windows, moves the padding that only one side has
-// out of them and into their input. Gives where the former input then begins along every axis.
+// If ConvolutionGeometry cannot express the windows' asymmetric padding, moves the extra padding of
+// one side from the windows into their input. Returns the offset of the original input along each
+// axis of the padded one.
 Shape EvenOutPadding(Windows* windows);
 
 }  // namespace caffe::operators
