@@ -7,8 +7,8 @@ namespace caffe {
 
 class Device;
 
-// Where tensors get their memory. Any thread may call an allocator, and every tensor keeps its
-// own alive.
+// Provides the memory of tensors. Any thread may call an allocator, and every tensor keeps its
+// allocator alive.
 class Allocator {
  public:
   static constexpr size_t kAlignment = 64;
@@ -17,15 +17,15 @@ class Allocator {
   // Uninitialised memory, aligned to kAlignment. Throws Error when there is not enough.
   virtual void* Allocate(size_t bytes) = 0;
   virtual void Free(void* memory, size_t bytes) noexcept = 0;
-  // Whose memory it is: null for the host's.
+  // The device that the memory is on, or null for the host.
   virtual Device* device() const { return nullptr; }
 };
 
 // The process's heap: for weights, and whatever else outlives a step.
 const std::shared_ptr<Allocator>& HeapAllocator();
 
-// Throws if `bytes` and the tensors on the heap are together more than MemoryLimit(). The system
-// would grant the request all the same, and kill the process on first use.
+// Throws if `bytes` plus the tensors on the heap exceed MemoryLimit(). Without this check the
+// system would grant the allocation, and kill the process when the memory is first used.
 void RequireMemory(size_t bytes);
 
 }  // namespace caffe

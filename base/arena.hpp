@@ -9,14 +9,14 @@
 
 namespace caffe {
 
-// The memory of a running net. A request takes the smallest free range that holds it, and freed
-// ranges merge. Nothing goes back to the system until the arena dies, so once a step has run, the
-// same step makes no system call and faults in no page.
+// The memory pool of a running net. An allocation takes the smallest free range that fits, and
+// adjacent free ranges merge. No memory returns to the system until the arena is destroyed, so
+// repeating a step causes no system call and no page fault.
 class Arena : public Allocator {
  public:
   Arena() = default;
-  // Takes its regions from `source`, such as a GPU, and gives the empty ones back when that runs
-  // out.
+  // Allocates its regions from `source`, such as a GPU, and returns the empty regions when `source`
+  // runs out of memory.
   explicit Arena(std::shared_ptr<Allocator> source);
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
@@ -37,7 +37,7 @@ class Arena : public Allocator {
   };
 
   size_t Padded(size_t bytes) const { return (bytes / alignment_ + 1) * alignment_; }
-  // Adds a region with room for `bytes`, and returns its place in `free_`.
+  // Adds a region with room for `bytes`, and returns its position in `free_`.
   std::vector<Range>::iterator Grow(size_t bytes);
   Range MapRegion(size_t bytes) const;
   Range BorrowRegion(size_t bytes);

@@ -6,8 +6,8 @@
 
 namespace caffe {
 
-// A cast that is defined for every value. Into an integer type a fraction is dropped, a value
-// outside the range gives the nearest end of it, and NaN gives 0. Any value but 0 is true.
+// A cast that is defined for every value. A cast to an integer type drops the fraction, clamps to
+// the type's range, and turns NaN into 0. A cast to bool gives true for any value but 0.
 template <typename To, typename From>
 To ConvertElement(From value) {
   if constexpr (std::is_same_v<To, bool>) {

@@ -15,18 +15,18 @@ class Tensor;
 // on it is queued. A device lives until the process ends. Its functions throw Error.
 class Device {
  public:
-  // How a back end offers its devices.
+  // The interface through which a back end lists and opens its devices.
   class Driver {
    public:
     virtual ~Driver() = default;
-    // At least 1. Throws, with the cause, where there is none.
+    // Returns at least 1. Throws, with the cause, if there is no device.
     virtual int Count() = 0;
     virtual std::unique_ptr<Device> Open(int index) = 0;
   };
-  // Before the first use. The caller keeps the driver alive.
+  // Call this before using any device. The caller keeps the driver alive.
   static void SetDriver(Driver* driver);
 
-  // 0 where there is no GPU, no driver or no back end. Open says which.
+  // Returns 0 if there is no GPU, no driver or no back end. Open's error says which is missing.
   static int Count();
   static Device& Open(int index);
   // While this is false, every tensor is on the host.
@@ -38,33 +38,35 @@ class Device {
   virtual ~Device() = default;
 
   int index() const { return index_; }
-  // The model, its generation and its memory.
+  // The GPU's model, generation and memory size.
   virtual std::string Description() const = 0;
   virtual const std::shared_ptr<Allocator>& allocator() const = 0;
 
-  // Behind Tensor::CopyFrom, for tensors of one shape without quantisation, of which one or both
-  // are here. It waits only to copy to the host.
+  // Implements Tensor::CopyFrom for unquantised tensors of the same shape, at least one of which is
+  // on this device. Blocks only when copying to the host.
   virtual void Copy(const Tensor& from, const Tensor& to) = 0;
   virtual void Fill(const Tensor& to, double value) = 0;
-  // Queues a copy to the host. The function gives it, and waits for no later work.
+  // Queues a copy to the host. The returned function waits for that copy, but not for later work,
+  // and returns it.
   virtual std::function<Tensor()> Fetch(const Tensor& from) = 0;
-  // Returns when all the work is done. This and a copy to the host throw what the work found.
+  // Returns when all queued work is done. Errors found by the queued work are thrown here, or by a
+  // copy to the host.
   virtual void Wait() = 0;
 
-  // Calls `step`, which queues much the same work each time, and only through this library. The
-  // device may send that work as one graph.
+  // Calls `step`, which must queue nearly the same work each time, and only through this library.
+  // The device may launch that work as one CUDA graph.
   virtual void Repeat(const std::function<void()>& step) { step(); }
 
   // For code that calls CUDA itself: makes this the calling thread's device.
   virtual void Select() {}
-  // The same code's cublasHandle_t.
+  // The cublasHandle_t, for code that calls cuBLAS itself.
   virtual void* blas_handle() = 0;
 
  private:
   int index_;
 };
 
-// Where tensors that outlive a step get their memory: on `device`, or for null on the host.
+// The allocator for tensors that outlive a step: on `device`, or on the host if that is null.
 const std::shared_ptr<Allocator>& HeapOf(Device* device);
 
 }  // namespace caffe

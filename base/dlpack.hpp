@@ -11,8 +11,9 @@ namespace caffe {
 // Throws for a quantised tensor, as DLPack has no place for scales.
 DLManagedTensor* ToDLPack(const Tensor& tensor);
 
-// Takes `managed` over, and calls its deleter when the last handle on the memory has gone. Throws
-// for another device or element type, and `managed` is then still the caller's.
+// Takes ownership of `managed`, and calls its deleter when the last tensor on that memory is
+// destroyed. Throws for an unsupported device or element type, and the caller then still owns
+// `managed`.
 Tensor FromDLPack(DLManagedTensor* managed);
 
 }  // namespace caffe

@@ -24,13 +24,14 @@ class Error : public std::runtime_error {
   // The position, in its blob, of a label or an index that is out of range, or -1.
   int64_t element() const { return fields_->element; }
 
-  // Each of these returns a copy that says more.
+  // Each of these returns a copy of the error with more context.
   Error At(const std::string& outer_place) const;
-  // `description` is how messages name the layer. Where nets are nested, the outermost layer wins.
+  // `description` is how messages name the layer. Where nets are nested, the outermost layer is the
+  // one reported.
   Error InLayer(const std::string& name, const std::string& description) const;
   // For an error in reading the record itself.
   Error InRecord(const std::string& record) const;
-  // For an error that a layer found in a value that the record gave.
+  // For an error that a layer found in a value that came from the record.
   Error CausedByRecord(const std::string& record) const;
   Error OfElement(int64_t position) const;
   Error WithAdvice(const std::string& sentence) const;

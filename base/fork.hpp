@@ -1,6 +1,6 @@
-// What makes fork() safe. A child has only the thread that forked, so it would wait for ever for
-// a lock that another thread held, or for that thread itself. The pools of compute threads,
-// Doppio's and OpenMP's, are ended before each fork, and parent and child each start their own.
+// Support for fork(). A child process has only the thread that forked, so it would deadlock on a
+// lock that another thread held, or when waiting for that thread. The compute thread pools,
+// Doppio's and OpenMP's, are shut down before each fork, and parent and child each start new ones.
 #pragma once
 
 #include <functional>
@@ -8,8 +8,9 @@
 
 namespace caffe {
 
-// While one lives, a fork() on another thread waits. For work that takes locks which a child may
-// need, in libraries too. That work must not wait for a thread that may fork. They nest.
+// While a ForkDelay exists, a fork() on another thread waits. Use it around work that takes locks
+// which a child may need, including locks inside libraries. That work must not wait for a thread
+// that may fork. ForkDelays may be nested.
 class ForkDelay {
  public:
   ForkDelay();
@@ -18,7 +19,7 @@ class ForkDelay {
   ~ForkDelay();
 };
 
-// While one lives, its thread's earlier ForkDelays do not count.
+// While a ForkWindow exists, the earlier ForkDelays of its thread do not block a fork().
 class ForkWindow {
  public:
   ForkWindow();
@@ -30,8 +31,8 @@ class ForkWindow {
   int delays_;
 };
 
-// While one lives, each forked child starts by calling `action`, which makes and destroys no
-// AfterFork.
+// While an AfterFork exists, each forked child starts by calling `action`, which must not create or
+// destroy an AfterFork.
 class AfterFork {
  public:
   explicit AfterFork(std::function<void()> action);
@@ -43,7 +44,8 @@ class AfterFork {
   std::function<void()> action_;
 };
 
-// Makes a new object in the place of one that belongs to the parent, which is not destroyed.
+// In a child process, constructs a new object over one inherited from the parent, without running
+// the old object's destructor.
 template <typename T>
 void ResetAfterFork(T* object) {
   new (object) T();

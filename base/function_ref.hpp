@@ -7,7 +7,7 @@ namespace caffe {
 template <typename Signature>
 class FunctionRef;
 
-// A callable passed by reference, with no allocation. It must not outlive the callable.
+// A non-owning reference to a callable, which allocates nothing and must not outlive the callable.
 template <typename Result, typename... Args>
 class FunctionRef<Result(Args...)> {
  public:

@@ -1,5 +1,5 @@
-// The orders in which other libraries store images. Here a batch of images always has the shape
-// (N, C, H, W); these functions give and take the array that another library sees.
+// The memory formats in which other libraries store images. In Doppio a batch of images always has
+// the shape (N, C, H, W); these functions convert to and from the array that another library uses.
 #pragma once
 
 #include <cstdint>
@@ -17,12 +17,14 @@ enum class ImageFormat {
 // The shape under which `format` stores images of the shape (N, C, ...). Its count() includes the
 // padding.
 Shape StoredShape(const Shape& images, ImageFormat format);
-// The memory that they take there.
+// The size in bytes of `images` when stored in `format`.
 size_t StoredBytes(const Tensor& images, ImageFormat format);
 
-// A plain tensor of the stored shape. It is a view where the images already lie that way.
+// A row-major tensor of the stored shape. The result is a view if the images are already stored in
+// that order.
 Tensor ToFormat(const Tensor& images, ImageFormat format);
-// The reverse, which is a view except from NC4HW4. `channels` is C; -1 takes all that are stored.
+// The inverse of ToFormat. The result is a view, except from NC4HW4. `channels` is C, or -1 for all
+// the stored channels.
 Tensor FromFormat(const Tensor& stored, ImageFormat format, int64_t channels = -1);
 
 }  // namespace caffe

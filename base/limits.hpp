@@ -1,5 +1,5 @@
-// The most that files and nets may ask for. All are well above real use; docs/limits.md explains
-// them. A shape has at most kMaxBlobAxes axes (base/shape.hpp).
+// Size limits for files and nets. All are well above real use; docs/limits.md explains them. A
+// shape has at most kMaxBlobAxes axes (base/shape.hpp).
 #pragma once
 
 #include <cstddef>
@@ -10,12 +10,12 @@ namespace caffe {
 
 // In bytes. Other files are limited only by memory.
 constexpr size_t kLargestTextFile = (size_t{2} << 30) - 1;
-// From a pipe or a device, which tells no size and may never end.
+// Bytes read from a pipe or a device, which has no known size and may never end.
 constexpr size_t kLongestStream = size_t{1} << 30;
-// Unpacked bytes for each byte of a compressed file of arrays. Deflate reaches half of it.
+// The largest compression ratio of a file of arrays. Deflate can reach only half of this.
 constexpr size_t kMostExpansion = 2048;
 
-// Of a prototxt's blocks, a binary file's messages, and HDF5's groups.
+// The nesting depth of a prototxt's blocks, a binary file's messages, and HDF5's groups.
 constexpr int kDeepestNesting = 100;
 // Pairs of braces in a prototxt.
 constexpr size_t kMostBlocks = 1000000;
@@ -25,21 +25,21 @@ constexpr size_t kMostBlobsOfALayer = 1024;
 // In bytes: room for some 100,000 arrays. Parsing takes many times its size in memory.
 constexpr size_t kLongestSafetensorsHeader = size_t{16} << 20;
 
-// Of a blob. It leaves room in 64 bits for sizes in bytes, and for counts of work.
+// Elements in one blob. The limit leaves room in 64 bits for byte sizes and operation counts.
 constexpr int64_t kMostElements = int64_t{1} << 53;
-// Of an image.
+// Pixels in one image.
 constexpr int64_t kMostPixels = int64_t{1} << 30;
 
-// The bytes that the process may use: the least of the machine's memory, its container's, and
-// DOPPIO_MEMORY_LIMIT. RequireMemory and the allocators hold to it.
+// The bytes that the process may use: the smallest of the machine's memory, the container's limit
+// and DOPPIO_MEMORY_LIMIT. RequireMemory and the allocators enforce it.
 size_t MemoryLimit();
-// Replaces that, for all threads.
+// Overrides MemoryLimit(), for all threads.
 void SetMemoryLimit(size_t bytes);
 
-// What the process's control groups allow it, or SIZE_MAX. /proc and /sys are under `root`.
+// The process's cgroup memory limit, or SIZE_MAX. /proc and /sys are looked up under `root`.
 size_t ContainerMemory(const std::string& root = "");
 
-// Throws if the `unpacked` bytes that a file of `packed` bytes claims are beyond kMostExpansion.
+// Throws if a file of `packed` bytes claims an `unpacked` size more than kMostExpansion times that.
 void RequirePlausibleExpansion(uint64_t unpacked, uint64_t packed);
 
 }  // namespace caffe

@@ -1,6 +1,6 @@
 #pragma once
 
-// Marks a function that a GPU's threads call too.
+// Marks a function that is compiled for both the host and the GPU.
 #ifdef __CUDACC__
 #define DOPPIO_PORTABLE __host__ __device__
 #else

@@ -1,4 +1,4 @@
-// What the system says of the processor.
+// Information about the CPU.
 #pragma once
 
 #include <string>
@@ -8,13 +8,13 @@ namespace caffe {
 // Such as "AMD EPYC 7763 64-Core Processor".
 std::string ProcessorName();
 
-// The cores in the affinity mask, or fewer where a container's CPU quota pays for fewer.
+// The cores in the affinity mask, or fewer where a container's CPU quota allows fewer.
 int UsableCores();
 
-// DOPPIO_ISA, which holds the vector kernels to a lesser instruction set; empty if it is unset.
+// The value of DOPPIO_ISA, which limits the instruction set of the vector kernels; empty if unset.
 std::string InstructionSetLimit();
-// Throws unless that is empty, "avx2" or "baseline". The kernels are chosen as the program loads,
-// when nothing may throw, so this is called before they are first used.
+// Throws unless DOPPIO_ISA is empty, "avx2" or "baseline". The kernels are chosen while the program
+// loads, when nothing may throw, so this check runs later, before their first use.
 void CheckInstructionSetLimit();
 
 }  // namespace caffe

@@ -5,11 +5,11 @@
 
 namespace caffe {
 
-// How integers stand for real numbers: real = scale * (integer - zero_point).
+// How quantised integers map to real numbers: real = scale * (integer - zero_point).
 struct Quantization {
   // One for the whole tensor, or one for each position along `axis`. Each is above 0.
   std::vector<float> scales;
-  // One for each scale. Where this is given empty, all are 0.
+  // One for each scale. An empty list means that all are 0.
   std::vector<int32_t> zero_points;
   int axis;
 };

@@ -10,13 +10,13 @@
 namespace caffe {
 
 // A stream of random numbers (SplitMix64). Its whole state is one word, and it skips ahead in
-// constant time, so any number of threads can fill a tensor with the same values. The same on
-// every platform, which the distributions of <random> are not.
+// constant time, so any number of threads can fill a tensor with the same values. Unlike the
+// distributions of <random>, it gives the same numbers on every platform.
 class Random {
  public:
   DOPPIO_PORTABLE explicit Random(uint64_t seed) : state_(seed) {}
 
-  // Random(state()) goes on from here.
+  // Random(state()) continues the stream from this point.
   uint64_t state() const { return state_; }
 
   DOPPIO_PORTABLE uint64_t Next() {
@@ -29,9 +29,10 @@ class Random {
 
   // This stream as it will be after `draws` calls of Next.
   DOPPIO_PORTABLE Random Skipped(uint64_t draws) const { return Random(state_ + draws * kStride); }
-  // An independent stream, for the price of one draw.
+  // Returns an independent stream. Uses one draw.
   Random Fork() { return Random(Next()); }
-  // The stream that Fork would give after `index` draws: one for each record, say.
+  // The stream that Fork would give after `index` draws, for example to have one stream for each
+  // record.
   Random ForkAt(uint64_t index) const { return Skipped(index).Fork(); }
 
   // In [0, 1). One draw.

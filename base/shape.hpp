@@ -58,7 +58,7 @@ class Shape {
   Shape With(int axis, int64_t size) const;
   // Without the leading sizes of 1, which old files pad weights with.
   Shape Trimmed() const;
-  // (everything before `axis`, `axis`, everything after it).
+  // A shape of three axes: (product of the sizes before `axis`, size of `axis`, product after it).
   Shape Around(int axis) const { return {count(0, axis), sizes_[axis], count(axis + 1)}; }
 
   // Throws if a size does not fit.
@@ -67,7 +67,7 @@ class Shape {
   std::string ToString() const;
 
  private:
-  // Shapes are copied all the time, so the entries past these are touched only when in use.
+  // Shapes are copied often, so entries beyond this many are copied only if the rank needs them.
   static constexpr int kUsualAxes = 4;
 
   int rank_ = 0;

@@ -11,7 +11,7 @@ template <int kExponentBits>
 class ShortFloat {
  public:
   ShortFloat() = default;
-  // The nearest number, and the even one on a tie. Too large a value gives infinity.
+  // Rounds to nearest, with ties to even. Overflow gives infinity.
   explicit ShortFloat(double value) {
     uint64_t wide = 0;
     std::memcpy(&wide, &value, sizeof(wide));
@@ -52,7 +52,7 @@ class ShortFloat {
     return value;
   }
 
-  // From the bits of a double with no sign.
+  // `wide` holds the bits of a double, with the sign bit cleared.
   static uint64_t RoundMagnitude(uint64_t wide) {
     const uint64_t one = 1;
     if (wide > 0x7FF * (one << 52)) {

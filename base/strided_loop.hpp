@@ -9,8 +9,8 @@
 
 namespace caffe {
 
-// Walks up to three tensors of one shape together, in the memory order of the first, as runs that
-// are as long as their strides allow.
+// Iterates over up to three tensors of one shape together, in the memory order of the first. The
+// body is called for runs of evenly spaced elements, as long as the strides allow.
 class StridedLoop {
  public:
   // One entry for each tensor, in elements.
@@ -27,11 +27,11 @@ class StridedLoop {
   // The axes that are left after merging, innermost first. There is at least one.
   int rank() const { return rank_; }
   const Axis& axis(int index) const { return axes_[index]; }
-  // The distance between neighbours within a run.
+  // Each tensor's stride within a run.
   const Offsets& steps() const { return axes_[0].strides; }
 
   void Run(Body body) const { RunRange(0, count_, body); }
-  // For bodies whose runs write to different places.
+  // Different runs must write to different elements.
   void RunInParallel(Body body) const;
 
  private:

@@ -13,19 +13,19 @@ namespace caffe {
 
 // An order of the axes in memory. A tensor's shape is always (N, C, ...), whatever its layout.
 enum class Layout {
-  kPlain,         // Row-major: Caffe's.
+  kPlain,         // Row-major and contiguous, as in Caffe. A "plain" tensor has this layout.
   kChannelsLast,  // Axis 1 moved innermost, as in NHWC.
 };
 
-// An array with a shape, strides and an element type. A Tensor is a handle: copies and views
-// share its memory, which lives until the last of them is gone, and `const` protects only the
-// handle. Operations throw Error on shapes or types that do not fit.
+// An array with a shape, strides and an element type. A Tensor is a handle: copies and views share
+// its memory, which is freed when the last of them is destroyed, and `const` protects only the
+// handle, not the elements. Operations throw Error on incompatible shapes or types.
 //
-// Its memory is on the host or on a GPU, as its allocator was. Copies go between the two, and those
-// that take no allocator end on the host.
+// The memory is on the host or on a GPU, depending on the allocator. Copies work between the two. A
+// function that returns a copy and takes no allocator returns it on the host.
 class Tensor {
  public:
-  // No tensor: `defined()` is false.
+  // An undefined tensor: `defined()` is false.
   Tensor() = default;
 
   static Tensor Empty(const Shape& shape, ElementType type, Layout layout = Layout::kPlain,
@@ -37,7 +37,7 @@ class Tensor {
   // The same for memory in either layout.
   static Tensor Borrow(void* memory, const Shape& shape, ElementType type, Layout layout,
                        std::shared_ptr<void> owner = nullptr);
-  // A copy of plain, little-endian elements from a file. They need not be aligned.
+  // Copies row-major, little-endian elements, as read from a file. They need not be aligned.
   static Tensor FromBytes(const void* bytes, const Shape& shape, ElementType type);
   // A copy of `values`.
   template <typename T>
@@ -56,22 +56,23 @@ class Tensor {
   int64_t size(int axis) const { return shape_[shape_.Axis(axis)]; }
   int64_t count() const { return shape_.count(); }
   size_t bytes() const { return count() * SizeOf(type_); }
-  // Of a batch of images, whatever its layout.
+  // The sizes of a batch of images, in any layout.
   int64_t batch() const { return size(0); }
   int64_t channels() const { return size(1); }
   int64_t height() const { return size(2); }
   int64_t width() const { return size(3); }
 
-  // Whether the elements lie in `layout` with no gaps. Both hold when, say, there is one channel.
+  // Whether the tensor is contiguous in `layout`. Both layouts can match, as with one channel.
   bool Is(Layout layout) const;
   // The layout that the strides are nearest to, kPlain on a tie.
   Layout layout() const;
   // The number of handles that keep the memory alive: 0 if it was borrowed with no owner.
   int64_t use_count() const { return owner_.use_count(); }
-  // Whether this is the only handle on memory that Empty allocated, so that nobody sees a write.
+  // Whether this is the only handle on memory that Empty allocated, so that writing in place
+  // affects no other tensor.
   bool unique() const { return allocated_ && use_count() == 1; }
 
-  // The first element, of a tensor on the host. T must be the element type.
+  // A pointer to the first element. The tensor must be on the host, and T its element type.
   template <typename T>
   T* data() const {
     return data_on<T>(nullptr);
@@ -95,7 +96,8 @@ class Tensor {
   // Needs a plain tensor, unless the shape stays the same.
   Tensor Reshape(const Shape& shape) const;
   Tensor Slice(int axis, int64_t start, int64_t length) const;
-  // `count` positions along `axis`, `step` apart, from `first`. The step may be negative.
+  // A strided slice: `count` positions along `axis`, starting at `first`, `step` apart. The step
+  // may be negative.
   Tensor Every(int axis, int64_t first, int64_t step, int64_t count) const;
   // Axis i of the view is axis order[i] of this tensor.
   Tensor Permute(const Shape& order) const;
@@ -103,20 +105,20 @@ class Tensor {
   Tensor Transposed() const { return SwapAxes(-2, -1); }
   // Repeats axes of size 1, and adds axes in front, as NumPy does.
   Tensor Broadcast(const Shape& shape) const;
-  // The same first element under any other shape and strides, which the caller vouches for.
+  // A view from the same first element with any shape and strides. Bounds are not checked.
   Tensor Strided(const Shape& shape, const Shape& strides) const;
-  // For borrowed memory that the caller knows to be on `device`.
+  // Marks borrowed memory as being on `device`. The caller must know that it is.
   Tensor BorrowedFrom(Device* device) const;
 
-  // Copies, between any layouts and element types. A floating type gets the nearest number, and
-  // from a quantised tensor the real values. An integer type gets the stored value without its
-  // fraction, or the nearest end of its range. A quantised tensor quantises what it is given.
+  // Copying works between any layouts and element types. A floating-point destination gets the
+  // nearest number, and dequantises a quantised source. An integer destination gets the stored
+  // value, truncated and clamped to its range. A quantised destination quantises the values.
 
   void CopyFrom(const Tensor& source) const;
   void Fill(double value) const;
   Tensor Clone(Layout layout = Layout::kPlain,
                const std::shared_ptr<Allocator>& allocator = HeapAllocator()) const;
-  // This tensor if it is plain, of `type` and on the host, else a copy that is.
+  // A plain host tensor of `type`: this tensor if it already is one, or else a copy.
   Tensor To(ElementType type) const;
   // The elements in row-major order.
   template <typename T>
@@ -125,17 +127,17 @@ class Tensor {
     Over(values).Reshape(shape_).CopyFrom(*this);
     return values;
   }
-  // The only element.
+  // The value of a tensor that has exactly one element.
   double Item() const;
 
   // Quantisation, of int8, uint8 or int32. Views and clones keep it.
 
-  // Null if the elements stand for themselves. Otherwise it has a zero point for each scale.
+  // Null if the tensor is not quantised. Otherwise the result has a zero point for each scale.
   const Quantization* quantization() const { return quantization_.get(); }
-  // Views of the same integers, with another meaning.
+  // Views of the same integers, with other quantisation parameters or with none.
   Tensor WithQuantization(Quantization quantization) const;
   Tensor WithoutQuantization() const;
-  // The integers that stand for the nearest values, the even one on a tie.
+  // A quantised copy. Rounds to nearest, with ties to even.
   Tensor Quantize(ElementType type, Quantization quantization) const;
   // The real values, plain and in float32.
   Tensor Dequantize() const;
@@ -146,7 +148,7 @@ class Tensor {
     return Borrow(values.data(), {static_cast<int64_t>(values.size())}, ElementTypeOf<T>());
   }
   void Require(ElementType type, const Device* device) const;
-  // The axis that several scales run along, or -1. The next two carry those scales into a view.
+  // The axis of per-channel scales, or -1. The next two functions adapt those scales to a view.
   int scaled_axis() const;
   Tensor WithScaledAxis(int axis) const;
   Tensor WithScalesAt(int64_t first, int64_t step) const;
@@ -162,8 +164,8 @@ class Tensor {
   Shape strides_;
 };
 
-// The scale that spreads `values` over int8, from -127 to 127 with the zero point 0, or over uint8,
-// with a zero point. With an axis, one for each position along it.
+// Chooses the quantisation that covers the range of `values`: symmetric for int8 (-127 to 127, zero
+// point 0), and with a zero point for uint8. With an axis, each position along it gets a scale.
 Quantization FitQuantization(const Tensor& values, ElementType type);
 Quantization FitQuantization(const Tensor& values, ElementType type, int axis);
 

@@ -1,4 +1,4 @@
-// Pieces of messages for people.
+// Formatting for error messages and logs.
 #pragma once
 
 #include <cstddef>
@@ -13,15 +13,15 @@ std::string ByteSize(size_t bytes);
 // "1 layer", "3 layers".
 std::string Counted(size_t count, const std::string& noun);
 
-// For a name from a file, on its way to a terminal or a log: control codes, which could move the
-// cursor or forge a line, become "\x1B" and the like. Those in `spared` stay.
+// Escapes text from a file before it is printed or logged. Control codes, which could move the
+// cursor or forge a log line, become "\x1B" and the like, except for those in `spared`.
 std::string ForTerminal(const std::string& text, const std::string& spared = "");
 
-// How near a candidate must be. Case and underscores never count.
+// How similar a candidate must be to be suggested. Case and underscores are ignored.
 enum class Likeness {
   kSimilar,
-  // One letter added, dropped or changed, or two swapped. For the names of fields and layers:
-  // Caffe's forks have many that resemble its own and mean something else, as ReLU6 does.
+  // One letter added, dropped or changed, or two swapped. Used for the names of fields and layers:
+  // Caffe's forks have many names that resemble Caffe's but mean something else, such as ReLU6.
   kOneSlip,
 };
 

@@ -7,14 +7,14 @@
 
 namespace caffe {
 
-// The threads that help one thread compute. They spin for a moment between jobs, and then sleep.
+// The worker threads of one calling thread. Between jobs they spin briefly, and then sleep.
 //
-// Each share of a job is offered to the same thread every time, which so finds its data in its own
-// cache. A share that has not been started is taken by whichever thread is free. So a thread that
-// the system has set aside for another program holds nobody up, unless it is amid a share.
+// Each share of a job is offered to the same worker every time, so that its data stays in that
+// worker's cache. Any free thread may steal a share that has not been started. A worker that the
+// system has descheduled therefore delays the job only if it is in the middle of a share.
 class ThreadPool {
  public:
-  // It ends with that thread, and before that thread forks.
+  // The calling thread's pool. Its workers stop when that thread exits, and before it forks.
   static ThreadPool& OfThisThread();
 
   ThreadPool();
@@ -22,8 +22,8 @@ class ThreadPool {
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
-  // Calls share(i) for each i below `count`, on up to that many threads, this one among them.
-  // `share` does not throw, and does not use this pool.
+  // Calls share(i) for each i below `count`, on up to that many threads, including the caller.
+  // `share` must not throw, and must not use this pool.
   void Run(int count, FunctionRef<void(int)> share);
 
  private:

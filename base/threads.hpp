@@ -1,4 +1,4 @@
-// Loops that several threads share.
+// Parallel loops.
 #pragma once
 
 #include <cstdint>
@@ -7,13 +7,14 @@
 
 namespace caffe {
 
-// How many threads compute: OMP_NUM_THREADS if set, else the cores that the affinity mask and the
-// container's CPU quota allow. It is 1 inside a parallel loop, and in a program's own OpenMP team.
+// The number of compute threads: OMP_NUM_THREADS if set, else the cores that the affinity mask and
+// the container's CPU quota allow. The count is 1 inside a parallel loop, and in a program's own
+// OpenMP team.
 int ThreadCount();
 void SetThreadCount(int count);
 
-// While one lives, the parallel loops of the thread that made it run on that thread alone. For
-// threads that work beside the pool, such as those that load data.
+// While a SerialScope exists, parallel loops started by its thread run on that thread alone. Meant
+// for threads that run alongside the compute pool, such as data loaders.
 class SerialScope {
  public:
   SerialScope();
@@ -28,9 +29,9 @@ class SerialScope {
 // How many threads are worth waking for `items` items of about `cost` simple operations each.
 int PartCount(int64_t items, int64_t cost);
 
-// Calls body(part, begin, end) on `parts` even ranges of [0, items), at once. The ranges depend
-// only on the arguments, so sums over them repeat bit for bit. Passes on what a body throws.
-// A thread may take several parts, so no part may wait for another.
+// Splits [0, items) evenly into `parts` ranges, and calls body(part, begin, end) on them in
+// parallel. The ranges depend only on the arguments, so sums over them are bitwise reproducible.
+// Rethrows what a body throws. One thread may run several parts, so no part may wait for another.
 void ParallelParts(int parts, int64_t items, FunctionRef<void(int, int64_t, int64_t)> body);
 
 // Calls body(begin, end) on PartCount(items, cost) ranges.

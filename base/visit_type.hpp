@@ -1,4 +1,4 @@
-// From an element type known at run time to a C++ type:
+// Dispatch from a run-time element type to a C++ type:
 //   VisitReal(x.type(), [&](auto zero) { using T = decltype(zero); ... });
 #pragma once
 

@@ -20,19 +20,19 @@ namespace builder {
 
 class Graph;
 
-// One layer of a graph. builder/nodes.hpp makes them.
+// One layer of a graph. The functions and classes of builder/nodes.hpp create nodes.
 struct Node {
   enum class Flow {
     kOnward,   // The next node reads this one's first top.
-    kInPlace,  // The same, but unless it is named it writes over its bottom, where that is safe.
-    kAside,    // The next node reads what this one read, as after a loss.
+    kInPlace,  // The same, but an unnamed node runs in place where that is safe.
+    kAside,    // The next node reads this one's input, as after a loss.
     kJump,     // No layer: the next node reads the blob `also_reads[0]`.
   };
 
-  // A name, bottoms and tops that it lacks come from its place in the graph.
+  // A missing name, bottoms and tops are derived from the node's position in the graph.
   LayerParameter param;
   Flow flow = Flow::kOnward;
-  // If there are any, each starts from the blob before this node, and their ends are its bottoms.
+  // Each branch starts from the blob before this node, and the branches' outputs are its bottoms.
   std::vector<Graph> branches;
   // The names of further bottoms.
   std::vector<std::string> also_reads;
@@ -40,14 +40,15 @@ struct Node {
   std::map<int, WeightSource> weights;
 };
 
-// Where a net should run. Without such a device it runs on the CPU.
+// The preferred device of a net. If it is not available, the net runs on the CPU.
 struct DeviceHint {
   Caffe::Brew mode;
 };
 inline DeviceHint Prefer(Caffe::Brew mode) { return {mode}; }
 
-// A chain of nodes, each reading the blob before it. It is a value: one that does not start with an
-// input is a sub-graph, which can be appended to others, or be a branch, any number of times.
+// A chain of nodes, each reading the output of the previous one. A Graph is a copyable value. One
+// that does not start with an input is a sub-graph, which can be appended to other graphs, or used
+// as a branch, any number of times.
 class Graph {
  public:
   Graph() = default;
@@ -59,14 +60,14 @@ class Graph {
 
   const std::vector<Node>& nodes() const { return nodes_; }
 
-  // These throw where the graph cannot be wired, a layer refuses its options or its bottoms, or an
-  // array does not fit its layer.
+  // These throw if the layers cannot be connected, a layer rejects its options or its bottoms, or a
+  // weight array does not fit its layer.
 
-  // The layers, without the weights from files and tensors: what a prototxt would hold. It checks
-  // only the wiring.
+  // The definition as a prototxt would hold it, without the weights from files and tensors. Checks
+  // only the connections between layers.
   NetParameter Definition() const;
-  // With those weights, for a solver, a file or an exporter. Where a layer has only some of its
-  // weights given, the others are drawn from their fillers now.
+  // The definition with those weights, for a solver, a file or an exporter. If only some of a
+  // layer's weights are given, the others are initialised from their fillers now.
   NetParameter ToProto() const;
   // Dtype is float or double.
   template <typename Dtype = float>

@@ -1,4 +1,4 @@
-// From a graph to the list of layers that it stands for.
+// Converts a builder Graph to a net definition.
 #pragma once
 
 #include <vector>
@@ -19,7 +19,7 @@ struct Lowered {
   std::vector<GivenWeight> weights;
 };
 
-// Names and wires the layers, and writes their fillers into them. It reads no file.
+// Names and connects the layers, and sets their fillers. Reads no file.
 Lowered Lower(const Graph& graph);
 
 }  // namespace caffe::builder

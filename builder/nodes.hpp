@@ -11,14 +11,14 @@
 namespace caffe {
 namespace builder {
 
-// Merges the fields that `prototxt` sets into `param`. Repeated ones are added to.
+// Merges the fields that `prototxt` sets into `param`. Repeated fields are appended to.
 void MergeOptions(const std::string& prototxt, LayerParameter* param);
 
-// The settings that every node has. Each gives a changed copy, of the node's own class.
+// The settings that every node has. Each method returns a modified copy, of the node's own class.
 template <typename Self>
 class NodeOf : public Node {
  public:
-  // The name of the layer and of its top. Without one they are "relu1", "relu2" and so on.
+  // Names the layer and its top. The default names are "relu1", "relu2" and so on.
   Self Named(const std::string& name) const {
     Self node = self();
     node.param.set_name(name);
@@ -30,13 +30,13 @@ class NodeOf : public Node {
     node.also_reads.push_back(blob);
     return node;
   }
-  // Any other fields of its LayerParameter, such as "param { lr_mult: 2 }".
+  // Sets any other fields of the LayerParameter, such as "param { lr_mult: 2 }".
   Self Options(const std::string& prototxt) const {
     Self node = self();
     MergeOptions(prototxt, &node.param);
     return node;
   }
-  // Leaves it out of the other phase's net.
+  // Includes the layer only in nets of this phase.
   Self OnlyIn(Phase phase) const {
     Self node = self();
     node.param.add_include()->set_phase(phase);
@@ -53,17 +53,17 @@ class NodeOf : public Node {
   const Self& self() const { return static_cast<const Self&>(*this); }
 };
 
-// Any layer, built in or a program's own.
+// A layer of any type, built in or user-defined.
 class AnyLayer : public NodeOf<AnyLayer> {
  public:
   explicit AnyLayer(const LayerParameter& definition) { param = definition; }
   // AnyLayer("Power", "power_param { scale: 2 }").
   explicit AnyLayer(const std::string& type, const std::string& options = "");
-  // Takes the ends of the branches as its bottoms.
+  // Takes the outputs of the `sources` branches as its bottoms.
   AnyLayer Of(const std::vector<Graph>& sources) const;
 };
 
-// Sizes over an image: one for both axes, or {height, width}.
+// A spatial size: one number for both axes, or {height, width}.
 struct Size2d {
   Size2d(int both) : height(both), width(both) {}  // NOLINT(google-explicit-constructor)
   Size2d(int height, int width) : height(height), width(width) {}
@@ -101,15 +101,16 @@ Pooling AveragePool(Size2d kernel, Size2d stride);
 AnyLayer GlobalMaxPool();
 AnyLayer GlobalAveragePool();
 
-// Sources. An input with no name is "data".
+// Inputs. The default name is "data".
 
 AnyLayer Input(const Shape& shape);
 AnyLayer Input(const std::string& name, const Shape& shape);
 AnyLayer Input(const std::string& name, const Shape& shape, ElementType type);
-// Goes on from an earlier blob.
+// Continues the chain from an earlier blob.
 Node From(const std::string& blob);
 
-// These run in place unless they are named, so "conv1" then shows its value after them.
+// These run in place unless they are named, so the previous blob, such as "conv1", then holds their
+// output.
 
 AnyLayer Relu(float negative_slope = 0);
 AnyLayer PRelu();
@@ -117,7 +118,8 @@ AnyLayer Elu(float alpha = 1);
 AnyLayer Sigmoid();
 AnyLayer Tanh();
 AnyLayer Dropout(float ratio = 0.5F);
-// As in Caffe it only normalises. Scale() after it learns a factor and a shift for each channel.
+// As in Caffe, BatchNorm only normalises. Follow it with Scale() to learn a scale and a shift for
+// each channel.
 AnyLayer BatchNorm(float epsilon = 1e-5F);
 AnyLayer Scale();
 
@@ -125,11 +127,12 @@ AnyLayer Lrn(int size, float alpha, float beta);
 AnyLayer Softmax(int axis = 1);
 AnyLayer Embed(int vocabulary, int outputs);
 AnyLayer Flatten(int axis = 1);
-// A size of 0 is the bottom's, and one of -1 is worked out.
+// A size of 0 copies the bottom's size, and a size of -1 is inferred.
 AnyLayer Reshape(const Shape& shape);
 AnyLayer Expand(const Shape& shape);
 
-// Joins. Each branch starts from the blob before the join; Identity() is that blob itself.
+// Layers that merge branches. Each branch starts from the blob before the merge; Identity() is that
+// blob itself, as in a skip connection.
 
 inline Graph Identity() { return {}; }
 AnyLayer Concat(const std::vector<Graph>& branches, int axis = 1);
@@ -152,7 +155,7 @@ AnyLayer Max(const Graph& first, const Graph& second, const More&... more) {
   return Eltwise(EltwiseParameter::MAX, {first, second, Graph(more)...});
 }
 
-// These compare the blob before them with a named one. The chain goes on from the former.
+// These compare the previous blob with a named one. The chain continues from the previous blob.
 
 AnyLayer SoftmaxLoss(const std::string& labels);
 AnyLayer EuclideanLoss(const std::string& targets);

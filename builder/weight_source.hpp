@@ -9,7 +9,7 @@
 namespace caffe {
 namespace builder {
 
-// A file if it has a path, else the values if they are defined, else the filler.
+// The file at `path` if that is set, else `values` if they are defined, else `filler`.
 struct WeightSource {
   std::string path;
   Tensor values;
@@ -18,7 +18,7 @@ struct WeightSource {
   bool is_filler() const { return path.empty() && !values.defined(); }
 };
 
-// An array in Caffe's shape, of any element type and order. It is read when the net is made.
+// A .npy array in Caffe's shape, of any element type and order. It is read when the net is built.
 WeightSource Npy(const std::string& path);
 // A copy of `values`.
 WeightSource Values(const Tensor& values);

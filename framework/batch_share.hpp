@@ -1,16 +1,16 @@
-// What layers offer to solvers that train together. A layer declares each by inheriting it.
+// Interfaces for data-parallel training. A layer supports one by inheriting from it.
 #pragma once
 
 #include <cstdint>
 
 namespace caffe {
 
-// A source that can read its part of each batch of a larger run.
+// A data layer that can read one rank's shard of each global batch.
 class SharesBatches {
  public:
   virtual ~SharesBatches() = default;
-  // Before the first Forward. Each batch is then part `rank` of the batch that the layer would give
-  // with `ranks` times its batch size.
+  // Call before the first Forward. Each batch is then shard number `rank` of the batch that the
+  // layer would give with `ranks` times its batch size.
   virtual void TakeShare(int rank, int ranks) = 0;
 };
 
@@ -18,7 +18,7 @@ class SharesBatches {
 class SkipsBatches {
  public:
   virtual ~SkipsBatches() = default;
-  // Moves on as that many forward passes would, without their work.
+  // Advances the layer's state as `count` forward passes would, without computing them.
   virtual void SkipBatches(int64_t count) = 0;
 };
 

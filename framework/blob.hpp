@@ -12,15 +12,15 @@ namespace caffe {
 class BlobProto;
 class BlobShape;
 
-// How much of a blob a net knows from the shapes of its inputs, before it runs.
+// What a net can infer about a blob from the shapes of the net's inputs, before it runs.
 enum class ShapeKnowledge {
-  kNothing,  // Its shape depends on data. It has that of the last pass, or none.
+  kNothing,  // The shape depends on data. The blob has the shape of the last pass, or none.
   kShape,
-  kData,  // Its few elements too, as for the sizes of another blob. Reshape sets them.
+  kData,  // The shape and the few elements, such as another blob's sizes. Reshape sets them.
 };
 
-// A value and its gradient, `data` and `diff`, under one shape. Neither takes memory until it is
-// used. Dtype is float, double, int or unsigned. A blob that was never given a shape has no axes
+// A value and its gradient, `data` and `diff`, with the same shape. Neither takes memory until it
+// is used. Dtype is float, double, int or unsigned. A blob that was never given a shape has no axes
 // and no elements; one reshaped to no axes is a scalar.
 template <typename Dtype>
 class Blob {
@@ -31,12 +31,12 @@ class Blob {
   Blob(const Blob&) = delete;
   Blob& operator=(const Blob&) = delete;
 
-  // Shapes. Growing past every earlier size starts from zeros, in new memory that is shared with
+  // Shapes. Growing beyond every earlier size allocates new, zero-filled memory that is shared with
   // no other blob; any other change keeps the memory and its elements.
 
   const Shape& dims() const { return dims_; }
   void Resize(const Shape& dims);
-  // Resize makes it kShape.
+  // Resize resets this to kShape.
   ShapeKnowledge shape_knowledge() const { return shape_knowledge_; }
   void set_shape_knowledge(ShapeKnowledge foreseen) { shape_knowledge_ = foreseen; }
 
@@ -69,38 +69,40 @@ class Blob {
   int height() const { return LegacyShape(2); }
   int width() const { return LegacyShape(3); }
 
-  // Tensors, which copy nothing. They have any layout, are on the host or on a GPU, and are written
-  // to only where they say so.
+  // Tensor access, which copies nothing. The tensors may have any layout, and be on the host or on
+  // a GPU. Write only to those that the mutable_ functions return.
 
   Tensor data_tensor() const { return data_->Get(dims_, ElementTypeOf<Dtype>()); }
   Tensor diff_tensor() const { return diff_->Get(dims_, ElementTypeOf<Dtype>()); }
-  // Plain, and for writing to before the blob is next used: on the host, or by a kernel on
-  // `device`.
+  // A row-major tensor to write to: on the host, or by a kernel on `device`. Finish writing before
+  // the blob is next used.
   Tensor mutable_data_tensor() { return mutable_data_tensor(nullptr); }
   Tensor mutable_data_tensor(Device* device) {
     return data_->GetForUpdate(dims_, ElementTypeOf<Dtype>(), device);
   }
   Tensor mutable_diff_tensor() { return diff_->GetForUpdate(dims_, ElementTypeOf<Dtype>()); }
-  // The tensor has this blob's number of elements; another shape is read in row-major order.
+  // The tensor must have as many elements as the blob. If its shape differs, it is read in
+  // row-major order.
   void set_data(Tensor value);
   void set_diff(Tensor value) { diff_->Set(Fitted(std::move(value))); }
   void add_diff(const Context& context, Tensor term) {
     diff_->Add(context, Fitted(std::move(term)));
   }
 
-  // Keeps the data on `device`, or for null on the host, where kernels would copy it at every call.
-  // Data that was handed out, or that has another type than Dtype, stays where it is.
+  // Moves the data to `device`, or to the host if that is null, so that kernels need not copy it at
+  // every call. Data that is exposed through a pointer, or whose type is not Dtype, is not moved.
   void MoveDataTo(Device* device) const;
 
-  // The data may be of another type than Dtype, as an Input layer's `dtype` asks. set_data then
-  // keeps that type, and tensor() reads it exactly. All other readers see it converted to Dtype.
+  // The data may have a type other than Dtype, such as an Input layer's `dtype`. set_data then
+  // keeps that type, and tensor() returns it unconverted. All other readers see it converted to
+  // Dtype.
 
   ElementType type() const { return type_; }
   void set_type(ElementType type) { type_ = type; }
   Tensor tensor() const;
 
-  // Pointers to the elements in row-major order. They stay live, which costs the blob a copy
-  // wherever a layer would rather have had another layout: see SyncedMemory.
+  // Pointers to the elements in row-major order. A pointer stays valid and shows later values, so
+  // once one is taken, a layer that prefers another layout has to copy the blob: see SyncedMemory.
 
   const Dtype* cpu_data() const { return static_cast<const Dtype*>(data_->cpu_data()); }
   const Dtype* cpu_diff() const { return static_cast<const Dtype*>(diff_->cpu_data()); }
@@ -117,7 +119,7 @@ class Blob {
   void set_gpu_data(Dtype* data);
   const int* gpu_shape() const;
 
-  // Single elements, which hand nothing out.
+  // Read single elements, without the cost of exposing a pointer.
   Dtype data_at(int n, int c, int h, int w) const { return ElementAt(*data_, offset(n, c, h, w)); }
   Dtype diff_at(int n, int c, int h, int w) const { return ElementAt(*diff_, offset(n, c, h, w)); }
   Dtype data_at(const vector<int>& index) const { return ElementAt(*data_, offset(index)); }
@@ -125,11 +127,11 @@ class Blob {
 
   const shared_ptr<SyncedMemory>& data() const { return data_; }
   const shared_ptr<SyncedMemory>& diff() const { return diff_; }
-  // From now on both blobs see each other's writes. They have the same number of elements.
+  // Afterwards both blobs see each other's writes. They must have the same number of elements.
   void ShareData(const Blob& other);
   void ShareDiff(const Blob& other);
 
-  // Copies the data, or else the diff. Without `reshape` the shapes must be equal.
+  // Copies the data, or the diff if `copy_diff`. Without `reshape` the shapes must be equal.
   void CopyFrom(const Blob& source, bool copy_diff = false, bool reshape = false);
   void FromProto(const BlobProto& proto, bool reshape = true);
   void ToProto(BlobProto* proto, bool write_diff = false) const;
@@ -147,7 +149,7 @@ class Blob {
   Tensor Fitted(Tensor value, ElementType type = ElementTypeOf<Dtype>()) const;
   Dtype ElementAt(SyncedMemory& memory, int64_t position) const;
   void Reserve(int64_t count);
-  // Before memory of exactly count() elements is handed in.
+  // Called before the blob adopts external memory of exactly count() elements.
   void ReserveExactly();
   // The elements of `memory`, on one axis, in no particular order.
   Tensor Elements(SyncedMemory& memory) const;

@@ -14,13 +14,15 @@ struct cublasContext;  // NOLINT(readability-identifier-naming): what cublasHand
 
 namespace caffe {
 
-// The names in Caffe's signatures. Programs spell out boost::shared_ptr, so it has to be that one.
+// The types in Caffe's signatures. Existing programs name boost::shared_ptr, so shared_ptr must be
+// Boost's.
 using boost::shared_ptr;
 using std::map;
 using std::string;
 using std::vector;
 
-// What layers run with. A net owns one; layers and fillers outside a net use their thread's.
+// The kernel context and random stream that layers run with. Each net owns one; layers and fillers
+// outside a net use their thread's.
 struct Runtime {
   Context context;
   Random random;
@@ -31,7 +33,7 @@ class Caffe {
  public:
   enum Brew { CPU, GPU };
 
-  // A Mersenne twister, which is what Caffe draws from: see framework/rng.hpp.
+  // A Mersenne twister, the generator that Caffe uses: see framework/rng.hpp.
   class RNG {
    public:
     // Seeded by the system.
@@ -45,8 +47,8 @@ class Caffe {
     shared_ptr<void> generator_;
   };
 
-  // While one lives, the thread is in GPU mode on `gpu`, unless that is null. Code written for
-  // Caffe then finds the GPU of the net that calls it.
+  // While a GpuScope exists, the thread is in GPU mode on `gpu`, unless that is null. Layers
+  // written for Caffe then see the GPU of the net that calls them.
   class GpuScope {
    public:
     explicit GpuScope(Device* gpu);
@@ -64,37 +66,39 @@ class Caffe {
   static Caffe& Get();
 
   static Brew mode();
-  // For the nets that this thread builds or runs from now on, and for layers outside a net. Where
-  // there is no GPU, GPU mode warns, and computes on the CPU.
+  // Applies to the nets that this thread builds or runs from now on, and to layers outside a net.
+  // If there is no GPU, GPU mode logs a warning and computes on the CPU.
   static void set_mode(Brew mode);
-  // Chooses the GPU of GPU mode. Warns where there is none at all, and throws for a wrong number.
+  // Chooses the GPU for GPU mode. Warns if there is no GPU at all, and throws for an invalid id.
   static void SetDevice(int device_id);
   static int device_id();
   // Logs a description of that GPU.
   static void DeviceQuery();
   // Whether the GPU can be used.
   static bool CheckDevice(int device_id);
-  // The first that can, from `start_id` on, or -1.
+  // The first usable GPU from `start_id` on, or -1.
   static int FindDevice(int start_id = 0);
-  // Where this thread computes: null for the CPU.
+  // The device that this thread computes on, or null for the CPU.
   static Device* device();
-  // Differs after each call of set_mode or SetDevice, on any thread; 0 if this thread made none.
+  // A token that changes with each call of set_mode or SetDevice, and is unique across threads; 0
+  // if this thread has called neither.
   static uint64_t placement();
-  // Of the chosen GPU. Throws where there is none.
+  // The handle for the chosen GPU. Throws if there is no GPU.
   static cublasContext* cublas_handle();
 
-  // Restarts this thread's random stream, and that of each net when this thread next runs it.
-  // The order of a data layer's records is fixed when its net is built.
+  // Reseeds this thread's random stream, and that of each net when this thread next runs it. The
+  // order of a data layer's records is fixed when its net is built.
   static void set_random_seed(uint64_t seed);
   // Seeded by the system until set_random_seed is called.
   static Random& random();
-  // For code written for Caffe. After set_random_seed it gives the numbers that Caffe's does.
+  // The generator for code written for Caffe. After set_random_seed it gives Caffe's numbers.
   static RNG& rng_stream();
-  // Differs after each call of set_random_seed, on any thread; 0 if this thread has made none.
+  // A token that changes with each call of set_random_seed, and is unique across threads; 0 if this
+  // thread has not called it.
   static uint64_t seeding();
 
-  // This thread's place among solvers that train together. In the TRAIN phase, a data layer that
-  // is set up afterwards reads only this rank's share of the records.
+  // This thread's rank in data-parallel training. In the TRAIN phase, a data layer that is set up
+  // afterwards reads only this rank's shard of the records.
   static int solver_count();
   static void set_solver_count(int count);
   static int solver_rank();
@@ -103,8 +107,8 @@ class Caffe {
   static bool multiprocess();
   static void set_multiprocess(bool value);
 
-  // Whether nets made from now on use the plan and the tuned kernels, or run layer by layer on
-  // the reference kernels. It starts false if the environment has DOPPIO_PLAN=off.
+  // Whether nets built from now on use graph optimisations and the tuned kernels, or run layer by
+  // layer on the reference kernels. Initially false if the environment has DOPPIO_PLAN=off.
   static bool plan_enabled();
   static void set_plan_enabled(bool enabled);
 

@@ -6,27 +6,28 @@
 
 namespace caffe {
 
-// What a loss takes from a data layer, to compare its predictions with.
+// The kind of targets that a loss reads from a data layer.
 enum class Targets { kPerItem, kPerPixel, kClassPerPixel };
 
-// A layer that goes through a set of records, a batch at a time. The first axis of its first top
-// counts the batch, and any second top holds the labels.
+// A layer that iterates over a dataset in batches. The first axis of its first top is the batch
+// axis, and its second top, if any, holds the labels.
 class ReadsDataset {
  public:
   virtual ~ReadsDataset() = default;
 
-  // The records in one pass, over all solvers; 0 if it has no passes. This may read them all, and
-  // is for before the layer's first Forward.
+  // The number of records in one epoch, over all ranks; 0 if the source has no epochs. This may
+  // read every record. Call it before the layer's first Forward.
   virtual int64_t CountRecords() = 0;
-  // For each label from 0; empty if the classes have no names.
+  // Indexed by label; empty if the classes have no names.
   virtual std::vector<std::string> class_names() const { return {}; }
 
-  // A net calls these once its layers are set up: see net/sources.hpp.
-  // Throws if the second top is only a stand-in for labels that the records lack.
+  // A net calls these three once its layers are set up: see net/sources.hpp.
+  // Throws if the records have no labels, so that the second top is only a placeholder.
   virtual void RequireLabels() const {}
   // Makes the random choices of `leader`: the same order, crops and mirroring.
   virtual void KeepInStepWith(ReadsDataset* leader) {}
-  // Throws if its items would not match those of `inputs` even so.
+  // Throws if this layer's items would not match those of `inputs`, even with the same random
+  // choices.
   virtual void RequireInStepWith(ReadsDataset* inputs, Targets targets) {}
 };
 

@@ -1,22 +1,22 @@
-// The gradient of a matrix as the two factors of a product. An update that multiplies them a block
-// at a time never holds all of it.
+// The gradient of a matrix, stored as the two factors of a matrix product. A weight update that
+// multiplies them block by block never needs memory for the whole gradient.
 #pragma once
 
 #include "framework/synced_memory.hpp"
 
 namespace caffe {
 
-// Nothing writes to them.
+// Both tensors are read-only.
 struct Factors {
   Tensor left;
   Tensor right;
 };
 
-// Adds their product to `diff`. If that is zero and the factors are the smaller, it keeps them, and
-// works the product out only if it is read.
+// Adds the product of the factors to `diff`. If `diff` is zero and the factors are smaller than
+// their product, `diff` stores the factors, and the product is computed only if it is read.
 void AddFactors(const Context& context, Factors factors, SyncedMemory* diff);
 
-// Those of `diff`, if it is still such a product. Otherwise undefined tensors.
+// The factors of `diff`, if it is still stored as factors. Otherwise undefined tensors.
 Factors FactorsOf(SyncedMemory* diff);
 
 }  // namespace caffe

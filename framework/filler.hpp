@@ -1,4 +1,4 @@
-// The first values of weights.
+// Weight initialisation.
 #pragma once
 
 #include "framework/blob.hpp"
@@ -39,7 +39,7 @@ Filler<Dtype>* GetFiller(const FillerParameter& param) {
   return new Filler<Dtype>(param);
 }
 
-// Each of these fills in its own way, whatever type its parameter names.
+// Each of these classes uses its own distribution, and ignores the `type` in its parameter.
 #define DOPPIO_FILLER_CLASS(Name, type)                                                 \
   template <typename Dtype>                                                             \
   class Name##Filler : public Filler<Dtype> {                                           \

@@ -10,12 +10,12 @@ namespace caffe {
 class Lowering;
 struct Tape;
 
-// What a layer's latest forward pass left behind, whether it ran alone or in a net's program.
+// The state saved by a layer's latest forward pass, whether it ran alone or in a net's program.
 struct LastPass {
   std::shared_ptr<Tape> tape;  // Null if no backward pass can follow.
-  int position = 0;            // Of the layer among the tape's.
+  int position = 0;            // The layer's index among the tape's layers.
 
-  // For each weight. One that stays the same is worth putting in a kernel's own form.
+  // For each weight. A weight that stays unchanged is worth packing into a kernel's own format.
   struct WeightHistory {
     uint64_t version;
     int64_t passes_unchanged;
@@ -23,17 +23,17 @@ struct LastPass {
   vector<WeightHistory> weights;
 };
 
-// A layer that states its tops as operations on its bottoms and weights.
+// A layer that defines its tops as graph operations on its bottoms and weights.
 class Lowerable {
  public:
   virtual ~Lowerable() = default;
 
   // Sets every top, and throws if the bottoms or the options do not fit. A net calls it for each
-  // new set of shapes, not for each pass. It changes nothing in the layer.
+  // new set of shapes, not for each pass. Lower must not modify the layer.
   virtual void Lower(Lowering& g) = 0;
 
   LastPass& last_pass() { return last_pass_; }
-  // Whether Lower has ever asked for elements that are not foreseen.
+  // Whether Lower has ever read values that cannot be computed from shapes and constants alone.
   bool reads_data() const { return reads_data_; }
   void set_reads_data() { reads_data_ = true; }
 
@@ -42,7 +42,7 @@ class Lowerable {
   bool reads_data_ = false;
 };
 
-// The three things that a graph of one layer does.
+// Runs one layer by itself, as a graph of its own.
 template <typename Dtype>
 struct LayerAlone {
   Layer<Dtype>* layer;
@@ -55,9 +55,9 @@ struct LayerAlone {
   void Backward(const vector<bool>& propagate_down) const;
 };
 
-// The base of the built-in layers that compute. A subclass writes Lower, and gets the rest. A net
-// joins the graphs of such layers into one program. Called by itself or by a user's subclass, the
-// layer runs a graph of its own, on whatever blobs it is given.
+// The base class of the built-in layers that compute. A subclass implements Lower, and inherits
+// Reshape, Forward and Backward. A net joins the graphs of such layers into one program. When it is
+// called directly or through a user's subclass, the layer runs its own graph on the given blobs.
 template <typename Dtype, template <typename> class Base = Layer>
 class GraphLayer : public Base<Dtype>, public Lowerable {
  public:

@@ -23,7 +23,7 @@ vector<Tensor> DataTensors(const Blobs<Dtype>& blobs) {
   return tensors;
 }
 
-// A weight that a layer needs, and where its first values come from.
+// The shape of a weight that a layer needs, and the filler that initialises it.
 struct WeightSpec {
   Shape shape;
   FillerParameter filler;
@@ -33,9 +33,9 @@ struct WeightSpec {
 // a net or on its own: SetUp once, then Forward and Backward. Dtype is float or double.
 //
 // A subclass implements Reshape, Forward_cpu and Backward_cpu, as in Caffe; or it derives from
-// GraphLayer, and gets them from its formula. On a GPU, Forward_gpu and Backward_gpu are called in
-// their place, and by default call them. During Backward_cpu the tops hold what this layer left in
-// them, even if a later layer has run in place since.
+// GraphLayer and implements only Lower. On a GPU, Forward_gpu and Backward_gpu are called instead,
+// and by default they call the CPU versions. During Backward_cpu the tops hold this layer's
+// outputs, even if a later layer has since run in place on them.
 template <typename Dtype>
 class Layer {
  public:
@@ -47,32 +47,34 @@ class Layer {
 
   // Checks the numbers of blobs, calls LayerSetUp and Reshape, and reads the loss weights.
   void SetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top);
-  // Once: reads and checks the options, and declares the weights.
+  // Called once: reads and checks the options, and declares the weights.
   virtual void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {}
-  // Before each forward pass: checks the bottoms' shapes, and sets the tops'.
+  // Called before each forward pass: checks the shapes of the bottoms, and sets those of the tops.
   virtual void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) = 0;
 
-  // Computes the tops. Returns their weighted sum, and leaves each loss weight in its top's diff.
+  // Computes the tops. Returns the loss, which is the sum of the tops times their loss weights, and
+  // stores each loss weight in its top's diff.
   Dtype Forward(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top);
-  // From the tops' diffs: sets the diffs of the bottoms named by `propagate_down`, and adds to
-  // those of the weights.
+  // Backpropagates the tops' diffs: overwrites the diffs of the bottoms selected by
+  // `propagate_down`, and adds to the diffs of the weights.
   void Backward(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
                 const Blobs<Dtype>& bottom);
 
   vector<shared_ptr<Blob<Dtype>>>& blobs() { return blobs_; }
   const LayerParameter& layer_param() const { return layer_param_; }
-  // Changes that field of the definition; no scale clears it. For a layer of a net, call the net's.
+  // Sets input_quantization in the definition, or clears it if `rounding` has no scales. For a
+  // layer in a net, call Net::set_input_quantization instead.
   void set_input_quantization(const Quantization& rounding);
   // The definition with the current weights.
   virtual void ToProto(LayerParameter* param, bool write_diff = false);
 
   Dtype loss(int top_index) const;
   void set_loss(int top_index, Dtype value);
-  // Whether Backward works out the gradient of this weight.
+  // Whether Backward computes the gradient of this weight.
   bool param_propagate_down(int param_id) const;
   void set_param_propagate_down(int param_id, bool value);
 
-  // What the layer is. A count of -1 is no limit.
+  // The layer's type, and how many bottoms and tops it takes. A count of -1 means no limit.
 
   virtual const char* type() const { return ""; }
   virtual int ExactNumBottomBlobs() const { return -1; }
@@ -82,23 +84,24 @@ class Layer {
   virtual int MinTopBlobs() const { return -1; }
   virtual int MaxTopBlobs() const { return -1; }
   virtual bool EqualNumBottomTopBlobs() const { return false; }
-  // Whether a net makes up the tops that the definition leaves out.
+  // Whether a net creates unnamed tops for those that the definition leaves out.
   virtual bool AutoTopBlobs() const { return false; }
   // False for a bottom that has no gradient, such as labels.
   virtual bool AllowForceBackward(int bottom_index) const { return true; }
-  // Of one forward pass, a multiply-add being two. By default, one for each element of the tops.
+  // The floating-point operations of one forward pass, counting a multiply-add as two. The default
+  // is one for each element of the tops.
   virtual double Flops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) const;
 
-  // Forgets what one forward pass carries into the next, such as a recurrent state.
+  // Resets any state that is carried between forward passes, such as a recurrent state.
   virtual void ClearState() {}
-  // What a resumed run needs of this layer besides its weights, such as a position in the data.
-  // RestoreState is given what SaveState wrote, unless that was nothing.
+  // Save and restore what resuming from a snapshot needs besides the weights, such as a position in
+  // the data. RestoreState receives what SaveState wrote, and is not called if that was nothing.
   virtual void SaveState(StatePart* state) const {}
   virtual void RestoreState(const StatePart& state) {}
 
-  // The stream that the layer draws from: its net's, or else the calling thread's.
+  // The layer's random stream: that of its net, or else that of the calling thread.
   Random& random() const;
-  // What to call kernels with.
+  // The context to pass to kernels.
   const Context& context() const;
   // False when its net expects no backward pass to follow this forward pass.
   bool for_backward() const { return for_backward_; }
@@ -119,9 +122,11 @@ class Layer {
 
   virtual void CheckBlobCounts(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top);
 
-  // Makes `blobs_`, each to be filled when first read; or checks the blobs that are there.
+  // Creates `blobs_`, each of which is initialised when first read. If the layer already has blobs,
+  // checks them against `weights` instead.
   void DeclareWeights(const vector<WeightSpec>& weights);
-  // A net decides which of its blobs share memory. A layer on its own may tie them itself.
+  // In a net, the net decides which blobs share memory. Outside one, the layer may share them
+  // itself.
   bool is_in_net() const { return runtime_ != nullptr; }
 
   LayerParameter layer_param_;
@@ -134,20 +139,21 @@ class Layer {
   template <typename>
   friend class Runner;
 
-  // Reshapes and computes the tops. If it `may_go_backward`, it keeps those that are overwritten
-  // later.
+  // Reshapes and computes the tops. With `may_go_backward`, saves the tops that a later in-place
+  // layer overwrites.
   void ComputeTops(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top, bool for_backward,
                    bool may_go_backward);
-  // Their weighted sum: a scalar that may be on a GPU, or undefined if none has a loss weight.
+  // The sum of the tops times their loss weights: a scalar that may be on a GPU, or undefined if no
+  // top has a loss weight.
   Tensor WeightedLoss(const Blobs<Dtype>& top);
-  // Runs `compute` with the tops showing what this layer left in them.
+  // Runs `compute` with the tops temporarily restored to this layer's outputs.
   void WithForwardValues(const Blobs<Dtype>& top, const std::function<void()>& compute);
 
   std::shared_ptr<Runtime> runtime_;  // Null outside a net.
   bool for_backward_ = true;
-  bool lost_tops_ = false;  // Some that Backward would read are overwritten, and were not kept.
+  bool lost_tops_ = false;  // Tops that Backward would read were overwritten and not saved.
   vector<bool> overwritten_later_;  // For each top.
-  vector<Tensor> overwritten_;      // For each top: what it shows in Backward_cpu, or undefined.
+  vector<Tensor> overwritten_;      // For each top: its value during Backward_cpu, or undefined.
 };
 
 }  // namespace caffe

@@ -10,7 +10,7 @@ namespace caffe {
 
 struct Trace;
 
-// How the values of a graph that is being built get their elements.
+// Evaluates values of a graph that is still being built.
 class ValueReader {
  public:
   virtual bool IsForeseen(graph::Value value) = 0;
@@ -20,8 +20,8 @@ class ValueReader {
   ~ValueReader() = default;
 };
 
-// What a layer's Lower is given: its bottoms and weights as values of a graph, and the means to
-// name its results. Values have known shapes, so Lower checks sizes as Reshape would.
+// The argument of a layer's Lower. It provides the bottoms and weights as graph values, and
+// receives the tops. Values have known shapes, so Lower checks sizes as Reshape would.
 class Lowering {
  public:
   // For the last layer of `trace`.
@@ -38,25 +38,26 @@ class Lowering {
   graph::Value exact_bottom(int index) const;
   graph::Value weight(int index) const;
   ElementType real_type() const;
-  // For a layer that has nothing to add its first operation to.
+  // For a layer with no bottom or weight through which to reach the graph.
   graph::Graph* graph() const;
 
-  // Whether the value follows from shapes and constants alone.
+  // Whether the value can be computed from shapes and constants alone.
   bool IsForeseen(graph::Value value) const { return reader_.IsForeseen(value); }
-  // Its elements, on the host, for a size or a choice that depends on them. Unless it is foreseen,
-  // the layer runs by itself from then on, is lowered at each pass, and has no shapes before one.
+  // The value's elements, on the host, for a size or a choice that depends on them. Unless the
+  // value IsForeseen, the layer from then on runs as a separate program, is lowered again at each
+  // pass, and has no output shapes until it has run.
   Tensor Read(graph::Value value) const { return reader_.Read(value); }
 
   // The top gets the shape and the element type of `value`.
   void set_top(int index, graph::Value value);
-  // For statistics: the weight has these elements after each forward pass.
+  // Overwrites the weight with `value` after each forward pass, as for running statistics.
   void set_weight(int index, graph::Value value);
 
-  // A value that `read` gives anew at each forward pass, such as a recurrent state.
+  // A value that each forward pass gets by calling `read`, such as a recurrent state.
   graph::Value ReadState(const graph::Type& type, std::function<Tensor()> read);
-  // Has each forward pass call `write` with the value.
+  // Makes each forward pass call `write` with the value.
   void WriteState(graph::Value value, std::function<void(const Tensor&)> write);
-  // The key of the stream that `draw` gives at each forward pass.
+  // A key for random operations, from the stream that each forward pass gets by calling `draw`.
   graph::Value RandomKey(std::function<Random()> draw);
 
   // Makes it an error, with this message, to ask for the gradient of a bottom.

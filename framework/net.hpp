@@ -17,20 +17,21 @@ namespace caffe {
 template <typename Dtype>
 class Runner;
 
-// The names of layers, by what loading weights did with them.
+// The result of loading weights, as lists of layer names.
 struct LoadReport {
   vector<string> loaded;
-  vector<string> fresh;   // In the net with weights, and in neither the source nor the definition.
+  vector<string> fresh;   // Have weights, which neither the source nor the definition gave.
   vector<string> unused;  // In the source with weights, and not in the net.
-  vector<string> unmatched_files;  // Of LoadWeightFiles: those from which nothing was loaded.
+  vector<string> unmatched_files;  // From LoadWeightFiles: the files of which nothing was loaded.
 };
 
-// The layers of a definition, joined by blobs. Building one works out every shape and allocates
-// no tensor. One thread at a time uses a net; errors name the layer and its place in the file.
+// The layers of a definition, connected by blobs. Building a net infers every shape and allocates
+// no tensor. Only one thread at a time may use a net. Errors name the layer and its line in the
+// file.
 template <typename Dtype>
 class Net {
  public:
-  // Its `state` chooses the layers. Old formats are upgraded.
+  // `param.state` selects the layers. Old formats are upgraded.
   explicit Net(const NetParameter& param);
   // Moves the weights out of an imported model, so that they are never held twice.
   explicit Net(NetParameter&& param);
@@ -46,21 +47,22 @@ class Net {
   Dtype ForwardFromTo(int start, int end);
   Dtype ForwardFrom(int start) { return ForwardFromTo(start, last_layer()); }
   Dtype ForwardTo(int end) { return ForwardFromTo(0, end); }
-  // A forward pass that on a GPU is only queued. The function waits for it, and gives the loss.
+  // Starts a forward pass, which on a GPU is only queued. The returned function waits for the pass,
+  // and returns the loss.
   std::function<Dtype()> StartForward();
   // Adds to the weights' diffs. A net with no loss starts from the diffs that its caller has set.
   void Backward() { BackwardFromTo(last_layer(), 0); }
   void BackwardFromTo(int start, int end);
   void BackwardFrom(int start) { BackwardFromTo(start, 0); }
   void BackwardTo(int end) { BackwardFromTo(last_layer(), end); }
-  // Backward, which calls `finished` with each index of learnable_params() as soon as that weight's
-  // diff is complete and the pass reads the weight no more. The order depends only on the net's
-  // structure. A net that is watched reports them all at the end. With `factored`, a diff may be
-  // left as two factors: see factored_gradient.hpp.
+  // Like Backward, but calls `finished` with each index into learnable_params() as soon as that
+  // weight's diff is complete and the pass no longer reads the weight. The order depends only on
+  // the net's structure. A net with callbacks or debug_info reports all weights at the end. With
+  // `factored`, a diff may be stored as two factors: see factored_gradient.hpp.
   void BackwardReporting(const std::function<void(int)>& finished, bool factored = false);
   // Returns the loss.
   Dtype ForwardBackward();
-  // Carries a change of an input's shape through the net without running it.
+  // Propagates a change of an input's shape through the net, without running it.
   void Reshape();
 
   // The programs that the passes are compiled to.
@@ -72,67 +74,71 @@ class Net {
   void KeepOnly(const vector<string>& blob_names, Passes passes);
   // The same for the output blobs.
   void KeepOnlyOutputs(Passes passes);
-  // Takes that promise back. A blob that was given up can be read again after the next pass.
+  // Undoes KeepOnly. A blob whose memory was reused can be read again after the next pass.
   void KeepAll();
-  // Has a forward pass keep only a few values, from which the backward pass computes the rest
-  // again. It saves memory once the outputs are listed.
+  // Gradient checkpointing: the forward pass keeps only a few activations, and the backward pass
+  // recomputes the rest. This saves memory only after KeepOnly or KeepOnlyOutputs.
   void set_recompute(bool recompute);
-  // These three are of whole passes, at the blobs' present shapes, and run nothing.
-  // The layers, in groups that no fused kernel reaches out of.
+  // These three describe whole passes at the blobs' current shapes, and run nothing.
+  // The layers, grouped so that no fused kernel spans two groups.
   vector<Step> steps() const;
-  // The most memory that blobs, the values between them and kernels' scratch space take at once.
+  // The peak memory of the blobs, the intermediate values and the kernels' scratch space.
   size_t planned_bytes() const;
   // The graph after each of the compiler's passes, as text.
   string DescribeGraph() const;
-  // Is called after each kernel of either pass, with the first layer that the kernel works for.
-  // Unlike a Callback, it leaves the programs as they are, and so cannot read the blobs.
+  // `observer` is called after each kernel of either pass, with the first layer that the kernel
+  // computes. Unlike a Callback, it does not change the compiled programs, and so cannot read
+  // blobs.
   void set_kernel_observer(std::function<void(int)> observer);
   // The back end and the memory that the layers run with.
   const Context& context() const { return runtime_->context; }
-  // Runs on `device` from now on, or for null on the CPU; weights follow at the next pass. A net
-  // starts on its thread's device, and follows Caffe::set_mode on the thread that runs it.
+  // Runs on `device` from now on, or on the CPU if that is null; the weights move at the next pass.
+  // A net starts on its thread's device, and follows Caffe::set_mode on the thread that runs it.
   void set_device(Device* device);
-  // Takes up this thread's latest set_mode and set_random_seed, as each forward pass does.
+  // Applies this thread's latest set_mode and set_random_seed, as each forward pass does.
   void FollowThreadSettings();
   Precision precision() const { return precision_; }
-  // With a precision of INT8, has a layer that can run in int8 simulate that, with its input
-  // rounded so; or with no scale, stop. Loaded and shared weights bring theirs. It has no effect
-  // otherwise.
+  // Makes a quantisable layer simulate int8, with `rounding` as the quantisation of its input; a
+  // `rounding` with no scales turns that off. Loading or sharing weights also sets it. Has no
+  // effect unless the net's precision is INT8.
   void set_input_quantization(int layer, const Quantization& rounding);
-  // For nets that take turns, such as a solver's, to share their working memory.
+  // Lets nets that never run at the same time, such as a solver's, share their working memory.
   void set_allocator(std::shared_ptr<Allocator> allocator);
   Random& random() { return runtime_->random; }
-  // Replaces that stream. Only a later Caffe::set_random_seed restarts it.
+  // Replaces the net's random stream. Only a later Caffe::set_random_seed reseeds it.
   void set_random(Random stream);
 
-  // Weights. Layers are matched by name; those that the source lacks keep what they have.
+  // Weights. Layers are matched by name; a layer that the source lacks keeps its current weights.
 
   // Throws, with nothing changed, if a matched layer's weights do not fit. Weights from the old FCN
-  // fork bring its Crop with them, unless the definition sets `fcn_crop`.
+  // fork also switch Crop layers to that fork's behaviour, unless the definition sets `fcn_crop`.
   LoadReport LoadWeights(vector<LayerWeights> weights, const string& source_name,
                          const vector<string>& files = {});
-  // From what ReadWeights reads, or from several such, with commas. These two also log the report.
+  // Takes any file that ReadWeights reads, or a comma-separated list of them. Both overloads also
+  // log the report.
   LoadReport CopyTrainedLayersFrom(const string& trained_filename);
   LoadReport CopyTrainedLayersFrom(const NetParameter& param);
-  // The absolute paths of the files that weights were loaded from, also by a net that shares them.
+  // The absolute paths of the files that the weights were loaded from, including by a net whose
+  // weights this one shares.
   const vector<string>& weight_files() const { return weight_files_; }
   // From now on this net uses the other's weights, with no copy.
   void ShareTrainedLayersWith(const Net* other);
   void ToProto(NetParameter* param, bool write_diff = false) const;
-  // The extension of another format chooses that one, as in WriteWeights.
+  // A file name with another format's extension selects that format, as in WriteWeights.
   void ToHDF5(const string& filename, bool write_diff = false) const;
-  // What ToHDF5 writes: each layer's own weights, on the host. Training leaves them as they are.
+  // What ToHDF5 writes: the weights that each layer owns, on the host. Further training does not
+  // change the result.
   vector<LayerWeights> OwnedWeights(bool with_diffs) const;
-  // Makes the layers that name one weight use its owner's memory, as the constructor does.
+  // Makes layers with the same weight name use the owner's memory, as the constructor does.
   void ShareWeights();
-  // As if the weights of these layers had an lr_mult of 0, also in layers that share them. Like
-  // KeepAll, it takes back any promise of KeepOnly.
+  // Treats the weights of these layers as having an lr_mult of 0, also in layers that share them.
+  // Like KeepAll, this undoes KeepOnly.
   void Freeze(const vector<int>& layers);
   void ClearParamDiffs();
   // Subtracts each weight's diff from it.
   void Update();
 
-  // Every layer's weights in turn, and the same without those that another layer owns.
+  // params() lists every layer's weights in order. learnable_params() lists a shared weight once.
   const vector<shared_ptr<Blob<Dtype>>>& params() const { return params_; }
   const Blobs<Dtype>& learnable_params() const { return learnable_params_; }
   // For each of params().
@@ -149,17 +155,18 @@ class Net {
 
   const string& name() const { return name_; }
   Phase phase() const { return phase_; }
-  // By label: those of a data layer, or else the definition's. Saved weights keep them.
+  // Indexed by label. The names come from a data layer, or else from the definition, and are saved
+  // with the weights.
   const vector<string>& class_names() const { return class_names_; }
-  // What saved weights keep beside the layers: `class_name` and `preprocessing`.
+  // What is saved with the weights besides the layers: `class_name` and `preprocessing`.
   NetParameter metadata() const;
-  // In place of the definition's. A solver gives its nets that of its test data.
+  // Overrides the definition's preprocessing. A solver sets that of its test data on its nets.
   void set_preprocessing(const vector<Preprocessing>& inputs) { preprocessing_ = inputs; }
 
   const vector<shared_ptr<Layer<Dtype>>>& layers() const { return parts_.layers; }
   const vector<string>& layer_names() const { return layer_names_; }
   bool has_layer(const string& layer_name) const { return layer_ids_.count(layer_name) > 0; }
-  // The last of that name, or null.
+  // The last layer with that name, or null.
   shared_ptr<Layer<Dtype>> layer_by_name(const string& layer_name) const;
 
   const vector<shared_ptr<Blob<Dtype>>>& blobs() const { return parts_.blobs; }
@@ -169,13 +176,13 @@ class Net {
   }
   // Null if there is none.
   shared_ptr<Blob<Dtype>> blob_by_name(const string& blob_name) const;
-  // Throws if there is none, and names the nearest.
+  // Throws if there is no such blob, and suggests the most similar name.
   Blob<Dtype>& blob(const string& blob_name) const { return *parts_.blobs[BlobId(blob_name)]; }
-  // The blob's value, plain and in its own element type. Later passes leave it as it is. It may be
-  // the net's own memory: write only to a Clone().
+  // The blob's value, row-major and in its own element type. Later passes do not change the result.
+  // The tensor may share the net's memory, so write only to a Clone().
   Tensor tensor(const string& blob_name) const;
-  // Gives the blob the shape and the values of `value`, converted to its own element type. Where
-  // that is the same nothing is copied, so `value` must not change while the net may read it.
+  // Gives the blob the shape and the values of `value`, converted to its own element type. If the
+  // types match, nothing is copied, so `value` must not change while the net may read it.
   void set_tensor(const string& blob_name, const Tensor& value);
   const vector<Dtype>& blob_loss_weights() const { return blob_loss_weights_; }
 
@@ -186,7 +193,8 @@ class Net {
   const vector<bool>& layer_need_backward() const { return backward_.layers; }
   const vector<vector<bool>>& bottom_need_backward() const { return backward_.bottoms; }
 
-  // The inputs are the tops of Input layers; the outputs, by name, the blobs that nothing reads.
+  // The inputs are the tops of Input layers. The outputs are the blobs that no layer reads, sorted
+  // by name.
   int num_inputs() const { return static_cast<int>(inputs_.size()); }
   int num_outputs() const { return static_cast<int>(outputs_.size()); }
   const Blobs<Dtype>& input_blobs() const { return inputs_; }
@@ -194,7 +202,7 @@ class Net {
   const vector<int>& input_blob_indices() const { return parts_.wiring.inputs; }
   const vector<int>& output_blob_indices() const { return parts_.wiring.outputs; }
 
-  // Watching. A net that is watched runs layer by layer, so that each result can be seen.
+  // Callbacks. A net with callbacks or debug_info runs layer by layer, so every blob can be read.
 
   class Callback {
    public:
@@ -209,12 +217,12 @@ class Net {
   void add_after_forward(Callback* callback) { after_forward_.push_back(callback); }
   void add_before_backward(Callback* callback) { before_backward_.push_back(callback); }
   void add_after_backward(Callback* callback) { after_backward_.push_back(callback); }
-  // Logs the mean magnitude of every blob and weight as the passes go.
+  // Logs the mean absolute value of every blob and weight during each pass.
   void set_debug_info(bool value) { debug_info_ = value; }
 
   // The rest of Caffe's API, in net/caffe_api.cpp.
 
-  // Builds the net afresh, from another definition.
+  // Rebuilds the net from another definition.
   void Init(const NetParameter& param);
   // Leaves out the layers that the definition's `state` does not include.
   static void FilterNet(const NetParameter& param, NetParameter* param_filtered);
@@ -242,7 +250,7 @@ class Net {
   void CollectWeights();
   void PlanBackward();
 
-  // In net/weights.cpp: what comes with loaded or shared weights.
+  // In net/weights.cpp: records the source files and Crop behaviour of loaded or shared weights.
   void NoteOrigin(const vector<string>& files, bool fcn_crop);
 
   // In net/int8.cpp.
@@ -252,7 +260,7 @@ class Net {
   int BlobId(const string& blob_name) const;
   void CheckRange(int first, int last) const;
   bool watched() const;
-  // For each layer, the learnable weights that a backward pass is done with after it.
+  // For each layer, the learnable weights whose diffs are complete after its backward pass.
   vector<vector<int>> WeightsFinishedByLayer() const;
   void Notify(const vector<Callback*>& callbacks, int layer) const;
 
@@ -262,7 +270,7 @@ class Net {
   vector<Preprocessing> preprocessing_;
   vector<string> weight_files_;
   bool defines_fcn_crop_ = false;
-  bool weights_need_fcn_crop_ = false;  // Which the definition does not say, so saved ones must.
+  bool weights_need_fcn_crop_ = false;  // Not in the definition, so saved weights must record it.
   bool force_backward_ = false;
   bool fuses_ = Caffe::plan_enabled();
   std::shared_ptr<Runtime> runtime_;

@@ -4,13 +4,13 @@
 
 namespace caffe {
 
-// A metric whose value for several batches is not the mean of theirs, but follows from counts that
-// add up. A test sums those, over its batches and its ranks. A layer declares it by inheriting it.
+// A metric that is computed from counts summed over batches, rather than as the mean of per-batch
+// values. A test sums the counts over its batches and ranks. A layer opts in by inheriting this.
 class PooledMetric {
  public:
   virtual ~PooledMetric() = default;
 
-  // Of the last forward pass.
+  // The counts of the last forward pass.
   virtual std::vector<double> LastCounts() const = 0;
   // The elements that top number `top` would have for a batch with these counts.
   virtual std::vector<double> TopFor(const std::vector<double>& counts, int top) const = 0;

@@ -19,9 +19,9 @@ class LayerRegistry {
 
   LayerRegistry() = delete;
 
-  // A program's own layer replaces a built-in one of the same name.
+  // A user's layer replaces a built-in one of the same name.
   static void AddCreator(const string& type, Creator creator, unsigned traits = 0);
-  // Throws on an unknown type, and names the nearest.
+  // Throws on an unknown type, and suggests the most similar name.
   static shared_ptr<Layer<Dtype>> CreateLayer(const LayerParameter& param);
   static bool Has(const string& type, LayerTrait trait);
   // In alphabetical order.

@@ -1,5 +1,5 @@
-// Caffe's random numbers, for code written for it: a seed gives the numbers that it gave there.
-// Built-in layers draw from a Random instead, which many threads can share out.
+// Caffe's random number functions, for code written for Caffe: a seed gives the same numbers as in
+// Caffe. Built-in layers use Random instead, which can be split among threads.
 #pragma once
 
 #include <algorithm>
@@ -15,12 +15,12 @@ namespace caffe {
 
 using rng_t = boost::mt19937;
 
-// The calling thread's.
+// The calling thread's generator.
 inline rng_t* caffe_rng() { return static_cast<rng_t*>(Caffe::rng_stream().generator()); }
 
 inline unsigned caffe_rng_rand() { return (*caffe_rng())(); }
 
-// The least number above `x`.
+// The smallest representable number above `x`.
 template <typename Dtype>
 Dtype caffe_nextafter(Dtype x);
 

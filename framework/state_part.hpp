@@ -1,4 +1,5 @@
-// Reading a StatePart, which comes from a file and so may lack anything. For sources only.
+// Checked access to a StatePart, which comes from a file and so may lack any field. Include this
+// only from source files.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +19,7 @@ inline uint64_t IntegerOf(const StatePart& part, int index) {
   return part.integer(index);
 }
 
-// An integer that counts something, so that sums of a few do not overflow.
+// An integer that is a count. It is bounded, so that sums of a few cannot overflow.
 inline int64_t CountOf(const StatePart& part, int index) {
   RequireIntact(part, IntegerOf(part, index) < uint64_t{1} << 60);
   return static_cast<int64_t>(part.integer(index));

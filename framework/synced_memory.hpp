@@ -14,26 +14,26 @@ namespace caffe {
 // Throws an Error that says that `what` was compiled without its GPU code.
 [[noreturn]] void FailWithoutGpu(const char* what);
 
-// A value that is not yet the tensor that it stands for: a filler's draws, a kernel's packed
-// weights, integers in a net of floats. It never changes.
+// An immutable representation from which a tensor can be made on demand, such as a filler that has
+// not run yet, a kernel's packed weights, or integers in a net of floats.
 class ValueForm {
  public:
   virtual ~ValueForm() = default;
   virtual Tensor Restore() const = 0;
-  // Whether it is kept beside the tensor once that has been read, until the next write. Such a form
-  // restores a plain tensor on the host.
+  // Whether the form is kept beside the tensor after a read, until the next write. Such a form
+  // restores a row-major tensor on the host.
   virtual bool outlasts_reads() const { return false; }
 };
 
-// The same values, where no write through a pointer that was handed out can reach them.
+// The same values, in memory that no write through a handed-out pointer can change.
 Tensor Settled(Tensor value);
 
 // The data or the diff of a blob. It is in one of five states:
 //
-// - Zero. It reads as zeros, and has no memory.
-// - Held. It keeps the handle of a tensor, in whatever layout. Set and Get copy nothing.
-// - Deferred. It keeps a ValueForm, which the first read turns into a tensor.
-// - Handed out. A pointer went out, or came in: for good, unless it is a pin. The value lives at
+// - Zero. The value reads as zeros, and has no memory.
+// - Held. The value is a tensor handle, in any layout. Set and Get copy nothing.
+// - Deferred. The value is a ValueForm, which the first read turns into a tensor.
+// - Handed out. The caller took or gave a pointer (permanently, except with Pin). The value is at
 //   that address in row-major order, Set copies into it, and Get shows whatever was written there.
 //   Where pointers to both the host and a GPU are out, Caffe's rule holds: ask for one again before
 //   using it, and the value is copied there if it must be.
@@ -49,19 +49,20 @@ class SyncedMemory {
   // In bytes.
   size_t size() const { return size_; }
 
-  // Caffe's pointers, which stay valid and current until set_cpu_data or this object's end.
+  // Caffe's pointers. They stay valid and current until set_cpu_data or this object's destruction.
   const void* cpu_data() { return Lend(nullptr, /*for_writing=*/false); }
   void* mutable_cpu_data() { return Lend(nullptr, /*for_writing=*/true); }
   // The caller keeps `data` alive, and frees it.
   void set_cpu_data(void* data) { Adopt(data, nullptr); }
   // Like set_cpu_data, but holds `owner` for as long as anything uses `data`.
   void Adopt(void* data, std::shared_ptr<void> owner);
-  // Like mutable_cpu_data, but the memory is handed out only until the last pin is gone, which may
-  // happen on any thread. A pin keeps its memory alive, even beyond this object's end.
+  // Like mutable_cpu_data, but the memory is handed out only until the last copy of the result is
+  // destroyed, which may happen on any thread. The result keeps the memory alive, even after this
+  // object is destroyed.
   std::shared_ptr<void> Pin();
 
-  // The same on the GPU that the value is on, or else the calling thread's. These throw where there
-  // is none.
+  // The same pointers on the GPU that the value is on, or else on the calling thread's GPU. These
+  // throw if there is no GPU.
   const void* gpu_data() { return Lend(&Gpu(), /*for_writing=*/false); }
   void* mutable_gpu_data() { return Lend(&Gpu(), /*for_writing=*/true); }
   void set_gpu_data(void* data);
@@ -69,52 +70,54 @@ class SyncedMemory {
   enum SyncedHead { UNINITIALIZED, HEAD_AT_CPU, HEAD_AT_GPU, SYNCED };
   SyncedHead head() const;
 
-  // The first elements in row-major order, under `shape`, wherever they are. Not for writing to.
+  // A read-only tensor of `shape` over the first elements in row-major order, on whichever device
+  // they are.
   Tensor Get(const Shape& shape, ElementType type);
   // Like Get, but later writes to this memory never show in the result.
   Tensor Snapshot(const Shape& shape, ElementType type);
-  // Like Get, but plain, and for the caller to write to before it next uses this object. It
-  // is on `device`, unless the value lives at a pointer on the host.
+  // Like Get, but row-major and writable. Finish writing before using this object again. The result
+  // is on `device`, unless the value is at a handed-out pointer on the host.
   Tensor GetForUpdate(const Shape& shape, ElementType type, Device* device = nullptr);
-  // Keeps the value on `device`, or for null on the host, unless it was handed out. Counts as a
-  // read.
+  // Moves the value to `device`, or to the host if that is null, unless it was handed out. Counts
+  // as a read.
   void MoveTo(Device* device);
 
-  // The caller does not write to `value` afterwards.
+  // The caller must not write to `value` afterwards.
   void Set(Tensor value);
   // Like Set, but calls `make` only when the value is first read.
   void SetLazily(std::function<Tensor()> make);
-  // Adds `term`. Memory that is known to be zero takes it over, with no arithmetic.
+  // Adds `term`. If the value is known to be zero, `term` becomes the value, with no arithmetic.
   void Add(const Context& context, Tensor term);
   void Clear();
 
   // Like Set, but restores `form` only when the value is first read.
   void SetForm(std::shared_ptr<const ValueForm> form);
-  // Puts `form` in place of the same values, unless the version has moved on. Counts as a read.
+  // Replaces the value with the equivalent `form`, unless the version has changed. Counts as a
+  // read.
   void Exchange(uint64_t version, std::shared_ptr<const ValueForm> form);
-  // That of the value, or null. Memory that is handed out may have been written since.
+  // The value's form, or null. The form may be stale if the memory is handed out.
   std::shared_ptr<const ValueForm> form();
   // The same, but null while the memory is handed out or on a GPU. Drops the tensor that a read has
   // restored.
   std::shared_ptr<const ValueForm> KeepOnlyForm();
 
-  // Keeps `copy`, the value in a narrower type, beside the value that has this version.
+  // Caches `copy`, the value in a narrower type, for as long as the value has this version.
   void KeepRounded(uint64_t version, Tensor copy);
   // That copy, or null: after any write, and while the memory is handed out.
   std::shared_ptr<const Tensor> rounded();
 
-  // For a value that nobody will read: gives up its memory, unless that was handed out.
+  // For a value that will not be read again: frees its memory, unless that was handed out.
   void Discard();
   // Like Discard, but reading is then an error until the next write, and the version stays.
   void Release();
 
   bool handed_out() const { return for_good_ || !pin_.expired(); }
-  // Whether the value lives where a pointer could write it, now or at the last pin.
+  // Whether the value is in memory that a pointer can write to, or could until the last Pin ended.
   bool written_by_pointer() const { return handed_out_.defined() || taken_back_; }
   bool released() const { return released_; }
   // True only when the value is zeros; it may be false for zeros that were written.
   bool known_zero() const;
-  // A number that no other value has had. Memory that was handed out gives a new one each time.
+  // A number that is unique to the current value. Handed-out memory gives a new one at each call.
   uint64_t version() const;
 
  private:
@@ -133,9 +136,9 @@ class SyncedMemory {
 
   mutable std::mutex mutex_;
   size_t size_;
-  Tensor value_;       // Defined while it is held.
+  Tensor value_;       // Defined in the Held state.
   Tensor handed_out_;  // size_ bytes.
-  Tensor mirror_;      // The same on the other side, if both were handed out.
+  Tensor mirror_;      // The copy on the host or the GPU, if pointers to both were handed out.
   bool mirror_current_ = false;
   std::shared_ptr<const ValueForm> form_;
   bool for_good_ = false;

@@ -8,14 +8,14 @@
 
 namespace caffe::graph {
 
-// Computes values of a graph that is still being built, for the sizes that depend on them. It
-// remembers its answers, so each callback must say the same of an input at every call.
+// Evaluates values of a graph that is still being built, for shapes that depend on them. Results
+// are cached, so each callback must give the same answer for an input at every call.
 class Evaluator {
  public:
-  // The graph outlives it.
+  // The graph must outlive the evaluator.
   explicit Evaluator(const Graph* graph) : graph_(*graph) {}
 
-  // Whether `value` depends on no input but those that `is_known`.
+  // Whether `value` depends only on inputs for which `is_known` is true.
   bool FollowsFrom(int value, FunctionRef<bool(int input)> is_known);
   // On the host, with the reference kernels.
   Tensor Evaluate(int value, FunctionRef<Tensor(int input)> read);

@@ -27,13 +27,14 @@ struct Node {
   Ids inputs;
   Ids outputs;
   Origin origin;
-  // It runs just before its first reader, and not in its turn: a backward pass recomputes this way.
+  // The node runs just before its first consumer, not in graph order. Recomputation uses this.
   bool on_demand = false;
 
   // Null unless its operation is an `Op`.
   template <typename Op>
   const Op* As() const {
-    // The passes ask this of every node, at each compilation, and dynamic_cast compares names.
+    // The passes call this for every node at each compilation, and dynamic_cast is slow because it
+    // compares type names.
     if constexpr (std::is_final_v<Op>) {
       const Operation& operation = *op;
       return &typeid(operation) == &typeid(Op) ? static_cast<const Op*>(&operation) : nullptr;
@@ -43,12 +44,12 @@ struct Node {
   }
 };
 
-// Hands its inputs to whoever runs the program. Only what such a node depends on is computed.
+// Returns its inputs to the program's caller. Only what an Output depends on is computed.
 class Output final : public Operation {
  public:
   explicit Output(int port) : port_(port) {}
 
-  // The caller's number for it.
+  // The number by which the caller identifies this output.
   int port() const { return port_; }
 
   const char* name() const override { return "Output"; }
@@ -66,13 +67,14 @@ class Output final : public Operation {
 // leave nodes that no output depends on, and those never run.
 class Graph {
  public:
-  // A value that the caller gives. A weight changes seldom, so what follows from it can be folded.
+  // A value that the caller supplies. Weights change seldom, so what is computed from them alone
+  // can be constant-folded.
   Value AddInput(const Type& type);
   Value AddWeight(const Type& type);
   // Throws if the inputs do not fit the operation.
   Values Add(std::shared_ptr<const Operation> op, const Values& inputs);
   void AddOutput(int port, const Values& values);
-  // Of the nodes that are added from now on.
+  // Sets the origin of the nodes that are added from now on.
   void set_origin(Origin origin) { origin_ = origin; }
 
   int node_count() const { return static_cast<int>(nodes_.size()); }
@@ -89,9 +91,9 @@ class Graph {
     return producer(id) >= 0 && nodes_[producer(id)].As<Op>() ? &nodes_[producer(id)] : nullptr;
   }
   bool is_weight(int id) const { return values_[id].weight; }
-  // Whether the caller gives the value, even if a node could compute it.
+  // Whether the caller supplies the value, even if a node could compute it.
   bool is_given(int id) const { return values_[id].given; }
-  // Whether it is a value of float32 that is held in bfloat16, which is then its type.
+  // Whether this is a float32 value that is stored in bfloat16. Its type is then bfloat16.
   bool is_narrowed(int id) const { return values_[id].narrowed; }
 
   // For passes.
@@ -104,7 +106,7 @@ class Graph {
   Ids& mutable_inputs(int node) { return nodes_[node].inputs; }
   // Makes every node so far run on demand.
   void DeferAll();
-  // Puts `node` in the place of another. It now computes its outputs, whichever node did before.
+  // Replaces the node at `index`. `node` becomes the producer of all of its outputs.
   void Replace(int index, Node node);
 
  private:

@@ -10,8 +10,8 @@
 
 namespace caffe {
 
-// The old fork's offsets for each Crop that has no crop_param, by its index. Nothing for one whose
-// bottoms line up at no whole offset, which that fork refused.
+// The old fork's offsets for each Crop that has no crop_param, by layer index. The value is nullopt
+// if the bottoms align at no integer offset, which that fork rejected.
 std::map<int, std::optional<CropParameter>> FcnCropOffsets(
     const std::vector<const LayerParameter*>& layers);
 

@@ -10,7 +10,7 @@ namespace caffe {
 // How messages name a layer: `net.prototxt:41: layer "fc6" (InnerProduct)`.
 std::string Describe(const LayerParameter& layer);
 
-// Runs `action`. An Error that it throws is passed on as one of `layer`.
+// Runs `action`. If that throws an Error, rethrows it with the name and location of `layer`.
 template <typename Action>
 decltype(auto) InLayer(const LayerParameter& layer, Action&& action) {
   try {

@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// All that the passes know of a layer: what it declared, with no type and no name.
+// The properties of a layer that the analyses of a definition use. They see no type and no name.
 struct LayerFacts {
   // For each bottom.
   std::vector<bool> propagate_down;  // As the definition has it; empty if it does not say.
@@ -12,9 +12,9 @@ struct LayerFacts {
   // For each top.
   std::vector<bool> is_loss;
 
-  bool learns = false;  // It has a weight whose lr_mult is not 0.
+  bool learns = false;  // The layer has a weight whose lr_mult is not 0.
   bool built_in = false;
-  bool lowers = false;  // To operations of the net's graph. Any other layer is opaque.
+  bool lowers = false;  // The layer lowers to graph operations. Any other layer is "opaque".
   bool view = false;
   bool inserted = false;  // A Split that the definition does not have.
   bool data_dependent_shape = false;

@@ -13,8 +13,8 @@ bool Meets(const NetState& state, const NetStateRule& rule);
 // Whether the layer's include and exclude rules let it into a net in `state`.
 bool IsIncluded(const LayerParameter& layer, const NetState& state);
 
-// Without the layers that are not included in the net's state. Throws if a bottom is missing only
-// because its maker is left out, and says which state would have it.
+// Removes the layers that the net's state excludes. If a bottom is missing only because its
+// producer is excluded, throws an error that says which state would include it.
 NetParameter FilterByState(NetParameter net);
 
 // The stages that the layers' rules mention, sorted.

@@ -6,8 +6,8 @@
 
 namespace caffe {
 
-// The options of a layer that reads a list of images and masks; nothing for any other layer. Of
-// DenseImageData's, those that SegmentationData has too.
+// The options of a layer that reads a list of images and masks, or nullopt for any other layer. For
+// DenseImageData, returns the options that it has in common with SegmentationData.
 std::optional<SegmentationDataParameter> PairListOptions(const LayerParameter& layer);
 
 }  // namespace caffe

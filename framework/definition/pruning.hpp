@@ -13,11 +13,12 @@ struct BackwardWork {
   std::vector<std::vector<bool>> bottoms;  // For each layer: the bottoms that get a gradient.
 };
 
-// Keeps what lies between something that learns and a loss; with `force`, all that has a gradient.
+// Keeps the layers and bottoms on a path from a learnable weight to a loss. With `force`, keeps
+// everything that has a gradient.
 BackwardWork PruneBackward(const Wiring& wiring, const std::vector<LayerFacts>& facts, bool force);
 
-// For a net with no loss, whose caller gives the diffs: all that has a gradient, less the bottoms
-// that the definition cuts off.
+// For a net with no loss, whose caller sets the output diffs: keeps everything that has a gradient,
+// except the bottoms for which the definition turns propagate_down off.
 BackwardWork BackwardFromOutputs(const Wiring& wiring, const std::vector<LayerFacts>& facts);
 
 // For a net that only runs forward.

@@ -21,7 +21,7 @@ struct WeightUse {
   const ParamSpec& spec() const;
 };
 
-// Which weights are one and the same. The first to use a name owns it, and only owners learn.
+// Which weights are shared. The first use of a name owns the weight, and only owners are updated.
 struct Sharing {
   // For each use.
   std::vector<int> owners;                 // The use that owns it, or -1 for an owner.
@@ -34,11 +34,11 @@ struct Sharing {
   std::vector<bool> has_decay_mult;
 };
 
-// Throws where the users of one name disagree on its shape or its multipliers.
+// Throws if the layers that share a weight disagree on its shape or its multipliers.
 Sharing ShareByName(const std::vector<WeightUse>& uses);
 
-// The weights, as a layer and an index, that layers share which read them in different ways, as an
-// embedding and the last layer of a language model do.
+// The shared weights, as (layer, blob index), that their layers read in different ways, such as the
+// tied embedding and output weights of a language model.
 std::set<std::pair<int, int>> WeightsOfMixedUse(const std::vector<const LayerParameter*>& layers);
 
 }  // namespace caffe

@@ -6,8 +6,9 @@
 
 namespace caffe {
 
-// Gives each blob one reader: a top with several, a loss weight counting as one, is followed by a
-// Split layer, whose backward pass sums their gradients. Throws on a bottom that no layer makes.
+// Inserts Split layers so that each blob has one reader. A top with several readers (a loss weight
+// counts as one) gets a Split, whose backward pass sums their gradients. Throws on a bottom that no
+// layer produces.
 NetParameter WithSplits(NetParameter net);
 
 // Whether WithSplits made this layer.

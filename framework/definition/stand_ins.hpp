@@ -7,12 +7,12 @@
 
 namespace caffe {
 
-// Puts built-in layers in the place of well-known Python ones whose modules the user lacks:
-// Proposal for the ProposalLayer of `rpn.proposal_layer`, with py-faster-rcnn's limits for the
-// net's phase. Throws if its param_str asks for more than the built-in layer does.
+// Replaces well-known Python layers with built-in ones when their modules are missing: the
+// ProposalLayer of `rpn.proposal_layer` becomes Proposal, with py-faster-rcnn's limits for the
+// net's phase. Throws if the param_str needs something that the built-in layer does not support.
 NetParameter WithStandIns(NetParameter net);
 
-// Whether the running Python can import a module. Empty in a process without one.
+// A hook that tells whether Python can import a module. Empty in a process that runs no Python.
 std::function<bool(const std::string& module)>& PythonModuleFinder();
 
 }  // namespace caffe

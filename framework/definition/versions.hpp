@@ -8,13 +8,13 @@
 
 namespace caffe {
 
-// What one layer leaves in one blob. A layer in place makes a new version of its bottom.
+// The value that one layer writes to one blob. An in-place layer makes a new version of its bottom.
 struct BlobVersion {
   int blob;
   int writer;
-  bool overwritten = false;  // By its reader. With the splits in, it has at most one.
-  // The version whose memory it shares, as the top of a view does; or else itself. The rest is of
-  // a version that is its own root, and takes in those that share its memory.
+  bool overwritten = false;  // By its reader, of which it has at most one once splits are in.
+  // The version whose memory this one shares, as the top of a view does, or else this version. The
+  // fields below are set on a root, and cover all the versions that share its memory.
   int root;
   int last_reader = -1;
   bool has_opaque_reader = false;
@@ -25,7 +25,7 @@ struct BlobVersions {
   // For each layer, positions in `all`.
   std::vector<std::vector<int>> of_bottoms;
   std::vector<std::vector<int>> of_tops;
-  // For each blob: the others that share its memory, and the one whose memory it shares, or itself.
+  // For each blob: the other blobs that share its memory, and the blob that owns that memory.
   std::vector<std::vector<int>> aliases_of_blob;
   std::vector<int> root_of_blob;
 

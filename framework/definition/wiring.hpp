@@ -26,8 +26,9 @@ struct Wiring {
   }
 };
 
-// Wires a net that has its splits. Layer i gets nameless tops until it has `least_tops[i]`.
-// The net's inputs are its tops if `is_input[i]`. Throws where two layers make the same blob.
+// Connects the layers of a net whose splits are inserted. Layer i gets unnamed tops until it has
+// `least_tops[i]`, and its tops are inputs of the net if `is_input[i]`. Throws if two layers
+// produce the same blob.
 Wiring Wire(const NetParameter& net, const std::vector<int>& least_tops,
             const std::vector<bool>& is_input);
 

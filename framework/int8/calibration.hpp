@@ -1,4 +1,4 @@
-// Choosing how each layer rounds its input, from samples.
+// Post-training calibration: chooses the quantisation of each layer's input from sample data.
 #pragma once
 
 #include <map>
@@ -9,7 +9,7 @@
 
 namespace caffe {
 
-// Whether more than one layer of the net has the weight.
+// Whether more than one layer of the net uses the weight.
 template <typename Dtype>
 bool IsShared(const Blob<Dtype>& weight, const Net<Dtype>& net);
 
@@ -17,30 +17,33 @@ bool IsShared(const Blob<Dtype>& weight, const Net<Dtype>& net);
 template <typename Dtype>
 std::vector<int> Int8Candidates(const Net<Dtype>& net);
 
-// Watches the inputs of some layers, in memory that does not grow with the samples.
+// Collects statistics of some layers' inputs. Memory use does not grow with the number of samples.
 template <typename Dtype>
 class Calibration {
  public:
-  // `net` outlives this. The layers are of the kind kQuantizable.
+  // `net` must outlive this object. The layers must be of the kind kQuantizable.
   Calibration(Net<Dtype>* net, const std::vector<int>& layers);
 
   // Runs a forward pass, on whatever the net's inputs hold.
   void Observe();
-  // Infinities and NaN count as 0. This throws if there were any, and names the first such layer.
+  // The statistics count infinities and NaN as 0. This throws if there were any, and names the
+  // first layer that read one.
   void RequireFiniteInputs() const;
-  // Throws if the first of the layers has read nothing but zeros. A later one may well be dead.
+  // Throws if the first of the layers has read only zeros. That is allowed for later layers, whose
+  // inputs may be dead activations.
   void RequireSomeInput() const;
   bool has_finite_inputs() const { return overflowed_ < 0; }
 
-  // By layer. Those whose inputs have the same elements get the same, also through a max pooling
-  // or a concatenation, so that those elements need to be rounded only once.
+  // The input quantisation, by layer. Layers that read the same elements, even through a max
+  // pooling or a concatenation, get the same quantisation, so those elements are quantised only
+  // once.
   std::map<int, Quantization> InputRoundings() const;
   // For each input channel of a convolution, or each input of a fully connected layer.
   std::vector<double> MeanInput(int layer) const;
 
  private:
   struct Watched {
-    int source;  // Is the same for layers that round alike.
+    int source;  // Equal for layers that share an input quantisation.
     std::vector<double> sums = {};
     int64_t terms = 0;  // In each sum.
   };

@@ -8,14 +8,14 @@
 
 namespace caffe {
 
-// Counts any number of values in a fixed number of equal bins around 0, which widen to hold them.
+// A histogram with a fixed number of equal bins around 0. The bins widen as larger values arrive.
 class Histogram {
  public:
-  // They are finite.
+  // The values must be finite.
   void Add(const float* values, int64_t count);
 
-  // The rounding to uint8 that gives the values the least squared error: clipping a few makes the
-  // steps finer for all the others. It keeps 0 exact, which padding stands for.
+  // The uint8 quantisation with the least squared error: clipping a few outliers gives finer steps
+  // for all other values. 0 stays exactly representable, as padding needs.
   Quantization BestRounding() const;
 
   bool has_only_zeros() const { return least_ == greatest_; }

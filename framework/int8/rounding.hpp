@@ -7,7 +7,7 @@
 
 namespace caffe {
 
-// The most steps that a bias may have, which leaves room in an int32 for the products.
+// The largest quantised bias, which leaves room for the products in an int32 accumulator.
 constexpr double kLargestBiasSteps = 1 << 30;
 // For a filter of zeros.
 constexpr float kLeastWeightScale = 1e-20F;
@@ -17,28 +17,28 @@ struct Int8Layer {
   Tensor weights;      // In int8, with their scales, and in the shape of the layer's blob.
   Tensor bias;         // In float32, or undefined.
 
-  // For each filter, what 1 stands for in the sum of the integers' products.
+  // For each filter, the scale of the int32 accumulator.
   std::vector<float> SumScales(int64_t filters) const;
 };
 
-// The axis of the layer's weights that counts its outputs.
+// The output-channel axis of the layer's weights.
 int FilterAxisOf(const LayerParameter& layer);
 // Whether its second blob is a bias. A user's subclass may have blobs of its own.
 bool HasBiasTerm(const LayerParameter& layer);
 
-// The layer's input_quantization, with its zero point. Throws unless that is one rounding to uint8.
+// The layer's input_quantization, with its zero point. Throws unless it is per-tensor uint8.
 Quantization InputRoundingOf(const LayerParameter& layer);
 
-// For a layer with so many input channels in each of its groups. Sums over fewer, as in a depthwise
-// layer, gain no speed and lose accuracy.
+// Whether int8 is worthwhile with this many input channels in each group. With few, as in a
+// depthwise convolution, int8 gains no speed and loses accuracy.
 bool GainsFromInt8(int64_t channels, int64_t groups);
 
-// Gives each filter a scale of its own, and makes the bias a whole number of SumScales, which is
-// how other runtimes add it. simulation.hpp gives the same numbers.
+// Quantises the weights with one scale per filter, and rounds the bias to a multiple of SumScales,
+// which is how other runtimes add it. simulation.hpp gives the same numbers.
 Int8Layer RoundToInt8(const Quantization& input, const Tensor& weights, int filter_axis,
                       const Tensor& bias);
 
-// Nothing, unless the layer runs in int8 or simulates that.
+// Returns nullopt unless the layer runs in int8 or simulates int8.
 std::optional<Int8Layer> Int8FormOf(Layer<float>& layer);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// int8 in real numbers, with gradients.
+// Simulated int8 (fake quantisation) in floating point, for quantisation-aware training.
 #pragma once
 
 #include "framework/lowering.hpp"
@@ -6,8 +6,9 @@
 
 namespace caffe {
 
-// What a layer of the kind kQuantizable computes with. If its definition has an input_quantization,
-// they are rounded as RoundToInt8 and the int8 kernels do, and gradients pass straight through.
+// The input, weights and bias of a layer of the kind kQuantizable. If its definition has an
+// input_quantization, they are rounded as in RoundToInt8 and the int8 kernels, with
+// straight-through gradients.
 class ProductOperands {
  public:
   ProductOperands(const LayerParameter& layer, const Lowering& g);

@@ -6,15 +6,15 @@
 
 namespace caffe {
 
-// Whether a layer runs in int8 or simulates that. Of a net that has not run yet.
+// Whether any layer runs in int8 or simulates int8. The net must not have run yet.
 template <typename Dtype>
 bool HasInt8Layers(const Net<Dtype>& net);
 
-// Copies of the weights of those layers that the definition itself has in int8, as an import does.
+// Copies of the int8 weights that the definition itself holds, as an imported model's does.
 std::vector<LayerWeights> Int8WeightsIn(const NetParameter& net);
 
-// A layer simulates int8 if its definition has an input_quantization. This takes those out, unless
-// the net's precision asks for that.
+// A layer simulates int8 if its definition has an input_quantization. This removes those fields,
+// unless the net's precision is INT8.
 void DropIdleInputQuantization(NetParameter* net);
 
 }  // namespace caffe

@@ -4,8 +4,8 @@
 
 namespace caffe {
 
-// Logs what was loaded from `source`. Warns of the layers that were skipped and of those left
-// fresh, with the nearest skipped name for each. An empty `source` means that nothing was read.
+// Logs what was loaded from `source`. Warns about skipped layers, and about layers that got no
+// weights, suggesting the most similar skipped name. An empty `source` means that nothing was read.
 void LogLoadReport(const LoadReport& report, const string& source);
 
 }  // namespace caffe

@@ -13,14 +13,14 @@ class OriginalNames {
  public:
   explicit OriginalNames(map<string, Tensor> arrays);
 
-  // Adds a layer of which the arrays have a blob under its original name. If the layer `is_filled`
-  // already, they may lack the blobs that do not learn.
+  // Adds the layer if the arrays hold one of its blobs under the blob's original name. If the layer
+  // `is_filled` already, the arrays may lack its non-learnable blobs.
   template <typename Dtype>
   void Add(Layer<Dtype>& layer, bool is_filled);
 
   bool empty() const { return layers_.empty(); }
 
-  // Those that were added, then the other arrays as the layers that their keys name.
+  // Returns the added layers, then the remaining arrays, grouped by the layer names in their keys.
   vector<LayerWeights> Finish() &&;
 
  private:

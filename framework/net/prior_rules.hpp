@@ -1,5 +1,5 @@
-// FaceBoxes and TextBoxes changed SSD's PriorBox without adding an option. Their definitions show
-// it only in that they predict more boxes than SSD's rule has priors for.
+// FaceBoxes and TextBoxes changed SSD's PriorBox without adding an option. The only sign in their
+// definitions is that they predict more boxes than SSD's rule gives priors.
 #pragma once
 
 #include <memory>
@@ -10,8 +10,9 @@ namespace caffe {
 
 struct Runtime;
 
-// Call it before `layer` is set up, and after those below it. If it reads priors of no stated rule,
-// and only a fork's rule gives as many as it has predictions for, their layers get that rule.
+// Call this before `layer` is set up, and after the layers before it are. If `layer` reads priors
+// whose rule is not stated, and only a fork's rule gives one prior for each prediction, sets that
+// rule on the PriorBox layers.
 template <typename Dtype>
 void InferPriorRule(int layer, const std::shared_ptr<Runtime>& runtime, NetParts<Dtype>* parts);
 

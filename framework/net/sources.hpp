@@ -1,4 +1,4 @@
-// What a net's losses ask of its data layers.
+// Checks and synchronises a net's data layers against the losses that read them.
 #pragma once
 
 namespace caffe {
@@ -8,7 +8,7 @@ class Net;
 
 // For a net whose layers are set up. Layers that each give a part of one example, such as an image
 // and its mask, are made to draw the same random choices. Throws if a loss or a metric would read
-// labels that a source lacks, or targets that do not belong to its predictions.
+// labels that a source lacks, or targets that do not correspond to its predictions.
 template <typename Dtype>
 void MatchSourcesToLosses(const Net<Dtype>& net);
 

@@ -1,4 +1,4 @@
-// What a definition asks for and will not get, found without building a layer.
+// Finds the unsupported parts of a definition, without building a layer.
 #pragma once
 
 #include "framework/caffe.hpp"
@@ -6,8 +6,8 @@
 
 namespace caffe {
 
-// A message, with its place, for each unknown layer type and unimplemented option. Layers with
-// the same trouble share one.
+// A message, with its location, for each unknown layer type and unimplemented option. Layers with
+// the same problem share one message.
 template <typename Dtype>
 vector<string> UnsupportedParts(const NetParameter& net);
 

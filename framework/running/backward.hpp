@@ -5,9 +5,9 @@
 
 namespace caffe {
 
-// The backward passes of the segment's layers, from the last to the first. Layers that ran forward
-// in one program go backward in one. A layer that has not run forward at its bottoms' present
-// shapes starts from its blobs as they are, with `options`.
+// Runs the backward passes of the segment's layers, from last to first. Layers that ran forward in
+// one program also run backward in one. A layer that has not run forward at its bottoms' current
+// shapes is compiled with `options`, and uses the current contents of its blobs.
 template <typename Dtype>
 void RunBackward(const Context& context, const CompileOptions& options, const Progress& progress,
                  Segment<Dtype>* segment);

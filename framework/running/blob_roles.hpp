@@ -8,8 +8,8 @@
 
 namespace caffe {
 
-// Which of a net's blobs somebody can see, and so what a pass owes each. A blob can be seen if the
-// caller listed it, holds a pointer into it, or shares its memory.
+// Tracks which of a net's blobs are visible to the caller, and so what a pass must write to each. A
+// blob is visible if the caller listed it, holds a pointer into it, or shares its memory.
 template <typename Dtype>
 class BlobRoles {
  public:
@@ -22,23 +22,24 @@ class BlobRoles {
   void ListOnly(const vector<int>& blobs);
   void ListAll();
 
-  // Gives the top of each view among the layers its bottom's memory, unless its own was handed out.
+  // Makes the top of each view layer in `layers` share its bottom's memory, unless the top's own
+  // memory is exposed through a pointer.
   void ShareViews(Step layers);
-  // Whether the bottom of this view has other memory or another shape than when it last did that.
+  // Whether the memory or the shape of this view's bottom has changed since the last ShareViews.
   bool HasMovedOn(int view) const;
 
   // For a pass over `piece`.
   Roles OfTop(int layer, int top, Step piece) const;
   Roles OfDiff(int blob) const;
-  // Whether the bottom's memory can be given up once it has been read.
+  // Whether the bottom's memory can be freed once it has been read.
   bool IsConsumed(int layer, int bottom, Step piece, bool may_go_backward) const;
 
   // For each of the layers, whether ShareData or ShareDiff has tied one of its blobs to another of
-  // the net. A graph does not know of that. The result is empty if there is no such layer.
+  // the net. A graph cannot represent that aliasing. The result is empty if there is no such layer.
   vector<bool> TiedLayers(Step layers) const;
 
  private:
-  // What a view's tops were last made to show.
+  // The memory and shape that a view's tops were last set to share.
   struct Shown {
     boost::weak_ptr<SyncedMemory> memory;
     Shape dims;
@@ -46,7 +47,7 @@ class BlobRoles {
 
   bool IsAlias(int layer, int top) const;
   bool IsVisible(int blob) const;
-  // By a call of ShareData that was not this object's.
+  // Whether ShareData was called on the blob from outside this class.
   bool IsShared(int blob) const;
 
   const NetParts<Dtype>& parts_;

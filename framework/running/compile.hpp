@@ -1,9 +1,9 @@
-// From a trace to its forward and backward programs. Nothing here touches a blob.
+// Compiles a trace to its forward and backward programs. Nothing here touches a blob.
 //
-// A forward program leaves some of its values on a tape. A backward program is the gradient's
-// nodes, and whichever forward nodes it takes to compute the values that they read from those on
-// the tape. So a pass that nobody expected, a range that cuts a fused node and `recompute` are all
-// one case.
+// A forward program saves some of its values on a tape. A backward program consists of the gradient
+// nodes, plus the forward nodes that recompute whatever those read and the tape lacks. This one
+// mechanism handles an unexpected backward pass, a layer range that splits a fused node, and
+// `recompute`.
 #pragma once
 
 #include <memory>
@@ -19,14 +19,14 @@
 namespace caffe {
 
 // A tape always holds a weight of up to this many elements, such as a scale for each channel, and
-// copies it if its memory was handed out. A larger one is never copied.
+// copies it if its memory is exposed through a pointer. A larger one is never copied.
 constexpr int64_t kLargestCopiedWeight = 4096;
 
 struct CompileOptions {
   bool fuse = true;
-  // Whether a backward pass may follow, even one that the roles do not expect.
+  // Whether a backward pass may follow, even if the roles do not predict one.
   bool records_tape = true;
-  // Whether a backward pass frees the tape as it goes, so that there can be only one.
+  // Whether a backward pass frees the tape as it goes, so that only one backward pass can run.
   bool consumes_tape = false;
   bool recompute = false;
   // Whether the programs keep their `stages`.
@@ -36,12 +36,12 @@ struct CompileOptions {
 // What a program does with the value of one of its Outputs.
 struct Port {
   enum Kind {
-    kData,            // Gives it to the blob in slot `index`.
+    kData,            // Stores the value in the blob in slot `index`.
     kDiff,            //
     kWeight,          //
-    kWeightGradient,  // Adds it, or the product of two values, to that blob's diff.
+    kWeightGradient,  // Adds the value, or the product of two, to that blob's diff.
     kState,           // Calls state writer number `index`.
-    kTape,            // Makes it entry number `index`.
+    kTape,            // Stores the value as tape entry number `index`.
     kNothing,         // The Output only keeps the value from being fused away.
   };
   Kind kind;
@@ -61,10 +61,10 @@ struct CompiledPass {
   std::vector<Stage> stages;
 };
 
-// Its slots are numbered from the first of its first layer.
+// Slots are numbered from the first slot of the program's first layer.
 struct BackwardProgram : CompiledPass {
-  std::vector<int> zero_diffs;   // Slots whose diff it sets to zero.
-  std::vector<int> stale_diffs;  // Those whose diff it replaces, or that nobody reads afterwards.
+  std::vector<int> zero_diffs;   // Slots whose diff the program sets to zero.
+  std::vector<int> stale_diffs;  // Slots whose diff is replaced, or is never read afterwards.
   std::vector<int> unfinished;  // After each step, the highest layer that has steps to come, or -1.
 };
 
@@ -91,13 +91,13 @@ struct ForwardProgram : CompiledPass {
 std::shared_ptr<ForwardProgram> CompileForward(Trace trace, const std::vector<Roles>& roles,
                                                const CompileOptions& options);
 
-// For the layers from `first` to `last` of the trace, and the roles of their slots. While it works
-// on a layer, `*at_work` is that one's number counted from `first`.
+// Compiles the backward pass of the trace's layers `first` to `last`, given the roles of their
+// slots. While a layer is being compiled, `*at_work` is its index counted from `first`.
 std::shared_ptr<BackwardProgram> CompileBackward(const ForwardProgram& forward, int first, int last,
                                                  const Roles* roles, int* at_work);
 
-// The forward values that the backward pass of all the layers reads, less views of them and
-// weights. Throws if a layer has no gradient.
+// The forward values that the backward pass of all the layers reads, excluding weights and views of
+// those values. Throws if a layer has no gradient.
 std::vector<int> ValuesForBackward(const Trace& trace, const std::vector<Roles>& roles,
                                    const CompileOptions& options);
 

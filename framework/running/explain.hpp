@@ -1,15 +1,15 @@
-// What a net's whole passes would do, at its blobs' present shapes. Nothing here runs or allocates.
+// Describes a net's whole passes at the blobs' current shapes. Nothing here runs or allocates.
 #pragma once
 
 #include "framework/running/runner.hpp"
 
 namespace caffe {
 
-// The layers, in groups that no fused kernel of the forward pass reaches out of.
+// The layers, grouped so that no fused kernel of the forward pass spans two groups.
 template <typename Dtype>
 vector<Step> StepsOf(const Runner<Dtype>& runner);
 
-// The most that blobs, the values between them and kernels' scratch space take at once.
+// The peak memory of the blobs, the intermediate values and the kernels' scratch space.
 template <typename Dtype>
 size_t PlannedBytes(const Runner<Dtype>& runner, const Context& context);
 

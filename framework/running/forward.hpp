@@ -7,8 +7,8 @@
 
 namespace caffe {
 
-// Runs a program that was compiled for this segment, and gives its layers their tape. The tops that
-// are not kept cannot be read afterwards. Those that an error left unwritten are zero.
+// Runs a program that was compiled for this segment, and stores the tape in its layers. Tops that
+// are not kept cannot be read afterwards. After an error, the tops not yet written are zero.
 template <typename Dtype>
 void RunForward(const std::shared_ptr<ForwardProgram>& forward, const Context& context,
                 const Progress& progress, Segment<Dtype>* segment);

@@ -12,7 +12,7 @@
 
 namespace caffe {
 
-// All that a program was compiled for, as bytes.
+// A cache key: everything that a compiled program depends on, as bytes.
 class ProgramKey {
  public:
   template <typename Number>
@@ -28,14 +28,14 @@ class ProgramKey {
   std::string bytes_;
 };
 
-// The programs that were used last, up to a total number of layers. Of those that were asked for
-// only once it keeps just the latest, as a detector may never see that size of image again.
+// An LRU cache of programs, limited by their total number of layers. Of the programs requested only
+// once it keeps just the latest, because a detector may never see that image size again.
 template <typename Program>
 class ProgramCache {
  public:
   explicit ProgramCache(size_t most_layers) : room_(static_cast<int64_t>(most_layers)) {}
 
-  // Calls `compile` unless it has a program for `key`.
+  // Returns the cached program for `key`, or else calls `compile`.
   template <typename Compile>
   std::shared_ptr<Program> Get(const ProgramKey& key, size_t layers, const Compile& compile) {
     if (const auto found = index_.find(key.bytes()); found != index_.end()) {

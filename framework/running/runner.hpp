@@ -12,8 +12,9 @@
 
 namespace caffe {
 
-// Runs ranges of a net's layers. It calls an opaque layer's own Forward and Backward, and runs the
-// layers between two such as one program, compiled for the blobs that the caller may read.
+// Runs ranges of a net's layers. An opaque layer, which does not lower to graph operations, runs
+// through its own Forward and Backward. The layers between two opaque ones run as one program,
+// compiled for the blobs that the caller may read.
 template <typename Dtype>
 class Runner {
  public:
@@ -23,15 +24,14 @@ class Runner {
   Runner& operator=(const Runner&) = delete;
   ~Runner();
 
-  // Has `layer` use a net's back end, memory and random stream.
+  // Makes `layer` use a net's back end, memory and random stream.
   static void Adopt(Layer<Dtype>* layer, std::shared_ptr<Runtime> runtime);
   // Call it when one of the net's layers has been replaced by another of the same shapes.
   void NoteNewLayers();
-  // Gives the top of each view its bottom's memory.
+  // Makes the top of each view layer share its bottom's memory.
   void ShareViews() { blobs_.ShareViews({0, parts_.wiring.layer_count() - 1}); }
 
-  // With `on_request`, forward passes prepare for that work only once there has been a backward
-  // one.
+  // With `on_request`, forward passes prepare for `work` only after a first backward pass has run.
   void set_backward(BackwardWork work, bool on_request);
   const BackwardWork& backward() const { return backward_; }
   void KeepOnly(const vector<int>& blobs, bool forward_only);
@@ -39,11 +39,11 @@ class Runner {
   void set_recompute(bool recompute) { options_.recompute = recompute; }
   void set_observer(std::function<void(int)> observer) { observer_ = std::move(observer); }
 
-  // Both ranges include their ends. Returns the range's share of the loss: a scalar that may be on
-  // a GPU, or undefined if it has none.
+  // The ranges of Forward and Backward include both ends. Returns the loss of these layers: a
+  // scalar that may be on a GPU, or undefined if they have no loss.
   Tensor Forward(int first, int last);
-  // Calls `finished` with the lowest layer that it is done with, as that goes down. Every weight
-  // has the `weight_roles` too.
+  // As the pass proceeds, calls `finished` with the lowest layer that is complete. `weight_roles`
+  // are added to the roles of every weight.
   void Backward(int last, int first, const std::function<void(int)>& finished = nullptr,
                 Roles weight_roles = 0);
 
@@ -53,7 +53,7 @@ class Runner {
   const CompileOptions& options() const { return options_; }
   // The opaque layers and the segments of a range, in order.
   vector<Step> PiecesOf(int first, int last) const;
-  // With the roles that its blobs have in a forward pass, and would have in the backward pass.
+  // The segment, with its blobs' roles in a forward pass and in the expected backward pass.
   Segment<Dtype> ForwardSegment(Step piece) const;
 
  private:
@@ -81,8 +81,8 @@ class Runner {
   std::function<void(int)> observer_;
 };
 
-// Runs `action`. An Error that it throws is passed on as one of the layer that `segment`, which
-// starts at layer `first`, was working on.
+// Runs `action`. If that throws an Error, rethrows it with the name of the layer that `segment` was
+// working on. The segment starts at layer `first`.
 template <typename Dtype>
 void InSegment(const NetParts<Dtype>& parts, int first, const Segment<Dtype>& segment,
                FunctionRef<void()> action);

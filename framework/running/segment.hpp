@@ -20,7 +20,7 @@ struct Segment {
     int end_slot;
   };
 
-  // The last three give the roles of each bottom, top and weight.
+  // The last three arguments are functions that give the roles of each bottom, top and weight.
   template <typename OfBottom, typename OfTop, typename OfWeight>
   void Append(Layer<Dtype>* layer, Lowerable* lowerable, const Blobs<Dtype>& bottom,
               const Blobs<Dtype>& top, OfBottom of_bottom, OfTop of_top, OfWeight of_weight) {
@@ -41,13 +41,13 @@ struct Segment {
   int at_work = -1;  // The member that an error belongs to, or -1.
 };
 
-// What a pass tells its caller as it goes, by members of the segment. Any may be empty.
+// Progress callbacks of a pass. Layers are indexed within the segment. Any callback may be empty.
 struct Progress {
   // In a forward pass: the tops have their shapes, and nothing has been computed.
   std::function<void()> shaped;
-  // After each kernel, with the first layer that it works for.
+  // After each kernel, with the first layer that the kernel computes.
   std::function<void(int)> ran;
-  // In a backward pass: it is done with this layer, and those above it.
+  // In a backward pass: this layer and all later ones are complete.
   std::function<void(int)> finished;
 };
 

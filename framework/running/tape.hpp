@@ -9,12 +9,12 @@
 
 namespace caffe {
 
-// What one run of a forward program left for the backward passes of its layers.
+// The values that one run of a forward program saved for the backward passes of its layers.
 struct Tape {
   std::shared_ptr<ForwardProgram> forward;
-  // For each of the program's entries. One that has been given up is empty.
+  // One for each of the program's tape entries. A value that has been freed is empty.
   std::vector<graph::Operand> values;
-  // For each slot, that of its blob's data when the pass ended.
+  // For each slot, the version of its blob's data when the pass ended.
   std::vector<uint64_t> versions;
   // By slot, for the tops whose size depended on the data.
   std::map<int, Shape> found_shapes;
@@ -22,7 +22,7 @@ struct Tape {
   std::vector<bool> is_latest;
   int64_t layers_when_trimmed = 0;
 
-  // Gives up the values that only the other layers need, once they are half or more.
+  // Frees the values needed only by layers that have run again since, once half or more have.
   void Trim();
 };
 

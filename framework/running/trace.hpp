@@ -16,11 +16,11 @@ struct Slot {
   int value = graph::kNoValue;
   int real = graph::kNoValue;  // The same in the net's type.
   int next = graph::kNoValue;  // What a forward pass writes to a weight, if anything.
-  bool overwritten = false;    // A layer in place has replaced `value` in the blob.
-  bool foreseen = false;       // A small top that follows from shapes and constants.
+  bool overwritten = false;    // An in-place layer has replaced `value` in the blob.
+  bool foreseen = false;       // A small top that depends only on shapes and constants.
 };
 
-// Its nodes, and its slots.
+// The ranges of one layer's nodes and slots.
 struct TracedLayer {
   int first_node;
   int end_node;
@@ -44,7 +44,7 @@ struct InputSource {
   int index;
 };
 
-// The graph that a segment's layers lower to, and how its values stand to their blobs.
+// The graph that a segment's layers lower to, and the mapping between its values and their blobs.
 struct Trace {
   struct StateWriter {
     int value;

@@ -1,4 +1,4 @@
-// From layers to a graph.
+// Lowers layers to a graph.
 #pragma once
 
 #include <exception>
@@ -8,11 +8,11 @@
 
 namespace caffe {
 
-// Thrown where a layer cannot be lowered without its bottoms' data. It then `reads_data()`.
+// Thrown if a layer cannot be lowered without its bottoms' data. Its `reads_data()` is then true.
 struct NeedsData : std::exception {};
 
-// Lowers the layers in turn, for the shapes that the segment's inputs have now, and the elements of
-// those that are foreseen. Throws NeedsData.
+// Lowers the layers in order, using the current shapes of the segment's inputs, and the elements of
+// those inputs that depend only on shapes and constants. May throw NeedsData.
 template <typename Dtype>
 Trace TraceLayers(Segment<Dtype>* segment);
 
@@ -20,7 +20,7 @@ Trace TraceLayers(Segment<Dtype>* segment);
 template <typename Dtype>
 Trace TraceWithData(Segment<Dtype>* segment);
 
-// Gives the tops of one layer all that can be known of them before it runs.
+// Sets as much of one layer's tops as can be inferred before the layer runs.
 template <typename Dtype>
 void InferTops(Segment<Dtype>* segment);
 
