@@ -61,7 +61,7 @@ inline void RequireCudaSuccess(cublasStatus_t status, const char* call) {
 }
 
 #ifdef __CUDACC__
-// Returns what was there.
+// Returns the previous value of `*sum`.
 template <typename Dtype>
 __device__ Dtype caffe_gpu_atomic_add(Dtype term, Dtype* sum) {
   return atomicAdd(sum, term);

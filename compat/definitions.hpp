@@ -23,9 +23,10 @@ void UpgradeV0PaddingLayers(const NetParameter& param, NetParameter* param_upgra
 bool UpgradeV1Net(const NetParameter& v1_net_param, NetParameter* net_param);
 bool UpgradeV1LayerParameter(const V1LayerParameter& v1_layer_param, LayerParameter* layer_param);
 
-// As WithSplits, but a layer whose only loss weight has moved to a split is left with none.
+// Like WithSplits, but if a layer's only loss weight moves to a Split, the layer's loss_weight list
+// is cleared.
 void InsertSplits(const NetParameter& param, NetParameter* param_split);
-// With a loss weight, the first top has it.
+// A nonzero `loss_weight` goes to the first top.
 void ConfigureSplitLayer(const std::string& layer_name, const std::string& blob_name, int blob_idx,
                          int split_count, float loss_weight, LayerParameter* split_layer_param);
 

@@ -1,6 +1,6 @@
 // Caffe's arithmetic on `n` elements in the memory of the calling thread's GPU. Each means what its
-// namesake in math_functions.hpp does, and throws where there is no GPU. Those that give the host
-// a number wait for it; the others are only queued.
+// namesake in math_functions.hpp does, and throws where there is no GPU. Functions that return a
+// number to the host wait for the GPU; the others are only queued.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@
 // NOLINTBEGIN(readability-identifier-naming): Caffe's names.
 namespace caffe {
 
-// Between any two places, on the host or on that GPU.
+// Each pointer may be on the host or on that GPU.
 void caffe_gpu_memcpy(size_t bytes, const void* x, void* y);
 void caffe_gpu_memset(size_t bytes, int value, void* y);
 
@@ -68,7 +68,7 @@ void caffe_gpu_dot(int n, const Dtype* x, const Dtype* y, Dtype* result);
 template <typename Dtype>
 void caffe_gpu_asum(int n, const Dtype* x, Dtype* result);
 
-// From the calling thread's stream. The first draws from all the values of its type.
+// These draw from the calling thread's stream. The first is uniform over all unsigned values.
 void caffe_gpu_rng_uniform(int n, unsigned* y);
 template <typename Dtype>
 void caffe_gpu_rng_uniform(int n, Dtype low, Dtype high, Dtype* y);

@@ -15,8 +15,8 @@
 // NOLINTBEGIN(readability-identifier-naming): Caffe's names.
 namespace caffe {
 
-// Throws unless the dataset holds numbers on min_dim to max_dim axes. Gives the blob its shape, or
-// without `reshape` throws unless the blob has it.
+// Throws unless the dataset is numeric and has min_dim to max_dim axes. With `reshape`, gives the
+// blob the dataset's shape; otherwise throws if the shapes differ.
 template <typename Dtype>
 void hdf5_load_nd_dataset_helper(hid_t file_id, const char* dataset_name, int min_dim, int max_dim,
                                  Blob<Dtype>* blob, bool reshape = false);

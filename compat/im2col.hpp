@@ -1,4 +1,4 @@
-// Between one image, (C, size...), and its patches, (C * kernel count, output size...).
+// Conversion between one image, (C, size...), and its patches, (C * kernel count, output size...).
 #pragma once
 
 // NOLINTBEGIN(readability-identifier-naming): Caffe's names.

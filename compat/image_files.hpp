@@ -14,9 +14,9 @@ inline bool ReadFileToDatum(const std::string& filename, Datum* datum) {
   return ReadFileToDatum(filename, -1, datum);
 }
 
-// Resized if both sizes are positive. With no pixels if the file cannot be read.
+// Resizes if both sizes are positive. Returns an empty image if the file cannot be read.
 Image ReadImageOrLog(const std::string& filename, int height, int width, bool is_color);
-// With no pixels if the record's bytes are no image. Throws if it is not encoded.
+// Returns an empty image if the record cannot be decoded. Throws if the record is not encoded.
 Image DecodeImageOrLog(const Datum& datum, ColorMode mode);
 
 // An empty `encoding` stores the pixels; "png", "jpg" or "bmp" a file of that format.

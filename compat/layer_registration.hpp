@@ -1,4 +1,4 @@
-// Caffe's ways to register a layer. One replaces a built-in type of the same name.
+// Caffe's ways to register a layer. A registered layer replaces a built-in type of the same name.
 #pragma once
 
 #include "framework/registry.hpp"

@@ -6,7 +6,7 @@
 
 namespace caffe {
 
-// For those of Caffe's functions that return a bool: runs `action`, and logs an Error from it.
+// For Caffe's functions that return a bool: runs `action`, and logs any Error that it throws.
 template <typename Action>
 bool Succeeds(Action action) {
   try {

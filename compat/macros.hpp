@@ -49,7 +49,7 @@
 #define NOT_IMPLEMENTED throw ::caffe::Error(std::string(__func__) + " is not implemented.")
 #define NO_GPU ::caffe::FailWithoutGpu(__func__)
 
-// For a build without a layer's CUDA source: one pass, which throws.
+// For a build without a layer's CUDA source: these define one GPU pass, which throws.
 #define STUB_GPU_FORWARD(Class, function)                                    \
   template <typename Dtype>                                                  \
   void Class<Dtype>::function##_gpu(const std::vector<Blob<Dtype>*>& bottom, \
@@ -63,7 +63,7 @@
                                     const std::vector<Blob<Dtype>*>& bottom) { \
     NO_GPU;                                                                    \
   }
-// Both passes. In a net on a GPU, the layer then runs on the CPU.
+// Defines both GPU passes to call the CPU ones. In a net on a GPU, the layer then runs on the CPU.
 #define STUB_GPU(Class)                                                      \
   template <typename Dtype>                                                  \
   void Class<Dtype>::Forward_gpu(const std::vector<Blob<Dtype>*>& bottom,    \

@@ -1,5 +1,5 @@
 // Caffe's arithmetic on `n` elements in memory. Dtype is float or double, unless the function is
-// defined here. A result may be written over an operand.
+// defined here. The output may alias an input.
 #pragma once
 
 #include <algorithm>
@@ -70,7 +70,7 @@ Dtype caffe_cpu_dot(int n, const Dtype* x, const Dtype* y) {
 template <typename Dtype>
 Dtype caffe_cpu_asum(int n, const Dtype* x);
 
-// Either may be on a GPU.
+// Either pointer may be on a GPU.
 template <typename Dtype>
 void caffe_copy(int n, const Dtype* x, Dtype* y) {
   caffe_gpu_memcpy(std::max(n, 0) * sizeof(Dtype), x, y);

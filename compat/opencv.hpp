@@ -55,7 +55,7 @@ Mat ToMat(const Image& image) {
 
 }  // namespace opencv
 
-// These give an empty cv::Mat for what is no image.
+// These return an empty cv::Mat if the data cannot be read as an image.
 template <typename Mat = cv::Mat>
 Mat ReadImageToCVMat(const std::string& filename, int height, int width, bool is_color = true) {
   return opencv::ToMat<Mat>(ReadImageOrLog(filename, height, width, is_color));

@@ -4,7 +4,8 @@
 
 namespace caffe {
 
-// While it lives, SIGINT and SIGHUP ask a solver for these actions. There is one at a time.
+// While a SignalHandler exists, SIGINT and SIGHUP request these actions from a solver. Only one may
+// exist at a time.
 class SignalHandler {
  public:
   SignalHandler(SolverAction::Enum on_sigint, SolverAction::Enum on_sighup);

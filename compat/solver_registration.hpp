@@ -1,4 +1,4 @@
-// Caffe's ways to register a solver. One replaces a built-in type of the same name.
+// Caffe's ways to register a solver. A registered solver replaces a built-in type of the same name.
 #pragma once
 
 #include "solvers/registry.hpp"

@@ -4,9 +4,9 @@
 
 namespace caffe {
 
-// A new, empty folder.
+// Creates an empty folder.
 void MakeTempDir(std::string* temp_dirname);
-// A new name for a file, which is not made.
+// Returns a new file name, without creating the file.
 void MakeTempFilename(std::string* temp_filename);
 
 }  // namespace caffe

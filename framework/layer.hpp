@@ -151,7 +151,7 @@ class Layer {
 
   std::shared_ptr<Runtime> runtime_;  // Null outside a net.
   bool for_backward_ = true;
-  bool lost_tops_ = false;  // Tops that Backward would read were overwritten and not saved.
+  bool lost_tops_ = false;          // Tops that Backward would read were overwritten and not saved.
   vector<bool> overwritten_later_;  // For each top.
   vector<Tensor> overwritten_;      // For each top: its value during Backward_cpu, or undefined.
 };

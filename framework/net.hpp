@@ -20,8 +20,8 @@ class Runner;
 // The result of loading weights, as lists of layer names.
 struct LoadReport {
   vector<string> loaded;
-  vector<string> fresh;   // Have weights, which neither the source nor the definition gave.
-  vector<string> unused;  // In the source with weights, and not in the net.
+  vector<string> fresh;            // Need weights, but got none from the source or the definition.
+  vector<string> unused;           // In the source with weights, and not in the net.
   vector<string> unmatched_files;  // From LoadWeightFiles: the files of which nothing was loaded.
 };
 

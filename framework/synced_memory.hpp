@@ -35,11 +35,11 @@ Tensor Settled(Tensor value);
 // - Deferred. The value is a ValueForm, which the first read turns into a tensor.
 // - Handed out. The caller took or gave a pointer (permanently, except with Pin). The value is at
 //   that address in row-major order, Set copies into it, and Get shows whatever was written there.
-//   Where pointers to both the host and a GPU are out, Caffe's rule holds: ask for one again before
-//   using it, and the value is copied there if it must be.
-// - Released. Its value was given up, and reading it is an error.
+//   If both host and GPU pointers are handed out, Caffe's rule applies: request a pointer again
+//   before each use, which copies the value to that side if needed.
+// - Released. The value was freed, and reading it is an error.
 //
-// Several threads may read at once. A write needs the memory to itself.
+// Several threads may read at once. A write needs exclusive access.
 class SyncedMemory {
  public:
   explicit SyncedMemory(size_t size = 0);

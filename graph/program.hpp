@@ -9,8 +9,8 @@
 
 namespace caffe::graph {
 
-// A graph as a flat list of kernel calls. Each tensor is dropped after its last reader. One thread
-// at a time runs it.
+// A graph compiled to a flat list of kernel calls. Each tensor is freed after its last reader. Only
+// one thread at a time may run a program.
 class Program {
  public:
   struct Input {
@@ -25,7 +25,7 @@ class Program {
     Ids inputs;
     Ids outputs;
     Ids dropped;
-    int memo = -1;  // Of a step that is folded.
+    int memo = -1;  // For a folded step, the index of its cached results.
     bool feeds_only_memos = false;
     // The outputs that are held in bfloat16, and whether any input or output is.
     Ids narrow_outputs;
@@ -33,10 +33,10 @@ class Program {
   };
 
   Program() = default;
-  // It tells that a weight has changed by the version of its operand.
+  // The program detects a changed weight by the version of its operand.
   Program(const Graph& graph, Folded folded);
 
-  // The given values that it reads.
+  // The values that the caller must supply.
   const std::vector<Input>& inputs() const { return inputs_; }
   const std::vector<Step>& steps() const { return steps_; }
   // How many operands a run holds, with the inputs.
@@ -59,8 +59,8 @@ class Program {
   std::vector<Input> inputs_;
   std::vector<Step> steps_;
   std::vector<Memo> memos_;
-  std::vector<int> folded_inputs_;  // Those that folded steps read.
-  uint64_t memos_version_ = 0;      // Of those, after a whole run; else 0.
+  std::vector<int> folded_inputs_;  // The inputs that folded steps read.
+  uint64_t memos_version_ = 0;      // Their version after a complete run; else 0.
   int operand_count_ = 0;
 };
 

@@ -23,10 +23,10 @@ using Types = std::vector<Type>;
 // Stands for an optional input that is left out, and for a gradient of zero.
 constexpr int kNoValue = -1;
 
-// A tensor that a graph takes or computes. It is a handle, valid while its graph stays where it is.
+// A handle to an input or a result in a graph. It is valid until the graph is moved or destroyed.
 class Value {
  public:
-  // No value: `defined()` is false.
+  // An undefined value: `defined()` is false.
   Value() = default;
   Value(Graph* graph, int id) : graph_(graph), id_(id) {}
 
@@ -34,7 +34,7 @@ class Value {
   Graph& graph() const { return *graph_; }
   int id() const { return id_; }
 
-  // Copies, as adding to the graph moves its types.
+  // These return copies, because adding to the graph may reallocate its types.
   Type type() const;
   Shape shape() const;
   ElementType element() const;

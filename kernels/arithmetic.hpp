@@ -14,7 +14,7 @@ extern Kernel<Tensor(const Context&, const Tensor& a, const Tensor& b)> Subtract
 extern Kernel<Tensor(const Context&, const Tensor& a, const Tensor& b)> Multiply;
 extern Kernel<Tensor(const Context&, const Tensor& a, const Tensor& b)> Divide;
 
-// factor * x. It is x itself when the factor is 1.
+// factor * x. Returns x itself when the factor is 1.
 extern Kernel<Tensor(const Context&, const Tensor& x, double factor)> Scaled;
 
 // alpha * a + beta * b, broadcast.
@@ -30,8 +30,8 @@ Shape ProductShape(const Tensor& a, const Tensor& b);
 // a: (M, K), b: (K, N) -> (M, N). Transposed views cost nothing.
 extern Kernel<Tensor(const Context&, const Tensor& a, const Tensor& b)> MatMul;
 
-// The most memory that MatMul, or for more axes BatchedMatMul, takes from the context beyond its
-// result. `b_transposed` says that b is such a view. 0 where a back end cannot know.
+// The peak scratch memory of MatMul, or of BatchedMatMul for more axes. `b_transposed` says that b
+// is a transposed view. Returns 0 if the back end cannot tell.
 extern Kernel<size_t(const Context&, const Shape& a, const Shape& b, bool b_transposed)>
     MatMulScratchBytes;
 
@@ -44,8 +44,8 @@ struct Maximum {
   Tensor choice;
 };
 
-// Over two or more tensors of one shape. A tie goes to the earliest, except that the second
-// beats the first, as in Caffe.
+// Over two or more tensors of one shape. A tie goes to the earliest, except that the second wins
+// over the first, as in Caffe.
 extern Kernel<Maximum(const Context&, const std::vector<Tensor>& candidates)> Largest;
 
 // x where choice == index, and 0 elsewhere.

@@ -1,5 +1,5 @@
-// Batch normalisation of x: (N, C, ...). Statistics have the shape (C). Except in the reference,
-// images may be held in bfloat16, and results are as x is.
+// Batch normalisation of x: (N, C, ...). Statistics have the shape (C). Except in the reference
+// back end, images may be in bfloat16, and output images have the type of x.
 #pragma once
 
 #include "kernels/epilogue.hpp"
@@ -11,8 +11,9 @@ namespace kernels {
 struct Moments {
   Tensor mean;
   Tensor variance;  // Biased: divided by the count.
-  // What rounding left out of a batch's mean. Far from zero it is no small part of the deviation,
-  // and the gradient of a scale takes it in once for each pixel. Undefined is 0.
+  // The rounding error of a batch's mean. When the mean is far from zero, this error is significant
+  // next to the standard deviation, and the gradient of a scale accumulates it once for each pixel.
+  // Undefined means 0.
   Tensor mean_rest = Tensor();
 };
 extern Kernel<Moments(const Context&, const Tensor& x)> ChannelMoments;
@@ -29,9 +30,9 @@ inline RunningSums On(const Context& context, const RunningSums& sums) {
 }
 
 // Adds a batch's mean, and `unbias` times its variance. The next total is fraction * total + 1, and
-// the next sum is sum / total * (next total - 1) + term, rounded once. Decayed by itself, a sum
-// drifts from its total by 3e-5, which at a large mean is much of the deviation. Beside a total of
-// 0 the sums are dropped.
+// the next sum is sum / total * (next total - 1) + term, rounded once. If each sum were decayed
+// separately, it would drift from its total by 3e-5, which at a large mean is a large part of the
+// standard deviation. If the total is 0, the old sums are discarded.
 extern Kernel<RunningSums(const Context&, const RunningSums&, double fraction, const Tensor& mean,
                           const Tensor& variance, double unbias)>
     NextRunningSums;
@@ -60,8 +61,9 @@ struct BatchNormGradients {
   EpilogueGradients epilogue;
 };
 
-// The gradients of BatchNorm and its epilogue together. What lay between them is recomputed from
-// x. Where there was an addend, `y` takes its place, and the activation derives from its output.
+// The gradients of BatchNorm and its epilogue together. The intermediate values are recomputed from
+// x. If the epilogue had an addend, `y` is read instead of it, and the activation's derivative must
+// be computable from its output.
 extern Kernel<BatchNormGradients(const Context&, const Tensor& x, const Standardization&,
                                  const Epilogue&, const Tensor& y, const Tensor& dy)>
     BatchNormGradient;

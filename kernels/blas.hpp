@@ -1,9 +1,9 @@
-// Calling OpenBLAS. Its own threads would fight Doppio's for the cores, so it gets none.
+// Calls to OpenBLAS. Its own threads are turned off, as they would compete with Doppio's for cores.
 #pragma once
 
 namespace caffe::kernels {
 
-// While one lives, OpenBLAS runs on the thread that made it.
+// While a SerialBlasScope exists, OpenBLAS runs on the thread that created the scope.
 class SerialBlasScope {
  public:
   SerialBlasScope();
@@ -15,7 +15,7 @@ class SerialBlasScope {
   int threads_before_;
 };
 
-// Row-major, or if `transposed` column-major, with its lines `leading` elements apart.
+// A matrix operand: row-major, or column-major if `transposed`. `leading` is its leading dimension.
 template <typename T>
 struct BlasFactor {
   const T* data;

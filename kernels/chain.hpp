@@ -26,7 +26,7 @@ struct ChainStep {
   double factor = 1;
 };
 
-// Registers are numbered through the inputs, and then through the results of the steps.
+// Registers number the inputs first, and then the results of the steps.
 struct Chain {
   struct Link {
     ChainStep step;
@@ -40,9 +40,9 @@ struct Chain {
 // One step, by its own kernel.
 Tensor RunStep(const Context& context, const ChainStep& step, const Tensor& a, const Tensor& b);
 
-// The chain's results, with the bits that RunStep gives. The inputs broadcast as in NumPy, and the
-// result of every step has the shape that they all broadcast to. Except in the reference, inputs
-// may be held in bfloat16, and if any is, the results are.
+// The chain's results, bitwise equal to RunStep's. The inputs broadcast as in NumPy, and the result
+// of every step has the shape that they all broadcast to. Except in the reference back end, inputs
+// may be in bfloat16, and if any is, so are the results.
 extern Kernel<std::vector<Tensor>(const Context&, const Chain&, const std::vector<Tensor>& inputs)>
     RunChain;
 

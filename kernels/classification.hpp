@@ -1,5 +1,5 @@
-// Scores for each class, held against labels. Every kernel here throws on a label that is not a
-// whole number within the classes, unless it is the ignored one.
+// Kernels that compare class scores with labels. Each throws on a label that is not an integer in
+// [0, classes), unless it is the ignored label.
 #pragma once
 
 #include "kernels/kernel.hpp"
@@ -10,7 +10,7 @@ namespace kernels {
 // The labels of scores: (outer..., classes, inner...).
 struct Labels {
   Tensor values;  // Of any shape with outer * inner elements.
-  int axis;       // Of the classes in the scores.
+  int axis;       // The class axis of the scores.
   bool has_ignored;
   int ignored;
 };
@@ -19,13 +19,14 @@ inline Labels On(const Context& context, Labels labels) {
   return labels;
 }
 
-// Of the scores' `shape`: 1 at each label and 0 elsewhere, so all 0 for an ignored one.
+// The result has the scores' `shape`: 1 at each label and 0 elsewhere, and all 0 for an ignored
+// label.
 extern Kernel<Tensor(const Context&, const Labels&, const Shape& shape)> OneHot;
 
 // Two scalars.
 struct SummedLoss {
   Tensor sum;
-  Tensor count;  // Of the labels that are not ignored.
+  Tensor count;  // The number of labels that are not ignored.
 };
 
 // The sum of -ln(max(probability of the label, floor)).
@@ -33,7 +34,7 @@ extern Kernel<SummedLoss(const Context&, const Tensor& probabilities, const Labe
     LabelLogLoss;
 
 // factor * (probabilities - one-hot labels), and 0 for ignored labels: the gradient of
-// LabelLogLoss(Softmax(x)) in x. The factor is a scalar.
+// LabelLogLoss(Softmax(x)) with respect to x. The factor is a scalar.
 extern Kernel<Tensor(const Context&, const Tensor& probabilities, const Labels&,
                      const Tensor& factor)>
     SoftmaxLossGradient;
@@ -43,7 +44,8 @@ struct Accuracies {
   Tensor by_class;  // (classes); 0 for a class that no label names.
 };
 
-// The share of labels whose score fewer than `top_k` others reach. NaN is never right.
+// The fraction of labels for which fewer than `top_k` other classes score at least as high. A label
+// whose score is NaN counts as wrong.
 extern Kernel<Accuracies(const Context&, const Tensor& scores, const Labels&, int64_t top_k)>
     TopKAccuracy;
 

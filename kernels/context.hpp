@@ -7,7 +7,7 @@
 namespace caffe {
 
 enum class Backend {
-  kReference,  // Plain loops in float or double: the statement of each operation.
+  kReference,  // Simple loops in float or double, which define each operation.
   kCpu,        // Tuned, in float, with images channels-last.
   kCuda,       // On the GPU that the context's memory is on.
 };
@@ -16,11 +16,12 @@ constexpr int kBackendCount = 3;
 // "reference", "cpu" or "cuda".
 const char* NameOf(Backend backend);
 
-// Where a kernel runs, and where its results get their memory.
+// Where a kernel runs, and where its results are allocated.
 struct Context {
   Backend backend;
   std::shared_ptr<Allocator> allocator;
-  // Lets products round their factors to bfloat16. Sums and results stay as they are.
+  // Lets convolutions and matrix products round their operands to bfloat16. Accumulation and
+  // results keep their type.
   bool bfloat16 = false;
   // The same for TensorFloat-32.
   bool tensor_float32 = false;
@@ -37,7 +38,8 @@ struct Context {
   // With the shape, type and layout of `x`.
   Tensor EmptyLike(const Tensor& x) const { return Empty(x.shape(), x.type(), x.layout()); }
 
-  // Each of these gives `x` itself where it already fits and is here, and otherwise a copy.
+  // Each of these returns `x` itself if it already has the requested layout or shape and is on this
+  // context's device, and otherwise a copy.
   Tensor Here(const Tensor& x) const;
   Tensor In(Layout layout, const Tensor& x) const;
   Tensor Plain(const Tensor& x) const { return In(Layout::kPlain, x); }

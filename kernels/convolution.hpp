@@ -1,5 +1,6 @@
-// Convolution over any number of spatial axes. Its two gradients also make a deconvolution. Except
-// in the reference, images and addends may be held in bfloat16, and on a GPU weights too.
+// Convolution over any number of spatial axes. Its two gradients also implement deconvolution.
+// Except in the reference back end, images and addends may be held in bfloat16, and on a GPU
+// weights too.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,7 @@ struct Filters {
   Tensor weights;                                             // (K, C / groups, kernel...).
   Tensor bias;                                                // (K), or undefined.
   std::shared_ptr<const PreparedWeights> prepared = nullptr;  // In place of `weights`.
-  // They are not being trained, so from the second pass on they are likely to come prepared.
+  // The weights are not being trained, so from the second pass on they are likely to be prepared.
   bool steady = false;
 
   const Shape& shape() const { return prepared != nullptr ? prepared->shape() : weights.shape(); }
@@ -31,12 +32,12 @@ inline Filters On(const Context& context, Filters filters) {
 // The part of `tensor`, along `axis`, that belongs to one group.
 Tensor GroupOf(const Tensor& tensor, int axis, int64_t group, int64_t groups);
 
-// x: (N, C, size...) -> y: (N, K, output size...). x may come rounded to its FactorType.
+// x: (N, C, size...) -> y: (N, K, output size...). x may already be rounded to its FactorType.
 extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& x, const Filters&,
                      const Epilogue&)>
     Convolve;
 
-// The weights in the form that Convolve reads fastest, with the same results; or null.
+// The weights packed in the format that Convolve reads fastest, with the same results; or null.
 extern Kernel<std::shared_ptr<const PreparedWeights>(const Context&, const ConvolutionGeometry&,
                                                      const Tensor& weights)>
     PrepareFilters;
@@ -48,8 +49,8 @@ extern Kernel<std::shared_ptr<const PreparedWeights>(const Context&, const Quant
 
 enum class WeightKind { kChanging, kSteady, kInt8 };
 
-// The type that Convolve rounds its input to, if it gains from an input that is rounded already.
-// Otherwise float32.
+// The type that Convolve rounds its input to, if it runs faster on an input that is already
+// rounded. Otherwise float32.
 extern Kernel<ElementType(const Context&, const ConvolutionGeometry&, const Shape& x,
                           const Shape& weights, WeightKind)>
     FactorType;
@@ -63,7 +64,7 @@ extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& d
 extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& x, const Tensor& dy)>
     ConvolveWeightGradient;
 
-// One of the three kernels above, as far as it is known before its tensors are.
+// Describes a call of one of the three kernels above, by shapes and types alone.
 struct ConvolutionCall {
   enum Pass { kForward, kInputGradient, kWeightGradient };
 
@@ -72,20 +73,20 @@ struct ConvolutionCall {
   Shape x;  // Of the forward pass, as is y.
   Shape y;
   ElementType element;  // Of x.
-  bool has_epilogue;    // A bias counts.
+  bool has_epilogue;    // A bias counts as an epilogue.
 
   Shape WeightShape() const { return Shape{y[1], x[1] / geometry.groups}.Append(geometry.kernel); }
 };
 
-// The most memory that the call takes from the context beyond its result, for images in the layout
-// that the back end gives them and weights that are not prepared. 0 where a back end cannot know.
+// The call's peak scratch memory, assuming images in the back end's preferred layout and weights
+// that are not prepared. Returns 0 if the back end cannot tell.
 extern Kernel<size_t(const Context&, const ConvolutionCall&)> ConvolutionScratchBytes;
 
-// x: (N, C, size...) -> columns: (N, C * kernel count, output size...), the patch under each
-// output position.
+// im2col. x: (N, C, size...) -> columns: (N, C * kernel count, output size...), the input patch for
+// each output position.
 extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& x)> Unfold;
 
-// The transpose of Unfold: adds each patch back into a tensor of `x_shape`.
+// col2im, the transpose of Unfold: adds each patch back into a tensor of `x_shape`.
 extern Kernel<Tensor(const Context&, const ConvolutionGeometry&, const Tensor& columns,
                      const Shape& x_shape)>
     Fold;

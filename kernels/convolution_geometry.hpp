@@ -1,4 +1,5 @@
-// Where a convolution's kernel lies on its input. Caffe's headers reach this one, so it is C++11.
+// A convolution's kernel size, stride, padding and dilation. Caffe's headers include this one, so
+// it must compile as C++11.
 #pragma once
 
 #include <cstdint>

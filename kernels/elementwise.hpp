@@ -22,12 +22,12 @@ struct Elementwise {
     kStep,       // 1 above a, else 0.
     kSwish,      // x sigmoid(a x).
     kTanh,       //
-    kGelu,       // x times the chance that a standard normal number is below x.
-    kGeluTanh,   // The same, with that chance approximated by tanh.
+    kGelu,       // x times the standard normal CDF of x.
+    kGeluTanh,   // The same, with the CDF approximated by tanh.
     kHardSwish,  // x clip(x / 6 + 1 / 2, 0, 1).
     kMish,       // x tanh(ln(1 + e^x)).
-    // The nearest of the 256 values a (level - b), with the even level - b on a tie, and the least
-    // for NaN. Its derivative is taken as 1, and as 0 where it clips.
+    // Rounds to the nearest of the 256 values a (level - b). A tie goes to the even level - b, and
+    // NaN to the lowest value. The derivative is taken as 1, and as 0 where the value is clipped.
     kFakeQuantize,
   };
 
@@ -35,7 +35,7 @@ struct Elementwise {
   explicit Elementwise(Kind kind, double a = 0, double b = 0, double c = 0)
       : kind(kind), a(a), b(b), c(c) {}
 
-  // Whether the derivative is worked out from the function's result, rather than its argument.
+  // Whether the derivative is computed from the function's output, rather than from its input.
   bool DerivesFromOutput() const;
 
   Kind kind;

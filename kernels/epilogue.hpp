@@ -30,10 +30,10 @@ struct Epilogue {
   Tensor addend;  // Of the result's shape, or undefined.
   // A view, with adjacent channels, that the kernel may write its result to and return.
   Tensor destination;
-  // A convolution or a Gemm rounds its result so.
+  // The rounding that a convolution or a Gemm applies to its result.
   Rounding rounding = Rounding();
-  // If defined, it gets the rounded result, and the result itself stays as it is. It is
-  // channels-last, with no gaps.
+  // If defined, receives the rounded result, and the result itself is not rounded. Must be
+  // channels-last and contiguous.
   Tensor rounded_copy = Tensor();
 
   // Only what comes before the activation.
@@ -46,14 +46,14 @@ inline Epilogue On(const Context& context, Epilogue epilogue) {
 }
 
 struct EpilogueGradients {
-  ChannelAffine affine;  // Whether or not the epilogue has a scale and a shift.
-  Tensor addend;         // If it has one.
+  ChannelAffine affine;  // Computed even if the epilogue has no scale or shift.
+  Tensor addend;         // Only if the epilogue has an addend.
 };
 
-// The shape (C, 1, ...) with which one number a channel broadcasts against x: (N, C, ...).
+// The shape (C, 1, ...) in which per-channel numbers broadcast against x: (N, C, ...).
 Shape PerChannel(const Shape& x);
 
-// The epilogue as steps of their own, for kernels that have no faster way.
+// Applies the epilogue as separate steps, for kernels that cannot fuse it.
 Tensor ApplyEpilogue(const Context& context, const Epilogue& epilogue, Tensor x);
 
 }  // namespace kernels

@@ -17,7 +17,7 @@ struct GemmGradients {
 struct GemmGradientOptions {
   bool has_bias;
   bool transposed;       // Whether the gradient of the weights is (K, N), and not (N, K).
-  bool narrows = false;  // Whether dx is to be in bfloat16, which only a GPU is asked for.
+  bool narrows = false;  // Whether dx should be in bfloat16. Set only on a GPU.
 };
 
 // x: (M, K), weights: (N, K), dy: (M, N). There is no dx if the weights are undefined.
@@ -25,13 +25,13 @@ extern Kernel<GemmGradients(const Context&, const Tensor& x, const Tensor& weigh
                             const Tensor& dy, GemmGradientOptions)>
     GemmGradient;
 
-// The weights in the form that Gemm reads fastest for inputs of this many rows; or null.
+// The weights packed in the format that Gemm reads fastest for this many input rows; or null.
 extern Kernel<std::shared_ptr<const PreparedWeights>(const Context&, int64_t rows,
                                                      const Tensor& weights)>
     PrepareGemm;
 
-// The most memory that Gemm takes from the context beyond its result, for weights that are not
-// prepared. `plain` says that they are (N, K) in memory too.
+// Gemm's peak scratch memory, for weights that are not prepared. `plain` says that the weights are
+// (N, K) in memory too.
 extern Kernel<size_t(const Context&, const ConvolutionCall&, bool plain)> GemmScratchBytes;
 
 }  // namespace caffe::kernels

@@ -6,7 +6,7 @@
 
 namespace caffe::kernels {
 
-// For a label or an index, called a `noun`, that is not a whole number in [0, bound).
+// Throws for a label or an index that is not an integer in [0, bound). The message calls it `noun`.
 [[noreturn]] inline void FailOnIndex(const char* noun, int64_t position, double value,
                                      int64_t bound) {
   const Error error(

@@ -1,5 +1,5 @@
-// Picking elements by their position. Indices may be stored as real numbers; one that is not a
-// whole number within the rows is an error.
+// Selecting elements by index. Indices may be stored as floating-point numbers; one that is not an
+// integer in [0, rows) is an error.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ extern Kernel<Tensor(const Context&, const Tensor& x, const Tensor& indices)> Ga
 extern Kernel<Tensor(const Context&, const Tensor& dy, const Tensor& indices, int64_t rows)>
     ScatterAdd;
 
-// The k largest along `axis` in falling order, and their positions. Of equal values the later
+// The k largest along `axis` in descending order, and their positions. Of equal values the later
 // comes first, as in Caffe. NaN counts as the lowest.
 extern Kernel<Maximum(const Context&, const Tensor& x, int axis, int64_t k)> TopK;
 

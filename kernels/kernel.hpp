@@ -1,10 +1,10 @@
 // How an operation is declared once and implemented by several back ends.
 //
-// A kernel takes tensors with any strides, leaves them unchanged unless it says otherwise, and
-// returns its results in whichever layout suits it. So callers never think about layouts: an
-// image stays channels-last from one tuned kernel to the next, and is converted where it meets
-// one that needs another order. Nor do they think about devices: a kernel's arguments are copied
-// to where it runs, and its results stay there.
+// A kernel accepts tensors with any strides, leaves them unchanged unless it says otherwise, and
+// returns its results in the layout that it prefers. Callers therefore need not handle layouts: an
+// image stays channels-last between tuned kernels, and is converted only when a kernel needs
+// another layout. Nor need callers handle devices: a kernel's arguments are copied to the device
+// that it runs on, and its results stay there.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +18,8 @@
 namespace caffe {
 namespace kernels {
 
-// An argument, with its tensors where `context` can read them. A struct that holds tensors for a
-// kernel to read has an overload beside it.
+// Returns a kernel's argument with its tensors on the device of `context`. Each struct that holds
+// input tensors declares its own overload.
 template <typename NoTensors>
 const NoTensors& On(const Context& context, const NoTensors& argument) {
   return argument;
@@ -35,8 +35,8 @@ inline std::vector<Tensor> On(const Context& context, std::vector<Tensor> tensor
 template <typename Signature>
 class Kernel;
 
-// Called like a function. Runs the context's back end, or where that has no implementation of its
-// own, the reference on the host.
+// Called like a function. Runs the implementation for the context's back end, or the reference
+// implementation on the host if there is none.
 template <typename Result, typename... Args>
 class Kernel<Result(const Context&, Args...)> {
  public:
@@ -55,7 +55,7 @@ class Kernel<Result(const Context&, Args...)> {
     return Run(tuned != nullptr ? tuned : implementations_[0], context, args...);
   }
 
-  // For a back end to hand on the cases that it does not cover.
+  // Lets a back end fall back to the reference for cases that it does not cover.
   Result Reference(const Context& context, Args... args) const {
     return implementations_[0](context, args...);
   }
@@ -66,7 +66,7 @@ class Kernel<Result(const Context&, Args...)> {
     return true;
   }
 
-  // For a reference that only calls other kernels, and so runs wherever they do.
+  // For a reference implementation that only calls other kernels, and so can run on any back end.
   template <Backend kBackend>
   bool ImplementByReference() {
     return Implement<kBackend>(implementations_[0]);
@@ -84,9 +84,9 @@ class Kernel<Result(const Context&, Args...)> {
 }  // namespace kernels
 }  // namespace caffe
 
-// In namespace caffe::kernels: defines the kernel `name`, with reference::name behind it.
+// In namespace caffe::kernels: defines the kernel `name`, implemented by reference::name.
 #define DOPPIO_REFERENCE_KERNEL(name) decltype(name) name(#name, &reference::name)
 
-// In a back end's namespace: puts the function `name` behind the kernel of that name.
+// In a back end's namespace: registers the function `name` as its implementation of that kernel.
 #define DOPPIO_TUNED_KERNEL(backend, name) \
   const bool k##name##IsTuned = ::caffe::kernels::name.Implement<Backend::backend>(&(name))

@@ -6,7 +6,8 @@
 namespace caffe {
 namespace kernels {
 
-// While one lives, it notes which kernels its thread calls, less those that kernels call in turn.
+// While a KernelLog exists, it records the kernels that its thread calls, except those that are
+// called by other kernels.
 class KernelLog {
  public:
   KernelLog();
@@ -14,10 +15,10 @@ class KernelLog {
   KernelLog& operator=(const KernelLog&) = delete;
   ~KernelLog();
 
-  // Such as "Convolve (Winograd)", each once. Empties the log.
+  // Returns each entry once, such as "Convolve (Winograd)", and empties the log.
   std::vector<std::string> Take();
 
-  // Lives for the length of a kernel's call.
+  // Marks the scope of one kernel call.
   class Call {
    public:
     explicit Call(const char* kernel);

@@ -1,4 +1,4 @@
-// Weights in forms that kernels read faster than Caffe's layout.
+// Weights packed in formats that kernels read faster than Caffe's layout.
 #pragma once
 
 #include <memory>
@@ -11,18 +11,18 @@
 namespace caffe {
 namespace kernels {
 
-// To uint8. Throws unless `input` has one scale, and a zero point that fits.
+// The Rounding to uint8 for `input`. Throws unless that has one scale, and a zero point in range.
 Rounding ByteRounding(Quantization input);
 
-// A blob holds one of these in place of its tensor, so the weights are still held once. It never
-// changes, and any number of threads may read it.
+// A blob stores one of these instead of its tensor, so the weights are still in memory only once.
+// It is immutable, and any number of threads may read it.
 class PreparedWeights {
  public:
   explicit PreparedWeights(const Shape& shape) : shape_(shape) {}
   virtual ~PreparedWeights() = default;
 
   const Shape& shape() const { return shape_; }
-  // The values that it stands for, plain and in float32.
+  // The unpacked weights, row-major and in float32.
   virtual Tensor Restore() const = 0;
   // What the input of a product with these weights is rounded to, on every back end.
   virtual Rounding input() const { return {}; }
@@ -44,13 +44,13 @@ class QuantizedWeights : public PreparedWeights {
   Rounding input() const override { return input_; }
 
   const Quantization& of_weights() const { return of_weights_; }
-  // Without those scales.
+  // The int8 values, without their scales.
   virtual Tensor Integers() const { return integers_; }
-  // From the sum of the integers' products to the real result.
+  // Converts the integer accumulator to the floating-point result.
   const ChannelAffine& to_real() const { return to_real_; }
 
  protected:
-  // For a class that holds the integers another way.
+  // For a subclass that stores the integers in another format.
   void DropIntegers() { integers_ = Tensor(); }
 
  private:

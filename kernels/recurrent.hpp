@@ -1,6 +1,6 @@
-// Recurrent cells of H units, run over T steps of N streams. Everything is a matrix with one row
-// for each stream, step after step. A history has (T + 1) N rows: the state before the first step,
-// then that after each.
+// Recurrent cells of H units, run over T steps of N streams. All tensors are time-major matrices,
+// with one row for each step of each stream. A history has (T + 1) N rows: the state before the
+// first step, then the state after each step.
 #pragma once
 
 #include "kernels/kernel.hpp"
@@ -8,11 +8,12 @@
 namespace caffe {
 namespace kernels {
 
-// What ties each step to the one before it.
+// The connection from each step to the next.
 struct Recurrence {
   Tensor weights;  // (gates * H, H).
-  Tensor cont;     // (T, N): 0 where a stream starts anew, 1 where it goes on.
-  // Above 0, each step of an LSTM's gradient clips that of its inputs to this size.
+  Tensor cont;     // (T, N): 0 where a new sequence starts, 1 where it continues.
+  // If above 0, each step of an LSTM's backward pass clips the gradient of its inputs to this
+  // magnitude.
   double gradient_limit = 0;
 };
 inline Recurrence On(const Context& context, Recurrence recurrence) {
@@ -54,7 +55,7 @@ extern Kernel<Tensor(const Context&, const Recurrence&, const LstmCells&, const 
 
 // Single steps: one pass over N rows each. They take plain tensors, and write to `out`.
 
-// own + cont * carried, row by row: a step's own term, and what it gets from its neighbour.
+// own + cont * carried, row by row: a step's own term, plus the term from the adjacent step.
 struct StepSum {
   Tensor own;
   Tensor carried;

@@ -21,8 +21,9 @@ extern Kernel<Tensor(const Context&, Interpolation, const Tensor& x, const Shape
 extern Kernel<Tensor(const Context&, Interpolation, const Tensor& dy, const Shape& shape)>
     ResampleGradient;
 
-// Zeros of `shape`, but for each element of x at its position, row * W' + column, in its channel.
-// Of several with one position, the last stays. A position outside the image is an error.
+// Unpooling: writes each element of x to its position, row * W' + column, in its channel of a zero
+// tensor of `shape`. If several have one position, the last is kept. A position outside the image
+// is an error.
 extern Kernel<Tensor(const Context&, const Tensor& x, const Tensor& positions, const Shape& shape)>
     PlacePixels;
 

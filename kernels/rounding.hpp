@@ -1,4 +1,4 @@
-// The narrow types that the factors of a product are rounded to.
+// The low-precision type that the operands of a convolution or a matrix product are rounded to.
 #pragma once
 
 #include "kernels/kernel.hpp"
@@ -7,8 +7,8 @@ namespace caffe {
 namespace kernels {
 
 struct Rounding {
-  ElementType type = ElementType::kFloat32;  // Which rounds nothing; or bfloat16, or uint8.
-  // A byte stands for scale * (byte - zero_point). Its tensor does not say so itself.
+  ElementType type = ElementType::kFloat32;  // float32 (no rounding), bfloat16 or uint8.
+  // For uint8: real = scale * (byte - zero_point). The tensor does not carry these parameters.
   float scale = 1;
   int zero_point = 0;
 
@@ -20,14 +20,14 @@ inline bool operator==(const Rounding& a, const Rounding& b) {
 
 constexpr Rounding kToBfloat16 = {ElementType::kBFloat16};
 
-// Writes the nearest number, the even one on a tie, for each element of x. `to` has x's shape and
-// the rounding's type. In uint8, NaN becomes 0.
+// Rounds x into `to`, to nearest with ties to even. `to` has x's shape and the rounding's type. In
+// uint8, NaN becomes 0.
 extern Kernel<void(const Context&, const Tensor& x, const Rounding&, const Tensor& to)> RoundInto;
 
-// From float32 to bfloat16, or back. It is x itself if that has the type, or is undefined.
+// Converts between float32 and bfloat16. Returns x itself if it has that type, or is undefined.
 extern Kernel<Tensor(const Context&, const Tensor& x, ElementType)> StoredAs;
 
-// The floats that a tensor of that rounding's type stands for.
+// Converts a tensor of the rounding's type back to floats.
 Tensor Widened(const Tensor& narrow, const Rounding& rounding);
 
 }  // namespace kernels

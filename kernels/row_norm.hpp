@@ -1,7 +1,7 @@
 // Normalising each item of a batch by its own statistics.
 //
-// x is (N, C, ...). Its channels form `groups` even runs, and a row is all the elements of one run
-// of one item. LayerNorm is the case of two axes and one group.
+// x is (N, C, ...). Its channels are split into `groups` equal groups, and a row is all the
+// elements of one group of one item. LayerNorm is the case of two axes and one group.
 #pragma once
 
 #include "kernels/kernel.hpp"
@@ -12,7 +12,7 @@ namespace kernels {
 // Each is (N, groups).
 struct RowStatistics {
   Tensor mean;
-  Tensor mean_rest;          // What rounding left out of the mean, which counts far from zero.
+  Tensor mean_rest;          // The mean's rounding error, which matters if the mean is large.
   Tensor inverse_deviation;  // 1 / sqrt(variance + eps), with the biased variance.
 };
 inline RowStatistics On(const Context& context, const RowStatistics& rows) {
@@ -34,14 +34,14 @@ extern Kernel<NormalizedRows(const Context&, const Tensor& x, int64_t groups, do
                              const Tensor& scale, const Tensor& shift)>
     NormalizeAndNarrowRows;
 
-// Each has the shape of what it is the gradient of.
+// The gradients of x, the scale and the shift, in their shapes.
 struct RowNormGradients {
   Tensor x;
   Tensor scale;
   Tensor shift;
 };
 
-// From what NormalizeRows took and found, and dy: (N, C, ...).
+// Takes the inputs and the statistics of NormalizeRows, and dy: (N, C, ...).
 extern Kernel<RowNormGradients(const Context&, const Tensor& x, const RowStatistics&,
                                const Tensor& scale, const Tensor& dy)>
     NormalizeRowsGradient;

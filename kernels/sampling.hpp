@@ -16,8 +16,8 @@ extern Kernel<Tensor(const Context&, const Shape&, ElementType, double mean, dou
                      Random stream)>
     SampleGaussian;
 
-// Multiplies each element by 0 with the chance `ratio`, and otherwise by `gain`. The same stream
-// drops the same elements, so no mask needs keeping for the gradient.
+// Multiplies each element by 0 with probability `ratio`, and otherwise by `gain`. The same stream
+// drops the same elements, so no mask needs to be saved for the gradient.
 extern Kernel<Tensor(const Context&, const Tensor& x, double ratio, double gain, Random stream)>
     Drop;
 

@@ -9,15 +9,15 @@ namespace kernels {
 struct Targets {
   Tensor values;  // Probabilities, in the shape of x.
   bool has_ignored;
-  int ignored;  // Matches the whole part of a value.
+  int ignored;  // Compared with the integer part of each value.
 };
 inline Targets On(const Context& context, Targets targets) {
   targets.values = On(context, targets.values);
   return targets;
 }
 
-// The sum over the targets that are not ignored. It stays finite for any finite x. Throws on such a
-// target that is no probability.
+// The sum over the targets that are not ignored. It stays finite for any finite x. Throws if one of
+// those targets is not a probability.
 extern Kernel<SummedLoss(const Context&, const Tensor& x, const Targets&)> SigmoidLoss;
 
 // factor * (sigmoid(x) - target), and 0 for ignored targets. The factor is a scalar.

@@ -1,12 +1,13 @@
-// Softmax and its cross-entropy as one kernel each way, which store no probabilities. Except in the
-// reference, the scores may be held in bfloat16.
+// Softmax and cross-entropy fused into one forward and one backward kernel, which store no
+// probabilities. Except in the reference back end, the scores may be in bfloat16.
 #pragma once
 
 #include "kernels/classification.hpp"
 
 namespace caffe::kernels {
 
-// A probability is exp(score - largest) / total. Both have the scores' shape, with one class.
+// A probability is exp(score - largest) / total. Both have the scores' shape, with size 1 on the
+// class axis.
 struct SoftmaxNormalizers {
   Tensor largest;
   Tensor total;

@@ -8,7 +8,7 @@
 
 namespace caffe::kernels {
 
-// With room for the rounding of a scale such as 0.00393. Beyond it the loss falls without limit.
+// Allows a margin for a rounded scale such as 0.00393. Beyond it, the loss has no lower bound.
 template <typename T>
 DOPPIO_PORTABLE bool IsProbability(T target) {
   return target >= static_cast<T>(-0.01) && target <= static_cast<T>(1.01);

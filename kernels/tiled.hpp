@@ -1,5 +1,5 @@
-// A convolution and the kernel after or before it as one, tile by tile, so that the image between
-// them is never held whole and stays in the cache. Images have two spatial axes.
+// A convolution fused with the kernel after or before it, and run tile by tile, so that the
+// intermediate image stays in the cache and is never stored whole. Images have two spatial axes.
 #pragma once
 
 #include "kernels/convolution.hpp"
@@ -8,7 +8,7 @@
 namespace caffe {
 namespace kernels {
 
-// The arguments of Convolve, but for its input.
+// The arguments of Convolve, except for its input.
 struct ConvolutionStep {
   ConvolutionGeometry geometry;
   Filters filters;
@@ -18,7 +18,8 @@ inline ConvolutionStep On(const Context& context, const ConvolutionStep& step) {
   return {step.geometry, On(context, step.filters), On(context, step.epilogue)};
 }
 
-// Whether the next two kernels gain on their parts, after a convolution of these shapes.
+// Whether the next two kernels are faster than their unfused parts, when the first convolution has
+// these shapes.
 extern Kernel<bool(const Context&, const ConvolutionGeometry&, const Shape& x,
                    const Shape& weights)>
     GainsFromTiles;
@@ -30,13 +31,13 @@ extern Kernel<Tensor(const Context&, const Tensor& x, const ConvolutionStep& fir
                      const ConvolutionStep& second)>
     ConvolveTwice;
 
-// MaxPool(first(x)), rounded so.
+// MaxPool(first(x)), with the given rounding.
 extern Kernel<Tensor(const Context&, const Tensor& x, const ConvolutionStep& first,
                      const PoolingGeometry&, const Rounding&)>
     ConvolveAndPool;
 
-// The most memory that the tiles take, beyond the ConvolutionScratchBytes of the first convolution,
-// whose result has this shape. The kernel after it has these windows.
+// The peak memory of the tiles, in addition to the first convolution's ConvolutionScratchBytes.
+// `between` is the shape of that convolution's result, and `windows` are the second kernel's.
 extern Kernel<size_t(const Context&, const Shape& between, const PoolingGeometry& windows)>
     TileBytes;
 
@@ -46,7 +47,7 @@ extern Kernel<Tensor(const Context&, const Tensor& x, const Tensor& gate,
                      const ConvolutionStep& convolution)>
     ConvolveGated;
 
-// What the windows of a convolution span, on images of this shape.
+// The windows of a convolution on images of this shape, as a PoolingGeometry.
 PoolingGeometry WindowsOf(const ConvolutionGeometry& geometry, const Shape& x);
 
 }  // namespace kernels

@@ -1,4 +1,4 @@
-// What a solver does to weights.
+// The solvers' weight updates.
 #pragma once
 
 #include <vector>
@@ -30,7 +30,7 @@ struct UpdateSettings {
   double square_decay;  // Of the mean squares that RMSProp, AdaDelta and Adam keep.
   double delta;
   bool return_update;
-  double shrink;  // The share of the weight that is subtracted besides: AdamW's decay.
+  double shrink;  // Decoupled weight decay, as in AdamW: the fraction of the weight to subtract.
 };
 
 // Plain tensors of one shape, which an update writes to. Only some rules have a second history.
@@ -60,14 +60,13 @@ struct Clipping {
   double limit;
 };
 
-// UpdateWeight for each, with clipping. They have one rule and one element type, and share no
-// memory that is written.
+// UpdateWeight for each update, with gradient clipping. All must have the same rule and element
+// type, and share no memory that is written.
 extern Kernel<std::vector<Tensor>(const Context&, const std::vector<WeightUpdate>&,
                                   const Clipping&)>
     UpdateWeights;
 
-// The root of the sum of the squares of all their elements, as a scalar of float64. They have one
-// element type.
+// The global L2 norm of the gradients, as a float64 scalar. All must have the same element type.
 extern Kernel<Tensor(const Context&, const std::vector<Tensor>& gradients)> GradientNorm;
 
 // The gradient with the decay added, for solvers that take an update stage by stage.

@@ -10,8 +10,8 @@
 
 namespace caffe::kernels::scalar {
 
-// A history that gets no gradient decays into subnormal numbers and stays there, and arithmetic
-// on those is many times slower.
+// Flushes subnormal numbers to zero. A history that gets no gradient decays into subnormals and
+// stays there, and arithmetic on those is many times slower.
 template <typename T>
 DOPPIO_PORTABLE T NormalOrZero(T x) {
   return std::abs(x) < static_cast<T>(sizeof(T) == sizeof(float) ? FLT_MIN : DBL_MIN) ? 0 : x;

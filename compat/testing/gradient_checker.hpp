@@ -18,7 +18,7 @@ namespace caffe {
 template <typename Dtype>
 class GradientChecker {
  public:
-  // An element whose magnitude is within `kink_range` of `kink` is passed over.
+  // An element whose magnitude is within `kink_range` of `kink` is skipped.
   GradientChecker(Dtype stepsize, Dtype threshold, unsigned seed = 1701, Dtype kink = 0,
                   Dtype kink_range = -1)
       : stepsize_(stepsize),
@@ -33,7 +33,7 @@ class GradientChecker {
     layer->SetUp(bottom, top);
     CheckGradientSingle(layer, bottom, top, check_bottom, -1, -1);
   }
-  // That of each element of the tops.
+  // Checks the gradient of each element of the tops.
   void CheckGradientExhaustive(Layer<Dtype>* layer, const Blobs<Dtype>& bottom,
                                const Blobs<Dtype>& top, int check_bottom = -1) {
     CheckEachElement(layer, bottom, top, check_bottom, /*element_wise=*/false);
@@ -44,13 +44,13 @@ class GradientChecker {
     CheckEachElement(layer, bottom, top, -1, /*element_wise=*/true);
   }
 
-  // That of one element of one top, or with a `top_id` of -1 that of the sum of squares.
+  // Checks the gradient of one element of one top, or of the sum of squares if `top_id` is -1.
   void CheckGradientSingle(Layer<Dtype>* layer, const Blobs<Dtype>& bottom, const Blobs<Dtype>& top,
                            int check_bottom, int top_id, int top_data_id,
                            bool element_wise = false);
 
  protected:
-  // The objective that those two numbers name. Leaves its gradient in the tops' diffs.
+  // The objective that `top_id` and `top_data_id` select. Stores its gradient in the tops' diffs.
   Dtype GetObjAndGradient(const Layer<Dtype>& layer, const Blobs<Dtype>& top, int top_id = -1,
                           int top_data_id = -1);
 

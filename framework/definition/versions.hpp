@@ -12,7 +12,7 @@ namespace caffe {
 struct BlobVersion {
   int blob;
   int writer;
-  bool overwritten = false;  // By its reader, of which it has at most one once splits are in.
+  bool overwritten = false;  // By its reader. After WithSplits there is at most one.
   // The version whose memory this one shares, as the top of a view does, or else this version. The
   // fields below are set on a root, and cover all the versions that share its memory.
   int root;

@@ -9,14 +9,14 @@ namespace caffe::graph {
 struct Moments {
   Value mean;
   Value variance;  // Biased: divided by the count.
-  // What rounding left out of a batch's mean. Undefined for stored statistics.
+  // The rounding error of a batch's mean. Undefined for running statistics.
   Value mean_rest = Value();
 };
 
 Moments ChannelMoments(Value x);
 
-// (x - mean) / sqrt(variance + eps). If the moments are ChannelMoments(x), the gradient of x takes
-// in how they move with it.
+// (x - mean) / sqrt(variance + eps). If the moments are ChannelMoments(x), the gradient of x
+// includes the terms that flow through the mean and the variance.
 Value Standardize(Value x, const Moments& moments, double eps);
 
 // See kernels::NextRunningSums.
@@ -34,7 +34,7 @@ Value PerChannel(Value numbers, Value x);
 // The inputs of the two operations below.
 enum StandardizeInput { kStandardized, kMean, kInverseDeviation, kMeanRest, kStandardizeInputs };
 
-// What the kernels take, from those inputs.
+// The kernels' argument, built from those inputs.
 kernels::Standardization StandardizationOf(const Call& x);
 
 class StandardizeOp final : public EpilogueHost {
@@ -47,7 +47,7 @@ class StandardizeOp final : public EpilogueHost {
   NarrowResult narrow_result() const override { return NarrowResult::kLikeInputs; }
 };
 
-// Takes dy after them, and gives dx.
+// Takes the inputs of Standardize and then dy, and returns dx.
 class StandardizeGradientOp final : public Operation {
  public:
   const char* name() const override { return "StandardizeGradient"; }

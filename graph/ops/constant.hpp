@@ -1,16 +1,16 @@
-// Values that depend on nothing. A program that only runs forward computes them once.
+// Constants. A program that only runs forward computes them once.
 #pragma once
 
 #include "graph/graph.hpp"
 
 namespace caffe::graph {
 
-// `number` everywhere, in the graph and of the element type of `like`.
+// A tensor filled with `number`. `like` gives the graph and the element type.
 Value Full(Value like, const Shape& shape, double number);
 
-// These elements, in the graph and converted to the element type of `like`.
+// A constant with these elements. `like` gives the graph and the element type.
 Value Constant(Value like, const Tensor& elements);
-// The same in their own type.
+// The same, keeping the element type of `elements`.
 Value Constant(Graph* graph, const Tensor& elements);
 
 }  // namespace caffe::graph

@@ -11,7 +11,7 @@ namespace caffe::graph {
 // -> (N, K, output size...).
 Value Conv(Value x, Value weights, Value bias, const kernels::ConvolutionGeometry& geometry);
 
-// The transpose of that, with no bias. x: (N, K, output size...) -> `shape`: (N, C, size...).
+// Transposed convolution, with no bias. x: (N, K, output size...) -> `shape`: (N, C, size...).
 Value ConvTranspose(Value x, Value weights, const Shape& shape,
                     const kernels::ConvolutionGeometry& geometry);
 

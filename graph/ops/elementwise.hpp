@@ -1,4 +1,5 @@
-// Arithmetic on each element. Operands broadcast as in NumPy. Any chain of these is one pass.
+// Elementwise arithmetic. Operands broadcast as in NumPy. Any chain of these is fused into one pass
+// over memory.
 #pragma once
 
 #include "graph/graph.hpp"
@@ -18,7 +19,7 @@ Value operator-(Value x);
 Value Map(const kernels::Elementwise& f, Value x);
 Value Pow(Value x, double exponent);
 Value Clip(Value x, double low, double high);
-// What x stands for once it is quantised to uint8, with a straight-through gradient.
+// Quantises x to uint8 and dequantises it again, with a straight-through gradient.
 Value FakeQuantize(Value x, double scale, int zero_point);
 // dy f'(x). `at` is f(x) if f.DerivesFromOutput(), else x.
 Value MapGradient(const kernels::Elementwise& f, Value at, Value dy);
@@ -26,14 +27,15 @@ Value MapGradient(const kernels::Elementwise& f, Value at, Value dy);
 // a + b, where an undefined value is zero.
 Value AddIfDefined(Value a, Value b);
 
-// Of two or more values. The gradient of each reads all the others, and never divides by one.
+// The product of two or more values. The gradient of each factor multiplies the others, and uses no
+// division.
 Value Product(const Values& factors);
 
-// The largest of two or more values of one shape, which alone gets the gradient. A tie goes to the
-// earliest, except that the second beats the first, as in Caffe.
+// The elementwise maximum of two or more values of one shape. Only the largest gets the gradient. A
+// tie goes to the earliest, except that the second wins over the first, as in Caffe.
 Value Max(const Values& candidates);
 
-// The operation behind all of those but Product and Max.
+// The operation that implements all the functions above, except Product and Max.
 class ElementwiseOp final : public Operation {
  public:
   explicit ElementwiseOp(const kernels::ChainStep& step) : step_(step) {}

@@ -5,8 +5,8 @@
 
 namespace caffe::graph {
 
-// An operation with one output, (N, C, ...), whose kernel can go on to scale and shift each
-// channel, add another value and apply an activation, before it stores the result.
+// An operation with one output, (N, C, ...), whose kernel can apply an epilogue before it stores
+// the result: scale and shift each channel, add another value, and apply an activation.
 class EpilogueHost : public Operation {
  public:
   virtual Tensor RunWith(const Call& x, const kernels::Epilogue& epilogue) const = 0;

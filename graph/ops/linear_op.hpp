@@ -5,8 +5,9 @@
 
 namespace caffe::graph {
 
-// A product of an input and weights, with an optional bias. Its kernel may take the input rounded
-// to a narrow type, and can round its own result as it stores it.
+// A convolution or matrix product of an input and weights, with an optional bias. Its kernel may
+// take an input that is already rounded to bfloat16 or uint8, and can round its own result as it
+// stores it.
 class LinearOp : public EpilogueHost {
  public:
   enum Input { kFactor, kWeights, kBias };

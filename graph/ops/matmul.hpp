@@ -43,7 +43,7 @@ class GemmOp final : public LinearOp {
   bool narrows_only_on_gpu() const override { return true; }
 
  private:
-  // A filter for each output.
+  // The shape of the weights as one filter for each output.
   Shape FiltersShape(const Shape& weights) const;
 
   int64_t rows_;

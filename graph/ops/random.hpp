@@ -1,5 +1,5 @@
-// Randomness is an input like any other: a key, which stands for a stream. The same key gives the
-// same draws, so a backward pass can make them again.
+// Random operations take a key as an ordinary input, which identifies a random stream. The same key
+// gives the same numbers, so a backward pass can regenerate them.
 #pragma once
 
 #include "base/random.hpp"
@@ -11,7 +11,7 @@ Type RandomKeyType();
 Tensor KeyOf(Random stream);
 Random StreamOf(const Tensor& key);
 
-// Multiplies each element by 0 with the chance `ratio`, and otherwise by `gain`.
+// Multiplies each element by 0 with probability `ratio`, and otherwise by `gain`.
 Value Dropout(Value x, Value key, double ratio, double gain);
 
 }  // namespace caffe::graph

@@ -5,7 +5,7 @@
 
 namespace caffe::graph {
 
-// A value of its own, with the elements of x.
+// A distinct value with the same elements as x.
 Value Identity(Value x);
 // The elements in row-major order, under another shape.
 Value Reshape(Value x, const Shape& shape);
@@ -26,16 +26,16 @@ Value Pad(Value x, const Shape& starts, const Shape& shape);
 Values Split(Value x, int axis, const std::vector<int64_t>& lengths);
 // Joins values that differ only along `axis`.
 Value Concat(const Values& parts, int axis);
-// The same elements with no gaps between them, for several kernels that would each copy them.
+// A contiguous version of x, so that several kernels need not each make their own copy.
 Value Dense(Value x);
-// A gradient passes through it unchanged, and so keeps the net's type.
+// The gradient passes through a Cast unchanged, and so keeps the net's type.
 Value Cast(Value x, ElementType element);
 // The same elements, through which no gradient flows.
 Value StopGradient(Value x);
-// The elements of x, whose gradient flows to `surrogate` instead. That has the same shape.
+// The elements of x, but the gradient flows to `surrogate` instead, which has the same shape.
 Value WithGradientOf(Value x, Value surrogate);
 
-// The operations that passes look for.
+// The operations that passes need to match.
 
 class TransposeOp final : public Operation {
  public:

@@ -16,12 +16,12 @@ struct Subgraph {
   Values outputs;
 };
 
-// A value, and the one that gradient rules read in its place.
+// Pairs of a value and the replacement that gradient rules read instead.
 using Substitutions = std::vector<std::pair<Value, Value>>;
 
-// Adds the nodes that compute the gradients of the inputs from `dy`, those of the outputs. An
-// undefined gradient is zero. A substitution also holds for the views that the function takes of
-// that value. Throws if an operation on the way has no gradient.
+// Adds the nodes that compute the gradients of the inputs from `dy`, the gradients of the outputs.
+// An undefined gradient is zero. A substitution also applies to the views that the function takes
+// of that value. Throws if an operation on the way has no gradient.
 Values Differentiate(Graph* graph, const Subgraph& function, const Values& dy,
                      const Substitutions& substitutions = {});
 

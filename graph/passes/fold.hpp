@@ -1,4 +1,4 @@
-// Taking out work that changes nothing, or whose result seldom changes.
+// Identity elimination and constant folding.
 #pragma once
 
 #include <vector>
@@ -7,22 +7,22 @@
 
 namespace caffe::graph {
 
-// The first value of which `value` is an Identity, or else `value`.
+// Follows a chain of Identity nodes back from `value`, and returns the value at its start.
 int WithoutIdentities(const Graph& graph, int value);
 // The same for views of any kind.
 int WithoutViews(const Graph& graph, int value);
 
-// Makes every node read past the Identities, such as those of Split layers.
+// Makes every node bypass Identity nodes, such as those of Split layers.
 void FoldIdentities(Graph* graph);
 
-// What a program computes once, and keeps until one of the weights that it depends on changes.
+// Which values a program computes once, and caches until a weight that they depend on changes.
 enum class Folded {
   kNothing,
-  kConstants,  // What depends on no input: for training, where the weights change at each step.
-  kWeights,    // Also what depends only on weights.
+  kConstants,  // Values that depend on no input. For training, where weights change at each step.
+  kWeights,    // Also values that depend only on weights.
 };
 
-// For each node, whether it is among those.
+// For each node, whether it is folded.
 std::vector<bool> FoldedNodes(const Graph& graph, const Schedule& schedule, Folded folded);
 
 }  // namespace caffe::graph

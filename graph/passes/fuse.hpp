@@ -9,8 +9,8 @@ namespace caffe::graph {
 // comes after Differentiate.
 void Fuse(Graph* graph);
 
-// The fusions from which only a GPU gains, in a backward graph. It comes before Fuse, whose chains
-// may join what is recomputed with what waits for a gradient.
+// Fusions in a backward graph that help only on a GPU. Runs before Fuse, whose elementwise chains
+// may merge recomputed values with values that depend on a gradient.
 void FuseGradientsForGpu(Graph* graph);
 
 }  // namespace caffe::graph

@@ -1,5 +1,4 @@
-// Holding activations in bfloat16 from one kernel to the next, which halves their memory and its
-// traffic.
+// Stores activations in bfloat16 between kernels, which halves their memory and memory traffic.
 #pragma once
 
 #include "base/function_ref.hpp"
@@ -7,14 +6,15 @@
 
 namespace caffe::graph {
 
-// Makes a convolution's result bfloat16, and with it all that is normalised, pooled or worked out
-// elementwise from it, if all that ends in products and sums. So a value that the caller reads is
-// never narrowed, nor one that it follows from without a product or a sum over pixels between them.
-// On a GPU the same goes for the results of Gemm, attention and layer normalisation. That last
-// takes no narrow input, so a transformer's residual stream stays in float32.
+// Stores a convolution's result in bfloat16, along with everything computed from it by
+// normalisation, pooling or elementwise operations, provided that all of those paths end in a
+// product (Conv or Gemm) or a sum. So a value that the caller reads stays in float32, and so do the
+// values that it is computed from, back to the nearest product or sum over pixels. On a GPU the
+// same applies to the results of Gemm, attention and layer normalisation. Layer normalisation takes
+// no bfloat16 input, so a transformer's residual stream stays in float32.
 //
-// Given values may be bfloat16 already. `takes_narrow` says which Outputs can take one, by port. It
-// comes after Fuse, and returns whether any value is narrow.
+// Values that the caller supplies may be bfloat16 already. `takes_narrow` says which Outputs accept
+// bfloat16, by port. Runs after Fuse, and returns whether any value is in bfloat16.
 bool NarrowActivations(Backend backend, FunctionRef<bool(int port)> takes_narrow, Graph* graph);
 
 }  // namespace caffe::graph

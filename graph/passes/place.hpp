@@ -1,8 +1,8 @@
-// When each value's memory is given up.
+// Liveness analysis: when each value's memory is freed.
 //
-// A kernel takes its results, in the layout that suits it, from the context's allocator. So this
-// fixes lifetimes, and the allocator turns them into addresses: an Arena gives the same ones at
-// each run of a program.
+// A kernel allocates its results from the context's allocator, in the layout that it prefers. So
+// this pass decides only lifetimes, and the allocator chooses addresses. An Arena gives the same
+// addresses at each run of a program.
 #pragma once
 
 #include <vector>
@@ -11,7 +11,7 @@
 
 namespace caffe::graph {
 
-// For each node, the values that no later one reads.
+// For each node, the values of which it is the last reader.
 std::vector<Ids> LastReads(const Graph& graph, const Schedule& schedule);
 
 // Bytes of memory, counted from when a program starts.
@@ -20,8 +20,8 @@ struct Footprint {
   int64_t at_end = 0;
 };
 
-// What running the graph would take. The `surrendered` inputs are freed after their last read, and
-// the values of the Outputs whose port is not among the `dropped` ones stay.
+// The memory that running the graph would use. The `surrendered` inputs are freed after their last
+// read. The values of Outputs stay allocated, unless their port is in `dropped`.
 Footprint EstimateMemory(const Graph& graph, const Context& context,
                          const std::vector<int>& surrendered, const std::vector<int>& dropped);
 

@@ -6,10 +6,11 @@
 
 namespace caffe::graph {
 
-// Of the values `needed` by a backward pass, those that a forward pass has to keep if the others
-// are computed again, each at most once. It cuts the graph between layers where few bytes cross, so
-// that those bytes and the values of one piece, which are all that is held at once, are as few as
-// it can find. Small values, and those of the last piece, are kept.
+// Gradient checkpointing: chooses which of the values `needed` by a backward pass the forward pass
+// must keep, so that the others can be recomputed, each at most once. The graph is cut into pieces
+// between layers where few bytes cross. The search tries to minimise those bytes plus the values of
+// one piece, which is all that is in memory at once. Small values, and those of the last piece, are
+// always kept.
 std::vector<int> ChooseCheckpoints(const Graph& graph, const std::vector<int>& needed);
 
 // Values of so few elements, such as statistics, cost too little memory to matter.

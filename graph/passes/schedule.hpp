@@ -6,12 +6,12 @@
 
 namespace caffe::graph {
 
-// The nodes that some Output depends on, short of given values.
+// The nodes that some Output depends on, stopping at values that the caller supplies.
 struct Schedule {
-  // In the order that they were added, but each after those it reads, and each Output as early as
-  // it can be.
+  // A topological order: as the nodes were added, but each after its producers, and each Output as
+  // early as possible.
   std::vector<int> order;
-  // For each value, those that read it, once for each input.
+  // For each value, the nodes that read it, listed once for each input that does.
   std::vector<Ids> readers;
 
   // The one node that reads a value, or -1.
@@ -20,7 +20,8 @@ struct Schedule {
 
 Schedule ScheduleOf(const Graph& graph);
 
-// An operation that prepares the value, if all its readers take it so; else null. Outputs do.
+// An operation that prepares the value, if all its readers accept it prepared; else null. Outputs
+// accept prepared values.
 const Operation* ReaderOfPrepared(const Graph& graph, const Schedule& schedule, int value);
 
 }  // namespace caffe::graph

@@ -1,15 +1,15 @@
-// Any recurrence as one operation, which runs the graph of one step again and again. Compiling it
-// costs the same for any number of steps.
+// Any recurrence as one operation, which runs the graph of one step in a loop. The compile time
+// does not depend on the number of steps.
 #pragma once
 
 #include "graph/graph.hpp"
 
 namespace caffe::graph {
 
-// Of all the steps, or of one.
+// The inputs of the whole loop, or of one step.
 struct ScanInputs {
   Values states;
-  Values sequences;  // At least one. Their first axis is the steps', and a step's lack it.
+  Values sequences;  // At least one. Axis 0 is the step axis, which a step's inputs lack.
   Values shared;     // The same at every step.
 };
 
@@ -18,12 +18,12 @@ struct ScanResults {
   Values sequences;
 };
 
-// Adds to the empty graph `body` what a step is given of `all`.
+// Adds to the empty graph `body` the inputs of one step, given those of the whole loop.
 ScanInputs AddStepInputs(const ScanInputs& all, Graph* body);
 
-// `results` is what the body computes from `step`, and must keep the types of the states. Steps run
-// `backwards` from the last position, and a step's results go to the position that it read. The
-// backward pass keeps each step's states, and computes the rest of the step again.
+// `results` is what the body computes from `step`, and must keep the types of the states. With
+// `backwards`, steps run from the last position to the first. A step's results go to the position
+// that it read. The backward pass saves each step's states, and recomputes the rest of the step.
 ScanResults Scan(const ScanInputs& all, const ScanInputs& step, const ScanResults& results,
                  bool backwards);
 

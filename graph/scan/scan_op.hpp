@@ -12,22 +12,22 @@ namespace caffe::graph {
 // One step, as a graph with no Outputs.
 struct ScanBody {
   Graph graph;
-  // Its inputs.
+  // The step's inputs.
   std::vector<int> states;
   std::vector<int> slices;
   std::vector<int> shared;
-  // Its results.
+  // The step's results.
   std::vector<int> next_states;
   std::vector<int> stacked;
   std::vector<int> summed;
 };
 
-// The numbers of the values.
+// The ids of the values.
 std::vector<int> IdsOf(const Values& values);
 
-// Takes the first states, the sequences and the shared values. Gives the last states, the stacks of
-// the steps' results, the sums of others, and the stacks of the states before each step. It runs
-// only what the outputs that are read depend on. One thread at a time runs it.
+// The inputs are the initial states, the sequences and the shared values. The outputs are the final
+// states, the `stacked` results, the `summed` results, and the stacked states before each step.
+// Only what the used outputs depend on is computed. Only one thread at a time may run it.
 class ScanOp final : public Operation {
  public:
   ScanOp(ScanBody body, bool backwards) : body_(std::move(body)), backwards_(backwards) {}
@@ -36,7 +36,7 @@ class ScanOp final : public Operation {
   std::string attributes() const override;
   Types Infer(const Values& x) const override;
   Tensors Run(const Call& x) const override;
-  // Another Scan, the other way. None flows from the sums or the stacks of states.
+  // Another Scan, in the opposite direction. No gradient flows from the sums or the stacked states.
   Values Gradient(const Backprop& node) const override;
 
  private:

@@ -4,7 +4,7 @@
 
 namespace caffe::graph {
 
-// x: (..., N, N) -> (...). A singular matrix has its true gradient too.
+// x: (..., N, N) -> (...). The gradient is correct for a singular matrix too.
 Value Det(Value x);
 
 }  // namespace caffe::graph

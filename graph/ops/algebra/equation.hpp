@@ -6,8 +6,8 @@
 
 namespace caffe::graph {
 
-// A label for each axis. That of a letter is its code. Those of an ellipsis are negative, and count
-// from its end, so that they line up as broadcast axes do.
+// A label for each axis. A letter's label is its character code. The axes of an ellipsis have
+// negative labels, counted from its end, so that they line up as in broadcasting.
 using AxisLabels = std::vector<int>;
 
 struct Equation {

@@ -1,4 +1,4 @@
-// The losses with which detectors learn their boxes.
+// The training losses of object detectors.
 #pragma once
 
 #include "graph/ops/detection/priors.hpp"
@@ -7,7 +7,8 @@
 
 namespace caffe::graph {
 
-// For each element: (sigma x)^2 / 2 near 0, continued by straight lines from where its slope is 1.
+// For each element: (sigma x)^2 / 2 near 0, and linear beyond the points where its derivative is -1
+// and 1.
 Value SmoothL1(Value x, double sigma);
 
 // See kernels::HardestRegions. No gradient flows through it.
@@ -16,7 +17,7 @@ Value HardestRegions(Value images, Value losses, int64_t count);
 // Two scalars.
 struct MatchedLoss {
   Value sum;
-  Value matches;  // How many priors have an object.
+  Value matches;  // The number of priors that are matched to an object.
 };
 
 // SSD's loss against objects: (..., 8). It sums the losses of the matched priors' offsets, times

@@ -1,5 +1,6 @@
-// Operations that find boxes, or judge them. No gradient flows through them. The number of rows
-// in a result depends on the data: its type has a stand-in, so no other operation may read it.
+// Operations that detect boxes, or evaluate detections. No gradient flows through them. The number
+// of rows in a result depends on the data, and its Type has only a placeholder size, so no other
+// operation may read the result.
 #pragma once
 
 #include <memory>

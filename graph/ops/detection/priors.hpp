@@ -5,8 +5,8 @@
 
 namespace caffe::graph {
 
-// (1, 2, 4 P), in the graph and of the element type of `like`: see kernels::PriorBoxes. It depends
-// on nothing, so a program that only runs forward computes it once.
+// (1, 2, 4 P), in the graph and of the element type of `like`: see kernels::PriorBoxes. It is a
+// constant, so a program that only runs forward computes it once.
 Value PriorBoxes(Value like, const kernels::PriorGrid& grid);
 
 // In the shapes of kernels::PriorPredictions.

@@ -4,8 +4,8 @@
 
 namespace caffe::graph {
 
-// A view of every whole stretch of `length` positions that starts at a multiple of `step`.
-// x: (positions, rest...) -> (frames, length, rest...). Throws if there is none.
+// A view of all complete windows of `length` positions that start at a multiple of `step`.
+// x: (positions, rest...) -> (frames, length, rest...). Throws if there is no complete window.
 Value Frames(Value x, int64_t length, int64_t step);
 
 }  // namespace caffe::graph

@@ -1,5 +1,5 @@
-// Picking rows by their position. Indices may have any element type, and get no gradient. One that
-// is not a whole number within the rows is an error when the program runs.
+// Selecting rows by index. Indices may have any element type, and get no gradient. An index that is
+// not an integer in [0, rows) is an error when the program runs.
 #pragma once
 
 #include "graph/graph.hpp"
@@ -12,8 +12,8 @@ Value Gather(Value x, Value indices);
 // The transpose of that. x: (any..., rest...) -> (rows, rest...), where repeated indices add up.
 Value ScatterAdd(Value x, Value indices, int64_t rows);
 
-// The row-major positions of the elements that are not 0, found on the host. The size in its type
-// is only a bound: the count of x. Gather and its gradient take such indices at their real size.
+// The row-major indices of the nonzero elements, computed on the host. The size in the result's
+// Type is only an upper bound, the count of x. Gather and its gradient use the actual size.
 Value FlatNonZero(Value x);
 
 }  // namespace caffe::graph

@@ -10,8 +10,8 @@ struct Ranking {
   Value indices;  // In int32.
 };
 
-// The k largest along `axis`, in falling order. Of equal values the later comes first, as in Caffe,
-// and NaN counts as the lowest. No gradient flows through it.
+// The k largest along `axis`, in descending order. Of equal values the later comes first, as in
+// Caffe, and NaN counts as the lowest. No gradient flows through it.
 Ranking TopK(Value x, int axis, int64_t k);
 
 }  // namespace caffe::graph

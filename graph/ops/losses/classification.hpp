@@ -1,4 +1,4 @@
-// Labels as numbers to compute with, and how often scores predict them. No gradient flows here.
+// One-hot labels and accuracy. No gradient flows through these.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,8 @@
 
 namespace caffe::graph {
 
-// Of the scores' `shape`: 1 at each label and 0 elsewhere, so all 0 for an ignored one.
+// The result has the scores' `shape`: 1 at each label and 0 elsewhere, and all 0 for an ignored
+// label.
 Value OneHot(Value labels, const Shape& shape, const LabelAttributes& attributes);
 
 struct Accuracies {
@@ -16,7 +17,7 @@ struct Accuracies {
   Value by_class;  // (classes).
 };
 
-// The share of labels that are among the `top_k` scores.
+// The fraction of labels that are among the `top_k` scores.
 Accuracies TopKAccuracy(Value scores, Value labels, int64_t top_k,
                         const LabelAttributes& attributes);
 

@@ -1,5 +1,6 @@
 // Cross-entropies, each summed to a scalar. A gradient flows only from that sum to the first input.
-// As in Caffe, the floor under a probability bounds the loss, but does not flatten its gradient.
+// As in Caffe, clamping a probability to `floor` bounds the loss, but does not make its gradient
+// zero.
 #pragma once
 
 #include "graph/graph.hpp"
@@ -9,7 +10,7 @@ namespace caffe::graph {
 
 struct CrossEntropy {
   Value sum;
-  Value count;          // Of the labels that are not ignored; undefined if there are no labels.
+  Value count;          // The number of labels not ignored; undefined if there are no labels.
   Value probabilities;  // Softmax(scores); undefined for the losses that have no softmax.
 };
 
@@ -24,7 +25,8 @@ CrossEntropy SoftmaxLoss(Value scores, Value labels, double floor,
 // The sum of -weights * ln(max(Softmax(scores), floor)), with weights of the scores' shape.
 CrossEntropy WeightedSoftmaxLoss(Value scores, Value weights, int axis, double floor);
 
-// Of Sigmoid(scores) and target probabilities of the same shape. It does not read the axis.
+// The cross-entropy of Sigmoid(scores) and target probabilities of the same shape. Ignores
+// `attributes.axis`.
 CrossEntropy SigmoidLoss(Value scores, Value targets, const LabelAttributes& attributes);
 
 }  // namespace caffe::graph

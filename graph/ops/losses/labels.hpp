@@ -7,14 +7,14 @@
 
 namespace caffe::graph {
 
-// How an operation reads the labels of scores: (outer..., classes, inner...). They have any shape
-// with outer * inner elements, and get no gradient. One that is neither a class nor ignored is an
-// error, whose `element` is its position.
+// How an operation reads the labels for scores of shape (outer..., classes, inner...). The labels
+// have any shape with outer * inner elements, and get no gradient. A label that is neither a class
+// nor ignored throws an Error, whose `element` is the label's position.
 struct LabelAttributes {
-  int axis = 1;  // Of the classes in the scores.
+  int axis = 1;  // The class axis of the scores.
   bool has_ignored = false;
   int ignored = 0;
-  std::string advice;  // If any, a sentence for that error to end with.
+  std::string advice;  // An optional sentence to append to that error.
 
   kernels::Labels Of(const Tensor& values) const { return {values, axis, has_ignored, ignored}; }
 

@@ -1,4 +1,4 @@
-// What losses with a margin need, with Caffe's gradients where the function has none.
+// Functions for margin losses. At points with no derivative, they use Caffe's gradient.
 #pragma once
 
 #include "graph/graph.hpp"

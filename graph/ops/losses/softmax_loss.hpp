@@ -1,4 +1,4 @@
-// The operations behind SoftmaxLoss, which passes look for.
+// The operations that implement SoftmaxLoss, declared here so that passes can match them.
 #pragma once
 
 #include <utility>
@@ -8,7 +8,7 @@
 
 namespace caffe::graph {
 
-// Of scores and labels.
+// The inputs are the scores and the labels.
 class SoftmaxLossOp final : public Operation {
  public:
   // The last two are the members of kernels::SoftmaxNormalizers.
@@ -48,7 +48,7 @@ class SoftmaxLossGradientOp final : public Operation {
   LabelAttributes labels_;
 };
 
-// The same from the scores, with the two normalisers after dy.
+// The same gradient, computed from the scores. The two normalisers follow dy as inputs.
 class LossOfScoresGradientOp final : public Operation {
  public:
   explicit LossOfScoresGradientOp(LabelAttributes labels) : labels_(std::move(labels)) {}

@@ -7,7 +7,7 @@
 namespace caffe::graph {
 
 Value CumSum(Value x, int axis, bool exclusive = false, bool reverse = false);
-// Its gradient holds at zeros too.
+// The gradient is correct even where x has zeros.
 Value CumProd(Value x, int axis, bool exclusive = false, bool reverse = false);
 
 }  // namespace caffe::graph

@@ -1,4 +1,4 @@
-// Logarithms of sums of exponentials, which do not overflow on the way.
+// Logarithms of sums of exponentials, computed without intermediate overflow.
 #pragma once
 
 #include "graph/graph.hpp"

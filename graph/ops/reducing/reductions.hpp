@@ -10,12 +10,13 @@ Value ReduceSum(Value x, const Shape& axes);
 // Integers round toward 0.
 Value ReduceMean(Value x, const Shape& axes);
 Value ReduceProd(Value x, const Shape& axes);
-// NaN if any element is, and the far end of the type's range if there are none. Equal elements
-// share the gradient.
+// NaN if any element is NaN. With no elements, the maximum is the type's lowest value and the
+// minimum its highest. Tied elements share the gradient.
 Value ReduceMax(Value x, const Shape& axes);
 Value ReduceMin(Value x, const Shape& axes);
 
-// The position along `axis`, in int64: of the first of equal elements, or the last. NaN beats all.
+// The index along `axis`, in int64. A tie goes to the first element, or with `last` to the last.
+// NaN wins over any number.
 Value ArgMax(Value x, int axis, bool last = false);
 Value ArgMin(Value x, int axis, bool last = false);
 

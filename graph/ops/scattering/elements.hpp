@@ -1,6 +1,6 @@
-// Reading and writing the elements of any type at positions along an axis, which counts from 0. The
-// positions come from a function of positions.hpp, for the size of that axis. They have the rank of
-// x, and along each other axis its size or 1.
+// Gather and scatter along one axis, for any element type. The axis is not negative. The positions
+// must come from a function of positions.hpp, called with the size of that axis. They have the rank
+// of x, and along each other axis the size of x or 1.
 #pragma once
 
 #include "graph/graph.hpp"
@@ -15,7 +15,7 @@ Value GatherElements(Value x, Value positions, int axis);
 Value GatherSlices(Value x, Value positions, int axis);
 
 // x, after each update has been applied to the element that GatherElements would read for it. Only
-// kReplace takes halves.
+// kReplace supports 16-bit floats.
 Value ScatterElements(Value x, Value positions, Value updates, int axis, kernels::ScatterRule rule);
 
 }  // namespace caffe::graph

@@ -1,4 +1,4 @@
-// Values whose elements follow from where they are.
+// Values whose elements depend on their indices.
 #pragma once
 
 #include "graph/graph.hpp"
@@ -9,7 +9,7 @@ namespace caffe::graph {
 Value Progression(Value start, Value delta, int64_t count);
 
 // x: (..., rows, columns), of any type, with zeros below the diagonal if `upper`, else above it.
-// `diagonal` is one number: how far to the right of the main diagonal that one lies.
+// `diagonal` is one number: the diagonal's offset to the right of the main one.
 Value Trilu(Value x, Value diagonal, bool upper);
 
 }  // namespace caffe::graph

@@ -1,4 +1,4 @@
-// Parts of a value of any type, which copy nothing. Axes count from 0.
+// Views of part of a value of any type, which copy nothing. Axes are not negative.
 #pragma once
 
 #include "graph/graph.hpp"
@@ -13,8 +13,8 @@ Value Reversed(Value x, int axis);
 // The elements at one position of `axis`, which the result does not have.
 Value SliceAt(Value x, int axis, int64_t position);
 
-// The elements whose positions along two axes of one size are equal. They run along `axis`, and the
-// result does not have `later_axis`.
+// The diagonal over two axes of equal size. It runs along `axis`, and the result does not have
+// `later_axis`.
 Value Diagonal(Value x, int axis, int later_axis);
 
 }  // namespace caffe::graph

@@ -1,4 +1,4 @@
-// The operations behind Attention, which passes look for.
+// The operations that implement Attention, declared here so that passes can match them.
 #pragma once
 
 #include "graph/graph.hpp"
@@ -26,8 +26,8 @@ class AttendingOp : public Operation {
   kernels::AttentionSettings settings_;
 };
 
-// Its second output is the statistics of kernels::AttentionInputs, which only its gradient can
-// read.
+// The second output holds the statistics of kernels::AttentionInputs, which only
+// AttentionGradientOp can read.
 class AttentionOp final : public AttendingOp {
  public:
   using AttendingOp::AttendingOp;

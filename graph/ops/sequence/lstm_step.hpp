@@ -10,8 +10,8 @@ struct LstmState {
   Value c;
 };
 
-// One step of an LSTM of H units for N streams. inputs: (N, 4 H), the gates' whole arguments;
-// c: (N, H); cont: N elements, 0 where a stream starts anew, which get no gradient.
+// One step of an LSTM of H units for N streams. inputs: (N, 4 H), the gates' pre-activations; c:
+// (N, H); cont: N elements, which are 0 where a new sequence starts, and get no gradient.
 LstmState LstmStep(Value inputs, Value c, Value cont);
 
 }  // namespace caffe::graph

@@ -1,18 +1,19 @@
-// Recurrent cells of H units, run over T steps of N streams as one operation. A matrix has one row
-// for each stream, step after step. kernels/recurrent.hpp has the formulas.
+// Recurrent cells of H units, run over T steps of N streams as one operation. Matrices are
+// time-major, with one row for each step of each stream. kernels/recurrent.hpp has the formulas.
 #pragma once
 
 #include "graph/graph.hpp"
 
 namespace caffe::graph {
 
-// As in Caffe, only the first two get a gradient.
+// As in Caffe, only `inputs` and `weights` get a gradient.
 struct Recurrence {
-  Value inputs;   // (T N, gates H): what the gates' arguments are without the state.
-  Value weights;  // (gates H, H): those of h.
-  Value cont;     // (T, N): 0 where a stream starts anew, 1 where it goes on.
+  Value inputs;   // (T N, gates H): the gates' pre-activations, without the recurrent term.
+  Value weights;  // (gates H, H): the hidden-to-hidden weights.
+  Value cont;     // (T, N): 0 where a new sequence starts, 1 where it continues.
   Values state;   // Before the first step: h, and for an LSTM then c. Each is (N, H).
-  // Above 0, each step of an LSTM's gradient clips that of its inputs to this size.
+  // If above 0, each step of an LSTM's backward pass clips the gradient of `inputs` to this
+  // magnitude.
   double gradient_limit = 0;
 };
 

@@ -7,7 +7,7 @@ namespace caffe::graph {
 // e^x over its sum along `axis`.
 Value Softmax(Value x, int axis);
 
-// From y = Softmax(x, axis) and its gradient to that of x.
+// The gradient of x, from y = Softmax(x, axis) and dy.
 Value SoftmaxGradient(Value y, Value dy, int axis);
 
 }  // namespace caffe::graph

@@ -8,7 +8,8 @@ namespace caffe::graph {
 
 using GradientWatcher = std::function<void(const Context&, const Tensor& gradient)>;
 
-// x itself. For debugging: a backward pass that computes its gradient shows that to `watcher`.
+// Returns x unchanged. For debugging: a backward pass that computes the gradient of x passes it to
+// `watcher`.
 Value WatchGradient(Value x, GradientWatcher watcher);
 
 }  // namespace caffe::graph

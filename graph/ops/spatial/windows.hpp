@@ -6,13 +6,14 @@
 
 namespace caffe::graph {
 
-// The largest number of each window. The padding takes no part.
+// The maximum of each window. Padding is ignored.
 Value WindowMax(Value x, const kernels::Windows& windows);
-// Where it is: see kernels::ArgMaxPool.
+// The position of that maximum: see kernels::ArgMaxPool.
 Value WindowArgMax(Value x, const kernels::Windows& windows, bool column_major);
 
 Value WindowSum(Value x, const kernels::Windows& windows);
-// With `count_padding`, the padding counts as zeros. What overhangs the padding never counts.
+// With `count_padding`, the padding counts as zeros. The part of a window beyond the padding never
+// counts.
 Value WindowMean(Value x, const kernels::Windows& windows, bool count_padding);
 
 }  // namespace caffe::graph

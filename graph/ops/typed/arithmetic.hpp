@@ -1,7 +1,7 @@
 // Arithmetic in any element type. Two operands have one type, and broadcast as in NumPy.
 //
-// Integers wrap round, and have no gradient. The gradient of a real number has the type of the
-// gradient that it is given, which is the net's.
+// Integers wrap on overflow, and have no gradient. The gradient of a floating-point operand has the
+// type of the incoming gradient, which is the net's type.
 #pragma once
 
 #include "graph/graph.hpp"
@@ -15,7 +15,7 @@ Value Sub(Value a, Value b);
 Value Mul(Value a, Value b);
 Value Div(Value a, Value b);
 
-// NaN if either is. Equal operands share the gradient.
+// NaN if either operand is NaN. Equal operands share the gradient.
 Value Maximum(Value a, Value b);
 Value Minimum(Value a, Value b);
 

@@ -1,4 +1,5 @@
-// Functions of each real element, computed in its own type as <cmath> does. They do not fuse.
+// Elementwise floating-point functions, computed in the operand's type as <cmath> does. They are
+// not fused.
 #pragma once
 
 #include "graph/graph.hpp"

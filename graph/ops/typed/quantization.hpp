@@ -1,12 +1,13 @@
-// From real numbers to narrow integers, and products of those.
+// Quantisation to small integers, and integer matrix products.
 #pragma once
 
 #include "graph/graph.hpp"
 
 namespace caffe::graph {
 
-// The integers nearest to `steps`, plus the zero point, which broadcasts to it and whose type and
-// range the result has. The gradient passes straight through, except beyond that range.
+// Rounds `steps` to the nearest integers, and adds the zero point, which broadcasts to `steps`. The
+// result has the zero point's type, and is clamped to its range. The gradient is straight-through,
+// and zero where the result is clamped.
 Value Quantize(Value steps, Value zero_point);
 
 // (a - a_zero) (b - b_zero), exactly and in int32. The factors are int8 or uint8, and shaped as for

@@ -9,8 +9,8 @@ namespace caffe::graph {
 // x - mean.
 Value SubtractMean(Value x, const Shape& groups);
 
-// (x - mean) / (deviation + eps). As in Caffe, the gradient takes the result to have a variance of
-// exactly 1, whatever eps is. It reads the result, and not x.
+// (x - mean) / (deviation + eps). As in Caffe, the gradient assumes that the result has a variance
+// of exactly 1, whatever eps is. The gradient reads the result, and not x.
 Value MeanVarianceNormalization(Value x, const Shape& groups, double eps);
 
 }  // namespace caffe::graph

@@ -8,23 +8,23 @@ namespace caffe::graph {
 
 struct Pooled {
   Value value;
-  // In int32, row * W + column of the element that each window gave, if it gave one. It is all that
-  // the gradient reads, and has no gradient itself.
+  // The position, row * W + column in int32, of the element that each window selected, if any. The
+  // gradient reads only this, and it has no gradient itself.
   Value choice = Value();
 };
 
 // The choice is computed only if something reads it.
 Pooled MaxPool(Value x, const kernels::PoolingGeometry& geometry);
-// Null unless `node` is one.
+// The geometry of `node` if it is a MaxPool; else null.
 const kernels::PoolingGeometry* MaxPoolWindows(const Node& node);
 
-// Draws an element of each window, with a chance in proportion to its value.
+// Samples an element of each window, with probability proportional to its value.
 Pooled StochasticPool(Value x, Value key, const kernels::PoolingGeometry& geometry);
 
-// What StochasticPool gives on average. Asking for its gradient is an error.
+// The expected value of StochasticPool. Asking for its gradient is an error.
 Value ExpectedPool(Value x, const kernels::PoolingGeometry& geometry);
 
-// The padding counts as zeros, along the axes that say so.
+// The padding counts as zeros along the axes with `counts_pad`.
 Value AveragePool(Value x, const kernels::PoolingGeometry& geometry);
 // dy -> dx.
 Value AveragePoolGradient(Value dy, const kernels::PoolingGeometry& geometry);

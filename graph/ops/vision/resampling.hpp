@@ -8,9 +8,10 @@ namespace caffe::graph {
 
 Value Resize(Value x, const Shape& size, kernels::Interpolation interpolation);
 
-// Zeros, but for each element of x at its position, row * W' + column, in its channel. The
-// positions have the shape and the element type of x, and get no gradient. Of several
-// elements with one position the last stays, but each gets its gradient, as in SegNet's fork.
+// Unpooling: writes each element of x to its position, row * W' + column, in its channel, and zeros
+// elsewhere. The positions have the shape and the element type of x, and get no gradient. If
+// several elements have one position the last is kept, but each gets the gradient, as in SegNet's
+// fork.
 Value PlacePixels(Value x, Value positions, const Shape& size);
 
 }  // namespace caffe::graph

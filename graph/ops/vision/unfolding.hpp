@@ -5,7 +5,7 @@
 
 namespace caffe::graph {
 
-// The patch under each output position of a convolution.
+// im2col: the input patch for each output position of a convolution.
 // x: (N, C, size...) -> (N, C * kernel count, output size...).
 Value Unfold(Value x, const kernels::ConvolutionGeometry& geometry);
 

@@ -8,7 +8,7 @@ namespace caffe::graph {
 // Whether `operand` broadcasts against x: (N, C, ...) with one number for each channel.
 bool IsPerChannel(const Shape& operand, const Shape& x);
 
-// Such a value as (C). Undefined for kNoValue.
+// A per-channel value, reshaped to (C). Undefined for kNoValue.
 Value ChannelVector(Graph* graph, int value);
 
 // Of the two inputs of `node`, the one that is not `value`; kNoValue if it does not read `value`.

@@ -5,7 +5,7 @@
 
 namespace caffe::graph {
 
-// Rewrites every match among the scheduled nodes, and says whether there was one.
+// Rewrites every match among the scheduled nodes, and returns whether there was one.
 using Pattern = bool (*)(const Schedule& schedule, Graph* graph);
 
 // The gradients of an activation, a shift, a scale and Standardize, in two passes over memory.
@@ -14,34 +14,36 @@ bool FuseBatchNormGradients(const Schedule& schedule, Graph* graph);
 // The gradient of a ReLU, and that of the bias before it, in one pass.
 bool FuseBiasGradients(const Schedule& schedule, Graph* graph);
 
-// Conv or Gemm, then scales, shifts and stored statistics for each channel, a sum, an activation.
-// After a Gemm, those may see its rows under several axes.
+// Conv or Gemm, followed by per-channel scales, shifts and running statistics, an addition, and an
+// activation. After a Gemm, those may apply to a view that splits its rows into several axes.
 bool FuseProductEpilogues(const Schedule& schedule, Graph* graph);
 
 // The same after Standardize.
 bool FuseBatchNormEpilogues(const Schedule& schedule, Graph* graph);
 
-// A convolution whose result only strided 1 x 1 convolutions read computes just what they read.
+// If only strided 1 x 1 convolutions read a convolution's result, computes just the positions that
+// they read.
 bool MoveStridesUp(const Schedule& schedule, Graph* graph);
 
-// Convolutions whose results are joined by channel write their parts of the joined tensor.
+// Makes convolutions whose results are concatenated by channel write directly into the concatenated
+// tensor.
 bool WriteIntoConcats(const Schedule& schedule, Graph* graph);
 
 // Connected elementwise operations whose results have one shape.
 bool FuseElementwiseChains(const Schedule& schedule, Graph* graph);
 
-// The others are for a GPU.
+// The remaining patterns are for a GPU.
 
 // The gradient of a layer normalisation, and its sum with that of the residual path.
 bool FuseNormResiduals(const Schedule& schedule, Graph* graph);
 
-// The gradients of a product of matrices, which then round the factor that they share once.
+// The gradients of a matrix product, as one node that rounds their shared operand only once.
 bool FuseGemmGradients(const Schedule& schedule, Graph* graph);
 
-// The gradient of attention reads the forward pass's result and statistics, and saves a pass.
+// Makes the gradient of attention reuse the forward pass's result and statistics, saving a pass.
 bool ReuseAttentionStatistics(const Schedule& schedule, Graph* graph);
 
-// The gradient of a softmax loss reads the scores, so that no probabilities are stored.
+// Makes the gradient of a softmax loss read the scores, so that no probabilities are stored.
 bool SkipProbabilities(const Schedule& schedule, Graph* graph);
 
 }  // namespace caffe::graph

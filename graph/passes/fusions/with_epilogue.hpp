@@ -6,20 +6,20 @@
 
 namespace caffe::graph {
 
-// An operation and its epilogue as one: activation(scale * host(...) + shift + addend). It may have
-// that result rounded to a narrow type as a second output.
+// An operation (the host) fused with its epilogue: activation(scale * host(...) + shift + addend).
+// An optional second output is that result rounded to bfloat16 or uint8.
 class WithEpilogueOp final : public Operation {
  public:
-  // Its inputs are the host's and then these, counted from the end. Any may be left out. The
-  // destination is for the one output that is read.
+  // The inputs are the host's, followed by these, which are counted from the end. Any of these may
+  // be left out. The destination receives the one output that is read.
   enum Input { kDestination = 1, kAddend, kShift, kScale };
 
-  // The node that runs `host`, a node of an EpilogueHost, with an epilogue that does nothing.
+  // Wraps `host`, a node of an EpilogueHost, in an epilogue with only this activation.
   static Node Around(const Node& host, const kernels::Elementwise& activation);
-  // `node` if it has an epilogue, and else the node around it.
+  // `node` if it already has an epilogue, or else `node` wrapped in an empty one.
   static Node Of(const Node& node);
-  // For a node of a LinearOp, with or without an epilogue, whose result has this shape. The new
-  // node has no destination, and its caller adds the second output.
+  // Makes a node of a LinearOp, with or without an epilogue, also write its result rounded. `shape`
+  // is the result's. The new node has no destination, and the caller adds the second output.
   static Node AlsoRounding(Node node, const kernels::Rounding& rounding, const Shape& shape);
   static int& InputOf(Node* node, Input input) { return node->inputs.end()[-input]; }
 
