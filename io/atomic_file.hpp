@@ -1,4 +1,4 @@
-// The one writer of files. Every Error from here names the path.
+// Atomic file writing, which all file output goes through. Every Error from here names the path.
 #pragma once
 
 #include <cstddef>
@@ -6,18 +6,18 @@
 
 namespace caffe {
 
-// What becomes of a file that already has the name.
+// What happens to an existing file of the same name.
 enum class IfExists {
-  // For a name that the user gave. While an InputGuard lives, a file that was read is refused.
+  // For a name that the user gave. While an InputGuard exists, replacing an input file throws.
   kReplace,
   // For a name that the program derived, and for rewriting in place. Unless the old file has the
   // same bytes as the new one, it is kept as PATH.~N~, with the first N that is free.
   kKeepBackup,
 };
 
-// A file that gets its name only once it is whole and on the disk. Until Commit, whatever had the
-// name is untouched; without Commit, nothing is left behind. It takes the mode and the group of the
-// file that it replaces, and refuses to replace one that is write-protected.
+// A file that is renamed into place only once it is complete and synced to disk. Until Commit, any
+// existing file is untouched; without Commit, nothing is left behind. The new file takes the mode
+// and the group of the one it replaces. Replacing a write-protected file throws.
 class AtomicFile {
  public:
   explicit AtomicFile(const std::string& path, IfExists if_exists = IfExists::kReplace);
@@ -25,8 +25,8 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
-  // An empty file at first. A library that wants a path may write or replace it, in place of
-  // Append.
+  // Initially an empty file. Instead of calling Append, a library that needs a path may write or
+  // replace this file.
   const std::string& temporary_path() const { return temporary_path_; }
 
   void Append(const void* bytes, size_t size);

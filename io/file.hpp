@@ -10,12 +10,13 @@ namespace caffe {
 // The bytes of a file or a pipe, up to `limit` of them.
 std::string ReadFile(const std::string& path, size_t limit = SIZE_MAX);
 
-// A file that a person wrote, with no byte-order mark and with "\n" for every line end. UTF-16
-// becomes UTF-8. Throws if the file is binary.
+// Reads a text file, removes any byte-order mark, and converts every line end to "\n". UTF-16 is
+// converted to UTF-8. Throws if the file is binary.
 std::string ReadText(const std::string& path);
 
-// Where to find the file or folder that `beside_file` calls `path`: from the working directory if
-// it is there, else from the folder of `beside_file`, which may be empty. Throws if in neither.
+// Resolves a `path` that was written in `beside_file`: relative to the working directory if it
+// exists there, else relative to the folder of `beside_file`, which may be "". Throws if it is in
+// neither.
 std::string FindFile(const std::string& path, const std::string& beside_file);
 
 // An open file, for readers that stream.

@@ -1,5 +1,5 @@
 // HDF5 files. A name is a path from the file's root, such as "data/conv1/0". Any thread may use
-// these classes: their calls into the library take turns. Every Error names the file.
+// these classes: their calls into the HDF5 library are serialised. Every Error names the file.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ class Hdf5Dataset {
   // The element type nearest to the stored one.
   ElementType type() const { return type_; }
 
-  // These two refuse values that the file does not itself hold.
+  // These two throw if the values are not stored in the file itself.
   Tensor Read() const { return Read(type_); }
   Tensor Read(ElementType type) const;
   // Fills `rows`, a plain tensor of any type, from row `first` on. A row is an index of axis 0.
@@ -60,7 +60,7 @@ class Hdf5Reader {
   std::shared_ptr<Hdf5Handle> file_;
 };
 
-// Makes a file, which gets its name at Publish or Commit. Groups are made as names need them.
+// Writes a file under a temporary name until Publish or Commit. Groups are created as needed.
 class Hdf5Writer {
  public:
   explicit Hdf5Writer(const std::string& path, IfExists if_exists = IfExists::kReplace);
@@ -75,7 +75,7 @@ class Hdf5Writer {
   void WriteString(const std::string& name, const std::string& text);
   // Makes all that has been written readable under the file's name. More may be written after it.
   void Publish();
-  // The last call.
+  // Must be the last call.
   void Commit();
 
  private:
@@ -83,7 +83,7 @@ class Hdf5Writer {
   void WriteDataset(const std::string& name, int64_t type, const Shape& shape, const void* data);
 
   std::string path_;
-  std::unique_ptr<AtomicFile> atomic_file_;  // Null once the file has its name.
+  std::unique_ptr<AtomicFile> atomic_file_;  // Null once the file has its final name.
   std::unique_ptr<Hdf5Handle> file_;
 };
 

@@ -1,5 +1,5 @@
 // Images, read and resized as OpenCV does it, since that is what Caffe's models were trained on.
-// Any thread may call these functions, and each runs on the caller's alone.
+// Any thread may call these functions, and each runs only on the calling thread.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,7 @@ class Datum;
 // 8-bit pixels in (row, column, channel) order. The channels are gray; or BGR; or BGR and alpha.
 struct Image {
   Image() = default;
-  // Black.
+  // A black image.
   Image(int height, int width, int channels);
 
   size_t row_size() const { return static_cast<size_t>(width) * channels; }
@@ -35,14 +35,14 @@ enum class ColorMode {
   kUnchanged,  // One, three or (a PNG with alpha) four channels, in the stored orientation.
 };
 
-// JPEG, PNG, BMP, PNM, TIFF (its first page), WebP or GIF (its first frame), told by content; and
-// HEIC or AVIF, if libheif is installed. Throws on a file that is damaged or cut short.
+// Reads JPEG, PNG, BMP, PNM, TIFF (its first page), WebP or GIF (its first frame), detected by
+// content; and HEIC or AVIF, if libheif is installed. Throws on a damaged or truncated file.
 Image ReadImage(const std::string& path, ColorMode mode = ColorMode::kColor);
 Image DecodeImage(const std::string& bytes, ColorMode mode = ColorMode::kColor);
 
 // "jpg" for "a.JPEG", ".jpg" or "jpg".
 std::string ImageFormatOf(const std::string& name);
-// ImageFormatOf(format) is "png", "jpg" or "bmp".
+// ImageFormatOf(format) must be "png", "jpg" or "bmp".
 std::string EncodeImage(const Image& image, const std::string& format);
 // Atomic, in the format of the path's extension.
 void WriteImage(const std::string& path, const Image& image,

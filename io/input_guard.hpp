@@ -6,9 +6,9 @@
 
 namespace caffe {
 
-// While one lives, the process remembers each file that it reads, by whatever path or link, and
-// AtomicFile refuses to replace those. The command has one. The library has none, since a program
-// that loads weights and saves them under the same name means to.
+// While an InputGuard exists, the process records each file that it reads, by whatever path or
+// link, and AtomicFile refuses to replace those files. The command-line tool creates one. The
+// library does not, since a program may deliberately save weights over the file it loaded.
 class InputGuard {
  public:
   InputGuard();
@@ -16,10 +16,10 @@ class InputGuard {
   InputGuard& operator=(const InputGuard&) = delete;
   ~InputGuard();
 
-  // Code that hands a path to another library must call this, and so may code that wants a clash
-  // found before it reads. A folder stands for the files in it. Any thread may call.
+  // Records a read. Code that passes a path to another library must call this. Other code may call
+  // it to detect a conflict before reading. A folder stands for the files in it. Thread-safe.
   static void NoteRead(const std::string& path);
-  // The same for InputFile, which has the status already.
+  // The same for InputFile, which already has the result of stat.
   static void NoteOpened(const struct stat& file);
   static bool WasRead(const std::string& path);
 };

@@ -10,12 +10,12 @@ namespace caffe {
 // RemoveAbandonedFiles.
 std::string PartialPathIn(const std::string& folder);
 
-// Removes the partial files and folders that killed processes have left in `folder`: at once those
-// of this machine, and any other after a day without a write.
+// Removes the partial files and folders that killed processes have left in `folder`: immediately if
+// they were written on this machine, otherwise after a day without a write.
 void RemoveAbandonedFiles(const std::string& folder);
 
-// Gives `file` a second name, which takes no room where the file system has links. Fails with
-// file_exists if that name is taken.
+// Hard-links `file` to `copy`, or copies it if the file system has no links. Fails with file_exists
+// if `copy` exists.
 std::error_code LinkOrCopy(const std::string& file, const std::string& copy);
 
 }  // namespace caffe

@@ -5,12 +5,12 @@
 
 namespace caffe {
 
-// If `error` is about a label or an index that a data layer gave, this adds the record, or the line
-// of the list, that it came from.
+// Returns `error`. If it is about a label or an index from a data layer, adds the record or the
+// list line that the value came from.
 template <typename Dtype>
 Error WithRecord(const Net<Dtype>& net, const Error& error);
 
-// Runs a forward pass, and returns its loss. Its errors name their records.
+// Runs a forward pass and returns the loss. Errors name the data record at fault (see WithRecord).
 template <typename Dtype>
 Dtype ForwardNamingRecords(Net<Dtype>* net);
 

@@ -1,4 +1,4 @@
-// Lengths that are given in passes over the data.
+// Solver options that are given in epochs instead of iterations.
 #pragma once
 
 #include <cstdint>
@@ -7,37 +7,38 @@
 
 namespace caffe {
 
-// The first axis of the first blob that a source of data gives.
+// The size of axis 0 of the first blob that a data layer outputs.
 template <typename Dtype>
 int64_t BatchSizeOf(const Net<Dtype>& net);
 
-// The iterations that read each training record once, with iter_size batches on each solver,
-// rounded up; or 1, with nothing counted, if no option is in epochs. For before the net runs.
+// The iterations in one epoch, rounded up, with iter_size batches per iteration on each solver. If
+// no option is in epochs, returns 1 without counting the records. Call it before the net runs.
 template <typename Dtype>
 int64_t EpochLength(const SolverParameter& solver, const Net<Dtype>& train_net);
 
-// The same run, with each option in epochs replaced by its twin in iterations. Where test nets are
-// meant but there is no test_iter, each gets one of 0.
+// Returns `solver` with each option in epochs replaced by its equivalent in iterations. If the
+// options imply test nets but give no test_iter, each test net gets a test_iter of 0.
 SolverParameter InIterations(SolverParameter solver, int64_t epoch_length);
 
-// Clears the twin of `option`: max_epochs for max_iter, and the reverse. Most options have none.
+// Clears the option that gives the same setting in the other unit: max_epochs for max_iter, and the
+// reverse. Most options have no such counterpart.
 void ClearTwinOf(const string& option, SolverParameter* solver);
 
-// A test that reads each record of its net once. The last batch is cut to the records that are
-// left, and the next test goes on from where that batch ended.
+// A test that reads each of the net's records once. The last batch is truncated to the remaining
+// records, and the next test continues from where that batch ended.
 class FullTestPass {
  public:
-  // Throws unless the net reads one source of a known size. For before the net runs.
+  // Throws unless the net reads one data source of known size. Construct it before the net runs.
   template <typename Dtype>
   explicit FullTestPass(const Net<Dtype>& net);
-  // The same, with errors that advise a test_iter for `solver`.
+  // The same, but errors suggest setting test_iter in `solver`.
   template <typename Dtype>
   FullTestPass(const SolverParameter& solver, const Net<Dtype>& net);
 
   int batches() const;
-  // The size of batch number `batch`, as a share of a whole one.
+  // The size of batch number `batch`, as a fraction of a full batch.
   double ShareOf(int batch) const;
-  // Runs a last batch whose share is below 1, and returns its loss.
+  // Runs the last batch when it is a partial one, and returns its loss.
   template <typename Dtype>
   Dtype ForwardRemainder(Net<Dtype>* net) const;
 

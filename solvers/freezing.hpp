@@ -5,10 +5,10 @@
 
 namespace caffe {
 
-// Has the batch normalisations that the patterns name use their stored statistics.
+// Makes the batch normalisation layers that match the patterns use their stored statistics.
 void FreezeStatistics(const SolverParameter& solver, NetParameter* definition);
 
-// Stops the layers that they name from learning. Throws if a pattern names none that has weights.
+// Freezes the weights of the matching layers. Throws if a pattern matches no layer with weights.
 template <typename Dtype>
 void FreezeWeights(const SolverParameter& solver, Net<Dtype>* net);
 

@@ -5,9 +5,9 @@
 
 namespace caffe {
 
-// Before the first step. Unless the weights have brought input ranges, it calibrates them on the
-// first batches, and rewinds the data where that is possible. All ranks get those of rank 0. It
-// does nothing at another precision.
+// Call before the first step. Unless input ranges were loaded with the weights, calibrates them on
+// the first batches, then rewinds the data if possible. All ranks get the ranges of rank 0. Does
+// nothing at any other precision.
 template <typename Dtype>
 void PrepareInt8Training(Solver<Dtype>* solver);
 

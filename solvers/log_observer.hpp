@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Logs Caffe's lines. People parse them, so their wording is an interface.
+// Logs the same lines as Caffe. Users' scripts parse them, so their wording must not change.
 class LogObserver : public TrainingObserver {
  public:
   void OnStart(const TrainingStart& start) override;

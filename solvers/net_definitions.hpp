@@ -1,5 +1,5 @@
-// The nets that a solver's options describe, once CheckSolverOptions has passed them. The state of
-// each is its phase, then its own `state`, then the solver's train_state or test_state.
+// The definitions of a solver's nets. The options must have passed CheckSolverOptions. Each net's
+// state merges, in order: its phase, its own `state`, and the solver's train_state or test_state.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,4 @@
-// How a solver reports what it does.
+// The callbacks through which a solver reports its progress.
 #pragma once
 
 #include <cstdint>
@@ -20,15 +20,15 @@ struct TrainingStart {
   std::string resumed_from;  // Empty unless Solve was given a snapshot.
   int first_iteration;
   int max_iter;
-  int64_t batch_size;  // The samples of one iteration: the net's batch times iter_size and ranks.
-  int ranks = 1;       // How many solvers train together.
+  int64_t batch_size;  // Samples per iteration: the net's batch size x iter_size x ranks.
+  int ranks = 1;       // The number of data-parallel solvers.
 };
 
 struct TrainingProgress {
   int iteration;  // From 0: the number of updates before this one.
   double loss;    // The mean over the last `average_loss` iterations.
   double rate;
-  double own_loss = 0;  // Of this iteration alone.
+  double own_loss = 0;  // The loss of this iteration alone.
 };
 
 struct TrainingDisplay {
@@ -36,7 +36,7 @@ struct TrainingDisplay {
   int interval;    // The `display` option.
   double seconds;  // Since the last display, or since Step began.
   double iterations_per_second;
-  std::vector<OutputValue> outputs;  // Of the training net's last batch.
+  std::vector<OutputValue> outputs;  // From the training net's last batch.
 };
 
 struct TestResults {
@@ -67,9 +67,9 @@ struct SnapshotFiles {
 //   OnStart
 //   for each iteration:
 //     if a test is due, for each test net: OnTestStart, then OnTestResults or OnTestInterrupted
-//     OnBestTest or OnEarlyStop, if the options follow the test that has just run
+//     OnBestTest or OnEarlyStop, if the options monitor the test that has just run
 //     OnScheduleStep, if "multistep" has reached a stepvalue; OnPlateau, if "plateau" steps
-//     every `display` iterations: OnDisplay, and OnClipping if the gradient was too long
+//     every `display` iterations: OnDisplay, and OnClipping if the gradient was clipped
 //     OnIteration, with the weights updated
 //     OnSnapshot, once one that was due or asked for is written (which may also be during a test)
 //   OnSnapshot, for snapshot_after_train
@@ -94,9 +94,9 @@ class TrainingObserver {
   virtual void OnBestTest(const BestTest& best) {}
   // For `early_stopping`. The run is then complete, so OnEnd does not call it stopped early.
   virtual void OnEarlyStop(int iteration, const BestTest& best) {}
-  // Both files are whole.
+  // Called once both files are completely written.
   virtual void OnSnapshot(const SnapshotFiles& files) {}
-  // From one more forward pass, with the final weights.
+  // `loss` comes from one extra forward pass with the final weights.
   virtual void OnFinalLoss(int iteration, double loss) {}
   virtual void OnEnd(int iteration, bool stopped_early) {}
   virtual void OnFailure(const std::string& message) {}

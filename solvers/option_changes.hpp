@@ -12,7 +12,7 @@ namespace caffe {
 // The name of every option in the schema, with its values, or its default, as text.
 std::vector<std::pair<std::string, std::string>> OptionsAsText(SolverParameter solver);
 
-// Throws if they differ in an option that is read only while a solver is made.
+// Throws if the two differ in an option that is read only when the solver is constructed.
 void RequireChangeable(const SolverParameter& before, const SolverParameter& after);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// Where a solver's option is written, for messages. For sources only.
+// The file and line of a solver option, for error messages. Include it only from .cpp files.
 #pragma once
 
 #include <string>
@@ -18,6 +18,6 @@ std::string FindFileOf(const SolverParameter& solver, const std::string& option,
 
 }  // namespace caffe
 
-// Like DOPPIO_REQUIRE, with the place of `option` before the message.
+// Like DOPPIO_REQUIRE, with the file and line of `option` before the message.
 #define DOPPIO_REQUIRE_OPTION(solver, option, condition, ...) \
   DOPPIO_REQUIRE(condition, "{}: {}", ::caffe::PlaceOf(solver, option), fmt::format(__VA_ARGS__))

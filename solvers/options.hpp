@@ -6,13 +6,14 @@
 
 namespace caffe {
 
-// Those that every solver has. As in Caffe, `lr_policy` may be left out until a step is taken.
+// Checks the options common to all solvers. As in Caffe, `lr_policy` may be unset until the first
+// step.
 void CheckSolverOptions(const SolverParameter& solver);
 
-// Those that depend on the update rule.
+// Checks the options that depend on the update rule.
 void CheckRuleOptions(const SolverParameter& solver, kernels::UpdateRule rule);
 
-// Checks what only AdamW needs, and gives it its usual momentum if there is none.
+// Checks the options specific to AdamW, and sets its default momentum if none is given.
 SolverParameter OptionsOfAdamW(SolverParameter solver);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// How a net's data layers prepare images, in the form that its saved weights keep.
+// The image preprocessing of a net's data layers, in the form that is saved with its weights.
 #pragma once
 
 #include "framework/net.hpp"
@@ -8,13 +8,13 @@ namespace caffe {
 // Whether a blob of this shape can hold images: N x 1 x H x W, or N x 3 x H x W.
 bool HoldsImages(const Shape& shape);
 
-// Whether the layer says how the images in its first top are prepared.
+// Whether the layer defines the preprocessing of the images in its first top.
 bool PreparesImages(const LayerParameter& layer);
 
-// What such a layer does in the TEST phase. A crop is given as crop_h and crop_w. The size of a
-// database's records, or else their shorter side, if they share it, stands for the resize that made
-// them. A file that is absent is no error: the size then stays unset, and mean_file is left in
-// place of the mean.
+// The preprocessing of such a layer in the TEST phase. A crop is given as crop_h and crop_w. For a
+// database, the resize is inferred from the records: their common size, or else their common
+// shorter side. A missing file is not an error: the size then stays unset, and mean_file is kept
+// instead of the mean values.
 Preprocessing PreprocessingOf(const LayerParameter& layer);
 
 // Gives all of a solver's nets the preprocessing of the first test net that has any, or else that

@@ -9,11 +9,11 @@
 
 namespace caffe {
 
-// The solver of one rank. Every rank calls this on the thread that will train, and then makes the
-// same calls of Restore, Step and Solve. Together they train as one solver would with the group's
-// size times the batch. Only rank 0 has an observer, and writes files.
+// Creates the solver of one rank. Every rank calls this on the thread that will train, and then
+// makes the same calls to Restore, Step and Solve. The result equals training one solver with the
+// batch size multiplied by the number of ranks. Only rank 0 has an observer and writes files.
 //
-// It sets the thread's Caffe::solver_rank and solver_count, and its seed.
+// Also sets the calling thread's Caffe::solver_rank, solver_count and random seed.
 template <typename Dtype>
 std::unique_ptr<Solver<Dtype>> CreateRankSolver(SolverParameter param,
                                                 const std::shared_ptr<Communicator>& ranks);

@@ -5,7 +5,7 @@
 
 namespace caffe {
 
-// It starts with Caffe's six types. Others are added while a program loads.
+// Initially holds Caffe's six solver types. Others are registered during static initialisation.
 template <typename Dtype>
 class SolverRegistry {
  public:
@@ -16,7 +16,7 @@ class SolverRegistry {
 
   // Replaces any type of the same name.
   static void AddCreator(const string& type, Creator creator);
-  // The caller owns the solver. Throws on an unknown type, and names the nearest.
+  // The caller owns the solver. Throws on an unknown type, and suggests the most similar name.
   static Solver<Dtype>* CreateSolver(const SolverParameter& param);
   // In alphabetical order.
   static vector<string> SolverTypeList();

@@ -11,9 +11,10 @@ void CheckSchedule(const SolverParameter& solver);
 // How many times "step" or "multistep" has multiplied the rate by gamma; 0 for other policies.
 int ScheduleStep(const SolverParameter& solver, int iteration);
 
-// For "plateau", whose steps depend on the loss, the rate before any. Throws if it is not finite.
+// For "plateau", whose reductions depend on the loss, returns the rate before any reduction. Throws
+// if the rate is not finite.
 double LearningRate(const SolverParameter& solver, int iteration);
-// The same after this many of those steps.
+// The same, after "plateau" has reduced the rate `plateaus` times.
 double LearningRate(const SolverParameter& solver, int iteration, int plateaus);
 
 }  // namespace caffe

@@ -21,18 +21,19 @@ class SGDSolver : public Solver<Dtype> {
   const char* type() const override { return "SGD"; }
   void ApplyUpdate() override;
 
-  // The rule's running values: a blob for each learnable weight, and then for AdaDelta and Adam a
-  // second for each. One takes no memory until it is used.
+  // The optimizer state: one blob for each learnable weight, followed for AdaDelta and Adam by a
+  // second blob for each. A blob takes no memory until it is used.
   const vector<shared_ptr<Blob<Dtype>>>& history() { return history_; }
 
  protected:
   SGDSolver(const SolverParameter& param, kernels::UpdateRule rule);
   SGDSolver(const string& param_file, kernels::UpdateRule rule);
 
-  // Starts the history afresh.
+  // Resets the history.
   void PreSolve();
 
-  // The stages, in order. Each changes diffs; after the last, they are what is to be subtracted.
+  // The stages of an update, in order. Each changes the diffs. After the last, each diff holds the
+  // value to subtract from its weight.
   virtual void ClipGradients();
   virtual void Normalize(int param_id);
   virtual void Regularize(int param_id);
@@ -53,35 +54,37 @@ class SGDSolver : public Solver<Dtype> {
   // Scratch space for subclasses, in the shapes of the weights.
   vector<shared_ptr<Blob<Dtype>>> update_;
   vector<shared_ptr<Blob<Dtype>>> temp_;
-  // As in AdamW: the decay bypasses the rule, and `delta` is added after the bias correction.
+  // Decoupled weight decay, as in AdamW: the decay is applied directly to the weights, and `delta`
+  // is added after the bias correction.
   bool decoupled_ = false;
 
  private:
   bool IsBuiltIn() const;
   void UpdateInOnePass(Dtype rate);
   void UpdateScaled(int param_id, Dtype rate, double clip_factor);
-  // The same for all weights in one kernel, which a GPU's host need not wait for.
+  // Updates all the weights in one kernel, which on a GPU the host need not wait for.
   void UpdateTogether(Dtype rate);
   void UpdateInStages(Dtype rate);
-  // The gradient's norm, where the gradient is, if clip_gradients asks for it.
+  // Computes the gradient norm on the gradient's device, if clip_gradients is set.
   kernels::Clipping MeasureGradient();
-  // What scales the gradient down to clip_gradients; 1 if it is no longer than that.
+  // The factor that scales the gradient norm down to clip_gradients; 1 if it is within the limit.
   double ClipFactor();
   bool IsFrozen(int param_id) const;
   kernels::WeightDecay DecayOf(int param_id) const;
-  // With no scaling, and no decay of the gradient.
+  // The rule's settings, without gradient scaling or weight decay added to the gradient.
   kernels::UpdateSettings RuleSettings(int param_id, Dtype rate) const;
-  // With both.
+  // The rule's settings, with gradient scaling and weight decay.
   kernels::UpdateSettings WholeSettings(int param_id, Dtype rate, double clip_factor) const;
-  // `weight`, with its histories.
+  // `weight` together with its optimizer state.
   kernels::UpdateTarget TargetOf(int param_id, const Tensor& weight);
-  // Advances the history, subtracts the update from `weight`, and leaves it, or zeros, in the diff.
+  // Updates the history and subtracts the update from `weight`. The diff is left holding either the
+  // update or zeros.
   void RunRule(int param_id, const kernels::UpdateSettings& settings, const Tensor& weight);
 
   std::function<void(const SnapshotFiles&)> CaptureSolverState() override;
-  // On the host, and with no model. Training leaves it as it is.
+  // The state on the host, with no model path. Later training does not change the result.
   SavedState CurrentState() const;
-  // Throws, with nothing changed, if the state or its weights do not fit.
+  // Throws, with nothing changed, if the state or its weights do not match this solver.
   void Resume(const SavedState& state, const string& state_file);
 
   kernels::UpdateRule rule_;
@@ -107,7 +110,7 @@ DOPPIO_SOLVER_WITH_RULE(Adam, kAdam);
 
 #undef DOPPIO_SOLVER_WITH_RULE
 
-// Adam whose weight decay shrinks the weights directly, with the numbers of PyTorch's AdamW.
+// Adam with decoupled weight decay. Gives the same results as PyTorch's AdamW.
 template <typename Dtype>
 class AdamWSolver : public SGDSolver<Dtype> {
  public:

@@ -25,18 +25,18 @@ namespace SolverAction {  // NOLINT(readability-identifier-naming): Caffe's name
 enum Enum {
   NONE = 0,
   STOP = 1,      // Solve still takes the snapshot of `snapshot_after_train`.
-  SNAPSHOT = 2,  // And go on.
+  SNAPSHOT = 2,  // Take a snapshot and continue training.
 };
 }  // namespace SolverAction
 
 using ActionCallback = std::function<SolverAction::Enum()>;
 
-// The training loop. It has a Tester run the tests that fall due, and a Snapshotter take the
-// snapshots. A subclass says how gradients change the weights.
+// The training loop. Scheduled tests are run by a Tester, and snapshots are taken by a Snapshotter.
+// A subclass defines how gradients update the weights.
 //
-// Making one checks the options, builds the nets and loads `weights`. The test nets share the
-// training net's weights and working memory. One thread at a time uses a solver. A loss or weight
-// that is not finite throws Error, and such weights are never saved.
+// The constructor checks the options, builds the nets and loads `weights`. The test nets share the
+// training net's weights and working memory. Use a solver from one thread at a time. A loss or
+// weight that is not finite throws Error, and such weights are never saved.
 template <typename Dtype>
 class Solver {
  public:
@@ -54,46 +54,46 @@ class Solver {
   // Training.
 
   // Trains up to max_iter or until `early_stopping` ends it, from the snapshot `resume_file` if
-  // that is not null. If it fails between two iterations, as on an unreadable record, a solver on
-  // its own still takes the snapshot of `snapshot_after_train` before it throws.
+  // that is not null. If it fails between two iterations, as on an unreadable record, a solver with
+  // no other ranks still takes the snapshot of `snapshot_after_train` before it throws.
   virtual void Solve(const char* resume_file = nullptr);
   void Solve(const string& resume_file) { Solve(resume_file.c_str()); }
-  // Takes this many steps, with the tests and snapshots that fall due. Afterwards each weight's
+  // Runs `iters` iterations, with their scheduled tests and snapshots. Afterwards each weight's
   // diff holds what the last step subtracted from it.
   void Step(int iters);
   // Updates the weights from their diffs, and counts one iteration.
   virtual void ApplyUpdate() = 0;
-  // The rate of the next update.
+  // The learning rate of the next update.
   virtual Dtype GetLearningRate();
-  // Promises that the caller reads only the nets' inputs, outputs and weights, and no diff. The
-  // memory of all else is then reused, and steps are faster: where nothing needs the whole
-  // gradient, each weight is updated during the backward pass, and its diff is freed.
+  // Declares that the caller reads only the nets' inputs, outputs and weights, and no diffs. The
+  // memory of all other blobs is then reused, and steps are faster: unless something needs the
+  // whole gradient, each weight is updated during the backward pass, and its diff is freed.
   void KeepOnlyOutputs();
 
-  // Snapshots. Those that fall due are written while training goes on. They are whole by the time
-  // that Solve or Step returns, and what writing one throws, those throw.
+  // Snapshots. Scheduled ones are written in the background while training continues. They are
+  // complete by the time Solve or Step returns, and those calls rethrow any write error.
 
   // Writes PREFIX_iter_N.caffemodel and then PREFIX_iter_N.solverstate, each atomically.
   void Snapshot();
-  // Takes the iteration, the history, the weights, the data's positions and the random streams from
-  // a .solverstate of either format.
+  // Restores the iteration, the history, the weights, the data positions and the random streams
+  // from a .solverstate of either format.
   void Restore(const char* resume_file);
-  // Has snapshots carry more state, under a name of its own. Both functions run on the thread that
-  // trains. Restore calls `restore` once the weights are loaded, if the snapshot has that part.
+  // Adds extra state to snapshots, under the unique `name`. Both functions run on the training
+  // thread. Restore calls `restore` once the weights are loaded, if the snapshot has that part.
   void AddStatePart(const string& name, std::function<void(StatePart*)> save,
                     std::function<void(const StatePart&)> restore);
   // If `snapshot` is set: makes the folder of the snapshots, and throws unless it can write there.
   void CheckSnapshotWritePermissions();
-  // Call it before writing other files under `snapshot_prefix`, as a snapshot does. It throws if
-  // another process is using the prefix, which stays taken until Solve ends or the solver is
-  // destroyed. Unless the run was restored, the first call moves an earlier run's files aside.
+  // Locks `snapshot_prefix`, as a snapshot does. Call it before writing other files under the
+  // prefix. Throws if another process is using it. The lock is held until Solve ends or the solver
+  // is destroyed. Unless the run was restored, the first call moves an earlier run's files aside.
   void ClaimPrefix();
 
   const SolverParameter& param() const { return param_; }
   // Takes effect at once. Throws, with nothing changed, if an option is wrong, or if it is one that
   // the solver was built from, such as `net` or `type`.
   void set_param(const SolverParameter& param);
-  // Those of `weights` that have nothing for any of the nets.
+  // The files in `weights` that match no layer of any net.
   const vector<string>& unmatched_weight_files() const { return unmatched_weight_files_; }
   shared_ptr<Net<Dtype>> net() { return net_; }
   const vector<shared_ptr<Net<Dtype>>>& test_nets() { return test_nets_; }
@@ -101,19 +101,19 @@ class Solver {
   int iter() const { return iter_; }
   virtual const char* type() const { return ""; }
 
-  // Training together: see solvers/ranks.hpp.
+  // Data-parallel training: see solvers/ranks.hpp.
 
-  // Before the first step or Restore, for a group of two ranks or more.
+  // Call before the first step or Restore, with a group of two or more ranks.
   void JoinRanks(std::shared_ptr<Communicator> ranks);
   // Null for a solver on its own.
   Communicator* ranks() const;
 
-  // Watching and steering.
+  // Observing and controlling training.
 
   // Replaces the LogObserver that a solver starts with. Null reports nothing.
   void set_observer(std::shared_ptr<TrainingObserver> observer);
 
-  // The function is asked after each iteration, and before each batch of a test.
+  // The function is called after each iteration, and before each batch of a test.
   void SetActionFunction(ActionCallback func) { action_request_function_ = std::move(func); }
   SolverAction::Enum GetRequestedAction();
 
@@ -128,7 +128,7 @@ class Solver {
     virtual void on_gradients_ready() = 0;
     friend class Solver;
   };
-  // The caller keeps a callback alive.
+  // The caller must keep the callback alive.
   void add_callback(Callback* value) { callbacks_.push_back(value); }
   const vector<Callback*>& callbacks() const { return callbacks_; }
 
@@ -144,7 +144,7 @@ class Solver {
   virtual void SnapshotSolverState(const string& model_filename) = 0;
   virtual void RestoreSolverStateFromHDF5(const string& state_file) = 0;
   virtual void RestoreSolverStateFromBinaryProto(const string& state_file) = 0;
-  // For those three: the state of the nets and all that AddStatePart was given.
+  // For the three methods above: the state of the nets, and every part given to AddStatePart.
   vector<StatePart> SaveParts() const;
   void RestoreParts(const vector<StatePart>& parts);
   // How many numbers SnapshotSolverState writes.
@@ -163,8 +163,9 @@ class Solver {
 
   SolverParameter param_;
   int iter_ = 0;
-  int current_step_ = 0;  // Of the "step", "multistep" and "plateau" policies.
-  // Of the "plateau" policy: the lowest loss so far, and when it was reached or the rate last fell.
+  int current_step_ = 0;  // For the "step", "multistep" and "plateau" policies.
+  // For the "plateau" policy: the lowest loss so far, and the last iteration at which the loss
+  // reached a new minimum or the rate was reduced.
   float minimum_loss_ = 1e38;
   int iter_last_event_ = 0;
   shared_ptr<Net<Dtype>> net_;

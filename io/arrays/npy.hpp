@@ -8,18 +8,18 @@
 
 namespace caffe {
 
-// A plain tensor, whatever the order of the file's axes and bytes. A type that tensors lack is
-// converted: bool to uint8, int16 and uint16 to int32, uint64 to int64.
+// Returns a tensor in the plain layout, whatever the file's axis order and byte order. A type that
+// tensors lack is converted: bool to uint8, int16 and uint16 to int32, uint64 to int64.
 Tensor ReadNpy(const std::string& path);
 // bfloat16 and quantised tensors are written as float32.
 void WriteNpy(const std::string& path, const Tensor& tensor,
               IfExists if_exists = IfExists::kReplace);
 
-// The array in the bytes of such a file.
+// Decodes the contents of an .npy file.
 Tensor DecodeNpy(const std::string& bytes);
-// The size of the file that starts with `head`, going by its header.
+// The size of the .npy file that starts with `head`, according to its header.
 size_t NpySize(const std::string& head);
-// What comes before the elements of `tensor`, in row-major order, in such a file.
+// The .npy header for `tensor`. The elements follow it in row-major order.
 std::string NpyHeader(const Tensor& tensor);
 
 }  // namespace caffe

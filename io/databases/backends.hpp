@@ -1,4 +1,4 @@
-// What the kinds of database share.
+// Internal functions shared by the database back ends.
 #pragma once
 
 #include <string>

@@ -1,6 +1,6 @@
 // Stores of records that are sorted by key: Caffe's interface to LMDB and LevelDB.
 //
-// Any number of DBs may read one database at once, and reading needs no right to write. A cursor
+// Any number of DBs may read one database at once, and reading needs no write permission. A cursor
 // or a transaction is for one thread at a time, and keeps its database open. Failures throw Error.
 #pragma once
 
@@ -19,13 +19,13 @@ enum Mode {
   NEW,    // Refuses a database that exists.
 };
 
-// Bytes that something else owns.
+// A non-owning view of bytes.
 struct View {
   const char* data;
   size_t size;
 };
 
-// A place among the records as they were when the cursor was made. It starts at the first.
+// Iterates over the records as they were when the cursor was created, starting at the first.
 class Cursor {
  public:
   Cursor() = default;
@@ -45,10 +45,10 @@ class Cursor {
     const View view = value_view();
     return {view.data, view.size};
   }
-  // Lasts until the cursor moves.
+  // Valid until the cursor moves.
   virtual View value_view() = 0;
 
-  // How many records the database says that it has, if it keeps a count; or else 0.
+  // The record count that the database stores, or 0 if it stores none.
   virtual int64_t stated_records() const { return 0; }
 };
 

@@ -4,8 +4,8 @@
 
 namespace caffe::db {
 
-// LevelDB takes a manifest or a log that ends early, or a log that is missing, for the work of a
-// crash, and serves fewer records. This throws for a database in that state.
+// Throws if a LevelDB's manifest or log is truncated, or a log is missing. LevelDB itself treats
+// that as the result of a crash, and silently returns fewer records.
 void RequireWholeLogs(const std::string& folder);
 
 }  // namespace caffe::db

@@ -1,9 +1,9 @@
-// Taking part in LMDB's lock.mdb, whose table of readers keeps writers off the pages being read.
+// Registering in LMDB's lock.mdb, whose reader table keeps writers from reusing pages being read.
 //
-// The library gives each reader one of 126 slots, and tells readers apart by process ids, which
-// containers repeat and a fork does not pass on. Here all who read one transaction share one slot,
-// in any process. It bears a made-up id, which the library takes for a live process for as long as
-// any of them holds the file lock of that number.
+// The LMDB library gives each reader one of 126 slots, and identifies readers by process id, which
+// is not unique across containers and changes on a fork. Here all readers of one transaction share
+// one slot, in any process. The slot has a synthetic id, which the library treats as a live process
+// for as long as any of the readers holds the file lock of that number.
 #pragma once
 
 #include <memory>
@@ -15,8 +15,8 @@ namespace caffe::db {
 // transaction or of a later one. Null if the folder has no lock.mdb that this process can use.
 std::shared_ptr<void> LockLmdbForReading(const std::string& folder);
 
-// While the result lives, nobody takes lock.mdb for unused and clears it. The library's own claim
-// on it ends when any part of the process closes that file.
+// While the result lives, no process treats lock.mdb as unused and clears it. The LMDB library's
+// own lock on it is lost when any part of the process closes that file.
 std::shared_ptr<void> KeepLmdbLocks(const std::string& folder);
 
 }  // namespace caffe::db

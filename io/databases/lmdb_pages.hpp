@@ -1,5 +1,5 @@
-// Reading LMDB's file, as 64-bit little-endian machines lay it out. The library trusts every
-// offset in it, so a damaged file would kill the process. Here each one is checked.
+// Reading LMDB's data file, in its 64-bit little-endian layout. The LMDB library does not check the
+// offsets in it, so a damaged file would crash the process. Here each offset is checked.
 #pragma once
 
 #include <cstdint>
@@ -33,7 +33,7 @@ class LmdbFile {
   // Throws unless the library can safely open it.
   explicit LmdbFile(std::string source);
 
-  // As of now. Its pages may lie beyond what was mapped.
+  // The latest committed version. Its pages may lie beyond the mapped range.
   LmdbVersion Newest() const;
   // Throws if pages of that version are missing from the file's end.
   void RequireWhole(const LmdbVersion& version) const;
@@ -59,7 +59,7 @@ class LmdbFile {
   uint64_t page_size_ = 0;
 };
 
-// A place among the records of a tree, at first past the end. The file must outlive it.
+// A cursor over the records of a tree, initially past the end. The file must outlive it.
 class LmdbWalk {
  public:
   LmdbWalk(const LmdbFile& file, LmdbTree tree) : file_(file), tree_(tree) {}
@@ -78,7 +78,7 @@ class LmdbWalk {
   };
 
   void Descend(uint64_t page, std::string_view key);
-  // Goes on from a place that may be past the end of its page, and reads the record.
+  // Moves on if the position is past the end of its page, then reads the current record.
   void Settle();
 
   bool Before(std::string_view a, std::string_view b) const;

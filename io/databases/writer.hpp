@@ -8,8 +8,8 @@
 
 namespace caffe::db {
 
-// Makes a database that gets its name only at Commit. Without Commit, nothing is left behind;
-// what a killed process leaves, the next writer in that folder removes.
+// Writes a database under a temporary name, and renames it at Commit. Without Commit, nothing is
+// left behind. The next writer in the same folder removes the leftovers of a killed process.
 class Writer {
  public:
   // `backend` is "lmdb" or "leveldb". Throws if anything but an empty folder has the name.
@@ -20,7 +20,7 @@ class Writer {
 
   void Put(const std::string& key, const Datum& datum) { PutBytes(key, datum.SerializeAsString()); }
   void PutBytes(const std::string& key, const std::string& value);
-  // The last call.
+  // Must be the last call.
   void Commit();
 
  private:

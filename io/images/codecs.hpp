@@ -1,4 +1,4 @@
-// The image formats, and what they share.
+// The image decoders and encoders, and their shared code.
 #pragma once
 
 #include <array>
@@ -12,22 +12,22 @@
 
 namespace caffe {
 
-// The pixels as a file has them.
+// The pixels as stored in a file, before any rotation.
 struct StoredImage {
   bool is_turned() const { return orientation >= 2 && orientation <= 8; }
 
   Image image;
   int orientation = 1;  // As EXIF and TIFF number them.
   // Version 0.1.0 missed the orientation in a WebP file, and after stray bytes in a JPEG. Nets were
-  // trained on such records as they are stored, so records still decode that way.
+  // trained on such records unrotated, so this is false for them and they still decode that way.
   bool turns_in_records = true;
   int sample_bits = 8;  // In a PNG or a TIFF file. `image` has at most the upper 8.
 };
 
 using Palette = std::vector<std::array<uint8_t, 3>>;  // Red, green and blue.
 
-// For masks, of which every bit counts. The channels of `stored` are the bytes of a pixel: those of
-// its gray level or index, or of blue, green and red, and then of any alpha, the high byte first.
+// Full-precision samples, for masks. Each channel of `stored` is one byte of a pixel: its gray
+// level or index, or blue, green and red, and then any alpha. Each sample has its high byte first.
 struct StoredSamples {
   StoredImage stored;
   int sample_bytes = 1;
@@ -54,7 +54,7 @@ Image DecodeBmp(std::string_view bytes);
 Image DecodePnm(std::string_view bytes);
 
 StoredSamples DecodePngSamples(std::string_view bytes);
-// Nothing unless it has one channel, of more than 8 bits.
+// nullopt unless the image has one channel of more than 8 bits.
 std::optional<StoredSamples> DecodeDeepTiffSamples(std::string_view bytes);
 
 std::string EncodeBmp(const Image& image);
@@ -64,7 +64,7 @@ std::string EncodePalettePng(const Image& indices, Palette palette);
 
 // Throws unless a file of `file_size` bytes could hold an image of the size that it claims.
 void RequirePlausibleSize(int64_t height, int64_t width, size_t file_size, bool compressed);
-// The same, for a format in which a blank page takes next to no bytes.
+// The same, for a format that can compress a blank page to almost nothing.
 void RequirePlausibleScanSize(int64_t height, int64_t width, size_t file_size);
 
 // From gray or BGR to what `mode` asks for.
@@ -73,7 +73,7 @@ Image ConvertColor(Image image, ColorMode mode);
 // What starts an EXIF block in a JPEG, and sometimes in other formats.
 inline constexpr std::string_view kExifSignature("Exif\0\0", 6);
 
-// The orientation in an EXIF block. One that is empty or damaged says upright.
+// The orientation in an EXIF block. An empty or damaged block gives 1 (upright).
 int OrientationIn(std::string_view exif);
 Image TurnUpright(StoredImage stored);
 

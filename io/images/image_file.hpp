@@ -6,7 +6,7 @@
 
 namespace caffe {
 
-// An image file on its way into a database.
+// An image file that is being converted to a database record.
 class ImageFile {
  public:
   // Reads it as ReadImage does.
@@ -15,19 +15,19 @@ class ImageFile {
   const Image& image() const { return image_; }
   void Resize(int height, int width);
 
-  // For an encoded record: a file in `format`, or in the one that its name has if that is empty.
-  // As in Caffe it is the file itself, unless that would not decode to image(). Records are decoded
-  // as they are stored, so an image that EXIF turns is encoded again, upright.
+  // The bytes of an encoded record, in `format`, or in the format of the file's extension if that
+  // is empty. As in Caffe, these are the file's own bytes, unless they would not decode to image().
+  // Records are decoded without rotation, so an image that EXIF rotates is re-encoded upright.
   std::string Encoded(const std::string& format) const;
 
  private:
   ColorMode mode_;
   std::string format_;
-  std::string bytes_;  // Empty if no record can hold them.
+  std::string bytes_;  // Empty if a record cannot use the file's own bytes.
   Image image_;
 };
 
-// Whether the file has 16 bits a sample, and nothing in the upper 8, which are those that are read.
+// Whether the file has 16-bit samples whose upper 8 bits are all zero. Only those bits are read.
 bool UsesOnlyLowBits(const std::string& path);
 
 }  // namespace caffe

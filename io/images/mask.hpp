@@ -1,4 +1,4 @@
-// Masks: image files whose pixels stand for classes. Any thread may call these functions.
+// Segmentation masks: image files whose pixels are class labels. All functions are thread-safe.
 #pragma once
 
 #include <cstdint>
@@ -19,19 +19,19 @@ constexpr bool IsColour(uint32_t value) { return value >= kColourMark; }
 std::string NameOfMaskValue(uint32_t value);
 
 struct Mask {
-  // The colour that one of `values` shows.
+  // The colour in which `value` is displayed.
   uint32_t ColourOf(uint32_t value) const;
 
   int height = 0;
   int width = 0;
   std::vector<uint32_t> values;        // Row by row. A gray pixel has its level, in any file.
-  std::vector<uint32_t> palette = {};  // If it has any colours, the values are their indices.
+  std::vector<uint32_t> palette = {};  // If not empty, the values are indices into it.
   bool is_lossy = false;               // Whether the file's format changes values, as JPEG does.
 };
 
-// Any file that ReadImage reads, upright. A PNG keeps its palette's indices, and a PNG or a TIFF
-// all the bits of its gray levels. A transparent pixel is 0, and if only the opacity varies, that
-// is the level.
+// Reads any format that ReadImage does, rotated upright. A PNG keeps its palette indices, and a PNG
+// or a TIFF keeps all the bits of its gray levels. A transparent pixel is 0. If only the alpha
+// channel varies, alpha is used as the value.
 Mask ReadMask(const std::string& path);
 
 // A PNG file with a palette, which must have a colour for each of the values, and at most 256.

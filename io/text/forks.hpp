@@ -16,16 +16,16 @@ std::string ForkNote(const std::string& name, const std::string& message = "");
 // Whether this layer type or field marks a fork's layer that reads videos or YOLO's training data.
 // Doppio has none of those, and an Input layer takes their place.
 bool MarksForkData(const std::string& name);
-// The type or the field that marks `layer` so, or else nothing.
+// The layer type or field for which MarksForkData is true, or "" if `layer` has none.
 std::string ForkDataMark(const LayerParameter& layer);
 
 // An option that the schema has, and that would change results, but that nothing implements.
 struct UnimplementedOption {
   std::string field;
-  std::string cause;  // A message, without its place.
+  std::string cause;  // The error message, without a file and line.
 };
 
-// Those that are set to anything but their defaults.
+// The unimplemented options that are set to non-default values.
 std::vector<UnimplementedOption> UnimplementedOptions(const LayerParameter& layer);
 std::vector<UnimplementedOption> UnimplementedOptions(const SolverParameter& solver);
 

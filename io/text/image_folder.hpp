@@ -8,18 +8,18 @@
 
 namespace caffe {
 
-// By its extension, in any case. A hidden file never is. Formats that cannot be decoded count too,
-// so that reading such a file fails rather than leaves it out.
+// Whether the extension is an image's, ignoring case. False for hidden files. True also for formats
+// that cannot be decoded, so that such a file causes an error instead of being skipped silently.
 bool IsNamedLikeAnImage(const std::string& file);
 
-// Of a folder that holds train/ and val/, or the like. Any other folder is all of both.
+// Selects train/ or val/ (or similar) if the folder has them. Otherwise both mean the whole folder.
 enum class Split { kTraining, kTest };
 
 struct ImageFolder {
   // The names of the sub-folders, of both splits, sorted by their bytes. One with no images is a
   // class too, so that folders for training and for testing agree on the labels.
   std::vector<std::string> class_names;
-  // By class and then by path, which starts from the folder. Each is numbered as if by a list.
+  // Sorted by class, then by path relative to the folder. Each has a line number as if in a list.
   std::vector<ListedImage> images;
   // Files that are outside every class, or are not named like images.
   std::vector<std::string> strays;

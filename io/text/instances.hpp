@@ -1,4 +1,4 @@
-// COCO's file of instances, which has the objects of a whole set of images.
+// COCO's instances file, which annotates the objects of a whole set of images.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ namespace caffe {
 
 struct AnnotatedImage {
   std::string path;
-  Annotations annotations;  // A crowd is an object that is difficult.
+  Annotations annotations;  // Crowd annotations are marked as difficult.
 };
 
 struct Instances {
@@ -22,7 +22,7 @@ struct Instances {
 // Each path is a `file_name`, as the file has it. Errors name the file.
 Instances ReadInstances(const std::string& path);
 
-// What such a file holds. Its categories have the ids 1, 2 and so on.
+// The contents of a COCO instances file. The category ids are 1, 2 and so on.
 std::string InstancesAsJson(const Instances& instances);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// The lines, words and numbers of a file that a person wrote.
+// Splitting a hand-written text file into lines, words and numbers.
 #pragma once
 
 #include <initializer_list>
@@ -9,7 +9,7 @@
 
 namespace caffe {
 
-// What stands between the cells of a spreadsheet's row, and around them.
+// The separators and the quote character of a CSV row.
 inline constexpr std::string_view kCellMarks = ",;\"";
 
 struct TextLine {
@@ -29,7 +29,7 @@ std::string_view Spanning(std::string_view first, std::string_view last);
 // From the start of the first word to the end of the last.
 std::string_view Trim(std::string_view text, std::string_view marks = "");
 
-// Whether the letters of `name`, in lower case, are one of `titles`: "Label_2" is titled "label".
+// Whether the letters of `name`, in lower case, equal one of `titles`: "Label_2" matches "label".
 bool IsTitled(std::string_view name, std::initializer_list<std::string_view> titles);
 
 // Nothing unless the whole word is a finite number.

@@ -21,13 +21,13 @@ struct ListTable {
   std::vector<Row> rows;  // At least one, each with as many cells as the header.
 };
 
-// Nothing unless a row of column titles comes before the first image. Other rows before that image
+// Returns nullopt unless a header row comes before the first image. Other rows before that image
 // are dropped. Errors name `path` and the line.
 std::optional<ListTable> ParseListTable(const std::vector<TextLine>& lines,
                                         const std::string& path);
 
-// For rows that need have neither an image's extension nor a number, by which ParseListTable knows
-// them. Nothing unless the first line has a title for each cell of the next.
+// ParseListTable recognises data rows by an image extension or a number; this is for rows that may
+// have neither. Returns nullopt unless the first line has a title for each cell of the second.
 std::optional<ListTable> ParseTitledTable(const std::vector<TextLine>& lines,
                                           const std::string& path);
 

@@ -20,7 +20,7 @@ struct ListOrigin {
 
 struct ListedImage {
   std::string path;
-  std::vector<double> labels;  // As many for each image of a list; perhaps none.
+  std::vector<double> labels;  // The same number for every image of a list; may be empty.
   int line;                    // From 1.
 };
 
@@ -46,8 +46,8 @@ std::vector<ListedPair> ReadPairList(const std::string& path);
 // Paths that have one extension may also share a line, as Caffe allows.
 std::vector<std::string> ReadPathList(const std::string& path);
 
-// Looks from the working directory, then beside the list, then beside the definition; in each, also
-// with slashes for backslashes. Throws if the file is in none of them.
+// Tries `path` relative to the working directory, then the list's folder, then the definition's; in
+// each, also with backslashes replaced by slashes. Throws if the file is not found.
 std::string FindListedFile(const std::string& path, const ListOrigin& origin);
 
 }  // namespace caffe

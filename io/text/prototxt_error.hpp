@@ -1,4 +1,4 @@
-// What protobuf's parser finds wrong with a text, and what that means to its writer.
+// Errors from protobuf's text parser, and their translation into helpful messages.
 #pragma once
 
 #include <optional>
@@ -18,8 +18,7 @@ struct SyntaxError {
 std::optional<SyntaxError> TryParse(const std::string& text, google::protobuf::Message* message,
                                     google::protobuf::TextFormat::ParseInfoTree* lines = nullptr);
 
-// That error in `text`, which is a message of `type`, put in the user's terms and on the line at
-// fault.
+// Rewords `error` for the user, and moves it to the line at fault. `text` is a message of `type`.
 SyntaxError Explain(const SyntaxError& error, const std::string& text,
                     const google::protobuf::Descriptor& type);
 

@@ -1,4 +1,4 @@
-// A fork's definition names things that the schema has under no such name.
+// Rewriting the syntax of Caffe's forks, where it uses names that the schema does not have.
 #pragma once
 
 #include <string>

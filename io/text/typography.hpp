@@ -1,4 +1,4 @@
-// What web pages and word processors put in the place of ASCII characters.
+// Typographic characters that web pages and word processors substitute for ASCII ones.
 #pragma once
 
 #include <cstddef>
@@ -7,11 +7,11 @@
 
 namespace caffe {
 
-// In a prototxt, curly quotes, no-break spaces and the like become their ASCII forms. Comments,
-// the insides of strings, and line numbers stay.
+// Replaces curly quotes, no-break spaces and the like in a prototxt with their ASCII forms.
+// Comments, the contents of strings, and line numbers are unchanged.
 std::string StraightenTypography(std::string_view text);
 
-// The bytes of the space, tab, line end or look-alike of a space that `text` starts with, or 0.
+// The length in bytes of the space, tab, line end or Unicode space that `text` starts with, or 0.
 size_t BlankLength(std::string_view text);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// All the fields of a prototxt that protobuf's parser would stop at, and not only the first.
+// Finding all the fields of a prototxt that protobuf's parser would reject, not only the first.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace caffe {
 
-// A field that its block lacks, that has a value which it cannot take, or that is given twice.
+// A field that is unknown in its block, has an invalid value, or is given twice.
 struct UnreadableField {
   std::string name;
   std::string value;
@@ -20,8 +20,8 @@ struct UnreadableField {
   int fork_data_layer = -1;
 };
 
-// Turns them into spaces in `text`, which is a message of `type`, and returns them. Faults that are
-// alike are returned once. It looks no further than the first error of syntax.
+// Replaces the unreadable fields in `text`, a message of `type`, with spaces, and returns them.
+// Repeats of the same error are returned once. Stops at the first syntax error.
 std::vector<UnreadableField> TakeUnreadableFields(const google::protobuf::Descriptor& type,
                                                   std::string* text);
 

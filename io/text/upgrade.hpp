@@ -1,5 +1,5 @@
-// From the old spellings of nets and solvers to today's, with the results that Caffe gives.
-// Each step keeps `source_location`, and leaves alone what is current.
+// Upgrading old net and solver formats to the current one, with the same results as Caffe. Each
+// step keeps `source_location`, and does not change what is already current.
 #pragma once
 
 #include <string>
@@ -43,8 +43,8 @@ void UpgradeNetInput(NetParameter* net);
 bool NetNeedsBatchNormUpgrade(const NetParameter& net);
 void UpgradeNetBatchNorm(NetParameter* net);
 
-// Writes out what a fork means by options that are Caffe's or another fork's too: a Reshape's
-// `pixelshuffler`, darknet's pooling that keeps the size, MobileNet-YOLO's scale of an
+// Rewrites options whose meaning in one fork differs from that in Caffe or another fork: a
+// Reshape's `pixelshuffler`, darknet's pooling that keeps the size, MobileNet-YOLO's scale of an
 // Upsample, and the face forks' Normalize.
 void UpgradeForkMeanings(NetParameter* net);
 

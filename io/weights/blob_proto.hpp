@@ -1,4 +1,4 @@
-// Between tensors and the stored form of a blob.
+// Conversion between tensors and BlobProto.
 #pragma once
 
 #include "base/shape.hpp"
@@ -32,9 +32,9 @@ Tensor DiffOf(const BlobProto& blob);
 // be undefined, and is stored as one of those two.
 void ToBlobProto(const Tensor& data, const Tensor& diff, BlobProto* blob);
 
-// As DataOf and ToBlobProto, but the source's memory goes back to the system as it is read, so the
-// values are never held twice. The first leaves `blob` empty. The second copies a tensor that has
-// other handles.
+// Like DataOf and ToBlobProto, but the source's memory is released as it is read, so the values are
+// never in memory twice. TakeData leaves `blob` empty. MoveToBlobProto copies a tensor that is
+// shared with other handles.
 Tensor TakeData(BlobProto* blob);
 void MoveToBlobProto(Tensor data, BlobProto* blob);
 

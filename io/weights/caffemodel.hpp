@@ -7,8 +7,8 @@
 
 namespace caffe {
 
-// Forks give one field number different meanings, so this reads only what they all agree on: the
-// names, types and blobs of layers. It holds no weight twice.
+// Forks use the same field number for different things, so this reads only the fields common to
+// all: the names, types and blobs of layers. No weight is held in memory twice.
 std::vector<LayerWeights> ReadCaffemodel(const std::string& path);
 
 NetParameter ReadCaffemodelMetadata(const std::string& path);

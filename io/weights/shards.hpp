@@ -11,7 +11,7 @@ namespace caffe {
 
 struct Shards {
   std::map<std::string, Tensor> arrays;
-  std::vector<std::string> files;  // Those that were read.
+  std::vector<std::string> files;  // The files that were read.
 };
 
 // Reads a .safetensors file, an index in JSON with the shards that it lists, or a folder that holds

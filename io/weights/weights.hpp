@@ -14,13 +14,13 @@ class NetParameter;
 // What a file holds for one layer, which may be no blobs at all.
 struct LayerWeights {
   std::string name;
-  std::string type;  // In today's spelling; empty where the format has none.
+  std::string type;  // The current name of the type; empty if the format stores none.
   // Undefined where the file skips an index, as Caffe's HDF5 does for a blob that another layer
   // owns. Skipped indices at the end leave the list shorter.
   std::vector<Tensor> blobs;
   // Empty, or one for each blob and undefined where that has none.
   std::vector<Tensor> diffs;
-  // It has a scale where the layer is to run in int8.
+  // Has a scale if the layer is to run in int8.
   Quantization input_quantization = {};
   // Whether it is from a net whose Crop layers work as in the old FCN fork.
   bool fcn_crop = false;
@@ -45,8 +45,8 @@ struct StoredWeights {
   std::vector<std::string> files;
 };
 
-// Reads each of `paths` as above. Safetensors files in a row that name their arrays in the same way
-// are the shards of one model; where two have the same array, the later wins.
+// Reads each of `paths` as above. Consecutive safetensors files with the same naming scheme are
+// treated as the shards of one model; if two have the same array, the later one is used.
 std::vector<StoredWeights> ReadWeightFiles(const std::vector<std::string>& paths);
 
 // The `class_name` and `preprocessing` that such a file holds, which few do: a .caffemodel in those
@@ -54,7 +54,7 @@ std::vector<StoredWeights> ReadWeightFiles(const std::vector<std::string>& paths
 NetParameter ReadMetadata(const std::string& path);
 std::vector<std::string> ReadClassNames(const std::string& path);
 
-// Copies of the blobs in a net of any age.
+// Copies of the blobs in `net`, which may be in any of Caffe's old formats.
 std::vector<LayerWeights> WeightsOf(const NetParameter& net);
 
 // Atomic. Undefined tensors are skipped, and diffs go under diff/.

@@ -1,5 +1,5 @@
-// Protobuf's binary form in a file of any size. The library counts bytes in an int, so it is given
-// only pieces.
+// Reading protobuf's wire format from a file of any size. The protobuf library counts bytes in an
+// int, so it is given the file in pieces.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,7 @@ constexpr uint32_t NumberTag(int field) {
   return WireLite::MakeTag(field, WireLite::WIRETYPE_VARINT);
 }
 
-// The list in a repeated field. Its successor in protobuf's interface gives only single elements.
+// The storage of a repeated field. Protobuf's newer API gives access only to single elements.
 template <typename Real>
 google::protobuf::RepeatedField<Real>* RealsOf(google::protobuf::Message* message,
                                                const google::protobuf::FieldDescriptor* field) {
@@ -44,11 +44,11 @@ struct ByteRange {
 
 struct WireField {
   uint32_t tag = 0;
-  uint64_t number = 0;  // Under a NumberTag.
-  ByteRange body;       // Under a BytesTag.
+  uint64_t number = 0;  // Set if `tag` is a NumberTag.
+  ByteRange body;       // Set if `tag` is a BytesTag.
 };
 
-// No length is believed unless the bytes are there. Errors do not name the file.
+// Every length in the file is checked against the bytes that remain. Errors do not name the file.
 class WireReader {
  public:
   // Errors say that the file is not `wanted`: "a .caffemodel".
@@ -59,7 +59,8 @@ class WireReader {
   // Removes the first field from `rest`, which is part of a message. False if there is none.
   bool TakeField(ByteRange* rest, WireField* field);
   std::string Bytes(ByteRange range);
-  // Adds the fields in `range` to `message`. Long strings and lists of reals go straight there.
+  // Adds the fields in `range` to `message`. Long strings and floating-point arrays are read
+  // directly into it.
   void Merge(ByteRange range, google::protobuf::Message* message, int depth = 0);
 
  private:

@@ -10,8 +10,8 @@
 
 namespace caffe {
 
-// Passes `sink` the bytes that protobuf would write, a part at a time, and so with no limit on
-// their number. Long strings and lists of reals are not copied.
+// Serialises `message` as protobuf would, passing the bytes to `sink` in pieces, so there is no
+// size limit. Long strings and floating-point arrays are not copied.
 void WriteWire(const google::protobuf::Message& message, FunctionRef<void(std::string_view)> sink,
                uint64_t piece = kWirePiece);
 

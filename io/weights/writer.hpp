@@ -1,4 +1,4 @@
-// Saving a net's weights in the format that the file's name promises.
+// Saving a net's weights in the format of the file's extension.
 #pragma once
 
 #include <string>
@@ -10,10 +10,9 @@ namespace caffe {
 
 class NetParameter;
 
-// Atomic. `net` is as Net::ToProto gives it. The keys of an .npz or a .safetensors file are
-// LAYER.I, but in a .safetensors file a blob that has an `original_name` goes by that. These two
-// leave out the names of classes. Throws if the format cannot hold something that the net's results
-// depend on.
+// Atomic. `net` comes from Net::ToProto. The keys of an .npz or a .safetensors file are LAYER.I,
+// except that .safetensors uses a blob's `original_name` if it has one. These two formats omit the
+// class names. Throws if the format cannot hold something that the net's results depend on.
 void WriteWeights(const NetParameter& net, const std::string& path,
                   IfExists if_exists = IfExists::kReplace);
 

@@ -1,4 +1,4 @@
-// What is checked before the first step of training, or the first batch of a test.
+// The checks that run before the first training step or the first test batch.
 #pragma once
 
 #include "solvers/checks/job.hpp"
@@ -12,16 +12,16 @@ enum Occasion : unsigned {
   kSolve = 1U << 1,
   kTrainCommand = 1U << 2,
   kTestCommand = 1U << 3,
-  kOtherCommand = 1U << 4,    // One that computes from a net, such as predict or export.
-  kChangedOptions = 1U << 5,  // After the first step. The job has no nets.
+  kOtherCommand = 1U << 4,    // Any other command that runs a net, such as predict or export.
+  kChangedOptions = 1U << 5,  // The options changed after the first step. The job has no nets.
 };
 
-// Runs the checks of the table in checks.cpp that are for any of these occasions. Throws the first
-// problem that would make the result wrong, and on the root solver logs the warnings.
+// Runs the checks in checks.cpp that apply to any of `occasions`. Throws the first problem that
+// would make the result wrong. The root solver also logs the warnings.
 void Check(const Job& job, unsigned occasions);
 
-// Throws if the net is a classifier, and its data gives one of the classes that its weights have
-// `learnt` another label.
+// Throws if the net is a classifier whose data labels a class differently from `learnt`, the class
+// names that its weights were trained with.
 void RequireLabelsAsLearnt(const vector<string>& learnt, const NetView& net);
 
 }  // namespace caffe::checks

@@ -1,4 +1,4 @@
-// What the checks look at: the options and the nets, whatever their type of number.
+// The input of the checks: the solver's options and a view of its nets, independent of Dtype.
 #pragma once
 
 #include <functional>
@@ -21,31 +21,33 @@ struct LayerView {
   // Whether one of its weights has an lr_mult other than 0, and whether gradients reach it.
   bool is_trainable;
   bool gets_gradients;
-  // Of its first weight, if it has any and the definition does not hold their values.
+  // Tests the layer's first weight blob. Set only if the layer has weights and the net definition
+  // does not hold their values.
   std::function<bool()> is_all_zeros;
 
-  // Of a data layer.
+  // Only for a data layer.
   vector<string> class_names;
-  // For a list or a folder of images: their number if they come one class at a time, or else 0.
+  // For an image list or folder: the number of images if they are read sorted by class, else 0.
   int64_t images_sorted_by_class;
-  // For the same: where the first label that the function accepts is listed, or "". Sets the label.
+  // For an image list or folder: finds the first label that the predicate accepts, stores it
+  // through the pointer, and returns where it is listed. Returns "" if there is none.
   std::function<string(const std::function<bool(double)>&, double*)> find_label;
 };
 
-// The net outlives its view.
+// The net must outlive its view.
 struct NetView {
   vector<LayerView> layers;
   vector<Shape> blobs;
 };
 
 struct Job {
-  SolverParameter solver;  // For a test on its own, only its test_iter.
-  NetView train_net;       // Empty for a test on its own.
+  SolverParameter solver;  // For a test without training, only test_iter is set.
+  NetView train_net;       // Empty for a test without training.
   vector<NetView> test_nets;
-  int iteration;  // That the solver is at.
-  // Whether the nets start from files, of weights or of a snapshot.
+  int iteration;  // The solver's current iteration.
+  // Whether the nets start from weight files or from a snapshot.
   bool loads_weights;
-  // Those of the solver's `weights` that hold nothing for any of the nets.
+  // The files in the solver's `weights` that match no layer of any net.
   vector<string> unmatched_weight_files;
   // Whether a program's callbacks may give the weights their gradients.
   bool has_callbacks;

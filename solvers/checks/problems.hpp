@@ -1,4 +1,4 @@
-// The rows of the table in checks.cpp. Each returns the problems of one kind, with their remedies.
+// The checks listed in checks.cpp. Each returns the problems of one kind, and how to fix them.
 #pragma once
 
 #include <utility>
@@ -18,7 +18,7 @@ Problems UnorderedSteps(const Job& job);
 Problems OptionsWithNoEffect(const Job& job);
 Problems NothingLeftToTrain(const Job& job);
 
-// In layer_options.cpp. Caffe passes over an option in a block that the layer does not read.
+// In layer_options.cpp. Caffe silently ignores an option in a block that the layer does not read.
 Problems MisplacedOptions(const Job& job);
 
 // In weights.cpp.

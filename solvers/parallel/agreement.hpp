@@ -8,10 +8,10 @@
 
 namespace caffe {
 
-// The name of something that all ranks must share, and its value.
+// The name and the value of a setting that must be equal on all ranks.
 using RankFact = std::pair<std::string, std::string>;
 
-// Throws on every rank, and names the first fact that differs, unless all give the same.
+// Unless all ranks pass the same `facts`, throws on every rank and names the first that differs.
 void RequireSameOnAllRanks(Communicator* ranks, const std::vector<RankFact>& facts);
 
 }  // namespace caffe

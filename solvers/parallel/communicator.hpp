@@ -1,4 +1,4 @@
-// How solvers that train together exchange numbers.
+// Collective operations (all-reduce, broadcast) for data-parallel training.
 #pragma once
 
 #include <vector>
@@ -7,9 +7,9 @@
 
 namespace caffe {
 
-// One rank's end of a group. Every rank makes the same calls in the same order, with tensors of the
-// same size and type, and from one thread at a time. Tensors are plain, on the host or on the
-// rank's GPU.
+// One rank's handle on a group of ranks. Every rank makes the same calls in the same order, with
+// tensors of the same size and type, and from one thread at a time. Tensors have the plain layout,
+// and are on the host or on the rank's GPU.
 class Communicator {
  public:
   virtual ~Communicator() = default;
@@ -18,24 +18,24 @@ class Communicator {
   virtual int rank() const = 0;
   virtual int size() const = 0;
 
-  // Starts replacing `values`, of float or double, by their sum over the ranks, and may return at
-  // once. Nothing else touches them until Wait. Every rank gets the same bits, in every run.
+  // Starts an in-place all-reduce sum of `values` (float or double), and may return before it ends.
+  // Do not access `values` until Wait. The result is bit-identical on every rank and in every run.
   virtual void StartSum(const Tensor& values) = 0;
-  // Finishes all the sums that were started.
+  // Blocks until all the started sums have finished.
   virtual void Wait() = 0;
-  // Gives `values` the elements that they have on rank 0, before it returns.
+  // Overwrites `values` with those of rank 0. Blocks until that is done.
   virtual void Broadcast(const Tensor& values) = 0;
 
-  // For a rank that has failed, at any time: no other rank is left waiting for it. Their calls
-  // throw Error, unless a launcher ends them.
+  // A rank that has failed calls this, at any time, so that no other rank waits for it forever. The
+  // other ranks' calls then throw Error, unless a launcher terminates them.
   virtual void Abort() = 0;
 };
 
-// Small exchanges on the host. Each also finishes the sums that were started before it.
+// Collectives for a few numbers on the host. Each also waits for the sums started before it.
 
 std::vector<double> SumOverRanks(Communicator* ranks, const std::vector<double>& values);
 bool OnAnyRank(Communicator* ranks, bool condition);
-// Every rank's `values`, which may differ in length, by rank.
+// All-gather: returns every rank's `values`, indexed by rank. Their lengths may differ.
 std::vector<std::vector<double>> GatherFromRanks(Communicator* ranks,
                                                  const std::vector<double>& values);
 

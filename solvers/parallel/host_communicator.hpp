@@ -7,7 +7,7 @@
 
 namespace caffe {
 
-// A communicator that sums over `transport` on a thread of its own, while the caller computes. A
+// A communicator that sums over `transport` on a background thread, while the caller computes. A
 // tensor on a GPU is copied through the host.
 std::shared_ptr<Communicator> MakeHostCommunicator(std::unique_ptr<Transport> transport);
 

@@ -8,36 +8,37 @@
 
 namespace caffe {
 
-// One rank's copy of a training net, which it keeps in step with the other ranks' copies.
+// One rank's copy of a training net, kept synchronised with the other ranks' copies.
 template <typename Dtype>
 class Replica {
  public:
-  // Small enough to start early, and large enough that a network's latency is lost in it.
+  // Small enough that communication starts early in the backward pass, and large enough that
+  // network latency is negligible.
   static constexpr size_t kBucketBytes = size_t{8} << 20;
 
-  // For two ranks or more. `net` outlives it.
+  // For two or more ranks. `net` must outlive the replica.
   Replica(std::shared_ptr<Communicator> ranks, Net<Dtype>* net);
 
   Communicator* ranks() const { return ranks_.get(); }
 
   // Gives every rank the weights of rank 0.
   void BroadcastWeights();
-  // An iteration's last backward pass. Afterwards the weights' diffs are their means over the
-  // ranks, and so are BatchNorm's statistics.
+  // Runs an iteration's last backward pass, and averages the weights' diffs and BatchNorm's
+  // statistics over the ranks.
   void BackwardAndAverage();
 
  private:
-  // Blobs whose values travel as one tensor.
+  // Blobs whose values are packed into one tensor for the all-reduce.
   struct Bucket {
     Blobs<Dtype> blobs;
-    vector<Tensor> parts;  // Until its sum has started.
+    vector<Tensor> parts;  // Held only until the bucket's sum starts.
     size_t bytes = 0;
     Tensor mean;
   };
 
   void Add(Blob<Dtype>* blob, const Tensor& value, Bucket* bucket) const;
   void StartMean(Bucket* bucket) const;
-  // The blob lets go of it, so that it is freed once its bucket is packed.
+  // Removes the gradient from the blob, so that it is freed once its bucket is packed.
   Tensor TakeGradient(Blob<Dtype>* weight) const;
   // Calls `set` on each blob, with its part of the mean.
   static void Unpack(const Bucket& bucket, void (Blob<Dtype>::*set)(Tensor));

@@ -6,7 +6,7 @@
 
 namespace caffe {
 
-// The learnable weights that forward passes change, such as BatchNorm's means, by index.
+// The indices of the learnable blobs that the forward pass updates, such as BatchNorm's means.
 template <typename Dtype>
 std::vector<int> StatisticsOf(const Net<Dtype>& net);
 

@@ -5,21 +5,22 @@
 
 namespace caffe {
 
-// One rank's part of one test: a run of its batches, after those of the ranks before it. Rank 0
-// takes them all if a layer may have to see every batch, as one that writes a file does.
+// One rank's shard of one test: consecutive batches that follow those of the lower ranks. Rank 0
+// runs all the batches if a layer may need to see every one, such as a layer that writes a file.
 //
-// All ranks take the same number of turns, so that they can exchange requests between batches.
+// All ranks loop for the same number of turns, with at most one batch a turn, so that they can
+// exchange stop and snapshot requests between batches.
 template <typename Dtype>
 class TestShare {
  public:
-  // Moves the net's data on to this rank's first batch. Null `ranks` is a solver on its own.
+  // Skips the net's data to this rank's first batch. `ranks` is null for a single solver.
   TestShare(const Communicator* ranks, Net<Dtype>* net, int batches);
 
   int turns() const { return turns_; }
-  // The number, within the test, of this rank's batch in turn 0.
+  // The index, within the whole test, of this rank's first batch.
   int first() const { return first_; }
   bool HasBatch(int turn) const { return turn < count_; }
-  // After the last turn: moves the data on to where the whole test ends.
+  // Call after the last turn. Skips the data to where the whole test ends.
   void Finish() const { Skip(after_); }
 
  private:

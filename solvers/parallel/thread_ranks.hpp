@@ -9,14 +9,14 @@
 
 namespace caffe {
 
-// All the ends of one group, by rank.
+// The communicators of one group, indexed by rank.
 using Communicators = std::vector<std::shared_ptr<Communicator>>;
 
-// A group that exchanges through the process's memory.
+// A group whose ranks communicate through the process's memory.
 Communicators InProcessCommunicators(int size);
 
-// Calls `run` with each communicator, on a new thread for each, and waits for them. When one
-// throws, the group is aborted, and that first exception is passed on.
+// Calls `run` with each communicator, each on a new thread, and waits for them all. If one throws,
+// the group is aborted and that first exception is rethrown.
 void RunOnThreads(const Communicators& group,
                   const std::function<void(const std::shared_ptr<Communicator>&)>& run);
 

@@ -1,4 +1,4 @@
-// Saving and restoring the history of an update rule, with the weights that go with it.
+// Saving and restoring the optimizer state (Caffe's "history") and the matching weights.
 #pragma once
 
 #include "framework/net.hpp"
@@ -10,15 +10,15 @@ namespace caffe {
 template <typename Dtype>
 using History = vector<shared_ptr<Blob<Dtype>>>;
 
-// On the host. Training leaves them as they are.
+// The history's values on the host. Later training does not change the result.
 template <typename Dtype>
 vector<Tensor> CaptureHistory(const History<Dtype>& history);
 
-// Writes `files.state`, once `files.model` is whole.
+// Writes `files.state`. `files.model` must already be completely written.
 void WriteState(SavedState state, const SnapshotFiles& files);
 
-// Gives `net` the weights that the state names, and `history` its values. Throws, with nothing
-// changed, if they do not fit this net and a solver of this `type`.
+// Loads the weight file that the state names into `net`, and the state's history into `history`.
+// Throws, with nothing changed, if they do not match this net and a solver of this `type`.
 template <typename Dtype>
 void RestoreWeightsAndHistory(const SavedState& state, const string& state_file, const char* type,
                               Net<Dtype>* net, const History<Dtype>& history);

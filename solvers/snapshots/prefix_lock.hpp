@@ -8,8 +8,8 @@
 namespace caffe {
 
 // Keeps other processes from writing under a snapshot prefix, on other machines too if the file
-// system shares its locks. The lock is on a hidden file beside the snapshots, and ends with the
-// process however that ends. Solvers of one process do not exclude each other.
+// system shares its locks. The lock is on a hidden file beside the snapshots, and is released when
+// the process exits, even by a crash. Solvers in one process do not exclude each other.
 class PrefixLock {
  public:
   explicit PrefixLock(std::string prefix) : prefix_(std::move(prefix)) {}
@@ -17,8 +17,8 @@ class PrefixLock {
   PrefixLock& operator=(const PrefixLock&) = delete;
   ~PrefixLock() { Release(); }
 
-  // Throws if another process has the lock. Does nothing where there can be none: in a folder that
-  // cannot be written, or on a file system without locks.
+  // Throws if another process holds the lock. Does nothing where locking is impossible: in a
+  // read-only folder, or on a file system without locks.
   void Acquire();
   void Release();
 

@@ -4,8 +4,9 @@
 
 namespace caffe {
 
-// Has the solver's snapshots describe its training net, so that Restore throws for a net that would
-// resume wrongly: one with another validation split, or with its weights in another order.
+// Adds a description of the training net to the solver's snapshots, so that Restore throws if the
+// net would resume wrongly: with a different validation split, or with its weights in another
+// order.
 template <typename Dtype>
 void AddResumeChecks(Solver<Dtype>* solver);
 

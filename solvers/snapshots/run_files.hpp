@@ -20,11 +20,11 @@ class RunFiles {
 
   PrefixLock& lock() { return lock_; }
 
-  // From now on the run continues one that had reached `iteration`.
+  // Records that this run resumes from a snapshot of `iteration`.
   void NoteResumed(int iteration);
 
-  // Before any write. Takes the lock. The first time, unless the run was resumed, it moves the
-  // snapshots and metrics of earlier runs. Those of `loaded_weights` also stay under their names.
+  // Call before any write. Takes the lock. The first call of a run that was not resumed moves the
+  // snapshots and metrics of earlier runs. Files in `loaded_weights` also stay at their old paths.
   void BeforeWriting(const std::vector<std::string>& loaded_weights);
 
   // After BeforeWriting. Moves files that have the snapshot's names, unless this run wrote them.
@@ -32,17 +32,17 @@ class RunFiles {
   void BeforeSnapshot(const SnapshotFiles& files, bool links_best);
 
  private:
-  // Those of `paths` that exist. Says where they went.
+  // Moves those of `paths` that exist, and logs where to.
   void MoveAside(const std::vector<std::string>& paths, const std::vector<std::string>& staying);
-  // Where a file is to go: in the folder of the last move, unless that has another of its name.
+  // The destination of `file`: the folder of the last move, unless its name is taken there.
   std::filesystem::path PlaceFor(const std::filesystem::path& file);
 
   std::string prefix_;
   PrefixLock lock_;
-  bool is_fresh_ = true;           // Neither resumed, nor written yet.
-  std::optional<int> resumed_at_;  // Until the next snapshot.
-  std::set<std::string> written_;  // Since the run began or was resumed.
-  std::filesystem::path folder_;   // Of the last move.
+  bool is_fresh_ = true;           // The run has not resumed or written anything yet.
+  std::optional<int> resumed_at_;  // Cleared by the next snapshot.
+  std::set<std::string> written_;  // The files written since the run began or was resumed.
+  std::filesystem::path folder_;   // The destination of the last move.
 };
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// What a snapshot holds besides the weights and the rule's history.
+// What a snapshot holds besides the weights and the optimizer state.
 #pragma once
 
 #include <functional>
@@ -10,22 +10,22 @@ namespace caffe {
 template <typename Dtype>
 class Solver;
 
-// The stream of this thread's rank, given that of rank 0. The two stay so related while they draw
-// alike, so every rank can resume from what rank 0 has saved.
+// Derives this thread's rank's random stream from that of rank 0. The relation holds as long as
+// both draw equally many numbers, so every rank can resume from the stream that rank 0 saved.
 Random StreamOfRank(Random root);
 
 // The random stream of `net` and the state of each of its layers that has any, under `name`.
 template <typename Dtype>
 vector<StatePart> SaveNetState(const string& name, Net<Dtype>* net);
-// Layers are matched by name and type. Whatever `parts` lacks stays as it is.
+// Layers are matched by name and type. State that is missing from `parts` is left unchanged.
 template <typename Dtype>
 void RestoreNetState(const vector<StatePart>& parts, const string& name, Net<Dtype>* net);
 
-// How far the net's first layer is in its records, or -1 if it reads none.
+// The position of the net's first layer in its data records, or -1 if it reads no records.
 template <typename Dtype>
 int64_t PositionOfFirstLayer(const Net<Dtype>& net);
 
-// The state of a solver's nets and of its thread's random streams, and the parts that are added.
+// The state of a solver's nets and of its thread's random streams, plus any parts given to Add.
 template <typename Dtype>
 class RunState {
  public:
@@ -36,14 +36,14 @@ class RunState {
            std::function<void(const StatePart&)> restore);
 
   vector<StatePart> Save() const;
-  // The solver has taken the snapshot's iteration.
+  // The solver's iteration must already be set to the snapshot's.
   void Restore(const vector<StatePart>& parts);
 
-  // A resumed run repeats its first iteration's tests, so that iteration's snapshots hold the test
-  // nets as they are at this call.
+  // Saves the state of the test nets for this iteration's snapshots. They need the state from
+  // before the tests, because a resumed run repeats the tests of its first iteration.
   void BeforeTests();
-  // Returns whether these steps are the first since Restore. If so, it takes back the passes that
-  // the training net has run since, as a program written for Caffe runs some to move the data on.
+  // Returns whether these steps are the first since Restore. If so, undoes the effect of any passes
+  // that the training net has run since: programs written for Caffe run some to advance the data.
   bool BeforeSteps();
 
  private:
@@ -51,7 +51,7 @@ class RunState {
     std::function<void(StatePart*)> save;
     std::function<void(const StatePart&)> restore;
   };
-  // Parts that count only while the solver is at one iteration.
+  // State that is valid only while the solver is at `iteration`.
   struct Moment {
     int iteration;
     vector<StatePart> parts;

@@ -9,7 +9,7 @@
 
 namespace caffe {
 
-// The part whose first text is the solver's type.
+// The name of the part whose first string is the solver's type.
 constexpr char kLoopPart[] = "loop";
 
 struct SavedState {
@@ -19,18 +19,19 @@ struct SavedState {
   int schedule_step = 0;
   std::string model;  // The path of the weights, as it was when they were written. May be empty.
   std::vector<Tensor> history;
-  // Of the "plateau" policy; stored only once it has seen a loss.
+  // For the "plateau" policy. Stored only once the policy has recorded a loss.
   float minimum_loss = kNoLossYet;
   int last_event = 0;
   std::vector<StatePart> parts = {};  // Caffe's own snapshots have none.
 };
 
-// The first of that name, or null.
+// The first part with that name, or null.
 const StatePart* FindPart(const std::vector<StatePart>& parts, const std::string& name);
 
-// Makes the state name `model`, a file that is whole, and carry its checksum and the state's own.
+// Stores in `state` the path `model`, the checksum of that file, and the state's own checksum. The
+// file must be completely written.
 void SetModel(const std::string& model, SavedState* state);
-// These throw if the state has a checksum that it, or the file of weights, no longer fits.
+// These throw if a stored checksum no longer matches the state or the weight file, respectively.
 void RequireAsSaved(const SavedState& state, const std::string& path);
 void RequireSavedTogether(const SavedState& state, const std::string& state_path,
                           const std::string& model);
@@ -42,12 +43,12 @@ void WriteHdf5State(const SavedState& state, const std::string& path);
 SavedState ReadBinaryState(const std::string& path);
 SavedState ReadHdf5State(const std::string& path);
 
-// `path`, or else the file that it names but for ".solverstate" or ".h5" at its end.
+// Returns `path`, or else the file that results from adding a missing ".solverstate" or ".h5".
 std::string FindState(const std::string& path);
 
-// The weights that the state at `state_path` calls `model`. A snapshot may have been moved, copied
-// or renamed, so this looks beside the state, then at `model` itself, then for the state's name.
-// Of several, it prefers one with the checksum that the state's `parts` have.
+// Finds the weight file that the state at `state_path` refers to as `model`. A snapshot may have
+// been moved, copied or renamed, so this tries the state's folder, then `model` itself, then a name
+// derived from the state's. If several exist, it prefers one that matches the checksum in `parts`.
 std::string FindModel(const std::string& model, const std::string& state_path,
                       const std::vector<StatePart>& parts = {});
 

@@ -10,11 +10,11 @@
 
 namespace caffe {
 
-// After the prefix, these name a run's metrics as JSON Lines, and its folder for TensorBoard.
+// Appended to the prefix, these name a run's metrics (JSON Lines) and its TensorBoard folder.
 constexpr char kMetricsSuffix[] = ".metrics.jsonl";
 constexpr char kEventsSuffix[] = ".tensorboard";
-// When a run goes back to an earlier snapshot, this file lists the iterations of the later ones
-// that it leaves behind, one on each line.
+// When a run resumes from an earlier snapshot, the later ones are superseded. This file lists their
+// iterations, one on each line.
 constexpr char kSupersededSuffix[] = ".superseded";
 
 std::string FolderOfPrefix(const std::string& prefix);
@@ -26,18 +26,18 @@ SnapshotFiles FilesOfSnapshot(const std::string& prefix, int iteration, bool hdf
 // PREFIX_best.caffemodel, likewise.
 std::string BestSnapshotLink(const std::string& prefix, bool hdf5);
 
-// Those of which either file exists, by rising iteration.
+// The snapshots of which at least one file exists, in ascending order of iteration.
 std::vector<SnapshotFiles> SnapshotsUnder(const std::string& prefix);
 
 std::set<int> ReadSuperseded(const std::string& prefix);
-// An empty list has no file.
+// An empty list is stored as no file.
 void WriteSuperseded(const std::string& prefix, const std::set<int>& iterations);
 
-// The state of the whole snapshot with the highest iteration under the solver's snapshot_prefix
-// that is not superseded, or "" if there is none. Warns of each broken one that it passes over.
+// The state file of the latest complete snapshot under the solver's snapshot_prefix that is not
+// superseded, or "" if there is none. Warns about each broken snapshot that it skips.
 std::string LatestSnapshot(const SolverParameter& solver);
 
-// Whether both exist, and the file system's times leave no doubt of it.
+// Whether both files exist, and their timestamps show for certain that `file` is newer.
 bool WasWrittenAfter(const std::string& file, const std::string& other);
 
 // Warns of files that cannot be removed.

@@ -12,9 +12,9 @@
 
 namespace caffe {
 
-// The snapshots that one run has taken. It has them written, one at a time, on a thread of its own,
-// and removes those that `snapshot_keep` and `snapshot_best` no longer ask for. It removes no file
-// that the run did not write, and none before the snapshot that replaces it is whole.
+// The snapshots of one run. Writes them one at a time on a background thread, and removes those
+// that `snapshot_keep` and `snapshot_best` no longer retain. Never removes a file that the run did
+// not write, or a snapshot whose replacement is not yet complete.
 class SnapshotSeries {
  public:
   enum class Reason {
@@ -22,28 +22,28 @@ class SnapshotSeries {
     kBestTest,  // Not counted for `snapshot_keep`, and removed once a later test is better.
   };
 
-  // `solver` outlives the series.
+  // `solver` must outlive the series.
   explicit SnapshotSeries(const SolverParameter* solver) : solver_(solver) {}
 
-  // Lists a snapshot that is about to be written, so that its own state has it. No other is being
-  // written.
+  // Adds a snapshot to the list before it is written, so that its own state file includes it. No
+  // other snapshot may be in progress.
   SnapshotFiles Begin(int iteration, Reason reason);
-  // Starts `write`, which makes that snapshot's files.
+  // Starts `write` in the background. It must write the files that Begin returned.
   void Write(std::function<void()> write);
-  // Returns the snapshot that has become whole since the last call, if any. Throws what writing it
-  // threw.
+  // Returns the snapshot that was completed since the last call, if any. Rethrows any error from
+  // writing it.
   std::optional<SnapshotFiles> Collect(bool wait);
 
   // Whether the run has written, or is writing, a snapshot of the iteration.
   bool Has(int iteration) const;
-  // The series has that snapshot.
+  // The series must have a snapshot of `iteration`.
   void MarkBest(int iteration);
 
   void SaveState(StatePart* part) const;
   void RestoreState(const StatePart& part);
-  // For a run that has resumed from `state_file`. Unless that is where the series would have put
-  // it, the files under `snapshot_prefix` are another run's, and it forgets them. It also forgets
-  // any that another run has written again since.
+  // Call after resuming from `state_file`. If the series would not have written that path, the
+  // files under `snapshot_prefix` belong to another run, and are dropped from the list. So are
+  // snapshots that another run has overwritten since.
   void KeepOnlyIfAt(int iteration, const std::string& state_file);
 
  private:
@@ -57,12 +57,13 @@ class SnapshotSeries {
   };
 
   SnapshotFiles FilesOf(int iteration, const Listing& listing) const;
-  // Takes the unwanted snapshots off the listing, and returns what does the same for the folder.
+  // Drops the unwanted snapshots from `listing`, and returns a function that deletes their files.
   std::function<void()> Prune(Listing* listing) const;
 
   const SolverParameter* solver_;
   Listing whole_;
-  // From Begin until Collect: the snapshot, and the listing once it is whole.
+  // From Begin until Collect: the snapshot in progress, and the listing to adopt when it is
+  // complete.
   SnapshotFiles files_ = {};
   std::optional<Listing> next_;
   std::future<void> writing_;

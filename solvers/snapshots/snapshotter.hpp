@@ -14,33 +14,33 @@ namespace caffe {
 // Writes the files of a snapshot from values that were captured earlier, on any thread.
 using SnapshotWrite = std::function<void(const SnapshotFiles&)>;
 
-// What a snapshotter leaves to its solver. Each is called on the thread that trains.
+// The callbacks that a solver gives its Snapshotter. Each is called on the training thread.
 struct SnapshotHooks {
   // Captures the .solverstate as it is now. If it returns null, `write_state` is called instead,
   // with the path of the weights, and training waits.
   std::function<SnapshotWrite()> capture_state;
   std::function<void(const string& model)> write_state;
   std::function<void(const string& path, bool hdf5)> restore_state;
-  // Both files are whole.
+  // Called once both files are completely written.
   std::function<void(const SnapshotFiles&)> on_written;
 };
 
 // Takes a solver's snapshots and restores them. One snapshot at a time is written in the
-// background, and the call that waits for it throws what writing it threw. Every rank makes the
-// same calls, and only the first writes files.
+// background, and the call that waits for it rethrows any write error. Every rank makes the same
+// calls, and only rank 0 writes files.
 template <typename Dtype>
 class Snapshotter {
  public:
-  // Both outlive it.
+  // `solver` and `average` must outlive the snapshotter.
   Snapshotter(Solver<Dtype>* solver, WeightAverage<Dtype>* average, SnapshotHooks hooks);
 
-  // What a snapshot holds besides the weights and the rule's history.
+  // What a snapshot holds besides the weights and the optimizer state.
   RunState<Dtype>& run_state() { return run_state_; }
 
   // Call it while the solver still has the old options.
   void BeforeOptionsChange(const SolverParameter& changed);
 
-  // Takes the prefix's lock, and fails now if the snapshots that are to come would fail then.
+  // Locks the prefix, and throws now if writing the later snapshots would fail.
   void Prepare();
   // See Solver::ClaimPrefix.
   void ClaimPrefix();
@@ -48,17 +48,17 @@ class Snapshotter {
 
   // Starts a snapshot of the solver as it is now. Throws if a weight is not finite.
   void Start(SnapshotSeries::Reason reason = SnapshotSeries::Reason::kRegular);
-  // Makes this iteration's snapshot the best one, and starts it if there is none.
+  // Marks this iteration's snapshot as the best, and starts writing it if there is none.
   void KeepAsBest();
   // Reports a snapshot that has been written since the last call.
   void Poll() { Collect(/*wait=*/false); }
   void Wait() { Collect(/*wait=*/true); }
-  // Runs `training`, and however that ends, waits.
+  // Runs `training`, then waits for any snapshot in progress, even if `training` throws.
   void WaitAfter(const std::function<void()>& training);
   // Whether the run has written, or is writing, a snapshot of the iteration.
   bool Has(int iteration) const { return series_->Has(iteration); }
 
-  // Writes only the weights, at once, and returns the path.
+  // Writes only the weights, synchronously, and returns the path.
   string WriteWeights(bool hdf5) const;
 
   void Restore(const string& resume_file);
@@ -76,7 +76,7 @@ class Snapshotter {
   SnapshotHooks hooks_;
   RunState<Dtype> run_state_;
   std::unique_ptr<RunFiles> files_;
-  // After `files_`, so that a write has ended before the lock is released.
+  // Declared after `files_`, so that any write ends before the lock is released.
   std::unique_ptr<SnapshotSeries> series_;
   string restored_from_;
 };

@@ -14,8 +14,8 @@ void CheckSnapshotPrefix(const SolverParameter& solver, int iteration);
 // On the root solver, makes the folder. Throws unless that iteration's files can be written there.
 void PrepareSnapshotFolder(const SolverParameter& solver, int iteration);
 
-// Throws if `snapshot_format` cannot hold this net, and warns if Caffe could not read its weights,
-// or a state of so many numbers.
+// Throws if `snapshot_format` cannot hold this net. Warns if Caffe could not read the weights, or a
+// solver state of `state_elements` numbers.
 template <typename Dtype>
 void CheckSnapshotFormat(const SolverParameter& solver, const Net<Dtype>& net,
                          int64_t state_elements);
