@@ -27,27 +27,27 @@ class BatchLoader {
     std::shared_ptr<const Transformation> transformation;
     // The record at position p of the source is transformed with stream.ForkAt(p).
     Random stream;
-    // How many decode costly records at once.
+    // The number of threads that decode costly records.
     int threads;
     std::shared_ptr<Allocator> allocator;
   };
 
   BatchLoader(std::unique_ptr<Source> source, Options options);
 
-  // From now on, positions count only the records of this share of the source.
+  // From now on, positions count only the records in this shard of the source.
   void set_shard(const Shard& shard) { shard_ = shard; }
 
-  // The shapes of a batch, judging by one record.
+  // The shapes of a batch, inferred from one record.
   std::vector<Shape> PeekShapes();
-  // The batch that starts at `position`, which moves past the records that were read. The first
-  // record sets the shapes. An Error is that of the earliest record at fault, and names it.
+  // Loads the batch that starts at `position`, and advances `position` past the records read. The
+  // first record sets the shapes. If records fail, the Error is the earliest one's, and names it.
   std::vector<Tensor> Load(int64_t* position);
-  // The place of each item's record, in the batch that was loaded last.
+  // The location of each item's record (see Record::place), for the last batch loaded.
   std::vector<std::string> TakePlaces() { return std::move(places_); }
 
  private:
   bool has_lists() const { return options_.tops > 1 && source_->GivesLists(); }
-  // Of the tops that have a row for each item.
+  // The shapes of the tops that have one row per item.
   std::vector<Shape> BatchShapes(const Example& example) const;
   void Store(const Example& example, int64_t position, const std::vector<Tensor>& batch,
              int64_t row);
@@ -61,7 +61,7 @@ class BatchLoader {
   Workers workers_;
   std::vector<std::string> places_;
   std::mutex lists_mutex_;
-  std::map<int64_t, Tensor> lists_;  // Of the batch that is being made, by position.
+  std::map<int64_t, Tensor> lists_;  // The lists of the batch being loaded, by position.
 };
 
 }  // namespace caffe

@@ -9,7 +9,7 @@ namespace caffe {
 // Each value becomes value * factor + shift, within 0 to 255.
 void Relight(float factor, float shift, Image* image);
 
-// Multiplies the saturation of HSV, and turns the hue by a number of sixths of a circle.
+// Multiplies the HSV saturation, and rotates the hue by `sextants` x 60 degrees.
 void Recolour(float saturation, float sextants, Image* image);
 
 // How far each property may move: see ColorJitterParameter.

@@ -12,12 +12,12 @@
 
 namespace caffe {
 
-// The Datum at the cursor of the database `path`, which decodes to an image and a label. It
-// outlasts the cursor's next move.
+// The Datum at the cursor of the database `path`, which decodes to an image and a label. The result
+// stays valid after the cursor moves.
 Record RecordAt(db::Cursor* cursor, const std::string& path, ColorMode mode);
 
-// The Datum records of a database, as an image and a label. In the order of their keys it streams;
-// to shuffle, it first reads every key into memory.
+// Reads the Datum records of a database, each as an image and a label. Without shuffling, records
+// are streamed in key order. With shuffling, all the keys are first read into memory.
 class DatabaseSource : public Source {
  public:
   DatabaseSource(const DataParameter& param, const std::string& definition, ColorMode mode,
@@ -30,7 +30,7 @@ class DatabaseSource : public Source {
   std::vector<int64_t> ShuffledCounts() override {
     return shuffle_ ? std::vector{CountRecords()} : std::vector<int64_t>();
   }
-  // Reads up to the first record that has one, as a writer may leave out a label of 0.
+  // Reads until it finds a record with a label, because a writer may omit a label of 0.
   bool HasAnyLabel();
 
  protected:
@@ -52,7 +52,8 @@ class DatabaseSource : public Source {
 
   // Without shuffling.
   int64_t index_ = 0;  // Of the record at the cursor.
-  int64_t size_ = 0;   // 0 until the cursor has met the end: counting may mean reading it all.
+  // 0 until the cursor first reaches the end, since counting may need a full scan.
+  int64_t size_ = 0;
 
   // With shuffling.
   std::vector<std::string> keys_;

@@ -7,8 +7,8 @@
 
 namespace caffe {
 
-// Which of `size` items stands at each position of an endless sequence of epochs. A shuffled
-// epoch's order depends only on the stream and on the number of the epoch.
+// Maps each position in an endless sequence of epochs to one of `size` items. A shuffled epoch's
+// order depends only on the random stream and on the epoch number.
 class EpochOrder {
  public:
   EpochOrder(int64_t size, bool shuffle, Random stream)

@@ -11,15 +11,15 @@
 
 namespace caffe {
 
-// The rows of some datasets in a list of HDF5 files. Shuffling orders the files, and the rows
+// The rows of some datasets in a list of HDF5 files. Shuffling reorders the files, and the rows
 // within each.
 //
-// It holds one block of rows at a time: those that come next, up to `block_bytes` of them. They are
-// read in the order of the file, so that a compressed chunk is unpacked once for each block. Files
-// that together fit in a block are read only once.
+// One block is in memory at a time: the next rows, up to `block_bytes` of them. They are read in
+// file order, so that a compressed chunk is decompressed once per block. Files that together fit in
+// a block are read only once.
 class Hdf5Source final : public Source {
  public:
-  // Checks the shapes in every file. The rows come as `type`.
+  // Checks the shapes in every file. The rows are converted to `type`.
   Hdf5Source(const HDF5DataParameter& param, const std::string& definition,
              std::vector<std::string> datasets, ElementType type, Random stream,
              int64_t block_bytes = int64_t{64} << 20);

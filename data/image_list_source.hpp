@@ -22,13 +22,13 @@ class ImageListSource final : public Source {
   ImageListSource(const ImageDataParameter& param, Phase phase, const std::string& definition,
                   Random stream);
 
-  // If it has none, every label is 0.
+  // If false, every label is 0.
   bool has_labels() const { return !images_[0].labels.empty(); }
   // Empty for a list.
   const std::vector<std::string>& class_names() const { return class_names_; }
-  // Whether it gives all the images of one class, and then all those of the next.
+  // Whether the images are read one class after another.
   bool IsSortedByClass() const;
-  // The first label that `is_wrong`, and where it is listed.
+  // The first label for which `is_wrong` is true, and where it is listed.
   std::optional<std::pair<double, std::string>> FindLabel(
       const std::function<bool(double)>& is_wrong) const;
   Record Fetch(int64_t position) override;

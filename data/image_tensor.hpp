@@ -16,7 +16,7 @@ Tensor ImageTensorOf(Image image);
 // A copy of an image of bytes.
 Image ImageFrom(const Tensor& tensor);
 
-// Decodes a record that is encoded, in `mode`. Any other gives a view, which `datum` must outlive
+// Decodes an encoded record in `mode`. For a raw record, returns a view, which `datum` must outlive
 // unless `owner` keeps it alive. Throws if the values do not fit the record's shape.
 Tensor ImageTensorOf(const Datum& datum, ColorMode mode, std::shared_ptr<void> owner = nullptr);
 

@@ -1,5 +1,6 @@
-// Whether two layers that draw from one random stream give matching items, such as an image and its
-// mask. Errors are worded for the layer of the targets, and name the option in the way.
+// Checks that two data layers with the same random stream produce aligned items, such as an image
+// and its mask. Errors are worded for the layer that gives the targets, and name the option at
+// fault.
 #pragma once
 
 #include <cstdint>
@@ -18,16 +19,16 @@ struct Feed {
   int64_t batch_size;
 };
 
-// That each position has the record of the same number in both.
+// Throws unless both layers read their records in the same order.
 void RequireSameOrder(const Feed& inputs, const Feed& targets);
 
-// That both are cropped and mirrored alike, judging by their first records.
+// Throws unless both layers crop and mirror identically, as far as their first records show.
 void RequireSameFraming(const Feed& inputs, const Feed& targets);
 
-// For a layer of masks.
+// For a layer of masks: throws if loading would lose their values.
 void RequireValuesKept(const Feed& targets);
 
-// For a layer whose pixels are class numbers.
+// For a layer whose pixels are class numbers: throws if resizing would interpolate between them.
 void RequireNoBlending(const Feed& targets);
 
 }  // namespace caffe

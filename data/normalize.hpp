@@ -5,9 +5,9 @@
 
 namespace caffe {
 
-// out = (image - mean) * scale, then flipped left to right if `mirror`. All are (C, H, W).
-// `image` has any type and strides. `out` is real, and its rows have no gaps. `mean` has the type
-// of `out`, and its rows have no gaps or repeat one value.
+// out = (image - mean) * scale, then flipped left to right if `mirror`. All are (C, H, W). `image`
+// has any type and strides. `out` is floating-point, with contiguous rows. `mean` has the type of
+// `out`, and each of its rows is contiguous or broadcasts one value.
 void Normalize(const Tensor& image, const Tensor& mean, double scale, bool mirror,
                const Tensor& out);
 

@@ -1,4 +1,4 @@
-// Rectangles of a random area and shape, drawn as torchvision draws them.
+// Rectangles of random area and aspect ratio, sampled as in torchvision.
 #pragma once
 
 #include "base/random.hpp"
@@ -10,11 +10,11 @@ namespace caffe {
 void CheckPatches(const RandomResizedCropParameter& param);
 void CheckPatches(const RandomErasingParameter& param);
 
-// A view of part of `image`, (C, H, W). If no drawn rectangle fits, the largest middle part that
-// has an allowed shape.
+// A view of a random crop of `image`, (C, H, W). If no sampled rectangle fits, returns the largest
+// centre crop with an allowed aspect ratio.
 Tensor RandomPart(const Tensor& image, const RandomResizedCropParameter& param, Random* random);
 
-// Perhaps sets a part of `image` to zero.
+// With the probability in `param`, sets a random rectangle of `image` to zero.
 void EraseAtRandom(const Tensor& image, const RandomErasingParameter& param, Random* random);
 
 }  // namespace caffe

@@ -4,14 +4,14 @@
 
 namespace caffe {
 
-// One rank's share of a sequence of records. From `origin` on, `ranks` ranks take `run` records
-// each in turn. By default it is the whole sequence.
+// One rank's shard of a sequence of records. From `origin` on, the `ranks` ranks take turns, with
+// `run` consecutive records each. The default shard is the whole sequence.
 struct Shard {
-  // Where the rank's own record number `position` stands in the sequence.
+  // Maps a position in this shard to the position in the whole sequence.
   int64_t InWhole(int64_t position) const {
     return origin + (position / run * ranks + rank) * run + position % run;
   }
-  // How far into the sequence all the ranks are, when each has read this many records.
+  // The position in the whole sequence once every rank has read this many records.
   int64_t ReadByAll(int64_t records) const { return origin + records * ranks; }
 
   int rank = 0;

@@ -16,7 +16,7 @@ using Example = std::vector<Tensor>;
 struct Record {
   // For errors: "train.txt:41".
   std::string place;
-  // Any thread may call it, at the same time as anything else, while the source lives.
+  // May be called from any thread, concurrently with anything else, while the source exists.
   std::function<Example()> decode;
   // Whether decoding takes long enough to be worth more threads.
   bool costly = false;
@@ -32,23 +32,24 @@ class Source {
 
   // The result depends on `position` alone. It is quickest when positions ascend.
   virtual Record Fetch(int64_t position) = 0;
-  // A record whose shapes are all that matter, if there is a cheaper way to one.
+  // A record with the right shapes, whose values may be arbitrary if that is cheaper than Fetch.
   virtual Record Peek(int64_t position) { return Fetch(position); }
-  // The records in an epoch, if opening the source has told that; or else 0. For any thread.
+  // The number of records in an epoch, if known since the source was opened; else 0. Thread-safe.
   virtual int64_t listed_records() const { return 0; }
-  // The same, or what a database says of itself: to compare sources by, not to read by.
+  // The same, or the count that a database stores. Use it only to compare sources, not for reading.
   virtual int64_t stated_records() const { return listed_records(); }
-  // The records in an epoch; 0 if it has none. This may read them all.
+  // The number of records in an epoch; 0 if there are none. This may read them all.
   virtual int64_t CountRecords() { return listed_records(); }
-  // The records of each part that is shuffled, such as a file; nothing if the order is the stored
-  // one. Sources of one class give the same order for the same counts and the same stream.
+  // The record count of each part that is shuffled, such as a file; empty without shuffling.
+  // Sources of the same class give the same order for the same counts and the same random stream.
   virtual std::vector<int64_t> ShuffledCounts() { return {}; }
-  // Whether it gives images at another size than they are stored in, judging by the first few.
+  // Whether the source resizes its images, as far as the first few show.
   virtual bool ResizesRecords() const { return false; }
   // Whether a few sampled records are 16-bit images whose values are all lost in reading 8 bits.
   virtual bool LosesAllValues() const { return false; }
-  // Whether an example's second tensor is a list, (rows, width), whose length varies. A batch then
-  // has (1, 1, all rows, 1 + width), each row after its item's index; or one row of -1s for none.
+  // Whether an example's second tensor is a variable-length list, (rows, width). The batch is then
+  // (1, 1, all rows, 1 + width), with each row prefixed by its item's index. If all the lists are
+  // empty, the batch has one row of -1s.
   virtual bool GivesLists() const { return false; }
 };
 

@@ -9,8 +9,8 @@
 
 namespace caffe {
 
-// What `transform_param` does to one item: resize, crop, change the colours, subtract the mean,
-// scale, mirror, erase. It never changes, so any number of threads may share one.
+// Applies `transform_param` to one item: resize, crop, change the colours, subtract the mean,
+// scale, mirror, erase. Immutable, so any number of threads may share one.
 //
 // An item is (C, H, W), or (H, W) with one channel. With any other number of axes the first is the
 // channels, and there is no cropping or mirroring.
@@ -31,12 +31,12 @@ class Transformation {
   // What a random crop of this item depends on, besides the stream and the options: the rows and
   // columns that it may move by, or those of the image for random_resized_crop. Else zeros.
   Shape CropMargins(const Shape& item) const;
-  // `result` is plain. The same arguments give the same result.
+  // `result` has the plain layout. The same arguments give the same result.
   void Apply(const Tensor& item, Random random, const Tensor& result) const;
 
  private:
   bool crops_at_random_scale() const { return phase_ == TRAIN && param_.has_random_resized_crop(); }
-  // Of a (C, H, W) image, before the crop.
+  // The shape of a (C, H, W) image after the resize and before the crop.
   Shape ResizedShape(const Shape& tensor) const;
   void CheckChannels(int64_t channels) const;
   Tensor Resized(const Tensor& tensor, Random* random) const;

@@ -7,13 +7,14 @@
 
 namespace caffe {
 
-// Whether each image is for validation. Each class gives its share, rounded, but at least one image
-// to each side if it has two; a lone image is trained on. Within a class, images are ranked by
-// their path and the seed alone, so adding one moves at most one other across.
+// Returns, for each image, whether it is held out for validation. The split is stratified: each
+// class holds out the fraction `share`, rounded. A class with two or more images has at least one
+// on each side; a class with one image trains on it. Within a class, images are ranked only by
+// their path and the seed, so adding an image moves at most one other to the other side.
 std::vector<bool> HeldOut(const std::vector<ListedImage>& images, double share, uint64_t seed);
 
-// In their order: for TEST the images that `validation_share` holds out, and for TRAIN the others.
-// With a share of 0, all of them for either. Throws if the phase is left with none.
+// For TEST, the images that `validation_share` holds out; for TRAIN, the others. Their order is
+// kept. With a share of 0, both phases get all the images. Throws if the result is empty.
 std::vector<ListedImage> ImagesOfPhase(std::vector<ListedImage> images,
                                        const ImageDataParameter& param, Phase phase);
 

@@ -17,7 +17,7 @@ namespace caffe {
 // zero after the mean is subtracted.
 class WindowSource final : public Source {
  public:
-  // `mean` is as Transformation::mean gives it, and sets the element type.
+  // `mean` comes from Transformation::mean, and sets the element type.
   WindowSource(const LayerParameter& layer, const Tensor& mean, Random stream);
 
   Record Fetch(int64_t position) override;

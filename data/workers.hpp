@@ -10,9 +10,9 @@
 
 namespace caffe {
 
-// Threads that sleep between jobs. They are not the compute pool's, which is busy with the batch
-// before, and whose idle threads spin. One thread at a time calls Run. A forked child starts
-// threads of its own.
+// The data loader's threads, which sleep between jobs. They are separate from the compute pool,
+// which is busy with the previous batch and whose idle threads spin. One thread at a time calls
+// Run. A forked child starts threads of its own.
 class Workers {
  public:
   Workers() = default;
@@ -20,8 +20,8 @@ class Workers {
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
-  // Calls `job` `count` times at once, one of them on the calling thread, and waits for all. A
-  // thread starts when it is first needed. `job` must not throw, and its parallel loops are serial.
+  // Runs `count` concurrent calls of `job`, one on the calling thread, and waits for all. A thread
+  // starts when first needed. `job` must not throw, and parallel loops inside it run serially.
   void Run(int count, FunctionRef<void()> job);
 
  private:
@@ -34,7 +34,7 @@ class Workers {
   std::condition_variable finished_;
   const FunctionRef<void()>* job_ = nullptr;
   int unclaimed_ = 0;   // Calls of the job that no thread has begun.
-  int unfinished_ = 0;  // Those, and the ones under way.
+  int unfinished_ = 0;  // The unclaimed calls, plus those in progress.
   bool stopping_ = false;
   AfterFork after_fork_{[this] { ForgetThreads(); }};
 };

@@ -11,7 +11,7 @@
 
 namespace caffe {
 
-// The axes from `first` up to `last`, without it.
+// The axes in [first, last).
 inline Shape AxesBetween(int first, int last) {
   Shape axes;
   for (int axis = first; axis < last; ++axis) {
@@ -49,7 +49,7 @@ inline std::vector<int64_t> Positions(int64_t first, int64_t count) {
   return positions;
 }
 
-// The pixel of `input` that each of `output` takes in the Upsample layer.
+// For each of `output` pixels, the index of the input pixel that the Upsample layer copies.
 inline std::vector<int64_t> NearestPositions(int64_t input, int64_t output) {
   std::vector<int64_t> positions = Positions(0, output);
   for (int64_t& position : positions) {

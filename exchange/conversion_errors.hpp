@@ -7,7 +7,7 @@
 
 namespace caffe {
 
-// What stands in the way of a conversion, gathered so that the user learns all of it at once.
+// Collects the errors of a conversion, so that they can all be reported at once.
 class ConversionErrors {
  public:
   // Runs `convert`. If that throws Error, notes it under `place` and returns false.

@@ -7,8 +7,9 @@
 
 namespace caffe {
 
-// With only the layers that the last values of `blobs` depend on. Every layer counts, whatever its
-// rules, so filter the net by its state first. Throws if no layer makes one of the blobs.
+// Returns `net` with only the layers that the final values of `blobs` depend on. Include and
+// exclude rules are ignored, so filter the net by its state first. Throws if no layer produces one
+// of the blobs.
 NetParameter CutAt(NetParameter net, const std::vector<std::string>& blobs);
 
 }  // namespace caffe

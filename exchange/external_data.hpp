@@ -1,4 +1,4 @@
-// The elements of an ONNX tensor that lie in a file.
+// ONNX external data: the elements of a tensor that are stored in a separate file.
 #pragma once
 
 #include <string>
@@ -13,7 +13,7 @@ namespace caffe {
 Tensor ReadExternalData(const onnx::TensorProto& stored, const std::string& model_path,
                         const Shape& shape, ElementType type);
 
-// Throws unless that many bytes are the elements of such a tensor.
+// Throws unless `bytes` is the size of such a tensor.
 void RequireSize(size_t bytes, const Shape& shape, ElementType type);
 
 }  // namespace caffe

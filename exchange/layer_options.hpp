@@ -1,4 +1,4 @@
-// Writing a layer's options as a person would.
+// Writing a layer's options concisely, with defaults omitted.
 #pragma once
 
 #include <string>

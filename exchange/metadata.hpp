@@ -10,8 +10,8 @@ namespace caffe {
 // Adds no entry for what the net lacks.
 void AddMetadata(const NetParameter& net, onnx::ModelProto* model);
 
-// A net with only those two fields. Other programs use "class_names" too, so it is passed over
-// unless it is a list of strings within 4 MiB.
+// A net with only those two fields. Other programs use "class_names" too, so it is ignored unless
+// it is a list of strings within 4 MiB.
 NetParameter MetadataOf(const onnx::ModelProto& model);
 
 }  // namespace caffe

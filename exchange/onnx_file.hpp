@@ -6,8 +6,8 @@
 
 namespace caffe {
 
-// The model in a file. The elements of all but small tensors stay there, as external data whose
-// location is that file, unless it is a pipe.
+// Reads a model file. Large tensors are not loaded: they become external data that points into the
+// same file. From a pipe, everything is loaded.
 onnx::ModelProto ReadOnnx(const std::string& path);
 
 }  // namespace caffe

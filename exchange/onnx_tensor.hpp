@@ -1,4 +1,4 @@
-// Between tensors and ONNX's stored form of them.
+// Conversion between tensors and ONNX's TensorProto.
 #pragma once
 
 #include <string>

@@ -1,5 +1,5 @@
-// How ONNX's operators have changed their spelling. An import follows it forwards, and an export
-// backwards.
+// How the signatures of ONNX's operators changed between opsets. Import applies the changes
+// forwards, and export backwards.
 #pragma once
 
 namespace caffe {

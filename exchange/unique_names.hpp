@@ -5,7 +5,7 @@
 
 namespace caffe {
 
-// Hands out each name once.
+// Generates unique names.
 class UniqueNames {
  public:
   void Reserve(const std::string& name) { last_numbers_.emplace(name, 1); }

@@ -1,4 +1,4 @@
-// Files that say where the objects of an image are. Every Error from here names the file.
+// Object detection annotation files. Every Error from here names the file.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@ namespace caffe {
 
 using LabelsByName = std::map<std::string, int>;
 
-// From a LabelMap in text. Unless `strict`, the later of two items with one name counts.
+// Reads a LabelMap prototxt. Unless `strict`, the later of two items with the same name is used.
 LabelsByName ReadLabelMap(const std::string& path, bool strict);
 
 enum class AnnotationFormat {
@@ -32,7 +32,7 @@ struct Annotations {
   };
 
   std::string path;
-  // Of the image, or 0 if the file does not say.
+  // The image's size, or 0 if the file does not give it.
   float height = 0;
   float width = 0;
   std::vector<Object> objects;
@@ -41,14 +41,14 @@ struct Annotations {
 Annotations ReadAnnotations(const std::string& path, AnnotationFormat format,
                             const LabelsByName& labels);
 
-// For classes that no label map lists.
+// For use without a label map: `label_of` gives the label of each class name.
 Annotations ReadVocAnnotations(const std::string& path,
                                const std::function<int(const std::string& name)>& label_of);
 
-// Throws if the file states another size, or a box cannot be corners in an image of this size.
+// Throws if the file states another image size, or a box has invalid corners for this size.
 void CheckAnnotations(const Annotations& annotations, float height, float width);
 
-// For an image of this size: with the boxes in fractions of it, and grouped by label. It has no
+// Normalises the boxes to an image of this size, and groups them by label. The result holds no
 // image. Throws as CheckAnnotations does.
 AnnotatedDatum ToAnnotatedDatum(const Annotations& annotations, float height, float width);
 

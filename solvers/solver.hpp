@@ -105,7 +105,7 @@ class Solver {
 
   // Call before the first step or Restore, with a group of two or more ranks.
   void JoinRanks(std::shared_ptr<Communicator> ranks);
-  // Null for a solver on its own.
+  // Null unless training is data-parallel.
   Communicator* ranks() const;
 
   // Observing and controlling training.
@@ -184,22 +184,22 @@ class Solver {
 
   // Snapshots.
   void InitSnapshots();
-  // For a run that is ending with an error. Logs what goes wrong, and does not throw.
+  // Takes a snapshot when a run ends with an error. Logs any failure, and does not throw.
   void SnapshotAfterFailure();
-  // What writes the state as it is now, later and on any thread. If it is null, SnapshotSolverState
-  // is called instead, and training waits.
+  // Captures the current state, and returns a function that can write it later on any thread. If
+  // the result is null, SnapshotSolverState is called instead, and training waits for it.
   virtual std::function<void(const SnapshotFiles&)> CaptureSolverState() { return nullptr; }
   void SaveLoopState(StatePart* part) const;
   void RestoreLoopState(const StatePart& part);
 
   // The loop.
   bool IsDue(int interval) const { return interval != 0 && iter_ % interval == 0; }
-  // `occasions` are those of solvers/checks/checks.hpp. The first step's count only once.
+  // `occasions` are from solvers/checks/checks.hpp. The checks of the first step run only once.
   void CheckBeforeRunning(unsigned occasions);
-  // Solve, between the observer's OnStart and OnEnd.
+  // The part of Solve between the observer's OnStart and OnEnd.
   void RunToEnd(bool resumed);
-  // Up to `stop_iter`, or for kToTheEnd up to max_iter or until `early_stopping` ends the run.
-  // Returns whether that has.
+  // Trains up to `stop_iter`, or for kToTheEnd up to max_iter or until `early_stopping` ends the
+  // run. Returns whether early stopping ended it.
   bool RunSteps(int64_t stop_iter);
   void Iterate();
   // Runs iter_size batches forward and backward, and returns their mean loss.
@@ -209,29 +209,30 @@ class Solver {
   bool UpdatesDuringBackward() const;
   void BackwardTrainNet(bool last_batch);
   void RestartSmoothedLoss();
-  // Takes a step of the "plateau" policy, if the loss has stopped falling.
+  // Under the "plateau" policy, reduces the learning rate if the loss has stopped falling.
   void FollowPlateau();
   void Display(const TrainingProgress& progress);
-  // Takes at most one snapshot, and notes a request to stop.
+  // Handles the requested action: takes at most one snapshot, and records a request to stop.
   void ObeyRequest(bool snapshot_due);
 
-  // Ranks.
+  // Data-parallel training.
   double MeanOverRanks(double value) const;
   SolverAction::Enum AgreeOnRequest(SolverAction::Enum own);
 
   std::shared_ptr<TrainingObserver> observer_;
-  std::shared_ptr<Replica<Dtype>> replica_;  // Null for a solver on its own.
+  std::shared_ptr<Replica<Dtype>> replica_;  // Null unless training is data-parallel.
   bool stop_is_agreed_ = false;
   std::unique_ptr<WeightAverage<Dtype>> average_;
   std::unique_ptr<Tester<Dtype>> tester_;
   std::unique_ptr<Snapshotter<Dtype>> snapshotter_;
   vector<string> unmatched_weight_files_;
-  int first_smoothed_iter_ = 0;  // Where `losses_` began.
+  int first_smoothed_iter_ = 0;  // The iteration at which `losses_` began.
   bool outputs_only_ = false;
   bool has_stepped_ = false;
   bool between_iterations_ = false;
-  int64_t position_after_update_ = -1;  // Of the training net's first layer, in its records.
-  int64_t queued_passes_ = 0;           // On a GPU.
+  // The data position of the training net's first layer, in records.
+  int64_t position_after_update_ = -1;
+  int64_t queued_passes_ = 0;           // The number of passes queued on a GPU.
 };
 
 }  // namespace caffe

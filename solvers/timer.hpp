@@ -7,13 +7,13 @@
 
 namespace caffe {
 
-// A stopwatch, of wall time. Reading it stops it; one that has never run reads 0. In GPU mode it
-// waits for the GPU as it starts and stops.
+// A wall-clock timer. Reading it stops it; a timer that has never run reads 0. In GPU mode,
+// starting and stopping synchronise with the GPU.
 class Timer {
  public:
   virtual ~Timer() = default;
 
-  // From 0, unless it is running.
+  // Restarts from 0. Does nothing if the timer is running.
   virtual void Start() {
     if (!running_) {
       start_ = Now();
@@ -59,7 +59,7 @@ class Timer {
   bool has_run_ = false;
 };
 
-// Never waits.
+// A timer that never synchronises with the GPU.
 class CPUTimer : public Timer {
  protected:
   Clock::time_point Now() const override { return Clock::now(); }

@@ -6,12 +6,13 @@
 
 namespace caffe {
 
-// The average of a net's weights over its updates, in which each counts `decay` times as much as
-// the next. The weights before the first do not count. With a decay of 0 it keeps nothing.
+// An exponential moving average (EMA) of a net's weights: each update counts `decay` times as much
+// as the next. The initial weights are not included. With a decay of 0, nothing is stored.
 template <typename Dtype>
 class WeightAverage {
  public:
-  // While one lives, the net's weights are the average, and so are those that are shared with it.
+  // While this guard exists, the net, and any net that shares its weights, has the averaged
+  // weights.
   class Shown {
    public:
     explicit Shown(WeightAverage* average);
@@ -26,15 +27,17 @@ class WeightAverage {
   WeightAverage(Net<Dtype>* net, double decay);
 
   Shown Show() { return Shown(this); }
-  // Counts the weights as they are now.
+  // Adds the current weights to the average.
   void Update();
   void Clear();
   // How many numbers Save writes.
   int64_t elements() const;
 
-  // A snapshot's model has the average, so its state has the trained weights.
+  // A snapshot's model file holds the averaged weights, so this saves the trained ones in its
+  // state.
   void Save(StatePart* part) const;
-  // The net holds that model's weights, and gets the trained ones.
+  // The net must hold that model file's weights. They become the average, and the net gets the
+  // trained weights from `part`.
   void Restore(const StatePart& part);
 
  private:
@@ -47,7 +50,7 @@ class WeightAverage {
   double decay_;
   vector<int> averaged_;  // The weights that training changes.
   int64_t updates_ = 0;
-  // By weight: the average; or while that is shown, the trained values.
+  // By weight id: the average, or the trained values while a Shown guard exists.
   map<int, Tensor> others_;
   int viewers_ = 0;
 };

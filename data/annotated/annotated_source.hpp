@@ -5,9 +5,9 @@
 
 namespace caffe {
 
-// The AnnotatedDatum records of a database, as an augmented image and a list of its objects:
-// rows of class, instance, xmin, ymin, xmax, ymax, difficult. If the first record has no kind of
-// annotation, each gives its label in place of the list.
+// Reads the AnnotatedDatum records of a database. Each gives an augmented image and a list of its
+// objects: rows of class, instance, xmin, ymin, xmax, ymax, difficult. If the first record has no
+// annotation type, each record gives its label instead of the list.
 class AnnotatedSource final : public DatabaseSource {
  public:
   AnnotatedSource(const LayerParameter& layer, ElementType type, Random stream);

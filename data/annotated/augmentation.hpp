@@ -17,11 +17,11 @@ class Augmentation {
 
   ColorMode color_mode() const { return levels_.color_mode(); }
 
-  // Returns (C, H, W), and leaves in `objects` those that it shows.
+  // Returns (C, H, W), and keeps in `objects` only those that are visible in the result.
   Tensor Apply(Image image, AnnotatedObjects* objects, Random random) const;
 
  private:
-  // The canvas that the image is put on, in the image's pixels.
+  // The expanded canvas that the image is placed on, in the image's pixel coordinates.
   Window Expansion(const Image& image, Random* random) const;
   Image ExpandAndSample(Image image, AnnotatedObjects* objects, Random* random) const;
   Tensor CropAndMirror(const Tensor& tensor, AnnotatedObjects* objects, Random* random) const;

@@ -10,8 +10,8 @@ namespace caffe {
 // Throws on options out of range.
 void CheckDistortion(const DistortionParameter& param);
 
-// Brightness; then saturation and hue, with contrast before or after them; then the channels'
-// order. A gray image has only brightness and contrast.
+// Changes brightness; then saturation and hue, with contrast before or after them; then the channel
+// order. For a gray image, only brightness and contrast change.
 void Distort(const DistortionParameter& param, Random* random, Image* image);
 
 }  // namespace caffe

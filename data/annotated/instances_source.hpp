@@ -10,7 +10,7 @@
 
 namespace caffe {
 
-// The images of a COCO file, each as an augmented image and the ListOf its objects.
+// Reads the images of a COCO file. Each gives an augmented image and its objects (see ListOf).
 class InstancesSource final : public Source {
  public:
   // Throws if an image is missing.

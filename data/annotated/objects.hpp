@@ -1,4 +1,4 @@
-// The objects that an image shows, with their boxes in fractions of it.
+// An object in an image. Its box is normalised to the image's size.
 #pragma once
 
 #include <vector>

@@ -8,16 +8,16 @@
 
 namespace caffe {
 
-// In pixels, of any image that is asked for.
+// The largest allowed side of a resized image, in pixels.
 constexpr int kLongestSide = 1 << 20;
 
 // Throws on options out of range.
 void CheckResizing(const ResizeParameter& param);
 
-// The fractions of the result that an image of this size covers: all of it, but for padding.
+// The normalised box that an image of this size covers in the result; the rest is padding.
 Box ImageArea(const ResizeParameter& param, int height, int width);
 
-// By one of the ways to interpolate that `param` lists.
+// Resizes with an interpolation mode chosen at random from those that `param` lists.
 Image Resized(const Image& image, const ResizeParameter& param, Random* random);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// Choosing which part of an image to train on, and following its objects there.
+// Sampling a random training crop, and mapping the image's objects into it.
 #pragma once
 
 #include "base/random.hpp"
@@ -15,7 +15,7 @@ void CheckSamplers(const AnnotatedDataParameter& param);
 Box SampleCrop(const AnnotatedDataParameter& param, const AnnotatedObjects& objects,
                Random* random);
 
-// The objects that `frame` shows, clipped to it and in fractions of it. `constraint` may be null.
+// The objects visible in `frame`, clipped and normalised to it. `constraint` may be null.
 AnnotatedObjects SeenThrough(const Box& frame, const AnnotatedObjects& objects,
                              const EmitConstraint* constraint);
 

@@ -8,9 +8,9 @@
 
 namespace caffe {
 
-// Whole pixels of an image. It may reach beyond the image's edges.
+// A rectangle in whole pixels. It may extend beyond the image's edges.
 struct Window {
-  // In fractions of an image of that size.
+  // The rectangle, normalised to an image of that size.
   Box Within(int image_height, int image_width) const;
 
   int top;
@@ -19,10 +19,11 @@ struct Window {
   int width;
 };
 
-// What lies beyond an image's edges.
+// How to pad beyond an image's edges.
 struct Surround {
   ResizeParameter::Pad_mode mode;
-  std::vector<float> colour;  // For CONSTANT: a value for each channel, or one for all. Or black.
+  // For CONSTANT: one value per channel, or one for all. Black if empty.
+  std::vector<float> colour;
 };
 
 Image Cut(const Image& image, const Window& window, const Surround& surround);

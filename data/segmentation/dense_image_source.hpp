@@ -5,8 +5,8 @@
 
 namespace caffe {
 
-// DenseImageData's pairs. As in SegNet's fork, it resizes as OpenCV does, and crops and mirrors at
-// random in either phase.
+// The image and mask pairs of a DenseImageData layer. As in SegNet's fork, they are resized as
+// OpenCV does, and randomly cropped and mirrored in both phases.
 class DenseImageSource final : public PairListSource {
  public:
   DenseImageSource(const LayerParameter& layer, Random stream);

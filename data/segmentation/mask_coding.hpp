@@ -10,25 +10,25 @@
 
 namespace caffe {
 
-// Values that differ by less may be one value, after compression.
+// Mask values that differ by less than this may be the same value, altered by lossy compression.
 constexpr int kMaskNoise = 32;
 
 // The largest difference of any channel between two colours, or that between two levels.
 int64_t DistanceBetween(uint32_t first, uint32_t second);
 
-// Whether the pixel has the value of those beside, above and below it.
+// Whether the pixel has the same value as its four neighbours.
 bool IsInFlatArea(const Mask& mask, int y, int x);
 
 // Throws unless the mask, which is from `mask_path`, has the size of its image.
 void RequireSizeOfImage(const Mask& mask, const std::string& mask_path, const Image& image);
 
-// Which class each value of a mask stands for. Any number of threads may share one.
+// Maps mask values to class labels. Any number of threads may share one.
 class MaskCoding {
  public:
   // Reads mask_value, ignore_value and ignore_label.
   explicit MaskCoding(const SegmentationDataParameter& param);
 
-  // Throws if the pixel's value is neither listed nor a blend.
+  // Throws if the pixel's value is neither a listed value nor a blend of listed values.
   int32_t LabelAt(const Mask& mask, int y, int x) const;
 
  private:

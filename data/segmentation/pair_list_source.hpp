@@ -11,11 +11,11 @@
 
 namespace caffe {
 
-// The most that an option may make a side of an image.
+// The largest image side that an option may ask for.
 constexpr uint32_t kLongestPairSide = 1 << 14;
 
-// The pairs of a list, as an image of bytes, (C, H, W), and the labels of its pixels, (1, H, W).
-// A subclass says how they are resized, cropped and mirrored.
+// Reads a list of image and mask pairs. Each gives an image of bytes, (C, H, W), and per-pixel
+// labels, (1, H, W). A subclass defines how they are resized, cropped and mirrored.
 class PairListSource : public Source {
  public:
   Record Fetch(int64_t position) override;
@@ -24,19 +24,19 @@ class PairListSource : public Source {
   std::vector<int64_t> ShuffledCounts() override;
 
  protected:
-  // Of the list that `options`, a block of `layer`, names.
+  // The origin of the list named in `options`, which is a block of `layer`.
   template <typename Options>
   static ListOrigin OriginOf(const LayerParameter& layer, const Options& options) {
     const std::string& definition = layer.source_location().file();
     return {FindFile(options.source(), definition), options.root_folder(), definition};
   }
 
-  // It starts at a random place below `rand_skip`, if that is not 0.
+  // If `rand_skip` is not 0, reading starts at a random position below it.
   PairListSource(ListOrigin origin, bool shuffle, int64_t rand_skip, Random stream);
 
   // Any thread may call it.
   virtual Example Read(const ListedPair& pair, Random random) const = 0;
-  // Where a file that the list names is.
+  // Resolves a path from the list.
   std::string Find(const std::string& listed) const { return FindListedFile(listed, origin_); }
 
  private:

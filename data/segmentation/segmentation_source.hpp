@@ -6,8 +6,8 @@
 
 namespace caffe {
 
-// SegmentationData's pairs. It resizes, crops and mirrors an image and its mask alike, and leaves
-// the colours as they are.
+// The image and mask pairs of a SegmentationData layer. An image and its mask get the same resize,
+// crop and mirror. Colours are not changed.
 class SegmentationSource final : public PairListSource {
  public:
   SegmentationSource(const LayerParameter& layer, Phase phase, Random stream);

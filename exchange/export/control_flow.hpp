@@ -1,5 +1,5 @@
-// If, Loop and Scan. ONNX wants the type of each argument and result of their graphs declared, and
-// the same in both branches and in every round.
+// If, Loop and Scan. ONNX requires a declared type for each input and output of their subgraphs,
+// which must be the same in both branches and in every iteration.
 #pragma once
 
 #include "exchange/export/operators.hpp"

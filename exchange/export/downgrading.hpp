@@ -4,8 +4,8 @@
 
 namespace caffe::to_onnx {
 
-// Spells the call as the graph's opset does, which has its operator. Throws, with the opset that
-// would do, if it uses something newer.
+// Rewrites the call for the graph's opset, which must have the operator. If the call uses a newer
+// feature, throws and names the opset required.
 void Downgrade(Call* call, GraphWriter& graph);
 
 }  // namespace caffe::to_onnx

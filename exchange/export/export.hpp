@@ -15,7 +15,7 @@ constexpr int kUsualOpset = 13;
 struct ExportOptions {
   // By default, the lowest from kUsualOpset on that expresses the net.
   std::optional<int> opset;
-  // Leaves open each size of an input that the net and the model can both change.
+  // Exports as a dynamic axis each input size that can vary in both the net and the ONNX model.
   bool free_sizes = true;
   // The blobs that the model gives; if empty, the net's outputs.
   std::vector<std::string> outputs;

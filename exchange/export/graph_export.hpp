@@ -16,8 +16,7 @@ struct Terms {
 };
 
 struct Attempt {
-  // The graph is of use only if these are the terms that it was written under, and there are no
-  // obstacles.
+  // The graph is valid only if it was written under these terms and `conversion_errors` is empty.
   Terms needed;
   ConversionErrors conversion_errors;
 };

@@ -24,7 +24,8 @@ constexpr int64_t kFree = -1;
 // As the end of a slice: the end of the axis.
 constexpr int64_t kEnd = INT64_MAX;
 
-// Thrown for a layer that cannot be written for every size that is free. Fewer are then left free.
+// Thrown for a layer that cannot be exported with all the currently free sizes. The export then
+// retries with fewer of them.
 struct NeedsFixedSize : std::exception {};
 
 // A value, with its shape.
@@ -57,22 +58,22 @@ using Attributes = std::vector<Attribute>;
 // What the graphs of one model share.
 struct Target {
   int opset;
-  int needed_opset;  // The latest that RequireOpset was asked for, or `opset`.
+  int needed_opset;  // The highest opset passed to RequireOpset, or `opset`.
   UniqueNames names;
 };
 
-// Adds nodes to a graph, and hides how their spelling differs from one opset to the next.
+// Adds nodes to a graph, and hides the differences between opsets.
 class GraphWriter {
  public:
   GraphWriter(Target* target, onnx::GraphProto* graph) : target_(target), graph_(graph) {}
-  // For the graph in an attribute. It sees this graph's values.
+  // A writer for a subgraph in an attribute. The subgraph can read this graph's values.
   GraphWriter Nested(onnx::GraphProto* graph) const;
 
   int opset() const { return target_->opset; }
-  // These throw if the opset is too early, and name the one that would do.
+  // These throw if the opset is too old, and name the opset required.
   void RequireOpset(int since, const std::string& what);
   void RequireType(ElementType type);
-  // What the names of the next nodes and values begin with.
+  // Sets the prefix for the names of the following nodes and values.
   void set_scope(const std::string& scope) { scope_ = scope; }
   Name NewName(const std::string& role) { return target_->names.Take(scope_ + "/" + role); }
 
@@ -90,16 +91,16 @@ class GraphWriter {
   // scale * x + shift, with no node for a part that changes nothing.
   Name Affine(const Name& x, double scale, double shift);
   Name Cast(const Name& x, onnx::TensorProto::DataType type = onnx::TensorProto::FLOAT);
-  // A Cast only if the types differ, and only the first time.
+  // Adds a Cast only if the types differ, and reuses an earlier identical one.
   Name Converted(const Name& x, ElementType from, ElementType to);
-  // A QuantizeLinear to uint8 and its DequantizeLinear, only the first time.
+  // Adds a QuantizeLinear to uint8 and its DequantizeLinear, or reuses an earlier identical pair.
   Name FakeQuantize(const Name& x, float scale, int zero_point);
-  // How the value was rounded, if FakeQuantize gave it.
+  // The quantisation of the value, if it came from FakeQuantize.
   std::optional<Quantization> RoundingOf(const Name& value) const;
   Name Indices(const Value& x) { return Converted(x.name, x.type, ElementType::kInt64); }
   // These two throw NeedsFixedSize if more than one of the sizes that they are given is free.
   Value Reshape(const Value& x, const Shape& shape);
-  // With `sizes` in the place of the axes in [first, last). A size of 0 stands for x's own there.
+  // Reshapes the axes in [first, last) to `sizes`. A size of 0 keeps x's size at that position.
   Value ReplaceAxes(const Value& x, int first, int last, const Shape& sizes);
   Name ReshapeLike(const Value& x, const Value& model);
   Name Slice(const Name& x, const Shape& axes, const Shape& starts, const Shape& ends);
@@ -108,11 +109,11 @@ class GraphWriter {
   Name Squeeze(const Name& x, const Shape& axes);
   Name Concat(const Names& parts, int axis);
   Names SplitEvenly(const Name& x, int axis, int parts);
-  // `type` is ReduceSum or one of its kin. No axes means no node.
+  // `type` is ReduceSum or another Reduce operator. With no axes, no node is added.
   Name Reduce(const std::string& type, const Name& x, const Shape& axes, bool keep_axes);
   Name SumAll(const Name& x) { return Op("ReduceSum", {x}, {{"keepdims", 0}}); }
   Name Softmax(const Value& x, int axis);
-  // The sizes of x in [first, last), and their product as a real scalar.
+  // The sizes of x in [first, last), and their product as a floating-point scalar.
   Name Sizes(const Value& x, int first, int last);
   Name Count(const Value& x, int first, int last);
   // The size of one axis, as an integer scalar.
@@ -132,7 +133,7 @@ class GraphWriter {
   std::map<std::tuple<Name, float, int>, Name> roundings_;
 };
 
-// Names a tensor of `type`; a shape is for the caller to add.
+// Declares a tensor of `type`. The caller may add a shape.
 onnx::TypeProto::Tensor* DeclareTensor(const Name& name, ElementType type,
                                        onnx::ValueInfoProto* info);
 

@@ -8,10 +8,10 @@
 
 namespace caffe::to_onnx {
 
-// The operands of a Convolution or an InnerProduct: rounded if that is int8, and else as they are.
+// The operands of a Convolution or an InnerProduct: quantised if the layer is int8, else unchanged.
 class ProductWriter {
  public:
-  // Both outlive it.
+  // `layer` and `graph` must outlive the writer.
   ProductWriter(const LayerView& layer, GraphWriter* graph);
 
   Name Input(const Name& x) const;
@@ -19,7 +19,7 @@ class ProductWriter {
   Name TransposedWeights() const;
   // As an input of Conv or Gemm, which add it to their sums as an int32.
   Name Bias() const;
-  // For an Add.
+  // The bias in floating point, for a separate Add.
   Name RealBias() const;
 
  private:

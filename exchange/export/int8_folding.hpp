@@ -5,9 +5,9 @@
 
 namespace caffe::to_onnx {
 
-// Folds each BatchNormalization of an int8 Conv into the scales of its filters and its bias, as a
-// runtime has integer kernels only for a Conv whose result is rounded next. The integers keep their
-// magnitudes. It leaves what is no longer used in the graph.
+// Folds each BatchNormalization after an int8 Conv into the filters' scales and the bias, because
+// runtimes have integer kernels only for a Conv whose result is quantised next. The integers keep
+// their magnitudes. Nodes and constants that become unused are left in the graph.
 void FoldBatchNormsIntoInt8(UniqueNames* names, onnx::GraphProto* graph);
 
 }  // namespace caffe::to_onnx

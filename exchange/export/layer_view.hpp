@@ -17,11 +17,11 @@ struct LayerView {
   Layer<float>& layer;
   const LayerParameter& param;
   Weights& weights;
-  // In float32, and in their own element types.
+  // The bottoms cast to float32, and the same in their own element types.
   std::vector<Value> bottoms = {};
   std::vector<Value> exact = {};
   std::vector<Shape> tops = {};
-  // The first bottom's shape in the net as it is, with no size free that the user chooses.
+  // The first bottom's current shape in the net, with the user-chosen sizes fixed.
   Shape present = {};
   // For Caffe's BatchNorm: the Scale that follows it in place, which its exporter is to include.
   Layer<float>* scale = nullptr;
@@ -35,7 +35,7 @@ struct LayerView {
   // A weight as a value of the graph.
   Name Weight(int index, const char* role, GraphWriter& graph) const;
   Name WeightAs(int index, const Shape& shape, const char* role, GraphWriter& graph) const;
-  // One of `parts` equal runs of its rows: transposed, if it is a matrix.
+  // One of `parts` equal row ranges of a weight, transposed if the weight is a matrix.
   Name TransposedRows(int index, int part, int parts, const char* role, GraphWriter& graph) const;
   Name TransposedWeight(int index, GraphWriter& graph) const {
     return TransposedRows(index, 0, 1, "weight", graph);

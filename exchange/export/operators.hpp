@@ -12,12 +12,12 @@
 
 namespace caffe::to_onnx {
 
-// An input or an output of an operator. One with no name and no constant is left out.
+// An input or an output of an operator. With no name and no constant, it is an omitted one.
 struct Operand {
   Name name;
   ElementType type = ElementType::kFloat32;
   std::optional<Shape> shape = std::nullopt;
-  // Its elements, if they are part of the definition. They are stored where they are used.
+  // Its elements, if they are part of the definition. They are written to the graph when used.
   Tensor constant = {};
 
   bool defined() const { return !name.empty() || constant.defined(); }
@@ -25,10 +25,10 @@ struct Operand {
 using Operands = std::vector<Operand>;
 
 Operand ConstantOperand(const Tensor& elements);
-// Stores a constant. An operand that is left out has the name "".
+// Writes a constant operand to the graph first. An omitted operand has the name "".
 Name NameOf(const Operand& x, GraphWriter& graph);
 Operand Converted(Operand x, ElementType type, GraphWriter& graph);
-// The one that Doppio moves elements of both types in.
+// The type in which Doppio copies data when the inputs have types `a` and `b`.
 ElementType CommonType(ElementType a, ElementType b);
 
 // One use of an operator, with the meaning of the newest opset until it is downgraded.
@@ -36,7 +36,7 @@ struct Call {
   const std::string& op() const { return param.op(); }
   operators::Attributes attributes() const { return operators::Attributes(param); }
   bool has_input(size_t index) const { return index < inputs.size() && inputs[index].defined(); }
-  // Throws if it is left out.
+  // Throws if the input is omitted.
   const Operand& input(size_t index) const;
 
   OperatorParameter param;
@@ -47,12 +47,12 @@ struct Call {
 // The values that a nested graph reads by name.
 using Captures = std::map<std::string, Operand>;
 
-// Each gives at least the outputs that are asked for.
+// Each returns at least the requested outputs.
 Operands ExportOperator(Call call, const Captures& captures, GraphWriter& graph);
 Operands ExportOperatorLayer(Layer<float>& layer, const Operands& bottoms, Weights& weights,
                              GraphWriter& graph);
 
-// All but the graphs and the empty lists.
+// All the attributes except subgraphs and empty lists.
 Attributes AttributesOf(const OperatorParameter& param);
 
 }  // namespace caffe::to_onnx

@@ -1,4 +1,4 @@
-// What is known of a net's blobs at every size of its inputs.
+// The shapes and types of a net's blobs, as functions of its input sizes.
 #pragma once
 
 #include <cstdint>
@@ -18,29 +18,30 @@ constexpr size_t kMostDimensions = 64;
 
 struct SizeOutline {
   int64_t present;         // kFree if it depends on the data.
-  Dimensions follows = 0;  // Those that change it.
-  Dimensions differs = 0;  // Those that it is not equal to.
+  Dimensions follows = 0;  // The dimensions that this size depends on.
+  Dimensions differs = 0;  // The dimensions that this size is not equal to.
 };
 
 struct BlobOutline {
   bool is_foreseen = true;
-  // Missing, as the sizes then are, if the blob is not foreseen and the net would not run.
+  // Unset, as are the sizes, if the blob's shape is known only after a pass and the net failed to
+  // run.
   std::optional<ElementType> type;
   std::vector<SizeOutline> sizes;
 };
 
 struct Outlines {
-  // With kFree for the sizes that follow the data, or one of `free`.
+  // With kFree for the sizes that depend on the data or on a dimension in `free`.
   std::optional<Shape> ShapeOf(int blob, Dimensions free) const;
-  // That of the dimension that the size is equal to, or "".
+  // The name of the dimension that the size is equal to, or "".
   std::string NameOfSize(int blob, int axis, Dimensions free) const;
 
   std::vector<BlobOutline> blobs;
   std::vector<std::string> dimension_names;
 };
 
-// With no dimensions yet. If some blobs have no shape before a pass, it runs one for their types
-// and their numbers of axes.
+// The result has no dimensions yet. If some blobs have no shape before a forward pass, runs one to
+// find their types and ranks.
 Outlines OutlinesOf(Net<float>* net);
 
 }  // namespace caffe::to_onnx

@@ -22,13 +22,13 @@ class SizeTrials {
   const Shape& shape(int blob) const { return shapes_[blob]; }
   int64_t size(InputAxis axis) const { return shapes_[axis.first][axis.second]; }
 
-  // Whether the net accepts it if `axes` grow by `growth`, and `others` by theirs, and every blob
-  // keeps its number of axes. With no axes, it restores the net.
+  // Whether the net can be reshaped with `axes` larger by `growth` and `others` by `other_growth`,
+  // with every blob keeping its rank. With no axes, restores the net's shapes.
   bool Accepts(const InputAxes& axes, int64_t growth, const InputAxes& others = {},
                int64_t other_growth = 0);
-  // One that the net accepts, and that is more than the rounding of a stride could hide.
+  // A growth that the net accepts, and that is too large for a stride's rounding to hide.
   std::optional<int64_t> LargeGrowth(const InputAxes& axes);
-  // Whether the last trial changed an output, or a blob of real numbers other than an input.
+  // Whether the last trial changed an output, or a floating-point blob other than an input.
   bool ChangedResults() const;
   // Adds a dimension to the outlines. `growth` is one that the net accepts.
   void AddDimension(const InputAxes& axes, int64_t growth, const std::string& name);

@@ -1,4 +1,4 @@
-// The last steps on a graph in which every value, in nested graphs too, has a name of its own.
+// Final clean-up of a graph. Every value, in subgraphs too, must have a unique name.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace caffe::to_onnx {
 
-// Renames what the nodes read and make.
+// Renames the nodes' inputs and outputs.
 void Rename(const std::unordered_map<std::string, std::string>& new_names, onnx::GraphProto* graph);
 
 // Removes the nodes and the constants that lead to no output.

@@ -10,17 +10,17 @@ namespace caffe::to_onnx {
 
 class Weights {
  public:
-  // Takes their original names from `names`, which outlives it.
+  // Claims the weights' original names in `names`, which must outlive this object.
   Weights(const Net<float>& net, UniqueNames* names);
 
-  // Whether it is shared, or has an original name. Any other weight may be stored in parts or in
-  // another order.
+  // True if the weight is shared or has an original name. Any other weight may be stored in parts
+  // or in another element order.
   bool KeepsOrder(const Blob<float>& weight) const;
-  // A value of `elements`, which stand for the weight. They have the same order at every call, but
-  // may have another shape. `graph` is not a nested one.
+  // Stores `elements` as the weight's initializer. They must be in the same order at every call,
+  // but may have another shape. `graph` must not be a subgraph.
   Name Stored(const Blob<float>& weight, const Tensor& elements, const char* role,
               GraphWriter& graph);
-  // A new name for the weight's integers: its own with "_quantized", as ONNX Runtime has it.
+  // A new name for the quantised weight: its name plus "_quantized", as in ONNX Runtime.
   Name NameOfIntegers(const Blob<float>& weight, const char* role, GraphWriter& graph) const;
 
  private:

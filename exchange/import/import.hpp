@@ -13,24 +13,24 @@ namespace caffe {
 struct ImportOptions {
   // The model's file, beside which its external data is.
   std::string path = {};
-  // In place of the declared shapes, by input; "" stands for the only one.
+  // Overrides of the declared shapes, by input name; "" means the model's only input.
   std::map<std::string, Shape> input_shapes = {};
-  // The names of constants, with * and ?, that train or do not, whatever the import makes of them.
-  // A constant in both lists trains.
+  // Patterns (with * and ?) for the constants to train or to freeze, overriding the import's own
+  // choice. A constant that matches both lists is trained.
   std::vector<std::string> train = {};
   std::vector<std::string> freeze = {};
 };
 
-// What an import has decided. The lists have the names of the model's real constants.
+// What an import decided. The lists hold the names of the model's floating-point constants.
 struct ImportReport {
   std::vector<std::string> trained;
   std::vector<std::string> fixed;
-  // Why the batch size that the model fixes could not be freed, or "".
+  // Why the model's fixed batch size could not be made dynamic, or "".
   std::string fixed_batch;
 };
 
-// A net with its weights inside, whose inputs and outputs have the model's names. Throws, and lists
-// them all, if there are nodes that it does not understand.
+// Returns a net that includes its weights, and whose inputs and outputs have the model's names. If
+// any nodes are unsupported, throws and lists them all.
 NetParameter ImportOnnx(onnx::ModelProto stored, const ImportOptions& options,
                         ImportReport* report = nullptr);
 

@@ -1,4 +1,4 @@
-// The shapes that an import gives the inputs. The net takes any others that its nodes fit.
+// Choosing the input shapes of an imported net. The net also accepts any others that its nodes do.
 #pragma once
 
 #include <map>
@@ -8,8 +8,8 @@
 
 namespace caffe::from_onnx {
 
-// `given` is ImportOptions::input_shapes. For a size that stays open it tries usual ones, until the
-// nodes fit them. Throws if none do.
+// `given` is ImportOptions::input_shapes. For a dynamic size that is not given, tries common values
+// until the nodes accept one. Throws if none works.
 Outlines ChooseInputShapes(const std::map<std::string, Shape>& given, Model* model);
 
 }  // namespace caffe::from_onnx

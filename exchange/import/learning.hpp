@@ -1,5 +1,5 @@
-// Which constants train. ONNX does not say, so this goes by what the exporter has noted, by how a
-// constant is used, by its numbers and by its name.
+// Deciding which constants are trainable. ONNX does not record that, so it is inferred from the
+// exporter's metadata, and from each constant's use, values and name.
 #pragma once
 
 #include "exchange/import/import.hpp"

@@ -1,4 +1,4 @@
-// An ONNX model on its way to a net. Each pass of the import changes one in place.
+// The intermediate form between an ONNX model and a net. Each import pass changes it in place.
 #pragma once
 
 #include <map>
@@ -24,17 +24,17 @@ using Names = std::vector<Name>;
 struct Constant {
   Tensor value;
   bool is_initializer = false;
-  // Where the exporter has said whether it was a parameter, or was made from one.
+  // Whether it was a parameter or was derived from one, if the exporter recorded that.
   std::optional<bool> was_parameter = std::nullopt;
   // The one parameter that the exporter made it from, as by transposing, or "".
   std::string made_from = {};
   bool trains = false;
 
-  // Whether it stands in the prototxt, and not among the weights.
+  // Whether it is written in the prototxt instead of the weight file.
   bool is_inline() const;
 };
 
-// In place of a size that the model leaves open.
+// Marks a dynamic size.
 constexpr int64_t kOpenSize = -1;
 
 struct ModelInput {
@@ -43,7 +43,8 @@ struct ModelInput {
   std::optional<Shape> declared;
   std::vector<std::string> size_names;  // For each axis, such as "batch" or "".
   Shape shape = {};                     // What the net is built for.
-  bool needs_its_batch = false;  // Another first size would fit the nodes, and mix the items.
+  // The nodes would accept another batch size, but would mix the items.
+  bool needs_its_batch = false;
 };
 
 struct ModelOutput {
@@ -51,24 +52,24 @@ struct ModelOutput {
   std::optional<ElementType> type;
 };
 
-// No two values have one name, in any of its graphs, and all their constants are here. The
-// operators have the meaning of operators::kOpset.
+// Value names are unique across all the model's graphs, and the constants of all graphs are stored
+// here. The operators have the semantics of operators::kOpset.
 struct Model {
   std::string name;
   std::vector<ModelInput> inputs;
   std::vector<ModelOutput> outputs;  // One for each of the graph's.
   Graph graph;
   std::map<Name, Constant> constants;
-  // By the output of an Attention node, as that operator has no dropout.
+  // Keyed by the output of an Attention node, since that operator has no dropout attribute.
   std::map<Name, float> attention_dropout;
-  // By the int8 weights of a node that is to be an int8 layer.
+  // Keyed by the int8 weights of a node that will become an int8 layer.
   std::map<Name, Quantization> input_quantization;
   UniqueNames names;
 
   const Constant* FindConstant(const Name& value) const;
   // The elements of a constant that does not train and is no weight; else undefined.
   Tensor Setting(const Name& value) const;
-  // Whether the value is a constant that does not train, with `number` everywhere.
+  // Whether the value is a non-trainable constant whose elements all equal `number`.
   bool StaysAt(double number, const Name& value) const;
   Name AddConstant(const Tensor& value);
   Name AddConstant(const Integers& list);
@@ -83,9 +84,9 @@ const Name& InputOf(const Node& node, int index);
 void SetInput(int index, const Name& value, Node* node);
 OperatorParameter::Attribute* SetAttribute(const std::string& name, Node* node);
 
-// The values from outside that the node's graphs read, each once.
+// The outer-scope values that the node's subgraphs read, each listed once.
 Names CapturesOf(const Node& node);
-// Its inputs that are given, and then those.
+// The node's inputs that are not omitted, then its captures.
 Names ReadBy(const Node& node);
 // How often each value is read, by a node or as an output.
 std::map<Name, int> ReaderCounts(const Graph& graph);

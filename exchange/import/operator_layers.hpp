@@ -13,10 +13,11 @@ struct Draft {
   double weight_factor = 1;
 };
 
-// The node as itself.
+// An Operator layer that runs the node unchanged.
 Draft OperatorLayerFor(const Node& node, const Model& model);
 
-// A constant's elements as a net holds them: halves as float32, and weights of doubles too.
+// A constant's elements as a net stores them: half precision becomes float32, and so do weights in
+// double precision.
 Tensor AsHeld(const Constant& constant);
 
 }  // namespace caffe::from_onnx

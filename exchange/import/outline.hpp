@@ -1,4 +1,4 @@
-// The shapes and types of a model's values, for the shapes that its inputs have now.
+// Shape inference: the shapes and types of a model's values, for its current input shapes.
 #pragma once
 
 #include <map>
@@ -10,16 +10,16 @@ namespace caffe::from_onnx {
 
 struct ValueOutline {
   ShapeKnowledge foreseen;
-  Shape shape;  // Unless nothing is foreseen, as is the type.
+  Shape shape;  // `shape` and `type` are valid only if has_shape().
   ElementType type;
-  Tensor elements = Tensor();  // If they are foreseen.
+  Tensor elements = Tensor();  // Defined if they are known before the net runs.
 
   bool has_shape() const { return foreseen != ShapeKnowledge::kNothing; }
 };
 // Of the values of the outermost graph, and the constants.
 using Outlines = std::map<Name, ValueOutline>;
 
-// Throws, and lists them all, if nodes do not fit their inputs.
+// If any nodes do not accept their inputs, throws and lists them all.
 Outlines OutlinesOf(const Model& model);
 
 }  // namespace caffe::from_onnx

@@ -7,8 +7,8 @@
 namespace caffe::from_onnx {
 
 // For a model from PyTorch. An Identity that gives a constant a parameter's name becomes a constant
-// of its own. A matrix that the exporter has named, and that is another one transposed, becomes a
-// Transpose of that, as where an embedding is tied to the last product.
+// of its own. A matrix with an exporter-generated name that equals another one transposed becomes a
+// Transpose of that one, as when an embedding is tied to the output projection.
 void RestoreParameters(Model* model);
 
 }  // namespace caffe::from_onnx

@@ -7,8 +7,9 @@
 
 namespace caffe::from_onnx {
 
-// With its functions written out, its operators upgraded, and without what no output depends on.
-// Its external data is beside `path`. Throws, and lists them all, if nodes are not understood.
+// Reads the model, inlines its functions, upgrades its operators, and removes what no output
+// depends on. External data is read from beside `path`. If any nodes are unsupported, throws and
+// lists them all.
 Model ReadModel(const onnx::ModelProto& stored, const std::string& path);
 
 }  // namespace caffe::from_onnx

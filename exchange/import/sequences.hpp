@@ -1,5 +1,5 @@
-// A net has no sequences of tensors. Exporters make them mostly to cut a tensor and take the parts,
-// which needs none.
+// Removes ONNX sequences of tensors, which a net does not support. Exporters mostly use them to
+// split a tensor and take the parts, which slicing can do.
 #pragma once
 
 #include <map>

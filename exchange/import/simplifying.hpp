@@ -1,15 +1,15 @@
-// Passes that leave the outputs as they are, at every size.
+// Passes that do not change the outputs, for any input size.
 #pragma once
 
 #include "exchange/import/outline.hpp"
 
 namespace caffe::from_onnx {
 
-// Has the node and its graphs read other values, which the old ones map to.
+// Makes the node and its subgraphs read the replacement values instead of the old ones.
 using Replacements = std::map<Name, Name>;
 void ReplaceReads(const Replacements& replacements, Node* node);
 
-// Also the last outputs of a node that nothing reads, and the constants.
+// Removes unused nodes and constants, and a node's trailing outputs that nothing reads.
 void RemoveUnused(Model* model);
 
 void RemoveIdentities(Model* model);

@@ -6,7 +6,8 @@
 
 namespace caffe::from_onnx {
 
-// The nodes that mean today what `node` meant in `opset`. They add their settings to the model.
+// The nodes that compute, in the current opset, what `node` did in `opset`. Any constants that they
+// need are added to the model.
 std::vector<Node> Upgraded(Node node, int64_t opset, Model* model);
 
 }  // namespace caffe::from_onnx

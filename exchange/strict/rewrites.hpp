@@ -7,7 +7,7 @@
 
 namespace caffe::strict {
 
-// A layer of a built net, on its way into the new one.
+// A layer of the original net, to be rewritten into the new one.
 struct Original {
   Layer<float>& layer;
   LayerParameter param;  // As it was written, with its weights inside.

@@ -1,4 +1,4 @@
-// The rewrites of the layers of transformers, and their kin.
+// The rewrites of transformer layers and related ones.
 #pragma once
 
 #include "exchange/strict/rewrites.hpp"

@@ -1,4 +1,4 @@
-// In Caffe a view shares its bottom's memory, which a layer that runs in place on either spoils.
+// In Caffe a view shares its bottom's memory, so an in-place layer on either one overwrites both.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace caffe::strict {
 
-// What becomes of a layer's blobs after it.
+// How a layer's blobs are used by the layers after it.
 struct BlobUse {
   std::vector<bool> is_output;  // For each top.
   bool overwritten = false;     // A layer runs in place on a top or a bottom, or on a view of one.

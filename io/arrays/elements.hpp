@@ -12,10 +12,11 @@ namespace caffe {
 // allocates, if there are too few for `shape`.
 Tensor DecodeElements(std::string_view bytes, std::string_view type_code, const Shape& shape);
 
-// The bytes that such elements take in a file, or SIZE_MAX if that is more.
+// The bytes that such elements take in a file, or SIZE_MAX on overflow.
 size_t StoredSize(std::string_view type_code, const Shape& shape);
 
-// The same values, plain, and in float32 if they are bfloat16 or quantised, which NumPy lacks.
+// The same values in the plain layout. Converts to float32 from bfloat16 and quantised types, which
+// NumPy lacks.
 Tensor InNumPyType(const Tensor& tensor);
 
 std::string TypeCodeOf(ElementType type);

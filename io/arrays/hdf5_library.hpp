@@ -12,8 +12,8 @@
 
 namespace caffe {
 
-// Held around every call into the library, which may be built for one thread. While it is, the
-// library prints no errors. A thread may hold several.
+// Hold this around every call into the HDF5 library, which may not be thread-safe. While it is
+// held, the library prints no errors. The lock is recursive.
 class Hdf5Lock {
  public:
   Hdf5Lock();
@@ -51,7 +51,7 @@ Hdf5Handle Hdf5SpaceOf(const Shape& shape);
 H5I_type_t Hdf5KindOf(const Hdf5Handle& file, const std::string& name);
 // Throws if a file or a dataset that `dataset` takes its values from is missing or too short.
 void RequireHdf5Sources(const Hdf5Handle& dataset, int depth = 0);
-// The library's words for the root cause of the failure of its last call.
+// The HDF5 library's message for the root cause of its last failed call.
 std::string Hdf5Failure();
 
 }  // namespace caffe

@@ -43,7 +43,7 @@ void WriteHdf5State(const SavedState& state, const std::string& path);
 SavedState ReadBinaryState(const std::string& path);
 SavedState ReadHdf5State(const std::string& path);
 
-// Returns `path`, or else the file that results from adding a missing ".solverstate" or ".h5".
+// Returns `path`, or else the file found by adding ".solverstate", or adding or removing ".h5".
 std::string FindState(const std::string& path);
 
 // Finds the weight file that the state at `state_path` refers to as `model`. A snapshot may have

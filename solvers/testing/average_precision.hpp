@@ -7,37 +7,38 @@
 
 namespace caffe {
 
-// Throws unless `version` names a way to take average precision.
+// Throws unless `version` names a known way to compute average precision.
 void CheckApVersion(const std::string& version);
 
-// What a DetectionEvaluate layer has said of a test's batches.
+// Accumulates the output of a DetectionEvaluate layer over a test's batches.
 class DetectionTally {
  public:
-  // The layer's rows of 5, end to end.
+  // `rows` is the layer's output, flattened, with 5 values per row.
   void Add(const std::vector<double>& rows);
   bool empty() const { return classes_.empty(); }
 
-  // For each class that the rows count objects of; 0 where that count is 0. "11point" averages the
-  // best precision from each tenth of recall on, "MaxIntegral" integrates that best precision over
-  // recall, and "Integral" the precision itself.
+  // The average precision of each class that the rows give an object count for; 0 if that count is
+  // 0. "11point" averages the interpolated precision (the highest at that recall or above) at
+  // recall 0, 0.1, ..., 1. "MaxIntegral" integrates the interpolated precision over recall, and
+  // "Integral" integrates the raw precision.
   //
-  // Rows of a layer with `coco` give COCO's measure, whatever the version: the best precision from
-  // each hundredth of recall on, as a mean over the layer's thresholds. A class with no objects is
-  // then left out, unless no class has any.
+  // Rows from a layer with `coco` give COCO's metric, whatever the version: the interpolated
+  // precision at recall 0, 0.01, ..., 1, averaged over the layer's IoU thresholds. A class with no
+  // objects is then left out, unless no class has any.
   std::map<int, double> AveragePrecisions(const std::string& version) const;
 
  private:
-  // The last two have a bit for each threshold.
+  // A detection. The true-positive and false-positive flags have one bit per IoU threshold.
   struct Verdict {
     double score;
     uint32_t hit;
     uint32_t false_alarm;
   };
 
-  // The precision at each hit, from the best score down. Recall grows only there.
+  // The precision at each true positive, by descending score. Recall rises only at those points.
   std::vector<double> PrecisionAtHits(int label, int threshold) const;
 
-  std::map<int, double> classes_;  // How many objects each has.
+  std::map<int, double> classes_;  // The number of ground-truth objects, by class.
   std::map<int, std::vector<Verdict>> detections_;
   int coco_thresholds_ = 0;
 };

@@ -7,25 +7,26 @@
 
 namespace caffe {
 
-// Follows one output of the first test net, for `snapshot_best` and `early_stopping`.
+// Tracks one output of the first test net, for `snapshot_best` and `early_stopping`.
 class Monitor {
  public:
-  // Whether the options ask for one.
+  // Whether the options need a monitor.
   static bool IsWanted(const SolverParameter& solver);
 
-  // Throws unless there is a test net, and `monitor` names one of its outputs or one is evident.
+  // Throws unless there is a test net, and `monitor` names one of its outputs or the output to
+  // monitor can be inferred.
   template <typename Dtype>
   Monitor(const SolverParameter& solver, const vector<shared_ptr<Net<Dtype>>>& test_nets);
 
-  // Takes a test of the first test net; only the first of each iteration counts.
+  // Records results of the first test net. Only the first test of each iteration counts.
   void Add(const TestResults& results);
 
-  // Of the best test so far. The iteration is -1 until there is one.
+  // The best test so far. Its iteration is -1 until there has been a test.
   BestTest best() const { return best_; }
   bool is_exhausted() const { return patience_ > 0 && tests_since_best_ >= patience_; }
 
   void SaveState(StatePart* part) const;
-  // Ignores the state of one that followed another output or goal.
+  // Ignores state that was saved while monitoring a different output or goal.
   void RestoreState(const StatePart& part);
 
  private:

@@ -13,19 +13,19 @@ namespace caffe {
 
 class PooledMetric;
 
-// The mean of each element of a net's outputs, over batches. An output whose size changes, such as
-// a Filter's, has no elements to pair up, so it gives one mean of all its values, with a warning.
-// The top of a DetectionEvaluate layer gives its mean average precision, and that of a PooledMetric
-// its value for all the batches together.
+// The mean of each element of a net's outputs, over batches. An output whose size varies between
+// batches, such as a Filter's, gives a single mean of all its values, with a warning. The top of a
+// DetectionEvaluate layer gives its mean average precision, and the top of a PooledMetric gives the
+// metric over all the batches together.
 class OutputMeans {
  public:
-  // Of the options it reads eval_type, ap_version and show_per_class_result.
+  // Reads the options eval_type, ap_version and show_per_class_result.
   explicit OutputMeans(const SolverParameter& options = SolverParameter());
 
-  // Counts what the net's last forward pass gave, as `weight` batches.
+  // Adds the outputs of the net's last forward pass, weighted as `weight` batches.
   template <typename Dtype>
   void Add(const Net<Dtype>& net, double weight = 1);
-  // Counts the batches of all the ranks, in their order, in place of this rank's.
+  // Replaces this rank's sums with those of all ranks' batches, combined in rank order.
   template <typename Dtype>
   void PoolOverRanks(const Net<Dtype>& net, Communicator* ranks);
   // In the order of the net's outputs. The net must still exist.
@@ -36,16 +36,16 @@ class OutputMeans {
     string name;
     double loss_weight = 0;
     vector<double> by_element;
-    double values = 0;  // Added, over all the batches.
+    double values = 0;  // The number of values added, over all the batches.
     bool size_varies = false;
-    vector<double> detections;             // DetectionEvaluate's rows, end to end.
+    vector<double> detections;             // DetectionEvaluate's rows, concatenated.
     const PooledMetric* metric = nullptr;  // If set, `by_element` sums its counts.
     int metric_top = 0;
   };
 
   template <typename Dtype>
   Sums& SumsOf(const Net<Dtype>& net, int output);
-  // Of the batches that follow those counted so far.
+  // Adds the sums of the batches that follow those counted so far.
   void AddElements(const vector<double>& by_element, double weight, double values,
                    Sums* sums) const;
 
@@ -69,7 +69,7 @@ vector<OutputValue> OutputValuesOf(const Net<Dtype>& net, Communicator* ranks = 
   return one_batch.Means();
 }
 
-// " (* 2 = 0.5 loss)", or nothing for an output that is no part of the loss.
+// " (* 2 = 0.5 loss)", or "" for an output that does not contribute to the loss.
 string LossShareOf(const OutputValue& output);
 
 }  // namespace caffe

@@ -11,7 +11,7 @@
 
 namespace caffe {
 
-// Runs a solver's test nets, and follows their results for `snapshot_best` and `early_stopping`.
+// Runs a solver's test nets, and tracks their results for `snapshot_best` and `early_stopping`.
 template <typename Dtype>
 class Tester {
  public:
@@ -24,16 +24,16 @@ class Tester {
   // Call it while the solver still has the old options.
   void BeforeOptionsChange(const SolverParameter& changed);
 
-  // Runs one net's batches, shared among `ranks` if that is not null. It asks `should_stop` before
-  // each, equally often on every rank, and returns nothing if it was stopped.
+  // Runs one net's batches, split among `ranks` if that is not null. Calls `should_stop` before
+  // each batch, equally often on every rank, and returns nullopt if the test was stopped.
   std::optional<TestResults> Run(int net_id, int iteration, Communicator* ranks,
                                  const std::function<bool()>& should_stop) const;
 
-  // Shows the results to the monitor, if they are of its net. Returns whether they are the best.
+  // Passes the results to the monitor, if it tracks that net. Returns whether they are a new best.
   bool RecordResults(const TestResults& results);
-  // Whether `early_stopping` tests have gone by since the best.
+  // Whether `early_stopping` tests have run without an improvement.
   bool should_stop_early() const { return monitor_ && monitor_->is_exhausted(); }
-  // Whether each test reads its records once, for want of a test_iter.
+  // Whether each test reads all its records once, because no test_iter was given.
   bool makes_whole_passes() const { return !whole_passes_.empty(); }
   // Null unless an option needs one.
   Monitor* monitor() { return monitor_ ? &*monitor_ : nullptr; }

@@ -1,5 +1,5 @@
-// An exporter that is not told otherwise writes the batch size of its example into the model's
-// constants. Where each item's outputs depend on that item alone, this takes it out again.
+// Making the batch size dynamic. By default, an exporter writes the batch size of its example input
+// into the model's constants. This removes it, if each item's outputs depend only on that item.
 #pragma once
 
 #include <map>
@@ -9,12 +9,13 @@
 
 namespace caffe::from_onnx {
 
-// `given`, with the first sizes that the model fixes.
+// Returns `given`, with the batch sizes that the model fixes.
 std::map<std::string, Shape> ShapesAtFixedBatch(std::map<std::string, Shape> given,
                                                 const Model& model);
 
-// For a model whose inputs have those shapes. Gives "", or why it fits no other batch. In any case,
-// a constant that trains and that the exporter repeated for each item is then stored once.
+// The model's inputs must have those shapes. Returns "" on success, or else why the batch size must
+// stay fixed. Either way, a trainable constant that the exporter repeated for each item is then
+// stored once.
 std::string FreeBatch(Model* model);
 
 }  // namespace caffe::from_onnx

@@ -8,8 +8,8 @@
 
 namespace caffe::from_onnx {
 
-// Where the items of the batch lie in a value. The axis may have been joined with others: each
-// item then has `inner` positions in a row, and after the last item the first may come again.
+// Where the batch axis is in a value. It may have been merged with other axes: each item then has
+// `inner` consecutive positions, and the whole sequence of items may repeat.
 struct BatchPlace {
   int axis;
   int64_t inner = 1;
@@ -22,8 +22,8 @@ struct BatchPlace {
 // Whether every slice along the axis is the same.
 bool RepeatsAlong(int axis, const Tensor& constant);
 
-// Writes a graph anew for any batch size, and keeps track of the values that hold items. The other
-// values are shared by all items.
+// Rebuilds a graph for any batch size, and tracks which values have a batch axis ("hold items").
+// The other values are shared by all items.
 class BatchRewriter {
  public:
   // `outlines` are those of the old graph, for a batch of `batch`. Nodes are added to `model`.
@@ -34,19 +34,19 @@ class BatchRewriter {
   const ValueOutline& OutlineOf(const Name& value) const { return outlines_.at(value); }
   const Shape& ShapeOf(const Name& value) const { return OutlineOf(value).shape; }
   std::optional<BatchPlace> PlaceOf(const Name& value) const;
-  // Whether the model itself works the value out from the sizes of its items.
+  // Whether the model already computes the value from the run-time shapes of batched values.
   bool FollowsSizes(const Name& value) const { return following_.count(value) > 0; }
 
   void AddInput(const Name& input);
-  // All its outputs have their items at `place`.
+  // Adds a node whose outputs all have their batch axis at `place`.
   void Add(const Node& node, std::optional<BatchPlace> place);
   void SetPlace(const Name& value, BatchPlace place) { places_[value] = place; }
   Name AddConstant(const Tensor& value);
 
   // `sizes` as a value, in which the entry at `axis` grows with the batch.
   Name SizesFor(const Node& reader, const Integers& sizes, int axis);
-  // A shared value with a size of 1 at `axis`. Throws unless that is so, or all its slices are
-  // equal.
+  // The shared value with size 1 at `axis`. Throws unless it already has size 1 there, or all its
+  // slices along the axis are equal.
   Name Collapsed(const Name& shared, int axis);
   // The same, and then repeated for each of `size` positions, which hold items at `place`.
   Name Repeated(const Node& reader, const Name& shared, BatchPlace place, int64_t size);

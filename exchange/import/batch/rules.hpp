@@ -4,8 +4,8 @@
 
 namespace caffe::from_onnx {
 
-// Adds the node, with the batch size in its settings made to follow the inputs'. Throws if it may
-// mix the items, or is an operator that has no rule.
+// Adds the node, with any batch size in its attributes or constant inputs made dynamic. Throws if
+// the node may mix the items of a batch, or if its operator has no rule.
 void AddForAnyBatch(Node node, BatchRewriter* graph);
 
 }  // namespace caffe::from_onnx

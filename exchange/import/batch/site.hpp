@@ -1,4 +1,4 @@
-// What the rules for each operator are written with.
+// Building blocks for the per-operator rules that make the batch size dynamic.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,7 @@ using operators::AxesOf;
 
 inline void RequireApart(bool apart) { DOPPIO_REQUIRE(apart, "it may mix the items."); }
 
-// A node that reads items.
+// A node with at least one batched input.
 struct Site {
   Node& node;
   BatchRewriter& graph;
@@ -32,7 +32,8 @@ struct Site {
   int Axis(const char* name, int fallback) const {
     return operators::AxisOf(attributes().Int(name, fallback), shape(0).rank());
   }
-  // Of an input that is foreseen, as those that settle a shape are; none if it is left out.
+  // The values of an input that is known before the net runs, as those that determine a shape are.
+  // Empty if the input is omitted.
   Integers Ints(int input) const {
     if (InputOf(node, input).empty()) {
       return {};
@@ -42,7 +43,7 @@ struct Site {
     return elements.ToVector<int64_t>();
   }
 
-  // That of the first input, which alone among the first `count` may hold items.
+  // The batch axis of the first input. Throws if any input from `first_other` on is batched.
   BatchPlace OnlyFirst(int first_other = 1) const {
     for (int input = first_other; input < node.input_size(); ++input) {
       RequireApart(!PlaceOf(input));
@@ -55,7 +56,7 @@ struct Site {
     RequireApart(std::count(axes.begin(), axes.end(), place.axis) == 0);
     return place;
   }
-  // Has the input hold items at `place`, as the result does.
+  // Gives the input a batch axis at `place`, like the result, by repeating it if it is shared.
   void MakeItems(int input, BatchPlace place) const {
     if (IsShared(input)) {
       node.set_input(input,
@@ -70,12 +71,12 @@ BatchPlace Broadcasting(const Site& site, int inputs = kMaxBlobAxes);
 BatchPlace ByElement(const Site& site);
 // Where the items are once `axes` are gone.
 BatchPlace Without(const Shape& axes, BatchPlace place);
-// That of the first input that holds items.
+// The batch axis of the first batched input.
 std::optional<BatchPlace> FirstPlace(const Site& site);
 
-// Gives the place of the items in the result, and may change the node's settings.
+// Returns where the batch axis is in the result, and may change the node's settings.
 using Rule = BatchPlace (*)(const Site&);
-// Each with the names of its operators, which spaces part.
+// Each rule with the space-separated names of its operators.
 using RuleRows = std::vector<std::pair<Rule, const char*>>;
 
 RuleRows ComputingRules();

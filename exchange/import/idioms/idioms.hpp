@@ -1,4 +1,5 @@
-// Exporters spell out an operator that their opset lacks. These put it together again.
+// Exporters decompose an operator that their opset lacks. These functions fuse such patterns
+// (idioms) back into one operator.
 #pragma once
 
 #include <vector>
@@ -10,8 +11,8 @@ namespace caffe::from_onnx {
 // Replaces each idiom by its operator, and removes the nodes that were only its parts.
 void RecognizeIdioms(const Outlines& outlines, Model* model);
 
-// An idiom that ends in `last`, as nodes of which the final one gives last's output; or none. It
-// may add constants to the model.
+// Matches an idiom that ends in `last`. Returns the replacement nodes, of which the final one
+// produces last's output, or none if there is no match. May add constants to the model.
 using Nodes = std::vector<Node>;
 using Idiom = Nodes (*)(const Node& last, const GraphIndex& graph, Model* model);
 
@@ -24,19 +25,18 @@ Nodes AsSwish(const Node& last, const GraphIndex& graph, Model* model);
 // The Softmax of old opsets, where it is over the last axis.
 Nodes AsSoftmax(const Node& last, const GraphIndex& graph, Model* model);
 
-// norms.cpp. These three give a scale of 1, where none is part of the idiom.
+// norms.cpp. These three use a scale of 1 if the idiom has none.
 Nodes AsLayerNormalization(const Node& last, const GraphIndex& graph, Model* model);
 Nodes AsRmsNormalization(const Node& last, const GraphIndex& graph, Model* model);
 Nodes AsGroupNormalization(const Node& last, const GraphIndex& graph, Model* model);
 // The Mul and the Add after one of those.
 Nodes AsAffineNormalization(const Node& last, const GraphIndex& graph, Model* model);
 
-// shapes.cpp
-// Some of the sizes that a Shape gives.
+// shapes.cpp: a selection of the sizes that a Shape node gives.
 Nodes AsShape(const Node& last, const GraphIndex& graph, Model* model);
 
-// attention.cpp
-// A Transpose of the last two axes, between Reshapes that join and part the others.
+// attention.cpp: a Transpose of the last two axes, between Reshapes that merge and split the
+// others.
 Nodes AsTranspose(const Node& last, const GraphIndex& graph, Model* model);
 Nodes AsAttention(const Node& last, const GraphIndex& graph, Model* model);
 

@@ -1,4 +1,4 @@
-// Finding a formula among the nodes of a graph.
+// Pattern matching on the nodes of a graph.
 #pragma once
 
 #include <map>
@@ -11,14 +11,14 @@
 
 namespace caffe::from_onnx {
 
-// What a value has to be. Sums and products match in either order.
+// An expression to match a value against. Sums and products match in either operand order.
 struct Pattern {
   enum Kind { kAnything, kNumber, kOperator, kEither };
 
   Pattern(double number) : kind(kNumber), number(number) {}  // NOLINT: so that formulas read well.
   Pattern(Kind kind, std::string type, std::vector<Pattern> parts);
 
-  // Patterns with one name stand for one value.
+  // Patterns with the same name must match the same value.
   Pattern Named(const std::string& role) const;
 
   Kind kind;
@@ -41,8 +41,8 @@ Pattern operator/(const Pattern& a, const Pattern& b);
 // The value that each named pattern stands for.
 using Roles = std::map<std::string, std::string>;
 
-// Where the values of a model's outermost graph come from. The model and the outlines must outlive
-// it, and the graph must keep its list of nodes.
+// An index of the producers and readers of the values in a model's outermost graph. The model and
+// the outlines must outlive it, and the graph's list of nodes must not change.
 class GraphIndex {
  public:
   GraphIndex(const Model& model, const Outlines& outlines);
@@ -51,16 +51,16 @@ class GraphIndex {
   const Outlines& outlines() const { return outlines_; }
   const Shape& ShapeOf(const Name& value) const { return outlines_.at(value).shape; }
 
-  // Null unless a node makes the value as its first output, and that has a shape.
+  // The node that produces the value. Null unless it is that node's first output and has a shape.
   const Node* MakerOf(const Name& value) const;
-  // Null also if that is another operator.
+  // The same, but also null if the node's operator is not `op`.
   const Node* MakerOf(const Name& value, const char* op) const;
   int ReaderCount(const Name& value) const { return readers_.at(value); }
   bool HasOneReader(const Name& value) const { return ReaderCount(value) == 1; }
   // Empty unless the value is a constant of one number, which does not train.
   std::optional<double> Number(const Name& value) const;
 
-  // Each way in which the value fits the pattern, given the roles that are taken.
+  // Every match of the value against the pattern that is consistent with `roles`.
   std::vector<Roles> Matches(const Pattern& pattern, const Name& value, Roles roles = {}) const;
 
  private:

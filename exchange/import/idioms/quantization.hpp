@@ -5,10 +5,10 @@
 
 namespace caffe::from_onnx {
 
-// The last pass before the writer, as only that takes weights with scales. It makes each pair of
-// those nodes with one 8-bit rounding a FakeQuantize, gives each product of a rounded value and
-// 8-bit constants its weights directly, and drops the pairs that only int8 layers read. `outlines`
-// gets the values that it adds.
+// Must be the last pass before the writer, which alone handles quantised weights. Replaces each
+// QuantizeLinear and DequantizeLinear pair that has one 8-bit quantisation by a FakeQuantize, gives
+// each product of a quantised value and 8-bit constants its weights directly, and drops the pairs
+// that only int8 layers read. Adds the new values to `outlines`.
 void RecognizeQuantization(Outlines* outlines, Model* model);
 
 }  // namespace caffe::from_onnx

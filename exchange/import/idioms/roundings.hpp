@@ -7,11 +7,11 @@
 
 namespace caffe::from_onnx {
 
-// Of either node, if it is between float32 and 8 bits, with one constant scale. It is given for
-// uint8, whose levels are those of int8 plus 128.
+// The quantisation of either kind of node, if it converts between float32 and 8 bits with one
+// constant scale. The result is expressed for uint8, whose levels are those of int8 plus 128.
 std::optional<Quantization> ByteRoundingOf(const Node& node, const GraphIndex& graph);
 
-// The same of the DequantizeLinear or the FakeQuantize that makes the value.
+// The same for the DequantizeLinear or the FakeQuantize that produces the value.
 std::optional<Quantization> RoundingOf(const Name& value, const GraphIndex& graph);
 
 // The integers with their scales, if a DequantizeLinear makes the value from constants, with one

@@ -1,4 +1,4 @@
-// Caffe's own layers, for the nodes that they match at every size.
+// Converting nodes to Caffe's own layers, where those are equivalent for every input size.
 #pragma once
 
 #include <map>
@@ -18,9 +18,9 @@ class NodeView : public Attributes {
   bool has_input(int index) const { return !InputOf(node, index).empty(); }
   const Shape& shape(int input) const { return outlines_.at(node.input(input)).shape; }
   int rank() const { return shape(0).rank(); }
-  // Whether the input is a blob of real numbers that is not empty, and depends on data or weights.
+  // Whether the input is a non-empty floating-point blob that depends on data or weights.
   bool IsActivation(int input) const;
-  // Whether it is a constant of real numbers that is not empty.
+  // Whether the input is a non-empty floating-point constant.
   bool IsWeight(int input) const;
   // See Model::Setting.
   Tensor Setting(int input) const { return model.Setting(InputOf(node, input)); }
@@ -37,7 +37,7 @@ class NodeView : public Attributes {
   const Outlines& outlines_;
 };
 
-// None, where only an Operator layer is exact. A constant may be a bottom.
+// Empty if only an Operator layer computes the node exactly. A constant may be a bottom.
 using Drafts = std::vector<Draft>;
 Drafts CaffeLayersFor(const NodeView& node);
 

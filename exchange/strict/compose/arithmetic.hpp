@@ -13,7 +13,7 @@ Operand Powered(NetBuilder& net, const Operand& x, float scale, float shift, flo
 
 // `value`, in the shape of x and with any batch size that x has. x may be infinite or NaN.
 Operand Filled(NetBuilder& net, const Operand& x, float value);
-// x as a blob like `model`, which is one, and which x broadcasts to.
+// Broadcasts x to a blob with the shape of `model`, which must be a blob.
 Operand SpreadLike(NetBuilder& net, const Operand& x, const Operand& model);
 
 // Whether training may change an operand that is a constant.
@@ -34,7 +34,7 @@ Operand Reduced(NetBuilder& net, Reduction how, const Operand& x, const Shape& a
 // (x - mean) / sqrt(variance + eps), over `axes`.
 Operand Standardized(NetBuilder& net, const Operand& x, const Shape& axes, float eps);
 
-// BatchNorm with these statistics, for as long as the net is not being trained.
+// BatchNorm with these statistics. Valid only for inference.
 Operand BatchNormalized(NetBuilder& net, const Operand& x, const Tensor& mean,
                         const Tensor& variance, float eps, const std::string& more_options = "");
 

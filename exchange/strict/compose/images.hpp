@@ -7,7 +7,7 @@
 
 namespace caffe::compose {
 
-// Caffe's Pooling rounds the size up. What that gives beyond `size` is cropped off.
+// Pooling with an output of `size`. Caffe's Pooling rounds its size up, so any excess is cropped.
 Operand PooledInto(NetBuilder& net, const Operand& x, const std::string& options,
                    const Shape& size);
 

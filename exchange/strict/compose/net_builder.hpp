@@ -11,7 +11,7 @@
 
 namespace caffe::compose {
 
-// A layer that was added, for those that would rather build on its bottoms.
+// A layer that was added, recorded so that later steps can build directly on its bottoms.
 struct Maker {
   LayerParameter param;
   OperandList bottoms;
@@ -25,16 +25,17 @@ struct Permutation {
   Shape order;
 };
 
-// Writes a net one layer at a time. Each layer is set up as it is added, which checks it and gives
-// its shapes. Names are settled at the end, so that layers that came to nothing take none.
+// Builds a net one layer at a time. Each layer is set up as it is added, which checks it and gives
+// its shapes. Names are assigned at the end, so that pruned layers use none.
 class NetBuilder {
  public:
   explicit NetBuilder(Target target) : target_(std::move(target)) {}
 
   const Target& target() const { return target_; }
 
-  // The layers up to the next group stand for one thing, such as an Operator layer. The first of
-  // them that learns, or else the last, gets its name. The others are NAME_TYPE.
+  // Starts a group of layers that together replace one thing, such as an Operator layer. The
+  // group's first trainable layer, or else its last layer, is called `name`. The others are
+  // NAME_TYPE.
   void BeginGroup(const std::string& name);
 
   // `options` is the prototxt inside the type's own block. Those that restate a default are left
@@ -42,7 +43,7 @@ class NetBuilder {
   // constant becomes a Parameter layer. A weight need only have the right count.
   Operand Add(const std::string& type, const OperandList& bottoms, const std::string& options = "",
               const std::vector<Tensor>& weights = {});
-  // The same, with weights that training leaves alone.
+  // The same, with frozen weights.
   Operand AddFixed(const std::string& type, const OperandList& bottoms, const std::string& options,
                    const std::vector<Tensor>& weights);
   // With several tops. The same layer on the same bottom is added once.
@@ -51,22 +52,22 @@ class NetBuilder {
   OperandList Keep(LayerParameter param, const OperandList& bottoms,
                    const std::vector<Shape>& tops);
 
-  // These two see nothing from before the last layer that runs in place.
-  // Null unless x comes from an added layer of `type`.
+  // These two ignore everything before the last in-place layer. MakerOf returns null unless x comes
+  // from an added layer of `type`.
   const Maker* MakerOf(const Operand& x, const std::string& type) const;
-  // x itself, in the order that it has, unless another was noted.
+  // The permutation recorded for x by NotePermutation, or else the identity on x.
   Permutation PermutationOf(const Operand& x) const;
   void NotePermutation(const Operand& x, const Permutation& permutation);
 
   // x, or else a copy of it, in a blob that no layer reads and that has no name yet.
   Operand Unshared(const Operand& x);
-  // Gives the blob exactly this name. A blob that had it becomes NAME_in; but an input keeps it,
-  // and x is then NAME_out.
+  // Gives the blob exactly this name. Another blob with the name is renamed NAME_in, unless it is
+  // an input: then it keeps the name, and x becomes NAME_out.
   void NameBlob(const Operand& x, const std::string& name);
 
   bool IsNamed(const Operand& x) const { return given_names_.count(x.blob) > 0; }
 
-  // Removes the layers that none of `results` depends on, but for those that were kept.
+  // Removes the layers that none of `results` depends on, except those added by Keep.
   void Prune(const OperandList& results);
   // The net, with its weights. Tops that are neither read nor among `outputs` go to Silence layers.
   NetParameter Finish(const std::string& name, const OperandList& outputs) &&;

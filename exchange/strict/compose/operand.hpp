@@ -20,7 +20,7 @@ struct Operand {
 
   int blob = -1;
   Shape shape;
-  ElementType type = ElementType::kFloat32;  // What it stands for. Caffe's blobs all hold floats.
+  ElementType type = ElementType::kFloat32;  // The logical type. Caffe's blobs all hold floats.
   Tensor constant;
 };
 using OperandList = std::vector<Operand>;
@@ -30,10 +30,9 @@ bool AreConstants(const OperandList& operands);
 // Throws unless a constant of this shape fits in a caffemodel. Call it before allocating one.
 void RequireStorable(const Shape& shape);
 
-// Sets a layer up by itself, in the TEST phase, and gives the shapes and types of its tops. They
-// are constants if they follow from shapes, or if the layer has bottoms and those are all
-// constants. Gives any `weights` the shapes that the layer wants. Throws if a shape depends on
-// data.
+// Sets a layer up on its own, in the TEST phase, and returns the shapes and types of its tops. The
+// tops are constants if they depend only on shapes, or if the layer has bottoms and those are all
+// constants. Reshapes any `weights` as the layer needs. Throws if a shape depends on data.
 OperandList TopsOf(LayerParameter param, const OperandList& bottoms, int top_count = 1,
                    std::vector<Tensor>* weights = nullptr);
 

@@ -5,15 +5,16 @@
 
 namespace caffe::compose {
 
-// With more slices than this, a net is no longer of use to anyone.
+// The most slices that a permutation may be built from. More would make the net impractical.
 constexpr int64_t kMostSlices = 256;
 
-// Axis i of the result is axis order[i] of x. It takes slices; or a Permute layer if the target has
-// that, or if the slices would be too many. A later permutation may leave that layer unread.
+// Axis i of the result is axis order[i] of x. Built from slices, or from a Permute layer if the
+// target has one or too many slices would be needed. A later permutation may make that layer
+// unused.
 Operand Permuted(NetBuilder& net, const Operand& x, const Shape& order);
 
-// Reshaped; or a ShuffleChannel layer, if the target has that and it does the work of this step, of
-// the permutation that made x, and of the Reshape before that.
+// Like Reshaped, but emits a ShuffleChannel layer if the target has one and it is equivalent to
+// this reshape together with the permutation that produced x and the Reshape before that.
 Operand ReshapedOrShuffled(NetBuilder& net, const Operand& x, const Shape& shape);
 
 }  // namespace caffe::compose

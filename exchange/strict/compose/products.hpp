@@ -13,13 +13,13 @@ Operand MatrixProduct(NetBuilder& net, const Operand& a, const Operand& b,
 struct AttentionOptions {
   float scale;
   bool causal;
-  // Optional, and broadcasts to the scores. It is added to them; or if its type is bool, a query
-  // sees the keys where it is above 0.
+  // Optional, and broadcast to the attention scores. A float mask is added to them. With a bool
+  // mask, a query attends to the keys where the mask is above 0.
   Operand mask;
 };
 
-// Each is (batch, heads, length, features). The keys and values may have fewer heads. A query that
-// sees no key gives zeros.
+// Each operand is (batch, heads, length, features). The keys and values may have fewer heads. A
+// query whose keys are all masked gives zeros.
 Operand Attended(NetBuilder& net, const Operand& queries, const Operand& keys,
                  const Operand& values, const AttentionOptions& options);
 

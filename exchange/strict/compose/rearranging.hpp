@@ -26,11 +26,11 @@ Operand Tiled(NetBuilder& net, const Operand& x, int axis, int64_t times);
 // Broadcast to `shape`, as NumPy does.
 Operand Expanded(NetBuilder& net, const Operand& x, const Shape& shape);
 
-// A margin below 0 cuts.
+// Negative padding crops.
 Operand Padded(NetBuilder& net, const Operand& x, int axis, int64_t before, int64_t after,
                float value);
 
-// Each line along the axis, multiplied by `matrix`: (new size, old size). Where that has a
+// Multiplies each vector along the axis by `matrix`: (new size, old size). Where the matrix has a
 // 0, an infinite element gives NaN.
 Operand Mixed(NetBuilder& net, const Operand& x, int axis, const Tensor& matrix);
 

@@ -47,9 +47,9 @@ class Node : public operators::Attributes {
 };
 
 struct Converter {
-  // Adds the node's layers, and returns its outputs, or the first of them. Throws if it cannot.
+  // Adds the node's layers, and returns its outputs, or the leading ones. Throws if it cannot.
   OperandList (*convert)(const Node&, NetBuilder&);
-  // Those that it honours, or that change nothing at the node's shapes. Any other is refused.
+  // The attributes that it supports, or that have no effect at the node's shapes. Any other throws.
   std::vector<std::string> attributes = {};
 };
 

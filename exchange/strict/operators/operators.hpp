@@ -1,4 +1,4 @@
-// Operator layers as Caffe's, for the sizes that their bottoms have.
+// Rewriting Operator layers as Caffe layers, for the current shapes of their bottoms.
 #pragma once
 
 #include "exchange/strict/operators/value.hpp"
@@ -6,7 +6,8 @@
 
 namespace caffe::strict {
 
-// Gives the tops. Those that follow from shapes and constants are constants, and take no layers.
+// Returns the tops. Those that depend only on shapes and constants are constants, and add no
+// layers.
 Values RewriteOperatorLayer(Layer<float>& layer, const Values& bottoms, int top_count,
                             NetBuilder& net);
 

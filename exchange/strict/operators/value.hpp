@@ -16,7 +16,8 @@ struct Range {
   double most = HUGE_VAL;
 };
 
-// 32 bits hold every whole number that a blob holds exactly, so they are no limit.
+// The values that `type` can hold. Unbounded from 32 bits on, since those types hold every integer
+// that a float blob represents exactly.
 Range RangeOf(ElementType type);
 
 // A blob or a weight of the old net, as the new one has it.
@@ -31,7 +32,7 @@ struct Value : Operand {
   }
 
   Range range;          // Of a blob's elements.
-  bool learns = false;  // It is a constant that was made from a weight which trains.
+  bool learns = false;  // True for a constant derived from a trainable weight.
 };
 using Values = std::vector<Value>;
 

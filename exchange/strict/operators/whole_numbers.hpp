@@ -1,11 +1,11 @@
-// Blobs hold real numbers, which serve for integers until something should round or wrap round.
+// Blobs hold floats, which can emulate integers unless an operation needs rounding or overflows.
 #pragma once
 
 #include "exchange/strict/operators/node.hpp"
 
 namespace caffe::strict {
 
-// What the node's results lie within. Throws if it rounds, or could wrap round.
+// The range of the node's results. Throws if the node rounds, or could overflow.
 Range RangeOfResults(const Node& node);
 
 }  // namespace caffe::strict

@@ -26,7 +26,7 @@ std::vector<Window> WindowsOf(const Node& node, const Shape& kernel);
 
 std::string AutoPadOf(const Node& node);
 
-// One member of each.
+// The given member of each window.
 Shape Each(const std::vector<Window>& windows, int64_t Window::*member);
 
 // The options for the kernel, stride, pad_before and dilation.
