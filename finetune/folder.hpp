@@ -7,9 +7,9 @@
 
 namespace caffe {
 
-// Writes the plan's files, and makes the folder if need be. If a run of the same plan has written
-// them, they stay as they are, with any edits, so that it can go on. Throws, with nothing written,
-// if the folder has the results of another plan, or other files under those names.
+// Writes the plan's files, and creates the folder if needed. If a run of the same plan has already
+// written them, they are kept, with any edits, so that the run can resume. Throws, with nothing
+// written, if the folder has the results of another plan, or other files under those names.
 void PrepareFolder(const std::string& name, const Plan& plan);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// What the heads of several tasks are made of.
+// Building blocks shared by the heads of several tasks.
 #pragma once
 
 #include <string>

@@ -14,11 +14,11 @@ struct Plan {
   std::map<std::string, std::string> lists;
 };
 
-// The names of files in it are relative to the folder that it will be written to.
+// File names in the plan are relative to the folder that it will be written to.
 Plan PlanFor(const Task& task, const Backbone& backbone, const Recipe& recipe);
 
-// If `earlier` has the plan's classes, each layer of its head that the plan has too starts from its
-// weights.
+// If `earlier` has the same classes as the plan, initialises the plan's head from the matching
+// layers of its head.
 void StartHeadFrom(const NetParameter& earlier, Plan* plan);
 
 }  // namespace caffe

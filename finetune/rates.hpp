@@ -4,9 +4,10 @@
 
 namespace caffe {
 
-// AdamW's rate for a backbone's weights, to one digit. A step moves each weight by about the rate,
-// whatever its size, so this is a share of their usual size: the largest share where BatchNorm
-// makes up for changes, and the least for a transformer.
+// AdamW's learning rate for a backbone, to one significant digit. A step moves each weight by about
+// the rate, whatever its size, so the rate is a fraction of the typical weight magnitude. The
+// fraction is largest for nets with BatchNorm, which compensates for changes, and smallest for
+// transformers.
 double BackboneRate(const Backbone& backbone);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// What a run leaves once it has trained. These work in the run's folder.
+// The outputs of a finished run. These functions expect the run's folder as the working directory.
 #pragma once
 
 #include <map>
@@ -9,17 +9,16 @@
 namespace caffe {
 
 struct BestSnapshot {
-  std::string weights;  // The whole path.
+  std::string weights;  // The absolute path.
   int iteration;
   std::map<std::string, double> scores;  // On the validation images. Empty if it was not tested.
 };
 
-// The snapshot with the best test. Of the last and an equal one before it, the last has learnt
-// more.
+// The snapshot with the best test result. If the last one ties with it, the last is chosen.
 BestSnapshot BestSnapshotOf(const RecordedRun& run);
 
-// Writes the deploy net with the best weights as ONNX. It reads that back first, and throws unless
-// it gives the net's outputs for a validation image.
+// Exports the deploy net with the best weights as ONNX. First imports the model again, and throws
+// unless it gives the same outputs as the net for a validation image.
 void WriteCheckedOnnx();
 
 }  // namespace caffe

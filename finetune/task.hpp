@@ -1,4 +1,4 @@
-// What fine-tuning has to know of a kind of task. Each kind has a folder of its own.
+// The interface between fine-tuning and a kind of task. Each kind has a folder of its own.
 #pragma once
 
 #include <cstdint>
@@ -22,26 +22,26 @@ struct TaskData {
   int64_t validation_images;
   // The median, over the images, of the geometric mean of their two sides.
   int typical_side;
-  // What the data layers read, by file name. These are written beside the net, and hold whole
-  // paths.
+  // The list files that the data layers read, by file name. They are written beside the net, and
+  // hold absolute paths.
   std::map<std::string, std::string> lists;
 };
 
-// For AdamW, with a warm-up and then a cosine.
+// Hyperparameters for AdamW, with a warm-up and then cosine decay.
 struct Recipe {
   int batch_size;
   double epochs;
-  double rate;       // Of the backbone's weights.
-  double head_rate;  // Of the new ones.
+  double rate;       // The learning rate of the backbone.
+  double head_rate;  // The learning rate of the new layers.
   double weight_decay;
 };
 
 // The layers that follow a backbone, whose names start with "head.". Each part starts with From.
 struct Head {
   builder::Graph shared;
-  // Losses, and metrics for the TEST phase. The first metric says which snapshot is best.
+  // Losses, and metrics for the TEST phase. The first metric selects the best snapshot.
   builder::Graph training;
-  // It ends in the model's one output.
+  // The layers that produce the deployed model's one output.
   builder::Graph deployment;
 };
 
@@ -55,7 +55,8 @@ class Task {
   virtual int SizeFor(int usual_size) const = 0;
   virtual Recipe RecipeFor(const Backbone& backbone) const = 0;
 
-  // Named "data", with the tops backbone.input and kTargetsBlob. In TEST it draws nothing.
+  // A layer named "data", with the tops backbone.input and kTargetsBlob. It uses no randomness in
+  // the TEST phase.
   virtual LayerParameter DataLayer(Phase phase, const Backbone& backbone, int batch_size) const = 0;
   virtual Head HeadOn(const Backbone& backbone) const = 0;
 };
@@ -63,15 +64,15 @@ class Task {
 // A kind of task, as its folder registers it.
 struct TaskKind {
   std::string name;  // For --task.
-  // What its data looks like, for the message when none fits: "a sub-folder for each class".
+  // The expected data layout, for the error when no task matches: "a sub-folder for each class".
   std::string layout;
-  // Of the kinds that recognise a path, the lowest is taken.
+  // If several kinds recognise a path, the one with the lowest value is used.
   int precedence;
   // Whether the file or folder is laid out for this task. It looks at names, and reads little.
   bool (*recognizes)(const std::string& path);
-  // Reads and checks all of the data. Throws, with the file's name, on what cannot be trained on.
+  // Reads and checks all of the data. Throws on data that cannot be trained on, and names the file.
   std::unique_ptr<Task> (*read)(const std::string& path);
-  // Whether any folder inside the data would become part of it.
+  // Whether every sub-folder of the data is read as part of the data set.
   bool reads_every_folder = false;
 };
 
@@ -79,7 +80,7 @@ struct TaskRegistration {
   explicit TaskRegistration(const TaskKind& kind);
 };
 
-// Of the kind `name`, or if that is empty, of the kind that the data shows.
+// The kind called `name`, or if that is empty, the kind detected from the data at `path`.
 const TaskKind& KindOfTask(const std::string& path, const std::string& name);
 
 }  // namespace caffe

@@ -53,7 +53,7 @@ class Config {
 // Any JSON value.
 nlohmann::json ReadJson(const std::string& path);
 
-// How every model that has no family here can be used.
+// The advice in errors about a model whose architecture is not supported.
 constexpr char kComeAsOnnx[] = "Export the model to ONNX, and give that file instead.";
 
 }  // namespace caffe

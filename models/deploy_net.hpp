@@ -1,4 +1,4 @@
-// From a net that reads its own data to one that is given images.
+// Converting a net that has data layers into one that takes images as input.
 #pragma once
 
 #include "base/function_ref.hpp"
@@ -7,9 +7,10 @@
 
 namespace caffe {
 
-// With an Input layer in the place of its first data layer of images, and without the layers that
-// need any other data, such as a loss. As it is, if it has an Input layer or no such data layer.
-// `net` has only the layers that its state chooses. `shape_of` gives a data layer's first top.
+// Replaces the first image data layer with an Input layer, and removes the layers that need any
+// other data, such as a loss. A net with an Input layer, or with no such data layer, is returned
+// unchanged. `net` must be filtered by its state. `shape_of` gives the shape of a data layer's
+// first top.
 NetParameter AsDeployNet(NetParameter net, FunctionRef<Shape(const LayerParameter&)> shape_of);
 
 }  // namespace caffe

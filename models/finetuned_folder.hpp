@@ -24,8 +24,8 @@ struct FinetunedFolder {
   std::string weights;
 };
 
-// Its files, if `path` is a folder with a deploy.prototxt. The weights are `weights`, unless that
-// is empty; then it throws if training has not yet left any.
+// The folder's files, if `path` is a folder with a deploy.prototxt. Uses `weights` if that is not
+// empty; otherwise throws if training has not yet written any.
 std::optional<FinetunedFolder> AsFinetunedFolder(const std::string& path,
                                                  const std::string& weights);
 

@@ -5,14 +5,14 @@
 
 namespace caffe {
 
-// Whether there is no such file or folder, and it reads as OWNER/MODEL rather than as a file's
-// name.
+// Whether `source` is not an existing path, and looks like OWNER/MODEL rather than a file name.
 bool IsHubName(const std::string& source);
 
-// The folder that the downloader gives. Without a downloader, throws the command that fetches it.
+// Calls the downloader and returns the model's folder. If there is no downloader, throws an Error
+// that gives the command to download the model.
 std::string FetchFromHub(const std::string& name);
 
-// ` Did you mean "PATH"?` for a file or folder beside a `path` that is absent, or nothing.
+// ` Did you mean "PATH"?` if a similar name exists beside the missing `path`; otherwise "".
 std::string DidYouMeanPath(const std::string& path);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// How a model's own library prepares its images.
+// The image preprocessing of a model's original library.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace caffe {
 
-// Each of these ends in a square: the crop, or else the resize.
+// The last step of each gives a square image: the crop, or else the resize.
 
 // From timm's `pretrained_cfg`.
 Preprocessing TimmPreprocessing(const Config& config);
@@ -16,13 +16,13 @@ Preprocessing TimmPreprocessing(const Config& config);
 // type of model in `config`.
 Preprocessing TransformersPreprocessing(const std::string& folder, const Config& config);
 
-// That of the crop, or else of the resize; 0 if it has neither.
+// The height of the crop, or else of the resize; 0 if there is neither.
 int PreparedHeight(const Preprocessing& preprocessing);
 
-// RGB, with the mean and the deviation of ImageNet.
+// RGB, with the mean and the standard deviation of ImageNet.
 TransformationParameter ImageNetLevels();
-// Only the mean, the deviation, the scale and the order of the colours. A mean image becomes the
-// mean of each channel.
+// Only the normalisation: mean, standard deviation, scale and channel order. A mean image becomes
+// the mean of each channel.
 TransformationParameter LevelsOf(const Preprocessing& preprocessing);
 
 }  // namespace caffe

@@ -8,14 +8,13 @@
 
 namespace caffe {
 
-// Replaces the net's `class_name` and `preprocessing`, each with that of the last of the files that
-// keeps any.
+// Sets the net's `class_name` and `preprocessing`, each from the last weight file that stores it.
 void TakeStoredMetadata(const std::vector<std::string>& weight_files, NetParameter* net);
 
-// The layers that the definition's state chooses, with the stored class names, and a
-// `preprocessing` for each input of images that has any. An Input layer's transform_param overrules
-// the weights, and so does a data layer of this state. One of another state serves if they keep
-// none.
+// Filters the definition by its state, and adds the stored class names and the `preprocessing` of
+// each image input that has any. An Input layer's transform_param takes precedence over the weight
+// files, and so does a data layer of this state. A data layer of another state is used if the files
+// store no preprocessing.
 NetParameter FilteredWithMetadata(NetParameter definition,
                                   const std::vector<std::string>& weight_files);
 

@@ -8,8 +8,8 @@
 
 namespace caffe {
 
-// `weights` may list several files, with commas. A layer that they leave out has no blobs in the
-// whole model, and is an error in a backbone.
+// `weights` may be a comma-separated list of files. A layer that they have no weights for has no
+// blobs in the whole model, and is an error in a backbone.
 std::unique_ptr<Pretrained> ReadNetFiles(const std::string& path, const std::string& weights);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// Trained models, from wherever people get them.
+// Loading pretrained models from any supported source.
 #pragma once
 
 #include <functional>
@@ -20,14 +20,14 @@ struct FeatureMap {
 // What a new head reads.
 enum class Features { kPooled, kMaps };
 
-// A model of images without its head, for square inputs of one size.
+// An image model without its head, for square inputs of one size.
 struct Backbone {
   // Its layers, with their weights inside. It has no Input layer, and suits both phases.
   NetParameter net;
   std::string input;  // The blob of images that it reads.
-  int channels;       // Of those: 1 or 3.
+  int channels;       // Of the input: 1 or 3.
   int size;
-  // The mean, the deviation, the scale and the order of the colours that it was trained with.
+  // The normalisation that it was trained with: mean, standard deviation, scale and channel order.
   TransformationParameter levels;
   bool is_transformer;
 
@@ -46,7 +46,7 @@ class Pretrained {
   virtual NetParameter Whole() const = 0;
   // The side of the images that it was trained on.
   virtual int usual_size() const = 0;
-  // For the size nearest to `size` that the model can take. Throws if it is no model of images.
+  // The backbone, for the supported size nearest to `size`. Throws if this is not an image model.
   virtual Backbone WithoutHead(int size, Features features) const = 0;
 };
 
@@ -55,8 +55,8 @@ class Pretrained {
 std::unique_ptr<Pretrained> ReadPretrained(const std::string& source,
                                            const std::string& weights = "");
 
-// Fetches a model by its name, and returns its folder. Without one, a name is an error that gives
-// the command which downloads it.
+// Downloads a model by name, and returns its folder. If no downloader is set, using a name is an
+// error whose message gives the command to download the model.
 using HubDownloader = std::function<std::string(const std::string& name)>;
 void SetHubDownloader(HubDownloader download);
 // The files of a model that are worth fetching, as patterns for huggingface_hub.

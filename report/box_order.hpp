@@ -1,4 +1,4 @@
-// Orders of a diagram's boxes in which those of a block lie together.
+// Ordering a diagram's boxes so that those of each block are adjacent.
 #pragma once
 
 #include <vector>

@@ -11,7 +11,7 @@ namespace caffe {
 
 using Colour = std::array<uint8_t, 3>;  // BGR.
 
-// Light enough to write on in black.
+// Light enough as a background for black text.
 Colour ColourOfClass(int64_t label);
 
 // In a mask, class 0 is black, and a pixel with no class, which has a negative label, is white.

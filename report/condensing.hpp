@@ -7,8 +7,8 @@
 
 namespace caffe {
 
-// Without the layers that only compute sizes, with one box for those that prepare a mask, and with
-// one block of each run of equal ones. A small diagram stays as it is.
+// Removes the layers that only compute sizes, merges those that prepare a mask into one box, and
+// keeps one block of each run of identical blocks. A small diagram is returned unchanged.
 Diagram Condensed(Diagram diagram);
 
 // For each layer, how many it stands for in the condensed diagram: 0 if it has no line there.

@@ -28,7 +28,7 @@ struct DiagramBox {
   std::vector<const LayerSketch*> layers;
   std::vector<BoxTop> bottoms = {};
   std::vector<DiagramBlob> tops = {};
-  bool is_summary = false;  // Its layers are no chain, and none matters more than the others.
+  bool is_summary = false;  // Its layers do not form a chain, and none of them is the main one.
   int frame = kNoFrame;
 };
 
@@ -37,13 +37,13 @@ struct Diagram {
   std::vector<int> repeats = {};  // For each frame: how many blocks its boxes stand for.
 };
 
-// A box for each layer, but that one which runs in place joins the box before it.
+// One box for each layer, except that an in-place layer joins the box before it.
 Diagram DiagramOf(const NetSketch& net);
 
 // Only the boxes in `order`, in that order, without the arrows from the others.
 Diagram Selected(const Diagram& diagram, const std::vector<int>& order);
 
-// For each box, the arrows on the longest path to it.
+// For each box, the length in arrows of the longest path to it.
 std::vector<int> DepthsOf(const Diagram& diagram);
 
 }  // namespace caffe

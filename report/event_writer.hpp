@@ -11,7 +11,8 @@ namespace caffe {
 
 using TaggedValues = std::vector<std::pair<std::string, double>>;
 
-// Writes one session of training as a new file in a folder, which TensorBoard takes for a run.
+// Writes one training session as a new event file in a folder. TensorBoard shows the folder as a
+// run.
 class EventWriter {
  public:
   // Makes the folder. The session supersedes what earlier ones have from `first_iteration` on.

@@ -10,7 +10,7 @@
 
 namespace caffe {
 
-// For each frame, the long first words that all its boxes' names have, which its title says once.
+// For each frame, the long prefix common to its boxes' names, which is shown once in its title.
 std::vector<std::string> SharedPrefixes(const Diagram& diagram);
 
 // A value that several boxes of a frame read from outside it enters at one point, and branches

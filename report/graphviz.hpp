@@ -4,8 +4,8 @@
 
 namespace caffe {
 
-// Has Graphviz's `dot`, from the PATH, lay out a graph. `format` is "svg", "png" or "pdf". Throws
-// if it is not installed, or fails.
+// Runs Graphviz's `dot`, from the PATH, to render a graph. `format` is "svg", "png" or "pdf".
+// Throws if it is not installed, or fails.
 std::string RenderGraph(const std::string& dot, const std::string& format);
 
 }  // namespace caffe

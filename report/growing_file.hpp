@@ -8,7 +8,7 @@ namespace caffe {
 // loses at most the end of its last piece. Every Error names the path.
 class GrowingFile {
  public:
-  // Keeps the first `kept_bytes` of a file that is there.
+  // If the file exists, keeps its first `kept_bytes`.
   explicit GrowingFile(const std::string& path, size_t kept_bytes = 0);
   GrowingFile(const GrowingFile&) = delete;
   GrowingFile& operator=(const GrowingFile&) = delete;

@@ -9,10 +9,11 @@ namespace caffe {
 
 // What recording does to another run that has the same snapshot_prefix.
 enum class OtherRuns {
-  // It moves an earlier run's files aside at the start, and throws if one is still running.
+  // Moves an earlier run's files aside at the start, and throws if that run is still going.
   kDisplace,
-  // For a program that may only be looking at a solver. Where the prefix has snapshots, the metrics
-  // wait in memory until this run takes one. If another run is using it, there are none.
+  // For a program that may only be inspecting a solver. If the prefix has snapshots, the metrics
+  // are held in memory until this run takes one. If another run is using the prefix, none are
+  // written.
   kSpare,
 };
 

@@ -13,7 +13,7 @@
 
 namespace caffe {
 
-// A part of the page, or why it is left out. With neither, it does not apply.
+// A section of the page, or the reason it is missing. With neither, the section does not apply.
 template <typename Value>
 struct PagePart {
   // Takes what `make` returns, or the message of the Error that it throws.
@@ -31,7 +31,7 @@ struct PagePart {
 };
 
 struct LayerTimes {
-  // Of layers that run as one, in milliseconds.
+  // The times of layers that run as one fused step, in milliseconds.
   struct Step {
     std::string name;
     double forward;

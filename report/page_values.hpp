@@ -8,7 +8,7 @@ namespace caffe {
 // `type` is a media type, such as "image/png".
 std::string DataUrl(const char* type, const std::string& bytes);
 
-// To six digits, which are more than a chart shows, in a third of the bytes.
+// Rounds to six digits, which is more than a chart shows and takes a third of the bytes.
 double Rounded(double value);
 
 }  // namespace caffe

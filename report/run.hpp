@@ -18,10 +18,11 @@ struct RecordedDefinition {
   std::string text;  // Empty if the run had none.
 };
 
-// What resuming repeated is there once, as the last session had it. So are the settings.
+// Iterations that were repeated after resuming appear once, with the values of the last session.
+// The settings are also those of the last session.
 struct RecordedRun {
-  std::string path;    // Of the metrics, absolute.
-  std::string folder;  // That the run worked in; or if that is gone, the one that holds `path`.
+  std::string path;    // The absolute path of the metrics file.
+  std::string folder;  // The run's working directory; if that is gone, the folder of `path`.
   std::string net_name;
   RecordedDefinition solver;
   RecordedDefinition train_net;
@@ -39,7 +40,7 @@ struct RecordedRun {
   Curve loss;
   Curve rate;
   Curve speed;  // In samples a second.
-  // The outputs that are one number, by name; and for tests, first by net.
+  // The scalar outputs by name; for tests, by net and then by name.
   std::map<std::string, Curve> train_outputs;
   std::map<int, std::map<std::string, Curve>> test_outputs;
   std::map<int, std::string> snapshots;  // The weights, as the run named them.
@@ -50,13 +51,13 @@ struct RecordedRun {
 // folder and below it, sorted. Throws if there is none.
 std::vector<std::string> FindRuns(const std::string& name);
 
-// Passes over a last line that is cut short. Throws on any other that is not a record.
+// Ignores a truncated last line. Throws on any other line that is not a valid record.
 RecordedRun ReadRun(const std::string& path);
 
-// For each run, the shortest end of its path that tells it from the others.
+// For each run, the shortest suffix of its path that distinguishes it from the others.
 std::vector<std::string> NameRuns(const std::vector<RecordedRun>& runs);
 
-// The layers that the definition's state chooses. Its paths are relative to the run's folder.
+// The definition, filtered by its state. Its paths are relative to the run's folder.
 NetParameter RecordedNet(const RecordedDefinition& definition);
 
 // The absolute paths of the run's snapshots that are still there, by iteration.

@@ -1,4 +1,4 @@
-// A net as people want to see it: its layers as written, with what they work out to.
+// A summary of a net for display: its layers as written, with their shapes and costs.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +18,9 @@ struct LayerSketch {
   std::string structure = {};  // Equal for layers that differ only in names and weights.
   bool is_operator = false;
   bool reads_only_shapes = false;
-  bool has_weights = true;  // False only where it is known. Tables of indices or flags are none.
-  // These need a net that could be built. There are no shapes that depend on data.
+  // False only if known for certain. Tables of indices or flags do not count as weights.
+  bool has_weights = true;
+  // These are set only if the net could be built. Shapes that depend on data are left out.
   std::vector<Shape> top_shapes = {};
   int64_t parameters = 0;
   double flops = 0;
@@ -30,8 +31,8 @@ struct NetSketch {
   std::vector<LayerSketch> layers;
 };
 
-// `definition` has only the layers that its state chooses. `built` is null, or a net of those
-// layers, in which others of the same name may stand in for some.
+// `definition` must be filtered by its state. `built` is null, or a net of those layers, some of
+// which may be replaced by other layers of the same name.
 NetSketch SketchOf(const NetParameter& definition, const Net<float>* built);
 
 // "64×3×28×28"; nothing for a scalar.

@@ -232,7 +232,7 @@ class Solver {
   bool between_iterations_ = false;
   // The data position of the training net's first layer, in records.
   int64_t position_after_update_ = -1;
-  int64_t queued_passes_ = 0;           // The number of passes queued on a GPU.
+  int64_t queued_passes_ = 0;  // The number of passes queued on a GPU.
 };
 
 }  // namespace caffe

@@ -26,8 +26,8 @@ struct Command {
   // Shown, and enforced before `run`: "--flag=VALUE" is a flag that must be given, "WORD" an
   // operand, "[WORD]" an optional one, and "[WORD...]" any number of them.
   std::string usage;
-  // The flags that it takes, in the order of its help. "flag: Meaning" describes a flag that
-  // commands share in this one's own words; registering moves those to `meanings`.
+  // The command's flags, in the order of its help. An entry "flag: Meaning" gives a shared flag a
+  // description specific to this command; registration moves those to `meanings`.
   std::vector<std::string> flags;
   // What follows the name in a typical call.
   std::string example;
@@ -45,7 +45,7 @@ struct CommandRegistration {
 // By name.
 const std::map<std::string, Command>& Commands();
 
-// Throws if there is none, and names the nearest.
+// Throws if there is no such command, and suggests the most similar name.
 const Command& FindCommand(const std::string& name);
 
 }  // namespace caffe

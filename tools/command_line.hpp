@@ -35,8 +35,8 @@ std::vector<std::string> RepeatedFlag(const std::string& name);
 // The pieces of `text` between separators, without the empty ones.
 std::vector<std::string> SplitList(const std::string& text, char separator = ',');
 
-// The same with commas, except those inside one of `names` where that is a piece, or starts one as
-// in NAME=VALUE.
+// Splits at commas, except those inside one of `names` when that name is a whole piece, or starts
+// one as in NAME=VALUE.
 std::vector<std::string> SplitAroundNames(const std::string& text,
                                           const std::vector<std::string>& names);
 

@@ -11,11 +11,11 @@
 
 namespace caffe {
 
-// The bytes to store for an image, given its file's height and width, and its pixels and label in
-// a Datum, which it may take.
+// Returns the bytes to store for an image, given its file's height and width, and a Datum with its
+// pixels and label. The function may move from the Datum.
 using RecordMaker = FunctionRef<std::string(const ListedImage&, const Shape& size, Datum*)>;
 
-// Each image has one label. One that cannot be read is named and skipped.
+// Each image has one label. An image that cannot be read is reported and skipped.
 void ConvertImages(std::vector<ListedImage> images, const ListOrigin& origin,
                    const std::string& database, RecordMaker make_record);
 

@@ -1,5 +1,5 @@
-// The `doppio` program, which also answers to the names of Caffe's programs. It is a library so
-// that the command that pip installs can run it inside Python.
+// The `doppio` program, which can also be invoked under the names of Caffe's programs. It is a
+// library so that the command that pip installs can run it inside Python.
 #pragma once
 
 #include <exception>
@@ -11,13 +11,13 @@ namespace caffe {
 // Runs a command line, whose first word is the program's name. Throws to fail.
 void RunProgram(const std::vector<std::string>& words);
 
-// Tells the user, and returns the exit status.
+// Prints the error, and returns the exit status.
 int ReportFailure(const std::exception& error);
 
 // The file that starts the program: this process's own, unless a host names its script.
 std::string& ProgramFile();
 
-// Has the library log as it does in the program, unless the process has set glog up already.
+// Sets up logging as the program does, unless the process has already initialised glog.
 void StartLogging(const std::string& program);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// From signals to what a solver should do about them.
+// Translating signals into solver actions.
 #pragma once
 
 #include "solvers/solver.hpp"
@@ -12,10 +12,10 @@ void CatchSignals(SolverAction::Enum on_sigint, SolverAction::Enum on_sighup);
 // The solver's action function. A request for a snapshot is returned once, and before any stop.
 SolverAction::Enum TakeSignalledAction();
 
-// Whether SIGTERM has come.
+// Whether SIGTERM was received.
 bool WasTerminated();
 bool HadFatalSignal();
-// For the end of a run: throws if a fatal signal has come.
+// Call at the end of a run. Throws if a fatal signal was received.
 void RequireNoFatalSignal();
 
 }  // namespace caffe

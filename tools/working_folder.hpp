@@ -4,8 +4,8 @@
 
 namespace caffe {
 
-// While it lives, the process works in another folder. If that cannot be entered, its files are
-// simply not found.
+// Changes the process's working directory until it is destroyed. A folder that cannot be entered is
+// not an error; its files are then not found.
 class WorkingFolderScope {
  public:
   explicit WorkingFolderScope(const std::filesystem::path& folder) {

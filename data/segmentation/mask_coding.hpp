@@ -28,7 +28,7 @@ class MaskCoding {
   // Reads mask_value, ignore_value and ignore_label.
   explicit MaskCoding(const SegmentationDataParameter& param);
 
-  // Throws if the pixel's value is neither a listed value nor a blend of listed values.
+  // An unlisted value on an edge, or compression noise, gets the nearest class. Any other throws.
   int32_t LabelAt(const Mask& mask, int y, int x) const;
 
  private:

@@ -15,9 +15,9 @@ class ImageFinder {
  public:
   explicit ImageFinder(const Path& list) : list_(WholePath(list)) {}
 
-  // For train.csv, it looks beside the list, in train/, train_images/ and images/, and then in
-  // every folder below, where `name` may lack its extension. `part` is what the list says of the
-  // image. Throws if no image fits, or two do. Any thread may call it.
+  // For a list named train.csv, searches the list's folder, then train/, train_images/ and images/,
+  // and then every folder below, where `name` may lack its extension. `part` is the split that the
+  // list gives the image. Throws unless exactly one image matches. Thread-safe.
   Path Find(std::string name, Part part);
 
  private:

@@ -11,7 +11,8 @@ namespace caffe {
 // A CSV file with a header may have its columns in any order, and one titled "split".
 std::vector<LabelledImage> ReadLabelList(const std::string& path);
 
-// Whether the file gives classes to images, of which some are there. It may still have mistakes.
+// Whether the file assigns classes to images, at least some of which exist. It may still have
+// errors.
 bool IsLabelList(const std::string& path);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// The ways in which people say what class each image is of.
+// Reading classification data sets in their common layouts.
 #pragma once
 
 #include <string>
@@ -10,9 +10,9 @@ namespace caffe {
 
 struct LabelledImage {
   std::string name;  // Its path as the data gives it.
-  std::string path;  // The whole path.
+  std::string path;  // The absolute path.
   std::string class_name;
-  std::string place;  // Of its label, for messages: its folder, or its line of a list.
+  std::string place;  // Where its label came from, for messages: a folder, or a line of a list.
   Part part;
 };
 
@@ -24,8 +24,8 @@ struct LabelledImages {
 // Whether `path` is a list, or a folder with sub-folders or a list in it.
 bool MayHaveLabelledImages(const std::string& data);
 
-// From a list, a folder of classes, or a folder with lists. No image is there twice. Throws on a
-// class with no images.
+// Reads a list, a folder of class folders, or a folder with lists. No image appears twice in the
+// result. Throws on a class with no images.
 LabelledImages ReadLabelledImages(const std::string& data);
 
 }  // namespace caffe

@@ -8,7 +8,7 @@
 
 namespace caffe::detection {
 
-// Nothing if the file cannot be read, or is not text.
+// The file's text, or "" if it cannot be read or is not text.
 std::string AnyTextIn(const Path& file);
 
 struct DataFolder {
@@ -19,7 +19,7 @@ struct DataFolder {
   std::vector<Path> Images() const;
   std::vector<Path> FilesEndingIn(const char* extension) const;
 
-  // Puts the root before each.
+  // Makes each path absolute by prepending the root.
   std::vector<Path> Whole(std::vector<Path> paths) const;
 
   Path root;   // Absolute.

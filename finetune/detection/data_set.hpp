@@ -7,8 +7,8 @@
 
 namespace caffe::detection {
 
-// Both have the same classes. Their paths are absolute, and each image has its true size, with its
-// boxes inside it.
+// Both splits have the same classes. Their paths are absolute, and each image has its true size,
+// with its boxes inside it.
 struct BoxDataSet {
   Instances training;
   Instances validation;
@@ -17,8 +17,8 @@ struct BoxDataSet {
 // `path` is a folder, COCO's JSON file, or YOLO's YAML file.
 bool IsBoxDataSet(const std::string& path);
 
-// Decodes every image. Throws, with the names of the files, on what cannot be trained on, and warns
-// of what it corrects or leaves out.
+// Decodes every image. Throws on data that cannot be trained on, and names the files. Warns about
+// anything that it corrects or leaves out.
 BoxDataSet ReadBoxDataSet(const std::string& path);
 
 }  // namespace caffe::detection

@@ -1,5 +1,5 @@
-// The formats in which people keep boxes. For each there is a test of whether a folder has it, and
-// a reader, which throws on an annotation that is faulty in itself and opens no image.
+// Bounding box annotation formats. Each has a function that detects it in a folder, and a reader.
+// The readers throw on a malformed annotation, and open no images.
 #pragma once
 
 #include <string>
@@ -19,9 +19,10 @@ struct FoundImage {
 
 struct FoundBoxes {
   std::vector<std::string> class_names;  // By label.
-  std::string class_file;                // That lists them; or else the data's folder.
+  // The file that lists the classes, or else the data's folder.
+  std::string class_file;
   std::vector<FoundImage> images;
-  bool in_fractions = false;  // Of each image, rather than in its pixels.
+  bool in_fractions = false;  // Whether boxes are normalised to the image size, not in pixels.
 };
 
 bool HasCoco(const DataFolder& folder);

@@ -12,9 +12,9 @@ namespace caffe::detection {
 // one.
 void TakeClassList(const DataFolder& folder, FoundBoxes* boxes);
 
-// Gives the images whose folders do not say what they are for the part that train.txt, val.txt and
-// the like give them. If there is a list for training, those in no list are left out. Throws on a
-// line that names no image, or fits two.
+// Assigns a split from train.txt, val.txt and the like to each image whose folder does not imply
+// one. If there is a training list, images in no list are left out. Throws on a line that matches
+// no image, or two.
 void TakeImageLists(const DataFolder& folder, FoundBoxes* boxes);
 
 // `images` are relative to the root.

@@ -11,10 +11,11 @@
 namespace caffe::detection {
 
 struct YoloSettings {
-  // From the file that was given, or else the first that has `names`. Or none.
+  // Reads the YAML file that was given, or else the first one that has `names`. Empty without
+  // either.
   explicit YoloSettings(const DataFolder& folder);
 
-  // By `train`, `val` and `test`. For what they leave open, by the names of the image's folders.
+  // The image's split according to `train`, `val` and `test`, or else to the names of its folders.
   Part PartOf(const Path& image) const;
 
   std::string path;
@@ -23,7 +24,7 @@ struct YoloSettings {
   std::map<Path, Part> parts;
   bool names_training = false;
   bool names_validation = false;
-  bool has_keypoints = false;  // They follow each box.
+  bool has_keypoints = false;  // Keypoints follow each box.
 };
 
 }  // namespace caffe::detection

@@ -1,4 +1,4 @@
-// Choosing among files or folders that a name fits.
+// Choosing among several files or folders that match a name.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,8 @@
 
 namespace caffe {
 
-// The one of the highest `rank(path)`, among one or more. Throws on a tie, and names both.
+// The path with the highest `rank(path)`. `paths` must not be empty. Throws on a tie, and names
+// both.
 template <typename Rank>
 Path BestPath(const std::vector<Path>& paths, const Rank& rank, const char* what,
               const char* advice) {

@@ -10,7 +10,7 @@
 
 namespace caffe {
 
-// Either all the classes of a list have a number, or none has. So it is with colours.
+// Either all the classes of a list have a number, or none has. The same holds for colours.
 struct ListedClass {
   std::string name;
   std::optional<uint32_t> number = std::nullopt;

@@ -16,22 +16,22 @@ struct FolderListing {
   std::vector<Path> files;
 };
 
-// Without what is hidden. Anything but a folder is empty. Throws if the folder cannot be read.
+// Skips hidden entries. Empty if `folder` is not a folder. Throws if it cannot be read.
 FolderListing ListFolder(const Path& folder);
 
 // At any depth, sorted, and relative to `root`. Without the folders of earlier runs.
 std::vector<Path> FilesBelow(const Path& root);
 
-// The same however the file's folder is spelled. A file that is a link keeps its own name.
+// An absolute path that is the same however the folder is written. A link keeps its own name.
 Path WholePath(const Path& file);
 
 // Whether the file's name ends in `extension`, such as ".xml", in any case.
 bool HasExtension(const Path& file, const char* extension);
 
-// Whether any folder's name in `path` IsTitled so.
+// Whether the name of any folder in `path` matches `titles`: see IsTitled.
 bool HasFolderTitled(const Path& path, std::initializer_list<std::string_view> titles);
 
-// These count the names in a path, or those that two paths have in common.
+// The number of components in a path, or that two paths share at their start or end.
 int DepthOf(const Path& path);
 int CommonStart(const Path& first, const Path& second);
 int CommonEnd(const Path& first, const Path& second);

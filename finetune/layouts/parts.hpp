@@ -1,4 +1,4 @@
-// The words by which people split a data set.
+// Recognising the names of data set splits.
 #pragma once
 
 #include <string_view>
@@ -7,13 +7,13 @@
 
 namespace caffe {
 
-// What an image is for.
+// The split that an image belongs to.
 enum class Part { kUnsaid, kTraining, kValidation, kTest, kLeftOut };
 
-// By the letters of one word, such as "train", "Valid" or "test2017".
+// The split named by the letters of one word, such as "train", "Valid" or "test2017".
 Part PartNamed(std::string_view word);
 
-// By the last word of `path` that says so, as in "images/val2017" or "instances_train".
+// The split named by the last such word in `path`, as in "images/val2017" or "instances_train".
 Part PartNamedIn(const Path& path);
 
 }  // namespace caffe

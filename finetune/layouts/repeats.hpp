@@ -12,12 +12,12 @@ namespace caffe {
 struct ImageUse {
   std::string path;
   bool is_for_validation;
-  std::string place;  // Of its labels, for messages.
+  std::string place;  // Where its labels came from, for messages.
 };
 
-// Which of the uses to leave out, so that each file is used once, and for validation if any use is.
-// Links are followed. Warns of those, and throws if two uses of a file do not `agree` on its
-// labels.
+// Marks the duplicate uses to drop, so that each file is used once, and for validation if any of
+// its uses is. Links are followed. Warns about duplicates, and throws if two uses of a file do not
+// `agree` on its labels.
 std::vector<bool> FindRepeats(const std::vector<ImageUse>& uses,
                               FunctionRef<bool(size_t, size_t)> agree);
 

@@ -10,7 +10,7 @@
 
 namespace caffe::segmentation {
 
-// The label of pixels that have no class. Those of the classes are below it.
+// The label of pixels that have no class. All class labels are below it.
 constexpr int kIgnoredLabel = 255;
 
 struct Classes {
@@ -19,10 +19,10 @@ struct Classes {
   SegmentationDataParameter coding;
 };
 
-// Masks that number their classes keep those numbers as labels. Other gray levels, and colours, are
-// those that the list gives each class, or else are numbered in their order. A value that looks
-// like a mistake gets no class. `masks` has the path of each mask of the survey. Throws unless
-// there are from 2 to 255 classes, which fit the list.
+// Masks that store class numbers keep those numbers as labels. Other gray levels, and colours, are
+// mapped by the class list, or else numbered in order. A value that looks like a mistake gets no
+// class. `masks` has the path of each mask in the survey. Throws unless there are 2 to 255 classes
+// and they match the list.
 Classes ChooseClasses(const MaskSurvey& survey, const ClassList& list,
                       const std::vector<std::string>& masks);
 

@@ -17,8 +17,8 @@ struct DataSet {
   SegmentationDataParameter coding;
 };
 
-// Reads and checks every image and mask. Throws, with the files' names, on what cannot be trained
-// on, and warns of a class that no mask has.
+// Reads and checks every image and mask. Throws on data that cannot be trained on, and names the
+// files. Warns about a class that is in no mask.
 DataSet ReadDataSet(const std::string& folder);
 
 }  // namespace caffe::segmentation

@@ -1,4 +1,4 @@
-// What the names of a data set's folders and files say of them.
+// Inferring content and split from the names of a data set's folders and files.
 #pragma once
 
 #include <optional>
@@ -13,15 +13,16 @@ enum class Content { kImages, kMasks };
 struct FolderMeaning {
   std::optional<Content> content;
   Part part = Part::kUnsaid;
-  // Of several folders with one content, such as masks/ and annotations/, the lowest is read.
+  // If several folders have the same content, such as masks/ and annotations/, the one with the
+  // lowest rank is read.
   int rank = 0;
 };
 
 // For a name such as "masks", "val" or "train_images". Nothing if it has any other word.
 std::optional<FolderMeaning> MeaningOfFolder(const std::string& name);
 
-// What an image and its mask have in common, from their paths below their folders: "a/img_01" and
-// "a/01_mask" give the same.
+// The key that pairs an image with its mask, from the path below its folder: "a/img_01" and
+// "a/01_mask" give the same key.
 std::string SharedNameOf(const std::string& stem);
 
 }  // namespace caffe::segmentation

@@ -13,19 +13,20 @@ namespace caffe::segmentation {
 
 struct ValueUse {
   int64_t pixels = 0;
-  int64_t flat_pixels = 0;  // Those with the value on all four sides too.
+  int64_t flat_pixels = 0;  // Pixels whose four neighbours have the same value.
   std::set<size_t> masks;
-  std::set<uint32_t> colours;  // That it shows.
+  std::set<uint32_t> colours;  // The colours in which the value is displayed.
 };
 
-// A blend of two classes does not, as it is found only along edges. Nor does a stray pixel.
+// Whether the value fills areas. False for a blend of two classes, which occurs only along edges,
+// and for stray pixels.
 bool FillsAreas(const ValueUse& use);
 
 using ValueUses = std::map<uint32_t, ValueUse>;
 
 class MaskSurvey {
  public:
-  // Any thread may call it. The order does not matter.
+  // Thread-safe. The order of the calls does not matter.
   void Add(size_t index, Mask mask);
 
   // The values that stand for classes, without those that blending or compression made. They are

@@ -1,4 +1,4 @@
-// Giving each image its mask.
+// Pairing each image with its mask.
 #pragma once
 
 #include <string>
@@ -14,9 +14,10 @@ struct Pair {
   bool is_held_out;  // For validation, by the data's own folders or lists.
 };
 
-// A part for testing is left out, unless it has masks and there is none for validation. Lists such
-// as train.txt choose the images, in the root or in Pascal VOC's ImageSets/Segmentation. Throws on
-// an image with no mask or with several, and on a mask of two images. Warns of masks with no image.
+// A test split is left out, unless it has masks and there is no validation split. Lists such as
+// train.txt, in the root or in Pascal VOC's ImageSets/Segmentation, select the images. Throws on an
+// image with no mask or several, and on a mask that matches two images. Warns about masks with no
+// image.
 std::vector<Pair> PairUp(Layout layout);
 
 }  // namespace caffe::segmentation

@@ -1,4 +1,4 @@
-// A backbone from any net of images, found from its wiring and its shapes.
+// Extracting a backbone from any image net, using only its graph and its shapes.
 #pragma once
 
 #include "models/cutting/survey.hpp"
@@ -6,7 +6,8 @@
 
 namespace caffe {
 
-// `net` has Input layers, no rules, and its weights inside. The backbone's `levels` are left empty.
+// `net` has Input layers and no include or exclude rules, and includes its weights. The backbone's
+// `levels` are left empty.
 Backbone CutBackbone(const NetParameter& net, int size, Features features);
 
 }  // namespace caffe

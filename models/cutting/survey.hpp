@@ -1,4 +1,4 @@
-// The shapes in a net of images, and the places where it can be cut in two.
+// The blob shapes of an image net, and the points where it can be cut in two.
 #pragma once
 
 #include <map>
@@ -10,7 +10,7 @@
 
 namespace caffe {
 
-// A net's input of images.
+// A net's image input.
 struct ImagesBlob {
   std::string name;
   int channels;
@@ -21,18 +21,20 @@ struct ImagesBlob {
 // The first such input. Throws if there is none.
 ImagesBlob ImagesOf(const NetParameter& net);
 
-// What a net makes of a batch of square images. Nothing runs, and no weights are allocated.
+// The shapes that a net produces for a batch of square images. Nothing runs, and no weights are
+// allocated.
 class Survey {
  public:
   static constexpr int kBatch = 2;
 
-  // `layers` has no Input layer for `images`. Throws if it cannot take them.
+  // `layers` has no Input layer for `images`. Throws if the layers do not accept that input.
   Survey(const NetParameter& layers, const ImagesBlob& images, int size);
 
   const Shape& shape(const std::string& blob) const { return blobs_.at(blob); }
   // The shapes of the weights, by layer.
   const std::vector<std::vector<Shape>>& weights() const { return weights_; }
-  // The positions of the layers whose first top is all that later layers see of the images.
+  // The indices of the layers through whose first top every path from the images to later layers
+  // goes.
   const std::vector<int>& cuts() const { return cuts_; }
 
   // Whether the blob is N x C, or N x C x 1 x 1.

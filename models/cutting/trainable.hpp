@@ -1,13 +1,13 @@
-// From layers that were deployed to layers that can be trained again.
+// Making the layers of a deploy net trainable again.
 #pragma once
 
 #include "models/cutting/survey.hpp"
 
 namespace caffe {
 
-// Gives `layers`, which `survey` is of, the weights that they have in `whole`. Batch normalisation
-// then follows the phase, and its statistics keep up with a short run. Throws if any weights are
-// missing, or are quantised.
+// Copies into `layers` their weights from `whole`. `survey` must be of `layers`. Batch
+// normalisation is set to depend on the phase, and to update its statistics fast enough for a short
+// run. Throws if any weights are missing or quantised.
 void TakeWeightsForTraining(const NetParameter& whole, const Survey& survey, NetParameter* layers);
 
 }  // namespace caffe

@@ -1,5 +1,5 @@
-// The architectures that are read from a config.json and safetensors. Each function takes all the
-// arrays that it knows, and refuses the options that it does not implement.
+// The architectures that are read from a config.json and safetensors. Each function consumes all
+// the arrays that it knows, and throws on options that it does not implement.
 #pragma once
 
 #include <string>
@@ -15,17 +15,17 @@ namespace caffe::families {
 // The output of a model that has a classifier.
 constexpr char kLogits[] = "logits";
 
-// A model of images, in parts. Each of the last three continues the trunk.
+// An image model, in parts. Each of the last three graphs continues from the trunk.
 struct ImageModel {
   int channels = 0;
-  int size = 0;  // The nearest to the one that was asked for.
+  int size = 0;  // The supported input size nearest to the one requested.
   bool is_transformer = false;
   std::vector<FeatureMap> maps;
 
   builder::Graph trunk;
-  builder::Graph to_maps;  // Whatever it takes to have all of `maps`.
+  builder::Graph to_maps;  // The extra layers needed to produce all of `maps`.
   builder::Graph to_pooled;
-  builder::Graph to_outputs;  // Those of the model in its own library.
+  builder::Graph to_outputs;  // Produces the same outputs as the model's original library.
 };
 
 ImageModel TimmResNet(const Config& config, Checkpoint& arrays, int size);

@@ -1,5 +1,5 @@
-// PyTorch's modules as layers. Each is named as its module is, and takes its arrays, and with them
-// its sizes, from a checkpoint.
+// PyTorch's modules as layers. Each layer is named after its module, and takes its weights, and
+// hence its sizes, from a checkpoint.
 #pragma once
 
 #include <string>
@@ -11,8 +11,8 @@
 
 namespace caffe::families {
 
-// PyTorch's momentum. Caffe keeps running sums and their total, which then tends to 10. A power of
-// two near that rounds nothing.
+// The equivalent of PyTorch's momentum. Caffe stores running sums and their total weight, which
+// with this momentum tends to 10. A power of two near that avoids any rounding.
 constexpr float kBatchNormMomentum = 0.9F;
 constexpr float kBatchNormTotal = 8;
 
@@ -32,7 +32,7 @@ builder::AnyLayer Embedding(Checkpoint& arrays, const std::string& name);
 builder::AnyLayer SelfAttention(Checkpoint& arrays, const std::string& prefix,
                                 const std::vector<std::string>& projections,
                                 const std::string& output, int heads, float dropout);
-// That of BERT and ViT: from the tokens to the blob "pooler_output".
+// The pooler of BERT and ViT: from the tokens to the blob "pooler_output".
 builder::Graph Pooler(Checkpoint& arrays);
 
 // These run in place.
@@ -47,7 +47,7 @@ Layer Into(const std::string& blob, Layer layer) {
   return layer;
 }
 
-// Shows the blob before it as an output of the net, though other layers read it too.
+// Makes the preceding blob an output of the net, even though other layers read it too.
 builder::Node Output(const std::string& name);
 
 }  // namespace caffe::families

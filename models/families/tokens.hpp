@@ -12,7 +12,7 @@ builder::AnyLayer ClassToken();
 builder::AnyLayer MeanOfTokens();
 // All but the first `skipped`.
 builder::AnyLayer TokensAfter(int64_t skipped);
-// The same, on their grid of `side` x `side`, in a blob `name` of batch x features x side x side.
+// The same tokens, arranged as a feature map: a blob `name` of batch x features x side x side.
 builder::Graph TokensAsMap(const std::string& name, int64_t skipped, int side);
 
 }  // namespace caffe::families

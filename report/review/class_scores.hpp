@@ -1,4 +1,5 @@
-// Reading the bottoms of a layer that holds scores to class labels, as Accuracy does.
+// Reading the bottoms of a classification metric: a layer that compares scores with class labels,
+// as Accuracy does.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 namespace caffe {
 
-// The last such layer, as any before it are of a net's auxiliary heads; or null.
+// The last such layer, since earlier ones belong to auxiliary heads; or null.
 const LayerParameter* ClassificationMetricOf(const NetParameter& net);
 
 // Whether `label` is one of the classes, and not one that `judge` ignores.

@@ -15,12 +15,12 @@ struct ClassifierMistake {
   int actual;
   int predicted;
   double probability;  // Of the predicted class.
-  double badness = 0;  // Minus the logarithm of the actual class's probability.
+  double badness = 0;  // The negative log probability of the true class.
 };
 
 struct ClassifierReview {
   int classes = 0;
-  // How many items there were of each (actual, predicted) that occurred.
+  // The number of items for each (actual, predicted) pair that occurred.
   std::map<std::pair<int, int>, int64_t> confusion;
   // The worst first.
   std::vector<ClassifierMistake> mistakes;

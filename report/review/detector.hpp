@@ -11,15 +11,15 @@
 
 namespace caffe {
 
-// A detection with a lower score is not shown, and finds no object.
+// A detection with a lower score is not shown, and is not matched to an object.
 constexpr float kLeastShownScore = 0.5;
-// The intersection over union at which one finds an object of its class.
+// The minimum IoU for a detection to match an object of its class.
 constexpr float kLeastOverlap = 0.5;
 
 struct ReviewedBox {
   enum Verdict { kMatched, kUnmatched, kDifficult };
 
-  Box box;  // In fractions of the image.
+  Box box;  // Normalised to the image size.
   int label;
   float score;  // Of a detection.
   Verdict verdict;
@@ -29,7 +29,7 @@ struct PoorDetections {
   ShownItem shown;
   std::vector<ReviewedBox> objects;
   std::vector<ReviewedBox> detections;  // The best first.
-  double badness = 0;                   // The objects that are missed, and the false alarms.
+  double badness = 0;                   // The number of missed objects plus false positives.
 };
 
 struct AveragePrecisions {
@@ -45,10 +45,10 @@ struct DetectorReview {
   std::vector<PoorDetections> worst;  // The worst first.
 };
 
-// The layers that hold detections to objects, as DetectionEvaluate does.
+// The layers that compare detections with the ground truth, as DetectionEvaluate does.
 std::vector<const LayerParameter*> DetectionMetricsOf(const NetParameter& net);
 
-// `judges` are those, and there is at least one. The boxes are those of the first.
+// `judges` is DetectionMetricsOf(net), and must not be empty. The boxes come from the first.
 DetectorReview ReviewDetector(const std::vector<const LayerParameter*>& judges,
                               const std::string& ap_version, TestRun* run);
 

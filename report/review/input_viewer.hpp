@@ -8,7 +8,7 @@
 
 namespace caffe {
 
-// Turns what a data layer gives in the TEST phase back into images.
+// Converts a data layer's output in the TEST phase back into images.
 class InputViewer {
  public:
   // Whether items of this shape are images: (C, H, W), with one channel or three.
@@ -17,8 +17,8 @@ class InputViewer {
   InputViewer(const LayerParameter& source, const Shape& item);
 
   const Shape& item_shape() const { return shape_; }
-  // Undoes the layer's mean, std_value, scale and order of channels. Values that this does not
-  // bring to the range of an image's are stretched to fill it.
+  // Undoes the layer's mean, std_value, scale and channel order. If the result is not in the range
+  // of pixel values, it is rescaled to fill that range.
   Image Show(const float* item) const;
 
  private:

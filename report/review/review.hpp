@@ -21,10 +21,10 @@ struct ReviewedSnapshot {
   std::vector<std::string> class_names;
 };
 
-// Whether the net has a layer that holds scores to class labels, or detections to objects.
+// Whether the net has a classification metric or a detection metric.
 bool CanBeReviewed(const NetParameter& test_net);
 
-// `run` is of such a net. The class names are those that `weights` holds, if any.
+// `run` must be of such a net. The class names are those stored in `weights`, if any.
 ReviewedSnapshot ReviewSnapshot(const NetParameter& test_net, const SolverParameter& solver,
                                 const std::string& weights, TestRun* run);
 

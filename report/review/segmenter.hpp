@@ -9,7 +9,7 @@
 
 namespace caffe {
 
-// Counts of pixels, of one class.
+// Pixel counts for one class.
 struct ClassPixels {
   int64_t actual = 0;
   int64_t predicted = 0;
@@ -21,8 +21,8 @@ struct PoorMask {
   // In the colours of the classes.
   Image actual;
   Image predicted;
-  std::set<int32_t> labels;  // Of the classes in either.
-  double badness = 0;        // The share of its pixels that are wrong.
+  std::set<int32_t> labels;  // The classes in either mask.
+  double badness = 0;        // The fraction of its pixels that are wrong.
 };
 
 struct SegmenterReview {

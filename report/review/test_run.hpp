@@ -14,30 +14,29 @@
 
 namespace caffe {
 
-// An item of the test data, for people to recognise.
+// An item of the test data, as the report shows it.
 struct ShownItem {
   int64_t number = 0;      // Its place in the test data, from 0.
-  Image image = {};        // As the net saw it. Empty if the input is not one.
+  Image image = {};        // As the net saw it. Empty if the input is not an image.
   std::string place = {};  // Its file, or its line in a list, if the source says.
   std::string file = {};   // The file that such a line names.
 };
 
-// A snapshot's test net, going through its data. No record counts twice.
+// Runs a snapshot's test net over its data. No record is counted twice.
 class TestRun {
  public:
-  // `definition` has only the layers that its state chooses. With 0 `batches`, it runs as many as
-  // the data has.
+  // `definition` must be filtered by its state. With 0 `batches`, runs over all the data.
   TestRun(const NetParameter& definition, std::string weights, int batches);
 
   const Net<float>& net() const { return net_; }
   int batches() const { return batches_; }
-  // Calls this after each batch, with the number that are done.
+  // `progress` is called after each batch, with the number of batches done.
   void set_progress(std::function<void(int)> progress) { progress_ = std::move(progress); }
 
-  // Runs the batches, once. After each, `take` may read `blobs`, and gets the number of its first
-  // items that are new.
+  // Runs the batches; call it only once. After each batch, `take` may read `blobs`. Its argument is
+  // the number of leading items in the batch that have not been seen before.
   void Run(std::vector<std::string> blobs, const std::function<void(int64_t items)>& take);
-  // Of the batch that `take` is called for.
+  // Item `index` of the batch that `take` is being called for.
   ShownItem Show(int64_t index);
 
  private:

@@ -18,7 +18,7 @@ void KeepIfAmongWorst(double badness, const Make& make, size_t most, std::vector
   }
   Item item = make();
   item.badness = badness;
-  // Data that does not count its records may come round to the same ones.
+  // A data source of unknown size may wrap around and repeat records.
   const auto repeats = [&](const Item& other) {
     return other.badness == badness && !item.shown.image.pixels.empty() &&
            other.shown.image.pixels == item.shown.image.pixels;

@@ -7,16 +7,16 @@
 
 namespace caffe {
 
-// Those of the last file of --weights that keeps any, or else the `class_name`s of --model.
+// The class names in the last --weights file that stores any, or else the `class_name`s of --model.
 std::vector<std::string> StoredClassNames();
 
 class ClassNames {
  public:
   // No class has a name.
   ClassNames() = default;
-  // The names in the file of --labels: one a line from class 0, or SSD's LabelMap. A blank line is
-  // a class with no name, unless only blank ones follow. Without that flag, those that a model has
-  // `learnt`. Throws if the file gives one of those another label.
+  // Reads the file of --labels: one name per line from class 0, or SSD's LabelMap. A blank line is
+  // a class with no name, unless only blank ones follow. Without that flag, uses `learnt`, the
+  // names stored with the model. Throws if the file gives one of those a different label.
   explicit ClassNames(const std::vector<std::string>& learnt);
 
   // "class 7" for one that has no name.
@@ -24,10 +24,10 @@ class ClassNames {
 
   // Whether their file gives each its label, rather than only their order.
   bool are_numbered() const { return are_numbered_; }
-  // Whether they name the classes of an output that has so many. A net's only output may have more
-  // than the model has learnt.
+  // Whether these names can belong to an output with `classes` classes. A net's only output may
+  // have more classes than the model was trained on.
   bool AreFor(int64_t classes, bool is_only_output) const;
-  // For when they are for no output: throws if they are those of --labels.
+  // Call when the names fit no output. Throws if they came from --labels.
   void RefuseLabelsFor(int64_t classes) const;
 
  private:

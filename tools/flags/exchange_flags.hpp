@@ -27,8 +27,8 @@ class NetFiles {
   // Throws if they cannot be written, or if the command has read either.
   NetFiles();
 
-  // Both or neither. Files that are in the way are kept. Only the caffemodel has the weights and
-  // the preprocessing, and with --strict_caffe the names of the classes.
+  // Writes both files or neither. Existing files are kept as backups. Only the caffemodel has the
+  // weights and the preprocessing, and with --strict_caffe the class names.
   void Write(NetParameter net) const;
 
  private:

@@ -7,8 +7,8 @@ namespace caffe {
 
 enum class FileRole { kNet, kSolver, kWeights, kSolverState };
 
-// Throws, and names the right flag, if the file is plainly of another role. Whatever else is wrong
-// with it is left for its reader to say.
+// Throws, and names the right flag, if the file clearly has another role. Any other error is left
+// for the file's reader to report.
 void RequireRole(const std::string& path, FileRole wanted);
 
 }  // namespace caffe

@@ -16,8 +16,8 @@ std::vector<std::string> WithImageFlags(std::vector<std::string> before,
 // One of those that is on the command line; empty if there is none.
 std::string GivenImageFlag();
 
-// Each flag that is given overrules its part. `declared` is the input's shape, and may have no
-// axes.
+// Overrides the parts of `preprocessing` whose flags are given. `declared` is the input's shape,
+// and may have no axes.
 void ApplyImageFlags(const Shape& declared, Preprocessing* preprocessing);
 
 }  // namespace caffe

@@ -33,13 +33,14 @@ void CheckStages(const NetParameter& net);
 enum class FolderNet { kDeploy, kTraining };
 void OpenFinetunedFolder(FolderNet net);
 
-// Whether --model, after that, stands for a config.json and safetensors.
+// Whether --model, after OpenFinetunedFolder, refers to a config.json and safetensors.
 bool IsHubModel();
 
-// The definition in --model, in the state that --phase, --stage and --level give. Throws, with all
-// of them at once, if it has parts that Doppio lacks. `adapt` may first replace some of the layers
-// that the state chooses; the result then has no others. An ONNX file gives a net with its weights
-// inside, which works for the `given` shapes, or else for those of --shape. So does a hub model.
+// The definition in --model, in the state given by --phase, --stage and --level. If it uses
+// features that Doppio lacks, throws and lists them all. `adapt` may first replace some of the
+// layers that the state selects; the result is then filtered by its state. An ONNX file or a hub
+// model gives a net that includes its weights, and works for the `given` shapes, or else for those
+// of --shape.
 NetParameter ReadModel(Phase default_phase, void (*adapt)(NetParameter*) = nullptr,
                        const GivenShapes& given = nullptr);
 

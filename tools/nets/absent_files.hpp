@@ -1,4 +1,4 @@
-// Files that a layer other than a data layer reads as it is set up, and that change no shape.
+// Files that a layer other than a data layer reads during setup, and that do not affect any shape.
 #pragma once
 
 #include "proto/caffe.pb.h"

@@ -1,5 +1,5 @@
-// A conversion's check of itself: both sides run on one sample, which is --input or else random.
-// The checks print each output's difference, and throw if one is too large.
+// Verifying a conversion: both models run on one sample, which is --input or else random. The
+// checks print each output's difference, and throw if one is too large.
 #pragma once
 
 #include <string>
@@ -12,16 +12,16 @@ namespace caffe {
 // Whether --check or --input asks for one.
 bool ChecksConversion();
 
-// ONNX Runtime runs the ONNX side of these two, in --python.
+// In the next two, the ONNX model is run by ONNX Runtime, in the interpreter of --python.
 
-// `blobs` of `net`, which was built from `definition`, against the outputs of the file in turn.
+// Compares `blobs` of `net`, which was built from `definition`, with the file's outputs in order.
 void CheckExport(const NetParameter& definition, Net<float>* net,
                  const std::vector<std::string>& blobs, const std::string& onnx_path);
 
-// The model in the file against `imported`, which has its weights inside.
+// Compares the model in the file with `imported`, which includes its weights.
 void CheckImport(const std::string& onnx_path, const NetParameter& imported);
 
-// The outputs of `net` against those of `converted`, which has its weights inside.
+// Compares the outputs of `net` with those of `converted`, which includes its weights.
 void CheckAgainstNet(const NetParameter& definition, Net<float>* net, NetParameter converted);
 
 }  // namespace caffe

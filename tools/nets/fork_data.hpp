@@ -1,4 +1,4 @@
-// The shapes that a fork's data layer would give, by the options that the reader passed over.
+// The output shapes of a fork's data layer, inferred from the options that the parser skipped.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ namespace caffe {
 bool IsVideoData(const LayerParameter& layer);
 // 0 if its options do not say.
 int64_t VideoBatchSize(const LayerParameter& layer);
-// (N, 3, frames, H, W), if they say.
+// (N, 3, frames, H, W), if the options determine it.
 std::optional<Shape> ClipsByOptions(const LayerParameter& layer);
 
 // The second top of an AnnotatedData layer that gives YOLO's labels. Nothing for any other layer.

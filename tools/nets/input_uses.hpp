@@ -1,4 +1,4 @@
-// What a net takes the values of its blobs for, so that made-up ones can be valid.
+// How a net uses the values of its blobs, so that valid random inputs can be generated.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 namespace caffe {
 
-// What a blob's values end up as, perhaps through layers that have no weights.
+// How a blob's values are used, directly or through layers that have no weights.
 struct BlobUses {
   bool as_index = false;  // A bottom that allows no gradient, or an operator's indices.
   bool as_real = false;   // Any other bottom of a layer with weights.

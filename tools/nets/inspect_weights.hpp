@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-// Prints what each of the files in `paths`, which commas part, holds: a table, or with --json JSON.
+// Prints the contents of each file in the comma-separated `paths`: as a table, or JSON with --json.
 void InspectWeights(const std::string& paths);
 
 }  // namespace caffe

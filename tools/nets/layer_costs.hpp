@@ -20,7 +20,8 @@ inline string TypeInWords(const LayerParameter& layer) {
   return OperatorOf(layer).empty() ? layer.type() : layer.type() + " " + OperatorOf(layer);
 }
 
-// Of one forward pass, a multiply-add being two. 0 unless all the layer's blobs have shapes.
+// The FLOPs of one forward pass, counting a multiply-add as two. 0 unless all the layer's blobs
+// have shapes.
 double FlopsOf(const Net<float>& net, int layer);
 
 }  // namespace caffe

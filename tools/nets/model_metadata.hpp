@@ -1,11 +1,11 @@
-// What a model says of its own use: the names of its classes, and how its images are prepared.
+// A model's metadata: the names of its classes, and its image preprocessing.
 #pragma once
 
 #include "proto/caffe.pb.h"
 
 namespace caffe {
 
-// Those of models/metadata.hpp, for the files of --weights.
+// The functions of models/metadata.hpp, applied to the files of --weights.
 void TakeStoredMetadata(NetParameter* net);
 NetParameter FilteredWithMetadata(NetParameter definition);
 

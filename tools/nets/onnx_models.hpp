@@ -26,7 +26,8 @@ bool IsImported(const LayerParameter& layer);
 // Whether any of its layers is.
 bool IsImported(const NetParameter& net);
 
-// Such a net may read sizes as it runs, so its blobs' shapes say little of how it uses its inputs.
+// A net with Operator layers may read sizes at run time, so its blobs' shapes say little about how
+// it uses its inputs.
 template <typename Dtype>
 bool HasOperators(const Net<Dtype>& net) {
   return std::any_of(net.layers().begin(), net.layers().end(),

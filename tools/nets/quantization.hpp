@@ -1,4 +1,4 @@
-// From a net of floats and sample inputs to int8 weights.
+// Quantising a floating-point net to int8, calibrated on sample inputs.
 #pragma once
 
 #include <map>
@@ -12,18 +12,18 @@
 
 namespace caffe {
 
-// Takes the layers that trained with `precision: INT8`, if the net's weights are from such a run,
-// and else all that gain from int8.
+// Quantises the layers that were trained with `precision: INT8`, if the net's weights are from such
+// a run, and otherwise all the layers that benefit from int8.
 class Quantizer {
  public:
-  // `net` outlives this. Throws if it has no layer to take but those that `skipped` names.
+  // `net` must outlive the quantizer. Throws if no layer is left to quantise apart from `skipped`.
   Quantizer(Net<float>* net, const std::vector<std::string>& skipped);
 
   size_t layer_count() const { return layers_.size(); }
-  // Otherwise the layers keep the input ranges that they trained with.
+  // If false, the layers keep the input ranges that they were trained with.
   bool needs_samples() const { return calibration_.has_value(); }
-  // Runs the net on the sample that its inputs hold. A deep net overflows on BatchNorm's untrained
-  // statistics, which is an error unless it is allowed.
+  // Runs the net on the sample in its inputs. A deep net overflows if its BatchNorm statistics are
+  // untrained, which is an error unless `allow_overflow`.
   void Observe(bool allow_overflow = false);
   // The net's weights and metadata, with those of these layers in int8.
   NetParameter Weights() const;
@@ -35,8 +35,8 @@ class Quantizer {
   std::optional<Calibration<float>> calibration_;
 };
 
-// Throws if --weights was calibrated on images whose values had quite another range than `given`:
-// its layers would clip these, or round them to a few levels.
+// Throws if --weights was calibrated on images with a very different value range from `given`: its
+// layers would clip these values, or round them to a few levels.
 void RequireCalibratedFor(const PixelCoding& given);
 
 }  // namespace caffe

@@ -1,4 +1,4 @@
-// Made-up values for a net's Input layers, for the commands that run a net with no data.
+// Random values for a net's Input layers, for the commands that run a net with no data.
 #pragma once
 
 #include "framework/net.hpp"

@@ -14,8 +14,8 @@ struct Examination {
   int batches = 0;           // Of the test net. If 0, as many as the run's tests had.
 };
 
-// Works in the run's folder while it lasts. A part that cannot be made holds the reason.
-// Throws if --labels does not fit its classes.
+// Changes to the run's folder for the duration of the call. A part that cannot be computed holds
+// the reason. Throws if --labels does not match the run's classes.
 RunFindings ExamineRun(const std::string& name, const RecordedRun& run,
                        const Examination& examination);
 

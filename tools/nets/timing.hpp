@@ -1,4 +1,4 @@
-// Measuring a net, whole and step by step of its plan. All times are in milliseconds.
+// Timing a net, as a whole and for each step of its plan. All times are in milliseconds.
 #pragma once
 
 #include <functional>
@@ -10,13 +10,13 @@
 
 namespace caffe {
 
-// A measurement goes on until it has had both.
+// A measurement continues until it has reached both minimums.
 struct TimeBudget {
   int runs;
   double seconds;
 };
 
-// What a pass is. The last holds the memory that a solver does when it updates during backward.
+// What one pass runs. The last uses as much memory as a solver that updates during backward.
 enum class TimedWork { kForward, kBackward, kBackwardDroppingGradients };
 
 // One step, in one direction.
@@ -30,8 +30,8 @@ struct StepRun {
 };
 
 struct StepTime {
-  std::string name;  // Its layers', joined with "+".
-  std::string op;    // Those of its Operator layers, likewise.
+  std::string name;  // The names of its layers, joined with "+".
+  std::string op;    // The operators of its Operator layers, joined likewise.
   double flops = 0;  // Forward.
   StepRun forward = {};
   StepRun backward = {};
@@ -39,14 +39,14 @@ struct StepTime {
 
 struct PassTimes {
   std::vector<StepTime> steps;
-  std::vector<double> passes;  // Each as a whole.
+  std::vector<double> passes;  // The total time of each pass.
   size_t peak_bytes = 0;       // Of the arena.
 };
 
 // The time of each call of `run`, after a few that warm the caches and are not counted.
 std::vector<double> TimeRuns(TimeBudget budget, const std::function<void()>& run);
 
-// The same for passes through a net that allocates from `arena`, with a clock on every step.
+// The same for passes through a net that allocates from `arena`, timing every step too.
 PassTimes TimePasses(TimeBudget budget, TimedWork work, const Arena& arena, Net<float>* net);
 
 }  // namespace caffe

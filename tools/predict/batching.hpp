@@ -7,8 +7,9 @@
 
 namespace caffe {
 
-// True only if every layer is known to work on each item of its first axis alone, and to draw no
-// random numbers. A Reshape that merely restates `declared_batch` is changed to take any batch.
+// True only if every layer is known to process the items of a batch independently, and to draw no
+// random numbers. A Reshape that merely restates `declared_batch` is changed to take any batch
+// size.
 bool PrepareForBatches(int64_t declared_batch, NetParameter* net);
 
 }  // namespace caffe

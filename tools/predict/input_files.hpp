@@ -18,28 +18,29 @@ struct InputBatch {
   std::vector<InputImage> images;  // One for each item, or none for arrays.
 };
 
-// Arrays alone are one batch. Otherwise the items are the images of the input that has the most.
-// Another input goes in step with them if it has as many, and else is given whole with each.
-// Images share a batch, of up to --batch_size, only where that cannot change their results.
+// If all inputs are arrays, they form one batch. Otherwise the items are the images of the input
+// that has the most. Another input with as many items is read alongside them; any other is given
+// whole with each item. Images are batched, up to --batch_size, only if that cannot change their
+// results.
 class InputFiles {
  public:
-  // `entries` are as for AssignFiles. `net` has only the layers that its state chooses. Its Input
-  // layers take the shapes of the first batch, and its `preprocessing` takes in the flags.
+  // `entries` are as for AssignFiles. `net` must be filtered by its state. Its Input layers get the
+  // shapes of the first batch, and the flags are applied to its `preprocessing`.
   InputFiles(const std::vector<std::string>& entries, NetParameter* net);
 
   int64_t batch_count() const { return (items_ + batch_size_ - 1) / batch_size_; }
   // Of all batches.
   int64_t item_count() const { return items_; }
   InputBatch Read(int64_t batch) const;
-  // Also sets the inputs of `net`. Throws if it would misread them.
+  // Like Read, but also sets the inputs of `net`. Throws if the net would misread them.
   InputBatch Feed(int64_t batch, Net<float>* net) const;
 
   // The files of the items; none for arrays.
   const std::vector<std::string>& images() const { return images_; }
   // Of those images. It has no ranges for arrays.
   PixelCoding coding() const;
-  // What to say of the first input whose items lack the declared shape, should the net refuse it.
-  // Empty if there is none.
+  // A message about the first input whose items do not have the declared shape, for use if the net
+  // rejects it. Empty if there is none.
   std::string misfit() const;
 
  private:

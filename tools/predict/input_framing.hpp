@@ -13,8 +13,7 @@ struct FrameSize {
   int width;
 };
 
-// An image of the size `original` is resized to `resized`, and then cut or padded evenly to
-// `input`.
+// An image of size `original` is resized to `resized`, then centre-cropped or padded to `input`.
 struct Framing {
   FrameSize original;
   FrameSize resized;
@@ -38,9 +37,9 @@ class Framer {
   bool fixes_size() const;
 
  private:
-  // The steps, in order. One of zeros is left out.
+  // The steps, in order. A step whose size is zero is skipped.
   FrameSize stretch_;
-  FrameSize cover_;  // Resizes in proportion, to the least size that covers this.
+  FrameSize cover_;  // Resizes, keeping the aspect ratio, to the smallest size that covers this.
   std::optional<ResizeParameter> fit_;
   FrameSize crop_;
 

@@ -23,7 +23,7 @@ struct ValueRange {
 // How a blob's values stand for pixels.
 struct PixelCoding {
   std::vector<ValueRange> ranges;  // For each channel.
-  bool rgb = false;                // Whether the colours are in the reverse of an Image's order.
+  bool rgb = false;                // True for RGB, the reverse of an Image's channel order.
 };
 
 // Gives the same values as the data layer that the Preprocessing is from.
@@ -34,7 +34,7 @@ class ImageReader {
 
   // (files, C, H, W), in float32. Adds each file to `images`.
   Tensor Read(const std::vector<std::string>& files, std::vector<InputImage>* images) const;
-  // Whether any images can be read together.
+  // Whether all images come out at one size, and so can be batched.
   bool fixes_size() const { return framer_.fixes_size(); }
   PixelCoding coding() const;
 

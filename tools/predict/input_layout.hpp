@@ -6,8 +6,8 @@
 
 namespace caffe {
 
-// Whether one would, if the net's inputs had the `given` shapes in place of the `declared` ones.
-// Both are by blob. The inputs are left at the given shapes.
+// Whether an InnerProduct would misread the inputs if they had the `given` shapes instead of the
+// `declared` ones. Both are by blob. The inputs are left with the given shapes.
 bool MisreadsInputs(const map<string, Shape>& declared, const map<string, Shape>& given,
                     Net<float>* net);
 

@@ -15,7 +15,8 @@ inline constexpr char kImInfo[] = "im_info";
 // A top of an Input layer.
 struct InputSlot {
   std::string name;
-  BlobShape* shape;  // In the definition. It is this top's alone, and empty if none is declared.
+  // Points into the definition. Not shared with other tops; empty if none is declared.
+  BlobShape* shape;
   std::vector<std::string> files;
 };
 

@@ -9,7 +9,7 @@
 
 namespace caffe {
 
-// The label of a pixel that a crop kept from the net.
+// The label of a pixel that was cropped away before the net saw it.
 constexpr int32_t kUnseen = -1;
 
 struct PredictedMask {
@@ -25,7 +25,7 @@ PredictedMask MaskOf(const Prediction& scores, const PredictedBatch& batch, int6
 struct ClassShare {
   int64_t index;
   int64_t pixels;
-  double share;  // Of all the mask's pixels.
+  double share;  // The fraction of the mask's pixels.
 };
 
 // Of the classes that occur, the largest first.

@@ -10,7 +10,7 @@
 
 namespace caffe {
 
-// Prints them for people.
+// Prints the results as human-readable text.
 std::unique_ptr<PredictionSink> TextSink();
 
 // One JSON object, in the file `path`, or on standard output if that is empty.
@@ -25,8 +25,7 @@ std::unique_ptr<PredictionSink> ArraySink(const std::string& path,
 // Whether `path` is named like an image, or is a folder, or ends in a slash.
 bool IsPlaceForImages(const std::string& path);
 
-// Draws detections on their images, and saves images. A file that is in the way in a folder is
-// kept.
+// Draws detections on their images, and saves images. An existing file in a folder is backed up.
 std::unique_ptr<PredictionSink> ImageSink(const std::string& path, const InputFiles& inputs);
 
 }  // namespace caffe

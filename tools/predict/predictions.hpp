@@ -16,7 +16,7 @@ struct Prediction {
   enum Kind {
     kValues,             // Anything else.
     kScores,             // (N, K): a score for each class.
-    kDetections,         // (1, 1, rows, 7), in fractions of the input's size.
+    kDetections,         // (1, 1, rows, 7), normalised to the input's size.
     kPixelDetections,    // The same in its pixels.
     kDecodedDetections,  // The same in the pixels of the image's file, made from other results.
     kImages,             // (N, C, H, W).
@@ -41,7 +41,7 @@ struct Prediction {
   const ClassNames* names = nullptr;  // If its classes have any.
   bool has_no_class_0 = false;        // Its classes count from 1, though it has no background.
   int64_t first_named = 0;            // The class that the first of `names` is for.
-  bool is_decoded = false;  // Whether another result has the detections that it stands for.
+  bool is_decoded = false;            // Whether its detections were decoded into another result.
 };
 
 struct PredictedBatch {
@@ -81,8 +81,8 @@ void CheckPredictionFlags();
 std::vector<ScoredClass> TopClasses(const Prediction& scores, const PredictedBatch& batch,
                                     int64_t item);
 
-// Those of an item that reach --threshold, the best first. Boxes are in the pixels of its image,
-// and cut to it; for an array they are as the net gives them.
+// An item's detections that reach --threshold, the best first. Boxes are in the pixels of its
+// image, and clipped to it; for an array they are as the net gives them.
 std::vector<Detection> DetectionsIn(const Prediction& output, const PredictedBatch& batch,
                                     int64_t item);
 
@@ -92,7 +92,7 @@ struct ValueSummary {
   double mean;
 };
 
-// Of a tensor with some elements.
+// `value` must not be empty.
 ValueSummary Summarize(const Tensor& value);
 
 // A list of the elements of a tensor of integers or bool.

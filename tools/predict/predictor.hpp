@@ -10,19 +10,19 @@
 
 namespace caffe {
 
-// A net with the weights of --weights, which runs each batch as if it were the first.
+// Runs a net with the weights of --weights. Its state is reset for each batch.
 class Predictor {
  public:
-  // With no `blobs`, it gives the net's outputs and what a final Silence hides; for images, also
-  // the regions of a Proposal layer; and the detections in Faster R-CNN's outputs. `inputs`
-  // outlives this.
+  // With no `blobs`, the results are the net's outputs and the bottoms of a final Silence; for
+  // images, also the regions of a Proposal layer; and the detections decoded from Faster R-CNN's
+  // outputs. `inputs` must outlive the predictor.
   Predictor(NetParameter definition, const vector<string>& blobs, const InputFiles& inputs);
 
   const vector<string>& blobs() const { return blobs_; }
   PredictedBatch Run(int64_t batch);
 
  private:
-  // Takes back the random numbers that the net has drawn, and what its layers carry over.
+  // Resets the net's random stream, and any state that its layers keep between passes.
   void Rewind();
 
   const InputFiles& inputs_;

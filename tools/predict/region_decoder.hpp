@@ -1,5 +1,5 @@
-// Faster R-CNN and R-FCN end in class scores and box offsets for each region, and leave the rest to
-// their scripts. This is that rest.
+// Post-processing for Faster R-CNN and R-FCN. These nets output class scores and box offsets for
+// each region, and leave the box decoding and non-maximum suppression to their scripts.
 #pragma once
 
 #include <optional>
@@ -16,13 +16,14 @@ void CheckRegionFlags();
 
 class RegionDecoder {
  public:
-  // If two of `outputs` are the probabilities and the offsets of the regions that the net pools.
+  // Returns a decoder if two of `outputs` are the probabilities and the box offsets of the regions
+  // that the net pools.
   static std::optional<RegionDecoder> Find(const Net<float>& net, const vector<string>& outputs);
 
   // What AddDetections reads.
   vector<string> blobs() const { return {regions_, scores_, offsets_}; }
-  // After the forward pass of `batch`: adds each class's boxes that survive --nms_threshold to its
-  // results, and marks those that they are made from.
+  // Call after the forward pass of `batch`. Adds each class's boxes that survive --nms_threshold to
+  // the results, and marks the outputs that they were decoded from.
   void AddDetections(const Net<float>& net, PredictedBatch* batch) const;
 
  private:

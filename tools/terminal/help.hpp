@@ -1,4 +1,4 @@
-// What the program says of itself, made from the table of commands.
+// Help text, generated from the table of commands.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ namespace caffe {
 // "doppio test --model=NET [FLAGS]".
 std::string UsageLine(const Command& command);
 
-// What one of its flags does, with the default if that says anything.
+// What one of its flags does, with the default value if that is informative.
 std::string FlagMeaning(const Command& command, const std::string& flag);
 
 // Every command, with its summary.

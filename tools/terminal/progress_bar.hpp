@@ -12,8 +12,8 @@ bool OnTerminal();
 // "0:07", "12:30", "3:02:15".
 std::string ClockTime(double seconds);
 
-// One line on standard error that shows how far a job is, and the time left. Off a terminal it
-// writes nothing. It is erased when it dies. One thread at a time uses it.
+// One line on standard error that shows a job's progress and the time left. Writes nothing unless
+// that is a terminal. The destructor erases the line. Use it from one thread at a time.
 class ProgressBar {
  public:
   // `done` is where a resumed job starts. With a `total` of 0, only the count is shown.

@@ -1,5 +1,5 @@
-// Where a command's words go. People parse Caffe's log lines, so those are always written to a
-// pipe or a file; a person at a terminal gets a progress bar and the results instead.
+// Where a command's output goes. Scripts parse Caffe's log lines, so those are always written to a
+// pipe or a file; a terminal shows a progress bar and the results instead.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@
 
 namespace caffe {
 
-// True off a terminal, and wherever log files are asked for.
+// True when not on a terminal, and whenever log files are requested.
 bool LogsCaffeLines();
 
 // Prints one line on standard output. The control codes of any name in it are shown as text.

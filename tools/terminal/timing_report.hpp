@@ -12,7 +12,7 @@ namespace caffe {
 struct Benchmark {
   PassTimes times;
   bool has_backward = false;
-  // Whole steps that were timed apart, with no clock between their kernels: forward passes, or
+  // The times of whole steps, measured separately without timing each kernel: forward passes, or
   // else training steps with their update.
   std::vector<double> whole_steps = {};
 };

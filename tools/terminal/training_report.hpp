@@ -12,8 +12,8 @@ namespace caffe {
 // older weights.
 using LatestTests = std::map<int, TestResults>;
 
-// The observer that suits standard error. It keeps `latest` current, which must outlive it, and
-// tells `recorder` what a run's metrics hold.
+// An observer that shows a progress bar or the log, as suits standard error. Keeps `latest`, which
+// must outlive it, up to date, and forwards the events of the run's metrics to `recorder`.
 std::shared_ptr<TrainingObserver> MakeTrainingReport(LatestTests* latest,
                                                      std::shared_ptr<TrainingObserver> recorder);
 // The same, but always with Caffe's log.

@@ -16,8 +16,8 @@ struct Range {
   double most = HUGE_VAL;
 };
 
-// The values that `type` can hold. Unbounded from 32 bits on, since those types hold every integer
-// that a float blob represents exactly.
+// The values that `type` can hold. No upper bound from 32 bits on, as those types hold every
+// integer that a float blob represents exactly.
 Range RangeOf(ElementType type);
 
 // A blob or a weight of the old net, as the new one has it.
