@@ -1,4 +1,5 @@
 load("//bazel:rules.bzl", "doppio_library", "link_without")
+load(":private_schema.bzl", "private_schema")
 
 package(default_visibility = ["//bazel:c_and_below"])
 
@@ -36,10 +37,28 @@ doppio_library(
     ],
 )
 
+private_schema(
+    name = "caffe_schema",
+    header = "proto/caffe.pb.h",
+    path = "caffe/proto/caffe.proto",
+    proto = "//proto:caffe.proto",
+    deps = ["//proto"],
+)
+
+private_schema(
+    name = "onnx_schema",
+    header = "exchange/onnx.pb.h",
+    path = "exchange/onnx.proto",
+    proto = "//exchange:onnx.proto",
+    deps = ["//exchange:onnx"],
+)
+
 link_without(
     name = "small",
     libraries = [
         ":api",
+        ":caffe_schema",
+        ":onnx_schema",
         ":stand_ins",
     ],
     visibility = ["//visibility:private"],
@@ -47,9 +66,11 @@ link_without(
         "//bazel:hdf5",
         "//bazel:openblas",
         "//bazel:zip",
+        "//exchange:onnx",
         "//io/arrays:arrays",
         "//io/arrays:hdf5",
         "//kernels/cuda",
+        "//proto:proto",
         "@cuda//",
     ],
 )

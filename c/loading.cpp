@@ -7,9 +7,9 @@
 
 #include "base/check.hpp"
 #include "c/memory_file.hpp"
+#include "exchange/deploy.hpp"
 #include "exchange/import/import.hpp"
 #include "framework/definition/describe.hpp"
-#include "framework/definition/filter.hpp"
 #include "framework/net/weight_files.hpp"
 #include "framework/registry.hpp"
 #include "io/file_kind.hpp"
@@ -74,25 +74,18 @@ NetParameter ParseDefinition(std::string_view bytes) {
   }
 }
 
-// The layers of the TEST phase, without their rules, so that a net of either phase has them all.
-NetParameter DeployLayersOf(NetParameter net) {
-  net.mutable_state()->set_phase(TEST);
-  net = FilterByState(std::move(net));
-  net.clear_state();
-  for (LayerParameter& layer : *net.mutable_layer()) {
+void RequireNoDataLayer(const NetParameter& net) {
+  for (const LayerParameter& layer : net.layer()) {
     DOPPIO_REQUIRE(!layer.bottom().empty() || LayerRegistry<float>::Registry().count(layer.type()),
                    "{}: libdoppio has no such source of data. Use the model's deploy definition, "
                    "whose inputs are Input layers.",
                    Describe(layer));
-    layer.clear_include();
-    layer.clear_exclude();
-    layer.clear_phase();
   }
-  return net;
 }
 
 std::shared_ptr<Model> BuildModel(NetParameter definition, const std::optional<string>& weights) {
   definition = DeployLayersOf(std::move(definition));
+  RequireNoDataLayer(definition);
   if (!weights) {
     return std::make_shared<Model>(std::move(definition));
   }

@@ -1,14 +1,12 @@
 #include "c/saving.hpp"
 
-#include <algorithm>
-#include <climits>
-
 #include "base/check.hpp"
-#include "base/text.hpp"
+#include "exchange/deploy.hpp"
 #include "exchange/export/export.hpp"
+#include "exchange/onnx_file.hpp"
+#include "io/atomic_file.hpp"
 #include "io/file_kind.hpp"
-#include "io/prototxt.hpp"
-#include "io/weights/binary_proto.hpp"
+#include "io/text/source_location.hpp"
 #include "io/weights/writer.hpp"
 
 namespace caffe::c {
@@ -20,20 +18,9 @@ void SaveOnnx(const Model& model, const string& path) {
   in_float32.clear_precision();
   Net<float> net(in_float32);
   net.ShareTrainedLayersWith(&model.net());
-  const onnx::ModelProto exported = At(path, [&] { return ExportOnnx(&net, {}); });
-  DOPPIO_REQUIRE(exported.ByteSizeLong() <= INT_MAX,
-                 "{}: the model is {}, and an ONNX file can hold 2 GiB.", path,
-                 ByteSize(exported.ByteSizeLong()));
-  WriteBinaryProto(exported, path);
-}
-
-// A mean image is left to the .caffemodel.
-void SaveLayers(NetParameter layers, const string& path) {
-  if (std::any_of(layers.preprocessing().begin(), layers.preprocessing().end(),
-                  [](const Preprocessing& each) { return each.has_mean(); })) {
-    layers.clear_preprocessing();
-  }
-  WritePrototxt(layers, path);
+  AtomicFile file(path);
+  file.Append(At(path, [&] { return SerializeOnnx(ExportOnnx(&net, {})); }));
+  file.Commit();
 }
 
 void SaveWeights(const Model& model, const string& path) {
@@ -48,7 +35,7 @@ void SaveWeights(const Model& model, const string& path) {
 void SaveModel(const Model& model, const string& path) {
   const string extension = ExtensionOf(path);
   if (extension == ".prototxt") {
-    SaveLayers(model.definition(), path);
+    WriteDeployLayers(model.definition(), path);
     return;
   }
   DOPPIO_REQUIRE(extension == ".onnx" || extension == ".caffemodel" || extension == ".safetensors",

@@ -8,6 +8,7 @@ genrule(
     outs = [
         "onnx.pb.cc",
         "onnx.pb.h",
+        "onnx.proto",
     ],
     cmd = """
         sed 's/^package onnx;/package caffe.onnx;/; s/= LITE_RUNTIME;/= CODE_SIZE;/' \\

@@ -30,7 +30,7 @@ const FieldDescriptor* BlockOf(const std::string& type) {
 // The choice of a method, half of a height and width, and a factor to enlarge by.
 bool IsWorthRestating(const FieldDescriptor* field) {
   return field->enum_type() != nullptr || field->name().rfind("pad_", 0) == 0 ||
-         field->full_name() == "caffe.UpsampleParameter.scale";
+         field == UpsampleParameter::descriptor()->FindFieldByName("scale");
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "exchange/onnx_file.hpp"
 
+#include <climits>
 #include <filesystem>
 #include <utility>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "io/file_kind.hpp"
 #include "io/weights/binary_proto.hpp"
 #include "io/weights/wire_reader.hpp"
@@ -108,6 +110,13 @@ onnx::ModelProto ReadOnnx(const std::string& path) {
     ReadBinaryProto(path, &model);  // It reads a pipe, and says what any other file is.
   }
   return model;
+}
+
+std::string SerializeOnnx(const onnx::ModelProto& model) {
+  const size_t size = model.ByteSizeLong();
+  DOPPIO_REQUIRE(size <= INT_MAX, "the model is {}, and an ONNX file can hold 2 GiB.",
+                 ByteSize(size));
+  return model.SerializeAsString();
 }
 
 }  // namespace caffe

@@ -10,4 +10,7 @@ namespace caffe {
 // same file. From a pipe, everything is loaded.
 onnx::ModelProto ReadOnnx(const std::string& path);
 
+// The bytes of a model's file. Throws if they are more than a file can hold.
+std::string SerializeOnnx(const onnx::ModelProto& model);
+
 }  // namespace caffe

@@ -1,11 +1,9 @@
 #include "finetune/results.hpp"
 
 #include <algorithm>
-#include <climits>
 #include <cmath>
 
 #include "base/check.hpp"
-#include "base/text.hpp"
 #include "exchange/export/export.hpp"
 #include "exchange/import/import.hpp"
 #include "exchange/onnx_file.hpp"
@@ -115,10 +113,7 @@ void WriteCheckedOnnx() {
   net.CopyTrainedLayersFrom(kBestWeightsFile);
   AtomicFile file(kOnnxFile);
   At(kOnnxFile, [&] {
-    const onnx::ModelProto model = ExportOnnx(&net, {});
-    DOPPIO_REQUIRE(model.ByteSizeLong() <= INT_MAX, "the model is {}, and ONNX holds 2 GiB.",
-                   ByteSize(model.ByteSizeLong()));
-    file.Append(model.SerializeAsString());
+    file.Append(SerializeOnnx(ExportOnnx(&net, {})));
     const NetParameter source = ValidationSource();
     const Tensor image = FirstImageOf(source);
     const auto require_same =

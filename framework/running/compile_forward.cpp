@@ -7,6 +7,7 @@
 #include "graph/passes/fuse.hpp"
 #include "graph/passes/narrow.hpp"
 #include "graph/passes/recompute.hpp"
+#include "graph/passes/gates.hpp"
 #include "graph/passes/tile.hpp"
 
 namespace caffe {
@@ -34,7 +35,7 @@ class ForwardCompiler {
       // A tile is not rounded to bfloat16, and what a backward pass computes again would be.
       const bool tiles = !trace_.context.bfloat16 || !forward_.options.records_tape;
       if (tiles) {
-        graph::GateAsRead(trace_.context, &graph_);
+        graph::FuseGates(trace_.context, &graph_);
       }
       NoteStage("fuse");
       ChooseTypes();

@@ -1,8 +1,9 @@
+#include "graph/passes/gates.hpp"
+
 #include "graph/ops/convolution.hpp"
 #include "graph/ops/elementwise.hpp"
 #include "graph/passes/fusions/with_epilogue.hpp"
 #include "graph/passes/schedule.hpp"
-#include "graph/passes/tile.hpp"
 #include "kernels/tiled.hpp"
 
 namespace caffe::graph {
@@ -45,18 +46,18 @@ bool IsPointwise(const kernels::ConvolutionGeometry& geometry) {
          !geometry.IsPadded();
 }
 
-bool TakeGate(const Schedule& schedule, int index, Graph* graph) {
+void TakeGate(const Schedule& schedule, int index, Graph* graph) {
   const auto* const conv = HostOf<ConvOp>(graph->node(index));
   if (conv == nullptr || !IsPointwise(conv->geometry())) {
-    return false;
+    return;
   }
   const int gated = graph->node(index).inputs[LinearOp::kFactor];
   if (graph->is_given(gated) || schedule.OnlyReader(gated) != index) {
-    return false;
+    return;
   }
   const Node& product = graph->node(graph->producer(gated));
   if (StepIf(product, kernels::ChainStep::kMultiply) == nullptr) {
-    return false;
+    return;
   }
   const Shape& shape = graph->type(gated).shape;
   const bool gate_first = graph->type(product.inputs[0]).shape != shape;
@@ -64,7 +65,7 @@ bool TakeGate(const Schedule& schedule, int index, Graph* graph) {
   const int gate = product.inputs[gate_first ? 0 : 1];
   if (graph->type(images).shape != shape ||
       graph->type(gate).shape != Shape{shape[0], shape[1], 1, 1}) {
-    return false;
+    return;
   }
   Node node = WithEpilogueOp::Of(graph->node(index));
   node.inputs[LinearOp::kFactor] = images;
@@ -73,21 +74,18 @@ bool TakeGate(const Schedule& schedule, int index, Graph* graph) {
       node.As<WithEpilogueOp>()->WithHost(std::make_shared<GatedConvOp>(*conv), node.inputs.size());
   node.origin = product.origin.Joined(node.origin);
   graph->Replace(index, std::move(node));
-  return true;
 }
 
 }  // namespace
 
-bool GateAsRead(const Context& context, Graph* graph) {
+void FuseGates(const Context& context, Graph* graph) {
   if (context.backend != Backend::kCpu) {
-    return false;
+    return;
   }
   const Schedule schedule = ScheduleOf(*graph);
-  bool changed = false;
   for (const int index : schedule.order) {
-    changed |= TakeGate(schedule, index, graph);
+    TakeGate(schedule, index, graph);
   }
-  return changed;
 }
 
 }  // namespace caffe::graph

@@ -4,11 +4,6 @@
 
 namespace caffe::graph {
 
-// Where images are multiplied by a per-channel gate, as in squeeze-and-excitation, and only a 1 x 1
-// convolution reads the product, makes the convolution apply the gate as it reads its input. For
-// the CPU; runs before the passes that choose types. Returns false if it found no such pattern.
-bool GateAsRead(const Context& context, Graph* graph);
-
 // Fuses a convolution with a depthwise convolution or a max pooling that is its only reader, if the
 // back end can run the two tile by tile. No other pass handles the fused nodes, so this runs last.
 // Results are bitwise unchanged, except that the image between the two is never rounded to

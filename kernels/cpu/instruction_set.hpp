@@ -8,7 +8,7 @@ void ChooseInstructionSet();
 
 // Whether it multiplies bfloat16 pairs (AVX512_BF16) in one instruction.
 bool HasBfloat16Products();
-// The same for four bytes (AVX512_VNNI).
+// The same for four bytes (AVX512_VNNI, or Arm's dot product).
 bool HasByteProducts();
 
 }  // namespace caffe::kernels::cpu

@@ -1,37 +1,21 @@
 #include "python/native/model.hpp"
 
 #include <algorithm>
-#include <climits>
 #include <utility>
 
 #include <boost/make_shared.hpp>
 
 #include "base/check.hpp"
-#include "base/text.hpp"
 #include "exchange/cut.hpp"
+#include "exchange/deploy.hpp"
 #include "exchange/export/export.hpp"
-#include "framework/definition/filter.hpp"
-#include "io/prototxt.hpp"
+#include "exchange/onnx_file.hpp"
 #include "io/text/source_location.hpp"
-#include "io/text/upgrade.hpp"
 #include "io/weights/writer.hpp"
 #include "models/cutting/backbone.hpp"
 
 namespace caffe::python {
 namespace {
-
-NetParameter LayersOfTestPhase(NetParameter net) {
-  UpgradeNet(&net);
-  net.mutable_state()->set_phase(TEST);
-  net = FilterByState(std::move(net));
-  net.clear_state();
-  for (LayerParameter& layer : *net.mutable_layer()) {
-    layer.clear_include();
-    layer.clear_exclude();
-    layer.clear_phase();
-  }
-  return net;
-}
 
 bool HoldsInt8(const LayerParameter& layer) {
   return layer.has_input_quantization() && !layer.blobs().empty() &&
@@ -40,7 +24,7 @@ bool HoldsInt8(const LayerParameter& layer) {
 
 }  // namespace
 
-Model::Model(NetParameter whole) : definition_(LayersOfTestPhase(std::move(whole))) {
+Model::Model(NetParameter whole) : definition_(DeployLayersOf(std::move(whole))) {
   if (std::any_of(definition_.layer().begin(), definition_.layer().end(), HoldsInt8)) {
     int8_weights_ = std::make_shared<NetParameter>(definition_);
   }
@@ -77,23 +61,11 @@ void Model::SaveOnnx(const string& path) const {
   Net<float> net(in_float32);
   CopyWeightsTo(&net);
   AtomicFile file(path);
-  const onnx::ModelProto model = ExportOnnx(&net, {});
-  DOPPIO_REQUIRE(model.ByteSizeLong() <= INT_MAX,
-                 "the model is {}, and an ONNX file can hold 2 GiB.",
-                 ByteSize(model.ByteSizeLong()));
-  file.Append(model.SerializeAsString());
+  file.Append(SerializeOnnx(ExportOnnx(&net, {})));
   file.Commit();
 }
 
-// A mean image is left to the .caffemodel.
-void Model::SavePrototxt(const string& path) const {
-  NetParameter layers = definition_;
-  if (std::any_of(layers.preprocessing().begin(), layers.preprocessing().end(),
-                  [](const Preprocessing& each) { return each.has_mean(); })) {
-    layers.clear_preprocessing();
-  }
-  WritePrototxt(layers, path);
-}
+void Model::SavePrototxt(const string& path) const { WriteDeployLayers(definition_, path); }
 
 void Model::SaveWeights(const string& path, IfExists if_exists) const {
   WriteWeights(Whole(), path, if_exists);

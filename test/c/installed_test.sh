@@ -41,6 +41,10 @@ echo "It learns, and gives the command's outputs."
 "$prefix/bin/doppio" predict --model=tuned.onnx --input=data=batch.npy --output=predicted.npy
 /usr/bin/python3 "$root/test/c/arrays.py" compare
 
+echo "It runs in a process that also has libcaffe."
+gcc finetune.c "${flags[@]}" -Wl,--no-as-needed -lcaffe -o both
+./both model.onnx inputs.npy labels.npy both.onnx 2>/dev/null | cmp - outputs.txt
+
 echo "An error reaches a C program as a message."
 if ./finetune absent.onnx inputs.npy labels.npy none.onnx 2>log; then
   exit 1

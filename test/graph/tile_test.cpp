@@ -1,3 +1,4 @@
+#include "graph/passes/gates.hpp"
 #include "graph/passes/tile.hpp"
 
 #include "base/random.hpp"
@@ -35,7 +36,7 @@ class Tiling : public testing::TestWithParam<ElementType>, public SmallGraph {
     Graph whole = Fused(graph_);
     Graph tiled = whole;
     choose_types(&whole);
-    GateAsRead(context, &tiled);
+    FuseGates(context, &tiled);
     choose_types(&tiled);
     RunInTiles(context, &tiled);
     const Feed feed = FeedWithWeights();

@@ -1,6 +1,5 @@
 #include "exchange/export/export.hpp"
 
-#include <climits>
 #include <utility>
 
 #include <gflags/gflags.h>
@@ -8,6 +7,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "exchange/cut.hpp"
+#include "exchange/onnx_file.hpp"
 #include "exchange/strict/strict.hpp"
 #include "framework/definition/describe.hpp"
 #include "framework/definition/filter.hpp"
@@ -86,10 +86,7 @@ void WriteOnnx(const NetParameter& definition, Net<float>* net) {
                                  GivenInputShapes().empty(), SplitList(FLAGS_blobs)};
   AtomicFile file(FLAGS_output);
   const onnx::ModelProto model = ExportOnnx(net, options);
-  DOPPIO_REQUIRE(model.ByteSizeLong() <= INT_MAX,
-                 "the model is {}, and an ONNX file can hold 2 GiB.",
-                 ByteSize(model.ByteSizeLong()));
-  file.Append(model.SerializeAsString());
+  file.Append(SerializeOnnx(model));
   if (ChecksConversion()) {
     CheckExport(definition, net, ExportedBlobs(*net, options), file.temporary_path());
   }
