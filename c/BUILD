@@ -21,7 +21,7 @@ doppio_library(
         ":header",
         "//exchange/export",
         "//exchange/import",
-        "//solvers:freezing",
+        "//solvers:trainable",
     ],
 )
 

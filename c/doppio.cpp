@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/threads.hpp"
+#include "base/version.hpp"
 #include "c/loading.hpp"
 #include "c/model.hpp"
 #include "c/saving.hpp"
@@ -34,6 +35,8 @@ const char* NameAt(const std::vector<std::string>& names, size_t index) {
 }
 
 }  // namespace
+
+const char* doppio_version() { return caffe::kDoppioVersion; }
 
 doppio_status doppio_set_threads(int count) {
   return StatusOf(DOPPIO_ERROR_ARGUMENT, [&] { caffe::SetThreadCount(count); });

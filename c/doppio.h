@@ -19,7 +19,10 @@
  * a call returns. The caller frees only handles. Strings from a model live as long as the model.
  *
  * Threads. One thread at a time may use a model and its trainers; it need not always be the same
- * thread. Different models may be used at the same time.
+ * thread. Different models may be used at the same time. Do not cancel a thread during a call.
+ *
+ * Logs. Notes about a model's files go to standard error, through glog. To silence them, start the
+ * program with GLOG_minloglevel=2 in its environment.
  */
 #ifndef DOPPIO_H_
 #define DOPPIO_H_
@@ -33,6 +36,9 @@ extern "C" {
 
 /* The N of libdoppio.so.N. It changes when a program has to be compiled again. */
 #define DOPPIO_ABI_VERSION 1
+
+/* The version of the library that is loaded, such as "0.2.0". */
+const char* doppio_version(void);
 
 /* ---- Errors and settings ---- */
 
@@ -210,11 +216,13 @@ typedef struct doppio_train_options {
   double clip_gradients; /* The largest norm of the whole gradient, or 0 for no limit. */
   /* The blob that the loss reads. NULL is the only output, or else the one named "logits". */
   const char* output;
-  /* For cross-entropy. 0 is the last axis of an output with three, and otherwise axis 1. */
+  /* For cross-entropy. 0 stands for the axis of the Softmax that gives the output. Without one, it
+   * stands for the last axis of an output with three, and otherwise for axis 1. */
   int class_axis;
   /* The layers that do not train. In a name, * stands for any letters, and ? for one. */
   const char* const* freeze;
   size_t freeze_count;
+  uint64_t reserved[8]; /* Room for the options of later versions. It must be zero. */
 } doppio_train_options;
 
 /* A loss and an optimizer's state, for one model. Steps change that model's own weights, so it can
@@ -227,7 +235,7 @@ doppio_status doppio_trainer_create(doppio_model* model, const doppio_train_opti
 
 /* Trains on one batch: the inputs that the model has now, and these targets, of any type. Dropout
  * is active, and batch normalization updates its statistics. *loss is the loss before the update;
- * `loss` may be NULL. A step that fails updates no trained weight. */
+ * `loss` may be NULL. A step that fails changes no weight and no statistic. */
 doppio_status doppio_trainer_step(doppio_trainer* trainer, const doppio_tensor* targets,
                                   float* loss);
 

@@ -1,4 +1,4 @@
-{
+DOPPIO_1 {
   global: doppio_*;
   local: *;
 };

@@ -13,8 +13,8 @@ namespace {
 
 constexpr int kIgnoredLabel = -100;  // PyTorch's.
 
-doppio_loss CheckedLoss(doppio_loss loss) {
-  const int code = static_cast<int>(loss);
+doppio_loss CheckedLoss(const doppio_loss& loss) {
+  const int code = CodeIn(loss);
   DOPPIO_REQUIRE(code >= 0 && code <= DOPPIO_LOSS_MAE, "loss is {}, which is not a doppio_loss.",
                  code);
   return loss;
@@ -37,10 +37,11 @@ const string& OperationOf(const LayerParameter& layer) {
   return layer.operator_param().op().empty() ? layer.type() : layer.operator_param().op();
 }
 
-// The layer that computes a blob, passing over those that only hand their input on.
-int MakerOf(const NetParameter& net, string blob) {
-  static const std::set<string> kViews = {"Dropout", "Flatten", "Identity",
-                                          "Reshape", "Split",   "Squeeze"};
+// The layer that computes a blob, passing over those that only pass on or reorder their input.
+int ProducerOf(const NetParameter& net, string blob) {
+  static const std::set<string> kViews = {"Cast",      "Dropout",  "Flatten", "Identity",
+                                          "Permute",   "Reshape",  "Split",   "Squeeze",
+                                          "Transpose", "Unsqueeze"};
   int index = net.layer_size() - 1;
   for (; index > 0; --index) {
     const LayerParameter& layer = net.layer(index);
@@ -53,6 +54,16 @@ int MakerOf(const NetParameter& net, string blob) {
     blob = layer.bottom(0);
   }
   return index;
+}
+
+// The axis of a Softmax layer, or of ONNX's operator of that name.
+int64_t SoftmaxAxisOf(const LayerParameter& layer) {
+  for (const auto& attribute : layer.operator_param().attribute()) {
+    if (attribute.name() == "axis") {
+      return attribute.i();
+    }
+  }
+  return layer.has_operator_param() ? -1 : layer.softmax_param().axis();
 }
 
 // Has a layer pass its bottom on unchanged.
@@ -108,32 +119,45 @@ Objective::Objective(const Model& model, const doppio_train_options& options)
       loss_(CheckedLoss(options.loss)),
       output_(ChooseOutput(model, options.output)),
       layers_(CutAt(model.definition(), {output_})),
-      outline_(layers_) {
-  outline_.ShareTrainedLayersWith(&model.net());
+      shape_net_(layers_) {
+  shape_net_.ShareTrainedLayersWith(&model.net());
   if (loss_ != DOPPIO_LOSS_CROSS_ENTROPY) {
     DOPPIO_REQUIRE(options.class_axis == 0, "class_axis is set, but is only for cross-entropy.");
     return;
   }
+  class_axis_ = ClassAxis(options.class_axis);
+}
+
+int Objective::ClassAxis(int given) const {
   const Shape& shape = output_shape();
-  const int usual_axis = shape.rank() == 3 ? 2 : 1;
-  class_axis_ = options.class_axis == 0
-                    ? usual_axis
-                    : At("class_axis", [&] { return shape.Axis(options.class_axis); });
-  DOPPIO_REQUIRE(class_axis_ < shape.rank() && shape[class_axis_] >= 2,
+  const LayerParameter& producer = layers_.layer(ProducerOf(layers_, output_));
+  const bool is_softmax = OperationOf(producer) == "Softmax";
+  const Shape& scores = shape_net_.blob(producer.top(0)).dims();
+  const int softmax_axis = is_softmax ? scores.Axis(SoftmaxAxisOf(producer)) : 0;
+  const bool has_softmax_shape = is_softmax && scores == shape;
+
+  const int usual = has_softmax_shape ? softmax_axis : shape.rank() == 3 ? 2 : 1;
+  const int axis = given == 0 ? usual : At("class_axis", [&] { return shape.Axis(given); });
+  DOPPIO_REQUIRE(axis < shape.rank() && shape[axis] >= 2,
                  "cross-entropy needs a score for each class along axis {}, but \"{}\" is {}. For "
                  "one score, use binary cross-entropy.",
-                 class_axis_, output_, shape);
+                 axis, output_, shape);
+  DOPPIO_REQUIRE(!is_softmax || shape[axis] == scores[softmax_axis],
+                 "\"{}\" is {}, and comes from a Softmax over {} classes, so they are not along "
+                 "axis {}. Set class_axis to theirs.",
+                 output_, shape, scores[softmax_axis], axis);
+  return axis;
 }
 
 NetParameter Objective::Definition() const {
   NetParameter net = layers_;
-  const int maker = MakerOf(net, output_);
-  const string last = OperationOf(net.layer(maker));
+  const int producer = ProducerOf(net, output_);
+  const string last = OperationOf(net.layer(producer));
   DOPPIO_REQUIRE(last != "Softmax" || loss_ != DOPPIO_LOSS_BINARY_CROSS_ENTROPY,
                  "\"{}\" comes from a Softmax, so its loss is cross-entropy.", output_);
   if ((last == "Softmax" && loss_ == DOPPIO_LOSS_CROSS_ENTROPY) ||
       (last == "Sigmoid" && loss_ == DOPPIO_LOSS_BINARY_CROSS_ENTROPY)) {
-    Bypass(maker, &net);
+    Bypass(producer, &net);
   }
   const Shape shape = TargetShape();
   BlobShape& declared =
@@ -153,8 +177,8 @@ NetParameter Objective::Definition() const {
 }
 
 Tensor Objective::CheckedTargets(const Tensor& targets) {
-  model_.Feed(&outline_);
-  outline_.Reshape();
+  model_.Feed(&shape_net_);
+  shape_net_.Reshape();
   return CheckingArguments([&] {
     const Shape needed = TargetShape();
     DOPPIO_REQUIRE(SizesOtherThanOne(targets.shape()) == SizesOtherThanOne(needed),

@@ -21,7 +21,9 @@ class Objective {
   Tensor CheckedTargets(const Tensor& targets);
 
  private:
-  const Shape& output_shape() const { return outline_.blob(output_).dims(); }
+  const Shape& output_shape() const { return shape_net_.blob(output_).dims(); }
+  // `given` is the option class_axis.
+  int ClassAxis(int given) const;
   Shape TargetShape() const;
   void CheckValues(const vector<float>& targets) const;
 
@@ -29,7 +31,7 @@ class Objective {
   doppio_loss loss_;
   string output_;
   NetParameter layers_;
-  Net<float> outline_;  // Of `layers_`. It never runs, and only works out shapes.
+  Net<float> shape_net_;  // Of `layers_`. It never runs, and only works out shapes.
   int class_axis_ = 0;
 };
 

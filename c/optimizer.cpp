@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "base/check.hpp"
+#include "c/status.hpp"
 
 namespace caffe::c {
 namespace {
@@ -14,8 +14,8 @@ constexpr double kAdamSquareDecay = 0.999;
 constexpr double kRmsPropSquareDecay = 0.99;
 constexpr double kEpsilon = 1e-8;
 
-UpdateRule RuleOf(doppio_optimizer optimizer) {
-  switch (optimizer) {
+UpdateRule RuleOf(const doppio_optimizer& optimizer) {
+  switch (CodeIn(optimizer)) {
     case DOPPIO_OPTIMIZER_ADAMW:
     case DOPPIO_OPTIMIZER_ADAM:
       return UpdateRule::kAdam;
@@ -25,8 +25,9 @@ UpdateRule RuleOf(doppio_optimizer optimizer) {
       return UpdateRule::kNesterov;
     case DOPPIO_OPTIMIZER_RMSPROP:
       return UpdateRule::kRmsProp;
+    default:
+      Fail("optimizer is {}, which is not a doppio_optimizer.", CodeIn(optimizer));
   }
-  Fail("optimizer is {}, which is not a doppio_optimizer.", static_cast<int>(optimizer));
 }
 
 double NotNegative(double value, const char* name) {
@@ -43,7 +44,7 @@ Optimizer::Optimizer(const doppio_train_options& options)
       rate_(NotNegative(options.learning_rate, "learning_rate")),
       momentum_(NotNegative(options.momentum, "momentum")),
       weight_decay_(NotNegative(options.weight_decay, "weight_decay")),
-      longest_gradient_(NotNegative(options.clip_gradients, "clip_gradients")) {
+      max_gradient_norm_(NotNegative(options.clip_gradients, "clip_gradients")) {
   DOPPIO_REQUIRE(rate_ > 0, "learning_rate is not set. For fine-tuning with AdamW, try 1e-4.");
   DOPPIO_REQUIRE(momentum_ < 1, "momentum is {}, but must be less than 1.", momentum_);
   DOPPIO_REQUIRE(momentum_ == 0 || rule_ == UpdateRule::kSgd || rule_ == UpdateRule::kNesterov,
@@ -71,7 +72,7 @@ void Optimizer::Update(Net<float>* net) {
   DOPPIO_REQUIRE(std::isfinite(norm.Item()),
                  "the gradient is not finite. Lower the learning rate, or scale the inputs.");
   kernels::UpdateWeights(net->context(), updates,
-                         {longest_gradient_ > 0 ? norm : Tensor(), longest_gradient_});
+                         {max_gradient_norm_ > 0 ? norm : Tensor(), max_gradient_norm_});
   ++updates_;
 }
 

@@ -25,7 +25,7 @@ class Optimizer {
   double rate_;
   double momentum_;
   double weight_decay_;
-  double longest_gradient_;
+  double max_gradient_norm_;
   int64_t updates_ = 0;
   map<const Blob<float>*, vector<Tensor>> histories_;
 };

@@ -41,7 +41,11 @@ void SaveModel(const Model& model, const string& path) {
   DOPPIO_REQUIRE(extension == ".onnx" || extension == ".caffemodel" || extension == ".safetensors",
                  "{}: end the name in .onnx, .prototxt, .caffemodel or .safetensors.", path);
   DOPPIO_REQUIRE(!model.is_int8(), "{}: libdoppio cannot save a model that runs in int8.", path);
-  extension == ".onnx" ? SaveOnnx(model, path) : SaveWeights(model, path);
+  if (extension == ".onnx") {
+    SaveOnnx(model, path);
+  } else {
+    SaveWeights(model, path);
+  }
 }
 
 }  // namespace caffe::c

@@ -21,6 +21,11 @@ doppio_status Report(doppio_status status, const char* message) noexcept {
   return status;
 }
 
+doppio_status Report(doppio_status status, const Error& error) noexcept {
+  const bool lacks_memory = error.cause().rfind("out of memory", 0) == 0;
+  return Report(lacks_memory ? DOPPIO_ERROR_MEMORY : status, error.what());
+}
+
 }  // namespace
 
 doppio_status StatusOf(doppio_status failure, FunctionRef<void()> action) noexcept {
@@ -28,10 +33,9 @@ doppio_status StatusOf(doppio_status failure, FunctionRef<void()> action) noexce
     action();
     return DOPPIO_OK;
   } catch (const BadArgument& error) {
-    return Report(DOPPIO_ERROR_ARGUMENT, error.what());
+    return Report(DOPPIO_ERROR_ARGUMENT, error);
   } catch (const Error& error) {
-    const bool lacks_memory = error.cause().rfind("out of memory", 0) == 0;
-    return Report(lacks_memory ? DOPPIO_ERROR_MEMORY : failure, error.what());
+    return Report(failure, error);
   } catch (const std::bad_alloc&) {
     return Report(DOPPIO_ERROR_MEMORY, kOutOfMemory);
   } catch (const std::exception& error) {

@@ -1,6 +1,7 @@
 // From exceptions to the C API's status codes.
 #pragma once
 
+#include <cstring>
 #include <string>
 
 #include "base/check.hpp"
@@ -15,6 +16,7 @@ doppio_status StatusOf(doppio_status failure, FunctionRef<void()> action) noexce
 class BadArgument : public Error {
  public:
   using Error::Error;
+  explicit BadArgument(const Error& error) : Error(error) {}
 };
 
 // Runs `action`, whose Errors are all the caller's fault.
@@ -23,7 +25,7 @@ decltype(auto) CheckingArguments(Action&& action) {
   try {
     return action();
   } catch (const Error& error) {
-    throw BadArgument(error.what());
+    throw BadArgument(error);
   }
 }
 
@@ -34,6 +36,15 @@ T* NotNull(T* pointer, const char* name) {
     throw BadArgument(fmt::format("the argument `{}` is NULL.", name));
   }
   return pointer;
+}
+
+// The value in an enum that the caller filled. C allows any int there, and C++ does not.
+template <typename Enum>
+int CodeIn(const Enum& field) {
+  static_assert(sizeof field == sizeof(int));
+  int code = 0;
+  std::memcpy(&code, &field, sizeof code);
+  return code;
 }
 
 }  // namespace caffe::c

@@ -9,10 +9,8 @@
 namespace caffe::c {
 namespace {
 
-// C allows any int in an enum, and C++ does not.
 ElementType ElementTypeIn(const doppio_type& type) {
-  int code = 0;
-  std::memcpy(&code, &type, sizeof code);
+  const int code = CodeIn(type);
   try {
     return operators::TypeOfCode(code);
   } catch (const Error&) {

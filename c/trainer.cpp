@@ -6,12 +6,24 @@
 
 #include "c/status.hpp"
 #include "solvers/freezing.hpp"
+#include "solvers/statistics.hpp"
 
 namespace caffe::c {
 namespace {
 
 // PyTorch's. With Caffe's 0.999, stored statistics would lag far behind a short run.
 constexpr float kBatchNormDecay = 0.9;
+
+const doppio_train_options& Checked(const doppio_train_options& options) {
+  DOPPIO_REQUIRE(std::all_of(std::begin(options.reserved), std::end(options.reserved),
+                             [](uint64_t word) { return word == 0; }),
+                 "`reserved` is not zero. Start from zeroed options, as `= {{0}}` gives.");
+  return options;
+}
+
+void RequireFloatWeights(const Model& model) {
+  DOPPIO_REQUIRE(!model.is_int8(), "the model runs in int8. Train the float model instead.");
+}
 
 SolverParameter FrozenLayersIn(const doppio_train_options& options) {
   SolverParameter frozen;
@@ -67,11 +79,11 @@ void RequireFiniteInputs(const Net<float>& net) {
 
 Trainer::Trainer(std::shared_ptr<const Model> model, const doppio_train_options& options)
     : model_(std::move(model)),
-      optimizer_(options),
+      optimizer_(Checked(options)),
       objective_(*model_, options),
       frozen_(FrozenLayersIn(options)),
       net_(ForTraining(objective_.Definition(), frozen_)) {
-  DOPPIO_REQUIRE(!model_->is_int8(), "the model runs in int8. Train the float model instead.");
+  RequireFloatWeights(*model_);
   net_.ShareTrainedLayersWith(&model_->net());
   FreezeWeights(frozen_, &net_);
   DOPPIO_REQUIRE(std::any_of(net_.params_lr().begin(), net_.params_lr().end(),
@@ -82,9 +94,28 @@ Trainer::Trainer(std::shared_ptr<const Model> model, const doppio_train_options&
 }
 
 float Trainer::Step(const Tensor& targets) {
+  RequireFloatWeights(*model_);
   net_.set_tensor(Objective::kTargets, objective_.CheckedTargets(targets));
   model_->Feed(&net_);
   RequireFiniteInputs(net_);
+
+  // The forward pass moves these before it is known whether the step is sound.
+  map<Blob<float>*, Tensor> statistics;
+  for (const int id : StatisticsOf(net_)) {
+    Blob<float>* const blob = net_.learnable_params()[id];
+    statistics[blob] = blob->data_tensor().Clone();
+  }
+  try {
+    return RunAndUpdate();
+  } catch (...) {
+    for (const auto& [blob, value] : statistics) {
+      blob->set_data(value);
+    }
+    throw;
+  }
+}
+
+float Trainer::RunAndUpdate() {
   net_.ClearParamDiffs();
   float loss = 0;
   net_.Forward(&loss);

@@ -14,10 +14,13 @@ class Trainer {
   Trainer(std::shared_ptr<const Model> model, const doppio_train_options& options);
 
   Optimizer& optimizer() { return optimizer_; }
-  // On the model's present inputs. Gives the loss before the update.
+  // On the model's present inputs. Returns the loss before the update. If it throws, the model is
+  // unchanged.
   float Step(const Tensor& targets);
 
  private:
+  float RunAndUpdate();
+
   std::shared_ptr<const Model> model_;
   Optimizer optimizer_;
   Objective objective_;

@@ -1,15 +1,16 @@
 load("//bazel:rules.bzl", "doppio_library")
 
-FREEZING = glob([
+TRAINABLE = glob([
     "freezing.*",
     "option_place.*",
+    "statistics.*",
 ])
 
-# The C library freezes layers too, and has no solver.
+# Which weights train, and how. The C library needs this too, and has no solver.
 doppio_library(
-    name = "freezing",
-    srcs = [file for file in FREEZING if file.endswith(".cpp")],
-    hdrs = [file for file in FREEZING if file.endswith(".hpp")],
+    name = "trainable",
+    srcs = [file for file in TRAINABLE if file.endswith(".cpp")],
+    hdrs = [file for file in TRAINABLE if file.endswith(".hpp")],
     visibility = ["//bazel:solvers_and_below"],
     deps = ["//framework:net"],
 )
@@ -17,11 +18,11 @@ doppio_library(
 doppio_library(
     name = "solvers",
     # solver.cpp instantiates Solver, so it comes after the other files that define members.
-    srcs = glob(["solver/*.cpp"]) + glob(["*.cpp", "checks/*.cpp", "snapshots/*.cpp", "testing/*.cpp"], exclude = FREEZING),
-    hdrs = glob(["*.hpp", "checks/*.hpp", "snapshots/*.hpp", "testing/*.hpp"], exclude = FREEZING),
+    srcs = glob(["solver/*.cpp"]) + glob(["*.cpp", "checks/*.cpp", "snapshots/*.cpp", "testing/*.cpp"], exclude = TRAINABLE),
+    hdrs = glob(["*.hpp", "checks/*.hpp", "snapshots/*.hpp", "testing/*.hpp"], exclude = TRAINABLE),
     visibility = ["//bazel:solvers_and_below"],
     deps = [
-        ":freezing",
+        ":trainable",
         "//base",
         "//bazel:glog",
         "//bazel:zlib",

@@ -9,7 +9,7 @@
 #include "framework/state_part.hpp"
 #include "io/weights/blob_proto.hpp"
 #include "kernels/arithmetic.hpp"
-#include "solvers/parallel/statistics.hpp"
+#include "solvers/statistics.hpp"
 
 namespace caffe {
 namespace {

@@ -11,6 +11,7 @@
 
 #include "base/check.hpp"
 #include "base/text.hpp"
+#include "base/version.hpp"
 #include "io/input_guard.hpp"
 #include "tools/command_line.hpp"
 #include "tools/flags/plugins.hpp"
@@ -18,8 +19,6 @@
 
 namespace caffe {
 namespace {
-
-constexpr const char* kDoppioVersion = "0.2.0";
 
 // Before the command line is read, so that its flags win, as do GLOG_* variables.
 void SetLoggingDefaults() {

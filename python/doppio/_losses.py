@@ -10,7 +10,7 @@ import numpy as np
 from caffe import Net
 from caffe._arrays import Array
 from caffe._spelling import suggestion
-from caffe.proto.caffe_pb2 import NetParameter, ReductionParameter
+from caffe.proto.caffe_pb2 import LayerParameter, NetParameter, ReductionParameter
 from doppio._definitions import add_layer, add_operator, bypass, kind_of, last_step
 from doppio._inputs import converted, require_finite
 
@@ -61,7 +61,7 @@ class NamedLoss(Loss):
 
     def append_to(self, net: NetParameter) -> None:
         self._require_shape(self._needed_shape())
-        if kind_of(last := last_step(net, self.outputs[0])) == self.includes:
+        if kind_of(last := _producer_of(net, self.outputs[0])) == self.includes:
             bypass(net, last)
         add_layer(net, "Input", TARGETS, input_param={"shape": {"dim": self._target_shape}})
         self._compare(net, self.outputs[0])
@@ -183,7 +183,7 @@ class BinaryCrossEntropy(NamedLoss):
     includes = "Sigmoid"
 
     def _compare(self, net: NetParameter, output: str) -> None:
-        if kind_of(last_step(net, output)) == "Softmax":
+        if kind_of(_producer_of(net, output)) == "Softmax":
             raise ValueError(f'"{output}" comes from a Softmax, so its loss is cross_entropy.')
         mean = {"normalize": True}
         add_layer(net, "SigmoidCrossEntropyLoss", LOSS, output, TARGETS, loss_param=mean)
@@ -238,7 +238,7 @@ def usual_loss(net: NetParameter, output: str, sample: Array, y: Array) -> str:
     if math.prod(y.shape[1:]) != math.prod(sample.shape[1:]):
         has_fractions = y.dtype.kind == "f" and not all_targets(lambda part: part == np.floor(part))
         return MeanSquaredError.name if has_fractions else CrossEntropy.name
-    last = kind_of(last_step(net, output))
+    last = kind_of(_producer_of(net, output))
     if last in ("Softmax", "LogSoftmax"):
         return CrossEntropy.name
     if last == "Sigmoid":
@@ -251,6 +251,11 @@ def usual_loss(net: NetParameter, output: str, sample: Array, y: Array) -> str:
     if may_be_probabilities and all_targets(lambda part: _are_probabilities(part, axis=1)):
         return CrossEntropy.name
     return BinaryCrossEntropy.name if is_binary else MeanSquaredError.name
+
+
+def _producer_of(net: NetParameter, output: str) -> LayerParameter:
+    """The layer that computes an output's values, in whatever order and type."""
+    return last_step(net, output, besides=("Cast", "Permute", "Transpose", "Unsqueeze"))
 
 
 def _parts_of(y: Array) -> Iterator[Array]:

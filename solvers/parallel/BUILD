@@ -20,5 +20,6 @@ doppio_library(
         "//framework:net",
         "//kernels",
         "//kernels/cuda:gpu",
+        "//solvers:trainable",
     ],
 )

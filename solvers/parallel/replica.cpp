@@ -6,7 +6,7 @@
 
 #include "framework/registry.hpp"
 #include "kernels/arithmetic.hpp"
-#include "solvers/parallel/statistics.hpp"
+#include "solvers/statistics.hpp"
 
 namespace caffe {
 

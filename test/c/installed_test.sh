@@ -17,7 +17,7 @@ version=$(sed -n 's/^#define DOPPIO_ABI_VERSION //p' "$prefix/include/doppio.h")
 
 echo "It exports the header's functions, and nothing else."
 diff <(grep -oP '^\w.* \Kdoppio_\w+(?=\()' "$prefix/include/doppio.h" | sort) \
-  <(nm --dynamic --defined-only --just-symbols "$library" | sort)
+  <(nm --dynamic --defined-only --just-symbols "$library" | sed -n 's/@@DOPPIO_1$//p' | sort)
 
 echo "With all that it loads beyond the C and C++ runtimes, it is at most 15 MiB."
 mapfile -t loaded < <(ldd "$library" |

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <cstring>
 #include <thread>
 
 #include "test/c/models.hpp"
@@ -146,8 +147,9 @@ TEST(CTraining, RefusesBadOptions) {
   EXPECT_ERROR(create([](auto& options) { options.momentum = 0.9; }), ARGUMENT, "only for SGD");
   EXPECT_ERROR(create([](auto& options) { options.output = "z"; }), ARGUMENT, "no blob \"z\"");
   EXPECT_ERROR(create([](auto& options) { options.class_axis = 2; }), ARGUMENT, "class_axis");
-  EXPECT_ERROR(create([](auto& options) { options.optimizer = doppio_optimizer(7); }), ARGUMENT,
-               "not a doppio_optimizer");
+  EXPECT_ERROR(create([](auto& options) { std::memset(&options.optimizer, -1, sizeof(int)); }),
+               ARGUMENT, "not a doppio_optimizer");
+  EXPECT_ERROR(create([](auto& options) { options.reserved[7] = 1; }), ARGUMENT, "not zero");
   EXPECT_ERROR(freezing("conv"), ARGUMENT, "matches no layer");
   EXPECT_ERROR(freezing("*"), ARGUMENT, "all frozen");
   EXPECT_ERROR(freezing(nullptr), ARGUMENT, "is NULL");
@@ -172,6 +174,39 @@ TEST(CTraining, ABadBatchChangesNothing) {
   EXPECT_THAT(WeightOf(model, "fc.0"), testing::ElementsAre(1, 2, 3, 4));
   SetInput(model, {2, 2}, {1, -1, 0, 0});
   EXPECT_NEAR(Step(trainer, {0, 1}), std::log(2), 1e-5);
+}
+
+TEST(CTraining, AStepThatOverflowsLeavesTheStatisticsAlone) {
+  const ModelHandle model = ImageModel();
+  const TrainerHandle trainer = TrainerFor(model, OptionsFor({}, {}, 0.01));
+  const Floats variances = WeightOf(model, "bn.1");
+  const Floats labels = {0, 1, 2, 0};
+  const doppio_tensor targets = View({4}, labels.data());
+  SetInput(model, {4, 3, 8, 8}, Floats(4 * 3 * 8 * 8, 3.4e38));
+  EXPECT_ERROR(doppio_trainer_step(trainer.get(), &targets, nullptr), RUN, "scale the inputs");
+  EXPECT_EQ(WeightOf(model, "bn.1"), variances);
+}
+
+TEST(CTraining, CrossEntropyFindsTheSoftmaxAndItsAxis) {
+  const std::string scores = R"(
+    layer { name: "x" type: "Input" top: "x" input_param { shape { dim: [1, 2, 3] } } }
+    layer { name: "bias" type: "Bias" bottom: "x" top: "y" }
+    layer { name: "p" type: "Softmax" bottom: "y" top: "p" })";
+  const auto permuted = [&](const std::string& order) {
+    return scores + R"(layer { name: "q" type: "Permute" bottom: "p" top: "q"
+                               permute_param { order: )" +
+           order + " } }";
+  };
+  for (const std::string& definition : {scores, permuted("[0, 2, 1]")}) {
+    const ModelHandle model = Parsed(definition);
+    SetInput(model, {1, 2, 3}, {0, 0, 0, 3, 3, 3});
+    EXPECT_NEAR(Step(TrainerFor(model, OptionsFor({}, {}, 0.1)), {0, 0, 0}),
+                std::log(1 + std::exp(3)), 1e-5);
+  }
+  const doppio_train_options options = OptionsFor({}, {}, 0.1);
+  doppio_trainer* trainer = nullptr;
+  EXPECT_ERROR(doppio_trainer_create(Parsed(permuted("[1, 0, 2]")).get(), &options, &trainer),
+               ARGUMENT, "Softmax over 2 classes");
 }
 
 TEST(CTraining, ATrainerOutlivesItsModel) {

@@ -1,4 +1,4 @@
-#include "solvers/parallel/statistics.hpp"
+#include "solvers/statistics.hpp"
 
 #include <set>
 
