@@ -1,4 +1,4 @@
-// Throwing errors with formatted messages. For sources only: public headers do not include fmt.
+// Throwing errors with formatted messages. It needs C++17, so Caffe's headers leave it out.
 #pragma once
 
 #include <string>

@@ -26,10 +26,13 @@ COMPLETIONS = {
 }
 # Caffe's own build gives its users these.
 DEFINITIONS = "-DUSE_HDF5 -DUSE_LEVELDB -DUSE_LMDB"
-# Caffe's headers include these libraries' headers, and so its users call them.
+# Caffe's headers include these libraries' headers, and base/check.hpp includes fmt's.
 PUBLIC_LIBRARIES = re.compile(
-    "protobuf|glog|gflags|hdf5|leveldb|lmdb|openblas|pthread|cudart|cublas"
+    "protobuf|glog|gflags|fmt|hdf5|leveldb|lmdb|openblas|pthread|cudart|cublas"
 )
+
+# One of Caffe's header names, which does nothing but include Doppio's.
+FORWARDS = re.compile(rb'#pragma once\n\n(#include "(doppio|caffe)/[^"]+"\n)+')
 
 
 def vacate(path: Path) -> Path:
@@ -62,8 +65,19 @@ def install_completions(program: Path, prefix: Path) -> None:
         vacate(prefix / path).write_text(output_of(program, "completion", shell), encoding="utf-8")
 
 
+def remove_older_headers(folder: Path) -> None:
+    """A header that only an earlier version has would not match the library."""
+    for header in [*folder.glob("doppio/**/*.h*"), *folder.glob("caffe/**/*.h*")]:
+        is_ours = header.is_relative_to(folder / "doppio") or FORWARDS.fullmatch(
+            header.read_bytes()
+        )
+        if is_ours:
+            header.unlink()
+
+
 def install_headers(paths: list[Path], table: Path, folder: Path) -> None:
     sources = {str(path): path.read_text(encoding="utf-8") for path in paths}
+    remove_older_headers(folder)
     for path, text in installed_headers(sources, table.read_text(encoding="utf-8")).items():
         vacate(folder / path).write_text(text, encoding="utf-8")
 
@@ -124,6 +138,8 @@ def main() -> None:
         install_build_files(parts.program, parts.link_flags.read_text().split(), prefix)
     except OSError as error:
         sys.exit(f"error: cannot install {error.filename}: {error.strerror}.")
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"error: the command to install does not run:\n{error.stderr}")
     print(f"Installed in {prefix}")
 
 

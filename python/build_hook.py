@@ -48,6 +48,7 @@ class BazelHook(BuildHookInterface):  # type: ignore[misc]
 
     def compile(self, root: Path, results: Path) -> None:
         run(root, "scripts/install_packages.sh", "build", "python")
+        run(root, "scripts/configure.sh")
         headers = f"--repo_env=DOPPIO_PYTHON_INCLUDES={':'.join(header_folders())}"
         is_in_use = (root / "bazel-bin").exists()
         try:

@@ -1,17 +1,19 @@
 #!/usr/bin/env bash
 # usage: check_debian13.sh FOLDER [COMMAND]
-# Runs in the root of the workspace. Puts a bare Debian 13 in FOLDER, unless it is there, and runs
-# the README's two commands in it, or another command, on a clone of the last commit.
+# Runs in the root of the workspace. Puts a bare Debian 13 in FOLDER, and runs the README's two
+# commands in it, on a clone of the last commit. Another command reuses the system that is there.
 set -euo pipefail
 
 system=$1
-command=${2:-./dev quickstart && ./dev test}
+shift
+command=${*:-./dev quickstart && ./dev test}
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo --preserve-env "$@"; fi
 }
 
-if [[ ! -x $system/usr/bin/apt-get || -d $system/debootstrap ]]; then
+if [[ $# == 0 || ! -x $system/usr/bin/apt-get || -d $system/debootstrap ]]; then
+  as_root rm -rf --one-file-system "$system"
   as_root debootstrap --variant=minbase trixie "$system" "${DEBIAN_MIRROR:-http://deb.debian.org/debian}"
 fi
 as_root tee "$system/etc/dpkg/dpkg.cfg.d/disposable" >/dev/null <<END

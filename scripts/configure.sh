@@ -1,7 +1,13 @@
 #!/usr/bin/env bash
-# Prints the line of a bazelrc that turns CUDA on, if DOPPIO_CUDA is `on`, or if it is unset and the
-# machine has both the toolkit and a GPU.
+# Writes machine.bazelrc, with the options that depend on this machine.
 set -euo pipefail
+exec >"$(dirname "$0")/../machine.bazelrc"
+
+# A compiler that Doppio is not tested with may have new warnings, which must not stop a user.
+case $("${CC:-gcc}" -dumpversion 2>/dev/null) in
+  12 | 14) ;;
+  *) echo "build --copt=-Wno-error" ;;
+esac
 
 has_toolkit_and_gpu() {
   [[ -x ${CUDA_HOME:-/usr/local/cuda}/bin/nvcc || -n $(command -v nvcc) ]] &&

@@ -4,10 +4,13 @@
 set -euo pipefail
 exec >&2
 
+options=(--no-install-recommends --no-remove)
+
 # With the names that they stand in for, as some systems have renamed a package.
 installed_packages() {
-  dpkg-query --show --showformat='${db:Status-Status} ${Package},${Provides}\n' 2>/dev/null |
-    sed -n 's/^installed //p' | tr , '\n' | awk 'NF { print $1 }'
+  dpkg-query --show --showformat='${db:Status-Status} ${Architecture} ${Package},${Provides}\n' \
+    2>/dev/null | sed -nE "s/^installed (all|$(dpkg --print-architecture 2>/dev/null)) //p" |
+    tr , '\n' | awk 'NF { print $1 }'
 }
 
 find_missing() {
@@ -20,11 +23,11 @@ find_missing() {
 sort_missing() {
   offered=("${missing[@]}")
   unknown=()
-  if ! apt-get install --simulate --no-install-recommends "${missing[@]}" &>/dev/null; then
+  if ! apt-get install --simulate "${options[@]}" "${missing[@]}" &>/dev/null; then
     offered=()
     local package
     for package in "${missing[@]}"; do
-      if apt-get install --simulate --no-install-recommends "$package" &>/dev/null; then
+      if apt-get install --simulate "${options[@]}" "$package" &>/dev/null; then
         offered+=("$package")
       else
         unknown+=("$package")
@@ -37,8 +40,8 @@ sort_missing() {
 leave_to_user() {
   echo "$1 Install your system's equivalents, unless you have:"
   echo "${*:2}" | fold -s -w 96 | sed 's/^/  /'
-  # With Bazel at hand, the user may have done so already: let the command try.
-  command -v bazel >/dev/null
+  # With Debian's Bazel at hand, which WORKSPACE needs, the command may work all the same.
+  [[ -d /usr/share/bazel/tools/skylib ]]
   exit
 }
 
@@ -77,7 +80,7 @@ echo "Installing ${missing[*]}"
 "${apt[@]}" update || true
 sort_missing
 if ((${#offered[@]} > 0)); then
-  "${apt[@]}" install --yes --no-install-recommends "${offered[@]}"
+  "${apt[@]}" install --yes "${options[@]}" "${offered[@]}"
 fi
 if ((${#unknown[@]} > 0)); then
   leave_to_user "apt cannot install these Debian packages here." "${unknown[@]}"

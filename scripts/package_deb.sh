@@ -48,7 +48,9 @@ strip --strip-unneeded --remove-section=.comment "$tree/usr/bin/doppio" "${libra
 chmod 644 "${libraries[@]}"
 
 install -D --mode=644 LICENSE "$documents/copyright"
-install --mode=644 CHANGELOG.md docs/*.md docs/*.png "$documents"
+scripts/notices.sh >"$documents/notices.txt"
+install --mode=644 README.md CHANGELOG.md "$documents"
+install -D --mode=644 --target-directory="$documents/docs" docs/*.{md,png,svg}
 changelog | gzip -9 --no-name >"$documents/changelog.gz"
 install -D --mode=644 /dev/stdin "$tree/usr/share/lintian/overrides/doppio" <<'END'
 # Debian's default OpenBLAS may be the pthread build, which starts threads of its own.
@@ -70,8 +72,8 @@ Section: science
 Priority: optional
 Installed-Size: $(du -sk "$tree/usr" | cut -f 1)
 Depends: $dependencies, libopenblas0-openmp
-Recommends: libboost-dev, libgflags-dev, libgoogle-glog-dev, libhdf5-dev, libleveldb-dev, \
-liblmdb-dev, libopenblas-openmp-dev, libprotobuf-dev, graphviz, libheif1
+Recommends: libboost-dev, libfmt-dev, libgflags-dev, libgoogle-glog-dev, libhdf5-dev, \
+libleveldb-dev, liblmdb-dev, libopenblas-openmp-dev, libprotobuf-dev, graphviz, libheif1
 Suggests: libboost-thread-dev, libgtest-dev, openmpi-bin
 Conflicts: caffe, libcaffe-dev
 Description: deep learning framework that trains and runs Caffe's nets

@@ -18,12 +18,13 @@ packages_loaded_by() {
     { xargs dpkg-query --search 2>/dev/null || true; } | cut -d : -f 1 | sort -u
 }
 
+# Debian's copyright files refer to the full texts of common licenses, so those follow them.
 write_notices() {
-  local package
-  for package in $(packages_loaded_by bazel-bin/tools/doppio); do
-    printf '\n======== %s ========\n\n' "$package"
-    cat "/usr/share/doc/$package/copyright" 2>/dev/null || echo "See Debian's package of this name."
-  done
+  local notices
+  notices=$(packages_loaded_by bazel-bin/tools/doppio | xargs scripts/notices.sh)
+  echo "$notices"
+  grep -oP '/usr/share/common-licenses/[\w.-]*\w' <<<"$notices" | sort -u |
+    xargs realpath --canonicalize-existing --quiet | sort -u | xargs tail --verbose --lines=+1 || true
 }
 
 tools=$(scripts/venv.sh scripts/package_requirements.txt)

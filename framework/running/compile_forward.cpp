@@ -5,9 +5,9 @@
 #include "framework/running/compile.hpp"
 #include "graph/passes/fold.hpp"
 #include "graph/passes/fuse.hpp"
+#include "graph/passes/gates.hpp"
 #include "graph/passes/narrow.hpp"
 #include "graph/passes/recompute.hpp"
-#include "graph/passes/gates.hpp"
 #include "graph/passes/tile.hpp"
 
 namespace caffe {

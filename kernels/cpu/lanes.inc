@@ -10,10 +10,10 @@
 //
 //   DOPPIO_VECTOR_KERNEL(Name)
 
-// On x86, only AVX-512, AVX2 and the baseline are compiled; the better targets have the lower bits.
-// SVE's vectors have no size, so a struct cannot hold one. Arm uses NEON.
-#define HWY_DISABLED_TARGETS \
-  ((HWY_AVX3 - 1) | HWY_SSE4 | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+// Beside the baseline, x86 gets AVX2 and AVX-512. Arm gets plain NEON, as SVE's vectors have no
+// size and a struct cannot hold one. Highway's better targets have the lower bits, so each
+// difference here is a range of targets.
+#define HWY_DISABLED_TARGETS ((HWY_AVX3 - 1) | HWY_SSE4 | HWY_SSSE3 | (HWY_NEON - HWY_SVE2_128))
 
 #include <algorithm>
 #include <array>

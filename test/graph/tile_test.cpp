@@ -1,9 +1,9 @@
-#include "graph/passes/gates.hpp"
 #include "graph/passes/tile.hpp"
 
 #include "base/random.hpp"
 #include "graph/ops/vision/pooling.hpp"
 #include "graph/passes/choose_types.hpp"
+#include "graph/passes/gates.hpp"
 #include "graph/passes/narrow.hpp"
 #include "test/graph/building.hpp"
 #include "test/graph/running.hpp"

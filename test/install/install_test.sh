@@ -7,7 +7,14 @@ built_program=$PWD/tools/doppio
 work=$TEST_TMPDIR
 prefix=$work/moved
 
+echo "Installing removes an earlier version's headers, and leaves a user's own."
+mkdir -p "$work"/first/include/{caffe,doppio}
+touch "$work/first/include/doppio/old.hpp"
+printf '#pragma once\n\n#include "doppio/old.hpp"\n' >"$work/first/include/caffe/old.hpp"
+printf '#pragma once\n\nint Mine();\n' >"$work/first/include/caffe/mine.hpp"
 install/install "$work/first"
+rm "$work/first/include/caffe/mine.hpp"
+[[ -z $(find "$work/first/include" -name old.hpp) ]]
 mv "$work/first" "$prefix"
 cp -RL "$sources/project" "$work"
 cd "$work"
@@ -55,14 +62,14 @@ echo "It reads ONNX too."
 ./bare relu.onnx
 
 echo "doppio.hpp serves a new program."
-g++ -std=c++17 "-I$prefix/include" "$sources/modern.cpp" "$prefix/lib/libcaffe.so" -lglog -lprotobuf -o modern
-LD_LIBRARY_PATH=$prefix/lib ./modern
+export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+read -ra tool_flags < <(pkg-config --cflags --libs caffe)
+g++ -std=c++17 "$sources/modern.cpp" "${tool_flags[@]}" -o modern
+./modern
 
 echo "pkg-config has the flags for both libraries."
-export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 read -ra shared_flags < <(pkg-config --libs caffe-test)
 read -ra static_flags < <(pkg-config --static --libs caffe | sed 's/-lcaffe /-l:libcaffe.a /')
-read -ra tool_flags < <(pkg-config --cflags --libs caffe)
 g++ -std=c++11 "$sources/caffe_tool.cpp" "${tool_flags[@]}" -o tool
 ./tool --logtostderr 2>&1 | grep -E '^I[0-9]{4} .* Opened 7$'
 g++ embedding.o "${shared_flags[@]}" -o shared
