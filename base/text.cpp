@@ -78,8 +78,8 @@ std::string ForTerminal(const std::string& text, const std::string& spared) {
 }
 
 std::string DidYouMean(const std::string& typed, const std::vector<std::string>& candidates,
-                       Likeness likeness) {
-  const bool strict = likeness == Likeness::kOneSlip;
+                       NameSimilarity likeness) {
+  const bool strict = likeness == NameSimilarity::kOneTypo;
   const std::string simple = Simplified(typed);
   const std::string* nearest = nullptr;
   size_t shortest = (strict ? 1 : std::max<size_t>(2, typed.size() / 3)) + 1;

@@ -18,15 +18,15 @@ std::string Counted(size_t count, const std::string& noun);
 std::string ForTerminal(const std::string& text, const std::string& spared = "");
 
 // How similar a candidate must be to be suggested. Case and underscores are ignored.
-enum class Likeness {
+enum class NameSimilarity {
   kSimilar,
   // One letter added, dropped or changed, or two swapped. Used for the names of fields and layers:
   // Caffe's forks have many names that resemble Caffe's but mean something else, such as ReLU6.
-  kOneSlip,
+  kOneTypo,
 };
 
 // ` Did you mean "NAME"?` for the candidate nearest to `typed`, or nothing if none is near.
 std::string DidYouMean(const std::string& typed, const std::vector<std::string>& candidates,
-                       Likeness likeness = Likeness::kSimilar);
+                       NameSimilarity likeness = NameSimilarity::kSimilar);
 
 }  // namespace caffe

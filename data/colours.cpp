@@ -43,7 +43,7 @@ void ScaleContrast(float factor, Image* image) {
   for (size_t i = 0; i < image->pixels.size(); i += image->channels) {
     sum += GrayOf(&image->pixels[i], image->channels);
   }
-  Relight(factor, (1 - factor) * sum / image->height / image->width, image);
+  ScaleAndShiftPixels(factor, (1 - factor) * sum / image->height / image->width, image);
 }
 
 void ScaleSaturation(float factor, Image* image) {
@@ -58,7 +58,7 @@ void ScaleSaturation(float factor, Image* image) {
 
 }  // namespace
 
-void Relight(float factor, float shift, Image* image) {
+void ScaleAndShiftPixels(float factor, float shift, Image* image) {
   if (factor == 1 && shift == 0) {
     return;
   }
@@ -67,7 +67,7 @@ void Relight(float factor, float shift, Image* image) {
   }
 }
 
-void Recolour(float saturation, float sextants, Image* image) {
+void AdjustSaturationAndHue(float saturation, float sextants, Image* image) {
   if (image->channels < 3 || (saturation == 1 && sextants == 0)) {
     return;
   }
@@ -86,13 +86,13 @@ void JitterColours(const Jitter& jitter, Random* random, Image* image) {
   random->Shuffle(&order);
   for (const Property property : order) {
     if (property == kBrightness) {
-      Relight(factor_within(jitter.brightness), 0, image);
+      ScaleAndShiftPixels(factor_within(jitter.brightness), 0, image);
     } else if (property == kContrast && jitter.contrast > 0) {
       ScaleContrast(factor_within(jitter.contrast), image);
     } else if (property == kSaturation && jitter.saturation > 0) {
       ScaleSaturation(factor_within(jitter.saturation), image);
     } else if (property == kHue) {
-      Recolour(1, 6 * Between(-jitter.hue, jitter.hue, random), image);
+      AdjustSaturationAndHue(1, 6 * Between(-jitter.hue, jitter.hue, random), image);
     }
   }
 }

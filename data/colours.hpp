@@ -7,10 +7,10 @@
 namespace caffe {
 
 // Each value becomes value * factor + shift, within 0 to 255.
-void Relight(float factor, float shift, Image* image);
+void ScaleAndShiftPixels(float factor, float shift, Image* image);
 
 // Multiplies the HSV saturation, and rotates the hue by `sextants` x 60 degrees.
-void Recolour(float saturation, float sextants, Image* image);
+void AdjustSaturationAndHue(float saturation, float sextants, Image* image);
 
 // How far each property may move: see ColorJitterParameter.
 struct Jitter {

@@ -63,7 +63,7 @@ void RequireSameOrder(const Feed& inputs, const Feed& targets) {
                  items, inputs.layer.name(), own);
 }
 
-void RequireSameFraming(const Feed& inputs, const Feed& targets) {
+void RequireSameCropAndMirror(const Feed& inputs, const Feed& targets) {
   const TransformationParameter& transform = inputs.layer.transform_param();
   const bool moves_boxes = transform.mirror() || transform.has_expand_param() ||
                            inputs.layer.annotated_data_param().batch_sampler_size() > 0 ||
@@ -81,7 +81,7 @@ void RequireSameFraming(const Feed& inputs, const Feed& targets) {
                "Give both the same, with images of one size.");
 }
 
-void RequireValuesKept(const Feed& targets) {
+void RequireReadableMaskDepth(const Feed& targets) {
   DOPPIO_REQUIRE(!targets.source->LosesAllValues(),
                  "its masks have 16 bits, of which only the upper 8 are read, so every pixel would "
                  "be 0. Save them with 8 bits.");

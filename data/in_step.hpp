@@ -23,10 +23,10 @@ struct Feed {
 void RequireSameOrder(const Feed& inputs, const Feed& targets);
 
 // Throws unless both layers crop and mirror identically, as far as their first records show.
-void RequireSameFraming(const Feed& inputs, const Feed& targets);
+void RequireSameCropAndMirror(const Feed& inputs, const Feed& targets);
 
 // For a layer of masks: throws if they are 16-bit images that would be read as all zeros.
-void RequireValuesKept(const Feed& targets);
+void RequireReadableMaskDepth(const Feed& targets);
 
 // For a layer whose pixels are class numbers: throws if resizing would interpolate between them.
 void RequireNoBlending(const Feed& targets);

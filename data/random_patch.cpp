@@ -63,7 +63,8 @@ void CheckPatches(const RandomErasingParameter& param) {
                  param.probability());
 }
 
-Tensor RandomPart(const Tensor& image, const RandomResizedCropParameter& param, Random* random) {
+Tensor SampleResizedCrop(const Tensor& image, const RandomResizedCropParameter& param,
+                         Random* random) {
   if (Tensor patch = DrawPatch(image, param, random); patch.defined()) {
     return patch;
   }

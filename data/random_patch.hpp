@@ -12,7 +12,8 @@ void CheckPatches(const RandomErasingParameter& param);
 
 // A view of a random crop of `image`, (C, H, W). If no sampled rectangle fits, returns the largest
 // centre crop with an allowed aspect ratio.
-Tensor RandomPart(const Tensor& image, const RandomResizedCropParameter& param, Random* random);
+Tensor SampleResizedCrop(const Tensor& image, const RandomResizedCropParameter& param,
+                         Random* random);
 
 // With the probability in `param`, sets a random rectangle of `image` to zero.
 void EraseAtRandom(const Tensor& image, const RandomErasingParameter& param, Random* random);

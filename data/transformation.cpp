@@ -212,8 +212,9 @@ Shape Transformation::CropMargins(const Shape& item) const {
 
 Tensor Transformation::Resized(const Tensor& tensor, Random* random) const {
   const Shape shape = ResizedShape(tensor.shape());
-  const Tensor part =
-      crops_at_random_scale() ? RandomPart(tensor, param_.random_resized_crop(), random) : tensor;
+  const Tensor part = crops_at_random_scale()
+                          ? SampleResizedCrop(tensor, param_.random_resized_crop(), random)
+                          : tensor;
   if (part.shape() == shape) {
     return part;
   }

@@ -16,7 +16,8 @@ BatchNormTerms BatchNormTermsOf(Layer<float>& layer) {
     return blobs[index]->data_tensor().To(ElementType::kFloat32).Reshape(each);
   };
   BatchNormTerms terms;
-  terms.measures_batch = dynamic_cast<const BaseBatchNormLayer<float>&>(layer).measures_batch();
+  terms.uses_batch_statistics =
+      dynamic_cast<const BaseBatchNormLayer<float>&>(layer).uses_batch_statistics();
   terms.learns = blobs.size() != 3;
   terms.mean = terms.bias = Tensor::Full(each, ElementType::kFloat32, 0);
   terms.variance = terms.factor = Tensor::Full(each, ElementType::kFloat32, 1);
@@ -27,7 +28,7 @@ BatchNormTerms BatchNormTermsOf(Layer<float>& layer) {
   }
   switch (blobs.size()) {
     case 2:  // SegNet's BN, which stores no statistics.
-      terms.eps = terms.measures_batch ? 1e-9F : 0;
+      terms.eps = terms.uses_batch_statistics ? 1e-9F : 0;
       break;
     case 3: {  // Caffe's, which stores sums and their weight.
       const Context& context = Caffe::context(ElementType::kFloat32);

@@ -8,8 +8,9 @@ namespace caffe {
 // What a BatchNorm or BN layer of any fork computes:
 // y = (x - mean) / sqrt(variance + eps) * factor + bias, with one number of each for a channel.
 struct BatchNormTerms {
-  bool measures_batch = false;  // Uses the batch's statistics instead of `mean` and `variance`.
-  bool learns = false;          // If false, `factor` is all 1 and `bias` is all 0.
+  bool uses_batch_statistics =
+      false;            // Uses the batch's statistics instead of `mean` and `variance`.
+  bool learns = false;  // If false, `factor` is all 1 and `bias` is all 0.
   float eps = 0;
   Tensor mean;
   Tensor variance;

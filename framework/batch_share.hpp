@@ -6,12 +6,12 @@
 namespace caffe {
 
 // A data layer that can read one rank's shard of each global batch.
-class SharesBatches {
+class ShardsBatches {
  public:
-  virtual ~SharesBatches() = default;
+  virtual ~ShardsBatches() = default;
   // Call before the first Forward. Each batch is then shard number `rank` of the batch that the
   // layer would give with `ranks` times its batch size.
-  virtual void TakeShare(int rank, int ranks) = 0;
+  virtual void SetShard(int rank, int ranks) = 0;
 };
 
 // A layer that counts the items that it has seen.

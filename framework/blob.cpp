@@ -42,7 +42,7 @@ struct ExactForm : ValueForm {
   ExactForm(Tensor exact, ElementType shown) : exact(std::move(exact)), shown(shown) {}
 
   Tensor Restore() const override { return exact.To(shown); }
-  bool outlasts_reads() const override { return true; }
+  bool kept_after_read() const override { return true; }
 
   // Whether `value`, which may have been written through a pointer, still shows these elements.
   bool IsShownBy(const Tensor& value) const {

@@ -25,10 +25,10 @@ class ReadsDataset {
   // Throws if the records have no labels, so that the second top is only a placeholder.
   virtual void RequireLabels() const {}
   // Makes the random choices of `leader`: the same order, crops and mirroring.
-  virtual void KeepInStepWith(ReadsDataset* leader) {}
+  virtual void SynchronizeWith(ReadsDataset* leader) {}
   // Throws if this layer's items would not match those of `inputs`, even with the same random
   // choices.
-  virtual void RequireInStepWith(ReadsDataset* inputs, Targets targets) {}
+  virtual void RequireSynchronizedWith(ReadsDataset* inputs, Targets targets) {}
 };
 
 }  // namespace caffe

@@ -10,7 +10,7 @@ namespace {
 
 // With every blob kept, and the gradients of the weights that learn.
 template <typename Dtype>
-Segment<Dtype> SegmentOf(const LayerAlone<Dtype>& alone, const vector<bool>& propagate_down) {
+Segment<Dtype> SegmentOf(const StandaloneLayer<Dtype>& alone, const vector<bool>& propagate_down) {
   const Layer<Dtype>& layer = *alone.layer;
   Segment<Dtype> segment;
   segment.Append(
@@ -40,13 +40,13 @@ CompileOptions OptionsAlone(const Context& context) {
 }  // namespace
 
 template <typename Dtype>
-void LayerAlone<Dtype>::Reshape() const {
+void StandaloneLayer<Dtype>::Reshape() const {
   Segment<Dtype> segment = SegmentOf(*this, vector<bool>(bottom.size()));
   InferTops(&segment);
 }
 
 template <typename Dtype>
-void LayerAlone<Dtype>::Forward() const {
+void StandaloneLayer<Dtype>::Forward() const {
   vector<bool> expected;
   for (size_t i = 0; i < bottom.size(); ++i) {
     expected.push_back(layer->AllowForceBackward(i));
@@ -61,12 +61,12 @@ void LayerAlone<Dtype>::Forward() const {
 }
 
 template <typename Dtype>
-void LayerAlone<Dtype>::Backward(const vector<bool>& propagate_down) const {
+void StandaloneLayer<Dtype>::Backward(const vector<bool>& propagate_down) const {
   Segment<Dtype> segment = SegmentOf(*this, propagate_down);
   RunBackward(layer->context(), OptionsAlone(layer->context()), {}, &segment);
 }
 
-template struct LayerAlone<float>;
-template struct LayerAlone<double>;
+template struct StandaloneLayer<float>;
+template struct StandaloneLayer<double>;
 
 }  // namespace caffe

@@ -44,7 +44,7 @@ class Lowerable {
 
 // Runs one layer by itself, as a graph of its own.
 template <typename Dtype>
-struct LayerAlone {
+struct StandaloneLayer {
   Layer<Dtype>* layer;
   Lowerable* lowerable;
   const Blobs<Dtype>& bottom;
@@ -64,16 +64,16 @@ class GraphLayer : public Base<Dtype>, public Lowerable {
   explicit GraphLayer(const LayerParameter& param) : Base<Dtype>(param) {}
 
   void Reshape(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override {
-    LayerAlone<Dtype>{this, this, bottom, top}.Reshape();
+    StandaloneLayer<Dtype>{this, this, bottom, top}.Reshape();
   }
 
  protected:
   void Forward_cpu(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override {
-    LayerAlone<Dtype>{this, this, bottom, top}.Forward();
+    StandaloneLayer<Dtype>{this, this, bottom, top}.Forward();
   }
   void Backward_cpu(const Blobs<Dtype>& top, const vector<bool>& propagate_down,
                     const Blobs<Dtype>& bottom) override {
-    LayerAlone<Dtype>{this, this, bottom, top}.Backward(propagate_down);
+    StandaloneLayer<Dtype>{this, this, bottom, top}.Backward(propagate_down);
   }
 };
 

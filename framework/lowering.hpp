@@ -13,7 +13,7 @@ struct Trace;
 // Evaluates values of a graph that is still being built.
 class ValueReader {
  public:
-  virtual bool IsForeseen(graph::Value value) = 0;
+  virtual bool IsKnownFromShapes(graph::Value value) = 0;
   virtual Tensor Read(graph::Value value) = 0;
 
  protected:
@@ -42,10 +42,10 @@ class Lowering {
   graph::Graph* graph() const;
 
   // Whether the value can be computed from shapes and constants alone.
-  bool IsForeseen(graph::Value value) const { return reader_.IsForeseen(value); }
+  bool IsKnownFromShapes(graph::Value value) const { return reader_.IsKnownFromShapes(value); }
   // The value's elements, on the host, for a size or a choice that depends on them. Unless the
-  // value IsForeseen, the layer from then on runs as a separate program, is lowered again at each
-  // pass, and has no output shapes until it has run.
+  // value IsKnownFromShapes, the layer from then on runs as a separate program, is lowered again at
+  // each pass, and has no output shapes until it has run.
   Tensor Read(graph::Value value) const { return reader_.Read(value); }
 
   // The top gets the shape and the element type of `value`.

@@ -10,7 +10,7 @@ struct PackedForm : ValueForm {
       : weights(std::move(weights)) {}
 
   Tensor Restore() const override { return weights->Restore(); }
-  bool outlasts_reads() const override { return true; }
+  bool kept_after_read() const override { return true; }
 
   std::shared_ptr<const kernels::PreparedWeights> weights;
 };

@@ -26,7 +26,7 @@ string AdviceOnUnknownType(const LayerParameter& layer, const vector<string>& kn
   }
   string advice = ForkNote(layer.type());
   if (advice.empty()) {
-    advice = DidYouMean(layer.type(), known, Likeness::kOneSlip);
+    advice = DidYouMean(layer.type(), known, NameSimilarity::kOneTypo);
   }
   return advice.empty() ? " It may belong to a fork of Caffe." : advice;
 }

@@ -187,7 +187,7 @@ void SyncedMemory::SetForm(std::shared_ptr<const ValueForm> form) {
     Set(form->Restore());
   }
   const std::lock_guard lock(mutex_);
-  form_ = !restores_now || form->outlasts_reads() ? std::move(form) : nullptr;
+  form_ = !restores_now || form->kept_after_read() ? std::move(form) : nullptr;
 }
 
 void SyncedMemory::Add(const Context& context, Tensor term) {
@@ -279,7 +279,7 @@ Device& SyncedMemory::Gpu() const {
 void* SyncedMemory::Lend(Device* device, bool for_writing) {
   const std::lock_guard lock(mutex_);
   HandOut(device);
-  for_good_ = true;
+  handed_out_permanently_ = true;
   return handed_out_.device() == device && !mirror_current_ ? handed_out_.raw_data()
                                                             : Side(device, for_writing).raw_data();
 }
@@ -296,7 +296,7 @@ void SyncedMemory::Borrow(void* data, Device* device, std::shared_ptr<void> owne
     pin_.reset();
   }
   mirror_current_ = false;
-  for_good_ = true;
+  handed_out_permanently_ = true;
 }
 
 Tensor SyncedMemory::Side(Device* device, bool for_writing) {
@@ -369,7 +369,7 @@ void SyncedMemory::Materialize() {
       "with them. A solver keeps only its net's outputs if asked to, or with `recompute`.");
   if (form_ != nullptr && !value_.defined()) {
     value_ = form_->Restore();
-    form_ = form_->outlasts_reads() ? form_ : nullptr;
+    form_ = form_->kept_after_read() ? form_ : nullptr;
   }
 }
 

@@ -22,7 +22,7 @@ class ValueForm {
   virtual Tensor Restore() const = 0;
   // Whether the form is kept beside the tensor after a read, until the next write. Such a form
   // restores a row-major tensor on the host.
-  virtual bool outlasts_reads() const { return false; }
+  virtual bool kept_after_read() const { return false; }
 };
 
 // The same values, in memory that no write through a handed-out pointer can change.
@@ -111,7 +111,7 @@ class SyncedMemory {
   // Like Discard, but reading is then an error until the next write, and the version stays.
   void Release();
 
-  bool handed_out() const { return for_good_ || !pin_.expired(); }
+  bool handed_out() const { return handed_out_permanently_ || !pin_.expired(); }
   // Whether the value is in memory that a pointer can write to, or could until the last Pin ended.
   bool written_by_pointer() const { return handed_out_.defined() || taken_back_; }
   bool released() const { return released_; }
@@ -141,7 +141,7 @@ class SyncedMemory {
   Tensor mirror_;      // The copy on the host or the GPU, if pointers to both were handed out.
   bool mirror_current_ = false;
   std::shared_ptr<const ValueForm> form_;
-  bool for_good_ = false;
+  bool handed_out_permanently_ = false;
   std::weak_ptr<Tensor> pin_;
   bool taken_back_ = false;  // value_ has size_ bytes of the heap, as the last pin left them.
   bool released_ = false;

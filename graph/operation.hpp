@@ -69,7 +69,7 @@ struct Backprop {
 };
 
 // When an operation's outputs are stored in bfloat16 ("narrow"): see passes/narrow.hpp.
-enum class NarrowResult {
+enum class Bfloat16Output {
   kNever,
   kLikeInputs,  // If any input is. The program converts the outputs if the kernel does not.
   kOnRequest,   // When Call::narrows() is true.
@@ -108,19 +108,21 @@ class Operation {
   virtual size_t ScratchBytes(const Context& context, const Types& x) const { return 0; }
 
   // Whether Run accepts this input in bfloat16 instead of float32.
-  virtual bool TakesNarrow(int input) const { return only_selects() || (is_view() && input == 0); }
-  virtual NarrowResult narrow_result() const {
-    return is_view() || only_selects() ? NarrowResult::kLikeInputs : NarrowResult::kNever;
+  virtual bool AcceptsBfloat16(int input) const {
+    return only_selects() || (is_view() && input == 0);
+  }
+  virtual Bfloat16Output bfloat16_output() const {
+    return is_view() || only_selects() ? Bfloat16Output::kLikeInputs : Bfloat16Output::kNever;
   }
   // Whether this input may be in bfloat16 only if the outputs are too.
-  virtual bool PassesNarrowOn(int input) const {
-    return narrow_result() == NarrowResult::kLikeInputs;
+  virtual bool PropagatesBfloat16(int input) const {
+    return bfloat16_output() == Bfloat16Output::kLikeInputs;
   }
   // On the CPU only images are stored in bfloat16. On a GPU, this many of the first outputs can
   // also be, if they have two or more axes.
-  virtual int narrow_matrices() const { return 0; }
+  virtual int bfloat16_matrix_outputs() const { return 0; }
   // Whether the bfloat16 support declared above applies only on a GPU, and only to those outputs.
-  virtual bool narrows_only_on_gpu() const { return false; }
+  virtual bool bfloat16_only_on_gpu() const { return false; }
 
   // If Run can read this input as prepared (packed) weights, the operation that prepares them: this
   // one, or a part of it. Otherwise null.

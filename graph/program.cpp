@@ -33,7 +33,7 @@ Tensor AsDeclared(const Program::Step& step, size_t index, const Context& contex
                   const Tensor& result) {
   const bool narrow = std::count(step.narrow_outputs.begin(), step.narrow_outputs.end(), index) > 0;
   const bool differs = result.type() == (narrow ? ElementType::kFloat32 : ElementType::kBFloat16);
-  return differs && step.op->narrow_result() == NarrowResult::kLikeInputs
+  return differs && step.op->bfloat16_output() == Bfloat16Output::kLikeInputs
              ? kernels::StoredAs(context, result,
                                  narrow ? ElementType::kBFloat16 : ElementType::kFloat32)
              : result;

@@ -14,7 +14,7 @@ struct Moments {
   // The rounding error of a batch's mean. When the mean is far from zero, this error is significant
   // next to the standard deviation, and the gradient of a scale accumulates it once for each pixel.
   // Undefined means 0.
-  Tensor mean_rest = Tensor();
+  Tensor mean_correction = Tensor();
 };
 extern Kernel<Moments(const Context&, const Tensor& x)> ChannelMoments;
 
@@ -37,18 +37,18 @@ extern Kernel<RunningSums(const Context&, const RunningSums&, double fraction, c
                           const Tensor& variance, double unbias)>
     NextRunningSums;
 
-// x -> (x - mean - mean_rest) * inverse_deviation.
+// x -> (x - mean - mean_correction) * inverse_deviation.
 struct Standardization {
   Tensor mean;
   Tensor inverse_deviation;
   // Whether these are x's own statistics, so that the gradient also flows through them.
   bool of_batch;
-  Tensor mean_rest = Tensor();
+  Tensor mean_correction = Tensor();
 };
 inline Standardization On(const Context& context, Standardization by) {
   by.mean = On(context, by.mean);
   by.inverse_deviation = On(context, by.inverse_deviation);
-  by.mean_rest = On(context, by.mean_rest);
+  by.mean_correction = On(context, by.mean_correction);
   return by;
 }
 

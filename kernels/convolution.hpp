@@ -47,7 +47,7 @@ extern Kernel<std::shared_ptr<const PreparedWeights>(const Context&, const Quant
                                                      int64_t groups)>
     PrepareIntegers;
 
-enum class WeightKind { kChanging, kSteady, kInt8 };
+enum class WeightKind { kChanging, kFrozen, kInt8 };
 
 // The type that Convolve rounds its input to, if it runs faster on an input that is already
 // rounded. Otherwise float32.

@@ -4,7 +4,7 @@
 
 namespace caffe::kernels {
 
-bool Elementwise::DerivesFromOutput() const {
+bool Elementwise::DerivativeUsesOutput() const {
   bool from_output = false;
   scalar::VisitFunctor<double>(*this, [&](auto f) { from_output = f.kFromOutput; });
   return from_output;

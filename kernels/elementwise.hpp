@@ -36,7 +36,7 @@ struct Elementwise {
       : kind(kind), a(a), b(b), c(c) {}
 
   // Whether the derivative is computed from the function's output, rather than from its input.
-  bool DerivesFromOutput() const;
+  bool DerivativeUsesOutput() const;
 
   Kind kind;
   double a;
@@ -47,7 +47,7 @@ struct Elementwise {
 // f(x).
 extern Kernel<Tensor(const Context&, const Elementwise& f, const Tensor& x)> Map;
 
-// dy f'(x). `at` is y if f.DerivesFromOutput(), else x.
+// dy f'(x). `at` is y if f.DerivativeUsesOutput(), else x.
 extern Kernel<Tensor(const Context&, const Elementwise& f, const Tensor& at, const Tensor& dy)>
     MapGradient;
 

@@ -8,10 +8,10 @@ namespace kernels {
 
 // Where output pixel i of n' lies among n input pixels, and how it is read from there.
 enum class Interpolation {
-  kNearest,          // floor(i n / n').
-  kLinearByCorners,  // i (n - 1) / (n' - 1): the first and the last pixels line up.
-  kLinearByEdges,    // (i + 1/2) n / n' - 1/2: the outer edges line up.
-  kLinearByStarts,   // i n / n': only the first pixels line up.
+  kNearest,             // floor(i n / n').
+  kLinearAlignCorners,  // i (n - 1) / (n' - 1): the first and the last pixels line up.
+  kLinearHalfPixel,     // (i + 1/2) n / n' - 1/2: the outer edges line up.
+  kLinearAsymmetric,    // i n / n': only the first pixels line up.
 };
 
 // To `shape`, which has x's N and C.

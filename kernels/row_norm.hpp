@@ -12,11 +12,12 @@ namespace kernels {
 // Each is (N, groups).
 struct RowStatistics {
   Tensor mean;
-  Tensor mean_rest;          // The mean's rounding error, which matters if the mean is large.
+  Tensor mean_correction;    // The mean's rounding error, which matters if the mean is large.
   Tensor inverse_deviation;  // 1 / sqrt(variance + eps), with the biased variance.
 };
 inline RowStatistics On(const Context& context, const RowStatistics& rows) {
-  return {On(context, rows.mean), On(context, rows.mean_rest), On(context, rows.inverse_deviation)};
+  return {On(context, rows.mean), On(context, rows.mean_correction),
+          On(context, rows.inverse_deviation)};
 }
 
 struct NormalizedRows {

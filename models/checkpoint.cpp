@@ -93,7 +93,7 @@ void Checkpoint::RequireNoneRemain() const {
                  "{}: Doppio's net for this config.json has no place for the array {:?}{}. {}",
                  file_, arrays_.begin()->first,
                  arrays_.size() == 1 ? "" : " and " + Counted(arrays_.size() - 1, "other"),
-                 kComeAsOnnx);
+                 kExportToOnnxAdvice);
 }
 
 }  // namespace caffe

@@ -54,7 +54,7 @@ void Config::RequireOnly(const std::string& key, const nlohmann::json& implement
 
 void Config::Refuse(const std::string& key) const {
   Fail("{}: \"{}\" is {}, which Doppio does not implement. {}", place_, key, Shown(key),
-       kComeAsOnnx);
+       kExportToOnnxAdvice);
 }
 
 std::string Config::Shown(const std::string& key) const {

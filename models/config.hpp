@@ -54,6 +54,6 @@ class Config {
 nlohmann::json ReadJson(const std::string& path);
 
 // The advice in errors about a model whose architecture is not supported.
-constexpr char kComeAsOnnx[] = "Export the model to ONNX, and give that file instead.";
+constexpr char kExportToOnnxAdvice[] = "Export the model to ONNX, and give that file instead.";
 
 }  // namespace caffe

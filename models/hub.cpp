@@ -76,7 +76,7 @@ std::string DidYouMeanPath(const std::string& path) {
        !error && entry != end; entry.increment(error)) {
     siblings.push_back(folder / entry->path().filename());
   }
-  return DidYouMean(path, siblings, Likeness::kOneSlip);
+  return DidYouMean(path, siblings, NameSimilarity::kOneTypo);
 }
 
 }  // namespace caffe

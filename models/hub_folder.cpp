@@ -128,7 +128,7 @@ class HubTextModel : public Pretrained {
   Fail(
       "{}: the architecture {:?} is not one that Doppio builds from a config: ResNet, ViT, DINOv2 "
       "or BERT. {}",
-      config.place(), name, kComeAsOnnx);
+      config.place(), name, kExportToOnnxAdvice);
 }
 
 // `arguments` override the options of one of timm's architectures. The arrays show the sizes.

@@ -191,7 +191,7 @@ int PreparedHeight(const Preprocessing& preprocessing) {
   return static_cast<int>(crop > 0 ? crop : preprocessing.new_height());
 }
 
-TransformationParameter ImageNetLevels() { return RgbLevels(OfImageNet()); }
+TransformationParameter ImageNetNormalization() { return RgbLevels(OfImageNet()); }
 
 TransformationParameter LevelsOf(const Preprocessing& preprocessing) {
   const TransformationParameter& transform = preprocessing.transform_param();

@@ -20,7 +20,7 @@ Preprocessing TransformersPreprocessing(const std::string& folder, const Config&
 int PreparedHeight(const Preprocessing& preprocessing);
 
 // RGB, with the mean and the standard deviation of ImageNet.
-TransformationParameter ImageNetLevels();
+TransformationParameter ImageNetNormalization();
 // Only the normalisation: mean, standard deviation, scale and channel order. A mean image becomes
 // the mean of each channel.
 TransformationParameter LevelsOf(const Preprocessing& preprocessing);

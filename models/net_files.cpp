@@ -129,7 +129,7 @@ class NetModel : public Pretrained {
     if (backbone.channels == 1) {
       levels.set_scale(1 / 255.0F);
     } else if (CameFromOnnx(net_)) {
-      levels = ImageNetLevels();
+      levels = ImageNetNormalization();
       assumed = "RGB, with the mean and the deviation of ImageNet";
     } else {
       for (const float mean : {104.0F, 117.0F, 123.0F}) {

@@ -129,7 +129,7 @@ int64_t BatchSizeOf(const Net<Dtype>& net) {
   return 1;
 }
 
-void ClearTwinOf(const string& option, SolverParameter* solver) {
+void ClearEpochCounterpart(const string& option, SolverParameter* solver) {
   for (const Twins& twins : kLengthOptions) {
     if (option == twins.epochs || option == twins.iterations) {
       SolverParameter::GetReflection()->ClearField(

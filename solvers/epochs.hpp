@@ -22,7 +22,7 @@ SolverParameter InIterations(SolverParameter solver, int64_t epoch_length);
 
 // Clears the option that gives the same setting in the other unit: max_epochs for max_iter, and the
 // reverse. Most options have no such counterpart.
-void ClearTwinOf(const string& option, SolverParameter* solver);
+void ClearEpochCounterpart(const string& option, SolverParameter* solver);
 
 // A test that reads each of the net's records once. The last batch is truncated to the remaining
 // records, and the next test continues from where that batch ended.

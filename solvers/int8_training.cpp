@@ -45,7 +45,7 @@ std::map<int, Quantization> CalibrateOnFirstBatches(Net<Dtype>* net) {
   }
   RestoreNetState(state, "", net);
   calibration.RequireFiniteInputs();
-  return calibration.InputRoundings();
+  return calibration.InputQuantizations();
 }
 
 Quantization AsOnFirstRank(const Quantization& own, Communicator* ranks) {

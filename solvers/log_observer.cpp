@@ -14,7 +14,7 @@ void LogOutputs(const char* phase, const std::vector<OutputValue>& outputs) {
     const OutputValue& output = outputs[i];
     LOG(INFO) << fmt::format("    {} net output #{}: {} = {:g}", phase, i, ForTerminal(output.name),
                              output.value)
-              << LossShareOf(output);
+              << LossContributionText(output);
   }
 }
 

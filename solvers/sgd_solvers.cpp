@@ -144,7 +144,7 @@ void SGDSolver<Dtype>::CheckOptionsOfRule(const SolverParameter& param) const {
 }
 
 template <typename Dtype>
-bool SGDSolver<Dtype>::UpdatesWeightsSingly() const {
+bool SGDSolver<Dtype>::SupportsPerWeightUpdate() const {
   return this->param_.clip_gradients() < 0 && IsBuiltIn();
 }
 

@@ -47,7 +47,7 @@ class SGDSolver : public Solver<Dtype> {
   int64_t HistoryElements() const override;
 
   void CheckOptionsOfRule(const SolverParameter& param) const override;
-  bool UpdatesWeightsSingly() const override;
+  bool SupportsPerWeightUpdate() const override;
   void UpdateWeight(int param_id, Dtype rate) override { UpdateScaled(param_id, rate, 1); }
 
   vector<shared_ptr<Blob<Dtype>>> history_;

@@ -153,7 +153,7 @@ class Solver {
   // Throws if the update rule cannot work with these options.
   virtual void CheckOptionsOfRule(const SolverParameter& param) const {}
   // Whether calling UpdateWeight for each weight, in any order, does what ApplyUpdate does.
-  virtual bool UpdatesWeightsSingly() const { return false; }
+  virtual bool SupportsPerWeightUpdate() const { return false; }
   virtual void UpdateWeight(int param_id, Dtype rate) {}
 
   TrainingObserver& observer() const { return *observer_; }
@@ -210,10 +210,10 @@ class Solver {
   void BackwardTrainNet(bool last_batch);
   void RestartSmoothedLoss();
   // Under the "plateau" policy, reduces the learning rate if the loss has stopped falling.
-  void FollowPlateau();
+  void ReduceRateOnPlateau();
   void Display(const TrainingProgress& progress);
   // Handles the requested action: takes at most one snapshot, and records a request to stop.
-  void ObeyRequest(bool snapshot_due);
+  void HandleRequestedAction(bool snapshot_due);
 
   // Data-parallel training.
   double MeanOverRanks(double value) const;

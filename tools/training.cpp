@@ -39,7 +39,7 @@ void ApplySetFlags(const std::string& solver_file, SolverParameter* settings) {
   for (const string& assignment : RepeatedFlag("set")) {
     At("--set " + assignment, [&] { OverrideField(assignment, settings); });
     if (assignment.back() != '=') {
-      ClearTwinOf(assignment.substr(0, assignment.find('=')), settings);
+      ClearEpochCounterpart(assignment.substr(0, assignment.find('=')), settings);
     }
   }
   // As in the file, a prefix that is a folder, or none, takes the solver's name.

@@ -92,7 +92,7 @@ Window Augmentation::Expansion(const Image& image, Random* random) const {
 Image Augmentation::ExpandAndSample(Image image, AnnotatedObjects* objects, Random* random) const {
   const Window canvas = Expansion(image, random);
   const AnnotatedObjects on_canvas =
-      SeenThrough(canvas.Within(image.height, image.width), *objects, nullptr);
+      ObjectsInCrop(canvas.Within(image.height, image.width), *objects, nullptr);
   const Window crop = PixelsOf(SampleCrop(samplers_, on_canvas, random), canvas);
   Follow(crop.Within(image.height, image.width), objects);
   if (crop.top == 0 && crop.left == 0 && crop.height == image.height && crop.width == image.width) {
@@ -129,7 +129,7 @@ Tensor Augmentation::CropAndMirror(const Tensor& tensor, AnnotatedObjects* objec
 }
 
 void Augmentation::Follow(const Box& frame, AnnotatedObjects* objects) const {
-  *objects = SeenThrough(
+  *objects = ObjectsInCrop(
       frame, *objects, transform_.has_emit_constraint() ? &transform_.emit_constraint() : nullptr);
 }
 

@@ -58,10 +58,10 @@ void Distort(const DistortionParameter& param, Random* random, Image* image) {
       draw(param.saturation_prob(), param.saturation_lower(), param.saturation_upper(), 1);
   const float hue = draw(param.hue_prob(), -param.hue_delta(), param.hue_delta(), 0);
   const bool contrast_first = Happens(0.5, random);
-  Relight(1, brightness, image);
-  Relight(contrast_first ? contrast : 1, 0, image);
-  Recolour(saturation, hue / kStepsOfASextant, image);
-  Relight(contrast_first ? 1 : contrast, 0, image);
+  ScaleAndShiftPixels(1, brightness, image);
+  ScaleAndShiftPixels(contrast_first ? contrast : 1, 0, image);
+  AdjustSaturationAndHue(saturation, hue / kStepsOfASextant, image);
+  ScaleAndShiftPixels(contrast_first ? 1 : contrast, 0, image);
   if (Happens(param.random_order_prob(), random) && image->channels >= 3) {
     ShuffleColours(random, image);
   }

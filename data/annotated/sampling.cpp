@@ -89,8 +89,8 @@ Box SampleCrop(const AnnotatedDataParameter& param, const AnnotatedObjects& obje
   return crops.empty() ? kWholeImageBox : crops[random->Below(static_cast<int64_t>(crops.size()))];
 }
 
-AnnotatedObjects SeenThrough(const Box& frame, const AnnotatedObjects& objects,
-                             const EmitConstraint* constraint) {
+AnnotatedObjects ObjectsInCrop(const Box& frame, const AnnotatedObjects& objects,
+                               const EmitConstraint* constraint) {
   AnnotatedObjects seen;
   for (AnnotatedObject object : objects) {
     const bool emitted = constraint == nullptr || IsEmitted(object.box, frame, *constraint);

@@ -16,7 +16,7 @@ Box SampleCrop(const AnnotatedDataParameter& param, const AnnotatedObjects& obje
                Random* random);
 
 // The objects visible in `frame`, clipped and normalised to it. `constraint` may be null.
-AnnotatedObjects SeenThrough(const Box& frame, const AnnotatedObjects& objects,
-                             const EmitConstraint* constraint);
+AnnotatedObjects ObjectsInCrop(const Box& frame, const AnnotatedObjects& objects,
+                               const EmitConstraint* constraint);
 
 }  // namespace caffe

@@ -25,11 +25,11 @@ bool IsInFlatArea(const Mask& mask, int y, int x) {
 }
 
 void RequireSizeOfImage(const Mask& mask, const std::string& mask_path, const Image& image) {
-  const bool is_turned = mask.height == image.width && mask.width == image.height;
+  const bool needs_reorienting = mask.height == image.width && mask.width == image.height;
   DOPPIO_REQUIRE(mask.height == image.height && mask.width == image.width,
                  "{}: the mask is {} x {} (height x width), but its image is {} x {}. {}",
                  mask_path, mask.height, mask.width, image.height, image.width,
-                 is_turned
+                 needs_reorienting
                      ? "Turn the mask to fit the image as it is shown, by any EXIF orientation."
                      : "Save the mask at the size of its image.");
 }

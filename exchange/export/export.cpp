@@ -38,7 +38,7 @@ std::vector<std::string> ExportedBlobs(const Net<float>& net, const ExportOption
 }
 
 onnx::ModelProto ExportOnnx(Net<float>* net, const ExportOptions& options) {
-  to_onnx::Terms terms = {options.opset.value_or(kUsualOpset), to_onnx::kAllDimensions};
+  to_onnx::Terms terms = {options.opset.value_or(kDefaultOpset), to_onnx::kAllDimensions};
   DOPPIO_REQUIRE(terms.opset >= kOldestOpset && terms.opset <= operators::kOpset,
                  "the opset is {}, but must be from {} to {}.", terms.opset, kOldestOpset,
                  operators::kOpset);

@@ -10,10 +10,10 @@
 namespace caffe {
 
 constexpr int kOldestOpset = 11;
-constexpr int kUsualOpset = 13;
+constexpr int kDefaultOpset = 13;
 
 struct ExportOptions {
-  // By default, the lowest from kUsualOpset on that expresses the net.
+  // By default, the lowest from kDefaultOpset on that expresses the net.
   std::optional<int> opset;
   // Exports as a dynamic axis each input size that can vary in both the net and the ONNX model.
   bool free_sizes = true;

@@ -60,7 +60,7 @@ class DimensionSearch {
   void Run() {
     FreeStreamsAndSteps(SequenceShape(net_));
     // Each search takes a few passes over the net.
-    for (size_t i = 0; i < 2 * kMostDimensions && !open_.empty(); ++i) {
+    for (size_t i = 0; i < 2 * kMaxDynamicDimensions && !open_.empty(); ++i) {
       FreeWithOthers(open_.front());
     }
     trials_.Accepts({}, 0);
@@ -83,7 +83,7 @@ class DimensionSearch {
   }
 
   bool TryToFree(const InputAxes& axes, const char* word) {
-    if (axes.empty() || outlines_.dimension_names.size() == kMostDimensions) {
+    if (axes.empty() || outlines_.dimension_names.size() == kMaxDynamicDimensions) {
       return false;
     }
     const std::optional<int64_t> growth = trials_.LargeGrowth(axes);

@@ -17,7 +17,7 @@ Tensor InWholeSteps(const Tensor& bias, const std::vector<float>& steps) {
   const std::vector<float> terms = bias.ToVector<float>();
   for (size_t k = 0; k < terms.size(); ++k) {
     const float count = terms[k] / steps[k];
-    if (!std::isnormal(steps[k]) || !(std::abs(count) < 1.5 * kLargestBiasSteps) ||
+    if (!std::isnormal(steps[k]) || !(std::abs(count) < 1.5 * kMaxQuantizedBias) ||
         !IsSameButForLastBits(count, std::rint(count))) {
       return {};
     }
@@ -73,7 +73,7 @@ Name ProductWriter::TransposedWeights() const {
 
 Name ProductWriter::Bias() const {
   const Tensor steps =
-      int8_ ? InWholeSteps(int8_->bias, int8_->SumScales(int8_->bias.count())) : Tensor();
+      int8_ ? InWholeSteps(int8_->bias, int8_->AccumulatorScales(int8_->bias.count())) : Tensor();
   return steps.defined() ? Dequantized(steps, 1, "bias") : RealBias();
 }
 

@@ -57,7 +57,7 @@ class BatchNormFolder {
       scales[k] *= std::abs(gain);
       bias[k] = (bias[k] - mean[k]) * gain + shift[k];
       if (!(scales[k] >= kLeastWeightScale &&
-            std::abs(bias[k]) <= kLargestBiasSteps * scales[k] * input_scale[0])) {
+            std::abs(bias[k]) <= kMaxQuantizedBias * scales[k] * input_scale[0])) {
         return;
       }
       int8_t* const filter = integers.data<int8_t>() + k * integers.shape().count(1);

@@ -112,14 +112,14 @@ Names SoftmaxLoss(const LayerView& layer, int class_axis, const Name& gains, dou
   const auto [scores, is_label] = LabelledScores(layer, axis, axis + 1, param, graph);
   const Value probabilities = {graph.Softmax(scores, 1), scores.shape};
   const Name smooth = Smoothed(is_label, scores.Fixed(1), param.label_smoothing(), graph);
-  const Name weights = gains.empty() ? ClassWeighted(smooth, ClassFactors(param), graph)
+  const Name weights = gains.empty() ? ClassWeighted(smooth, ClassLossWeights(param), graph)
                                      : graph.Op("MatMul", {gains, is_label});
   const Name sum = CrossEntropy(weights, probabilities.name, floor, graph);
   const Value valid = {
       graph.Reduce("ReduceSum", ClassWeighted(is_label, param.class_weight(), graph), {1}, true),
       scores.shape.With(1, 1)};
   return {Normalized(sum, param, LossParameter::VALID, valid, valid.name, graph,
-                     LeastClassWeight(param)),
+                     ClassWeightLowerBound(param)),
           graph.ReshapeLike(probabilities, layer.x())};
 }
 

@@ -56,13 +56,13 @@ Names ExportBatchNorm(const LayerView& layer, GraphWriter& graph) {
   Value x = layer.x();
   const auto term = [&](int index, const Tensor& values, const char* role) {
     const Tensor shaped =
-        terms.measures_batch ? values.Reshape(ByChannel(values.count(), x)) : values;
+        terms.uses_batch_statistics ? values.Reshape(ByChannel(values.count(), x)) : values;
     return blobs[index] != nullptr ? layer.weights.Stored(*blobs[index], shaped, role, graph)
                                    : graph.Constant(shaped, role);
   };
   const Name factor = term(0, terms.factor, "scale");
   const Name bias = term(1, terms.bias, "bias");
-  if (terms.measures_batch) {
+  if (terms.uses_batch_statistics) {
     const Name y = NormalizedByBatch(x, terms.eps, graph);
     return {terms.learns ? graph.Op("Add", {graph.Op("Mul", {y, factor}), bias}) : y};
   }

@@ -14,7 +14,7 @@ namespace caffe::to_onnx {
 // one bit for each.
 using Dimensions = uint64_t;
 constexpr Dimensions kAllDimensions = ~Dimensions{0};
-constexpr size_t kMostDimensions = 64;
+constexpr size_t kMaxDynamicDimensions = 64;
 
 struct SizeOutline {
   int64_t present;         // kFree if it depends on the data.

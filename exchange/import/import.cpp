@@ -46,7 +46,7 @@ NetParameter ImportOnnx(onnx::ModelProto stored, const ImportOptions& options,
   RemoveIdentities(&model);
   onnx::ModelProto().Swap(&stored);  // It may hold a copy of the weights.
   RemoveUnused(&model);
-  ChooseWhatTrains(options, &model, report);
+  ChooseTrainableConstants(options, &model, report);
 
   // A batch size is freed at the size that it was fixed at.
   Outlines outlines = ChooseInputShapes(ShapesAtFixedBatch(options.input_shapes, model), &model);

@@ -139,7 +139,7 @@ void Overrule(const std::vector<std::string>& patterns, bool trains, const Names
 
 }  // namespace
 
-void ChooseWhatTrains(const ImportOptions& options, Model* model, ImportReport* report) {
+void ChooseTrainableConstants(const ImportOptions& options, Model* model, ImportReport* report) {
   std::map<Name, Use> uses;
   NoteUses(model->graph, *model, &uses);
   Names candidates;

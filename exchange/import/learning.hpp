@@ -9,6 +9,6 @@ namespace caffe::from_onnx {
 
 // Sets `trains`, and lists in `report` the constants that could train. Throws if a pattern of the
 // options matches none of those.
-void ChooseWhatTrains(const ImportOptions& options, Model* model, ImportReport* report);
+void ChooseTrainableConstants(const ImportOptions& options, Model* model, ImportReport* report);
 
 }  // namespace caffe::from_onnx

@@ -21,7 +21,7 @@ Tensor Model::Setting(const Name& value) const {
   return constant != nullptr && constant->is_inline() ? constant->value : Tensor();
 }
 
-bool Model::StaysAt(double number, const Name& value) const {
+bool Model::IsFrozenAt(double number, const Name& value) const {
   const Constant* const constant = FindConstant(value);
   return constant != nullptr && !constant->trains && constant->value.count() > 0 &&
          IsUniform(constant->value) && constant->value.ToVector<double>()[0] == number;

@@ -70,7 +70,7 @@ struct Model {
   // The elements of a constant that does not train and is no weight; else undefined.
   Tensor Setting(const Name& value) const;
   // Whether the value is a non-trainable constant whose elements all equal `number`.
-  bool StaysAt(double number, const Name& value) const;
+  bool IsFrozenAt(double number, const Name& value) const;
   Name AddConstant(const Tensor& value);
   Name AddConstant(const Integers& list);
   // A node with one new output.

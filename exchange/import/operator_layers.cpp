@@ -19,7 +19,7 @@ void AddInput(uint32_t position, const Name& value, const Model& model, Draft* d
   } else if (constant == nullptr) {
     draft->layer.add_bottom(value);
   } else if (constant->is_inline()) {
-    (*param.add_constant() = operators::ConstantOf(AsHeld(*constant))).set_input(position);
+    (*param.add_constant() = operators::ConstantOf(AsStoredInNet(*constant))).set_input(position);
   } else {
     OperatorParameter::Weight& weight = *param.add_weight();
     weight.set_input(position);
@@ -52,6 +52,6 @@ Draft OperatorLayerFor(const Node& node, const Model& model) {
   return draft;
 }
 
-Tensor AsHeld(const Constant& constant) { return constant.value.To(HeldType(constant)); }
+Tensor AsStoredInNet(const Constant& constant) { return constant.value.To(HeldType(constant)); }
 
 }  // namespace caffe::from_onnx

@@ -18,6 +18,6 @@ Draft OperatorLayerFor(const Node& node, const Model& model);
 
 // A constant's elements as a net stores them: half precision becomes float32, and so do weights in
 // double precision.
-Tensor AsHeld(const Constant& constant);
+Tensor AsStoredInNet(const Constant& constant);
 
 }  // namespace caffe::from_onnx

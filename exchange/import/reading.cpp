@@ -240,7 +240,7 @@ class ModelReader {
       DOPPIO_REQUIRE(!node.output().empty(), "it has no outputs.");
       for (Node& upgraded : Upgraded(std::move(node), opset_, &model_)) {
         for (Node& part : sequences_.Replace(std::move(upgraded), &model_)) {
-          operators::RequireUnderstood(part.operator_param());
+          operators::RequireSupportedOperator(part.operator_param());
           *graph->add_node() = std::move(part);
         }
       }

@@ -137,9 +137,9 @@ Operand RewriteBatchNorm(Original& old, NetBuilder& net) {
     }
     return {};
   }
-  const bool by_phase = terms.measures_batch == (old.layer.layer_param().phase() == TRAIN);
+  const bool by_phase = terms.uses_batch_statistics == (old.layer.layer_param().phase() == TRAIN);
   const std::string statistics =
-      by_phase ? "" : fmt::format("use_global_stats: {}", !terms.measures_batch);
+      by_phase ? "" : fmt::format("use_global_stats: {}", !terms.uses_batch_statistics);
   const Operand y =
       BatchNormalized(net, old.x(), terms.mean, terms.variance, terms.eps, statistics);
   return net.Add("Scale", {y}, "bias_term: true", {terms.factor, terms.bias});

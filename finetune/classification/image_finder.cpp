@@ -16,10 +16,10 @@ Path ImageFinder::Find(std::string name, Part part) {
   for (const Path& folder : {beside, beside / stem, beside / (stem + "_images"), beside / "images",
                              std::filesystem::current_path()}) {
     if (std::error_code ignored; is_regular_file(folder / name, ignored)) {
-      return WholePath(folder / name);
+      return AbsolutePathOf(folder / name);
     }
   }
-  part = part != Part::kUnsaid ? part : std::max(PartNamedIn(stem), Part::kTraining);
+  part = part != Part::kUnspecified ? part : std::max(PartNamedIn(stem), Part::kTraining);
   // A competition's images for testing often have the names of those for training.
   std::vector<Path> images = ImagesEndingIn(Path(name).lexically_normal());
   const auto is_for_a_test = [&](const Path& image) {
@@ -32,8 +32,8 @@ Path ImageFinder::Find(std::string name, Part part) {
     return std::tuple(PartNamedIn(folder) == part, PartNamedIn(folder) != Part::kTest,
                       HasFolderTitled(folder, {"images"}), -DepthOf(folder));
   };
-  return WholePath(beside /
-                   BestPath(images, rank, "the image", "List it with its folder and extension."));
+  return AbsolutePathOf(
+      beside / BestPath(images, rank, "the image", "List it with its folder and extension."));
 }
 
 std::vector<Path> ImageFinder::ImagesEndingIn(const Path& name) {

@@ -13,7 +13,7 @@ namespace caffe {
 
 class ImageFinder {
  public:
-  explicit ImageFinder(const Path& list) : list_(WholePath(list)) {}
+  explicit ImageFinder(const Path& list) : list_(AbsolutePathOf(list)) {}
 
   // For a list named train.csv, searches the list's folder, then train/, train_images/ and images/,
   // and then every folder below, where `name` may lack its extension. `part` is the split that the

@@ -50,7 +50,7 @@ std::optional<size_t> SplitColumn(const ListTable& table) {
   }
   const std::optional<size_t> column = ColumnTitled(table, {"subset", "set", "dataset"});
   const auto names_a_part = [&](const ListTable::Row& row) {
-    return column && PartNamed(row.cells[*column]) != Part::kUnsaid;
+    return column && PartNamed(row.cells[*column]) != Part::kUnspecified;
   };
   return std::any_of(table.rows.begin(), table.rows.end(), names_a_part) ? column : std::nullopt;
 }
@@ -150,7 +150,7 @@ std::vector<LabelledImage> ReadLabelList(const std::string& path) {
     const std::string place = fmt::format("{}:{}", path, row.line);
     DOPPIO_REQUIRE(!row.class_name.empty(), "{}: \"{}\" has no class.", place, row.image);
     const Part part = PartNamed(row.split);
-    DOPPIO_REQUIRE(part != Part::kUnsaid || row.split.empty(),
+    DOPPIO_REQUIRE(part != Part::kUnspecified || row.split.empty(),
                    "{}: the split \"{}\" is unknown. Write train, val or test.", place, row.split);
     images[i] = {row.image, At(place, [&] { return finder.Find(row.image, part); }), row.class_name,
                  place, part};

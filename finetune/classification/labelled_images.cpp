@@ -54,7 +54,7 @@ std::optional<Path> TrainingListIn(const Path& folder) {
 void AddImagesOf(const ImageFolder& found, const Path& folder, Part part,
                  std::vector<LabelledImage>* images) {
   for (const ListedImage& image : found.images) {
-    images->push_back({image.path, WholePath(folder / image.path),
+    images->push_back({image.path, AbsolutePathOf(folder / image.path),
                        found.class_names[static_cast<size_t>(image.labels[0])],
                        (folder / image.path).parent_path(), part});
   }
@@ -126,7 +126,9 @@ std::vector<LabelledImage> ReadLists(const Path& folder, const Path& training,
 
 // Folders such as train_images/ and test_images/ are no classes.
 bool HasClasses(const ImageFolder& found) {
-  const auto is_class = [](const std::string& name) { return PartNamedIn(name) == Part::kUnsaid; };
+  const auto is_class = [](const std::string& name) {
+    return PartNamedIn(name) == Part::kUnspecified;
+  };
   return found.images.front().labels != found.images.back().labels &&
          std::any_of(found.class_names.begin(), found.class_names.end(), is_class);
 }

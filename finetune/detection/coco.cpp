@@ -94,7 +94,7 @@ void FindImages(const DataFolder& folder, const Path& file, std::vector<Annotate
     places.push_back(place);
   }
   const auto rank = [&](const Path& place) {
-    const bool has_part = PartOfFile(file) != Part::kUnsaid;
+    const bool has_part = PartOfFile(file) != Part::kUnspecified;
     return std::tuple(has_part && PartNamedIn(place) == PartOfFile(file), counts.at(place),
                       place == beside, HasFolderTitled(place, {"images", "jpegimages"}),
                       CommonStart(place, beside));
@@ -134,7 +134,7 @@ FoundBoxes ReadCoco(const DataFolder& folder) {
   for (const Path& file : files) {
     const Part part = PartOfFile(file);
     const bool is_spare = part == Part::kTest && has_part(Part::kValidation);
-    if (is_spare || (part == Part::kUnsaid && has_part(Part::kTraining))) {
+    if (is_spare || (part == Part::kUnspecified && has_part(Part::kTraining))) {
       continue;
     }
     Instances instances = ReadInstances(folder.root / file);
@@ -147,7 +147,8 @@ FoundBoxes ReadCoco(const DataFolder& folder) {
       for (Annotations::Object& object : image.annotations.objects) {
         object.label = labels[object.label];
       }
-      const Part own = part != Part::kUnsaid ? part : PartNamedIn(Path(image.path).parent_path());
+      const Part own =
+          part != Part::kUnspecified ? part : PartNamedIn(Path(image.path).parent_path());
       boxes.images.push_back({image.path, own, std::move(image.annotations)});
     }
     if (boxes.class_file.empty()) {

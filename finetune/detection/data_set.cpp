@@ -55,7 +55,7 @@ void ChooseParts(std::vector<FoundImage>* images) {
       image.part = image.part == from ? to : image.part;
     }
   };
-  rename(Part::kUnsaid, Part::kTraining);
+  rename(Part::kUnspecified, Part::kTraining);
   for (const Part spare : {Part::kValidation, Part::kTest}) {
     if (!HasBoxesIn(Part::kTraining, *images)) {
       rename(Part::kTraining, Part::kLeftOut);

@@ -35,7 +35,7 @@ void TakeClassList(const DataFolder& folder, FoundBoxes* boxes) {
 }
 
 void TakeImageLists(const DataFolder& folder, FoundBoxes* boxes) {
-  const auto is_unsaid = [](const FoundImage& image) { return image.part == Part::kUnsaid; };
+  const auto is_unsaid = [](const FoundImage& image) { return image.part == Part::kUnspecified; };
   if (std::none_of(boxes->images.begin(), boxes->images.end(), is_unsaid)) {
     return;
   }

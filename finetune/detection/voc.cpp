@@ -56,7 +56,8 @@ Path ImageFor(const Path& file, const ImagesByStem& images) {
   };
   const auto fits = [&](const Path& image) {
     const Part part = PartNamedIn(image.parent_path());
-    return part == PartNamedIn(home) || part == Part::kUnsaid || PartNamedIn(home) == Part::kUnsaid;
+    return part == PartNamedIn(home) || part == Part::kUnspecified ||
+           PartNamedIn(home) == Part::kUnspecified;
   };
   Path best;
   // The second is for "a.jpg.xml".

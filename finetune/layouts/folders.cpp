@@ -59,7 +59,7 @@ std::vector<Path> FilesBelow(const Path& root) {
   return files;
 }
 
-Path WholePath(const Path& file) {
+Path AbsolutePathOf(const Path& file) {
   const Path whole = std::filesystem::absolute(file);
   std::error_code error;
   const Path folder = std::filesystem::canonical(whole.parent_path(), error);

@@ -23,7 +23,7 @@ FolderListing ListFolder(const Path& folder);
 std::vector<Path> FilesBelow(const Path& root);
 
 // An absolute path that is the same however the folder is written. A link keeps its own name.
-Path WholePath(const Path& file);
+Path AbsolutePathOf(const Path& file);
 
 // Whether the file's name ends in `extension`, such as ".xml", in any case.
 bool HasExtension(const Path& file, const char* extension);

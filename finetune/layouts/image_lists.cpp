@@ -32,7 +32,7 @@ std::vector<PartList> PartListsAmong(const std::vector<Path>& files) {
     const std::string stem = file.stem();
     const bool is_one_word = std::all_of(
         stem.begin(), stem.end(), [](unsigned char letter) { return std::isalpha(letter) != 0; });
-    if (HasExtension(file, ".txt") && is_one_word && PartNamed(stem) != Part::kUnsaid) {
+    if (HasExtension(file, ".txt") && is_one_word && PartNamed(stem) != Part::kUnspecified) {
       lists.push_back({file, PartNamed(stem)});
     }
   }
@@ -81,7 +81,8 @@ std::map<Path, Part> ReadPartLists(const std::vector<PartList>& lists,
 
 Part PartOfUnlisted(const std::map<Path, Part>& listed) {
   const auto is_trained_on = [](const auto& each) { return each.second == Part::kTraining; };
-  return std::any_of(listed.begin(), listed.end(), is_trained_on) ? Part::kLeftOut : Part::kUnsaid;
+  return std::any_of(listed.begin(), listed.end(), is_trained_on) ? Part::kLeftOut
+                                                                  : Part::kUnspecified;
 }
 
 }  // namespace caffe

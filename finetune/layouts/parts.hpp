@@ -8,7 +8,7 @@
 namespace caffe {
 
 // The split that an image belongs to.
-enum class Part { kUnsaid, kTraining, kValidation, kTest, kLeftOut };
+enum class Part { kUnspecified, kTraining, kValidation, kTest, kLeftOut };
 
 // The split named by the letters of one word, such as "train", "Valid" or "test2017".
 Part PartNamed(std::string_view word);

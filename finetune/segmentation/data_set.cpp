@@ -128,8 +128,8 @@ TaskData DataOf(const std::vector<Pair>& pairs, std::vector<std::string> names, 
   TaskData data = {std::move(names), 0, 0, typical_side, {}};
   for (const Pair& pair : pairs) {
     ++(pair.is_held_out ? data.validation_images : data.training_images);
-    data.lists[pair.is_held_out ? kValidationList : kTrainingList] +=
-        fmt::format("{} {}\n", AsListed(WholePath(pair.image)), AsListed(WholePath(pair.mask)));
+    data.lists[pair.is_held_out ? kValidationList : kTrainingList] += fmt::format(
+        "{} {}\n", AsListed(AbsolutePathOf(pair.image)), AsListed(AbsolutePathOf(pair.mask)));
   }
   return data;
 }

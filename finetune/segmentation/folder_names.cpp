@@ -37,7 +37,7 @@ std::optional<int> PlaceIn(std::string_view list, std::string_view word) {
 std::optional<FolderMeaning> MeaningOfFolder(const std::string& name) {
   FolderMeaning meaning;
   for (const std::string& word : LowerCaseWords(name == "ground_truth" ? "gt" : name)) {
-    if (const Part part = PartNamed(word); part != Part::kUnsaid) {
+    if (const Part part = PartNamed(word); part != Part::kUnspecified) {
       meaning.part = part;
     } else if (const std::optional<int> of_masks = PlaceIn(kMaskWords, word)) {
       meaning = {Content::kMasks, meaning.part, *of_masks};

@@ -12,7 +12,7 @@ enum class Content { kImages, kMasks };
 
 struct FolderMeaning {
   std::optional<Content> content;
-  Part part = Part::kUnsaid;
+  Part part = Part::kUnspecified;
   // If several folders have the same content, such as masks/ and annotations/, the one with the
   // lowest rank is read.
   int rank = 0;

@@ -14,7 +14,7 @@ constexpr int kDeepest = 8;
 
 class LayoutWalk {
  public:
-  explicit LayoutWalk(const Path& root) { Search(root, Part::kUnsaid, 0); }
+  explicit LayoutWalk(const Path& root) { Search(root, Part::kUnspecified, 0); }
 
   // For each part, the files of the best folder that has any.
   std::vector<FoundFile> FilesOf(Content content) {
@@ -34,7 +34,7 @@ class LayoutWalk {
       if (!meaning || depth == kDeepest) {
         continue;
       }
-      meaning->part = meaning->part == Part::kUnsaid ? part : meaning->part;
+      meaning->part = meaning->part == Part::kUnspecified ? part : meaning->part;
       if (meaning->content) {
         Collect(*meaning, inner, inner, "", depth + 1);
       } else {
@@ -56,7 +56,7 @@ class LayoutWalk {
     for (size_t i = 0; i < listing.folders.size() && depth < kDeepest; ++i) {
       const Path& inner = listing.folders[i];
       const Part part = MeaningOfFolder(inner.filename()).value_or(FolderMeaning()).part;
-      if (meaning.part == Part::kUnsaid && part != Part::kUnsaid) {
+      if (meaning.part == Part::kUnspecified && part != Part::kUnspecified) {
         Collect({meaning.content, part, meaning.rank}, inner, inner, below, depth + 1);
       } else {
         Collect(meaning, top, inner, below / inner.filename(), depth + 1);

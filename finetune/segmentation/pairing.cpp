@@ -35,7 +35,7 @@ void FollowLists(Layout* layout) {
   if (lists.empty()) {
     lists = PartListsAmong(ListFolder(layout->root).files);
   }
-  if (!HasPart(layout->images, Part::kUnsaid)) {
+  if (!HasPart(layout->images, Part::kUnspecified)) {
     return;
   }
   std::vector<Path> images;
@@ -45,7 +45,7 @@ void FollowLists(Layout* layout) {
   const std::map<Path, Part> parts = ReadPartLists(lists, images);
   const Part unlisted = PartOfUnlisted(parts);
   for (FoundFile& image : layout->images) {
-    if (image.part == Part::kUnsaid) {
+    if (image.part == Part::kUnspecified) {
       const auto listed = parts.find(image.path);
       image.part = listed != parts.end() ? listed->second : unlisted;
     }
@@ -63,7 +63,7 @@ class MaskIndex {
 
   // Those of the image's very name, or else of a like one; in its own part, or else in none.
   std::vector<const FoundFile*> CandidatesFor(const FoundFile& image) const {
-    for (const Part part : {image.part, Part::kUnsaid}) {
+    for (const Part part : {image.part, Part::kUnspecified}) {
       if (const auto found = by_stem_.find({part, image.stem}); found != by_stem_.end()) {
         return found->second;
       }

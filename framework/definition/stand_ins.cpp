@@ -73,7 +73,7 @@ ProposalParameter ProposalOptions(const LayerParameter& layer, Phase phase) {
 
 }  // namespace
 
-NetParameter WithStandIns(NetParameter net) {
+NetParameter WithBuiltInReplacements(NetParameter net) {
   for (LayerParameter& layer : *net.mutable_layer()) {
     if (layer.type() != "Python" || layer.python_param().module() != "rpn.proposal_layer" ||
         layer.python_param().layer() != "ProposalLayer" || UserHasModule(layer)) {

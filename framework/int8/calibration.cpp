@@ -131,10 +131,10 @@ void Calibration<Dtype>::Record(int layer, const Tensor& input) {
 }
 
 template <typename Dtype>
-std::map<int, Quantization> Calibration<Dtype>::InputRoundings() const {
+std::map<int, Quantization> Calibration<Dtype>::InputQuantizations() const {
   std::map<int, Quantization> by_source;
   for (const auto& [source, histogram] : histograms_) {
-    by_source[source] = histogram.BestRounding();
+    by_source[source] = histogram.BestQuantization();
   }
   std::map<int, Quantization> by_layer;
   for (const auto& [layer, watched] : watched_) {

@@ -37,7 +37,7 @@ class Calibration {
   // The input quantisation, by layer. Layers that read the same elements, even through a max
   // pooling or a concatenation, get the same quantisation, so those elements are quantised only
   // once.
-  std::map<int, Quantization> InputRoundings() const;
+  std::map<int, Quantization> InputQuantizations() const;
   // For each input channel of a convolution, or each input of a fully connected layer.
   std::vector<double> MeanInput(int layer) const;
 

@@ -61,7 +61,7 @@ double Histogram::SquaredError(const Quantization& rounding) const {
   return sum;
 }
 
-Quantization Histogram::BestRounding() const {
+Quantization Histogram::BestQuantization() const {
   if (least_ == greatest_) {
     return {{1}, {0}, 0};
   }

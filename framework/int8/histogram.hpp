@@ -16,7 +16,7 @@ class Histogram {
 
   // The uint8 quantisation with the least squared error: clipping a few outliers gives finer steps
   // for all other values. 0 stays exactly representable, as padding needs.
-  Quantization BestRounding() const;
+  Quantization BestQuantization() const;
 
   bool has_only_zeros() const { return least_ == greatest_; }
 

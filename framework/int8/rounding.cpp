@@ -32,7 +32,7 @@ Quantization FilterScales(const Tensor& weights, int filter_axis) {
 
 }  // namespace
 
-std::vector<float> Int8Layer::SumScales(int64_t filters) const {
+std::vector<float> Int8Layer::AccumulatorScales(int64_t filters) const {
   std::vector<float> scales = weights.quantization()->scales;
   scales.resize(filters, scales[0]);
   for (float& scale : scales) {
@@ -59,7 +59,7 @@ Int8Layer RoundToInt8(const Quantization& input, const Tensor& weights, int filt
   std::vector<float> terms = bias.defined() ? bias.ToVector<float>() : std::vector<float>();
   for (size_t k = 0; k < terms.size(); ++k) {
     DOPPIO_REQUIRE(std::isfinite(terms[k]), "cannot quantise the bias {}.", terms[k]);
-    const auto reach = static_cast<float>(input.scales[0] * kLargestBiasSteps);
+    const auto reach = static_cast<float>(input.scales[0] * kMaxQuantizedBias);
     fit.scales[k] = std::max(fit.scales[k], std::abs(terms[k]) / reach);
     const float step = fit.scales[k] * input.scales[0];
     terms[k] = std::rint(terms[k] / step) * step;
@@ -76,7 +76,7 @@ std::optional<Int8Layer> Int8FormOf(Layer<float>& layer) {
   const int axis = FilterAxisOf(layer.layer_param());
   const Tensor bias = HasBiasTerm(layer.layer_param()) ? layer.blobs()[1]->tensor() : Tensor();
   if (layer.layer_param().has_input_quantization()) {
-    return RoundToInt8(InputRoundingOf(layer.layer_param()), weights.tensor(), axis, bias);
+    return RoundToInt8(InputQuantizationOf(layer.layer_param()), weights.tensor(), axis, bias);
   }
   const auto packed = PackedWeightsOf(weights.data().get());
   const auto* const columns = dynamic_cast<const kernels::TransposedWeights*>(packed.get());
@@ -93,7 +93,7 @@ std::optional<Int8Layer> Int8FormOf(Layer<float>& layer) {
   return Int8Layer{{{input.scale}, {input.zero_point}, 0}, integers, bias};
 }
 
-Quantization InputRoundingOf(const LayerParameter& layer) {
+Quantization InputQuantizationOf(const LayerParameter& layer) {
   const kernels::Rounding input = kernels::ByteRounding(QuantizationOf(layer.input_quantization()));
   return {{input.scale}, {input.zero_point}, 0};
 }

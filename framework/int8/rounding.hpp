@@ -8,7 +8,7 @@
 namespace caffe {
 
 // The largest quantised bias, which leaves room for the products in an int32 accumulator.
-constexpr double kLargestBiasSteps = 1 << 30;
+constexpr double kMaxQuantizedBias = 1 << 30;
 // For a filter of zeros.
 constexpr float kLeastWeightScale = 1e-20F;
 
@@ -18,7 +18,7 @@ struct Int8Layer {
   Tensor bias;         // In float32, or undefined.
 
   // For each filter, the scale of the int32 accumulator.
-  std::vector<float> SumScales(int64_t filters) const;
+  std::vector<float> AccumulatorScales(int64_t filters) const;
 };
 
 // The output-channel axis of the layer's weights.
@@ -27,14 +27,14 @@ int FilterAxisOf(const LayerParameter& layer);
 bool HasBiasTerm(const LayerParameter& layer);
 
 // The layer's input_quantization, with its zero point. Throws unless it is per-tensor uint8.
-Quantization InputRoundingOf(const LayerParameter& layer);
+Quantization InputQuantizationOf(const LayerParameter& layer);
 
 // Whether int8 is worthwhile with this many input channels in each group. With few, as in a
 // depthwise convolution, int8 gains no speed and loses accuracy.
 bool GainsFromInt8(int64_t channels, int64_t groups);
 
-// Quantises the weights with one scale per filter, and rounds the bias to a multiple of SumScales,
-// which is how other runtimes add it. simulation.hpp gives the same numbers.
+// Quantises the weights with one scale per filter, and rounds the bias to a multiple of
+// AccumulatorScales, which is how other runtimes add it. simulation.hpp gives the same numbers.
 Int8Layer RoundToInt8(const Quantization& input, const Tensor& weights, int filter_axis,
                       const Tensor& bias);
 

@@ -32,11 +32,11 @@ ProductOperands::ProductOperands(const LayerParameter& layer, const Lowering& g)
   if (!layer.has_input_quantization()) {
     return;
   }
-  input_ = InputRoundingOf(layer);
+  input_ = InputQuantizationOf(layer);
   const int axis = FilterAxisOf(layer);
   graph::Value scales = ScalesOfFilters(weights_, axis);
   if (bias_.defined()) {
-    const graph::Value reach = graph::Full(bias_, {}, input_.scales[0] * kLargestBiasSteps);
+    const graph::Value reach = graph::Full(bias_, {}, input_.scales[0] * kMaxQuantizedBias);
     scales = graph::Maximum(scales, Magnitudes(bias_) / reach);
     const graph::Value steps = input_.scales[0] * scales;
     const graph::Value rounded = graph::Transform(kernels::Unary::kRound, bias_ / steps) * steps;

@@ -183,7 +183,7 @@ Net<Dtype>::Net(const string& param_file, Phase phase, int level, const vector<s
 template <typename Dtype>
 void Net<Dtype>::Build(NetParameter param) {
   UpgradeNet(&param);
-  param = WithStandIns(FilterByState(std::move(param)));
+  param = WithBuiltInReplacements(FilterByState(std::move(param)));
   RequireNoProblems(UnsupportedParts<Dtype>(param));
   param = WithSplits(WithMetricBatchSizes(std::move(param)));
   name_ = param.name();
@@ -194,7 +194,7 @@ void Net<Dtype>::Build(NetParameter param) {
   runtime_ = std::make_shared<Runtime>(Runtime{context, Caffe::random().Fork()});
 
   const vector<LayerWeights> int8_weights = Int8WeightsIn(param);
-  DropIdleInputQuantization(&param);
+  DropUnusedInputQuantization(&param);
   vector<vector<Tensor>> imported_weights = TakeOutImportedWeights(&param);
   CreateLayers(param);
   CreateBlobs();

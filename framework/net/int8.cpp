@@ -37,7 +37,7 @@ vector<LayerWeights> Int8WeightsIn(const NetParameter& net) {
   return layers;
 }
 
-void DropIdleInputQuantization(NetParameter* net) {
+void DropUnusedInputQuantization(NetParameter* net) {
   for (LayerParameter& layer : *net->mutable_layer()) {
     if (net->precision() != INT8 || !IsKind(layer, LayerKind::kQuantizable)) {
       layer.clear_input_quantization();

@@ -15,6 +15,6 @@ std::vector<LayerWeights> Int8WeightsIn(const NetParameter& net);
 
 // A layer simulates int8 if its definition has an input_quantization. This removes that field,
 // unless the net's precision is INT8 and the layer is quantisable.
-void DropIdleInputQuantization(NetParameter* net);
+void DropUnusedInputQuantization(NetParameter* net);
 
 }  // namespace caffe

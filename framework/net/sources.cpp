@@ -76,7 +76,7 @@ class SourceMatcher {
     for (const std::set<int>& group : groups_) {
       for (const int source : group) {
         InLayer(definition(source),
-                [&] { dataset(source)->KeepInStepWith(dataset(*group.begin())); });
+                [&] { dataset(source)->SynchronizeWith(dataset(*group.begin())); });
       }
     }
   }
@@ -172,8 +172,8 @@ class SourceMatcher {
         const bool is_flat_mask =
             targets == Targets::kPerItem && is_whole && HaveOneSize(input, source);
         InLayer(definition(source), [&] {
-          dataset(source)->RequireInStepWith(dataset(input),
-                                             is_flat_mask ? Targets::kPerPixel : targets);
+          dataset(source)->RequireSynchronizedWith(dataset(input),
+                                                   is_flat_mask ? Targets::kPerPixel : targets);
         });
       } catch (const Error&) {
         if (++misfits == inputs.size()) {

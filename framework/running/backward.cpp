@@ -113,12 +113,12 @@ class BackwardRun {
     std::vector<graph::Operand> inputs = ReadInputs(*backward);
     DropOldValues(*backward);
     int unfinished = last_;
-    segment_.at_work = member_of(0);
+    segment_.current_layer = member_of(0);
     backward->program.Run(
         context_, std::move(inputs),
         [&](int port, const graph::Call& values) { Deliver(backward->ports[port], values); },
         [&](int step) {
-          segment_.at_work = -1;
+          segment_.current_layer = -1;
           if (progress.ran) {
             progress.ran(member_of(step));
           }
@@ -127,7 +127,7 @@ class BackwardRun {
             unfinished = highest;
             progress.finished(highest + 1);
           }
-          segment_.at_work = member_of(step + 1);
+          segment_.current_layer = member_of(step + 1);
         });
   }
 
@@ -161,14 +161,14 @@ class BackwardRun {
     key.Add(position_);
     key.Add(last_ - first_);
     key.Add(roles_.data(), roles_.size());
-    int at_work = -1;
+    int current_layer = -1;
     try {
       return forward_.backward_programs.Get(key, last_ - first_ + 1, [&] {
         return CompileBackward(forward_, position_, position_ + last_ - first_, roles_.data(),
-                               &at_work);
+                               &current_layer);
       });
     } catch (const Error&) {
-      segment_.at_work = first_ + std::max(at_work, 0);
+      segment_.current_layer = first_ + std::max(current_layer, 0);
       throw;
     }
   }
@@ -176,7 +176,7 @@ class BackwardRun {
   std::vector<graph::Operand> ReadInputs(const BackwardProgram& backward) {
     std::vector<graph::Operand> inputs;
     inputs.reserve(backward.program.operand_count());
-    segment_.at_work = last_;
+    segment_.current_layer = last_;
     for (const InputSource source : backward.sources) {
       graph::Operand& input = inputs.emplace_back(graph::Operand{Read(source)});
       if (source.kind == InputSource::kWeight && RoundsFilters(context_, input.tensor.type())) {
@@ -257,7 +257,7 @@ void RunBackward(const Context& context, const CompileOptions& options, const Pr
   };
   for (int last = static_cast<int>(segment->members.size()) - 1; last >= 0;) {
     int first = last;
-    segment->at_work = last;
+    segment->current_layer = last;
     if (HasTape(*segment, last)) {
       const std::shared_ptr<Tape> tape = pass_of(last).tape;
       while (first > 0 && pass_of(first - 1).tape == tape && HasTape(*segment, first - 1)) {
@@ -271,7 +271,7 @@ void RunBackward(const Context& context, const CompileOptions& options, const Pr
       const std::shared_ptr<Tape> tape = TapeFromBlobs(*segment, last, options);
       BackwardRun<Dtype>(context, segment, last, last, tape.get(), 0).Run(progress);
     }
-    segment->at_work = -1;
+    segment->current_layer = -1;
     if (progress.finished) {
       progress.finished(first);
     }

@@ -63,7 +63,7 @@ void BlobRoles<Dtype>::ShareViews(Step layers) {
 }
 
 template <typename Dtype>
-bool BlobRoles<Dtype>::HasMovedOn(int view) const {
+bool BlobRoles<Dtype>::ViewIsStale(int view) const {
   const Blob<Dtype>& bottom = *parts_.bottoms[view][0];
   const auto shown = shown_.find(view);
   return shown == shown_.end() || shown->second.memory.lock() != bottom.data() ||

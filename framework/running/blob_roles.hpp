@@ -26,7 +26,7 @@ class BlobRoles {
   // memory is exposed through a pointer.
   void ShareViews(Step layers);
   // Whether the memory or the shape of this view's bottom has changed since the last ShareViews.
-  bool HasMovedOn(int view) const;
+  bool ViewIsStale(int view) const;
 
   // For a pass over `piece`.
   Roles OfTop(int layer, int top, Step piece) const;

@@ -92,9 +92,9 @@ std::shared_ptr<ForwardProgram> CompileForward(Trace trace, const std::vector<Ro
                                                const CompileOptions& options);
 
 // Compiles the backward pass of the trace's layers `first` to `last`, given the roles of their
-// slots. While a layer is being compiled, `*at_work` is its index counted from `first`.
+// slots. While a layer is being compiled, `*current_layer` is its index counted from `first`.
 std::shared_ptr<BackwardProgram> CompileBackward(const ForwardProgram& forward, int first, int last,
-                                                 const Roles* roles, int* at_work);
+                                                 const Roles* roles, int* current_layer);
 
 // The forward values that the backward pass of all the layers reads, excluding weights and views of
 // those values. Throws if a layer has no gradient.

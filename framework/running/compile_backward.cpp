@@ -37,13 +37,13 @@ class BackwardGraph {
   const std::unordered_map<int, InputSource>& sources() const { return sources_; }
 
   // Call it once the given values are marked.
-  void Build(int last, int* at_work) {
+  void Build(int last, int* current_layer) {
     for (int layer = last; layer >= first_; --layer) {
-      *at_work = layer - first_;
+      *current_layer = layer - first_;
       graph_.set_origin({layer, layer});
       AddLayer(trace_.layers[layer]);
     }
-    *at_work = -1;
+    *current_layer = -1;
     AddDiffs();
     NoteStage("differentiate");
     graph::FoldIdentities(&graph_);
@@ -62,7 +62,7 @@ class BackwardGraph {
         graph_.Narrow(entry.value);
       }
     }
-    if (graph::NarrowActivations(
+    if (graph::StoreActivationsInBfloat16(
             trace_.context.backend, [](int /*port*/) { return false; }, &graph_)) {
       NoteStage("choose types");
     }
@@ -210,14 +210,14 @@ InputSource ForwardSource(const ForwardProgram& forward, int value, int first_sl
 }  // namespace
 
 std::shared_ptr<BackwardProgram> CompileBackward(const ForwardProgram& forward, int first, int last,
-                                                 const Roles* roles, int* at_work) {
+                                                 const Roles* roles, int* current_layer) {
   auto backward = std::make_shared<BackwardProgram>();
   const Trace& trace = forward.trace;
   BackwardGraph gradient(trace, first, roles, forward.options, backward.get());
   for (const ForwardProgram::TapeEntry& entry : forward.tape) {
     gradient.graph().set_given(entry.value, true);
   }
-  gradient.Build(last, at_work);
+  gradient.Build(last, current_layer);
   if (forward.options.fuse && trace.narrows_activations()) {
     gradient.ChooseTypes(forward.tape);
   }
@@ -248,8 +248,8 @@ std::vector<int> ValuesForBackward(const Trace& trace, const std::vector<Roles>&
     graph.set_given(value,
                     graph.producer(value) < 0 || !graph.node(graph.producer(value)).op->is_view());
   }
-  int at_work = 0;
-  gradient.Build(static_cast<int>(trace.layers.size()) - 1, &at_work);
+  int current_layer = 0;
+  gradient.Build(static_cast<int>(trace.layers.size()) - 1, &current_layer);
   const graph::Schedule schedule = graph::ScheduleOf(graph);
   std::vector<int> needed;
   for (int value = 0; value < trace.graph.value_count(); ++value) {

@@ -66,12 +66,12 @@ class ForwardCompiler {
     };
     const bool narrowed =
         trace_.narrows_activations() &&
-        graph::NarrowActivations(trace_.context.backend, is_for_backward, &graph_);
+        graph::StoreActivationsInBfloat16(trace_.context.backend, is_for_backward, &graph_);
     for (ForwardProgram::TapeEntry& entry : forward_.tape) {
       entry.narrowed = graph_.is_narrowed(entry.value);
     }
     const bool rounded = trace_.real_type == ElementType::kFloat32 &&
-                         graph::ChooseTypes(trace_.context, trace_.steady_weights, &graph_);
+                         graph::ChooseTypes(trace_.context, trace_.frozen_weights, &graph_);
     if (narrowed || rounded) {
       NoteStage("choose types");
     }

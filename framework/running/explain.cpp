@@ -46,7 +46,7 @@ vector<CompiledPiece> CompileAll(const Runner<Dtype>& runner) {
       piece.forward = CompileForward(TraceLayers(&segment), segment.roles, options);
       if (piece.forward->expects_backward) {
         piece.backward = CompileBackward(*piece.forward, 0, layers.last - layers.first,
-                                         segment.roles.data(), &segment.at_work);
+                                         segment.roles.data(), &segment.current_layer);
       }
     });
   }

@@ -35,7 +35,7 @@ class ForwardRun {
       return step < steps.size() ? steps[step].origin.first : -1;
     };
     size_t next = 0;
-    segment_.at_work = layer_of(next);
+    segment_.current_layer = layer_of(next);
     try {
       forward_.program.Run(
           context_, std::move(inputs),
@@ -45,7 +45,7 @@ class ForwardRun {
             if (progress.ran) {
               progress.ran(layer_of(step));
             }
-            segment_.at_work = layer_of(next);
+            segment_.current_layer = layer_of(next);
           });
     } catch (...) {
       // The caller may fix the cause, and go on from the layer that failed.
@@ -88,15 +88,15 @@ class ForwardRun {
     }
     std::vector<graph::Operand> inputs;
     inputs.reserve(forward_.program.operand_count());
-    segment_.at_work = 0;
+    segment_.current_layer = 0;
     for (size_t i = 0; i < forward_.sources.size(); ++i) {
       const InputSource source = forward_.sources[i];
       if (source.kind == InputSource::kState) {
         inputs.push_back({states[source.index]});
         continue;
       }
-      while (segment_.members[segment_.at_work].end_slot <= source.index) {
-        ++segment_.at_work;
+      while (segment_.members[segment_.current_layer].end_slot <= source.index) {
+        ++segment_.current_layer;
       }
       if (Device::AnyOpen()) {
         segment_.blobs[source.index]->MoveDataTo(context_.device());
@@ -147,7 +147,7 @@ class ForwardRun {
 
   // Weights that a second pass finds unchanged are likely to stay so.
   void PrepareIfSteady(int slot, const graph::Operation& reader) {
-    const auto& member = segment_.members[segment_.at_work];
+    const auto& member = segment_.members[segment_.current_layer];
     auto& histories = member.lowerable->last_pass().weights;
     histories.resize(member.end_slot - member.first_weight, {0, 0});
     LastPass::WeightHistory& history = histories[slot - member.first_weight];

@@ -33,10 +33,10 @@ void InSegment(const NetParts<Dtype>& parts, int first, const Segment<Dtype>& se
   try {
     action();
   } catch (const Error& error) {
-    if (segment.at_work < 0) {
+    if (segment.current_layer < 0) {
       throw;
     }
-    const LayerParameter& layer = parts.definition(first + segment.at_work);
+    const LayerParameter& layer = parts.definition(first + segment.current_layer);
     throw error.InLayer(layer.name(), Describe(layer));
   }
 }
@@ -282,7 +282,7 @@ void Runner<Dtype>::CatchUpSplits(int first, int last) {
   for (int layer = first; layer <= last && first > 0; ++layer) {
     for (size_t i = 0; i < parts_.bottoms[layer].size(); ++i) {
       const int split = blobs_.versions().WriterOf(layer, i);
-      if (split < first && parts_.facts[split].inserted && blobs_.HasMovedOn(split)) {
+      if (split < first && parts_.facts[split].inserted && blobs_.ViewIsStale(split)) {
         lowerables_[split] != nullptr ? ForwardLowered({split, split}) : ForwardOpaque(split);
       }
     }

@@ -38,7 +38,7 @@ struct Segment {
   vector<Member> members;
   Blobs<Dtype> blobs;  // By slot, as are the roles.
   vector<Roles> roles;
-  int at_work = -1;  // The member that an error belongs to, or -1.
+  int current_layer = -1;  // The member that an error belongs to, or -1.
 };
 
 // Progress callbacks of a pass. Layers are indexed within the segment. Any callback may be empty.

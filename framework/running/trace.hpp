@@ -62,7 +62,7 @@ struct Trace {
   std::vector<TracedLayer> layers;
   std::vector<Slot> slots;
   std::unordered_map<int, InputSource> sources;  // Of the graph's inputs.
-  graph::SteadyWeights steady_weights;
+  graph::FrozenWeights frozen_weights;
   std::vector<std::function<Tensor()>> state_readers;
   std::vector<StateWriter> state_writers;
   std::map<int, std::string> refusals;  // For the slots that cannot have a gradient: why not.

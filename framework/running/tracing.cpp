@@ -25,11 +25,11 @@ class Tracer final : public ValueReader {
 
   Trace& Run() {
     for (int index = 0; index < static_cast<int>(segment_.members.size()); ++index) {
-      segment_.at_work = index;
+      segment_.current_layer = index;
       trace_.graph.set_origin({index, index});
       AddLayer(segment_.members[index]);
     }
-    segment_.at_work = -1;
+    segment_.current_layer = -1;
     return trace_;
   }
 
@@ -41,13 +41,13 @@ class Tracer final : public ValueReader {
       if (source.kind == InputSource::kWeight && (segment_.roles[source.index] & kPackable) != 0 &&
           trace_.graph.type(value).shape.rank() >= 2) {
         const Blob<Dtype>& blob = *segment_.blobs[source.index];
-        trace_.steady_weights[value] = PackedInputRounding(blob.data().get(), blob.dims());
+        trace_.frozen_weights[value] = PackedInputRounding(blob.data().get(), blob.dims());
       }
     }
     return std::move(trace_);
   }
 
-  bool IsForeseen(graph::Value value) override {
+  bool IsKnownFromShapes(graph::Value value) override {
     return evaluator_.FollowsFrom(value.id(), [&](int input) {
       const InputSource source = trace_.sources.at(input);
       return (source.kind == InputSource::kData || source.kind == InputSource::kExactData) &&
@@ -56,8 +56,8 @@ class Tracer final : public ValueReader {
   }
 
   Tensor Read(graph::Value value) override {
-    if (!IsForeseen(value)) {
-      segment_.members[segment_.at_work].lowerable->set_reads_data();
+    if (!IsKnownFromShapes(value)) {
+      segment_.members[segment_.current_layer].lowerable->set_reads_data();
       if (!has_data_) {
         throw NeedsData();
       }
@@ -149,7 +149,7 @@ class Tracer final : public ValueReader {
                    slot - member.first_top + 1);
     const graph::Type type = trace_.graph.type(top.value);
     top.foreseen = !member.lowerable->reads_data() && type.shape.count() <= kLargestForeseen &&
-                   IsForeseen(trace_.graph.value(top.value));
+                   IsKnownFromShapes(trace_.graph.value(top.value));
     for (int input = member.first_bottom; input < member.first_top; ++input) {
       Slot& bottom = trace_.slots[input];
       const Shape& before = trace_.graph.type(bottom.value).shape;

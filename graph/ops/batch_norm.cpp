@@ -13,9 +13,9 @@ class ChannelMomentsOp final : public Operation {
   Types Infer(const Values& x) const override { return Types(3, {{x[0].size(1)}, x[0].element()}); }
   Tensors Run(const Call& x) const override {
     const kernels::Moments moments = kernels::ChannelMoments(x.context(), x[0]);
-    return {moments.mean, moments.variance, moments.mean_rest};
+    return {moments.mean, moments.variance, moments.mean_correction};
   }
-  bool TakesNarrow(int input) const override { return true; }
+  bool AcceptsBfloat16(int input) const override { return true; }
 };
 
 class NextRunningSumsOp final : public Operation {
@@ -51,7 +51,7 @@ Moments ChannelMoments(Value x) {
 Value Standardize(Value x, const Moments& moments, double eps) {
   const kernels::Elementwise inverse_root(kernels::Elementwise::kPower, 1, eps, -0.5);
   return Apply<StandardizeOp>(
-      {x, moments.mean, Map(inverse_root, moments.variance), moments.mean_rest});
+      {x, moments.mean, Map(inverse_root, moments.variance), moments.mean_correction});
 }
 
 RunningSums NextRunningSums(const RunningSums& sums, double fraction, const Moments& batch,

@@ -10,7 +10,7 @@ struct Moments {
   Value mean;
   Value variance;  // Biased: divided by the count.
   // The rounding error of a batch's mean. Undefined for running statistics.
-  Value mean_rest = Value();
+  Value mean_correction = Value();
 };
 
 Moments ChannelMoments(Value x);
@@ -43,8 +43,8 @@ class StandardizeOp final : public EpilogueHost {
   Types Infer(const Values& x) const override;
   Tensor RunWith(const Call& x, const kernels::Epilogue& epilogue) const override;
   Values Gradient(const Backprop& node) const override;
-  bool TakesNarrow(int input) const override { return input == kStandardized; }
-  NarrowResult narrow_result() const override { return NarrowResult::kLikeInputs; }
+  bool AcceptsBfloat16(int input) const override { return input == kStandardized; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kLikeInputs; }
 };
 
 // Takes the inputs of Standardize and then dy, and returns dx.
@@ -53,10 +53,10 @@ class StandardizeGradientOp final : public Operation {
   const char* name() const override { return "StandardizeGradient"; }
   Types Infer(const Values& x) const override { return {x[kStandardized].type()}; }
   Tensors Run(const Call& x) const override;
-  bool TakesNarrow(int input) const override {
+  bool AcceptsBfloat16(int input) const override {
     return input == kStandardized || input == kStandardizeInputs;
   }
-  NarrowResult narrow_result() const override { return NarrowResult::kLikeInputs; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kLikeInputs; }
 };
 
 }  // namespace caffe::graph

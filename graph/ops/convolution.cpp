@@ -46,7 +46,7 @@ class ConvWeightGradientOp final : public Operation {
   Tensors Run(const Call& x) const override {
     return {kernels::ConvolveWeightGradient(x.context(), geometry_, x[0], x[1])};
   }
-  bool TakesNarrow(int input) const override { return true; }
+  bool AcceptsBfloat16(int input) const override { return true; }
   size_t ScratchBytes(const Context& context, const Types& x) const override {
     return kernels::ConvolutionScratchBytes(
         context, {kernels::ConvolutionCall::kWeightGradient, geometry_, x[0].shape, x[1].shape,
@@ -73,8 +73,8 @@ class ConvTransposeOp final : public EpilogueHost {
     return kernels::ConvolveInputGradient(x.context(), geometry_, x[0], x.operand(1).factor(),
                                           shape_, epilogue);
   }
-  bool TakesNarrow(int input) const override { return input == 0; }
-  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
+  bool AcceptsBfloat16(int input) const override { return input == 0; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kOnRequest; }
   Values Gradient(const Backprop& node) const override {
     const Value dy = Dense(node.dy[0]);
     const Value d_weights = Apply<ConvWeightGradientOp>({dy, node.x[0]}, geometry_);

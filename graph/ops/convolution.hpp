@@ -27,8 +27,8 @@ class ConvOp final : public LinearOp {
   Tensor RunWith(const Call& x, const kernels::Epilogue& epilogue) const override;
   Values Gradient(const Backprop& node) const override;
   size_t ScratchBytes(const Context& context, const Types& x) const override;
-  bool TakesNarrow(int input) const override { return input == kFactor; }
-  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
+  bool AcceptsBfloat16(int input) const override { return input == kFactor; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kOnRequest; }
   ElementType FactorType(const Context& context, const Shape& x, const Shape& weights,
                          kernels::WeightKind kind) const override {
     return kernels::FactorType(context, geometry_, x, weights, kind);

@@ -185,7 +185,7 @@ Values ElementwiseOp::Gradient(const Backprop& node) const {
     case ChainStep::kScale:
       return {step_.factor * dy};
     case ChainStep::kMap:
-      return {MapGradient(step_.f, step_.f.DerivesFromOutput() ? node.y[0] : a, dy)};
+      return {MapGradient(step_.f, step_.f.DerivativeUsesOutput() ? node.y[0] : a, dy)};
     default:
       return Operation::Gradient(node);
   }

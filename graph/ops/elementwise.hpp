@@ -21,7 +21,7 @@ Value Pow(Value x, double exponent);
 Value Clip(Value x, double low, double high);
 // Quantises x to uint8 and dequantises it again, with a straight-through gradient.
 Value FakeQuantize(Value x, double scale, int zero_point);
-// dy f'(x). `at` is f(x) if f.DerivesFromOutput(), else x.
+// dy f'(x). `at` is f(x) if f.DerivativeUsesOutput(), else x.
 Value MapGradient(const kernels::Elementwise& f, Value at, Value dy);
 
 // a + b, where an undefined value is zero.
@@ -47,9 +47,9 @@ class ElementwiseOp final : public Operation {
   Types Infer(const Values& x) const override;
   Tensors Run(const Call& x) const override;
   Values Gradient(const Backprop& node) const override;
-  bool TakesNarrow(int input) const override { return true; }
-  NarrowResult narrow_result() const override { return NarrowResult::kLikeInputs; }
-  int narrow_matrices() const override { return 1; }
+  bool AcceptsBfloat16(int input) const override { return true; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kLikeInputs; }
+  int bfloat16_matrix_outputs() const override { return 1; }
 
  private:
   kernels::ChainStep step_;

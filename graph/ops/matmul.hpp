@@ -18,8 +18,8 @@ class MatMulOp final : public Operation {
   Tensors Run(const Call& x) const override;
   Values Gradient(const Backprop& node) const override;
   size_t ScratchBytes(const Context& context, const Types& x) const override;
-  bool TakesNarrow(int input) const override { return true; }
-  bool narrows_only_on_gpu() const override { return true; }
+  bool AcceptsBfloat16(int input) const override { return true; }
+  bool bfloat16_only_on_gpu() const override { return true; }
 };
 
 class GemmOp final : public LinearOp {
@@ -37,10 +37,10 @@ class GemmOp final : public LinearOp {
                          kernels::WeightKind kind) const override;
   std::shared_ptr<const kernels::PreparedWeights> Prepare(const Context& context,
                                                           const Tensor& weights) const override;
-  bool TakesNarrow(int input) const override { return input == kFactor; }
-  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
-  int narrow_matrices() const override { return 1; }
-  bool narrows_only_on_gpu() const override { return true; }
+  bool AcceptsBfloat16(int input) const override { return input == kFactor; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kOnRequest; }
+  int bfloat16_matrix_outputs() const override { return 1; }
+  bool bfloat16_only_on_gpu() const override { return true; }
 
  private:
   // The shape of the weights as one filter for each output.

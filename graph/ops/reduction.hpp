@@ -18,7 +18,7 @@ class ReduceSumOp final : public Operation {
   Types Infer(const Values& x) const override;
   Tensors Run(const Call& x) const override;
   Values Gradient(const Backprop& node) const override;
-  bool TakesNarrow(int input) const override { return true; }
+  bool AcceptsBfloat16(int input) const override { return true; }
 
  private:
   Shape shape_;

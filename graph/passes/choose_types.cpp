@@ -34,7 +34,7 @@ class NarrowOp final : public Operation {
 
 class TypeChooser {
  public:
-  TypeChooser(const Context& context, const SteadyWeights& steady, Graph* graph)
+  TypeChooser(const Context& context, const FrozenWeights& steady, Graph* graph)
       : context_(context),
         steady_(steady),
         graph_(*graph),
@@ -68,7 +68,7 @@ class TypeChooser {
         steady != steady_.end() && ReaderOfPrepared(graph_, schedule_, weights) != nullptr;
     const WeightKind kind = !prepared                  ? WeightKind::kChanging
                             : steady->second.narrows() ? WeightKind::kInt8
-                                                       : WeightKind::kSteady;
+                                                       : WeightKind::kFrozen;
     const ElementType type =
         product->FactorType(context_, graph_.type(node.inputs[LinearOp::kFactor]).shape,
                             graph_.type(weights).shape, kind);
@@ -169,7 +169,7 @@ class TypeChooser {
   }
 
   const Context& context_;
-  const SteadyWeights& steady_;
+  const FrozenWeights& steady_;
   Graph& graph_;
   Schedule schedule_;
   std::vector<Rounding> wanted_;  // By value: the rounding that all its readers apply, if any.
@@ -179,7 +179,7 @@ class TypeChooser {
 
 }  // namespace
 
-bool ChooseTypes(const Context& context, const SteadyWeights& steady, Graph* graph) {
+bool ChooseTypes(const Context& context, const FrozenWeights& steady, Graph* graph) {
   const bool has_int8 = std::any_of(steady.begin(), steady.end(),
                                     [](const auto& each) { return each.second.narrows(); });
   if ((!context.bfloat16 && !has_int8) || !TypeChooser(context, steady, graph).Run()) {

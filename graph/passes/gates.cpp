@@ -24,8 +24,8 @@ class GatedConvOp final : public LinearOp {
   size_t ScratchBytes(const Context& context, const Types& x) const override {
     return convolution_.ScratchBytes(context, x);
   }
-  bool TakesNarrow(int input) const override { return input == kFactor; }
-  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
+  bool AcceptsBfloat16(int input) const override { return input == kFactor; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kOnRequest; }
   // It rounds the images itself, once they are gated.
   ElementType FactorType(const Context& context, const Shape& x, const Shape& weights,
                          kernels::WeightKind kind) const override {

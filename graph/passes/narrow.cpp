@@ -59,8 +59,8 @@ class Narrower {
       }
       const Shape& shape = graph_.type(output).shape;
       const bool is_image = shape.rank() > 2 && shape.count(2) > 1;
-      const bool is_matrix = shape.rank() >= 2 && i < node.op->narrow_matrices();
-      if (MovesElements(node) || (is_image && !node.op->narrows_only_on_gpu()) ||
+      const bool is_matrix = shape.rank() >= 2 && i < node.op->bfloat16_matrix_outputs();
+      if (MovesElements(node) || (is_image && !node.op->bfloat16_only_on_gpu()) ||
           (is_matrix && on_gpu_)) {
         activations.push_back(output);
       }
@@ -83,8 +83,8 @@ class Narrower {
       return takes_narrow_(output->port());
     }
     const auto index = static_cast<int>(input);
-    return (on_gpu_ || !node.op->narrows_only_on_gpu()) && node.op->TakesNarrow(index) &&
-           (!node.op->PassesNarrowOn(index) || ResultsMayBeNarrow(node));
+    return (on_gpu_ || !node.op->bfloat16_only_on_gpu()) && node.op->AcceptsBfloat16(index) &&
+           (!node.op->PropagatesBfloat16(index) || ResultsMayBeNarrow(node));
   }
 
   void Narrow(int index) {
@@ -104,10 +104,10 @@ class Narrower {
         reads_narrow = reads_narrow || is_narrow(node.inputs[i]);
       }
     }
-    const NarrowResult result = node.op->narrow_result();
-    if (result == NarrowResult::kLikeInputs
+    const Bfloat16Output result = node.op->bfloat16_output();
+    if (result == Bfloat16Output::kLikeInputs
             ? reads_narrow
-            : result == NarrowResult::kOnRequest && ResultsMayBeNarrow(node)) {
+            : result == Bfloat16Output::kOnRequest && ResultsMayBeNarrow(node)) {
       for (const int value : Activations(node)) {
         graph_.Narrow(value);
       }
@@ -133,7 +133,8 @@ class Narrower {
 
 }  // namespace
 
-bool NarrowActivations(Backend backend, FunctionRef<bool(int)> takes_narrow, Graph* graph) {
+bool StoreActivationsInBfloat16(Backend backend, FunctionRef<bool(int)> takes_narrow,
+                                Graph* graph) {
   return Narrower(backend, takes_narrow, graph).Run();
 }
 

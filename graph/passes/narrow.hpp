@@ -15,6 +15,7 @@ namespace caffe::graph {
 //
 // Values that the caller supplies may be bfloat16 already. `takes_narrow` says which Outputs accept
 // bfloat16, by port. Runs after Fuse, and returns whether any value is in bfloat16.
-bool NarrowActivations(Backend backend, FunctionRef<bool(int port)> takes_narrow, Graph* graph);
+bool StoreActivationsInBfloat16(Backend backend, FunctionRef<bool(int port)> takes_narrow,
+                                Graph* graph);
 
 }  // namespace caffe::graph

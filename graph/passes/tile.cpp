@@ -27,7 +27,7 @@ class FirstConvolution {
   kernels::ConvolutionStep Step(const Call& x) const {
     return {geometry_, FiltersAt(x, LinearOp::kWeights), op_->EpilogueOf(x)};
   }
-  bool TakesNarrow(int input) const { return input == LinearOp::kFactor; }
+  bool AcceptsBfloat16(int input) const { return input == LinearOp::kFactor; }
   size_t ScratchBytes(const Context& context, const Types& x,
                       const kernels::PoolingGeometry& windows) const {
     return op_->ScratchBytes(context, x) + kernels::TileBytes(context, result_, windows);
@@ -58,8 +58,8 @@ class ConvConvOp final : public EpilogueHost {
   size_t ScratchBytes(const Context& context, const Types& x) const override {
     return first_.ScratchBytes(context, x, WindowsOf(second_.geometry(), first_.result()));
   }
-  bool TakesNarrow(int input) const override { return first_.TakesNarrow(input); }
-  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
+  bool AcceptsBfloat16(int input) const override { return first_.AcceptsBfloat16(input); }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kOnRequest; }
   const Operation* PreparerOf(int input) const override {
     return input == first_.inputs() ? &second_ : first_.op().PreparerOf(input);
   }
@@ -85,8 +85,8 @@ class ConvMaxPoolOp final : public Operation {
   size_t ScratchBytes(const Context& context, const Types& x) const override {
     return first_.ScratchBytes(context, x, windows_);
   }
-  bool TakesNarrow(int input) const override { return first_.TakesNarrow(input); }
-  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
+  bool AcceptsBfloat16(int input) const override { return first_.AcceptsBfloat16(input); }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kOnRequest; }
   const Operation* PreparerOf(int input) const override { return first_.op().PreparerOf(input); }
 
  private:

@@ -14,13 +14,13 @@ namespace caffe {
 
 // The pixels as stored in a file, before any rotation.
 struct StoredImage {
-  bool is_turned() const { return orientation >= 2 && orientation <= 8; }
+  bool needs_reorienting() const { return orientation >= 2 && orientation <= 8; }
 
   Image image;
   int orientation = 1;  // As EXIF and TIFF number them.
   // Version 0.1.0 missed the orientation in a WebP file, and after stray bytes in a JPEG. Nets were
   // trained on such records unrotated, so this is false for them and they still decode that way.
-  bool turns_in_records = true;
+  bool orients_in_records = true;
   int sample_bits = 8;  // In a PNG or a TIFF file. `image` has at most the upper 8.
 };
 
@@ -75,7 +75,7 @@ inline constexpr std::string_view kExifSignature("Exif\0\0", 6);
 
 // The orientation in an EXIF block. An empty or damaged block gives 1 (upright).
 int OrientationIn(std::string_view exif);
-Image TurnUpright(StoredImage stored);
+Image ApplyOrientation(StoredImage stored);
 
 // The unsigned number in the `size` bytes from `offset`. Throws if they are not all there.
 uint32_t NumberAt(std::string_view bytes, size_t offset, int size, bool big_endian = false);

@@ -47,7 +47,8 @@ StoredImage DecodeAsStored(std::string_view bytes, ColorMode mode) {
 }
 
 Image OrientedFor(ColorMode mode, StoredImage stored) {
-  return mode == ColorMode::kUnchanged ? std::move(stored.image) : TurnUpright(std::move(stored));
+  return mode == ColorMode::kUnchanged ? std::move(stored.image)
+                                       : ApplyOrientation(std::move(stored));
 }
 
 // ITU-R BT.601, in OpenCV's fixed point.
@@ -92,7 +93,7 @@ Image DecodeImage(const std::string& bytes, ColorMode mode) {
 
 Image DecodeRecord(std::string_view bytes, ColorMode mode) {
   StoredImage stored = DecodeAsStored(bytes, mode);
-  return stored.turns_in_records ? OrientedFor(mode, std::move(stored)) : std::move(stored.image);
+  return stored.orients_in_records ? OrientedFor(mode, std::move(stored)) : std::move(stored.image);
 }
 
 std::string ImageFormatOf(const std::string& name) {

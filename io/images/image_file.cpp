@@ -14,10 +14,10 @@ ImageFile::ImageFile(const std::string& path, ColorMode mode)
   StoredImage stored = DecodeImageFile(path, bytes_, mode);
   // Caffe reads no GIF or HEIF, and the machine that trains may have no libheif.
   const Decoder decoder = FindDecoder(bytes_);
-  if (stored.is_turned() || decoder == DecodeGif || decoder == DecodeHeif) {
+  if (stored.needs_reorienting() || decoder == DecodeGif || decoder == DecodeHeif) {
     bytes_.clear();
   }
-  image_ = TurnUpright(std::move(stored));
+  image_ = ApplyOrientation(std::move(stored));
 }
 
 void ImageFile::Resize(int height, int width) {

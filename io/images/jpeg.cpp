@@ -111,7 +111,7 @@ StoredImage DecodeJpeg(std::string_view bytes, ColorMode mode) {
   // A file that lacks only its end marker is whole once it has one.
   const std::string ended = outline.has_end ? "" : std::string(bytes).append(kEndOfImage);
   return {DecodeJpegPixels(outline.has_end ? bytes : ended, mode, outline.has_end),
-          OrientationIn(outline.exif), /*turns_in_records=*/!outline.has_stray_bytes_before_exif};
+          OrientationIn(outline.exif), /*orients_in_records=*/!outline.has_stray_bytes_before_exif};
 }
 
 std::string EncodeJpeg(const Image& image) {

@@ -73,7 +73,7 @@ uint32_t Mask::ColourOf(uint32_t value) const {
 Mask ReadMask(const std::string& path) {
   const std::string bytes = ReadFile(path);
   StoredSamples samples = SamplesOfFile(path, bytes);
-  const Image image = TurnUpright(std::move(samples.stored));
+  const Image image = ApplyOrientation(std::move(samples.stored));
   const int size = samples.sample_bytes;
   const int channels = image.channels / size;
   const size_t count = image.pixels.size() / image.channels;

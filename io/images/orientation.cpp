@@ -25,8 +25,8 @@ int OrientationIn(std::string_view exif) {
              : 1;
 }
 
-Image TurnUpright(StoredImage stored) {
-  if (!stored.is_turned()) {
+Image ApplyOrientation(StoredImage stored) {
+  if (!stored.needs_reorienting()) {
     return std::move(stored.image);
   }
   const Image& image = stored.image;

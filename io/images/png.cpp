@@ -65,7 +65,7 @@ class PngDecoder {
       png_read_image(png_, rows.data());
       png_read_end(png_, info_);
     });
-    return {std::move(image), OrientationIn(Exif()), /*turns_in_records=*/true, bits};
+    return {std::move(image), OrientationIn(Exif()), /*orients_in_records=*/true, bits};
   }
 
   // libpng fails by jumping back here, so `calls` must own nothing that has a destructor.

@@ -42,7 +42,7 @@ class TiffDecoder {
       mode = ColorMode::kGray;
     }
     const auto orientation = Tag<uint16_t>(TIFFTAG_ORIENTATION);
-    return {ConvertColor(StoredPixels(orientation), mode), orientation, /*turns_in_records=*/true,
+    return {ConvertColor(StoredPixels(orientation), mode), orientation, /*orients_in_records=*/true,
             Tag<uint16_t>(TIFFTAG_BITSPERSAMPLE)};
   }
 

@@ -44,7 +44,7 @@ StoredImage DecodeWebp(std::string_view bytes, ColorMode mode) {
                                    3 * width) != nullptr,
                  kFailure);
   return {mode == ColorMode::kGray ? GrayOfWebp(image) : std::move(image),
-          OrientationIn(ExifOfWebp({data, bytes.size()})), /*turns_in_records=*/false};
+          OrientationIn(ExifOfWebp({data, bytes.size()})), /*orients_in_records=*/false};
 }
 
 }  // namespace caffe

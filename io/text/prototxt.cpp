@@ -169,7 +169,7 @@ void PassOver(const std::vector<UnreadableField>& fields, const std::string& nam
 std::vector<UnreadableField> ParseWithLocations(const std::string& typed, const std::string& name,
                                                 Message* message, bool may_pass_over = false) {
   const google::protobuf::Descriptor& type = *message->GetDescriptor();
-  const std::string straight = StraightenTypography(typed);
+  const std::string straight = NormalizeTypography(typed);
   RequireModestSize(straight, name);
   std::string text = Respelled(straight, type);
   std::optional<TextFormat::ParseInfoTree> lines(std::in_place);

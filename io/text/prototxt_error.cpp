@@ -86,7 +86,7 @@ std::string ExplainUnknownField(const std::string& type_name, const std::string&
     names.push_back(extension->name());
   }
   const std::string fork = ForkNote(typed, type->name());
-  std::string advice = DidYouMean(typed, names, Likeness::kOneSlip);
+  std::string advice = DidYouMean(typed, names, NameSimilarity::kOneTypo);
   std::vector<std::string> stem;
   if (type == LayerParameter::descriptor() && typed == "layer") {
     advice = " Is a } missing before it?";

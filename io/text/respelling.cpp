@@ -27,7 +27,7 @@ bool IsForksV1Type(const WrittenField& written) {
   for (int i = 0; i < known.value_count(); ++i) {
     names.push_back(known.value(i)->name());
   }
-  return DidYouMean(type, names, Likeness::kOneSlip).empty();
+  return DidYouMean(type, names, NameSimilarity::kOneTypo).empty();
 }
 
 // A pooling_param may give these for each axis, as a convolution_param does. But programs set and

@@ -62,7 +62,7 @@ void StraightenLine(std::string_view line, std::string* out) {
 
 }  // namespace
 
-std::string StraightenTypography(std::string_view text) {
+std::string NormalizeTypography(std::string_view text) {
   std::string out;
   out.reserve(text.size());
   while (!text.empty()) {

@@ -54,8 +54,8 @@ class Normalizer {
     const Tensor gain = Compose(context, {by.inverse_deviation, Tensor()}, affine).scale;
     const Tensor shift =
         affine.shift.defined() ? affine.shift : context.Zeros(gain.shape(), gain.type());
-    return {gain, by.mean_rest.defined()
-                      ? Subtract(context, shift, Multiply(context, by.mean_rest, gain))
+    return {gain, by.mean_correction.defined()
+                      ? Subtract(context, shift, Multiply(context, by.mean_correction, gain))
                       : shift};
   }
 
@@ -108,7 +108,7 @@ bool MeasureFromEstimate(const Context& context, const Tensor& x, const T* value
   });
   const double* const sum = sums.data<double>();
   float* const variance = moments.variance.data<float>();
-  float* const rest = moments.mean_rest.data<float>();
+  float* const rest = moments.mean_correction.data<float>();
   bool near = true;
   for (int64_t c = 0; c < channels; ++c) {
     const double offset = sum[c] / pixels;
@@ -178,8 +178,9 @@ Tensor BeforeActivation(const Context& context, const Tensor& x, const Standardi
                         const Epilogue& epilogue, const Tensor& y, const Tensor& dy) {
   const Elementwise& f = epilogue.activation;
   const Tensor at =
-      y.defined() ? y
-                  : BatchNorm(context, x, by, f.DerivesFromOutput() ? epilogue : epilogue.Linear());
+      y.defined()
+          ? y
+          : BatchNorm(context, x, by, f.DerivativeUsesOutput() ? epilogue : epilogue.Linear());
   return kernels::MapGradient(context, f, at, dy);
 }
 
@@ -194,7 +195,7 @@ Tensor Absorbed(const Context& context, const Standardization& by, int64_t pixel
   const double share = by.of_batch ? 1.0 / pixels : 0;
   const double* const sum = sums.data<double>();
   const float* const inverse_deviation = by.inverse_deviation.data<float>();
-  const float* const rests = by.mean_rest.data_or_null<float>();
+  const float* const rests = by.mean_correction.data_or_null<float>();
   float* const d_scale = gradients->scale.data<float>();
   float* const d_shift = gradients->shift.data<float>();
   float* const parts = absorbed.data<float>();

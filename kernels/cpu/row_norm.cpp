@@ -110,7 +110,7 @@ NormalizedRows NormalizeRows(const Context& context, const Tensor& any_x, int64_
     const float* const xs = x.data<float>();
     float* const ys = result.y.data<float>();
     float* const means = result.statistics.mean.data<float>();
-    float* const mean_rests = result.statistics.mean_rest.data<float>();
+    float* const mean_rests = result.statistics.mean_correction.data<float>();
     float* const inverse_deviations = result.statistics.inverse_deviation.data<float>();
     for (int64_t item = begin; item < end; ++item) {
       const float* const from = xs + item * loops.count();
@@ -155,7 +155,7 @@ RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& any
   const Tensor x = context.ChannelsLast(any_x);
   const Tensor dy = context.ChannelsLast(any_dy);
   const Tensor mean = context.Plain(rows.mean);
-  const Tensor mean_rest = context.Plain(rows.mean_rest);
+  const Tensor mean_correction = context.Plain(rows.mean_correction);
   const Tensor inverse_deviation = context.Plain(rows.inverse_deviation);
   const Tensor scale = context.Plain(any_scale);
   const int64_t channels = x.size(1);
@@ -192,7 +192,7 @@ RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& any
     const float* const xs = x.data<float>();
     const float* const dys = dy.data<float>();
     const float* const row_means = mean.data<float>();
-    const float* const row_rests = mean_rest.data<float>();
+    const float* const row_rests = mean_correction.data<float>();
     const float* const inverse_deviations = inverse_deviation.data<float>();
     float* const dxs = dx.data<float>();
     for (int64_t item = begin; item < end; ++item) {

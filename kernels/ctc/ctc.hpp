@@ -28,7 +28,8 @@ extern Kernel<CtcLosses(const Context&, const Tensor& log_probabilities, const T
     CtcLoss;
 
 // paths: (T, N) -> (N, T), in their type: what each spells, then -1s.
-extern Kernel<Tensor(const Context&, const Tensor& paths, int64_t blank, bool merge_runs)> CtcSpell;
+extern Kernel<Tensor(const Context&, const Tensor& paths, int64_t blank, bool merge_runs)>
+    CtcCollapse;
 
 // Of two sets of labels -> (2), in the type of `truth`: 1 minus the mean edit distance, as a share
 // of the longer sequence; and the share of items that are right in full, and not empty.

@@ -18,7 +18,7 @@ Moments MomentsOfPacks(const Context& context, const Tensor& x) {
   const Held<T, kWidth> from(context, x);
   T* const means = Elements<T>(context, moments.mean);
   T* const variances = Elements<T>(context, moments.variance);
-  T* const rests = Elements<T>(context, moments.mean_rest);
+  T* const rests = Elements<T>(context, moments.mean_correction);
   const int64_t columns = x.size(1) / kWidth;
   const int64_t rows = x.count() / x.size(1);
   const double share = 1.0 / rows;
@@ -146,7 +146,7 @@ struct BatchNormBackward {
     const auto of_channel = [&](const V* term) {
       return reinterpret_cast<const T*>(term)[channel];
     };
-    const T rest = maps.mean_rest != nullptr ? of_channel(maps.mean_rest) : 0;
+    const T rest = maps.mean_correction != nullptr ? of_channel(maps.mean_correction) : 0;
     d_shift[channel] = sums.first;
     d_scale[channel] = (sums.second - rest * sums.first) * of_channel(maps.inverse_deviation);
   }
@@ -158,7 +158,7 @@ struct BatchNormBackward {
     V constant = {};
     if (share != 0) {
       const V inverse = maps.inverse_deviation[part.column];
-      const V rest = maps.At(maps.mean_rest, part.column, 0);
+      const V rest = maps.At(maps.mean_correction, part.column, 0);
       slope = reinterpret_cast<const V*>(d_scale)[part.column];
       constant = reinterpret_cast<const V*>(d_shift)[part.column];
       for (int lane = 0; lane < kWidth; ++lane) {
@@ -248,7 +248,7 @@ BatchNormGradients BatchNormGradient(const Context& context, const Tensor& any_x
   const Tensor dy = context.ChannelsLast(any_dy);
   BatchNormGradients gradients;
   VisitPackWidth<T>(x.size(1), {&x, &y, &dy},
-                    {&by.mean, &by.mean_rest, &by.inverse_deviation, &epilogue.affine.scale,
+                    {&by.mean, &by.mean_correction, &by.inverse_deviation, &epilogue.affine.scale,
                      &epilogue.affine.shift},
                     [&](auto width) {
                       gradients = GradientOfPacks<T, decltype(width)::value>(context, x, by,

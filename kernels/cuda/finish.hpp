@@ -55,7 +55,7 @@ struct ChannelMaps {
   // The tensors are plain, and outlive the launch.
   ChannelMaps(const Context& context, const Standardization& by, const Epilogue& epilogue)
       : mean(Packs<T, kWidth>(context, by.mean)),
-        mean_rest(Packs<T, kWidth>(context, by.mean_rest)),
+        mean_correction(Packs<T, kWidth>(context, by.mean_correction)),
         inverse_deviation(Packs<T, kWidth>(context, by.inverse_deviation)),
         scale(Packs<T, kWidth>(context, epilogue.affine.scale)),
         shift(Packs<T, kWidth>(context, epilogue.affine.shift)),
@@ -76,16 +76,16 @@ struct ChannelMaps {
   DOPPIO_PORTABLE ChannelMap<T, kWidth> operator[](int64_t column) const {
     ChannelMap<T, kWidth> map = {At(mean, column, 0), At(scale, column, 1), At(shift, column, 0)};
     const V inverse = At(inverse_deviation, column, 1);
-    const V rest = At(mean_rest, column, 0);
+    const V rest = At(mean_correction, column, 0);
     for (int lane = 0; lane < kWidth; ++lane) {
       map.gain[lane] *= inverse[lane];
-      map.offset[lane] -= mean_rest != nullptr ? rest[lane] * map.gain[lane] : 0;
+      map.offset[lane] -= mean_correction != nullptr ? rest[lane] * map.gain[lane] : 0;
     }
     return map;
   }
 
   const V* mean;
-  const V* mean_rest;
+  const V* mean_correction;
   const V* inverse_deviation;
   const V* scale;
   const V* shift;
@@ -136,7 +136,8 @@ Tensor Finished(const Context& context, const Tensor& x, const Standardization& 
   const int64_t pitch = placed ? y.strides()[y.rank() - 1] : y.size(1);
   VisitPackWidth<T>(
       std::gcd(x.size(1), pitch), {&x, &y, &fused.addend},
-      {&by.mean, &by.mean_rest, &by.inverse_deviation, &fused.affine.scale, &fused.affine.shift},
+      {&by.mean, &by.mean_correction, &by.inverse_deviation, &fused.affine.scale,
+       &fused.affine.shift},
       [&](auto width) { FinishPacks<T, decltype(width)::value>(context, x, by, fused, y, pitch); });
   if (fuses) {
     return y;

@@ -81,7 +81,7 @@ struct EvaluationRules {
   std::vector<float> coco_overlaps = {};
 };
 
-struct Verdicts {
+struct DetectionMatches {
   // (rows, 5). First for each class but the background: -1, class, its objects, -1, -1. Then for
   // each detection: image, class, score, and whether it is a hit, and whether a false alarm.
   // Under COCO's rule, the fourth number of a class's row is the count of coco_overlaps, and the
@@ -94,8 +94,8 @@ struct Verdicts {
 // best first, a detection hits the object of its class that it overlaps most, unless that is taken.
 // COCO's: of the best 100 of a class in an image, each hits the free object that it overlaps most.
 // One that has none, but lies in a crowd, is no false alarm.
-extern Kernel<Verdicts(const Context&, const Tensor& detections, const Tensor& objects,
-                       const EvaluationRules&, int64_t first_image)>
+extern Kernel<DetectionMatches(const Context&, const Tensor& detections, const Tensor& objects,
+                               const EvaluationRules&, int64_t first_image)>
     EvaluateDetections;
 
 // Of the shape of `losses`: 1 for the `count` regions of each image that have the highest loss, and

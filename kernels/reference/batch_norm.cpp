@@ -44,8 +44,8 @@ RunningSums NextRunningSums(const Context& context, const RunningSums& sums, dou
 Tensor Standardized(const Context& context, const Tensor& x, const Standardization& by) {
   const Shape channels = PerChannel(x.shape());
   Tensor centred = kernels::Subtract(context, x, by.mean.Reshape(channels));
-  if (by.mean_rest.defined()) {
-    centred = kernels::Subtract(context, centred, by.mean_rest.Reshape(channels));
+  if (by.mean_correction.defined()) {
+    centred = kernels::Subtract(context, centred, by.mean_correction.Reshape(channels));
   }
   return kernels::Multiply(context, centred, by.inverse_deviation.Reshape(channels));
 }
@@ -63,7 +63,7 @@ BatchNormGradients BatchNormGradient(const Context& context, const Tensor& x,
   const Tensor at =
       y.defined()
           ? y
-          : ApplyEpilogue(context, activation.DerivesFromOutput() ? epilogue : epilogue.Linear(),
+          : ApplyEpilogue(context, activation.DerivativeUsesOutput() ? epilogue : epilogue.Linear(),
                           standard);
   const Tensor d_sum = kernels::MapGradient(context, activation, at, dy);
   Tensor gradient = d_sum;

@@ -21,9 +21,9 @@ DOPPIO_PORTABLE inline Blend BlendAt(Interpolation how, int64_t i, int64_t input
     return {i * inputs / outputs, i * inputs / outputs, 0};
   }
   double position = 1.0 * i * inputs / outputs;
-  if (how == Interpolation::kLinearByCorners) {
+  if (how == Interpolation::kLinearAlignCorners) {
     position = 1.0 * i * (inputs - 1) / (outputs > 1 ? outputs - 1 : 1);
-  } else if (how == Interpolation::kLinearByEdges) {
+  } else if (how == Interpolation::kLinearHalfPixel) {
     const double exact = (i + 0.5) * inputs / outputs - 0.5;
     position = exact > 0 ? exact : 0;
   }

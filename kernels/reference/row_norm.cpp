@@ -68,7 +68,7 @@ RowNormGradients NormalizeRowsGradient(const Context& context, const Tensor& x,
   };
   const Tensor factor = views.ByRow(rows.inverse_deviation);
   const Tensor distances = minus(views.Whole(x), views.ByRow(rows.mean));
-  const Tensor standard = times(minus(distances, views.ByRow(rows.mean_rest)), factor);
+  const Tensor standard = times(minus(distances, views.ByRow(rows.mean_correction)), factor);
   const Tensor slopes = views.Whole(dy);
   const Tensor d_standard = times(slopes, views.ByChannel(scale));
   // No change of x moves the standard values along a constant, or along themselves.

@@ -34,7 +34,7 @@ BasePrefetchingDataLayer<Dtype>::BasePrefetchingDataLayer(const LayerParameter& 
 template <typename Dtype>
 void BasePrefetchingDataLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom,
                                                  const Blobs<Dtype>& top) {
-  DropLoadedBatches(0);
+  DropPrefetchedBatches(0);
   thread_seed_ = this->random().Next() + Caffe::solver_rank();
   BaseDataLayer<Dtype>::LayerSetUp(bottom, top);
 }
@@ -59,7 +59,7 @@ void BasePrefetchingDataLayer<Dtype>::Forward_cpu(const Blobs<Dtype>& bottom,
 }
 
 template <typename Dtype>
-void BasePrefetchingDataLayer<Dtype>::DropLoadedBatches(int64_t position) {
+void BasePrefetchingDataLayer<Dtype>::DropPrefetchedBatches(int64_t position) {
   StopInternalThread();
   FreeAllBatches();
   origin_ = {position, {}};
@@ -89,7 +89,7 @@ void BasePrefetchingDataLayer<Dtype>::OnThreadFailure(const std::exception_ptr& 
 }
 
 template <typename Dtype>
-Batch<Dtype>* BasePrefetchingDataLayer<Dtype>::LoadedBatches::pop(const string& log_on_wait) {
+Batch<Dtype>* BasePrefetchingDataLayer<Dtype>::PrefetchedBatches::pop(const string& log_on_wait) {
   DOPPIO_REQUIRE(!layer_->lost_to_fork(),
                  "its loading thread stayed in the parent process. Build the net after the fork.");
   if (!layer_->is_started()) {

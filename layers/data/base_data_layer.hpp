@@ -83,16 +83,16 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
 
   // Drops the prefetched batches, as if the last batch that was output had ended at `position`. The
   // next Forward starts the thread again.
-  void DropLoadedBatches(int64_t position);
+  void DropPrefetchedBatches(int64_t position);
 
   void InternalThreadEntry() override;
   // Once the loaded batches are used up, each Forward throws `failure`, until the next SetUp.
   void OnThreadFailure(const std::exception_ptr& failure) override;
 
   // The batches that are loaded, for a subclass with a Forward_cpu of its own.
-  class LoadedBatches : public BlockingQueue<Batch<Dtype>*> {
+  class PrefetchedBatches : public BlockingQueue<Batch<Dtype>*> {
    public:
-    explicit LoadedBatches(BasePrefetchingDataLayer* layer) : layer_(layer) {}
+    explicit PrefetchedBatches(BasePrefetchingDataLayer* layer) : layer_(layer) {}
     // Starts the thread if necessary, and rethrows any exception from loading the batch.
     Batch<Dtype>* pop(const string& log_on_wait = "");
 
@@ -103,7 +103,7 @@ class BasePrefetchingDataLayer : public BaseDataLayer<Dtype>, public InternalThr
   // Each batch goes from prefetch_free_ through load_batch to prefetch_full_, and back once used.
   vector<shared_ptr<Batch<Dtype>>> prefetch_;
   BlockingQueue<Batch<Dtype>*> prefetch_free_;
-  LoadedBatches prefetch_full_{this};
+  PrefetchedBatches prefetch_full_{this};
   Batch<Dtype>* prefetch_current_ = nullptr;  // For a subclass's own Forward_cpu.
   // For load_batch to point at one sample of a batch.
   Blob<Dtype> transformed_data_;

@@ -79,7 +79,7 @@ template <typename Dtype>
 template <typename Item>
 void MemoryDataLayer<Dtype>::Add(const vector<Item>& items, const vector<int>& labels) {
   const int64_t count = items.size();
-  RequireAllServed();
+  RequireAllConsumed();
   RequireWholeBatches(count);
   DOPPIO_REQUIRE(this->data_transformer_, "adding items needs SetUp before it.");
   Blob<Dtype> transformed(DataShape(count).ToInts());
@@ -92,7 +92,7 @@ void MemoryDataLayer<Dtype>::Add(const vector<Item>& items, const vector<int>& l
 
 template <typename Dtype>
 void MemoryDataLayer<Dtype>::set_batch_size(int new_size) {
-  RequireAllServed();
+  RequireAllConsumed();
   DOPPIO_REQUIRE(new_size > 0, "the batch size must be 1 or more, not {}.", new_size);
   batch_size_ = new_size;
 }
@@ -120,7 +120,7 @@ void MemoryDataLayer<Dtype>::RequireWholeBatches(int64_t items) const {
 }
 
 template <typename Dtype>
-void MemoryDataLayer<Dtype>::RequireAllServed() const {
+void MemoryDataLayer<Dtype>::RequireAllConsumed() const {
   DOPPIO_REQUIRE(!has_new_data_, "{} of the items that were added are unserved. Run Forward first.",
                  data_.size(0) - position_);
 }

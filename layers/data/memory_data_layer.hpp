@@ -44,7 +44,7 @@ class MemoryDataLayer : public BaseDataLayer<Dtype> {
  private:
   Shape DataShape(int64_t items) const { return {items, channels_, height_, width_}; }
   void RequireWholeBatches(int64_t items) const;
-  void RequireAllServed() const;
+  void RequireAllConsumed() const;
   template <typename Item>
   void Add(const vector<Item>& items, const vector<int>& labels);
 

@@ -55,13 +55,13 @@ void RecordLayer<Dtype>::RestoreState(const StatePart& state) {
 }
 
 template <typename Dtype>
-void RecordLayer<Dtype>::TakeShare(int rank, int ranks) {
+void RecordLayer<Dtype>::SetShard(int rank, int ranks) {
   shard_ = {rank, ranks, batch_size_};
   MoveTo(0);
 }
 
 template <typename Dtype>
-void RecordLayer<Dtype>::KeepInStepWith(ReadsDataset* leader) {
+void RecordLayer<Dtype>::SynchronizeWith(ReadsDataset* leader) {
   const auto* const other = dynamic_cast<RecordLayer*>(leader);
   if (other != nullptr && other->set_up_stream_.state() != set_up_stream_.state()) {
     SetUpAgain(other->set_up_stream_);
@@ -69,7 +69,7 @@ void RecordLayer<Dtype>::KeepInStepWith(ReadsDataset* leader) {
 }
 
 template <typename Dtype>
-void RecordLayer<Dtype>::RequireInStepWith(ReadsDataset* inputs, Targets targets) {
+void RecordLayer<Dtype>::RequireSynchronizedWith(ReadsDataset* inputs, Targets targets) {
   const auto feed_of = [](const RecordLayer& layer) {
     return Feed{layer.layer_param_, layer.whole_source_, *layer.data_transformer_->transformation(),
                 layer.batch_size_};
@@ -80,8 +80,8 @@ void RecordLayer<Dtype>::RequireInStepWith(ReadsDataset* inputs, Targets targets
   }
   RequireSameOrder(feed_of(*other), feed_of(*this));
   if (targets != Targets::kPerItem) {
-    RequireSameFraming(feed_of(*other), feed_of(*this));
-    RequireValuesKept(feed_of(*this));
+    RequireSameCropAndMirror(feed_of(*other), feed_of(*this));
+    RequireReadableMaskDepth(feed_of(*this));
   }
   if (targets == Targets::kClassPerPixel) {
     RequireNoBlending(feed_of(*this));
@@ -90,7 +90,7 @@ void RecordLayer<Dtype>::RequireInStepWith(ReadsDataset* inputs, Targets targets
 
 template <typename Dtype>
 void RecordLayer<Dtype>::MoveTo(int64_t position) {
-  this->DropLoadedBatches(position);
+  this->DropPrefetchedBatches(position);
   position_ = position;
   if (loader_ != nullptr) {
     loader_->set_shard(shard_);

@@ -20,7 +20,7 @@ inline namespace doppio {
 template <typename Dtype>
 class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
                     public ReadsDataset,
-                    public SharesBatches,
+                    public ShardsBatches,
                     public SkipsBatches {
  public:
   explicit RecordLayer(const LayerParameter& param);
@@ -44,11 +44,11 @@ class RecordLayer : public BasePrefetchingDataLayer<Dtype>,
 
   // If this is not called, the ranks of Caffe::solver_count() take one record each in turn, as in
   // Caffe.
-  void TakeShare(int rank, int ranks) override;
+  void SetShard(int rank, int ranks) override;
   void SkipBatches(int64_t count) override { MoveTo(this->origin().end + count * batch_size_); }
 
-  void KeepInStepWith(ReadsDataset* leader) override;
-  void RequireInStepWith(ReadsDataset* inputs, Targets targets) override;
+  void SynchronizeWith(ReadsDataset* leader) override;
+  void RequireSynchronizedWith(ReadsDataset* inputs, Targets targets) override;
 
  protected:
   // For DataLayerSetUp. Shapes the tops, and applies the transformer to the first top from now on.

@@ -28,8 +28,8 @@ void DenseBoxLossLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blob
 template <typename Dtype>
 void DenseBoxLossLayer<Dtype>::Lower(Lowering& g) {
   const graph::PriorPredictions predictions =
-      PredictionsIn(g.bottoms(), this->layer_param_.dense_box_loss_param().num_classes(),
-                    /*share_location=*/true, /*needs_variances=*/true);
+      PriorPredictionsOf(g.bottoms(), this->layer_param_.dense_box_loss_param().num_classes(),
+                         /*share_location=*/true, /*needs_variances=*/true);
   RequireObjectRows(g.bottom(3).shape());
   this->RefuseTargetGradients(g);
   g.set_top(0, graph::DenseBoxLoss(predictions, g.bottom(3), rules_));

@@ -5,8 +5,8 @@
 
 namespace caffe {
 
-graph::PriorPredictions PredictionsIn(const graph::Values& bottoms, int64_t classes,
-                                      bool share_location, bool needs_variances) {
+graph::PriorPredictions PriorPredictionsOf(const graph::Values& bottoms, int64_t classes,
+                                           bool share_location, bool needs_variances) {
   const Shape offsets = bottoms[0].shape();
   const Shape scores = bottoms[1].shape();
   const Shape priors = bottoms[2].shape();

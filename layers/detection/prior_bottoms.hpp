@@ -9,8 +9,8 @@ namespace caffe {
 
 // The first three of `bottoms`, reshaped for the graph's operations. Throws if their shapes are
 // inconsistent.
-graph::PriorPredictions PredictionsIn(const graph::Values& bottoms, int64_t classes,
-                                      bool share_location, bool needs_variances);
+graph::PriorPredictions PriorPredictionsOf(const graph::Values& bottoms, int64_t classes,
+                                           bool share_location, bool needs_variances);
 
 // Throws unless the last bottom of a layer can hold the objects of an AnnotatedData layer.
 void RequireObjectRows(const Shape& objects);

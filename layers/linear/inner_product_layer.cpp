@@ -34,8 +34,9 @@ void InnerProductLayer<Dtype>::Lower(Lowering& g) {
                  "its weights are for {} inputs, but its bottom of {} has {}.", inputs, input,
                  input.count(axis));
   const ProductOperands operands(this->layer_param_, g);
-  const graph::Value weights =
-      options().normalize() ? UnitWeights(g, this->phase_, /*eps=*/1e-6) : operands.weights();
+  const graph::Value weights = options().normalize()
+                                   ? L2NormalizedWeights(g, this->phase_, /*eps=*/1e-6)
+                                   : operands.weights();
   const graph::Value y = graph::Gemm(graph::Flatten(operands.Input(g.bottom(0)), axis), weights,
                                      operands.bias(), !options().transpose());
   g.set_top(0, graph::Reshape(y, input.Sub(0, axis).Append(y.size(1))));

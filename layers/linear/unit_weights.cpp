@@ -7,7 +7,7 @@
 
 namespace caffe {
 
-graph::Value UnitWeights(Lowering& g, Phase phase, double eps) {
+graph::Value L2NormalizedWeights(Lowering& g, Phase phase, double eps) {
   const graph::Value rows = g.weight(0);
   const graph::Value squares = graph::SumTo(rows * rows, {rows.size(0), 1});
   const graph::Value unit = rows * graph::Pow(squares + eps, -0.5);

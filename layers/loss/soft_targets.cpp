@@ -34,7 +34,7 @@ void CheckClassWeights(const char* name, const ClassWeights& weights, int64_t cl
 
 }  // namespace
 
-double LeastClassWeight(const LossParameter& param) {
+double ClassWeightLowerBound(const LossParameter& param) {
   float least = 1;
   for (const float weight : param.class_weight()) {
     least = weight > 0 ? std::min(least, weight) : least;
@@ -66,16 +66,17 @@ SoftTargets SoftTargetsOf(const LossParameter& param, graph::Value labels, const
   const int axis = attributes.axis;
   const graph::Value one_hot = graph::OneHot(labels, scores, attributes);
   const graph::Value hard = ClassWeighted(param.class_weight(), one_hot, axis);
-  const graph::Value total = graph::Clip(graph::SumTo(hard, {}), LeastClassWeight(param), HUGE_VAL);
+  const graph::Value total =
+      graph::Clip(graph::SumTo(hard, {}), ClassWeightLowerBound(param), HUGE_VAL);
   const double smoothing = param.label_smoothing();
   if (smoothing == 0) {
-    return {
-        param.weight_by_label_freqs() ? ClassWeighted(ClassFactors(param), one_hot, axis) : hard,
-        total};
+    return {param.weight_by_label_freqs() ? ClassWeighted(ClassLossWeights(param), one_hot, axis)
+                                          : hard,
+            total};
   }
   const graph::Value counted = graph::SumTo(one_hot, scores.With(axis, 1));
   const graph::Value smooth = (1 - smoothing) * one_hot + smoothing / scores[axis] * counted;
-  return {ClassWeighted(ClassFactors(param), smooth, axis), total};
+  return {ClassWeighted(ClassLossWeights(param), smooth, axis), total};
 }
 
 }  // namespace caffe

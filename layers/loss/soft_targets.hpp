@@ -14,7 +14,7 @@ inline bool HasSoftTargets(const LossParameter& param) {
 }
 
 // The loss weight of each class; empty if the classes are not weighted.
-inline const google::protobuf::RepeatedField<float>& ClassFactors(const LossParameter& param) {
+inline const google::protobuf::RepeatedField<float>& ClassLossWeights(const LossParameter& param) {
   return param.weight_by_label_freqs() ? param.class_weighting() : param.class_weight();
 }
 
@@ -25,7 +25,7 @@ void CheckSoftTargets(const LossParameter& param, int64_t classes);
 void RefuseSoftTargets(const LossParameter& param);
 
 // A lower bound, at most 1, on any nonzero sum of class weights.
-double LeastClassWeight(const LossParameter& param);
+double ClassWeightLowerBound(const LossParameter& param);
 
 struct SoftTargets {
   // In the shape of the scores: how much -ln(probability) of each class adds to the loss.

@@ -15,7 +15,7 @@ int64_t ChannelsOf(const Shape& x) { return x.rank() == 1 ? 1 : x[x.Axis(1)]; }
 }  // namespace
 
 template <typename Dtype>
-void BaseBatchNormLayer<Dtype>::NoteChannels(const Blob<Dtype>& bottom) {
+void BaseBatchNormLayer<Dtype>::SetChannelsFrom(const Blob<Dtype>& bottom) {
   channels_ = ChannelsOf(bottom.dims());
 }
 
@@ -37,8 +37,9 @@ void BaseBatchNormLayer<Dtype>::Lower(Lowering& g) {
                  "its bottom is {}, but its statistics are for {} channels.", input, channels_);
   const graph::Value x =
       graph::Reshape(g.bottom(0), input.rank() == 1 ? Shape{input[0], 1} : input);
-  const graph::Moments moments = measures_batch_ ? graph::ChannelMoments(x) : StoredMoments(g);
-  if (measures_batch_ && x.count() > 0) {
+  const graph::Moments moments =
+      uses_batch_statistics_ ? graph::ChannelMoments(x) : RunningStatistics(g);
+  if (uses_batch_statistics_ && x.count() > 0) {
     Accumulate(g, moments, x.count() / channels_);
   }
   graph::Value y = graph::Standardize(x, moments, eps_);

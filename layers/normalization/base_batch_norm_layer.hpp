@@ -21,20 +21,20 @@ class BaseBatchNormLayer : public GraphLayer<Dtype> {
   void Lower(Lowering& g) override;
 
   // True if it uses the batch's statistics, and false if it uses the stored ones.
-  bool measures_batch() const { return measures_batch_; }
+  bool uses_batch_statistics() const { return uses_batch_statistics_; }
 
  protected:
-  virtual graph::Moments StoredMoments(const Lowering& g) const = 0;
+  virtual graph::Moments RunningStatistics(const Lowering& g) const = 0;
   // Updates the stored statistics with those of a batch, which has `samples` values in each
   // channel.
   virtual void Accumulate(Lowering& g, const graph::Moments& moments, int64_t samples) const = 0;
 
-  void NoteChannels(const Blob<Dtype>& bottom);
+  void SetChannelsFrom(const Blob<Dtype>& bottom);
   // Keeps the solver from changing the weights in [first, last).
   void Freeze(int first, int last);
 
   int64_t channels_ = 0;
-  bool measures_batch_ = false;
+  bool uses_batch_statistics_ = false;
   double eps_ = 0;
   int factor_index_ = -1;  // The learned scale's index in the weights, or -1. The bias follows it.
 };

@@ -39,9 +39,9 @@ graph::Value IsZero(graph::Value x) {
 template <typename Dtype>
 void BatchNormLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
   const BatchNormParameter& param = this->layer_param_.batch_norm_param();
-  this->NoteChannels(*bottom[0]);
+  this->SetChannelsFrom(*bottom[0]);
   this->eps_ = param.eps();
-  this->measures_batch_ =
+  this->uses_batch_statistics_ =
       param.has_use_global_stats() ? !param.use_global_stats() : this->phase_ == TRAIN;
   const Shape each = {this->channels_};
   const FillerParameter zero = ConstantFill(0);
@@ -54,20 +54,20 @@ void BatchNormLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<D
     this->factor_index_ = 3;
     // NVCaffe has this floor, and never measures the batch in testing.
     this->eps_ = std::max(param.eps(), 1e-5F);
-    this->measures_batch_ = this->measures_batch_ && this->phase_ == TRAIN;
+    this->uses_batch_statistics_ = this->uses_batch_statistics_ && this->phase_ == TRAIN;
   }
   if (!param.add_eps_before_sqrt()) {
-    DOPPIO_REQUIRE(!this->measures_batch_ && this->factor_index_ < 0 && param.eps() >= 0,
+    DOPPIO_REQUIRE(!this->uses_batch_statistics_ && this->factor_index_ < 0 && param.eps() >= 0,
                    "add_eps_before_sqrt: false needs use_global_stats, three weights, and an eps "
                    "that is not negative.");
-    this->eps_ = 0;  // StoredMoments adds it.
+    this->eps_ = 0;  // RunningStatistics adds it.
   }
   this->DeclareWeights(weights);
   this->Freeze(0, 3);
 }
 
 template <typename Dtype>
-graph::Moments BatchNormLayer<Dtype>::StoredMoments(const Lowering& g) const {
+graph::Moments BatchNormLayer<Dtype>::RunningStatistics(const Lowering& g) const {
   if (is_nvcaffe()) {
     return {g.weight(0), g.weight(1)};
   }

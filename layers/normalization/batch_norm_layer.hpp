@@ -18,7 +18,7 @@ class BatchNormLayer : public BaseBatchNormLayer<Dtype> {
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
  protected:
-  graph::Moments StoredMoments(const Lowering& g) const override;
+  graph::Moments RunningStatistics(const Lowering& g) const override;
   void Accumulate(Lowering& g, const graph::Moments& moments, int64_t samples) const override;
 
  private:

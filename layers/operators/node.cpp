@@ -47,7 +47,7 @@ ElementType Node::TypeNamed(int64_t code) const {
   return type == ElementType::kFloat32 ? real_type() : type;
 }
 
-Values Node::Alike(const Values& values) const {
+Values Node::PromoteTypes(const Values& values) const {
   const auto all = [&](auto holds) {
     return std::all_of(values.begin(), values.end(), [&](Value x) { return holds(x.element()); });
   };

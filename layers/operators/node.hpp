@@ -66,11 +66,11 @@ class Node : public Attributes {
   // floating-point numbers, so a mix of integers and floating-point values becomes floating point.
   // If all are doubles they stay doubles, although every gradient has the net's type: pass those
   // only to operations that move elements or accept any type, as in ops/typed.
-  Values Alike(const Values& values) const;
+  Values PromoteTypes(const Values& values) const;
 
   // For a value that determines a shape or a branch: whether it is known at compile time, and its
   // elements. See Lowering::Read for the cost.
-  bool IsForeseen(Value value) const { return host_.lowering->IsForeseen(value); }
+  bool IsKnownFromShapes(Value value) const { return host_.lowering->IsKnownFromShapes(value); }
   Tensor Read(Value value) const { return host_.lowering->Read(value); }
   // The elements of an input, or none if it is omitted. Throws if there are more than 2^20.
   Integers ReadInts(int index) const;

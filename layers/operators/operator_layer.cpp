@@ -20,7 +20,7 @@ bool SelectsElements(const std::string& op) {
 
 template <typename Dtype>
 void OperatorLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) {
-  operators::RequireUnderstood(options());
+  operators::RequireSupportedOperator(options());
   sources_ = operators::SourcesOf(options(), static_cast<int>(bottom.size()));
   constants_.clear();
   for (const OperatorParameter::Constant& constant : options().constant()) {

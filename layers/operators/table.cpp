@@ -24,7 +24,7 @@ const Operator& OperatorNamed(const std::string& name) {
 
 // `loops` counts the bodies of Loops and Scans around the operator. A body may be lowered twice,
 // and its gradient runs it again, so the work doubles with each.
-void RequireUnderstoodInside(int loops, const OperatorParameter& param) {
+void RequireSupportedAtDepth(int loops, const OperatorParameter& param) {
   constexpr int kMostNestedLoops = 6;
   const std::vector<std::string>& known = OperatorNamed(param.op()).attributes;
   std::set<std::string> seen;
@@ -38,7 +38,7 @@ void RequireUnderstoodInside(int loops, const OperatorParameter& param) {
     DOPPIO_REQUIRE(inner_loops <= kMostNestedLoops,
                    "nesting more than {} Loops or Scans is not supported.", kMostNestedLoops);
     for (const OperatorParameter::Node& node : attribute.g().node()) {
-      At(Describe(node), [&] { RequireUnderstoodInside(inner_loops, node.operator_param()); });
+      At(Describe(node), [&] { RequireSupportedAtDepth(inner_loops, node.operator_param()); });
     }
   }
 }
@@ -57,7 +57,7 @@ Registration::Registration(std::initializer_list<Operator> operators) {
   }
 }
 
-void RequireUnderstood(const OperatorParameter& param) { RequireUnderstoodInside(0, param); }
+void RequireSupportedOperator(const OperatorParameter& param) { RequireSupportedAtDepth(0, param); }
 
 Values LowerNode(const Node& node) {
   const Operator& found = OperatorNamed(node.op());

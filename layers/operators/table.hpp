@@ -37,7 +37,7 @@ struct Registration {
 
 // Throws unless the operator, its attributes and all the operators in its subgraphs are supported,
 // and its loops are nested only a few levels deep.
-void RequireUnderstood(const OperatorParameter& param);
+void RequireSupportedOperator(const OperatorParameter& param);
 
 // Returns as many outputs as the node asks for.
 Values LowerNode(const Node& node);

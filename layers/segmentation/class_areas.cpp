@@ -9,7 +9,7 @@
 
 namespace caffe {
 
-int AxisOfSeveralClasses(const Shape& scores, int axis, const Shape& labels) {
+int MulticlassAxis(const Shape& scores, int axis, const Shape& labels) {
   const int class_axis = ClassAxis(scores, axis, labels);
   DOPPIO_REQUIRE(scores[class_axis] >= 2,
                  "its scores are {}, with fewer than two classes. Give a score for the background "

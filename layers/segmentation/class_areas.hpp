@@ -9,7 +9,7 @@
 namespace caffe {
 
 // ClassAxis, for scores of two classes or more.
-int AxisOfSeveralClasses(const Shape& scores, int axis, const Shape& labels);
+int MulticlassAxis(const Shape& scores, int axis, const Shape& labels);
 
 // For each class, over the pixels of a batch that are not ignored.
 struct ClassAreas {

@@ -21,8 +21,8 @@ void DiceLossLayer<Dtype>::Lower(Lowering& g) {
   this->RefuseTargetGradients(g);
   const graph::Value scores = g.bottom(0);
   const graph::Value labels = g.bottom(1);
-  const int axis = AxisOfSeveralClasses(scores.shape(), this->layer_param_.softmax_param().axis(),
-                                        labels.shape());
+  const int axis =
+      MulticlassAxis(scores.shape(), this->layer_param_.softmax_param().axis(), labels.shape());
   const auto [intersection, areas] = ClassAreasOf(graph::Softmax(scores, axis), labels,
                                                   LabelAttributesOf(axis, param, "loss_param"));
   const graph::Value coefficients = (2 * intersection + smooth) / (areas + smooth);

@@ -25,7 +25,7 @@ void IoULayer<Dtype>::Lower(Lowering& g) {
   const graph::Value scores = g.bottom(0);
   const graph::Value labels = g.bottom(1);
   graph::LabelAttributes of_best;
-  of_best.axis = AxisOfSeveralClasses(scores.shape(), param.axis(), labels.shape());
+  of_best.axis = MulticlassAxis(scores.shape(), param.axis(), labels.shape());
   const graph::Value best =
       graph::Cast(graph::TopK(scores, of_best.axis, 1).indices, g.real_type());
   const auto [intersections, areas] =

@@ -74,7 +74,7 @@ class BaseConvolutionLayer : public Layer<Dtype> {
 
  private:
   // Implements the ten *_gemm and *_bias methods above: see base_convolution_on_pointers.cpp.
-  class OnPointers;
+  class RawPointerMethods;
 
   kernels::ConvolutionGeometry geometry_;
   Shape bottom_dims_;

@@ -6,10 +6,10 @@
 namespace caffe {
 
 template <typename Dtype>
-class BaseConvolutionLayer<Dtype>::OnPointers {
+class BaseConvolutionLayer<Dtype>::RawPointerMethods {
  public:
   // The pointers are to the memory of `device`, or for null of the host.
-  OnPointers(BaseConvolutionLayer* layer, Device* device)
+  RawPointerMethods(BaseConvolutionLayer* layer, Device* device)
       : layer_(*layer),
         context_(device == layer->context().device()
                      ? layer->context()
@@ -66,57 +66,58 @@ class BaseConvolutionLayer<Dtype>::OnPointers {
 template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::forward_cpu_gemm(const Dtype* input, const Dtype* weights,
                                                    Dtype* output, bool skip_im2col) {
-  OnPointers(this, nullptr).Forward(input, weights, output);
+  RawPointerMethods(this, nullptr).Forward(input, weights, output);
 }
 
 template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::forward_cpu_bias(Dtype* output, const Dtype* bias) {
-  OnPointers(this, nullptr).AddBias(output, bias);
+  RawPointerMethods(this, nullptr).AddBias(output, bias);
 }
 
 template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::backward_cpu_gemm(const Dtype* output_diff, const Dtype* weights,
                                                     Dtype* input_diff) {
-  OnPointers(this, nullptr).Backward(output_diff, weights, input_diff);
+  RawPointerMethods(this, nullptr).Backward(output_diff, weights, input_diff);
 }
 
 template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::weight_cpu_gemm(const Dtype* input, const Dtype* output_diff,
                                                   Dtype* weights_diff) {
-  OnPointers(this, nullptr).AddWeightGradient(input, output_diff, weights_diff);
+  RawPointerMethods(this, nullptr).AddWeightGradient(input, output_diff, weights_diff);
 }
 
 template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::backward_cpu_bias(Dtype* bias_diff, const Dtype* top_diff) {
-  OnPointers(this, nullptr).AddBiasGradient(bias_diff, top_diff);
+  RawPointerMethods(this, nullptr).AddBiasGradient(bias_diff, top_diff);
 }
 
 template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::forward_gpu_gemm(const Dtype* input, const Dtype* weights,
                                                    Dtype* output, bool skip_im2col) {
-  OnPointers(this, this->context().device()).Forward(input, weights, output);
+  RawPointerMethods(this, this->context().device()).Forward(input, weights, output);
 }
 
 template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::forward_gpu_bias(Dtype* output, const Dtype* bias) {
-  OnPointers(this, this->context().device()).AddBias(output, bias);
+  RawPointerMethods(this, this->context().device()).AddBias(output, bias);
 }
 
 template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::backward_gpu_gemm(const Dtype* output_diff, const Dtype* weights,
                                                     Dtype* input_diff) {
-  OnPointers(this, this->context().device()).Backward(output_diff, weights, input_diff);
+  RawPointerMethods(this, this->context().device()).Backward(output_diff, weights, input_diff);
 }
 
 template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::weight_gpu_gemm(const Dtype* input, const Dtype* output_diff,
                                                   Dtype* weights_diff) {
-  OnPointers(this, this->context().device()).AddWeightGradient(input, output_diff, weights_diff);
+  RawPointerMethods(this, this->context().device())
+      .AddWeightGradient(input, output_diff, weights_diff);
 }
 
 template <typename Dtype>
 void BaseConvolutionLayer<Dtype>::backward_gpu_bias(Dtype* bias_diff, const Dtype* top_diff) {
-  OnPointers(this, this->context().device()).AddBiasGradient(bias_diff, top_diff);
+  RawPointerMethods(this, this->context().device()).AddBiasGradient(bias_diff, top_diff);
 }
 
 // Its other members are in base_convolution_layer.cpp, which comes before this in their unit.

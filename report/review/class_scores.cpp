@@ -17,7 +17,7 @@ const LayerParameter* ClassificationMetricOf(const NetParameter& net) {
   return judge;
 }
 
-bool IsJudged(float label, int64_t classes, const LayerParameter& judge) {
+bool IsEvaluatedLabel(float label, int64_t classes, const LayerParameter& judge) {
   const auto ignores = [&](const auto& options) {
     return options.has_ignore_label() && options.ignore_label() == label;
   };

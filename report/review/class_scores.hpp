@@ -12,6 +12,6 @@ namespace caffe {
 const LayerParameter* ClassificationMetricOf(const NetParameter& net);
 
 // Whether `label` is one of the classes, and not one that `judge` ignores.
-bool IsJudged(float label, int64_t classes, const LayerParameter& judge);
+bool IsEvaluatedLabel(float label, int64_t classes, const LayerParameter& judge);
 
 }  // namespace caffe

@@ -78,7 +78,7 @@ ClassifierReview ReviewClassifier(const NetParameter& definition, const LayerPar
     const auto rows = static_cast<int64_t>(labels.size());
     const bool scores_records = rows == BatchSizeOf(net);
     for (int64_t i = 0; i < (scores_records ? items : rows); ++i) {
-      if (IsJudged(labels[i], review.classes, judge)) {
+      if (IsEvaluatedLabel(labels[i], review.classes, judge)) {
         add_item(i, static_cast<int>(labels[i]), &scores[i * review.classes], scores_records);
       }
     }

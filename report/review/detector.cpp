@@ -32,7 +32,7 @@ BoxesByImage ObjectsIn(const std::vector<float>& rows, int classes) {
 BoxesByImage DetectionsIn(const std::vector<float>& rows, int classes) {
   BoxesByImage detections;
   for (const float* row = rows.data(); row != rows.data() + rows.size(); row += 7) {
-    if (row[0] >= 0 && row[1] >= 0 && row[1] < classes && row[2] >= kLeastShownScore) {
+    if (row[0] >= 0 && row[1] >= 0 && row[1] < classes && row[2] >= kMinShownScore) {
       detections[static_cast<int64_t>(row[0])].push_back({Clipped(BoxAt(row + 3), kWholeImageBox),
                                                           static_cast<int>(row[1]), row[2],
                                                           ReviewedBox::kUnmatched});
@@ -55,7 +55,7 @@ int64_t Match(std::vector<ReviewedBox>* objects, std::vector<ReviewedBox>* detec
     const auto best =
         std::max_element(objects->begin(), objects->end(),
                          [&](const auto& a, const auto& b) { return fit(a) < fit(b); });
-    if (best != objects->end() && fit(*best) >= kLeastOverlap) {
+    if (best != objects->end() && fit(*best) >= kMinIou) {
       if (best->verdict == ReviewedBox::kUnmatched) {
         best->verdict = ReviewedBox::kMatched;
       }
@@ -93,7 +93,7 @@ DetectorReview ReviewDetector(const std::vector<const LayerParameter*>& judges,
   }
   DetectorReview review;
   review.classes = static_cast<int>(first.detection_evaluate_param().num_classes());
-  std::vector<DetectionTally> tallies(judges.size());
+  std::vector<DetectionAccumulator> tallies(judges.size());
   run->Run(blobs, [&](int64_t items) {
     for (size_t i = 0; i < judges.size(); ++i) {
       tallies[i].Add(net.tensor(judges[i]->top(0)).ToVector<double>());

@@ -12,9 +12,9 @@
 namespace caffe {
 
 // A detection with a lower score is not shown, and is not matched to an object.
-constexpr float kLeastShownScore = 0.5;
+constexpr float kMinShownScore = 0.5;
 // The minimum IoU for a detection to match an object of its class.
-constexpr float kLeastOverlap = 0.5;
+constexpr float kMinIou = 0.5;
 
 struct ReviewedBox {
   enum Verdict { kMatched, kUnmatched, kDifficult };

@@ -33,7 +33,7 @@ bool CanBeReviewed(const NetParameter& test_net) {
 ReviewedSnapshot ReviewSnapshot(const NetParameter& test_net, const SolverParameter& solver,
                                 const std::string& weights, TestRun* run) {
   const std::vector<std::string> learnt = ReadClassNames(weights);
-  checks::RequireLabelsAsLearnt(learnt, checks::ViewOf(run->net()));
+  checks::RequireSameLabelsAsWeights(learnt, checks::ViewOf(run->net()));
   return {std::filesystem::path(weights).filename(), ReviewByKind(test_net, solver, run), learnt};
 }
 

@@ -106,8 +106,8 @@ Json KindJson(const DetectorReview& review) {
         image.shown, kLargeThumbnail,
         {{"objects", BoxesJson(image.objects)}, {"detections", BoxesJson(image.detections)}}));
   }
-  return {{"kind", "detector"}, {"images", review.images},        {"objects", review.objects},
-          {"metrics", metrics}, {"leastScore", kLeastShownScore}, {"leastOverlap", kLeastOverlap},
+  return {{"kind", "detector"}, {"images", review.images},      {"objects", review.objects},
+          {"metrics", metrics}, {"leastScore", kMinShownScore}, {"leastOverlap", kMinIou},
           {"worst", worst}};
 }
 

@@ -60,7 +60,8 @@ SegmenterReview ReviewSegmenter(const LayerParameter& judge, TestRun* run) {
       std::vector<int32_t> actual(predicted.size());
       for (size_t i = 0; i < actual.size(); ++i) {
         const float label = labels[item * actual.size() + i];
-        actual[i] = IsJudged(label, review.classes, judge) ? static_cast<int32_t>(label) : kNoClass;
+        actual[i] =
+            IsEvaluatedLabel(label, review.classes, judge) ? static_cast<int32_t>(label) : kNoClass;
       }
       const auto poor_mask = [&] {
         std::set<int32_t> found(actual.begin(), actual.end());

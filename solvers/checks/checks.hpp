@@ -22,6 +22,6 @@ void Check(const Job& job, unsigned occasions);
 
 // Throws if the net is a classifier whose data labels a class differently from `learnt`, the class
 // names that its weights were trained with.
-void RequireLabelsAsLearnt(const vector<string>& learnt, const NetView& net);
+void RequireSameLabelsAsWeights(const vector<string>& learnt, const NetView& net);
 
 }  // namespace caffe::checks

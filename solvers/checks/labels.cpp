@@ -154,7 +154,7 @@ Problems OnlyOneClass(const Job& job) {
                     data->class_names[0])};
 }
 
-void RequireLabelsAsLearnt(const vector<string>& learnt, const NetView& net) {
+void RequireSameLabelsAsWeights(const vector<string>& learnt, const NetView& net) {
   const LayerView* const data = ClassifiedData(net);
   map<string, size_t> learnt_labels;
   for (size_t label = 0; label < learnt.size(); ++label) {

@@ -11,7 +11,7 @@
 namespace caffe::checks {
 namespace {
 
-void AddDefinition(NetParameter net, vector<RankFact>* facts) {
+void AddDefinition(NetParameter net, vector<RankSetting>* facts) {
   for (const LayerParameter& layer : net.layer()) {
     facts->emplace_back(Describe(layer), ToPrototxt(layer));
   }
@@ -20,7 +20,7 @@ void AddDefinition(NetParameter net, vector<RankFact>* facts) {
 }
 
 template <typename Dtype>
-void AddRecordCounts(const Net<Dtype>& net, vector<RankFact>* facts) {
+void AddRecordCounts(const Net<Dtype>& net, vector<RankSetting>* facts) {
   for (const auto& layer : net.layers()) {
     if (const auto* const source = dynamic_cast<const RecordLayer<Dtype>*>(layer.get())) {
       facts->emplace_back("the records of " + Describe(layer->layer_param()),
@@ -36,7 +36,7 @@ void RequireSameRunOnAllRanks(Solver<Dtype>* solver, const string& restored_from
   SolverParameter options = solver->param();
   options.clear_device_id();
   options.set_type(solver->type());
-  vector<RankFact> facts = OptionsAsText(options);
+  vector<RankSetting> facts = OptionsAsText(options);
   facts.emplace_back("the first iteration", std::to_string(solver->iter()));
   facts.emplace_back("the snapshot that they resume", restored_from);
   AddDefinition(TrainNetDefinition(solver->param()), &facts);

@@ -7,9 +7,9 @@
 
 namespace caffe {
 
-void RequireSameOnAllRanks(Communicator* ranks, const std::vector<RankFact>& facts) {
+void RequireSameOnAllRanks(Communicator* ranks, const std::vector<RankSetting>& facts) {
   std::vector<double> own;
-  for (const RankFact& fact : facts) {
+  for (const RankSetting& fact : facts) {
     own.push_back(static_cast<double>(std::hash<std::string>()(fact.second)));
   }
   const std::vector<std::vector<double>> by_rank = GatherFromRanks(ranks, own);

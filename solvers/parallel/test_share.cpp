@@ -30,7 +30,7 @@ bool CanBeShared(const Net<Dtype>& net) {
 }  // namespace
 
 template <typename Dtype>
-TestShare<Dtype>::TestShare(const Communicator* ranks, Net<Dtype>* net, int batches)
+TestShard<Dtype>::TestShard(const Communicator* ranks, Net<Dtype>* net, int batches)
     : net_(net), turns_(batches), count_(batches) {
   if (ranks == nullptr) {
     return;
@@ -52,7 +52,7 @@ TestShare<Dtype>::TestShare(const Communicator* ranks, Net<Dtype>* net, int batc
 // Any other source moves on only by running. All of those take each batch in turn, as they draw
 // from one random stream.
 template <typename Dtype>
-void TestShare<Dtype>::Skip(int batches) const {
+void TestShard<Dtype>::Skip(int batches) const {
   vector<int> sources;
   for (size_t layer = 0; layer < net_->layers().size() && batches > 0; ++layer) {
     Layer<Dtype>* const each = net_->layers()[layer].get();
@@ -70,6 +70,6 @@ void TestShare<Dtype>::Skip(int batches) const {
   }
 }
 
-DOPPIO_INSTANTIATE(TestShare);
+DOPPIO_INSTANTIATE(TestShard);
 
 }  // namespace caffe

@@ -11,10 +11,10 @@ namespace caffe {
 // All ranks loop for the same number of turns, with at most one batch a turn, so that they can
 // exchange stop and snapshot requests between batches.
 template <typename Dtype>
-class TestShare {
+class TestShard {
  public:
   // Skips the net's data to this rank's first batch. `ranks` is null for a single solver.
-  TestShare(const Communicator* ranks, Net<Dtype>* net, int batches);
+  TestShard(const Communicator* ranks, Net<Dtype>* net, int batches);
 
   int turns() const { return turns_; }
   // The index, within the whole test, of this rank's first batch.

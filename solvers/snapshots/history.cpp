@@ -85,7 +85,7 @@ void RestoreWeightsAndHistory(const SavedState& state, const string& state_file,
     RequireSavedTogether(state, state_file, model);
     if (!net->class_names().empty()) {
       const vector<string> learnt = ReadClassNames(model);
-      At(model, [&] { checks::RequireLabelsAsLearnt(learnt, checks::ViewOf(*net)); });
+      At(model, [&] { checks::RequireSameLabelsAsWeights(learnt, checks::ViewOf(*net)); });
     }
     net->CopyTrainedLayersFrom(model);
   }

@@ -32,7 +32,7 @@ void Solver<Dtype>::Iterate() {
   const Dtype loss = AccumulateGradients();
   UpdateSmoothedLoss(loss, first_smoothed_iter_, param_.average_loss());
   if (param_.lr_policy() == "plateau") {
-    FollowPlateau();
+    ReduceRateOnPlateau();
   }
   const TrainingProgress progress = {iter_, smoothed_loss_, GetLearningRate(), loss};
   if (display_due()) {
@@ -84,7 +84,7 @@ template <typename Dtype>
 bool Solver<Dtype>::UpdatesDuringBackward() const {
   return !keeps_updates() && callbacks_.empty() && replica_ == nullptr &&
          param_.lr_policy() != "plateau" && net_->context().device() == nullptr &&
-         UpdatesWeightsSingly();
+         SupportsPerWeightUpdate();
 }
 
 template <typename Dtype>
@@ -117,7 +117,7 @@ void Solver<Dtype>::RestartSmoothedLoss() {
 }
 
 template <typename Dtype>
-void Solver<Dtype>::FollowPlateau() {
+void Solver<Dtype>::ReduceRateOnPlateau() {
   if (static_cast<float>(smoothed_loss_) < minimum_loss_) {
     minimum_loss_ = smoothed_loss_;
     iter_last_event_ = iter_;

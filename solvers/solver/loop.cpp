@@ -110,7 +110,7 @@ bool Solver<Dtype>::RunSteps(int64_t stop_iter) {
       }
       if (!requested_early_exit_ && !exhausted) {
         Iterate();
-        ObeyRequest(IsDue(param_.snapshot()));
+        HandleRequestedAction(IsDue(param_.snapshot()));
       }
     }
   });
@@ -148,7 +148,7 @@ SolverAction::Enum Solver<Dtype>::GetRequestedAction() {
 }
 
 template <typename Dtype>
-void Solver<Dtype>::ObeyRequest(bool snapshot_due) {
+void Solver<Dtype>::HandleRequestedAction(bool snapshot_due) {
   const SolverAction::Enum request = AgreeOnRequest(GetRequestedAction());
   if (request == SolverAction::SNAPSHOT) {
     Snapshot();
@@ -177,7 +177,7 @@ void Solver<Dtype>::Test(int test_net_id) {
   const auto averaged = average_->Show();
   test_net.set_debug_info(param_.debug_info() && display_due());
   const std::optional<TestResults> results = tester_->Run(test_net_id, iter_, ranks(), [&] {
-    ObeyRequest(/*snapshot_due=*/false);
+    HandleRequestedAction(/*snapshot_due=*/false);
     return requested_early_exit_;
   });
   if (!results) {

@@ -11,8 +11,8 @@ namespace caffe {
 template <typename Dtype>
 void Solver<Dtype>::JoinRanks(std::shared_ptr<Communicator> ranks) {
   for (const auto& layer : net_->layers()) {
-    if (auto* const source = dynamic_cast<SharesBatches*>(layer.get())) {
-      source->TakeShare(ranks->rank(), ranks->size());
+    if (auto* const source = dynamic_cast<ShardsBatches*>(layer.get())) {
+      source->SetShard(ranks->rank(), ranks->size());
     }
   }
   replica_ = std::make_shared<Replica<Dtype>>(std::move(ranks), net_.get());

@@ -56,7 +56,7 @@ void CheckApVersion(const std::string& version) {
                  version);
 }
 
-void DetectionTally::Add(const std::vector<double>& rows) {
+void DetectionAccumulator::Add(const std::vector<double>& rows) {
   constexpr double kMostThresholds = 16;
   const auto bits = [](double flags) {
     return flags >= 1 && flags <= UINT16_MAX ? static_cast<uint32_t>(flags) : flags != 0 ? 1U : 0U;
@@ -75,13 +75,13 @@ void DetectionTally::Add(const std::vector<double>& rows) {
   }
 }
 
-std::map<int, double> DetectionTally::AveragePrecisions(const std::string& version) const {
+std::map<int, double> DetectionAccumulator::AveragePrecisions(const std::string& version) const {
   CheckApVersion(version);
   std::map<int, double> by_class;
   for (const auto& [label, objects] : classes_) {
     for (int threshold = 0; threshold < coco_thresholds_ && objects > 0; ++threshold) {
-      by_class[label] +=
-          CocoAveragePrecision(PrecisionAtHits(label, threshold), objects) / coco_thresholds_;
+      by_class[label] += CocoAveragePrecision(PrecisionAtTruePositives(label, threshold), objects) /
+                         coco_thresholds_;
     }
   }
   if (!by_class.empty()) {
@@ -89,12 +89,12 @@ std::map<int, double> DetectionTally::AveragePrecisions(const std::string& versi
   }
   for (const auto& [label, objects] : classes_) {
     by_class[label] =
-        objects > 0 ? AveragePrecision(PrecisionAtHits(label, 0), objects, version) : 0;
+        objects > 0 ? AveragePrecision(PrecisionAtTruePositives(label, 0), objects, version) : 0;
   }
   return by_class;
 }
 
-std::vector<double> DetectionTally::PrecisionAtHits(int label, int threshold) const {
+std::vector<double> DetectionAccumulator::PrecisionAtTruePositives(int label, int threshold) const {
   const auto found = detections_.find(label);
   if (found == detections_.end()) {
     return {};

@@ -11,7 +11,7 @@ namespace caffe {
 void CheckApVersion(const std::string& version);
 
 // Accumulates the output of a DetectionEvaluate layer over a test's batches.
-class DetectionTally {
+class DetectionAccumulator {
  public:
   // `rows` is the layer's output, flattened, with 5 values per row.
   void Add(const std::vector<double>& rows);
@@ -36,7 +36,7 @@ class DetectionTally {
   };
 
   // The precision at each true positive, by descending score. Recall rises only at those points.
-  std::vector<double> PrecisionAtHits(int label, int threshold) const;
+  std::vector<double> PrecisionAtTruePositives(int label, int threshold) const;
 
   std::map<int, double> classes_;  // The number of ground-truth objects, by class.
   std::map<int, std::vector<Verdict>> detections_;

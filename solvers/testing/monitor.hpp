@@ -23,7 +23,7 @@ class Monitor {
 
   // The best test so far. Its iteration is -1 until there has been a test.
   BestTest best() const { return best_; }
-  bool is_exhausted() const { return patience_ > 0 && tests_since_best_ >= patience_; }
+  bool is_out_of_patience() const { return patience_ > 0 && tests_since_best_ >= patience_; }
 
   void SaveState(StatePart* part) const;
   // Ignores state that was saved while monitoring a different output or goal.

@@ -119,7 +119,7 @@ vector<OutputValue> OutputMeans::Means() const {
       }
       continue;
     }
-    DetectionTally detections;
+    DetectionAccumulator detections;
     detections.Add(sums.detections);
     if (!detections.empty()) {
       means.push_back({sums.name, MeanAveragePrecision(detections), 0});
@@ -140,7 +140,7 @@ vector<OutputValue> OutputMeans::Means() const {
   return means;
 }
 
-double OutputMeans::MeanAveragePrecision(const DetectionTally& detections) const {
+double OutputMeans::MeanAveragePrecision(const DetectionAccumulator& detections) const {
   const std::map<int, double> by_class = detections.AveragePrecisions(ap_version_);
   double sum = 0;
   for (const auto& [label, precision] : by_class) {
@@ -150,7 +150,7 @@ double OutputMeans::MeanAveragePrecision(const DetectionTally& detections) const
   return sum / static_cast<double>(by_class.size());
 }
 
-string LossShareOf(const OutputValue& output) {
+string LossContributionText(const OutputValue& output) {
   const double weight = output.loss_weight;
   return weight == 0 ? "" : fmt::format(" (* {:g} = {:g} loss)", weight, weight * output.value);
 }

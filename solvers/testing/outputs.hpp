@@ -49,7 +49,7 @@ class OutputMeans {
   void AddElements(const vector<double>& by_element, double weight, double values,
                    Sums* sums) const;
 
-  double MeanAveragePrecision(const DetectionTally& detections) const;
+  double MeanAveragePrecision(const DetectionAccumulator& detections) const;
 
   bool for_detection_;
   string ap_version_;
@@ -70,6 +70,6 @@ vector<OutputValue> OutputValuesOf(const Net<Dtype>& net, Communicator* ranks = 
 }
 
 // " (* 2 = 0.5 loss)", or "" for an output that does not contribute to the loss.
-string LossShareOf(const OutputValue& output);
+string LossContributionText(const OutputValue& output);
 
 }  // namespace caffe

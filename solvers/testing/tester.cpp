@@ -40,7 +40,7 @@ std::optional<TestResults> Tester<Dtype>::Run(int net_id, int iteration, Communi
   const int batches = options_.test_iter(net_id);
   const FullTestPass* pass = whole_passes_.empty() ? nullptr : &whole_passes_[net_id];
   const double all = pass != nullptr ? batches - 1 + pass->ShareOf(batches - 1) : batches;
-  const TestShare<Dtype> own(ranks, &net, batches);
+  const TestShard<Dtype> own(ranks, &net, batches);
   for (int turn = 0; turn < own.turns(); ++turn) {
     if (should_stop()) {
       return std::nullopt;

@@ -32,7 +32,7 @@ class Tester {
   // Passes the results to the monitor, if it tracks that net. Returns whether they are a new best.
   bool RecordResults(const TestResults& results);
   // Whether `early_stopping` tests have run without an improvement.
-  bool should_stop_early() const { return monitor_ && monitor_->is_exhausted(); }
+  bool should_stop_early() const { return monitor_ && monitor_->is_out_of_patience(); }
   // Whether each test reads all its records once, because no test_iter was given.
   bool makes_whole_passes() const { return !whole_passes_.empty(); }
   // Null unless an option needs one.

@@ -22,7 +22,7 @@ TEST(DidYouMean, IsStrictOnlyOnRequest) {
   for (const auto& [typed, meant, one_slip] : rows) {
     const std::string advice = " Did you mean \"" + meant + "\"?";
     EXPECT_EQ(DidYouMean(typed, names), advice);
-    EXPECT_EQ(DidYouMean(typed, names, Likeness::kOneSlip), one_slip ? advice : "");
+    EXPECT_EQ(DidYouMean(typed, names, NameSimilarity::kOneTypo), one_slip ? advice : "");
   }
   EXPECT_EQ(DidYouMean("pool", names), "");
 }

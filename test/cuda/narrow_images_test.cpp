@@ -68,7 +68,7 @@ TEST_F(GpuNarrowImages, AreNormalizedWithAGradientOfEitherType) {
         const Tensor dy = random(shape, other);
         const kernels::Moments moments = kernels::ChannelMoments(context, x);
         const kernels::Standardization by = {moments.mean, random({channels}, kWide, 1), true,
-                                             moments.mean_rest};
+                                             moments.mean_correction};
         kernels::Epilogue relu;
         relu.affine = {random({channels}, kWide), random({channels}, kWide)};
         relu.activation = kernels::Elementwise(kernels::Elementwise::kRelu);

@@ -80,7 +80,7 @@ TEST(CocoMap, AgreesWithPycocotools) {
 }
 
 TEST(CocoMap, IsZeroWithoutAnyObject) {
-  DetectionTally tally;
+  DetectionAccumulator tally;
   tally.Add({-1, 0, 0, 10, -1, 0, 0, 0.9, 0, 1023});
   EXPECT_THAT(tally.AveragePrecisions("Integral"), testing::ElementsAre(testing::Pair(0, 0)));
 }

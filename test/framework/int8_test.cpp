@@ -15,7 +15,7 @@ Quantization BestRoundingOf(const vector<vector<float>>& batches) {
   for (const vector<float>& batch : batches) {
     histogram.Add(batch.data(), static_cast<int64_t>(batch.size()));
   }
-  return histogram.BestRounding();
+  return histogram.BestQuantization();
 }
 
 double SquaredRoundingError(const Tensor& values, const Quantization& rounding) {
@@ -78,7 +78,7 @@ TEST(Calibration, RoundsTheSameElementsAlike) {
   Calibration<float> calibration(net.get(), Int8Candidates(*net));
   calibration.Observe();
   map<string, Quantization> of;
-  for (const auto& [layer, rounding] : calibration.InputRoundings()) {
+  for (const auto& [layer, rounding] : calibration.InputQuantizations()) {
     of[net->layer_names()[layer]] = rounding;
   }
   EXPECT_EQ(of.count("first"), 1);

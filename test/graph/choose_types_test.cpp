@@ -63,7 +63,7 @@ class ChoosingTypes : public testing::TestWithParam<bool>, public SmallGraph {
 
   const std::string to_ = GetParam() ? " to=uint8" : " to=bfloat16";
   const Value x_ = Input({2, 3, 9, 7});
-  SteadyWeights steady_;
+  FrozenWeights steady_;
 };
 
 TEST_P(ChoosingTypes, RoundsInTheEpilogueOfTheProductBefore) {

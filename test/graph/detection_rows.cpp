@@ -118,7 +118,7 @@ Values Judged(const Values& x) {
       Constant(x[0], Tensor::FromVector<float>({3, 7}, {0, 1,  0.9, 0.1, 0.1, 0.5, 0.5,  //
                                                         0, 2,  0.6, 0.1, 0.1, 0.3, 0.3,  //
                                                         1, -1, -1,  -1,  -1,  -1,  -1}));
-  const Verdicts verdicts = EvaluateDetections(
+  const DetectionMatches verdicts = EvaluateDetections(
       detections, ThreeObjects(x[0]), x[1],
       std::make_shared<kernels::EvaluationRules>(kernels::EvaluationRules{3, 0, 0.5, true, {}}));
   return {verdicts.rows, verdicts.images};

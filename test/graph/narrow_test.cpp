@@ -24,7 +24,7 @@ class NarrowingImages : public testing::Test, public SmallGraph {
   std::vector<std::string> NarrowSteps(const Values& outputs, double tolerance = 2e-2) {
     AddOutputs(outputs);
     Graph narrowed = Fused(graph_);
-    NarrowActivations(
+    StoreActivationsInBfloat16(
         Backend::kCpu, [](int /*port*/) { return false; }, &narrowed);
     Context context = TunedContext();
     context.bfloat16 = true;

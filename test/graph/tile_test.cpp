@@ -28,7 +28,7 @@ class Tiling : public testing::TestWithParam<ElementType>, public SmallGraph {
     context.bfloat16 = GetParam() == ElementType::kBFloat16;
     const auto choose_types = [&](Graph* graph) {
       if (narrow_images) {
-        NarrowActivations(
+        StoreActivationsInBfloat16(
             context.backend, [](int /*port*/) { return false; }, graph);
       }
       ChooseTypes(context, steady_, graph);
@@ -87,7 +87,7 @@ class Tiling : public testing::TestWithParam<ElementType>, public SmallGraph {
     return feed;
   }
 
-  SteadyWeights steady_;
+  FrozenWeights steady_;
   Random random_{7};
 };
 

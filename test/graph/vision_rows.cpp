@@ -76,9 +76,9 @@ const Row kImageRows[] = {
     {"PRelu", {{2, 3, 2, 4}, {3}}, OF(PRelu(x[0], x[1]))},
     {"PReluOfAMatrix", {{4, 5}, {5}}, OF(PRelu(x[0], x[1]))},
     {"ResizeNearest", {{2, 2, 3, 4}}, OF(InThreeSizes(x[0], Interpolation::kNearest))},
-    {"ResizeByCorners", {{2, 2, 3, 4}}, OF(InThreeSizes(x[0], Interpolation::kLinearByCorners))},
-    {"ResizeByEdges", {{2, 2, 3, 4}}, OF(InThreeSizes(x[0], Interpolation::kLinearByEdges))},
-    {"ResizeByStarts", {{2, 2, 3, 4}}, OF(InThreeSizes(x[0], Interpolation::kLinearByStarts))},
+    {"ResizeByCorners", {{2, 2, 3, 4}}, OF(InThreeSizes(x[0], Interpolation::kLinearAlignCorners))},
+    {"ResizeByEdges", {{2, 2, 3, 4}}, OF(InThreeSizes(x[0], Interpolation::kLinearHalfPixel))},
+    {"ResizeByStarts", {{2, 2, 3, 4}}, OF(InThreeSizes(x[0], Interpolation::kLinearAsymmetric))},
     {"PlacePixels", {{1, 2, 2, 2}}, OF(PlacePixels(x[0], DistinctPositions(x[0]), {3, 4}))},
     // A geometry is {kernel, stride, pad, dilation, groups}.
     {"Unfold", {{2, 2, 4, 3}}, OF(Unfold(x[0], {{3, 2}, {2, 1}, {1, 0}, {1, 1}, 1}))},

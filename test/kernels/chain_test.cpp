@@ -164,7 +164,7 @@ TEST(RunChain, HasEachFunctionAndDerivativeOfTheReference) {
   const Tensor dy = Drawn(x.shape(), &random);
   for (const Elementwise& f : kFunctions) {
     const Chain chain = {{{{ChainStep::kMap, f}, 0, 0},
-                          {{ChainStep::kMapGradient, f}, f.DerivesFromOutput() ? 2 : 0, 1}},
+                          {{ChainStep::kMapGradient, f}, f.DerivativeUsesOutput() ? 2 : 0, 1}},
                          {2, 3}};
     const std::vector<Tensor> got = RunChain(kOnCpu, chain, {x, dy});
     const std::vector<Tensor> want = RunChain(ReferenceContext(), chain, {x, dy});

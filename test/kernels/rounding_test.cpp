@@ -71,7 +71,7 @@ TEST(NarrowImages, AreNormalizedPooledAndSummedAsTheFloatsThatTheyStandFor) {
     const Tensor pooled_dy = noise(geometry.OutputShape(x.shape()), 3);
     const auto results = [&](const auto& held) {
       const Moments moments = ChannelMoments(tuned, held(x));
-      const Standardization by = {moments.mean, moments.variance, true, moments.mean_rest};
+      const Standardization by = {moments.mean, moments.variance, true, moments.mean_correction};
       const Epilogue relu = {{}, Elementwise(Elementwise::kRelu), Tensor(), Tensor()};
       const Maximum pooled = MaxPool(tuned, geometry, held(x), true);
       const Chain chain = {{{{ChainStep::kMultiply}, 0, 1}, {{ChainStep::kAdd}, 3, 2}}, {3, 4}};

@@ -103,7 +103,7 @@ TEST_P(ConvolutionScratch, IsForeseenInAllThreePasses) {
 INSTANTIATE_TEST_SUITE_P(Kernels, ConvolutionScratch, testing::ValuesIn(kScratchCases),
                          [](const auto& info) { return info.param.name; });
 
-TEST(MatMulScratch, IsForeseen) {
+TEST(MatMulScratch, IsKnownFromShapes) {
   const struct {
     Shape a;
     Shape b;

@@ -131,10 +131,10 @@ TEST(Checks, RefuseDataWithNoneOfTheLearntClasses) {
   net.layers.resize(2);
   net.layers[0].class_names = {"ant", "bee"};
   net.layers[1].param.set_type("Accuracy");
-  EXPECT_NO_THROW(checks::RequireLabelsAsLearnt({"ant", "wasp"}, net));
+  EXPECT_NO_THROW(checks::RequireSameLabelsAsWeights({"ant", "wasp"}, net));
   EXPECT_THAT(
       [&] {
-        checks::RequireLabelsAsLearnt({"cat", "dog"}, net);
+        checks::RequireSameLabelsAsWeights({"cat", "dog"}, net);
       },
       FailsWith("has none of them"));
 }

@@ -6,7 +6,7 @@ namespace caffe {
 namespace {
 
 TEST(AveragePrecision, EachVersionGivesItsValue) {
-  DetectionTally tally;
+  DetectionAccumulator tally;
   // Class 1 has 4 objects. By score: a hit, two false alarms, two hits. Class 2 is never found.
   tally.Add(
       {-1, 1, 3, -1, -1, -1, 2, 1, -1, -1, 0, 1, 0.9, 1, 0, 0, 1, 0.6, 1, 0, 0, 1, 0.7, 0, 1});

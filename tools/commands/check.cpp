@@ -195,7 +195,7 @@ void RunCheck(const Operands&) {
   DOPPIO_REQUIRE(FLAGS_samples > 0, "--samples is {}, but must be at least 1.", FLAGS_samples);
   Caffe::set_plan_enabled(false);
   Net<double> net(WithoutWriters(
-      WithRealInputs(ReadModel(TRAIN, FlagIsGiven("shape") ? StandInForData : nullptr))));
+      WithRealInputs(ReadModel(TRAIN, FlagIsGiven("shape") ? ReplaceDataWithInputs : nullptr))));
   if (!FLAGS_weights.empty()) {
     LoadNamedWeights(FLAGS_weights, UntrainedLayers::kWarn, &net);
   }

@@ -27,7 +27,7 @@ namespace {
 NetSketch SketchWithShapesIfKnown(const NetParameter& definition) {
   try {
     NetParameter runnable = WithoutWriters(definition);
-    StandInForData(&runnable);
+    ReplaceDataWithInputs(&runnable);
     const Net<float> net(runnable);
     return SketchOf(definition, &net);
   } catch (const Error& error) {

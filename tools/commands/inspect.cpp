@@ -162,7 +162,7 @@ void RunInspect(const Operands&) {
     return;
   }
   ApplyRunFlags();
-  Net<float> net(ReadModel(TEST, StandInForData));
+  Net<float> net(ReadModel(TEST, ReplaceDataWithInputs));
   if (!FLAGS_weights.empty()) {
     LoadNamedWeights(FLAGS_weights, UntrainedLayers::kWarn, &net);
   }

@@ -38,7 +38,7 @@ void RunTest(const Operands&) {
   Net<float> net(ReadModel(TEST));
   LoadNamedWeights(FLAGS_weights, UntrainedLayers::kRefuse, &net);
   if (!net.class_names().empty()) {
-    checks::RequireLabelsAsLearnt(StoredClassNames(), checks::ViewOf(net));
+    checks::RequireSameLabelsAsWeights(StoredClassNames(), checks::ViewOf(net));
   }
   net.KeepOnlyOutputs(Net<float>::kForwardOnly);
 
@@ -71,7 +71,7 @@ void RunTest(const Operands&) {
 
   LOG_IF(INFO, LogsCaffeLines()) << "Loss: " << loss / shares;
   for (const OutputValue& mean : outputs.Means()) {
-    PrintAndLog(fmt::format("{} = {:g}", mean.name, mean.value), LossShareOf(mean));
+    PrintAndLog(fmt::format("{} = {:g}", mean.name, mean.value), LossContributionText(mean));
   }
 }
 

@@ -121,7 +121,7 @@ void RunTime(const Operands&) {
   ApplyRunFlags();
   const TimeBudget budget = BudgetFromFlags();
   NetParameter definition =
-      WithoutWriters(ReadModel(TRAIN, FlagIsGiven("shape") ? StandInForData : nullptr));
+      WithoutWriters(ReadModel(TRAIN, FlagIsGiven("shape") ? ReplaceDataWithInputs : nullptr));
   if (!FLAGS_trace.empty()) {
     OutputFormat(FLAGS_trace, {".json"});
     RequireWritable(FLAGS_trace);

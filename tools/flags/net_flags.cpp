@@ -96,7 +96,7 @@ void CheckStages(const NetParameter& net) {
     if (std::count(known.begin(), known.end(), stage) > 0) {
       continue;
     }
-    const std::string slip = DidYouMean(stage, known, Likeness::kOneSlip);
+    const std::string slip = DidYouMean(stage, known, NameSimilarity::kOneTypo);
     DOPPIO_REQUIRE(slip.empty(), "no rule of the net names the stage \"{}\".{}", stage, slip);
     std::string advice = DidYouMean(stage, known);
     if (advice.empty() && !known.empty()) {
@@ -150,7 +150,8 @@ NetParameter ReadModel(Phase default_phase, void (*adapt)(NetParameter*),
   // Otherwise building the net finds the same.
   if (!problems.empty()) {
     const std::string last = problems.back();
-    for (const std::string& part : UnsupportedParts<float>(WithStandIns(FilterByState(net)))) {
+    for (const std::string& part :
+         UnsupportedParts<float>(WithBuiltInReplacements(FilterByState(net)))) {
       if (last.rfind(part, 0) != 0) {  // `adapt` may have failed to replace that layer.
         problems.push_back(part);
       }

@@ -29,7 +29,7 @@ bool IsFileAbsent(const LayerParameter& layer, const std::string& path, const ch
 
 }  // namespace
 
-void DoWithoutAbsentFiles(LayerParameter* layer) {
+void DropMissingFileOptions(LayerParameter* layer) {
   if (IsFileAbsent(*layer, layer->detection_evaluate_param().name_size_file(),
                    "Doing without the sizes of the images.")) {
     layer->mutable_detection_evaluate_param()->clear_name_size_file();

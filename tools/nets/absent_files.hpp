@@ -7,6 +7,6 @@ namespace caffe {
 
 // If such a file is absent, warns, and changes the layer so that it needs none. The layer then has
 // the same shapes, but not the same results.
-void DoWithoutAbsentFiles(LayerParameter* layer);
+void DropMissingFileOptions(LayerParameter* layer);
 
 }  // namespace caffe

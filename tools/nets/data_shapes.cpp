@@ -241,10 +241,10 @@ ShapesByBlob ShapesOfFlag(const std::vector<std::string>& sources) {
   return shapes;
 }
 
-void StandInForData(NetParameter* net) {
+void ReplaceDataWithInputs(NetParameter* net) {
   const ShapesByBlob given = ShapesOfFlag(TopsOfSources(*net));
   for (LayerParameter& layer : *net->mutable_layer()) {
-    DoWithoutAbsentFiles(&layer);
+    DropMissingFileOptions(&layer);
     if (!layer.bottom().empty()) {
       continue;
     }

@@ -64,7 +64,7 @@ std::map<int, Quantization> TrainedRoundings(const Net<float>& net) {
     LayerParameter stored = net.layers()[layer]->layer_param();
     if (const Quantization& rounding = by_name[stored.name()]; !rounding.scales.empty()) {
       ToQuantizationProto(rounding, stored.mutable_input_quantization());
-      roundings[layer] = InLayer(stored, [&] { return InputRoundingOf(stored); });
+      roundings[layer] = InLayer(stored, [&] { return InputQuantizationOf(stored); });
     }
   }
   return roundings;
@@ -132,7 +132,7 @@ void Quantizer::Observe(bool allow_overflow) {
 NetParameter Quantizer::Weights() const {
   if (calibration_) {
     calibration_->RequireSomeInput();
-    return Int8Weights(net_, calibration_->InputRoundings(), &*calibration_);
+    return Int8Weights(net_, calibration_->InputQuantizations(), &*calibration_);
   }
   std::map<int, Quantization> roundings;
   for (const int layer : layers_) {

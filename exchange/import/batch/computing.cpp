@@ -6,68 +6,68 @@
 namespace caffe::from_onnx {
 namespace {
 
-BatchPlace ByElementOfFirst(const Site& site) {
+BatchAxis ByElementOfFirst(const Site& site) {
   return site.OnlyFirst(OpOf(site.node) == "CastLike" ? 2 : 1);
 }
 
-BatchPlace ByFirstAxis(const Site& site) {
-  RequireApart(site.OnlyFirst().axis == 0 && !site.attributes().Flag("training_mode") &&
-               (OpOf(site.node) != "MaxPool" || site.node.output_size() == 1));
+BatchAxis ByFirstAxis(const Site& site) {
+  RequireIndependentItems(site.OnlyFirst().axis == 0 && !site.attributes().Flag("training_mode") &&
+                          (OpOf(site.node) != "MaxPool" || site.node.output_size() == 1));
   return site.OnlyFirst();
 }
 
-BatchPlace AlongOneAxis(const Site& site) {
+BatchAxis AlongOneAxis(const Site& site) {
   const int fallback = IsOneOf(OpOf(site.node), {"Split"}) ? 0 : -1;
   return site.Beside({site.Axis("axis", fallback)});
 }
 
-BatchPlace AlongLastAxes(const Site& site) {
+BatchAxis AlongLastAxes(const Site& site) {
   return site.Beside(
       AxesBetween(site.Axis("axis", OpOf(site.node) == "Trilu" ? -2 : -1), site.shape(0).rank()));
 }
 
-BatchPlace Reducing(const Site& site) {
+BatchAxis Reducing(const Site& site) {
   const bool finds = OpOf(site.node).rfind("Arg", 0) == 0;
   const Shape axes =
       finds ? Shape{site.Axis("axis", 0)} : AxesOf(site.Ints(1), site.shape(0).rank());
-  RequireApart(axes.rank() > 0);
+  RequireIndependentItems(axes.rank() > 0);
   return Without(site.attributes().Flag("keepdims", true) ? Shape() : axes, site.Beside(axes));
 }
 
-BatchPlace Accumulating(const Site& site) {
+BatchAxis Accumulating(const Site& site) {
   return site.Beside(AxesOf(site.Ints(1), site.shape(0).rank()));
 }
 
 // The items lie along the leading axes, or along the rows of the left matrix.
-BatchPlace Multiplying(const Site& site) {
+BatchAxis Multiplying(const Site& site) {
   const int rank = site.shape(0).rank();
   const bool transposes = site.attributes().Flag("transA");
-  RequireApart(rank >= 2 && site.shape(1).rank() >= 2 && !transposes);
+  RequireIndependentItems(rank >= 2 && site.shape(1).rank() >= 2 && !transposes);
   if (site.PlaceOf(0) && site.PlaceOf(0)->axis == rank - 2) {
-    RequireApart(!site.IsShared(2) || site.shape(2).Trimmed().rank() <= 1 ||
-                 OpOf(site.node) != "Gemm");
+    RequireIndependentItems(!site.IsShared(2) || site.shape(2).Trimmed().rank() <= 1 ||
+                            OpOf(site.node) != "Gemm");
     return {site.result().rank() - 2, site.OnlyFirst().inner};
   }
-  const BatchPlace place = Broadcasting(site, 2);
-  RequireApart(place.axis < site.result().rank() - 2);
+  const BatchAxis place = Broadcasting(site, 2);
+  RequireIndependentItems(place.axis < site.result().rank() - 2);
   return place;
 }
 
 // The items have one letter, which the result keeps.
-BatchPlace ByLetter(const Site& site) {
+BatchAxis ByLetter(const Site& site) {
   std::vector<int> ranks;
   for (int input = 0; input < site.node.input_size(); ++input) {
     ranks.push_back(site.shape(input).rank());
   }
   const graph::Equation equation(site.attributes().String("equation"), ranks);
-  std::optional<BatchPlace> place;
+  std::optional<BatchAxis> place;
   for (int input = 0; input < site.node.input_size(); ++input) {
-    if (std::optional<BatchPlace> own = site.PlaceOf(input)) {
+    if (std::optional<BatchAxis> own = site.PlaceOf(input)) {
       const auto& labels = equation.result;
       const auto kept =
           std::find(labels.begin(), labels.end(), equation.operands[input][own->axis]);
       own->axis = static_cast<int>(kept - labels.begin());
-      RequireApart(kept != labels.end() && place.value_or(*own) == *own);
+      RequireIndependentItems(kept != labels.end() && place.value_or(*own) == *own);
       place = own;
     }
   }
@@ -75,19 +75,20 @@ BatchPlace ByLetter(const Site& site) {
 }
 
 // Its tables are for each item, unless it picks their rows by positions that are.
-BatchPlace Rotating(const Site& site) {
-  RequireApart(site.PlaceOf(0) == BatchPlace{0});
+BatchAxis Rotating(const Site& site) {
+  RequireIndependentItems(site.PlaceOf(0) == BatchAxis{0});
   for (const int input : InputOf(site.node, 3).empty() ? std::vector{1, 2} : std::vector{3}) {
-    site.MakeItems(input, {0});
+    site.MakeBatched(input, {0});
   }
   return {0};
 }
 
-BatchPlace Attending(const Site& site) {
-  const BatchPlace place = *FirstPlace(site);
-  RequireApart(place.axis == 0 && site.node.input_size() <= 4 && site.shape(0).rank() == 4);
+BatchAxis Attending(const Site& site) {
+  const BatchAxis place = *FirstPlace(site);
+  RequireIndependentItems(place.axis == 0 && site.node.input_size() <= 4 &&
+                          site.shape(0).rank() == 4);
   for (const int input : {0, 1, 2}) {
-    site.MakeItems(input, place);
+    site.MakeBatched(input, place);
   }
   return Broadcasting(site);
 }

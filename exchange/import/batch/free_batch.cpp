@@ -76,7 +76,7 @@ void RequireShapesFollow(const BatchRewriter& rewriter, const Outlines& before,
   const Outlines after = OutlinesOfLargerBatch(freed);
   for (const Node& node : freed.graph.node()) {
     const Name& value = node.output(0);
-    if (const std::optional<BatchPlace> place = rewriter.PlaceOf(value);
+    if (const std::optional<BatchAxis> place = rewriter.PlaceOf(value);
         place && before.count(value) > 0) {
       const Shape& shape = before.at(value).shape;
       DOPPIO_REQUIRE(after.at(value).shape == shape.With(place->axis, shape[place->axis] * kFactor),

@@ -17,7 +17,7 @@ bool RepeatsAlong(int axis, const Tensor& constant) {
 BatchRewriter::BatchRewriter(int64_t batch, Outlines outlines, Model* model)
     : batch_(batch), outlines_(std::move(outlines)), model_(*model) {}
 
-std::optional<BatchPlace> BatchRewriter::PlaceOf(const Name& value) const {
+std::optional<BatchAxis> BatchRewriter::PlaceOf(const Name& value) const {
   const auto found = places_.find(value);
   return found == places_.end() ? std::nullopt : std::optional(found->second);
 }
@@ -27,7 +27,7 @@ void BatchRewriter::AddInput(const Name& input) {
   places_[input] = {0};
 }
 
-void BatchRewriter::Add(const Node& node, std::optional<BatchPlace> place) {
+void BatchRewriter::Add(const Node& node, std::optional<BatchAxis> place) {
   const Names inputs = ReadBy(node);
   const bool follows = std::any_of(inputs.begin(), inputs.end(), [&](const Name& input) {
     return FollowsSizes(input) || PlaceOf(input);
@@ -85,7 +85,7 @@ Name BatchRewriter::Collapsed(const Name& shared, int axis) {
   return AddConstant(constant->value.Slice(axis, 0, 1).Clone());
 }
 
-Name BatchRewriter::Repeated(const Node& reader, const Name& shared, BatchPlace place,
+Name BatchRewriter::Repeated(const Node& reader, const Name& shared, BatchAxis place,
                              int64_t size) {
   const Shape shape = ShapeOf(shared).With(place.axis, size);
   Integers sizes(shape.rank(), 1);

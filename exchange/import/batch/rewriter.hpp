@@ -10,11 +10,11 @@ namespace caffe::from_onnx {
 
 // Where the batch axis is in a value. It may have been merged with other axes: each item then has
 // `inner` consecutive positions, and the whole sequence of items may repeat.
-struct BatchPlace {
+struct BatchAxis {
   int axis;
   int64_t inner = 1;
 
-  bool operator==(const BatchPlace& other) const {
+  bool operator==(const BatchAxis& other) const {
     return axis == other.axis && inner == other.inner;
   }
 };
@@ -33,14 +33,14 @@ class BatchRewriter {
   Model& model() const { return model_; }
   const ValueOutline& OutlineOf(const Name& value) const { return outlines_.at(value); }
   const Shape& ShapeOf(const Name& value) const { return OutlineOf(value).shape; }
-  std::optional<BatchPlace> PlaceOf(const Name& value) const;
+  std::optional<BatchAxis> PlaceOf(const Name& value) const;
   // Whether the model already computes the value from the run-time shapes of batched values.
   bool FollowsSizes(const Name& value) const { return following_.count(value) > 0; }
 
   void AddInput(const Name& input);
   // Adds a node whose outputs all have their batch axis at `place`.
-  void Add(const Node& node, std::optional<BatchPlace> place);
-  void SetPlace(const Name& value, BatchPlace place) { places_[value] = place; }
+  void Add(const Node& node, std::optional<BatchAxis> place);
+  void SetPlace(const Name& value, BatchAxis place) { places_[value] = place; }
   Name AddConstant(const Tensor& value);
 
   // `sizes` as a value, in which the entry at `axis` grows with the batch.
@@ -49,7 +49,7 @@ class BatchRewriter {
   // slices along the axis are equal.
   Name Collapsed(const Name& shared, int axis);
   // The same, and then repeated for each of `size` positions, which hold items at `place`.
-  Name Repeated(const Node& reader, const Name& shared, BatchPlace place, int64_t size);
+  Name Repeated(const Node& reader, const Name& shared, BatchAxis place, int64_t size);
 
  private:
   Name AddStep(const Node& reader, const char* op, const Names& inputs,
@@ -59,7 +59,7 @@ class BatchRewriter {
   Outlines outlines_;
   Model& model_;
   Name first_input_;
-  std::map<Name, BatchPlace> places_;
+  std::map<Name, BatchAxis> places_;
   std::set<Name> following_;
 };
 

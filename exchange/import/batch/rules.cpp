@@ -25,11 +25,11 @@ const std::map<std::string, Rule>& Rules() {
 
 // Its first output has one axis more than the others, and before the batch.
 void AddRecurrence(const Site& site) {
-  RequireApart(site.PlaceOf(0) == BatchPlace{1} && !site.attributes().Flag("layout"));
-  site.MakeItems(4, {0});
-  site.MakeItems(5, {1});
-  site.MakeItems(6, {1});
-  site.graph.Add(site.node, BatchPlace{1});
+  RequireIndependentItems(site.PlaceOf(0) == BatchAxis{1} && !site.attributes().Flag("layout"));
+  site.MakeBatched(4, {0});
+  site.MakeBatched(5, {1});
+  site.MakeBatched(6, {1});
+  site.graph.Add(site.node, BatchAxis{1});
   site.graph.SetPlace(site.node.output(0), {2});
 }
 
@@ -49,7 +49,7 @@ void CollapseWhatIsExpanded(const Site& site) {
 
 // Exporters fold what they repeat for each item into constants. Those count as items where they
 // are indices or the operands of arithmetic, and so does what an Expand repeats.
-std::optional<BatchPlace> AsRepeatedForItems(const Site& site) {
+std::optional<BatchAxis> AsRepeatedForItems(const Site& site) {
   const int64_t batch = site.graph.batch();
   const Shape& result = site.result();
   if (batch == 1 || result.rank() < 2 || result[0] != batch || result.count() == 0) {
@@ -59,7 +59,7 @@ std::optional<BatchPlace> AsRepeatedForItems(const Site& site) {
   if (op == "Expand" && site.IsShared(1) && site.shape(1)[0] == result.rank() &&
       (site.shape(0).rank() < result.rank() || site.shape(0)[0] == 1)) {
     site.node.set_input(1, site.graph.SizesFor(site.node, site.Ints(1), 0));
-    return BatchPlace{0};
+    return BatchAxis{0};
   }
   const auto repeats = [&](int input) {
     const Constant* const constant = site.graph.model().FindConstant(site.node.input(input));
@@ -69,14 +69,14 @@ std::optional<BatchPlace> AsRepeatedForItems(const Site& site) {
   const bool picks_rows = (op == "Gather" && site.Axis("axis", 0) == 0) ||
                           (op == "GatherND" && !site.attributes().Flag("batch_dims"));
   if (picks_rows && repeats(1)) {
-    site.MakeItems(1, {0});
-    return BatchPlace{0};
+    site.MakeBatched(1, {0});
+    return BatchAxis{0};
   }
   const auto rule = Rules().find(op);
   for (int input = 0; input < site.node.input_size(); ++input) {
     if (rule != Rules().end() && rule->second == ByElement && repeats(input) &&
         site.shape(input).rank() == result.rank()) {
-      site.MakeItems(input, {0});
+      site.MakeBatched(input, {0});
       return ByElement(site);
     }
   }
@@ -95,14 +95,14 @@ void AddForAnyBatch(Node node, BatchRewriter* graph) {
     CollapseWhatIsExpanded(site);
     graph->Add(node, std::nullopt);
   } else if (IsOneOf(OpOf(node), {"Shape", "Size"}) || !reads_items) {
-    const std::optional<BatchPlace> place = reads_items ? std::nullopt : AsRepeatedForItems(site);
+    const std::optional<BatchAxis> place = reads_items ? std::nullopt : AsRepeatedForItems(site);
     graph->Add(node, place);
   } else if (IsOneOf(OpOf(node), {"GRU", "LSTM", "RNN"})) {
     AddRecurrence(site);
   } else {
     const auto rule = Rules().find(OpOf(node));
-    RequireApart(rule != Rules().end());
-    const BatchPlace place = rule->second(site);
+    RequireIndependentItems(rule != Rules().end());
+    const BatchAxis place = rule->second(site);
     graph->Add(node, place);
   }
 }

@@ -2,20 +2,20 @@
 
 namespace caffe::from_onnx {
 
-BatchPlace Broadcasting(const Site& site, int inputs) {
+BatchAxis Broadcasting(const Site& site, int inputs) {
   const int rank = site.result().rank();
   inputs = std::min(inputs, site.node.input_size());
-  std::optional<BatchPlace> place;
+  std::optional<BatchAxis> place;
   for (int input = 0; input < inputs; ++input) {
-    if (std::optional<BatchPlace> own = site.PlaceOf(input)) {
+    if (std::optional<BatchAxis> own = site.PlaceOf(input)) {
       const int64_t size = site.shape(input)[own->axis];
       own->axis += rank - site.shape(input).rank();
-      RequireApart(own->axis >= 0 && size == site.result()[own->axis] &&
-                   place.value_or(*own) == *own);
+      RequireIndependentItems(own->axis >= 0 && size == site.result()[own->axis] &&
+                              place.value_or(*own) == *own);
       place = own;
     }
   }
-  RequireApart(place.has_value());
+  RequireIndependentItems(place.has_value());
   for (int input = 0; input < inputs; ++input) {
     const int axis = site.IsShared(input) ? place->axis - (rank - site.shape(input).rank()) : -1;
     if (axis >= 0) {
@@ -25,16 +25,16 @@ BatchPlace Broadcasting(const Site& site, int inputs) {
   return *place;
 }
 
-BatchPlace ByElement(const Site& site) { return Broadcasting(site); }
+BatchAxis ByElement(const Site& site) { return Broadcasting(site); }
 
-BatchPlace Without(const Shape& axes, BatchPlace place) {
+BatchAxis Without(const Shape& axes, BatchAxis place) {
   place.axis -= static_cast<int>(
       std::count_if(axes.begin(), axes.end(), [&](int64_t axis) { return axis < place.axis; }));
   return place;
 }
 
-std::optional<BatchPlace> FirstPlace(const Site& site) {
-  std::optional<BatchPlace> place;
+std::optional<BatchAxis> FirstPlace(const Site& site) {
+  std::optional<BatchAxis> place;
   for (int input = 0; input < site.node.input_size() && !place; ++input) {
     place = site.PlaceOf(input);
   }

@@ -14,7 +14,7 @@ namespace caffe::from_onnx {
 
 using operators::AxesOf;
 
-inline void RequireApart(bool apart) { DOPPIO_REQUIRE(apart, "it may mix the items."); }
+inline void RequireIndependentItems(bool apart) { DOPPIO_REQUIRE(apart, "it may mix the items."); }
 
 // A node with at least one batched input.
 struct Site {
@@ -24,7 +24,7 @@ struct Site {
   Attributes attributes() const { return AttributesOf(node); }
   const Shape& shape(int input) const { return graph.ShapeOf(node.input(input)); }
   const Shape& result() const { return graph.ShapeOf(node.output(0)); }
-  std::optional<BatchPlace> PlaceOf(int input) const { return graph.PlaceOf(InputOf(node, input)); }
+  std::optional<BatchAxis> PlaceOf(int input) const { return graph.PlaceOf(InputOf(node, input)); }
   bool IsShared(int input) const {
     return !InputOf(node, input).empty() && !PlaceOf(input) &&
            !graph.FollowsSizes(node.input(input));
@@ -39,43 +39,43 @@ struct Site {
       return {};
     }
     const Tensor& elements = graph.OutlineOf(node.input(input)).elements;
-    RequireApart(elements.defined());
+    RequireIndependentItems(elements.defined());
     return elements.ToVector<int64_t>();
   }
 
   // The batch axis of the first input. Throws if any input from `first_other` on is batched.
-  BatchPlace OnlyFirst(int first_other = 1) const {
+  BatchAxis OnlyFirst(int first_other = 1) const {
     for (int input = first_other; input < node.input_size(); ++input) {
-      RequireApart(!PlaceOf(input));
+      RequireIndependentItems(!PlaceOf(input));
     }
-    RequireApart(PlaceOf(0).has_value());
+    RequireIndependentItems(PlaceOf(0).has_value());
     return *PlaceOf(0);
   }
-  BatchPlace Beside(const Shape& axes) const {
-    const BatchPlace place = OnlyFirst();
-    RequireApart(std::count(axes.begin(), axes.end(), place.axis) == 0);
+  BatchAxis Beside(const Shape& axes) const {
+    const BatchAxis place = OnlyFirst();
+    RequireIndependentItems(std::count(axes.begin(), axes.end(), place.axis) == 0);
     return place;
   }
   // Gives the input a batch axis at `place`, like the result, by repeating it if it is shared.
-  void MakeItems(int input, BatchPlace place) const {
+  void MakeBatched(int input, BatchAxis place) const {
     if (IsShared(input)) {
       node.set_input(input,
                      graph.Repeated(node, node.input(input), place, shape(input)[place.axis]));
     }
-    RequireApart(!PlaceOf(input) || *PlaceOf(input) == place);
+    RequireIndependentItems(!PlaceOf(input) || *PlaceOf(input) == place);
   }
 };
 
 // For inputs whose last axes line up with the result's.
-BatchPlace Broadcasting(const Site& site, int inputs = kMaxBlobAxes);
-BatchPlace ByElement(const Site& site);
+BatchAxis Broadcasting(const Site& site, int inputs = kMaxBlobAxes);
+BatchAxis ByElement(const Site& site);
 // Where the items are once `axes` are gone.
-BatchPlace Without(const Shape& axes, BatchPlace place);
+BatchAxis Without(const Shape& axes, BatchAxis place);
 // The batch axis of the first batched input.
-std::optional<BatchPlace> FirstPlace(const Site& site);
+std::optional<BatchAxis> FirstPlace(const Site& site);
 
 // Returns where the batch axis is in the result, and may change the node's settings.
-using Rule = BatchPlace (*)(const Site&);
+using Rule = BatchAxis (*)(const Site&);
 // Each rule with the space-separated names of its operators.
 using RuleRows = std::vector<std::pair<Rule, const char*>>;
 

@@ -122,7 +122,7 @@ Nodes AsGroupNormalization(const Node& last, const GraphIndex& graph, Model* mod
   const Shape& rows = graph.ShapeOf(roles.at("rows"));
   if (x != graph.ShapeOf(last.output(0)) || x.rank() < 2 || x.count() == 0 || rows[0] != x[0] ||
       x[1] % rows[1] != 0 || !model->Setting(roles.at("groups")).defined() ||
-      !model->StaysAt(1, roles.at("scale")) || !model->StaysAt(0, roles.at("bias"))) {
+      !model->IsFrozenAt(1, roles.at("scale")) || !model->IsFrozenAt(0, roles.at("bias"))) {
     return {};
   }
   const auto channels = [&](double number) {
@@ -143,8 +143,8 @@ Nodes AsAffineNormalization(const Node& last, const GraphIndex& graph, Model* mo
                           graph.HasOneReader(last.input(side)) &&
                           (IsOneOf(OpOf(*norm), {"GroupNormalization", "LayerNormalization"}) ||
                            (scales && OpOf(*norm) == "RMSNormalization")) &&
-                          (InputOf(*norm, 2).empty() || model->StaysAt(0, norm->input(2))) &&
-                          (!scales || model->StaysAt(1, norm->input(1)));
+                          (InputOf(*norm, 2).empty() || model->IsFrozenAt(0, norm->input(2))) &&
+                          (!scales || model->IsFrozenAt(1, norm->input(1)));
     const Name weights = has_room ? WeightsFor(*norm, last.input(1 - side), graph, model) : "";
     if (!weights.empty()) {
       Node node = *norm;

@@ -18,7 +18,7 @@ void JoinPairs(const Outlines& outlines, Model* model) {
   for (Node& node : *model->graph.mutable_node()) {
     const std::optional<Quantization> rounding = RoundingOf(node.output(0), graph);
     const Node* const first = graph.MakerOf(InputOf(node, 0), "QuantizeLinear");
-    if (rounding && first != nullptr && ByteRoundingOf(*first, graph) == rounding) {
+    if (rounding && first != nullptr && ByteQuantizationOf(*first, graph) == rounding) {
       node = StandInFor(node, "FakeQuantize", {first->input(0)});
       SetAttribute("scale", &node)->set_f(rounding->scales[0]);
       SetAttribute("zero_point", &node)->set_i(rounding->zero_points[0]);

@@ -36,7 +36,7 @@ bool IsByte(ElementType type) { return type == ElementType::kInt8 || type == Ele
 
 }  // namespace
 
-std::optional<Quantization> ByteRoundingOf(const Node& node, const GraphIndex& graph) {
+std::optional<Quantization> ByteQuantizationOf(const Node& node, const GraphIndex& graph) {
   const Name& integers = OpOf(node) == "QuantizeLinear" ? node.output(0) : node.input(0);
   const ElementType type = graph.outlines().at(integers).type;
   std::optional<Quantization> rounding = ConstantScalesOf(node, graph);
@@ -54,7 +54,7 @@ std::optional<Quantization> RoundingOf(const Name& value, const GraphIndex& grap
         {attributes.Float("scale", 1)}, {static_cast<int32_t>(attributes.Int("zero_point", 0))}, 0};
   }
   const Node* const maker = graph.MakerOf(value, "DequantizeLinear");
-  return maker != nullptr ? ByteRoundingOf(*maker, graph) : std::nullopt;
+  return maker != nullptr ? ByteQuantizationOf(*maker, graph) : std::nullopt;
 }
 
 Tensor QuantizedConstantOf(const Name& value, const GraphIndex& graph) {

@@ -9,7 +9,7 @@ namespace caffe::from_onnx {
 
 // The quantisation of either kind of node, if it converts between float32 and 8 bits with one
 // constant scale. The result is expressed for uint8, whose levels are those of int8 plus 128.
-std::optional<Quantization> ByteRoundingOf(const Node& node, const GraphIndex& graph);
+std::optional<Quantization> ByteQuantizationOf(const Node& node, const GraphIndex& graph);
 
 // The same for the DequantizeLinear or the FakeQuantize that produces the value.
 std::optional<Quantization> RoundingOf(const Name& value, const GraphIndex& graph);

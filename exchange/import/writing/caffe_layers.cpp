@@ -142,8 +142,8 @@ Drafts AsBatchNorm(const NodeView& node) {
 Drafts AsRowNorm(const NodeView& node) {
   const bool by_groups = node.op() != "LayerNormalization";
   const int axis = AxisOf(by_groups ? 1 : node.Int("axis", -1), node.rank());
-  const bool affine = !node.model.StaysAt(1, node.node.input(1)) ||
-                      (node.has_input(2) && !node.model.StaysAt(0, node.node.input(2)));
+  const bool affine = !node.model.IsFrozenAt(1, node.node.input(1)) ||
+                      (node.has_input(2) && !node.model.IsFrozenAt(0, node.node.input(2)));
   const Shape shape = by_groups ? Shape{node.shape(0)[1]} : node.shape(0).Sub(axis);
   if (affine && !AreWeights(node, {1, 2}, shape)) {
     return {};

@@ -165,7 +165,7 @@ Operand Filled(NetBuilder& net, const Operand& x, float value) {
   return Powered(net, net.Add("Power", {x}, "power: 0 shift: 1"), value, 0);
 }
 
-Operand SpreadLike(NetBuilder& net, const Operand& x, const Operand& model) {
+Operand BroadcastLike(NetBuilder& net, const Operand& x, const Operand& model) {
   if (!x.is_constant()) {
     return Expanded(net, x, model.shape);
   }
@@ -197,7 +197,7 @@ Operand Larger(NetBuilder& net, const Operand& a, const Operand& b) {
     return Larger(net, b, a);
   }
   const Operand first = Expanded(net, a, b.shape);
-  return net.Add("Eltwise", {first, SpreadLike(net, b, first)}, "operation: MAX");
+  return net.Add("Eltwise", {first, BroadcastLike(net, b, first)}, "operation: MAX");
 }
 
 Operand Negated(NetBuilder& net, const Operand& x) { return Powered(net, x, -1, 0); }

@@ -14,7 +14,7 @@ Operand Powered(NetBuilder& net, const Operand& x, float scale, float shift, flo
 // `value`, in the shape of x and with any batch size that x has. x may be infinite or NaN.
 Operand Filled(NetBuilder& net, const Operand& x, float value);
 // Broadcasts x to a blob with the shape of `model`, which must be a blob.
-Operand SpreadLike(NetBuilder& net, const Operand& x, const Operand& model);
+Operand BroadcastLike(NetBuilder& net, const Operand& x, const Operand& model);
 
 // Whether training may change an operand that is a constant.
 enum class Constants { kFixed, kLearned };

@@ -87,11 +87,11 @@ OperandList ConvertWhere(const Node& node, NetBuilder& net) {
   const Operand model = Expanded(
       net, *std::find_if(node.inputs().begin(), node.inputs().end(), is_blob), node.output().shape);
   const Operand signs = Powered(net, AsFlags(net, node.x()), 2, -1);
-  const Operand spread = SpreadLike(net, signs, model);
+  const Operand spread = BroadcastLike(net, signs, model);
   OperandList negated;
   for (const int branch : {1, 2}) {
     const Operand floor = net.Add("Power", {spread}, branch == 1 ? "scale: -inf" : "scale: inf");
-    const Operand value = SpreadLike(net, node.input(branch), model);
+    const Operand value = BroadcastLike(net, node.input(branch), model);
     negated.push_back(Negated(net, Larger(net, value, floor)));
   }
   return {Negated(net, Larger(net, negated[0], negated[1]))};

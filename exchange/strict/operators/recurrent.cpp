@@ -50,7 +50,7 @@ Tensor SummedBiases(const Node& node, int direction, int64_t rows) {
 Operand ContinuationMarkers(NetBuilder& net, const Operand& x) {
   const Tensor markers = Tensor::Full({x.shape[0], 1}, ElementType::kFloat32, 1);
   markers.Slice(0, 0, 1).Fill(0);
-  return SpreadLike(net, Operand(markers), net.Add("Reduction", {x}, "axis: 2"));
+  return BroadcastLike(net, Operand(markers), net.Add("Reduction", {x}, "axis: 2"));
 }
 
 Operand Backwards(NetBuilder& net, const Operand& x) {

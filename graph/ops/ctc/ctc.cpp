@@ -42,7 +42,7 @@ class CtcSpellOp final : public Operation {
  public:
   CtcSpellOp(int64_t blank, bool merge_runs) : blank_(blank), merge_runs_(merge_runs) {}
 
-  const char* name() const override { return "CtcSpell"; }
+  const char* name() const override { return "CtcCollapse"; }
   std::string attributes() const override {
     return fmt::format("blank={} merge_runs={:d}", blank_, merge_runs_);
   }
@@ -51,7 +51,7 @@ class CtcSpellOp final : public Operation {
     return {{{x[0].size(1), x[0].size(0)}, x[0].element()}};
   }
   Tensors Run(const Call& x) const override {
-    return {kernels::CtcSpell(x.context(), x[0], blank_, merge_runs_)};
+    return {kernels::CtcCollapse(x.context(), x[0], blank_, merge_runs_)};
   }
   Values Gradient(const Backprop& node) const override { return {}; }
 
@@ -86,7 +86,7 @@ Value CtcLoss(Value log_probabilities, Value labels, int64_t blank) {
   return Apply<CtcLossOp>({log_probabilities, labels}, blank);
 }
 
-Value CtcSpell(Value paths, int64_t blank, bool merge_runs) {
+Value CtcCollapse(Value paths, int64_t blank, bool merge_runs) {
   return Apply<CtcSpellOp>({paths}, blank, merge_runs);
 }
 

@@ -12,7 +12,7 @@ Value CtcLoss(Value log_probabilities, Value labels, int64_t blank);
 // No gradient flows through these two.
 
 // paths: (T, N) -> (N, T).
-Value CtcSpell(Value paths, int64_t blank, bool merge_runs);
+Value CtcCollapse(Value paths, int64_t blank, bool merge_runs);
 // read: (N, T), truth: (N, L) -> (2).
 Value CtcAccuracies(Value read, Value truth, const kernels::CtcAlphabet& alphabet);
 

@@ -73,7 +73,7 @@ class EvaluateDetectionsOp final : public Operation {
             {Shape(), ElementType::kInt64}};
   }
   Tensors Run(const Call& x) const override {
-    const kernels::Verdicts verdicts =
+    const kernels::DetectionMatches verdicts =
         kernels::EvaluateDetections(x.context(), x[0], x[1], *rules_, *x[2].data<int64_t>());
     return {WithFourAxes(verdicts.rows), Tensor::FromVector<int64_t>({}, {verdicts.images})};
   }
@@ -98,8 +98,8 @@ Proposals Propose(Value scores, Value offsets, Value images, const kernels::Prop
   return {y[0], y[1]};
 }
 
-Verdicts EvaluateDetections(Value detections, Value objects, Value first_image,
-                            const std::shared_ptr<const kernels::EvaluationRules>& rules) {
+DetectionMatches EvaluateDetections(Value detections, Value objects, Value first_image,
+                                    const std::shared_ptr<const kernels::EvaluationRules>& rules) {
   const Values y = ApplyAll<EvaluateDetectionsOp>({detections, objects, first_image}, rules);
   return {y[0], y[1]};
 }

@@ -24,14 +24,14 @@ struct Proposals {
 // scores: (N, A, H, W), offsets: (N, 4 A, H, W), images: (N, 3). See kernels::Propose.
 Proposals Propose(Value scores, Value offsets, Value images, const kernels::ProposalRules& rules);
 
-struct Verdicts {
+struct DetectionMatches {
   Value rows;    // (1, 1, rows, 5).
   Value images;  // A scalar in int64, on the host.
 };
 
 // detections: (..., 7), objects: (..., 8), first_image: a scalar in int64, on the host. See
 // kernels::EvaluateDetections. The rules are shared, as they list a whole data set.
-Verdicts EvaluateDetections(Value detections, Value objects, Value first_image,
-                            const std::shared_ptr<const kernels::EvaluationRules>& rules);
+DetectionMatches EvaluateDetections(Value detections, Value objects, Value first_image,
+                                    const std::shared_ptr<const kernels::EvaluationRules>& rules);
 
 }  // namespace caffe::graph

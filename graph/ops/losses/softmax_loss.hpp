@@ -24,8 +24,8 @@ class SoftmaxLossOp final : public Operation {
   Types Infer(const Values& x) const override;
   Tensors Run(const Call& x) const override;
   Values Gradient(const Backprop& node) const override;
-  bool TakesNarrow(int input) const override { return input == 0 && has_classes_last(); }
-  bool narrows_only_on_gpu() const override { return true; }
+  bool AcceptsBfloat16(int input) const override { return input == 0 && has_classes_last(); }
+  bool bfloat16_only_on_gpu() const override { return true; }
 
  private:
   double floor_;
@@ -56,10 +56,10 @@ class LossOfScoresGradientOp final : public Operation {
   const char* name() const override { return "LossOfScoresGradient"; }
   Types Infer(const Values& x) const override { return {x[0].type()}; }
   Tensors Run(const Call& x) const override;
-  bool TakesNarrow(int input) const override { return input == 0; }
-  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
-  int narrow_matrices() const override { return 1; }
-  bool narrows_only_on_gpu() const override { return true; }
+  bool AcceptsBfloat16(int input) const override { return input == 0; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kOnRequest; }
+  int bfloat16_matrix_outputs() const override { return 1; }
+  bool bfloat16_only_on_gpu() const override { return true; }
 
  private:
   LabelAttributes labels_;

@@ -6,13 +6,13 @@
 
 namespace caffe::graph {
 
-std::string AttendingOp::attributes() const {
+std::string AttentionOpBase::attributes() const {
   const double ratio = settings_.dropout_ratio;
   return fmt::format("scale={:g}{}{}", settings_.scale, settings_.causal ? " is_causal=1" : "",
                      ratio > 0 ? fmt::format(" dropout={:g}", ratio) : "");
 }
 
-kernels::AttentionInputs AttendingOp::InputsOf(const Call& x) const {
+kernels::AttentionInputs AttentionOpBase::InputsOf(const Call& x) const {
   const Random stream = x[kRandomKey].defined() ? StreamOf(x[kRandomKey]) : Random(0);
   return {x[kQueries], x[kKeys], x[kValues], x[kMask], settings_, stream, x.narrows()};
 }

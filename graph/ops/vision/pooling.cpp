@@ -50,8 +50,8 @@ class UnpoolOp final : public WindowedOp {
   Tensors Run(const Call& x) const override {
     return {kernels::Unpool(x.context(), geometry(), x[0], x[1])};
   }
-  bool TakesNarrow(int input) const override { return input == 0; }
-  NarrowResult narrow_result() const override { return NarrowResult::kLikeInputs; }
+  bool AcceptsBfloat16(int input) const override { return input == 0; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kLikeInputs; }
 };
 
 // Pooling that takes one element of each window. The second output says which.
@@ -115,7 +115,7 @@ class AveragePoolOp final : public WindowedOp {
   Tensors Run(const Call& x) const override {
     return {kernels::AveragePool(x.context(), geometry(), x[0])};
   }
-  bool TakesNarrow(int input) const override { return true; }
+  bool AcceptsBfloat16(int input) const override { return true; }
   Values Gradient(const Backprop& node) const override {
     return {AveragePoolGradient(node.dy[0], geometry())};
   }

@@ -35,15 +35,15 @@ class GroupNormalizationOp final : public Operation {
     const auto& normalize = x.narrows() ? kernels::NormalizeAndNarrowRows : kernels::NormalizeRows;
     const auto [y, rows] =
         normalize(x.context(), x[0], groups_, eps_, ChannelsOr(x, 1, 1), ChannelsOr(x, 2, 0));
-    return {y, rows.mean, rows.mean_rest, rows.inverse_deviation};
+    return {y, rows.mean, rows.mean_correction, rows.inverse_deviation};
   }
   Values Gradient(const Backprop& node) const override {
     return ApplyAll<GroupNormalizationGradientOp>(
         {node.x[0], node.x[1], node.dy[0], node.y[1], node.y[2], node.y[3], Value()});
   }
-  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
-  int narrow_matrices() const override { return 1; }
-  bool narrows_only_on_gpu() const override { return true; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kOnRequest; }
+  int bfloat16_matrix_outputs() const override { return 1; }
+  bool bfloat16_only_on_gpu() const override { return true; }
 
  private:
   int64_t groups_;

@@ -21,8 +21,8 @@ class GroupNormalizationGradientOp final : public Operation {
   const char* name() const override { return "GroupNormalizationGradient"; }
   Types Infer(const Values& x) const override;
   Tensors Run(const Call& x) const override;
-  bool TakesNarrow(int input) const override { return input == kDy; }
-  bool narrows_only_on_gpu() const override { return true; }
+  bool AcceptsBfloat16(int input) const override { return input == kDy; }
+  bool bfloat16_only_on_gpu() const override { return true; }
 };
 
 }  // namespace caffe::graph

@@ -34,10 +34,10 @@ class BatchNormGradientOp final : public Operation {
     return {gradients.dx, affine.scale.Reshape(outputs_[kDScale].shape),
             affine.shift.Reshape(outputs_[kDShift].shape), gradients.epilogue.addend};
   }
-  bool TakesNarrow(int input) const override {
+  bool AcceptsBfloat16(int input) const override {
     return input == kStandardized || input == kY || input == kDy;
   }
-  NarrowResult narrow_result() const override { return NarrowResult::kLikeInputs; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kLikeInputs; }
 
  private:
   Elementwise activation_;
@@ -159,7 +159,7 @@ class BatchNormGradientMatch {
       return std::count(absorbed_.begin(), absorbed_.end(), reader) == 0;
     });
     if (needs_dz || !FollowsFromX(f, at)) {
-      if (!f.DerivesFromOutput()) {
+      if (!f.DerivativeUsesOutput()) {
         return;
       }
       y_ = at;
@@ -171,7 +171,7 @@ class BatchNormGradientMatch {
 
   // Whether the kernel can work out `at` from x, with this scale. If so, notes the shift it needs.
   bool FollowsFromX(const Elementwise& f, int at) {
-    if (f.DerivesFromOutput()) {
+    if (f.DerivativeUsesOutput()) {
       const Node* const activation = Step(at, ChainStep::kMap);
       if (activation == nullptr) {
         return false;

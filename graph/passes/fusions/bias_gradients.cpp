@@ -19,8 +19,8 @@ class ReluBiasGradientOp final : public Operation {
     const kernels::BiasGradients gradients = kernels::ReluBiasGradient(x.context(), x[0], x[1]);
     return {gradients.dz, gradients.bias.Reshape(sum_.shape)};
   }
-  bool TakesNarrow(int input) const override { return true; }
-  NarrowResult narrow_result() const override { return NarrowResult::kLikeInputs; }
+  bool AcceptsBfloat16(int input) const override { return true; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kLikeInputs; }
 
  private:
   Type sum_;

@@ -26,9 +26,9 @@ class ChainOp final : public Operation {
   Tensors Run(const Call& x) const override {
     return kernels::RunChain(x.context(), chain_, x.tensors());
   }
-  bool TakesNarrow(int input) const override { return true; }
-  NarrowResult narrow_result() const override { return NarrowResult::kLikeInputs; }
-  int narrow_matrices() const override { return static_cast<int>(chain_.results.size()); }
+  bool AcceptsBfloat16(int input) const override { return true; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kLikeInputs; }
+  int bfloat16_matrix_outputs() const override { return static_cast<int>(chain_.results.size()); }
 
  private:
   kernels::Chain chain_;

@@ -20,7 +20,7 @@ class AllocateOp final : public Operation {
     return {x.context().Empty(type_.shape, x.narrows() ? ElementType::kBFloat16 : type_.element,
                               Layout::kChannelsLast)};
   }
-  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kOnRequest; }
   bool is_pure() const override { return false; }
 
  private:

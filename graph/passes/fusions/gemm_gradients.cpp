@@ -26,10 +26,10 @@ class GemmGradientOp final : public Operation {
         x.context(), x[0], x.operand(1).factor(), x[2], {x.wants(2), transposed_, x.narrows()});
     return {gradients.dx, gradients.d_weights, gradients.d_bias};
   }
-  bool TakesNarrow(int input) const override { return true; }
-  NarrowResult narrow_result() const override { return NarrowResult::kOnRequest; }
-  int narrow_matrices() const override { return 1; }
-  bool narrows_only_on_gpu() const override { return true; }
+  bool AcceptsBfloat16(int input) const override { return true; }
+  Bfloat16Output bfloat16_output() const override { return Bfloat16Output::kOnRequest; }
+  int bfloat16_matrix_outputs() const override { return 1; }
+  bool bfloat16_only_on_gpu() const override { return true; }
 
  private:
   bool transposed_;

@@ -12,7 +12,7 @@ bool ReuseAttentionStatistics(const Schedule& schedule, Graph* graph) {
   std::unordered_map<int, Ids> by_queries;
   for (int index = 0; index < graph->node_count(); ++index) {
     if (graph->node(index).As<AttentionOp>() != nullptr) {
-      by_queries[graph->node(index).inputs[AttendingOp::kQueries]].push_back(index);
+      by_queries[graph->node(index).inputs[AttentionOpBase::kQueries]].push_back(index);
     }
   }
   bool changed = false;
@@ -21,7 +21,7 @@ bool ReuseAttentionStatistics(const Schedule& schedule, Graph* graph) {
     if (gradient.As<AttentionGradientOp>() == nullptr) {
       continue;
     }
-    for (const int candidate : by_queries[gradient.inputs[AttendingOp::kQueries]]) {
+    for (const int candidate : by_queries[gradient.inputs[AttentionOpBase::kQueries]]) {
       const Node& forward = graph->node(candidate);
       if (forward.As<AttentionOp>()->attributes() == gradient.op->attributes() &&
           forward.origin.first == gradient.origin.first &&

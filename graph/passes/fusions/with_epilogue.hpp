@@ -45,17 +45,17 @@ class WithEpilogueOp final : public Operation {
   size_t ScratchBytes(const Context& context, const Types& x) const override {
     return host_->ScratchBytes(context, x);
   }
-  bool TakesNarrow(int input) const override {
+  bool AcceptsBfloat16(int input) const override {
     const bool is_image = input == IndexOf(kAddend) || input == IndexOf(kDestination);
-    return is_image ? host_->narrow_result() != NarrowResult::kNever
-                    : input < host_inputs_ && host_->TakesNarrow(input);
+    return is_image ? host_->bfloat16_output() != Bfloat16Output::kNever
+                    : input < host_inputs_ && host_->AcceptsBfloat16(input);
   }
-  NarrowResult narrow_result() const override { return host_->narrow_result(); }
-  bool PassesNarrowOn(int input) const override {
-    return input >= host_inputs_ || host_->PassesNarrowOn(input);
+  Bfloat16Output bfloat16_output() const override { return host_->bfloat16_output(); }
+  bool PropagatesBfloat16(int input) const override {
+    return input >= host_inputs_ || host_->PropagatesBfloat16(input);
   }
-  int narrow_matrices() const override { return host_->narrow_matrices(); }
-  bool narrows_only_on_gpu() const override { return host_->narrows_only_on_gpu(); }
+  int bfloat16_matrix_outputs() const override { return host_->bfloat16_matrix_outputs(); }
+  bool bfloat16_only_on_gpu() const override { return host_->bfloat16_only_on_gpu(); }
   const Operation* PreparerOf(int input) const override { return host_->PreparerOf(input); }
 
  private:

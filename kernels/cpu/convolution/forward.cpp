@@ -47,7 +47,7 @@ ElementType FactorType(const Context& context, const ConvolutionGeometry& geomet
       kind == WeightKind::kInt8
           ? GroupsFillWords(geometry, x[1], weights[0], type)
           : Choose(context, geometry, Pass::kForward, x, ResultShape(geometry, x, weights),
-                   kind == WeightKind::kSteady) == Algorithm::kDirectInBfloat16;
+                   kind == WeightKind::kFrozen) == Algorithm::kDirectInBfloat16;
   // A few planes are rounded as they are put side by side.
   return rounds && x[1] > 4 && x[1] % NumbersPerWord(type) == 0 ? type : ElementType::kFloat32;
 }

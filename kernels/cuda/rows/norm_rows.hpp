@@ -41,11 +41,11 @@ struct NormRows {
 template <typename T>
 struct Standardizer {
   DOPPIO_IN_BLOCK T operator()(T value) const {
-    return (value - mean - mean_rest) * inverse_deviation;
+    return (value - mean - mean_correction) * inverse_deviation;
   }
 
   T mean;
-  T mean_rest;
+  T mean_correction;
   T inverse_deviation;
 };
 
@@ -54,16 +54,17 @@ template <typename T>
 struct Standardizers {
   Standardizers(const Context& context, const RowStatistics& rows)
       : mean(Elements<T>(context, rows.mean)),
-        mean_rest(Elements<T>(context, rows.mean_rest)),
+        mean_correction(Elements<T>(context, rows.mean_correction)),
         inverse_deviation(Elements<T>(context, rows.inverse_deviation)) {}
 
   DOPPIO_IN_BLOCK bool centred() const { return mean != nullptr; }
   DOPPIO_IN_BLOCK Standardizer<T> operator[](int64_t row) const {
-    return {centred() ? mean[row] : 0, centred() ? mean_rest[row] : 0, inverse_deviation[row]};
+    return {centred() ? mean[row] : 0, centred() ? mean_correction[row] : 0,
+            inverse_deviation[row]};
   }
 
   T* mean;
-  T* mean_rest;
+  T* mean_correction;
   T* inverse_deviation;
 };
 

@@ -32,13 +32,13 @@ void NormalizeRowPacks(const Context& context, const Tensor& x, int64_t groups, 
         if (found.centred()) {
           standard.mean = moments.first;
           moments = MomentsOfRow(block, rows, own, length, standard.mean, scratch);
-          standard.mean_rest = moments.first;
+          standard.mean_correction = moments.first;
         }
-        const T variance = moments.second - standard.mean_rest * standard.mean_rest;
+        const T variance = moments.second - standard.mean_correction * standard.mean_correction;
         standard.inverse_deviation = 1 / std::sqrt((variance < 0 ? 0 : variance) + eps);
         if (found.centred() && rank == 0 && row < rows.count) {
           found.mean[row] = standard.mean;
-          found.mean_rest[row] = standard.mean_rest;
+          found.mean_correction[row] = standard.mean_correction;
           found.inverse_deviation[row] = standard.inverse_deviation;
         }
         for (int k = rank; k < length; k += rows.teams.size) {

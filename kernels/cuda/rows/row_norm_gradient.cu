@@ -183,7 +183,7 @@ RowNormGradients AddNormalizeRowsGradient(const Context& context, const Tensor& 
   if (!NormRows::Take(x.shape(), rows.mean.size(1))) {
     return kernels::AddNormalizeRowsGradient.Reference(context, x, rows, scale, dy, addend);
   }
-  const RowStatistics plain = {context.Plain(rows.mean), context.Plain(rows.mean_rest),
+  const RowStatistics plain = {context.Plain(rows.mean), context.Plain(rows.mean_correction),
                                context.Plain(rows.inverse_deviation)};
   return DifferentiateRows<T>(context, x, plain, 0, scale, dy, addend);
 }

@@ -10,7 +10,7 @@ namespace caffe::kernels {
 namespace reference {
 namespace {
 
-Tensor CtcSpell(const Context& context, const Tensor& paths, int64_t blank, bool merge_runs) {
+Tensor CtcCollapse(const Context& context, const Tensor& paths, int64_t blank, bool merge_runs) {
   const int64_t steps = paths.size(0);
   const int64_t items = paths.size(1);
   const std::vector<int64_t> classes = paths.Transposed().ToVector<int64_t>();
@@ -62,7 +62,7 @@ Tensor CtcAccuracies(const Context& context, const Tensor& read, const Tensor& t
 }  // namespace
 }  // namespace reference
 
-DOPPIO_REFERENCE_KERNEL(CtcSpell);
+DOPPIO_REFERENCE_KERNEL(CtcCollapse);
 DOPPIO_REFERENCE_KERNEL(CtcAccuracies);
 
 }  // namespace caffe::kernels

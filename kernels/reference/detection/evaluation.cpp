@@ -121,8 +121,9 @@ std::vector<float> ObjectCountRows(const std::vector<GroundTruthObject>& objects
   return rows;
 }
 
-Verdicts EvaluateDetections(const Context& context, const Tensor& detections, const Tensor& truth,
-                            const EvaluationRules& rules, int64_t first_image) {
+DetectionMatches EvaluateDetections(const Context& context, const Tensor& detections,
+                                    const Tensor& truth, const EvaluationRules& rules,
+                                    int64_t first_image) {
   int64_t images = 0;
   const auto measured = [&](int64_t image, const Box& box) {
     if (rules.originals.empty()) {

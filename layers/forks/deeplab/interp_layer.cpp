@@ -51,8 +51,8 @@ void InterpLayer<Dtype>::Lower(Lowering& g) {
   const graph::Value x =
       kept == input ? g.bottom(0) : graph::Slice(g.bottom(0), {0, 0, start, start}, kept);
   const kernels::Interpolation interpolation = options().align_corners()
-                                                   ? kernels::Interpolation::kLinearByCorners
-                                                   : kernels::Interpolation::kLinearByEdges;
+                                                   ? kernels::Interpolation::kLinearAlignCorners
+                                                   : kernels::Interpolation::kLinearHalfPixel;
   g.set_top(0, graph::Resize(x, size, interpolation));
 }
 

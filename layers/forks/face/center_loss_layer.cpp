@@ -24,7 +24,7 @@ void CenterLossLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<
 
 template <typename Dtype>
 void CenterLossLayer<Dtype>::Lower(Lowering& g) {
-  const auto [items, labels] = LabelledItems(g, options().axis());
+  const auto [items, labels] = LabeledFeatures(g, options().axis());
   const graph::Value offsets = graph::OffsetsFromCenters(items, g.weight(0), labels);
   g.set_top(0, BatchMean(graph::Pow(offsets, 2), labels.count(), 0.5));
   this->RefuseTargetGradients(g);

@@ -6,7 +6,7 @@
 
 namespace caffe {
 
-LabelledItems::LabelledItems(const Lowering& g, int axis) {
+LabeledFeatures::LabeledFeatures(const Lowering& g, int axis) {
   const Shape input = g.bottom(0).shape();
   items = graph::Flatten(g.bottom(0), input.Axis(axis));
   DOPPIO_REQUIRE(items.size(1) == g.weight(0).size(1),

@@ -7,10 +7,10 @@ namespace caffe {
 class Lowering;
 
 // The bottoms of a layer whose first weight has a row for each class.
-struct LabelledItems {
+struct LabeledFeatures {
   // The axes from `axis` on are flattened into one sample. Throws if the shapes of the samples,
   // labels and weights are inconsistent.
-  LabelledItems(const Lowering& g, int axis);
+  LabeledFeatures(const Lowering& g, int axis);
 
   graph::Value items;   // (N, the length of a row).
   graph::Value labels;  // (N).

@@ -79,13 +79,13 @@ void MarginInnerProductLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom,
 
 template <typename Dtype>
 void MarginInnerProductLayer<Dtype>::Lower(Lowering& g) {
-  const auto [x, labels] = LabelledItems(g, options().axis());
+  const auto [x, labels] = LabeledFeatures(g, options().axis());
   const graph::Value lambda = this->Annealed(g, [this](int64_t passes) {
     const double time = 1 + double{options().gamma()} * (passes + 1);
     return std::max<double>(options().base() * std::pow(time, -options().power()),
                             options().lambda_min());
   });
-  const graph::Value weights = UnitWeights(g, this->phase_, kLeastSquare);
+  const graph::Value weights = L2NormalizedWeights(g, this->phase_, kLeastSquare);
   graph::Value scores = graph::Gemm(x, weights, graph::Value(), /*transpose_weights=*/true);
   if (options().type() != MarginInnerProductParameter::SINGLE) {
     const graph::Value own = graph::Gather(graph::StopGradient(weights), labels);

@@ -16,7 +16,7 @@ class BNLayer : public BaseBatchNormLayer<Dtype> {
   void LayerSetUp(const Blobs<Dtype>& bottom, const Blobs<Dtype>& top) override;
 
  protected:
-  graph::Moments StoredMoments(const Lowering& g) const override;
+  graph::Moments RunningStatistics(const Lowering& g) const override;
   void Accumulate(Lowering& g, const graph::Moments& moments, int64_t samples) const override;
 
  private:

@@ -72,7 +72,7 @@ void UpsampleLayer<Dtype>::Lower(Lowering& g) {
   DOPPIO_REQUIRE(size[0] > 0 && size[1] > 0, "its options would turn {} into images of {}.", input,
                  size);
   const auto how = param.mode() == UpsampleParameter::BILINEAR
-                       ? kernels::Interpolation::kLinearByCorners
+                       ? kernels::Interpolation::kLinearAlignCorners
                        : kernels::Interpolation::kNearest;
   g.set_top(0, mask.defined() ? graph::PlacePixels(x, mask, size) : graph::Resize(x, size, how));
 }

@@ -80,7 +80,7 @@ void DetectionEvaluateLayer<Dtype>::Lower(Lowering& g) {
   const graph::Value seen = g.ReadState({Shape(), ElementType::kInt64}, [this] {
     return Tensor::FromVector<int64_t>({}, {images_seen_});
   });
-  const graph::Verdicts verdicts =
+  const graph::DetectionMatches verdicts =
       graph::EvaluateDetections(g.bottom(0), g.bottom(1), seen, rules_);
   g.set_top(0, verdicts.rows);
   g.WriteState(verdicts.images, [this](const Tensor& images) {

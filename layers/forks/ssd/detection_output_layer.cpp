@@ -33,7 +33,7 @@ void DetectionOutputLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const B
 template <typename Dtype>
 void DetectionOutputLayer<Dtype>::Lower(Lowering& g) {
   const DetectionOutputParameter& param = this->layer_param_.detection_output_param();
-  const graph::PriorPredictions predictions = PredictionsIn(
+  const graph::PriorPredictions predictions = PriorPredictionsOf(
       g.bottoms(), param.num_classes(), param.share_location(), rules_.coding.uses_variances);
   kernels::DetectionRules rules = rules_;
   if (param.clip() && !param.normalized_bbox()) {

@@ -88,7 +88,7 @@ void MultiBoxLossLayer<Dtype>::LayerSetUp(const Blobs<Dtype>& bottom, const Blob
 template <typename Dtype>
 void MultiBoxLossLayer<Dtype>::Lower(Lowering& g) {
   const MultiBoxLossParameter& param = this->layer_param_.multibox_loss_param();
-  const graph::PriorPredictions predictions = PredictionsIn(
+  const graph::PriorPredictions predictions = PriorPredictionsOf(
       g.bottoms(), param.num_classes(), param.share_location(), /*needs_variances=*/true);
   RequireObjectRows(g.bottom(3).shape());
   this->RefuseTargetGradients(g);

@@ -77,16 +77,16 @@ void ResizeBilinearLayer<Dtype>::Lower(Lowering& g) {
   const DataFormat format(param.data_format());
   graph::Value x = format.ToImages(g.bottom(0));
   const Shape size = ResizedSize(param, x.shape());
-  Interpolation how = Interpolation::kLinearByStarts;
+  Interpolation how = Interpolation::kLinearAsymmetric;
   if (param.align_corners()) {
-    how = Interpolation::kLinearByCorners;
+    how = Interpolation::kLinearAlignCorners;
   } else if (param.half_pixel_centers()) {
-    how = Interpolation::kLinearByEdges;
+    how = Interpolation::kLinearHalfPixel;
   }
   if (param.pytorch_half_pixel()) {
-    DOPPIO_REQUIRE(how == Interpolation::kLinearByStarts,
+    DOPPIO_REQUIRE(how == Interpolation::kLinearAsymmetric,
                    "pytorch_half_pixel takes neither align_corners nor half_pixel_centers.");
-    how = Interpolation::kLinearByEdges;
+    how = Interpolation::kLinearHalfPixel;
     for (const int axis : {2, 3}) {
       x = size[axis - 2] == 1 ? graph::Slice(x, axis, 0, 1) : x;
     }

@@ -15,8 +15,8 @@ void CTCGreedyDecoderLayer<Dtype>::Lower(Lowering& g) {
   const CtcBottoms bottoms(g, options.blank_index());
   const Shape shape = bottoms.scores.shape();
   const graph::Value best = graph::ArgMax(graph::StopGradient(bottoms.scores), 2);
-  const graph::Value read = graph::CtcSpell(graph::Reshape(best, shape.Sub(0, 2)), bottoms.blank,
-                                            options.ctc_merge_repeated());
+  const graph::Value read = graph::CtcCollapse(graph::Reshape(best, shape.Sub(0, 2)), bottoms.blank,
+                                               options.ctc_merge_repeated());
   if (bottoms.labels.defined()) {
     const graph::Value accuracies =
         graph::CtcAccuracies(read, bottoms.labels, {shape[2], bottoms.blank});

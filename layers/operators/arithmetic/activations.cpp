@@ -94,7 +94,7 @@ Values LowerSwish(const Node& node) {
 }
 
 Values LowerShrink(const Node& node) {
-  return {InRealNumbers(node, [&](Value x) {
+  return {ComputeInFloatingPoint(node, [&](Value x) {
     const double threshold = node.Float("lambd", 0.5F);
     const Value bias = graph::Full(x, {}, node.Float("bias", 0));
     const Value above = graph::Greater(x, graph::Full(x, {}, threshold));

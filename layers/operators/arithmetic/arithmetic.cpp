@@ -16,7 +16,7 @@ using kernels::Binary;
 
 // The number in `operand`, if a step on x can hold it in the operand's place.
 std::optional<double> NumberForStep(const Node& node, Value x, Value operand) {
-  return operand.rank() <= x.rank() ? ForeseenNumber(node, operand) : std::nullopt;
+  return operand.rank() <= x.rank() ? CompileTimeNumber(node, operand) : std::nullopt;
 }
 
 // Only the reciprocal of a power of two is exact.
@@ -50,7 +50,7 @@ Values LowerBinary(const Node& node) {
 
 template <Binary kFunction>
 Values LowerVariadic(const Node& node) {
-  const Values x = node.Alike(node.inputs());
+  const Values x = node.PromoteTypes(node.inputs());
   Value y = x[0];
   for (size_t i = 1; i < x.size(); ++i) {
     y = ScaledOrCombined(node, kFunction, y, x[i]);
@@ -80,7 +80,7 @@ Value PowerBySteps(const Node& node, Value x, double exponent) {
     return graph::Full(x, {}, 1) / x;
   }
   const bool seldom_whole = std::isfinite(exponent) && 4 * exponent != std::floor(4 * exponent);
-  return seldom_whole && !node.IsForeseen(x) ? graph::Pow(x, exponent) : Value();
+  return seldom_whole && !node.IsKnownFromShapes(x) ? graph::Pow(x, exponent) : Value();
 }
 
 // The result has the type of the base, whatever the exponent's.

@@ -22,7 +22,7 @@ using kernels::Unary;
 
 template <Unary kFunction>
 Values LowerFunction(const Node& node) {
-  return {InRealNumbers(node, [](Value x) { return graph::Transform(kFunction, x); })};
+  return {ComputeInFloatingPoint(node, [](Value x) { return graph::Transform(kFunction, x); })};
 }
 
 template <Unary kFunction>
@@ -52,7 +52,8 @@ Values LowerNeg(const Node& node) {
 }
 
 Values LowerReciprocal(const Node& node) {
-  return {InRealNumbers(node, [](Value x) { return graph::Div(graph::Full(x, {}, 1), x); })};
+  return {
+      ComputeInFloatingPoint(node, [](Value x) { return graph::Div(graph::Full(x, {}, 1), x); })};
 }
 
 // A bound that is left out is the end of the type's finite range. The upper bound wins.
@@ -65,14 +66,14 @@ Values LowerClip(const Node& node) {
       given.push_back(graph::Reshape(node.input(index), {}));
     }
   }
-  given = node.Alike(given);
+  given = node.PromoteTypes(given);
   const Value x = given[0];
   const double largest = x.element() == ElementType::kFloat32 ? FLT_MAX : DBL_MAX;
   const Value low = node.has_input(1) ? given[1] : graph::Full(x, {}, -largest);
   const Value high = node.has_input(2) ? given.back() : graph::Full(x, {}, largest);
   if (x.element() == node.real_type()) {
-    const auto least = ForeseenNumber(node, low);
-    const auto most = ForeseenNumber(node, high);
+    const auto least = CompileTimeNumber(node, low);
+    const auto most = CompileTimeNumber(node, high);
     if (least && most) {
       return {graph::Clip(x, std::min(*least, *most), *most)};
     }

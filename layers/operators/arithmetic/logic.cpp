@@ -41,7 +41,7 @@ Values LowerIsInf(const Node& node) {
 Values LowerWhere(const Node& node) {
   Values branches = {node.input(1), node.input(2)};
   if (branches[0].element() != branches[1].element()) {
-    branches = node.Alike(branches);
+    branches = node.PromoteTypes(branches);
   }
   return {graph::Where(node.input(0), branches[0], branches[1])};
 }

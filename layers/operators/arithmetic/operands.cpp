@@ -9,18 +9,18 @@
 
 namespace caffe::operators {
 
-Value NumberInput(const Node& node) { return node.Alike({node.input(0)})[0]; }
+Value NumberInput(const Node& node) { return node.PromoteTypes({node.input(0)})[0]; }
 
-Values PairOfInputs(const Node& node) { return node.Alike({node.input(0), node.input(1)}); }
+Values PairOfInputs(const Node& node) { return node.PromoteTypes({node.input(0), node.input(1)}); }
 
-std::optional<double> ForeseenNumber(const Node& node, Value value) {
-  if (value.count() != 1 || IsInteger(value.element()) || !node.IsForeseen(value)) {
+std::optional<double> CompileTimeNumber(const Node& node, Value value) {
+  if (value.count() != 1 || IsInteger(value.element()) || !node.IsKnownFromShapes(value)) {
     return std::nullopt;
   }
   return node.Read(value).Item();
 }
 
-Value InRealNumbers(const Node& node, FunctionRef<Value(Value)> f) {
+Value ComputeInFloatingPoint(const Node& node, FunctionRef<Value(Value)> f) {
   const Value x = NumberInput(node);
   if (!IsInteger(x.element())) {
     return f(x);

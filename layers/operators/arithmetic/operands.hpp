@@ -14,11 +14,11 @@ Value NumberInput(const Node& node);
 Values PairOfInputs(const Node& node);
 
 // The value of a one-element floating-point tensor, if it depends only on shapes and constants.
-std::optional<double> ForeseenNumber(const Node& node, Value value);
+std::optional<double> CompileTimeNumber(const Node& node, Value value);
 
 // Calls `f` with the first input in floating point. Integers are converted to float64, and the
 // result is truncated back to their type.
-Value InRealNumbers(const Node& node, FunctionRef<Value(Value)> f);
+Value ComputeInFloatingPoint(const Node& node, FunctionRef<Value(Value)> f);
 
 // |x|, in any type.
 Value AbsoluteValue(const Node& node, Value x);

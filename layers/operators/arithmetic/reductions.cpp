@@ -54,7 +54,8 @@ Values LowerReduction(const Node& node) {
 template <Value (*kReduce)(Value, const Shape&)>
 Values LowerRealReduction(const Node& node) {
   const Shape axes = AxesToReduce(node);
-  return {WithKeptAxes(node, InRealNumbers(node, [&](Value x) { return kReduce(x, axes); }), axes)};
+  return {WithKeptAxes(
+      node, ComputeInFloatingPoint(node, [&](Value x) { return kReduce(x, axes); }), axes)};
 }
 
 Values LowerReduceL1(const Node& node) {

@@ -70,7 +70,7 @@ Value GivenMask(const Node& node, int64_t keys) {
 // The scores at each stage that qk_matmul_output_mode numbers. The last are the attention weights.
 Values StagesOfScores(const Node& node, Value queries, Value keys,
                       const graph::AttentionOptions& options) {
-  const Value scores = ProductByGroup(options.scale * queries, graph::Transpose(keys));
+  const Value scores = GroupedQueryMatMul(options.scale * queries, graph::Transpose(keys));
   const double cap = node.Float("softcap", 0);
   const kernels::Elementwise tanh(kernels::Elementwise::kTanh);
   const Value capped = cap != 0 ? cap * graph::Map(tanh, (1 / cap) * scores) : scores;
@@ -106,12 +106,12 @@ Values LowerAttention(const Node& node) {
   const Value fused = graph::Attention(queries, keys, values, options);
   const bool is_capped = node.Float("softcap", 0) != 0;
   if (!is_capped && node.output_count() <= 3) {
-    return {JoinHeadsAsGiven(node, fused), keys, values};
+    return {MergeHeadsLikeInput(node, fused), keys, values};
   }
   const Value batched = graph::Expand(queries, queries.shape().With(0, fused.size(0)));
   const Values stages = StagesOfScores(node, batched, keys, options);
-  const Value y = is_capped ? ProductByGroup(stages.back(), values) : fused;
-  return {JoinHeadsAsGiven(node, y), keys, values, stages[stage]};
+  const Value y = is_capped ? GroupedQueryMatMul(stages.back(), values) : fused;
+  return {MergeHeadsLikeInput(node, y), keys, values, stages[stage]};
 }
 
 const Registration kAttention({

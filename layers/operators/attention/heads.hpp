@@ -33,7 +33,7 @@ inline Value SplitHeads(const Node& node, int input, const char* count) {
 }
 
 // Converts y, which is (N, heads, L, E), to the form of the node's first input.
-inline Value JoinHeadsAsGiven(const Node& node, Value y) {
+inline Value MergeHeadsLikeInput(const Node& node, Value y) {
   if (node.input(0).rank() == 4) {
     return y;
   }
@@ -42,7 +42,7 @@ inline Value JoinHeadsAsGiven(const Node& node, Value y) {
 }
 
 // a: (N, heads, L, K), b: (N, groups, K, M) -> (N, heads, L, M).
-inline Value ProductByGroup(Value a, Value b) {
+inline Value GroupedQueryMatMul(Value a, Value b) {
   const int64_t rows = a.shape().count(1, 3) / std::max<int64_t>(b.size(1), 1);
   const Value y = graph::MatMul(graph::Reshape(a, {a.size(0), b.size(1), rows, a.size(3)}), b);
   return graph::Reshape(y, {y.size(0), a.size(1), a.size(2), b.size(3)});

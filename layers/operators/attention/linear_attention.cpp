@@ -105,8 +105,8 @@ Values LowerLinearAttention(const Node& node) {
   const Value written = delta ? step.sequences.back() * (v - graph::MatMul(k, kept)) : v;
   const Value state = kept + graph::Transpose(k) * written;
   const graph::ScanResults results =
-      graph::Scan(all, step, {{state}, {ProductByGroup(q, state)}}, /*backwards=*/false);
-  return {JoinHeadsAsGiven(node, ByHead(results.sequences[0])), results.states[0]};
+      graph::Scan(all, step, {{state}, {GroupedQueryMatMul(q, state)}}, /*backwards=*/false);
+  return {MergeHeadsLikeInput(node, ByHead(results.sequences[0])), results.states[0]};
 }
 
 const Registration kLinearAttention({

@@ -46,10 +46,10 @@ Values LowerRotaryEmbedding(const Node& node) {
   DOPPIO_REQUIRE(turning >= 0 && turning <= features && turning % 2 == 0,
                  "it cannot turn {} of the {} features of a head in pairs.", turning, features);
   if (turning == features) {
-    return {JoinHeadsAsGiven(node, Rotated(node, x))};
+    return {MergeHeadsLikeInput(node, Rotated(node, x))};
   }
   const Values parts = graph::Split(x, 3, {turning, features - turning});
-  return {JoinHeadsAsGiven(node, graph::Concat({Rotated(node, parts[0]), parts[1]}, 3))};
+  return {MergeHeadsLikeInput(node, graph::Concat({Rotated(node, parts[0]), parts[1]}, 3))};
 }
 
 const Registration kRotaryEmbedding({

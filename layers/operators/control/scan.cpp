@@ -73,7 +73,7 @@ Values LowerScan(const Node& node) {
                    sequences.back().size(0));
   }
 
-  const std::optional<graph::ScanResults> at_once = ScanAtOnce(node, states, sequences);
+  const std::optional<graph::ScanResults> at_once = ScanWithoutUnrolling(node, states, sequences);
   const graph::ScanResults results =
       at_once ? *at_once : ScanStepByStep(node, states, sequences, stack_count);
 

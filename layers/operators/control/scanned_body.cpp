@@ -21,7 +21,7 @@ class BodyReader final : public ValueReader {
   BodyReader(const Node& node, const graph::Graph* body, const std::map<int, Value>* outer)
       : node_(node), outer_(*outer), evaluator_(body) {}
 
-  bool IsForeseen(Value value) override {
+  bool IsKnownFromShapes(Value value) override {
     return evaluator_.FollowsFrom(value.id(), [](int /*input*/) { return false; });
   }
   Tensor Read(Value value) override {
@@ -68,8 +68,8 @@ std::map<std::string, Value> CapturedBy(const OperatorParameter::Graph& body, co
 
 }  // namespace
 
-std::optional<graph::ScanResults> ScanAtOnce(const Node& node, const Values& states,
-                                             const Values& sequences) {
+std::optional<graph::ScanResults> ScanWithoutUnrolling(const Node& node, const Values& states,
+                                                       const Values& sequences) {
   const OperatorParameter::Graph& body = node.Graph("body");
   const std::map<std::string, Value> captured = CapturedBy(body, node.scope());
   graph::ScanInputs all = {states, sequences, {}};

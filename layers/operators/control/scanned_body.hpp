@@ -11,7 +11,7 @@ namespace caffe::operators {
 // `sequences`. Returns nullopt if the steps cannot all use the same graph: that is, if the body
 // reads a size or a condition from a step's values, draws random numbers, or changes the type of a
 // state.
-std::optional<graph::ScanResults> ScanAtOnce(const Node& node, const Values& states,
-                                             const Values& sequences);
+std::optional<graph::ScanResults> ScanWithoutUnrolling(const Node& node, const Values& states,
+                                                       const Values& sequences);
 
 }  // namespace caffe::operators

@@ -18,7 +18,7 @@ Values LowerGather(const Node& node) {
   const Value x = node.input(0);
   const int axis = AxisOf(node.Int("axis", 0), x.rank());
   const Value positions = graph::Positions(node.input(1), x.size(axis));
-  if (positions.rank() <= 1 && positions.count() == 1 && node.IsForeseen(positions)) {
+  if (positions.rank() <= 1 && positions.count() == 1 && node.IsKnownFromShapes(positions)) {
     const int64_t position = node.Read(positions).ToVector<int64_t>().front();
     return {positions.rank() == 0 ? graph::SliceAt(x, axis, position)
                                   : graph::Slice(x, axis, position, 1)};
@@ -95,7 +95,8 @@ Values ScatterOperands(const Node& node, ScatterRule rule, const Shape& part) {
   const Values operands = {node.input(0), node.input(2)};
   DOPPIO_REQUIRE(operands[1].shape() == part, "its updates are {}, but its indices call for {}.",
                  operands[1].shape(), part);
-  return rule == ScatterRule::kReplace ? InOneType(node, operands) : node.Alike(operands);
+  return rule == ScatterRule::kReplace ? CastIfTypesDiffer(node, operands)
+                                       : node.PromoteTypes(operands);
 }
 
 // What lies beyond the reach of the positions is split off, and joined on again.
@@ -130,7 +131,7 @@ Values LowerScatterNd(const Node& node) {
 }
 
 Values LowerTensorScatter(const Node& node) {
-  const Values operands = InOneType(node, {node.input(0), node.input(1)});
+  const Values operands = CastIfTypesDiffer(node, {node.input(0), node.input(1)});
   const Value cache = operands[0];
   const Value update = operands[1];
   const int axis = AxisOf(node.Int("axis", -2), cache.rank());

@@ -44,7 +44,7 @@ int64_t RealRangeLength(double start, double limit, double delta) {
 }
 
 Values LowerRange(const Node& node) {
-  const Values given = InOneType(node, {node.input(0), node.input(1), node.input(2)});
+  const Values given = CastIfTypesDiffer(node, {node.input(0), node.input(1), node.input(2)});
   const ElementType type = given[0].element();
   RequireRealType(node, "stash_type");
   const int64_t length =
@@ -78,7 +78,7 @@ Values LowerOneHot(const Node& node) {
   const int axis = AxisOf(node.Int("axis", -1), indices.rank() + 1);
   const Shape line = indices.shape().Sub(0, axis).Append(1).Append(indices.shape().Sub(axis));
   const Value off = graph::Expand(graph::SliceAt(node.input(2), 0, 0),
-                                  CountableShape(line.With(axis, depth + 1)));
+                                  OverflowCheckedShape(line.With(axis, depth + 1)));
   const Value on = graph::Expand(graph::SliceAt(node.input(2), 0, 1), line);
   const Value positions = graph::Reshape(graph::PositionsOrEnd(indices, depth), line);
   const Value y = graph::ScatterElements(off, positions, on, axis, kernels::ScatterRule::kReplace);

@@ -11,14 +11,14 @@
 namespace caffe::operators {
 
 // Converts the values to a common element type. If they all have the same type, they keep it.
-inline Values InOneType(const Node& node, const Values& values) {
+inline Values CastIfTypesDiffer(const Node& node, const Values& values) {
   const bool same = std::all_of(values.begin(), values.end(),
                                 [&](Value x) { return x.element() == values.front().element(); });
-  return same ? values : node.Alike(values);
+  return same ? values : node.PromoteTypes(values);
 }
 
 // Throws if a size is negative, or if their product overflows.
-inline Shape CountableShape(const Shape& shape) {
+inline Shape OverflowCheckedShape(const Shape& shape) {
   shape.count();
   return shape;
 }

@@ -26,7 +26,7 @@ struct Placement {
     starts[axis] = std::clamp<int64_t>(before, 0, shape[axis]);
     const int64_t kept = std::clamp<int64_t>(end, 0, shape[axis]) - starts[axis];
     block = graph::Every(block, axis, kept > 0 ? starts[axis] - before : 0, 1, kept);
-    CountableShape(shape);
+    OverflowCheckedShape(shape);
   }
 
   Value block;
@@ -88,7 +88,7 @@ Values LowerPad(const Node& node) {
   const Value filler = node.input(2);
   DOPPIO_REQUIRE(filler.count() == 1, "its constant_value is {}, but must be one number.",
                  filler.shape());
-  if (node.IsForeseen(filler) && node.Read(filler).Item() == 0) {
+  if (node.IsKnownFromShapes(filler) && node.Read(filler).Item() == 0) {
     return {PaddedWithZeros(placement)};
   }
   return {PaddedWith(graph::Cast(graph::Reshape(filler, {}), x.element()), placement)};

@@ -39,7 +39,7 @@ Values LowerTile(const Node& node) {
   for (int axis = 0; axis < x.rank(); ++axis) {
     shape.Append(Shape{x.size(axis), repeats[axis]}.count());
   }
-  CountableShape(shape);
+  OverflowCheckedShape(shape);
   // An axis of size 1 is repeated last, by a view.
   for (int axis = x.rank() - 1; axis >= 0; --axis) {
     if (x.size(axis) > 1 && repeats[axis] != 1) {

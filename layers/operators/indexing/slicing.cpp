@@ -11,7 +11,7 @@ namespace caffe::operators {
 namespace {
 
 Values LowerConcat(const Node& node) {
-  const Values parts = InOneType(node, node.inputs());
+  const Values parts = CastIfTypesDiffer(node, node.inputs());
   const int axis = AxisOf(node.Int("axis"), parts.front().rank());
   return {parts.size() == 1 ? parts.front() : graph::Concat(parts, axis)};
 }

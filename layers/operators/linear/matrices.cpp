@@ -16,7 +16,7 @@ namespace {
 // In one integer type, or else in the net's, which gradients have and the tuned products take.
 Values AsFactors(const Node& node, const Values& values) {
   if (std::all_of(values.begin(), values.end(), [](Value x) { return IsInteger(x.element()); })) {
-    return node.Alike(values);
+    return node.PromoteTypes(values);
   }
   Values factors;
   for (const Value value : values) {

@@ -38,7 +38,7 @@ Value NegativeLogLikelihood(const Node& node, Value log_probabilities) {
   Value ignored;
   if (node.has("ignore_index")) {
     const Value label = node.Constant(Tensor::FromVector<int64_t>({}, {node.Int("ignore_index")}));
-    const Values alike = node.Alike({labels, label});
+    const Values alike = node.PromoteTypes({labels, label});
     ignored = graph::Equal(alike[0], alike[1]);
   }
   const auto unless_ignored = [&](Value x) {

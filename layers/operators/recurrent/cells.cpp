@@ -78,7 +78,7 @@ ScanResults GruCell(const Node& node, const Direction& direction) {
 // graph::LstmSequence passes no gradient to its first states or from its last, and has no options.
 bool FitsTunedLstm(const Node& node, const Direction& direction) {
   const auto is_fixed = [&](int input) {
-    return !node.has_input(input) || node.IsForeseen(node.input(input));
+    return !node.has_input(input) || node.IsKnownFromShapes(node.input(input));
   };
   const std::vector<Activation>& f = direction.activations;
   return f[0].name == "Sigmoid" && f[1].name == "Tanh" && f[2].name == "Tanh" &&

@@ -130,7 +130,7 @@ Convolution::Convolution(const Node& node, const Shape& x, const Shape& weights)
   const int64_t groups = GroupsOf(node, x, weights);
   DOPPIO_REQUIRE(weights[1] == x[1] / groups,
                  "weights of {} do not fit an input of {} with a group of {}.", weights, x, groups);
-  starts = EvenOutPadding(&windows);
+  starts = MakePaddingSymmetric(&windows);
   padded = x.Sub(0, 2).Append(Each(windows, &Window::input));
   output = Shape{x[0], weights[0]}.Append(Each(windows, &Window::output));
   geometry = GeometryOf(windows, groups);

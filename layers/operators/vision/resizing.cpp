@@ -125,7 +125,7 @@ bool ReadsAs(Interpolation how, const ResizedAxis& axis) {
   }
   // Places lie on a line, so those at its ends settle all.
   const auto agrees_at = [&](int64_t i) {
-    const double place = how == Interpolation::kLinearByEdges
+    const double place = how == Interpolation::kLinearHalfPixel
                              ? (i + 0.5) * axis.input / axis.output - 0.5
                              : 1.0 * i * (axis.input - 1) / std::max<int64_t>(axis.output - 1, 1);
     return std::abs(place - axis.Place(i)) < 1e-9;
@@ -140,8 +140,8 @@ std::optional<Interpolation> InterpolationOf(const ResizedAxes& axes) {
       std::max(axes[2].input, axes[3].input) > kLongestAxis) {
     return std::nullopt;
   }
-  for (const Interpolation how :
-       {Interpolation::kNearest, Interpolation::kLinearByEdges, Interpolation::kLinearByCorners}) {
+  for (const Interpolation how : {Interpolation::kNearest, Interpolation::kLinearHalfPixel,
+                                  Interpolation::kLinearAlignCorners}) {
     if (ReadsAs(how, axes[2]) && ReadsAs(how, axes[3])) {
       return how;
     }
@@ -193,7 +193,7 @@ Values LowerResize(const Node& node) {
   }
   const bool only_moves = IsInteger(x.element()) && method.mode == ResizeMethod::kNearest;
   const Value y = Extrapolated(node, Resized(node, axes, only_moves), axes);
-  return {only_moves ? y : AsPixelsOf(y, x)};
+  return {only_moves ? y : RoundToImageType(y, x)};
 }
 
 const Registration kResizing({

@@ -27,7 +27,7 @@ Values LowerGridSample(const Node& node) {
       ChoiceOf<PointSampling::Filter>(node, "mode", {"linear", "nearest", "cubic"}),
       ChoiceOf<PointSampling::Outside>(node, "padding_mode", {"zeros", "border", "reflection"}),
       node.Flag("align_corners") ? PointSampling::kByCorners : PointSampling::kByEdges};
-  return {AsPixelsOf(graph::GridSample(x, grid, sampling), node.input(0))};
+  return {RoundToImageType(graph::GridSample(x, grid, sampling), node.input(0))};
 }
 
 // Makes coordinate `index` of the points, (size..., coordinates), first + step * the position

@@ -47,13 +47,13 @@ Values LowerCol2Im(const Node& node) {
       columns.shape(), size, block, block.count(), blocks.count());
   const Shape output = Shape{columns.size(0), columns.size(1) / block.count()}.Append(size);
   if (output.count() == 0) {
-    return {AsPixelsOf(graph::Full(columns, output, 0), node.input(0))};
+    return {RoundToImageType(graph::Full(columns, output, 0), node.input(0))};
   }
-  const Shape starts = EvenOutPadding(&windows);
+  const Shape starts = MakePaddingSymmetric(&windows);
   const Value padded =
       graph::Col2Im(graph::Reshape(columns, columns.shape().Sub(0, 2).Append(blocks)),
                     GeometryOf(windows, 1), output.Sub(0, 2).Append(Each(windows, &Window::input)));
-  return {AsPixelsOf(graph::Slice(padded, starts, output), node.input(0))};
+  return {RoundToImageType(graph::Slice(padded, starts, output), node.input(0))};
 }
 
 const Registration kUnpooling({

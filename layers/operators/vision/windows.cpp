@@ -78,7 +78,7 @@ kernels::ConvolutionGeometry GeometryOf(const Windows& windows, int64_t groups) 
           Each(windows, &Window::pad_before), Each(windows, &Window::dilation), groups};
 }
 
-Shape EvenOutPadding(Windows* windows) {
+Shape MakePaddingSymmetric(Windows* windows) {
   Shape starts = {0, 0};
   for (Window& window : *windows) {
     const int64_t room = window.input + 2 * window.pad_before - window.span();

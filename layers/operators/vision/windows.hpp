@@ -31,6 +31,6 @@ kernels::ConvolutionGeometry GeometryOf(const Windows& windows, int64_t groups);
 // If ConvolutionGeometry cannot express the windows' asymmetric padding, moves the extra padding of
 // one side from the windows into their input. Returns the offset of the original input along each
 // axis of the padded one.
-Shape EvenOutPadding(Windows* windows);
+Shape MakePaddingSymmetric(Windows* windows);
 
 }  // namespace caffe::operators
