@@ -27,7 +27,7 @@ int Device::Count() {
 
 Device& Device::Open(int index) {
   DOPPIO_REQUIRE(device_driver != nullptr,
-                 "this build has no GPU back end: it was built without --config=cuda.");
+                 "this build has no GPU back end: it was built without CUDA. See docs/gpu.md.");
   static std::mutex mutex;
   // Never destroyed: static tensors may be freed later, and CUDA may have shut down earlier.
   static auto& devices = *new std::map<int, std::unique_ptr<Device>>();

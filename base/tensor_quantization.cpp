@@ -20,7 +20,7 @@ void VisitQuantized(ElementType type, Visitor&& visitor) {
     visitor(uint8_t{});
   } else {
     DOPPIO_REQUIRE(type == ElementType::kInt32,
-                   "a quantised tensor holds int8, uint8 or int32, not {}.", NameOf(type));
+                   "a quantized tensor holds int8, uint8 or int32, not {}.", NameOf(type));
     visitor(int32_t{});
   }
 }
@@ -51,7 +51,7 @@ void AppendFit(const Tensor& values, ElementType type, Quantization* quantizatio
   double low = 0;
   double high = 0;
   std::for_each(first, first + reals.count(), [&](double value) {
-    DOPPIO_REQUIRE(std::isfinite(value), "cannot quantise the value {}.", value);
+    DOPPIO_REQUIRE(std::isfinite(value), "cannot quantize the value {}.", value);
     low = std::min(low, value);
     high = std::max(high, value);
   });

@@ -19,7 +19,8 @@
  * a call returns. The caller frees only handles. Strings from a model live as long as the model.
  *
  * Threads. One thread at a time may use a model and its trainers; it need not always be the same
- * thread. Different models may be used at the same time. Do not cancel a thread during a call.
+ * thread. Different models may be used at the same time. Do not cancel a thread during a call, and
+ * give it a stack of at least 512 KiB.
  *
  * Logs. Notes about a model's files go to standard error, through glog. To silence them, start the
  * program with GLOG_minloglevel=2 in its environment.
@@ -104,8 +105,9 @@ const char* doppio_type_name(doppio_type type);
 typedef struct doppio_model doppio_model;
 
 /* Loads an .onnx file, or a prototxt whose inputs are Input layers. `weights_path` is a
- * .caffemodel or a .safetensors file with the weights of every layer that has none yet. If it is
- * NULL, the layers of a prototxt get their fillers' weights. On failure, *model is NULL. */
+ * .caffemodel or a .safetensors file. For a prototxt it must cover every layer, and if it is NULL,
+ * the layers get their fillers' weights. For an .onnx file it replaces the weights of the layers
+ * that it names. On failure, *model is NULL. */
 doppio_status doppio_model_load(const char* path, const char* weights_path, doppio_model** model);
 
 /* The same for the bytes of those files. The formats are told from the bytes, and `weights` may be
@@ -181,8 +183,8 @@ doppio_status doppio_model_set_weight(doppio_model* model, const char* name,
 
 /* ---- Training ---- */
 
-/* Each is the mean over the batch. Where the output comes from a Softmax or a Sigmoid that the
- * loss includes, the loss reads that layer's input. */
+/* Each is the mean over the batch. Cross-entropy skips a model's final Softmax, and binary
+ * cross-entropy a final Sigmoid, because the loss includes it. */
 typedef enum doppio_loss {
   /* The targets are class labels, in the output's shape without its class axis. A label of -100 is
    * ignored. */
@@ -211,7 +213,7 @@ typedef struct doppio_train_options {
   doppio_loss loss;
   doppio_optimizer optimizer;
   double learning_rate;
-  double momentum; /* Only for SGD and Nesterov. */
+  double momentum; /* For SGD, and for Nesterov, which needs one. */
   double weight_decay;
   double clip_gradients; /* The largest norm of the whole gradient, or 0 for no limit. */
   /* The blob that the loss reads. NULL is the only output, or else the one named "logits". */
@@ -239,7 +241,8 @@ doppio_status doppio_trainer_create(doppio_model* model, const doppio_train_opti
 doppio_status doppio_trainer_step(doppio_trainer* trainer, const doppio_tensor* targets,
                                   float* loss);
 
-/* For a warm-up or a schedule. It may be 0. */
+/* For a warm-up or a schedule. It may be 0. As in Caffe, SGD and Nesterov multiply each gradient by
+ * the rate before they add it to the momentum, so earlier steps still move the weights. */
 doppio_status doppio_trainer_set_learning_rate(doppio_trainer* trainer, double rate);
 
 /* Does nothing for NULL. */

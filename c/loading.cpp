@@ -109,6 +109,10 @@ std::shared_ptr<Model> BuildModel(NetParameter definition, const std::optional<s
 }  // namespace
 
 std::shared_ptr<Model> LoadModel(const string& path, const std::optional<string>& weights_path) {
+  DOPPIO_REQUIRE(ExtensionOf(path) != ".caffemodel" && ExtensionOf(path) != ".safetensors",
+                 "{} holds only weights. Give the prototxt first, and this as its weights.", path);
+  DOPPIO_REQUIRE(!path.empty() && weights_path != "",
+                 "a path is empty. For no weights, pass NULL.");
   return BuildModel(ReadNet(path), weights_path);
 }
 

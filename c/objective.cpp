@@ -7,6 +7,7 @@
 #include "c/status.hpp"
 #include "c/tensors.hpp"
 #include "exchange/cut.hpp"
+#include "framework/layer_kinds.hpp"
 
 namespace caffe::c {
 namespace {
@@ -121,6 +122,10 @@ Objective::Objective(const Model& model, const doppio_train_options& options)
       layers_(CutAt(model.definition(), {output_})),
       shape_net_(layers_) {
   shape_net_.ShareTrainedLayersWith(&model.net());
+  const LayerParameter& producer = layers_.layer(ProducerOf(layers_, output_));
+  DOPPIO_REQUIRE(
+      !IsInteger(shape_net_.blob(output_).type()) && !IsKind(producer, LayerKind::kGivesIndices),
+      "\"{}\" holds whole numbers, which have no gradient. Set `output` to the scores.", output_);
   if (loss_ != DOPPIO_LOSS_CROSS_ENTROPY) {
     DOPPIO_REQUIRE(options.class_axis == 0, "class_axis is set, but is only for cross-entropy.");
     return;
@@ -182,7 +187,7 @@ Tensor Objective::CheckedTargets(const Tensor& targets) {
   return CheckingArguments([&] {
     const Shape needed = TargetShape();
     DOPPIO_REQUIRE(SizesOtherThanOne(targets.shape()) == SizesOtherThanOne(needed),
-                   "the targets are {}, but must be {}: for these inputs, \"{}\" is {}.",
+                   "the targets have the shape {}, but need {}: for these inputs, \"{}\" is {}.",
                    targets.shape(), needed, output_, output_shape());
     DOPPIO_REQUIRE(needed.count() > 0, "the batch is empty.");
     const Tensor values = Converted(targets, ElementType::kFloat32);

@@ -49,6 +49,8 @@ Optimizer::Optimizer(const doppio_train_options& options)
   DOPPIO_REQUIRE(momentum_ < 1, "momentum is {}, but must be less than 1.", momentum_);
   DOPPIO_REQUIRE(momentum_ == 0 || rule_ == UpdateRule::kSgd || rule_ == UpdateRule::kNesterov,
                  "momentum is set, but is only for SGD and Nesterov.");
+  DOPPIO_REQUIRE(momentum_ > 0 || rule_ != UpdateRule::kNesterov,
+                 "Nesterov needs a momentum. Try 0.9.");
 }
 
 void Optimizer::set_rate(double rate) { rate_ = NotNegative(rate, "the learning rate"); }

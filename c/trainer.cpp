@@ -18,6 +18,8 @@ const doppio_train_options& Checked(const doppio_train_options& options) {
   DOPPIO_REQUIRE(std::all_of(std::begin(options.reserved), std::end(options.reserved),
                              [](uint64_t word) { return word == 0; }),
                  "`reserved` is not zero. Start from zeroed options, as `= {{0}}` gives.");
+  DOPPIO_REQUIRE(options.freeze == nullptr || options.freeze_count > 0,
+                 "freeze is set, but freeze_count is 0. Set it to the number of names.");
   return options;
 }
 
@@ -121,6 +123,11 @@ float Trainer::RunAndUpdate() {
   net_.Forward(&loss);
   DOPPIO_REQUIRE(std::isfinite(loss),
                  "the loss is {}. Lower the learning rate, or scale the inputs.", loss);
+  for (const int id : StatisticsOf(net_)) {
+    DOPPIO_REQUIRE(
+        kernels::AllFinite(net_.context(), net_.learnable_params()[id]->data_tensor()),
+        "the batch's statistics overflow. Lower the learning rate, or scale the inputs.");
+  }
   net_.Backward();
   optimizer_.Update(&net_);
   return loss;

@@ -1,10 +1,12 @@
 #include "data/hdf5_source.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "base/check.hpp"
 #include "io/file.hpp"
+#include "io/file_kind.hpp"
 #include "io/hdf5.hpp"
 #include "io/text/lists.hpp"
 
@@ -28,6 +30,10 @@ Hdf5Source::Hdf5Source(const HDF5DataParameter& param, const std::string& defini
                        int64_t block_bytes)
     : datasets_(std::move(datasets)), type_(type), shuffle_(param.shuffle()), stream_(stream) {
   const ListOrigin origin = {FindFile(param.source(), definition), "", definition};
+  DOPPIO_REQUIRE(
+      !std::filesystem::is_regular_file(origin.list) || KindOfFile(origin.list) != FileKind::kHdf5,
+      "{}: this is an HDF5 file, but `source` is a text file that lists them, one on each line.",
+      origin.list);
   for (const std::string& path : ReadPathList(origin.list)) {
     At(origin.list, [&] { AddFile(FindListedFile(path, origin)); });
   }

@@ -90,7 +90,7 @@ void CheckAugmentation(const TransformationParameter& param) {
                  "resize_shorter is {}, but must be at least the crop_size, {}.",
                  param.resize_shorter(), param.crop_size());
   DOPPIO_REQUIRE(!param.rgb() || !param.has_mean_file(),
-                 "it has both rgb and mean_file, whose colours are in the other order. Use "
+                 "it has both rgb and mean_file, whose colors are in the other order. Use "
                  "mean_value.");
   for (const float value : param.std_value()) {
     DOPPIO_REQUIRE(value > 0 && std::isfinite(value), "std_value is {}, but must be above 0.",
@@ -164,7 +164,7 @@ void Transformation::CheckChannels(int64_t channels) const {
         given <= 1 || given == channels,
         "there are {} {} for {}. Give one for each, or one for all.{}", given, name,
         Counted(channels, "channel"),
-        given == 3 && channels == 1 ? " For gray images among colour ones, add force_color." : "");
+        given == 3 && channels == 1 ? " For gray images among color ones, add force_color." : "");
   }
   DOPPIO_REQUIRE(channels == 1 || channels == 3 || (!param_.rgb() && !param_.has_color_jitter()),
                  "rgb and color_jitter are for one channel or three, but the image has {}. Add "

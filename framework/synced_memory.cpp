@@ -365,8 +365,9 @@ void SyncedMemory::TakeBackIfUnpinned() {
 void SyncedMemory::Materialize() {
   DOPPIO_REQUIRE(
       !released_,
-      "this blob has no value, because it is not among the outputs that were asked for. List it "
-      "with them. A solver keeps only its net's outputs if asked to, or with `recompute`.");
+      "this blob has no value, because it is not among the outputs that were asked for. Add it "
+      "to `outputs` in Python, or to KeepOnly in C++. A solver keeps only its net's outputs after "
+      "keep_only_outputs, or with `recompute`.");
   if (form_ != nullptr && !value_.defined()) {
     value_ = form_->Restore();
     form_ = form_->kept_after_read() ? form_ : nullptr;

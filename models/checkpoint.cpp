@@ -78,7 +78,7 @@ Tensor Checkpoint::Take(const std::string& name, int rank) {
                  "{}: the array \"{}\" is {}, but must have {} axes, none of them empty.", file_,
                  name, array.shape(), rank);
   DOPPIO_REQUIRE(!IsInteger(array.type()),
-                 "{}: the array \"{}\" holds {}. Use the model from before it was quantised.",
+                 "{}: the array \"{}\" holds {}. Use the model from before it was quantized.",
                  file_, name, NameOf(array.type()));
   return array.To(ElementType::kFloat32);
 }

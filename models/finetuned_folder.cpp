@@ -16,8 +16,8 @@ std::optional<FinetunedFolder> AsFinetunedFolder(const std::string& path,
     return std::nullopt;
   }
   DOPPIO_REQUIRE(!weights.empty() || std::filesystem::exists(files.weights, ignored),
-                 "{}: this folder has a deploy.prototxt, but no best.caffemodel. Let `doppio "
-                 "finetune` finish, or name the weights.",
+                 "{}: this folder has a deploy.prototxt, but no best.caffemodel. Name the weights, "
+                 "or if `doppio finetune` was stopped, let it finish.",
                  path);
   return files;
 }

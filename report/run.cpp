@@ -121,6 +121,19 @@ std::string EndOfPrefix(const RecordedRun& run, int count) {
   return prefix.substr(slash + 1);
 }
 
+// The metrics are beside the snapshots, whose names are relative to the run's folder. If they have
+// moved without that folder, their own stands in for it.
+fs::path FolderAfterMove(const RecordedRun& run) {
+  fs::path beside = fs::path(run.path).parent_path();
+  for (const auto& [iteration, name] : run.snapshots) {
+    const fs::path way_up = fs::path(".").lexically_relative(fs::path(name).parent_path());
+    if (std::error_code ignored; fs::exists(beside / way_up / name, ignored)) {
+      return beside / way_up;
+    }
+  }
+  return beside;
+}
+
 }  // namespace
 
 std::vector<std::string> FindRuns(const std::string& name) {
@@ -174,7 +187,7 @@ RecordedRun ReadRun(const std::string& path) {
                  path, kMetricsSuffix);
   std::error_code ignored;
   if (!fs::is_directory(run.folder, ignored)) {
-    run.folder = fs::path(run.path).parent_path();
+    run.folder = FolderAfterMove(run);
   }
   return run;
 }

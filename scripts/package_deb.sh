@@ -76,7 +76,7 @@ Recommends: libboost-dev, libfmt-dev, libgflags-dev, libgoogle-glog-dev, libhdf5
 libleveldb-dev, liblmdb-dev, libopenblas-openmp-dev, libprotobuf-dev, graphviz, libheif1
 Suggests: libboost-thread-dev, libgtest-dev, openmpi-bin
 Conflicts: caffe, libcaffe-dev
-Description: deep learning framework that trains and runs Caffe's nets
+Description: deep learning framework for Caffe and ONNX models
  The doppio command, which also has the names of Caffe's tools, the C library
  libdoppio, and libcaffe, with their headers. Compiling against libcaffe needs
  the recommended packages.

@@ -75,6 +75,20 @@ void SeparateLists(std::vector<Setting>* settings) {
   }
 }
 
+// Giving one of these flags again adds to its list. Caffe's own flags keep only their last value.
+void JoinRepeatedLists(std::vector<Setting>* settings) {
+  const std::set<std::string> lists = {"blobs",  "extra_layers", "freeze", "input", "input_shape",
+                                       "plugin", "shape",        "skip",   "train"};
+  std::map<std::string, std::string> joined;
+  for (Setting& setting : *settings) {
+    if (lists.count(setting.name) > 0 && setting.value) {
+      std::string& list = joined[setting.name];
+      list += (list.empty() ? "" : ",") + *setting.value;
+      setting.value = list;
+    }
+  }
+}
+
 void SortWords(const std::vector<std::string>& words, std::vector<Setting>* settings,
                Operands* operands) {
   for (auto word = words.begin() + 1; word != words.end(); ++word) {
@@ -181,6 +195,7 @@ Invocation ParseCommandLine(const std::vector<std::string>& words) {
   Operands& operands = invocation.operands;
   SortWords(words, &settings, &operands);
   SeparateLists(&settings);
+  JoinRepeatedLists(&settings);
   if (!operands.empty() && operands.front() == "help") {
     invocation.action = Invocation::kShowHelp;
     operands.erase(operands.begin());

@@ -31,7 +31,7 @@ std::vector<uint8_t> RowOfColour(const std::vector<float>& colour, const Image& 
   DOPPIO_REQUIRE(colour.size() <= 1 || colour.size() == channels,
                  "there are {} values to pad {} with. Give one for each, or one for all.{}",
                  colour.size(), Counted(channels, "channel"),
-                 colour.size() == 3 ? " For gray images among colour ones, add force_color." : "");
+                 colour.size() == 3 ? " For gray images among color ones, add force_color." : "");
   std::vector<uint8_t> row(image.row_size());
   for (size_t i = 0; i < row.size() && !colour.empty(); ++i) {
     row[i] = std::lrint(std::clamp(colour[i % colour.size()], 0.0F, 255.0F));

@@ -49,8 +49,8 @@ MaskCoding::MaskCoding(const SegmentationDataParameter& param)
                    "mask_value and ignore_value have {} more than once.",
                    NameOfMaskValue(entry.value));
     DOPPIO_REQUIRE(IsColour(entry.value) == by_colour_,
-                   "mask_value and ignore_value have both colours and numbers. Give every one as "
-                   "a colour, 0xFFRRGGBB, or none.");
+                   "mask_value and ignore_value have both colors and numbers. Give every one as "
+                   "a color, 0xFFRRGGBB, or none.");
   }
 }
 
@@ -65,8 +65,8 @@ int32_t MaskCoding::LabelAt(const Mask& mask, int y, int x) const {
     }
   }
   DOPPIO_REQUIRE(by_colour_ || !IsColour(value),
-                 "the mask has the colour {}, where a number is expected. Save it as a gray "
-                 "image, or give each class's colour as a mask_value.",
+                 "the mask has the color {}, where a number is expected. Save it as a gray "
+                 "image, or give each class's color as a mask_value.",
                  NameOfMaskValue(value));
   if (!lists_classes_) {
     return static_cast<int32_t>(value);

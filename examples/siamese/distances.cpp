@@ -86,7 +86,7 @@ int main(int argc, char** argv) try {
   const Distances trained = Measure(&net);
 
   PrintHistogram(trained);
-  fmt::print("\nA pair of one class is closer than a pair of two {:.1f}% of the time.\n",
+  fmt::print("\nA same-class pair is closer than a different-class pair {:.1f}% of the time.\n",
              100 * AreaUnderRocCurve(trained));
   fmt::print("With random weights: {:.1f}%.\n", 100 * AreaUnderRocCurve(untrained));
 } catch (const caffe::Error& error) {

@@ -26,7 +26,9 @@ def number_in(cell: str | None) -> float:
 def read_table(path: Path) -> dict[str, np.ndarray]:
     """The columns that hold only numbers, by title. An empty cell, or one such as "NA", is NaN."""
     with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
+        separator = max(",;\t", key=file.readline().count)
+        file.seek(0)
+        rows = list(csv.DictReader(file, delimiter=separator))
     columns = {}
     for title in rows[0]:
         try:
@@ -51,6 +53,8 @@ def main() -> None:
         args.csv = Path("houses.csv")
         if not args.csv.exists():
             write_houses(args.csv)
+    elif not args.csv.is_file():
+        parser.error(f"there is no file {args.csv}.")
 
     columns = read_table(args.csv)
     target = args.target or list(columns)[-1]

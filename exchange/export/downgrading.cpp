@@ -198,7 +198,7 @@ void DowngradeQuantization(Call& call, GraphWriter& graph) {
   }
   for (const Operand& x : call.inputs) {
     if (x.type == ElementType::kInt16 || x.type == ElementType::kUint16) {
-      graph.RequireOpset(21, "quantisation to 16 bits");
+      graph.RequireOpset(21, "quantization to 16 bits");
     }
   }
 }

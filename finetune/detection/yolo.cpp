@@ -84,7 +84,7 @@ Box YoloBox(const std::vector<float>& numbers, bool has_keypoints) {
     return BoxAround(numbers[0], numbers[1], numbers[2], numbers[3]);
   }
   DOPPIO_REQUIRE(numbers.size() >= 6 && numbers.size() % 2 == 0,
-                 "a line must have a class, then the x and y of a box's centre, its width and its "
+                 "a line must have a class, then the x and y of a box's center, its width and its "
                  "height; or a class, then the x and y of three or more points.");
   Box box = {numbers[0], numbers[1], numbers[0], numbers[1]};
   for (size_t i = 2; i < numbers.size(); i += 2) {
@@ -96,6 +96,9 @@ Box YoloBox(const std::vector<float>& numbers, bool has_keypoints) {
 
 Annotations::Object YoloObject(const std::string& line, const FoundBoxes& boxes,
                                bool has_keypoints) {
+  const std::vector<std::string_view> spaced = SplitWords(line);
+  DOPPIO_REQUIRE(spaced.size() < 5 || SplitWords(spaced[1], ",").size() < 2,
+                 "\"{}\" has a decimal comma. Write a point.", spaced[1]);
   std::vector<float> numbers;
   for (const std::string_view word : SplitWords(line, ",")) {
     const std::optional<double> number = ParseNumber(word);

@@ -26,7 +26,7 @@ std::vector<bool> FindRepeats(const std::vector<ImageUse>& uses,
   }
   CheckEach(uses.size(), [&](size_t i) {
     DOPPIO_REQUIRE(kept[i] == i || agree(kept[i], i),
-                   "{}: the image is labelled in one way by {}, and in another by {}. Keep one.",
+                   "{}: the image is labeled in one way by {}, and in another by {}. Keep one.",
                    uses[i].path, uses[kept[i]].place, uses[i].place);
   });
   std::vector<bool> repeats(uses.size());

@@ -214,7 +214,7 @@ Classes OrderedClasses(ValueUses uses, const ClassList& list) {
   const bool has_order = uses.size() <= 2 || !IsColour(uses.begin()->first);
   LOG_IF(WARNING, !has_order && !list.classes.empty())
       << ForTerminal(list.path)
-      << ": leaving out these names, as nothing says which colour each has. Write lines such as "
+      << ": leaving out its names, as nothing says which color each has. Write lines such as "
          "\"road 128 64 128\", with red, green and blue.";
   if (has_order && !list.classes.empty()) {
     classes.names = NamesInOrder(list, &uses);

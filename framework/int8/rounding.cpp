@@ -20,7 +20,7 @@ Quantization FilterScales(const Tensor& weights, int filter_axis) {
   for (int64_t first = 0; first < plain.count(); first += run) {
     float& largest = fit.scales[first / run % filters];
     std::for_each(plain.data<float>() + first, plain.data<float>() + first + run, [&](float value) {
-      DOPPIO_REQUIRE(std::isfinite(value), "cannot quantise the weight {}.", value);
+      DOPPIO_REQUIRE(std::isfinite(value), "cannot quantize the weight {}.", value);
       largest = std::max(largest, std::abs(value));
     });
   }
@@ -58,7 +58,7 @@ Int8Layer RoundToInt8(const Quantization& input, const Tensor& weights, int filt
   Quantization fit = FilterScales(weights, filter_axis);
   std::vector<float> terms = bias.defined() ? bias.ToVector<float>() : std::vector<float>();
   for (size_t k = 0; k < terms.size(); ++k) {
-    DOPPIO_REQUIRE(std::isfinite(terms[k]), "cannot quantise the bias {}.", terms[k]);
+    DOPPIO_REQUIRE(std::isfinite(terms[k]), "cannot quantize the bias {}.", terms[k]);
     const auto reach = static_cast<float>(input.scales[0] * kMaxQuantizedBias);
     fit.scales[k] = std::max(fit.scales[k], std::abs(terms[k]) / reach);
     const float step = fit.scales[k] * input.scales[0];

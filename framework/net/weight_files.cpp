@@ -74,7 +74,7 @@ void RequireNoMixture(const StoredWeights& model, const std::set<string>& unfill
           spare == nullptr || !keeps_others || !spec.has_original_name() || spec.lr_mult() == 0,
           "{} has nothing for the weight \"{}\" of layer \"{}\", and the net has no place for its "
           "\"{}\". If the exporter renamed or folded weights, export the model with these weights, "
-          "or without its optimiser. To replace only some, give a file that has only those.",
+          "or without its optimizer. To replace only some, give a file that has only those.",
           model.source, spec.original_name(), param.name(), spare->name);
     }
   }

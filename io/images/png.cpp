@@ -174,7 +174,7 @@ std::string EncodePng(const Image& image) {
 
 std::string EncodePalettePng(const Image& indices, Palette palette) {
   DOPPIO_REQUIRE(palette.size() <= PNG_MAX_PALETTE_LENGTH,
-                 "a palette holds at most {} colours, not {}.", PNG_MAX_PALETTE_LENGTH,
+                 "a palette holds at most {} colors, not {}.", PNG_MAX_PALETTE_LENGTH,
                  palette.size());
   // With few colours, libpng would pack several pixels into a byte, which not every reader expects.
   palette.resize(PNG_MAX_PALETTE_LENGTH);

@@ -35,7 +35,7 @@ void TakeWeightsForTraining(const NetParameter& whole, const Survey& survey, Net
                    layer.name());
     DOPPIO_REQUIRE(!layer.has_input_quantization() &&
                        layer.operator_param().op().find("uantizeLinear") == std::string::npos,
-                   "layer \"{}\" is quantised. Start from the model as it was before that.",
+                   "layer \"{}\" is quantized. Start from the model as it was before that.",
                    layer.name());
     *layer.mutable_blobs() = source->blobs();
     layer.clear_phase();

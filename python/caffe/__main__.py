@@ -23,9 +23,8 @@ def main() -> int:
     script = sys.argv[0]
     if Path(script).name == "__main__.py":
         script = str(Path(sys.executable).with_name("doppio"))
-    return _native.run_command(
-        [os.fsencode(word) for word in (script, *sys.argv[1:])], os.fsencode(script)
-    )
+    words = [os.fsencode(word) for word in (script, *sys.argv[1:])]
+    return _native.run_command(words, os.fsencode(script), os.fsencode(sys.executable))
 
 
 if __name__ == "__main__":

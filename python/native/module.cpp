@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <exception>
 
+#include <gflags/gflags.h>
 #include <glog/logging.h>
 
 #include "base/error.hpp"
@@ -21,9 +22,10 @@ namespace {
 void WriteFile(const string& path, const string& bytes) { WriteFileAtomically(path, bytes); }
 
 // Returns the exit status. What a Python layer raises is left for Python to show.
-int RunCommand(const vector<string>& words, const string& script) {
+int RunCommand(const vector<string>& words, const string& script, const string& python) {
   try {
     ProgramFile() = script;
+    gflags::SetCommandLineOptionWithMode("python", python.c_str(), gflags::SET_FLAGS_DEFAULT);
     RunProgram(words);
     return EXIT_SUCCESS;
   } catch (const py::error_already_set&) {

@@ -155,7 +155,13 @@ Problems OnlyOneClass(const Job& job) {
 }
 
 void RequireSameLabelsAsWeights(const vector<string>& learnt, const NetView& net) {
-  const LayerView* const data = ClassifiedData(net);
+  const LayerView* const named = LayerWithClassNames(net);
+  const bool has_boxes = named != nullptr && IsKind(named->param, LayerKind::kBoxSource);
+  const LayerView* const data = has_boxes ? named : ClassifiedData(net);
+  const char* const advice =
+      has_boxes ? "Give its categories the names and the order of ids that they had in training."
+                : "Labels follow the order of the sub-folders' names, so keep those of training; "
+                  "one may be empty.";
   map<string, size_t> learnt_labels;
   for (size_t label = 0; label < learnt.size(); ++label) {
     learnt_labels.emplace(learnt[label], label);
@@ -164,17 +170,15 @@ void RequireSameLabelsAsWeights(const vector<string>& learnt, const NetView& net
   DOPPIO_REQUIRE(data == nullptr || learnt.empty() ||
                      std::any_of(data->class_names.begin(), data->class_names.end(), is_learnt),
                  "the weights have learnt classes such as \"{}\", and the data has none of them, "
-                 "but such as \"{}\". Name its sub-folders as those of training.",
-                 learnt[0], data->class_names[0]);
+                 "but such as \"{}\". {}",
+                 learnt[0], data->class_names[0], advice);
   for (size_t label = 0; data != nullptr && label < data->class_names.size(); ++label) {
     const string& name = data->class_names[label];
     const auto found = learnt_labels.find(name);
     DOPPIO_REQUIRE(
         found == learnt_labels.end() || (label < learnt.size() && learnt[label] == name),
-        "the weights have learnt \"{}\" as the label {}, but the data now gives that class {}. "
-        "Labels follow the order of the sub-folders' names, so keep those of training; one may be "
-        "empty.",
-        name, found->second, label);
+        "the weights have learnt \"{}\" as the label {}, but the data now gives that class {}. {}",
+        name, found->second, label, advice);
   }
 }
 

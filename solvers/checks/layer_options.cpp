@@ -90,7 +90,7 @@ void AddMisplacedOptions(const NetView& net, const LayerView& layer, Problems* p
       param.image_data_param().is_color()) {
     problems->push_back(ProblemOf(layer,
                                   "its force_gray would be ignored. Put is_color: false in "
-                                  "image_data_param, or remove it to read colour as Caffe does."));
+                                  "image_data_param, or remove it to read color as Caffe does."));
   }
 }
 

@@ -150,6 +150,10 @@ TEST(CTraining, RefusesBadOptions) {
   EXPECT_ERROR(create([](auto& options) { std::memset(&options.optimizer, -1, sizeof(int)); }),
                ARGUMENT, "not a doppio_optimizer");
   EXPECT_ERROR(create([](auto& options) { options.reserved[7] = 1; }), ARGUMENT, "not zero");
+  EXPECT_ERROR(create([](auto& options) { options.optimizer = DOPPIO_OPTIMIZER_NESTEROV; }),
+               ARGUMENT, "needs a momentum");
+  const char* const names[] = {"fc"};
+  EXPECT_ERROR(create([&](auto& options) { options.freeze = names; }), ARGUMENT, "freeze_count");
   EXPECT_ERROR(freezing("conv"), ARGUMENT, "matches no layer");
   EXPECT_ERROR(freezing("*"), ARGUMENT, "all frozen");
   EXPECT_ERROR(freezing(nullptr), ARGUMENT, "is NULL");
@@ -162,7 +166,7 @@ TEST(CTraining, ABadBatchChangesNothing) {
     const doppio_tensor targets = View({static_cast<int64_t>(y.size())}, y.data());
     return doppio_trainer_step(trainer.get(), &targets, nullptr);
   };
-  EXPECT_ERROR(step({0, 1}), ARGUMENT, "the targets are 2, but must be 1");
+  EXPECT_ERROR(step({0, 1}), ARGUMENT, "have the shape 2, but need 1");
   EXPECT_ERROR(step({2}), ARGUMENT, "label 2");
   EXPECT_ERROR(step({0.5}), ARGUMENT, "label 0.5");
   SetInput(model, {1, 3}, {1, 2, 3});
@@ -182,9 +186,11 @@ TEST(CTraining, AStepThatOverflowsLeavesTheStatisticsAlone) {
   const Floats variances = WeightOf(model, "bn.1");
   const Floats labels = {0, 1, 2, 0};
   const doppio_tensor targets = View({4}, labels.data());
-  SetInput(model, {4, 3, 8, 8}, Floats(4 * 3 * 8 * 8, 3.4e38));
-  EXPECT_ERROR(doppio_trainer_step(trainer.get(), &targets, nullptr), RUN, "scale the inputs");
-  EXPECT_EQ(WeightOf(model, "bn.1"), variances);
+  for (const float huge : {1e30F, 3.4e38F}) {
+    SetInput(model, {4, 3, 8, 8}, Floats(4 * 3 * 8 * 8, huge));
+    EXPECT_ERROR(doppio_trainer_step(trainer.get(), &targets, nullptr), RUN, "scale the inputs");
+    EXPECT_EQ(WeightOf(model, "bn.1"), variances);
+  }
 }
 
 TEST(CTraining, CrossEntropyFindsTheSoftmaxAndItsAxis) {

@@ -200,6 +200,18 @@ TEST_F(SegmentationSet, NumbersLevelsAndColoursInOrder) {
   ScratchFile("class_dict.csv", "name,r,g,b\nsnow,255,255,255\nnight,0,0,0\nsea,0,0,255\n");
   EXPECT_THAT(Names(), ElementsAre("snow", "night", "sea"));
   EXPECT_THAT(Read().coding.mask_value(), ElementsAre(0xFFFFFFFF, 0xFF000000, 0xFF0000FF));
+  for (const char* table : {
+           "name,b,g,r\nsnow,255,255,255\nnight,0,0,0\nsea,255,0,0\n",
+           "sep=;\nRed;Green;Blue;Class;note\n255;255;255;snow;\n0;0;0;night;rare\n0;0;255;sea;\n",
+           "My classes\nid,name, r, g, b\n2,sea, 0, 0, 255\n0,snow,255,255,255\n1,night,0,0,0\n",
+           "snow #ffffff\nnight #000000\nsea #0000FF\n",
+       }) {
+    ScratchFile("class_dict.csv", table);
+    EXPECT_THAT(Names(), ElementsAre("snow", "night", "sea")) << table;
+    EXPECT_THAT(Read().coding.mask_value(), ElementsAre(0xFFFFFFFF, 0xFF000000, 0xFF0000FF));
+  }
+  ScratchFile("class_dict.csv", "name,r,g,b\nsnow,255,255,255\nnight,0,,0\nsea,0,0,255\n");
+  EXPECT_THAT(Read, FailsWith("class_dict.csv:3", "from 0 to 255"));
 }
 
 TEST_F(SegmentationSet, GoesByColourWherePalettesDiffer) {

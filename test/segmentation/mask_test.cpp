@@ -63,7 +63,7 @@ TEST(MaskCoding, RefusesWhatItCannotTell) {
   const Mask red = {1, 1, {MaskColour(255, 0, 0)}};
   EXPECT_EQ(CodingOf("mask_value: [0xFF000000, 0xFFFF0000]").LabelAt(red, 0, 0), 1);
   EXPECT_THAT([&] { CodingOf("").LabelAt(red, 0, 0); }, FailsWith("#ff0000", "mask_value"));
-  EXPECT_THAT([] { CodingOf("mask_value: [0, 0xFFFF0000]"); }, FailsWith("colours and numbers"));
+  EXPECT_THAT([] { CodingOf("mask_value: [0, 0xFFFF0000]"); }, FailsWith("colors and numbers"));
   EXPECT_THAT([] { CodingOf("mask_value: [0, 3] ignore_value: 3"); }, FailsWith("more than once"));
 }
 

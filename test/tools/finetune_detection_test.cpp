@@ -56,6 +56,9 @@ TEST_F(FinetuneDetectorTest, NamesTheBoxesFromTheFolderAndFromOnnx) {
     EXPECT_THAT(Output("doppio predict squares/15.png --model=" + model),
                 testing::ContainsRegex(R"(red, from \([23]., 1.\) to \([56]., [45].\))"));
   }
+  EXPECT_THAT(Output("doppio test --model=run"), HasAll("mAP50 = "));
+  Output("sed -i 's/\"blue\"/\"was\"/; s/\"red\"/\"blue\"/; s/\"was\"/\"red\"/' run/*val*.json");
+  EXPECT_THAT(Shell("doppio test --model=run").err, HasAll("error: ", "\"red\" as the label 1"));
 }
 
 }  // namespace

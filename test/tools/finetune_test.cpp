@@ -43,8 +43,8 @@ class FinetuneTest : public ProgramTest {
       snapshot_prefix: "source")");
     Output("doppio train --solver=solver.prototxt");
     for (int i = 0; i < 10; ++i) {
-      Paint(fmt::format("colours/blue/{}.png", i), 0, 150 + 10 * i);
-      Paint(fmt::format("colours/red/{}.png", i), 2, 150 + 10 * i);
+      Paint(fmt::format("colors/blue/{}.png", i), 0, 150 + 10 * i);
+      Paint(fmt::format("colors/red/{}.png", i), 2, 150 + 10 * i);
     }
   }
 
@@ -68,12 +68,12 @@ class FinetuneTest : public ProgramTest {
 };
 
 TEST_F(FinetuneTest, LearnsTheClassesAndLeavesAModelInEachForm) {
-  EXPECT_THAT(Finetune("colours --output='my run'"),
+  EXPECT_THAT(Finetune("colors --output='my run'"),
               HasAll("classify 2 classes", "16 images for training, and 4 for validation",
                      "accuracy = 1.0000", "doppio predict --model='my run' IMAGE"));
   for (const char* model : {"'my run'", "'my run/model.onnx'",
                             "'my run/deploy.prototxt' --weights='my run/best.caffemodel'"}) {
-    EXPECT_THAT(Output(fmt::format("doppio predict --top_k=1 --model={} colours/red/3.png", model)),
+    EXPECT_THAT(Output(fmt::format("doppio predict --top_k=1 --model={} colors/red/3.png", model)),
                 testing::AllOf(HasSubstr(" red"), Not(HasSubstr("blue"))))
         << model;
   }
@@ -81,48 +81,57 @@ TEST_F(FinetuneTest, LearnsTheClassesAndLeavesAModelInEachForm) {
   EXPECT_THAT(Output("doppio train --solver='my run/solver.prototxt'"), HasSubstr("accuracy = 1"));
 }
 
+TEST_F(FinetuneTest, ARenamedFolderIsTestedOnceThroughAndReported) {
+  Finetune("colors --output=old --epochs=1");
+  Output("mv old run");
+  EXPECT_THAT(Shell("doppio test --model=run").err, HasSubstr("Running for 1 iterations"));
+  const Outcome report = Shell("doppio report run --output=run.html");
+  EXPECT_EQ(report.status, 0);
+  EXPECT_THAT(report.err, Not(HasSubstr("Leaving out")));
+}
+
 TEST_F(FinetuneTest, ARunThatWasCutShortEndsOnTheSameWeights) {
   const std::string flags = " --epochs=4 --set snapshot_keep=0 --set monitor=loss";
-  Finetune("colours --output=whole" + flags);
-  Finetune("colours --output=cut" + flags);
+  Finetune("colors --output=whole" + flags);
+  Finetune("colors --output=cut" + flags);
   Output("rm cut/{best.caffemodel,model.onnx} cut/snapshots/finetune_iter_{6,8}.*");
-  EXPECT_THAT(Shell(kFinetune + ("colours --output=cut" + flags)).err,
+  EXPECT_THAT(Shell(kFinetune + ("colors --output=cut" + flags)).err,
               HasSubstr("finetune_iter_4.solverstate"));
   EXPECT_TRUE(ReadFile("cut/best.caffemodel") == ReadFile("whole/best.caffemodel"));
 }
 
 TEST_F(FinetuneTest, AFinishedRunIsKeptAndNotMixedWithAnother) {
-  const std::string printed = Finetune("colours --output=run --epochs=2");
+  const std::string printed = Finetune("colors --output=run --epochs=2");
   const std::string weights = ReadFile("run/best.caffemodel");
-  EXPECT_EQ(Finetune("./colours --output=run --epochs=2"), printed);
-  EXPECT_THAT(Refusal("colours --output=run --epochs=3"), HasSubstr("another --epochs"));
-  Paint("colours/red/3.png", 2, 99);
-  EXPECT_THAT(Refusal("colours --output=run --epochs=2"), HasSubstr("other data"));
+  EXPECT_EQ(Finetune("./colors --output=run --epochs=2"), printed);
+  EXPECT_THAT(Refusal("colors --output=run --epochs=3"), HasSubstr("another --epochs"));
+  Paint("colors/red/3.png", 2, 99);
+  EXPECT_THAT(Refusal("colors --output=run --epochs=2"), HasSubstr("other data"));
   EXPECT_TRUE(ReadFile("run/best.caffemodel") == weights);
 }
 
 TEST_F(FinetuneTest, ARunThatFailedAtItsStartIsReplaced) {
-  EXPECT_THAT(Refusal("colours --output=run --epochs=1 --set freeze=nope"), HasSubstr("nope"));
-  EXPECT_THAT(Finetune("colours --output=run --epochs=1"), HasSubstr("accuracy = "));
+  EXPECT_THAT(Refusal("colors --output=run --epochs=1 --set freeze=nope"), HasSubstr("nope"));
+  EXPECT_THAT(Finetune("colors --output=run --epochs=1"), HasSubstr("accuracy = "));
 }
 
 TEST_F(FinetuneTest, AnEarlierRunsHeadIsKeptForTheSameClasses) {
-  Finetune("colours --output=first --epochs=1");
-  const std::string again = "doppio finetune colours --from=first --epochs=1 --output=";
+  Finetune("colors --output=first --epochs=1");
+  const std::string again = "doppio finetune colors --from=first --epochs=1 --output=";
   EXPECT_THAT(Shell(again + "same").err,
               testing::AllOf(HasSubstr("Solving"), Not(HasSubstr("left fresh"))));
-  Output("mv colours/red colours/crimson");
+  Output("mv colors/red colors/crimson");
   EXPECT_THAT(Shell(again + "other").err, HasAll("head.logits", "left fresh"));
 }
 
 TEST_F(FinetuneTest, WritesOverNoFileOfTheUsers) {
-  EXPECT_THAT(Refusal("colours --output=."), HasAll("solver.prototxt", "is there already"));
-  EXPECT_THAT(Refusal("colours --output=colours/run"), HasSubstr("would count as a class"));
+  EXPECT_THAT(Refusal("colors --output=."), HasAll("solver.prototxt", "is there already"));
+  EXPECT_THAT(Refusal("colors --output=colors/run"), HasSubstr("would count as a class"));
 }
 
 TEST_F(FinetuneTest, TakesTheDatasOwnValidationSet) {
   Output(
-      "mkdir -p split/val/{blue,red} && cp -r colours split/train && "
+      "mkdir -p split/val/{blue,red} && cp -r colors split/train && "
       "mv split/train/blue/0.png split/val/blue && mv split/train/red/[12].png split/val/red");
   EXPECT_THAT(Finetune("split --output=run --epochs=1"),
               HasSubstr("17 images for training, and 3 for validation"));
@@ -131,7 +140,7 @@ TEST_F(FinetuneTest, TakesTheDatasOwnValidationSet) {
 }
 
 TEST_F(FinetuneTest, ListsAndTablesGiveTheLabelsOfTheFolder) {
-  Finetune("colours --output=folder --epochs=1");
+  Finetune("colors --output=folder --epochs=1");
   std::string list;
   std::string table = "\xEF\xBB\xBFid,Label,filename\r\n";
   for (const char* colour : {"blue", "red"}) {
@@ -140,26 +149,26 @@ TEST_F(FinetuneTest, ListsAndTablesGiveTheLabelsOfTheFolder) {
       table += fmt::format("{1},\"{0}\",{0}\\{1}.png\r\n", colour, i);
     }
   }
-  WriteFileAtomically("colours/a.txt", list);
-  WriteFileAtomically("colours/a.csv", table);
+  WriteFileAtomically("colors/a.txt", list);
+  WriteFileAtomically("colors/a.csv", table);
   const auto labels = [&](const std::string& run) {
     return Output("cat " + run + "/*_images.txt | sort");
   };
   for (const std::string kind : {"txt", "csv"}) {
-    Finetune(fmt::format("colours/a.{0} --output={0} --epochs=1", kind));
+    Finetune(fmt::format("colors/a.{0} --output={0} --epochs=1", kind));
     EXPECT_EQ(labels(kind), labels("folder")) << kind;
   }
 }
 
 TEST_F(FinetuneTest, ABrokenListIsNotReplacedByTheNamesOfItsParts) {
-  Output("mkdir parts && mv colours/red parts/train_images && mv colours/blue parts/test_images");
+  Output("mkdir parts && mv colors/red parts/train_images && mv colors/blue parts/test_images");
   WriteFileAtomically("parts/train.csv", "file,red,blue\n1.png,1,0\n2.png,0,1\n");
   EXPECT_THAT(Refusal("parts --output=run"), HasAll("train.csv", "which of its columns"));
 }
 
 TEST_F(FinetuneTest, RefusesClassesOfBoxesThatLackNames) {
   Output(
-      "mkdir -p yolo/labels && cp -r colours/red yolo/images && "
+      "mkdir -p yolo/labels && cp -r colors/red yolo/images && "
       "echo '0 0.5 0.5 0.4 0.4' | tee yolo/labels/{0..9}.txt");
   WriteFileAtomically("yolo/data.yaml", "names:\n  0: patch\n  1:\n");
   EXPECT_THAT(Refusal("yolo --output=run"), HasAll("data.yaml", "has no name"));
@@ -172,11 +181,11 @@ TEST_F(FinetuneTest, NamesWhatIsWrongWithTheDataBeforeItTrains) {
   EXPECT_THAT(Refusal("a.csv --output=run"), HasAll("a.csv:3", "gone.png"));
   WriteFileAtomically("b.csv", "file,label\ncolours/red/1.png,1\ncolours/red/2.png,1.0\n");
   EXPECT_THAT(Refusal("b.csv --output=run"), HasAll("b.csv:3", "\"1.0\"", "another spelling"));
-  Output("mkdir colours/green");
-  EXPECT_THAT(Refusal("colours --output=run"), HasAll("green", "has no images"));
-  Output("rmdir colours/green && truncate --size=40 colours/{red/4,blue/7}.png");
-  EXPECT_THAT(Refusal("colours --output=run"), HasAll("2 problems", "red/4.png", "blue/7.png"));
-  EXPECT_THAT(Refusal("colours/red --output=run"), HasAll("To classify:", "To segment:"));
+  Output("mkdir colors/green");
+  EXPECT_THAT(Refusal("colors --output=run"), HasAll("green", "has no images"));
+  Output("rmdir colors/green && truncate --size=40 colors/{red/4,blue/7}.png");
+  EXPECT_THAT(Refusal("colors --output=run"), HasAll("2 problems", "red/4.png", "blue/7.png"));
+  EXPECT_THAT(Refusal("colors/red --output=run"), HasAll("To classify:", "To segment:"));
   EXPECT_FALSE(std::filesystem::exists("run"));
 }
 

@@ -72,6 +72,12 @@ TEST_F(InspectTest, PutsInputsInThePlaceOfVideoData) {
   EXPECT_EQ(BlobsOf(Inspect(camera, "--shape=data=1x3x4x4")), R"({"data": [1, 3, 4, 4]})"_json);
 }
 
+TEST_F(InspectTest, ARepeatedListFlagAddsToTheList) {
+  const std::string camera = "layer { type: 'VideoData' top: 'a' top: 'b' video_data_param {} }";
+  EXPECT_EQ(BlobsOf(Inspect(camera, "--shape=a=2x3 --shape b=4")),
+            R"({"a": [2, 3], "b": [4]})"_json);
+}
+
 TEST_F(InspectTest, PutsInputsInThePlaceOfYolosTrainingData) {
   const std::string data = R"(layer { type: 'AnnotatedData' top: 'data' top: 'label'
       data_param { source: 'absent' batch_size: 4 }

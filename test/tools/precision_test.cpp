@@ -136,7 +136,7 @@ TEST_F(PrecisionTest, QuantizeNamesWhatIsWrong) {
         {"--output=net_iter_1.caffemodel", "would overwrite"},
         {"--output=int8.h5", "cannot write a .h5 file"},
         {"--output=q --skip=third", "\"third\", but the net has no such layer"},
-        {"--output=q --skip=first,second,fc", "nothing to quantise"}}) {
+        {"--output=q --skip=first,second,fc", "nothing to quantize"}}) {
     const Outcome outcome = Shell("doppio quantize" + trained_ + flags);
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.err, HasAll(message));

@@ -108,9 +108,9 @@ TEST_F(CommandTest, PredictFitsImagesToTheInput) {
     image.pixels[i] = 10 * (i % 3 + 1);
   }
   WriteImage("a.png", image);
-  Output("sed 's/1, 1, 2, 2/1, 3, 1, 2/' deploy.prototxt >colour.prototxt");
+  Output("sed 's/1, 1, 2, 2/1, 3, 1, 2/' deploy.prototxt >color.prototxt");
   Output(
-      "doppio predict --model=colour.prototxt a.png --mean=2,4,6 --scale=0.5 --blobs=data "
+      "doppio predict --model=color.prototxt a.png --mean=2,4,6 --scale=0.5 --blobs=data "
       "--output=y.npz");
   EXPECT_TRUE(Agree(ReadNpz("y.npz").at("data"),
                     Tensor::FromVector<float>({1, 3, 1, 2}, {4, 4, 8, 8, 12, 12})));
@@ -138,7 +138,7 @@ TEST_F(CommandTest, PredictTakesAChannelOrderAndMeanFiles) {
   Image image(1, 2, 3);
   image.pixels = {10, 20, 30, 10, 20, 30};
   WriteImage("a.png", image);
-  Output("sed 's/1, 1, 2, 2/1, 3, 1, 2/' deploy.prototxt >colour.prototxt");
+  Output("sed 's/1, 1, 2, 2/1, 3, 1, 2/' deploy.prototxt >color.prototxt");
   WriteNpy("channels.npy", Tensor::FromVector<float>({3}, {1, 2, 3}));
   WriteNpy("narrow.npy", Tensor::FromVector<float>({3, 2, 1}, {1, 3, 2, 4, 3, 5}));
   BlobProto wide;
@@ -153,11 +153,11 @@ TEST_F(CommandTest, PredictTakesAChannelOrderAndMeanFiles) {
       {"--channel_order=RGB --mean=1,2,3", {29, 29, 18, 18, 7, 7}, ""},
       {"--mean=channels.npy", {9, 9, 18, 18, 27, 27}, ""},
       {"--mean=narrow.npy", {8, 8, 17, 17, 26, 26}, "averaged by channel"},
-      {"--mean=wide.binaryproto", {9, 8, 17, 16, 25, 24}, "cropped at its centre"},
+      {"--mean=wide.binaryproto", {9, 8, 17, 16, 25, 24}, "cropped at its center"},
   };
   for (const auto& [flags, data, logged] : cases) {
     const Outcome outcome =
-        Shell("doppio predict --model=colour.prototxt a.png --blobs=data --output=y.npy " + flags);
+        Shell("doppio predict --model=color.prototxt a.png --blobs=data --output=y.npy " + flags);
     EXPECT_THAT(outcome.err, HasAll(logged));
     EXPECT_TRUE(Agree(ReadNpy("y.npy"), Tensor::FromVector({1, 3, 1, 2}, data))) << flags;
   }

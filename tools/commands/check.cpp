@@ -231,7 +231,7 @@ void RunCheck(const Operands&) {
 
 const CommandRegistration kCheckCommand({
     "check",
-    "Hold each layer's gradient to finite differences",
+    "Check each layer's gradient against finite differences",
     "--model=NET",
     {"model", "weights", "shape", "samples", "tolerance", "phase: TRAIN or TEST (default: TRAIN)",
      "stage", "level", "seed", "threads"},

@@ -154,7 +154,7 @@ const CommandRegistration kFinetuneCommand({
     "Train a pretrained model on your own images, masks or boxes",
     "--output=FOLDER DATA",
     {"output: The folder for the nets, the solver, the best weights, the ONNX file and the report",
-     "from", "weights: Those of a prototxt in --from", "task", "size", "epochs",
+     "from", "weights: The weights, if --from is a prototxt", "task", "size", "epochs",
      "batch_size: The images in a training batch (default: to suit their number)", "set", "seed",
      "threads", "gpu"},
     "pets/ --output=pet_model",

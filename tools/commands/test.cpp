@@ -5,6 +5,7 @@
 #include "base/check.hpp"
 #include "base/text.hpp"
 #include "framework/net.hpp"
+#include "models/finetuned_folder.hpp"
 #include "solvers/bad_record.hpp"
 #include "solvers/checks/checks.hpp"
 #include "solvers/epochs.hpp"
@@ -19,7 +20,8 @@
 
 DEFINE_string(ap_version, "Integral",
               "How a detector's average precision is taken: 11point, MaxIntegral or Integral");
-DEFINE_bool(each_once, false, "Read each record of the data once, in place of --iterations");
+DEFINE_bool(each_once, false,
+            "Read each record once, in place of --iterations (default for a finetune folder)");
 
 namespace caffe {
 namespace {
@@ -34,6 +36,7 @@ void RunTest(const Operands&) {
   ApplyRunFlags();
   DOPPIO_REQUIRE(FLAGS_iterations > 0, "--iterations is {}, but must be at least 1.",
                  FLAGS_iterations);
+  const bool is_folder = AsFinetunedFolder(FLAGS_model, FLAGS_weights).has_value();
   OpenFinetunedFolder(FolderNet::kTraining);  // Its deploy net has no data to test on.
   Net<float> net(ReadModel(TEST));
   LoadNamedWeights(FLAGS_weights, UntrainedLayers::kRefuse, &net);
@@ -43,7 +46,7 @@ void RunTest(const Operands&) {
   net.KeepOnlyOutputs(Net<float>::kForwardOnly);
 
   std::optional<FullTestPass> pass;
-  if (FLAGS_each_once) {
+  if (FLAGS_each_once || (is_folder && !FlagIsGiven("iterations") && !FlagIsGiven("each_once"))) {
     DOPPIO_REQUIRE(!FlagIsGiven("iterations"), "give --each_once or --iterations, not both.");
     pass = At("--each_once", [&] { return FullTestPass(net); });
   }

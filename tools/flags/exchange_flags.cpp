@@ -87,11 +87,8 @@ StrictTarget GivenStrictTarget() {
   for (const char* flag : {"extra_layers", "approximate_gelu"}) {
     DOPPIO_REQUIRE(FLAGS_strict_caffe || !FlagIsGiven(flag), "--{} needs --strict_caffe.", flag);
   }
-  StrictTarget target = {{}, FLAGS_approximate_gelu};
-  for (const std::string& list : RepeatedFlag("extra_layers")) {
-    const std::vector<std::string> types = SplitList(list);
-    target.extra_types.insert(types.begin(), types.end());
-  }
+  const std::vector<std::string> types = SplitList(FLAGS_extra_layers);
+  StrictTarget target = {{types.begin(), types.end()}, FLAGS_approximate_gelu};
   At("--strict_caffe", [&] { RequireKnownTypes(target); });
   return target;
 }

@@ -16,7 +16,7 @@ DEFINE_string(mean, "",
               "Subtracted from images: a value, one for each channel, or a .binaryproto or .npy");
 DEFINE_string(std, "", "Divides an image's pixels after --mean: a value, or one for each channel");
 DEFINE_double(scale, 1, "Multiplies an image's pixels, 0 to 255, after --mean");
-DEFINE_string(channel_order, "", "The net's order of colours, and --mean's: BGR or RGB");
+DEFINE_string(channel_order, "", "The net's order of colors, and --mean's: BGR or RGB");
 DEFINE_string(resize, "", "HEIGHTxWIDTH, the length of the shorter side, or none");
 DEFINE_bool(crop, false, "Cut the input's size from the middle of an image, rather than stretch");
 DEFINE_bool(antialias, false, "Resize images as PIL and torchvision do, rather than as OpenCV");

@@ -114,7 +114,7 @@ Quantizer::Quantizer(Net<float>* net, const vector<string>& skipped)
     }
   }
   DOPPIO_REQUIRE(!layers_.empty(),
-                 "the net has nothing to quantise. That takes a Convolution or InnerProduct layer "
+                 "the net has nothing to quantize. That takes a Convolution or InnerProduct layer "
                  "that is not skipped, with weights of its own and at least 3 input channels, or 4 "
                  "in each group. An ONNX Conv with uneven padding is not such a layer.");
   if (trained_.empty()) {

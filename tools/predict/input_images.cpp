@@ -56,7 +56,7 @@ Tensor FittedMean(const Tensor& mean, const Shape& input) {
   const bool covers = spare_rows >= 0 && spare_columns >= 0;
   LOG_FIRST_N(INFO, 1) << fmt::format("The mean is {} and the input is {}, so it is {}.",
                                       mean.shape(), input,
-                                      covers ? "cropped at its centre" : "averaged by channel");
+                                      covers ? "cropped at its center" : "averaged by channel");
   return covers ? mean.Slice(1, spare_rows / 2, input[1]).Slice(2, spare_columns / 2, input[2])
                 : AverageByChannel(mean);
 }

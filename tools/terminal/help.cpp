@@ -36,7 +36,7 @@ std::string ProgramHelp() {
     table.Add({"  " + name, command.summary});
   }
   return fmt::format(
-      "Doppio trains and runs Caffe's nets.\n\n"
+      "Doppio runs, trains and fine-tunes Caffe and ONNX models.\n\n"
       "usage: doppio COMMAND [ARGUMENTS]\n\n{}\n"
       "`doppio help COMMAND` shows a command's flags, and `doppio --version` the version.\n"
       "With any command, --plugin=LIB.so[,...] loads layers and solvers of your own.\n",

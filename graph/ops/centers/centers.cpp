@@ -16,7 +16,7 @@ class OffsetsFromCentersOp final : public Operation {
   Types Infer(const Values& x) const override {
     DOPPIO_REQUIRE(x[kCenters].rank() == 2 && x[kLabels].rank() == 1 &&
                        x[kItems].shape() == x[kCenters].shape().With(0, x[kLabels].count()),
-                   "items of {}, centres of {} and labels of {} do not fit.", x[kItems].shape(),
+                   "items of {}, centers of {} and labels of {} do not fit.", x[kItems].shape(),
                    x[kCenters].shape(), x[kLabels].shape());
     return {x[kItems].type()};
   }

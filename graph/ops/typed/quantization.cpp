@@ -23,7 +23,7 @@ class QuantizeOp final : public Operation {
   Types Infer(const Values& x) const override {
     const ElementType element = x[1].element();
     DOPPIO_REQUIRE(IsInteger(element) && element != ElementType::kBool && SizeOf(element) <= 4,
-                   "it quantises to integers of 8, 16 or 32 bits, not to {}.", NameOf(element));
+                   "it quantizes to integers of 8, 16 or 32 bits, not to {}.", NameOf(element));
     RequireZeroPointFits(x[0], x[1]);
     return {{x[0].shape(), element}};
   }

@@ -55,7 +55,7 @@ class ScaleUnitVectorsOp final : public Operation {
 }  // namespace
 
 Value L2Normalization(Value x, Value factors, bool across_spatial, double eps) {
-  DOPPIO_REQUIRE(x.rank() >= 2, "an input of {} has no channels to normalise.", x.shape());
+  DOPPIO_REQUIRE(x.rank() >= 2, "an input of {} has no channels to normalize.", x.shape());
   const Shape norms =
       across_spatial ? Shape::Filled(x.rank(), 1).With(0, x.size(0)) : x.shape().With(1, 1);
   const kernels::Elementwise inverse_root(kernels::Elementwise::kPower, 1, eps, -0.5);
