@@ -5,7 +5,8 @@ namespace {
 
 doppio_status LoadStatus(const std::string& path, const std::string& weights) {
   doppio_model* model = nullptr;
-  const doppio_status status = doppio_model_load(path.c_str(), weights.c_str(), &model);
+  const doppio_status status =
+      doppio_model_load(path.c_str(), weights.empty() ? nullptr : weights.c_str(), &model);
   EXPECT_EQ(model, nullptr);
   return status;
 }

@@ -92,7 +92,7 @@ def test_the_command_shows_a_traceback_only_for_python(python, tmp_path):
 
 
 def test_pip_installs_each_of_caffes_programs(python, tmp_path):
-    script = "import sys, caffe; caffe._native.run_command(['link_build'], sys.executable)"
+    script = "import sys, caffe; caffe._native.run_command(['link_build'], *[sys.executable] * 2)"
     python("-c", script)
     links = {path.stem for path in tmp_path.rglob("*") if path.is_symlink()}
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]

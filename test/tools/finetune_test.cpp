@@ -32,7 +32,7 @@ constexpr char kSource[] = R"(
 constexpr char kFinetune[] =
     "doppio finetune --from=source.prototxt --weights=source_iter_1.caffemodel ";
 
-// Starts with a small classifier to start from, and ten images in each of colours/{blue,red}/.
+// Starts with a small classifier to start from, and ten images in each of colors/{blue,red}/.
 class FinetuneTest : public ProgramTest {
  protected:
   void SetUp() override {
@@ -177,9 +177,9 @@ TEST_F(FinetuneTest, RefusesClassesOfBoxesThatLackNames) {
 }
 
 TEST_F(FinetuneTest, NamesWhatIsWrongWithTheDataBeforeItTrains) {
-  WriteFileAtomically("a.csv", "file,label\ncolours/red/1.png,red\ncolours/gone.png,blue\n");
+  WriteFileAtomically("a.csv", "file,label\ncolors/red/1.png,red\ncolors/gone.png,blue\n");
   EXPECT_THAT(Refusal("a.csv --output=run"), HasAll("a.csv:3", "gone.png"));
-  WriteFileAtomically("b.csv", "file,label\ncolours/red/1.png,1\ncolours/red/2.png,1.0\n");
+  WriteFileAtomically("b.csv", "file,label\ncolors/red/1.png,1\ncolors/red/2.png,1.0\n");
   EXPECT_THAT(Refusal("b.csv --output=run"), HasAll("b.csv:3", "\"1.0\"", "another spelling"));
   Output("mkdir colors/green");
   EXPECT_THAT(Refusal("colors --output=run"), HasAll("green", "has no images"));
