@@ -74,8 +74,10 @@ class ThreadPool::Signal {
  public:
   enum State { kIdle, kOffered, kTaken };
 
+  // Here and in WaitFor, a store must be seen before the load after it. An exchange ensures that
+  // even under qemu, which lets Arm's sequentially consistent loads pass its stores.
   void Set(State value) {
-    value_ = value;
+    value_.exchange(value);
     if (asleep_[value] != 0 && asleep_[value].exchange(0) != 0) {
       syscall(SYS_futex, &asleep_[value], FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0);
     }
@@ -88,7 +90,7 @@ class ThreadPool::Signal {
 
   void WaitFor(State wanted) {
     while (!SpinFor(wanted)) {
-      asleep_[wanted] = 1;
+      asleep_[wanted].exchange(1);
       if (value_ != wanted) {
         syscall(SYS_futex, &asleep_[wanted], FUTEX_WAIT_PRIVATE, 1, nullptr, nullptr, 0);
       }

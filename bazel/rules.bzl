@@ -6,7 +6,12 @@ build several times faster. The price: file-local names must differ within a tar
 """
 
 # Arithmetic is optimised fully. Code that only decides which kernel to call gains nothing from it.
-_HOT = ["-O3", "-fno-math-errno", "-fno-trapping-math"]
+_HOT = ["-O3", "-fno-math-errno", "-fno-trapping-math"] + select({
+    # There GCC fuses a product with a sum in some instances of a template and not in others, so
+    # results that should be equal would differ. The products call MulAdd themselves.
+    "//bazel:arm": ["-ffp-contract=off"],
+    "//conditions:default": [],
+})
 _COLD = ["-O1"]
 
 def _joined(name, srcs):
