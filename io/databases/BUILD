@@ -9,7 +9,6 @@ doppio_library(
         "database.cpp",
         "leveldb.cpp",
         "leveldb_logs.cpp",
-        "leveldb_logs.hpp",
         "lmdb.cpp",
         "lmdb_lock.cpp",
         "lmdb_lock.hpp",
@@ -19,6 +18,7 @@ doppio_library(
     ],
     hdrs = [
         "database.hpp",
+        "leveldb_logs.hpp",
         "writer.hpp",
     ],
     deps = [

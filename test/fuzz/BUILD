@@ -1,8 +1,21 @@
-load("//bazel:rules.bzl", "doppio_binary", "doppio_library", "doppio_test")
+load("//bazel:rules.bzl", "doppio_binary", "doppio_library", "doppio_test", "link_without")
+
+# The C API, on the full library instead of on what stands in for parts of it.
+link_without(
+    name = "c_api",
+    libraries = ["//c"],
+    without = ["//c:stand_ins"],
+)
 
 doppio_library(
     name = "targets",
     srcs = [
+        "c_loading.hpp",
+        "data_set_target.cpp",
+        "folder_input.cpp",
+        "folder_input.hpp",
+        "model_target.cpp",
+        "net_bounds.hpp",
         "net_targets.cpp",
         "reader_targets.cpp",
         "targets.cpp",
@@ -13,16 +26,26 @@ doppio_library(
         "-U_FORTIFY_SOURCE",
     ],
     deps = [
+        ":c_api",
+        "//c:header",
         "//exchange/export",
         "//exchange/import",
+        "//finetune:task",
+        "//finetune/classification",
+        "//finetune/detection",
+        "//finetune/segmentation",
         "//framework:net",
         "//io/arrays",
         "//io/arrays:idx",
+        "//io/databases",
         "//io/images",
         "//io/text:annotations",
+        "//io/text:instances",
         "//io/text:lists",
         "//io/text:prototxt",
+        "//io/weights:safetensors",
         "//layers",
+        "//models:pretrained",
         "//report",
         "//solvers",
     ],
@@ -35,6 +58,8 @@ doppio_library(
         "driver.cpp",
         "mutator.cpp",
         "mutator.hpp",
+        "text_mutator.cpp",
+        "text_mutator.hpp",
     ],
     copts = [
         "-O0",
@@ -61,6 +86,7 @@ doppio_test(
     data = glob(["findings/**"]) + [
         "//test:reference",
         "//test/io:samples",
+        "//test/models:samples",
     ],
     deps = [":targets"],
 )

@@ -21,6 +21,7 @@
 #include "layers/operators/table.hpp"
 #include "test/fuzz/mutator.hpp"
 #include "test/fuzz/targets.hpp"
+#include "test/fuzz/text_mutator.hpp"
 #include "test/layers/cases.hpp"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
@@ -76,7 +77,7 @@ void WriteDictionary(const std::string& path) {
   std::set<std::string> entries = {
       "2147483647", "4294967296", "9223372036854775807", "1e39", "nan", "<f2", ">i2", "|b1",
       "True",       "BF16"};
-  if (fuzzed->name == "text" || fuzzed->is_text) {
+  if (fuzzed->name == "text" || fuzzed->name == "nets") {
     const google::protobuf::FileDescriptor& schema = *NetParameter::descriptor()->file();
     for (int type = 0; type < schema.message_type_count(); ++type) {
       for (int field = 0; field < schema.message_type(type)->field_count(); ++field) {
@@ -178,8 +179,10 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
 }
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
-  if (fuzzed->schema != nullptr && seed % 4 != 0) {
-    const std::optional<std::string> changed = WithChangedField({data, data + size}, seed);
+  if ((fuzzed->schema != nullptr || fuzzed->is_text) && seed % 4 != 0) {
+    const std::string input(data, data + size);
+    const std::optional<std::string> changed =
+        fuzzed->schema != nullptr ? WithChangedField(input, seed) : WithChangedText(input, seed);
     if (changed && changed->size() <= most) {
       std::copy(changed->begin(), changed->end(), data);
       return changed->size();

@@ -1,9 +1,9 @@
 // Building and running nets: from a prototxt, from an ONNX model, and from a solver's state.
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <filesystem>
 #include <limits>
+#include <utility>
 
 #include "base/check.hpp"
 #include "exchange/export/export.hpp"
@@ -13,6 +13,8 @@
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
 #include "solvers/sgd_solvers.hpp"
+#include "test/fuzz/c_loading.hpp"
+#include "test/fuzz/net_bounds.hpp"
 #include "test/fuzz/targets.hpp"
 
 namespace caffe {
@@ -46,9 +48,10 @@ void FillInputs(const std::vector<float>& values, Net<float>* net) {
   }
 }
 
-void BuildAndRun(const NetParameter& definition) {
+void BuildAndRun(const NetParameter& definition, bool recomputes) {
   Caffe::set_random_seed(1);
   Net<float> net(definition);
+  net.set_recompute(recomputes);
   net.planned_bytes();
   if (!IsQuick(net)) {
     return;
@@ -74,26 +77,49 @@ void BuildAndRun(const NetParameter& definition) {
   });
 }
 
-// A definition names files. It may read those of the reference data, and may write none.
-bool StaysInBounds(const NetParameter& definition) {
-  const std::string text = ToPrototxt(definition);
-  const std::array marks = {"\"/", "..", "HDF5Output", "save_output_param", "save_file"};
-  return std::none_of(marks.begin(), marks.end(),
-                      [&](const char* mark) { return text.find(mark) != std::string::npos; });
-}
+// A share of the inputs takes the other paths, which would halve the speed if all did.
+bool AlsoGoesThroughC(const std::string& input) { return input.size() % 8 == 0; }
+bool IsRecomputed(const std::string& input) { return input.size() % 8 == 1; }
 
 int RunNet(const std::string& input) {
-  return CountAccepting({[&] {
-    const NetParameter definition = ParseNet(input, "test/reference/data/net.prototxt");
-    DOPPIO_REQUIRE(StaysInBounds(definition), "it could reach other files.");
-    BuildAndRun(definition);
-  }});
+  NetParameter definition;
+  const auto parse = [&] {
+    definition = ParseNet(input, "test/reference/data/net.prototxt");
+    RequireInBounds(definition);
+  };
+  if (CountAccepting({parse}) == 0) {
+    return 0;
+  }
+  if (AlsoGoesThroughC(input)) {
+    CountAccepting({[&] { LoadThroughC(input); }});
+  }
+  return CountAccepting({[&] { BuildAndRun(definition, IsRecomputed(input)); }});
+}
+
+// Chains that the graph compiler fuses, tiles or narrows, in each precision.
+Inputs FusedNetSeeds() {
+  constexpr char kLayers[] = R"(state { phase: TRAIN } input: "x" input_shape { dim: [2, 4, 6, 6] }
+    layer { type: "Convolution" bottom: "x" top: "a" convolution_param { num_output: 16 kernel_size: 1 } }
+    layer { type: "BatchNorm" bottom: "a" top: "a" }
+    layer { type: "Scale" bottom: "a" top: "a" scale_param { bias_term: true } }
+    layer { type: "ReLU" bottom: "a" top: "a" }
+    layer { type: "Convolution" bottom: "a" top: "b"
+            convolution_param { num_output: 16 group: 16 kernel_size: 3 pad: 1 } }
+    layer { type: "Pooling" bottom: "b" top: "g" pooling_param { pool: AVE global_pooling: true } }
+    layer { type: "InnerProduct" bottom: "g" top: "h" inner_product_param { num_output: 16 } }
+    layer { type: "Sigmoid" bottom: "h" top: "h" }
+    layer { type: "Scale" bottom: "b" bottom: "h" top: "c" scale_param { axis: 0 } }
+    layer { type: "Convolution" bottom: "c" top: "d" convolution_param { num_output: 16 kernel_size: 3 pad: 1 } }
+    layer { type: "Eltwise" bottom: "d" bottom: "a" top: "e" }
+    layer { type: "Concat" bottom: "e" bottom: "b" top: "f" }
+    layer { type: "Pooling" bottom: "f" top: "y" loss_weight: 1 pooling_param { kernel_size: 2 stride: 2 } })";
+  return {kLayers, std::string("precision: BF16 ") + kLayers};
 }
 
 Inputs NetSeeds() {
   return Joined({FilesUnder("test/reference/layers", ".prototxt"),
                  FilesUnder("test/reference/nets", "0.prototxt"),
-                 FilesUnder("test/reference/data", ".prototxt")});
+                 FilesUnder("test/reference/data", ".prototxt"), FusedNetSeeds()});
 }
 
 int RunOnnx(const std::string& input) {
@@ -101,13 +127,45 @@ int RunOnnx(const std::string& input) {
       std::filesystem::path(FuzzFile("external", std::string(64, '0')))
           .replace_filename("model.onnx"),
       {}};
-  return CountAccepting(
-      {[&] { BuildAndRun(ImportOnnx(ReadOnnx(FuzzFile("model.onnx", input)), kOptions)); }});
+  return CountAccepting({[&] {
+    onnx::ModelProto model = ReadOnnx(FuzzFile("model.onnx", input));
+    if (AlsoGoesThroughC(input)) {
+      CountAccepting({[&] { LoadThroughC(input); }});
+    }
+    BuildAndRun(ImportOnnx(std::move(model), kOptions), IsRecomputed(input));
+  }});
+}
+
+// With metadata, external data, a subgraph, and the marks of PyTorch's exporter.
+std::string AnnotatedOnnxSeed() {
+  onnx::ModelProto model;
+  ParsePrototxt(R"(ir_version: 8 producer_name: "pytorch" opset_import { version: 17 }
+    metadata_props { key: "class_names" value: '["cat", "dog"]' }
+    metadata_props { key: "doppio.preprocessing"
+                     value: '{"preprocessing": [{"blob": "x", "transform_param": {"scale": 2}}]}' }
+    graph {
+      input { name: "x" type { tensor_type { elem_type: 1 shape { dim { dim_value: 1 }
+                                                                  dim { dim_value: 4 } } } } }
+      input { name: "c" type { tensor_type { elem_type: 9 shape {} } } }
+      initializer { name: "onnx::MatMul_1" data_type: 1 dims: [4, 2] data_location: EXTERNAL
+                    external_data { key: "location" value: "external" }
+                    external_data { key: "offset" value: "8" }
+                    external_data { key: "length" value: "32" } }
+      node { name: "/fc/MatMul" op_type: "MatMul" input: ["x", "onnx::MatMul_1"] output: "h" }
+      node { op_type: "If" input: "c" output: "y"
+             attribute { name: "then_branch" type: GRAPH g {
+               node { op_type: "Relu" input: "h" output: "a" } output { name: "a" } } }
+             attribute { name: "else_branch" type: GRAPH g {
+               node { op_type: "Neg" input: "h" output: "b" } output { name: "b" } } } }
+      output { name: "y" } })",
+                &model);
+  return model.SerializeAsString();
 }
 
 Inputs OnnxSeeds() {
-  Inputs models;
-  for (const std::string& definition : FilesUnder("test/reference/layers", ".prototxt")) {
+  Inputs models = {AnnotatedOnnxSeed()};
+  for (const std::string& definition :
+       Joined({FilesUnder("test/reference/layers", ".prototxt"), FusedNetSeeds()})) {
     CountAccepting({[&] {
       Net<float> net(ParseNet(definition + R"(class_name: ["cat", "dog"])"));
       models.push_back(ExportOnnx(&net, {}).SerializeAsString());

@@ -1,4 +1,4 @@
-// The readers of files. HDF5 and LevelDB are left out: their libraries parse all of those.
+// The readers of files. HDF5, HEIF and LevelDB's tables are left out: their libraries parse those.
 #include <filesystem>
 #include <memory>
 #include <stdexcept>
@@ -9,10 +9,13 @@
 #include "io/arrays/npy.hpp"
 #include "io/arrays/npz.hpp"
 #include "io/databases/database.hpp"
+#include "io/databases/leveldb_logs.hpp"
 #include "io/file.hpp"
 #include "io/idx.hpp"
 #include "io/image.hpp"
+#include "io/images/mask.hpp"
 #include "io/prototxt.hpp"
+#include "io/text/instances.hpp"
 #include "io/text/lists.hpp"
 #include "io/text/upgrade.hpp"
 #include "io/text/window_file.hpp"
@@ -23,6 +26,8 @@
 #include "io/weights/wire_writer.hpp"
 #include "report/run.hpp"
 #include "solvers/snapshots/saved_state.hpp"
+#include "test/fuzz/c_loading.hpp"
+#include "test/fuzz/folder_input.hpp"
 #include "test/fuzz/targets.hpp"
 
 namespace caffe {
@@ -43,10 +48,12 @@ int RunText(const std::string& input) {
       [&] { ReadSolver(path); },
       [&] { ReadLabelMap(path, /*strict=*/true); },
       [&] { ReadImageList(path); },
+      [&] { ReadSizeList(path); },
       [&] { ReadPairList(path); },
       [&] { ReadPathList(path); },
       [&] { ReadWindowFile(path); },
       [&] { ReadRun(path); },
+      [&] { InstancesAsJson(ReadInstances(path)); },
       [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kVoc, labels), 4, 4); },
       [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kCoco, labels), 4, 4); },
       [&] { ToAnnotatedDatum(ReadAnnotations(path, AnnotationFormat::kText, labels), 4, 4); },
@@ -71,7 +78,14 @@ Inputs TextSeeds() {
       "<xmin>0</xmin><ymin>0</ymin><xmax>2</xmax><ymax>2</ymax></bndbox></object></annotation>",
       R"({"image": {"height": 4, "width": 4}, "annotation": [{"category_id": 7, "iscrowd": 0,)"
       R"( "bbox": [0, 0, 2, 2]}]})",
+      R"({"categories": [{"id": 7, "name": "dog"}], "images": [{"id": "1", "file_name": "a.png",)"
+      R"( "height": 4}], "annotations": [{"image_id": 1, "category_id": 7, "bbox": [0, 0, 2, 2]}]})",
       "1 0 0 2 2\n",
+      "layer { type: 'Convolution' convolution_param { hole: 2 engine: DEPTHWISE } } "
+      "layer { type: 'Pooling' pooling_param { ceil_mode: false } } "
+      "layer { type: 'Normalize' normalize_param { normalize_type: 'L2' } } "
+      "layer { type: 'BoxData' data_param { side: 7 } } layer { type: 'BN' bn_param { frozen: 1 } "
+      "}",
       R"({"event": "start", "iteration": 0, "seconds": 0, "time": 1, "net_name": "a", "max_iter": 2,)"
       R"( "batch_size": 1, "resumed_from": "", "folder": ".", "solver": {"file": "", "text": ""},)"
       R"( "train_net": {"file": "", "text": ""}})"
@@ -116,6 +130,12 @@ int RunWeights(const std::string& input) {
       [&] { ReadAllValues(ReadWeights(path)); },
       [&] { ReadClassNames(path); },
       [&] { ReadBinaryState(path); },
+      [&] {
+        LoadThroughC(
+            "input: 'x' input_shape { dim: [1, 1] } layer { name: 'a' type: 'InnerProduct' "
+            "bottom: 'x' top: 'y' inner_product_param { num_output: 2 bias_term: false } }",
+            input);
+      },
       [&] { CompareWithProtobuf<NetParameter>(path); },
       [&] {
         NetParameter net;
@@ -177,7 +197,11 @@ Inputs ArraySeeds() {
 
 int RunImages(const std::string& input) {
   const auto mode = static_cast<ColorMode>(input.size() % 3);
-  return CountAccepting({[&] { Resize(DecodeImage(input, mode), 3, 5); }});
+  const std::string path = FuzzFile("image.png", input);
+  return CountAccepting({
+      [&] { Resize(DecodeImage(input, mode), 3, 5); },
+      [&] { ReadMask(path); },
+  });
 }
 
 Inputs ImageSeeds() { return FilesUnder("test/io/samples/images"); }
@@ -192,16 +216,22 @@ int RunRecords(const std::string& input) {
       CountAccepting({[&] { ReadAllValues(source.Fetch(position).decode()[0]); }});
     }
   };
-  return CountAccepting({[&] { read(false); }, [&] { read(true); }});
+  const auto check_logs = [&] {
+    db::RequireWholeLogs(FuzzFolder({{"CURRENT", "M\n"}, {"M", input}, {"000006.log", input}}));
+  };
+  return CountAccepting({[&] { read(false); }, [&] { read(true); }, check_logs});
 }
 
-Inputs RecordSeeds() { return FilesUnder("test/reference/data", "data.mdb"); }
+Inputs RecordSeeds() {
+  return Joined({FilesUnder("test/reference/data", "data.mdb"),
+                 FilesUnder("test/reference/data", "MANIFEST-000004")});
+}
 
 }  // namespace
 
 std::vector<FuzzTarget> ReaderTargets() {
   return {
-      {"text", RunText, TextSeeds},
+      {"text", RunText, TextSeeds, nullptr, /*is_text=*/true},
       {"weights", RunWeights, WeightSeeds, &NetParameter::default_instance()},
       {"arrays", RunArrays, ArraySeeds},
       {"images", RunImages, ImageSeeds},

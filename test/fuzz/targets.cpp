@@ -30,6 +30,7 @@ const std::vector<FuzzTarget>& FuzzTargets() {
     std::vector<FuzzTarget> all = ReaderTargets();
     const std::vector<FuzzTarget> more = NetTargets();
     all.insert(all.end(), more.begin(), more.end());
+    all.insert(all.end(), {ModelTarget(), DataSetTarget()});
     return all;
   }();
   return kTargets;
@@ -48,9 +49,13 @@ int CountAccepting(const std::vector<std::function<void()>>& readers) {
   return count;
 }
 
-std::string FuzzFile(const std::string& name, const std::string& bytes) {
+const std::string& OwnFuzzFolder() {
   static const OwnFolder kFolder;
-  std::string path = kFolder.path + "/" + name;
+  return kFolder.path;
+}
+
+std::string FuzzFile(const std::string& name, const std::string& bytes) {
+  std::string path = OwnFuzzFolder() + "/" + name;
   std::filesystem::remove(path);  // Overwriting makes some file systems wait for the disk.
   std::ofstream(path, std::ios::binary) << bytes;
   return path;

@@ -23,6 +23,7 @@ struct FuzzTarget {
   Inputs (*seeds)();
   // If inputs are messages of this type, they are mostly changed a field at a time.
   const google::protobuf::Message* schema = nullptr;
+  // Text without a schema is mostly changed a word or a line at a time.
   bool is_text = false;
 };
 
@@ -32,10 +33,14 @@ const std::vector<FuzzTarget>& FuzzTargets();
 
 std::vector<FuzzTarget> ReaderTargets();
 std::vector<FuzzTarget> NetTargets();
+FuzzTarget ModelTarget();
+FuzzTarget DataSetTarget();
 
 // Runs them all, and counts those that throw no Error.
 int CountAccepting(const std::vector<std::function<void()>>& readers);
-// Writes a file in a folder of this process's own, and returns its path.
+// It lasts as long as the process.
+const std::string& OwnFuzzFolder();
+// Writes a file in that folder, and returns its path.
 std::string FuzzFile(const std::string& name, const std::string& bytes);
 // The contents of the files under `folder` whose names end in `suffix`, in order of their paths.
 Inputs FilesUnder(const std::string& folder, const std::string& suffix = "");
