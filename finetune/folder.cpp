@@ -63,7 +63,9 @@ bool Exists(const std::filesystem::path& path) {
 // Null if the folder has the record of these files.
 const PlannedFile* FirstThatDiffers(const std::filesystem::path& record,
                                     const std::vector<PlannedFile>& files) {
-  const Json checksums = Json::parse(ReadFile(record), nullptr, /*allow_exceptions=*/false);
+  // An ordered object would copy its values, by recursion, as it grows.
+  const auto checksums =
+      nlohmann::json::parse(ReadFile(record), nullptr, /*allow_exceptions=*/false);
   for (const PlannedFile& file : files) {
     if (!checksums.contains(file.name) || checksums[file.name] != file.checksum) {
       return &file;

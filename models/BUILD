@@ -32,6 +32,7 @@ doppio_library(
         "//framework:net",
         "//framework/definition",
         "//io:files",
+        "//io/text:json_text",
         "//io/text:prototxt",
         "//io/weights",
         "//io/weights:safetensors",

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "io/file.hpp"
 #include "io/file_kind.hpp"
+#include "io/text/json_text.hpp"
 
 namespace caffe {
 
 nlohmann::json ReadJson(const std::string& path) {
-  const std::string text = ReadText(path);
+  const std::string text = ReadJsonText(path);
   if (const FileKind kind = KindOf(text); kind != FileKind::kText) {
     FailOnKind(path, kind, "JSON");
   }

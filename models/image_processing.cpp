@@ -50,6 +50,15 @@ int SideBeforeCrop(const Config& config, int size) {
   return static_cast<int>(std::floor(size / share));
 }
 
+int TimmInputSide(const Config& config) {
+  constexpr double kLargest = 1 << 24;
+  const auto sizes = config.Get("input_size", std::vector<double>{3, 224, 224});
+  if (sizes.size() != 3 || sizes[1] != sizes[2] || sizes[1] < 1 || sizes[1] > kLargest) {
+    config.Refuse("input_size");
+  }
+  return static_cast<int>(sizes[1]);
+}
+
 void Stretch(int side, Preprocessing* preprocessing) {
   preprocessing->set_new_height(side);
   preprocessing->set_new_width(side);
@@ -127,21 +136,18 @@ void SetFraming(const Config& processor, Processor kind, int image_size,
 Preprocessing TimmPreprocessing(const Config& config) {
   // Early files have these keys at the top.
   const Config given = config.Has("pretrained_cfg") ? config.Part("pretrained_cfg") : config;
-  const auto sizes = given.Get("input_size", std::vector<int>{3, 224, 224});
-  if (sizes.size() != 3 || sizes[1] != sizes[2] || sizes[1] < 1) {
-    given.Refuse("input_size");
-  }
+  const int side = TimmInputSide(given);
   Preprocessing preprocessing;
   TransformationParameter& transform = *preprocessing.mutable_transform_param();
   transform = RgbLevels({NumbersOf(given, "mean", OfImageNet().mean),
                          NumbersOf(given, "std", OfImageNet().deviation)});
   if (given.Get<std::string>("crop_mode", "center") == "squash") {
-    Stretch(SideBeforeCrop(given, sizes[1]), &preprocessing);
+    Stretch(SideBeforeCrop(given, side), &preprocessing);
   } else {
     given.RequireOnly("crop_mode", "center");
-    transform.set_resize_shorter(SideBeforeCrop(given, sizes[1]));
+    transform.set_resize_shorter(SideBeforeCrop(given, side));
   }
-  CropTo(sizes[1], &preprocessing);
+  CropTo(side, &preprocessing);
   preprocessing.set_antialias(true);
   preprocessing.set_bicubic(given.Get<std::string>("interpolation", "bicubic") == "bicubic");
   if (!preprocessing.bicubic()) {
@@ -176,8 +182,8 @@ Preprocessing TransformersPreprocessing(const std::string& folder, const Config&
   SetFraming(processor, kind, image_size, &preprocessing);
   constexpr int kPilBilinear = 2;
   constexpr int kPilBicubic = 3;
-  const int filter =
-      processor.Get("resample", kind == Processor::kVit ? kPilBilinear : kPilBicubic);
+  const auto filter =
+      processor.Get<double>("resample", kind == Processor::kVit ? kPilBilinear : kPilBicubic);
   if (filter != kPilBilinear && filter != kPilBicubic) {
     processor.Refuse("resample");
   }

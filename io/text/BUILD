@@ -75,6 +75,16 @@ doppio_library(
 )
 
 doppio_library(
+    name = "json_text",
+    srcs = ["json_text.cpp"],
+    hdrs = ["json_text.hpp"],
+    deps = [
+        "//base",
+        "//io:files",
+    ],
+)
+
+doppio_library(
     name = "lists",
     srcs = [
         "image_folder.cpp",
@@ -101,6 +111,7 @@ doppio_library(
     srcs = ["annotations.cpp"],
     hdrs = ["//io:annotations.hpp"],
     deps = [
+        ":json_text",
         ":prototxt",
         ":text",
         "//base",
@@ -116,6 +127,7 @@ doppio_library(
     deps = [
         ":annotations",
         ":json",
+        ":json_text",
         ":text",
         "//base",
         "//io:files",

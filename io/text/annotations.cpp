@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "io/file.hpp"
 #include "io/prototxt.hpp"
+#include "io/text/json_text.hpp"
 #include "io/text/lines.hpp"
 
 namespace caffe {
@@ -68,7 +69,7 @@ Annotations::Object CocoObject(const nlohmann::json& object, const LabelsByName&
 
 Annotations ReadCoco(const std::string& path, const LabelsByName& labels) {
   try {
-    const nlohmann::json file = nlohmann::json::parse(ReadText(path));
+    const nlohmann::json file = nlohmann::json::parse(ReadJsonText(path));
     const nlohmann::json& image = file.at("image");
     Annotations annotations = {path, image.value("height", 0.0F), image.value("width", 0.0F), {}};
     // SSD's script leaves the list out for an image with no objects.

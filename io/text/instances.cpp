@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/check.hpp"
-#include "io/file.hpp"
 #include "io/text/json.hpp"
+#include "io/text/json_text.hpp"
 #include "io/text/lines.hpp"
 
 namespace caffe {
@@ -18,7 +18,9 @@ namespace {
 Json IdIn(const Json& entry, const char* key) {
   DOPPIO_REQUIRE(entry.contains(key), "it has no \"{}\".", key);
   const Json& id = entry[key];
-  const Json parsed = id.is_string() ? Json::parse(id.get<std::string>(), nullptr, false) : id;
+  const std::string text = id.is_string() ? id.get<std::string>() : "";
+  const bool may_be_number = !text.empty() && text.find_first_of("[{") == std::string::npos;
+  const Json parsed = may_be_number ? Json::parse(text, nullptr, false) : id;
   return parsed.is_number_integer() ? parsed : id;
 }
 
@@ -37,7 +39,7 @@ class InstancesReader {
 
   Instances Read() {
     try {
-      file_ = Json::parse(ReadText(path_));
+      file_ = Json::parse(ReadJsonText(path_));
     } catch (const Json::exception& error) {
       Fail("{}: it is not JSON: {}.", path_, error.what());
     }

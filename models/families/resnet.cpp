@@ -1,4 +1,6 @@
 // ResNet, ResNeXt and their wide and deep-stemmed variants. The arrays tell the widths and depths.
+#include <climits>
+
 #include "models/families/families.hpp"
 #include "models/families/modules.hpp"
 
@@ -79,6 +81,7 @@ ImageModel ResNetOf(Checkpoint& arrays, const ResNetLayout& layout, int size) {
   int total_stride = 4;
   for (const std::vector<ResidualBlock>& stage : layout.stages) {
     int stride = model.maps.size() > 1 || layout.first_stage_strides ? 2 : 1;
+    DOPPIO_REQUIRE(total_stride <= INT_MAX / stride, "the model has too many stages.");
     total_stride *= stride;
     for (const ResidualBlock& block : stage) {
       model.trunk << Residual(arrays, layout, block, std::exchange(stride, 1), &channels);
@@ -143,10 +146,10 @@ ImageModel ResNet(const Config& config, Checkpoint& arrays, int size) {
   ResNetLayout layout = {{unit_in("embedder.embedder")}, {}, "classifier.1"};
   layout.first_stage_strides = config.Get("downsample_in_first_stage", false);
   layout.strided_in_bottleneck = config.Get("downsample_in_bottleneck", false) ? 0 : 1;
-  for (const size_t depth : config.Get("depths", std::vector<size_t>{3, 4, 6, 3})) {
+  for (const double depth : config.Get("depths", std::vector<double>{3, 4, 6, 3})) {
     const std::string stage = fmt::format("encoder.stages.{}.layers.", layout.stages.size());
     layout.stages.push_back(BlocksOf(arrays, stage, unit_in(".shortcut"), unit_of));
-    DOPPIO_REQUIRE(layout.stages.back().size() == depth,
+    DOPPIO_REQUIRE(static_cast<double>(layout.stages.back().size()) == depth,
                    "{}: \"depths\" has {} blocks in stage {}, but the arrays have {}.",
                    config.place(), depth, layout.stages.size() - 1, layout.stages.back().size());
   }

@@ -12,6 +12,13 @@ namespace {
 
 std::string ModulesFile(const std::filesystem::path& folder) { return folder / "modules.json"; }
 
+std::filesystem::path FolderOfModule(const Config& module, const std::filesystem::path& folder) {
+  const auto path = std::filesystem::path(module.Get<std::string>("path")).lexically_normal();
+  DOPPIO_REQUIRE(path.is_relative() && (path.empty() || *path.begin() != ".."),
+                 "{}: the path {:?} must be in the model's folder.", module.place(), path.string());
+  return folder / path;
+}
+
 builder::AnyLayer OfUnitNorm(int power) {
   return Operator("LpNormalization", {Attribute("axis", 1), Attribute("p", power)});
 }
@@ -66,9 +73,7 @@ builder::Graph SentenceEmbedding(const std::string& folder) {
   }
   const bool normalizes = modules.size() == implemented.size();
   const std::string pooled = normalizes ? "pooling" : "sentence_embedding";
-  const Config pooling =
-      Config::Read(std::filesystem::path(folder) /
-                   Config(modules[1], path).Get<std::string>("path") / "config.json");
+  const Config pooling = Config::Read(FolderOfModule({modules[1], path}, folder) / "config.json");
   builder::Graph graph =
       PoolsByMean(pooling) ? MeanOfUnmaskedTokens(pooled) : ClassToken().Named(pooled);
   if (normalizes) {

@@ -213,8 +213,17 @@ TEST(HubFolder, DamagedFilesAreNamed) {
   EXPECT_THAT(Reading(folder), FailsWith("only in pytorch_model.bin"));
   WriteFileAtomically(folder + "/config.json", "{\"model_type\": ");
   EXPECT_THAT(Reading(folder), FailsWith("config.json", "not valid JSON"));
+  WriteFileAtomically(folder + "/config.json", std::string(101, '[') + std::string(101, ']'));
+  EXPECT_THAT(Reading(folder), FailsWith("config.json", "nest more than 100"));
   std::filesystem::remove(folder + "/config.json");
   EXPECT_THAT(Reading(folder), FailsWith(folder, "neither a config.json"));
+}
+
+TEST(HubFolder, AModuleIsInTheModelsFolder) {
+  const std::string folder = WithSentenceModules("{}", "");
+  WriteFileAtomically(folder + "/modules.json",
+                      R"([{"type": "Transformer"}, {"type": "Pooling", "path": "a/../.."}])");
+  EXPECT_THAT(Reading(folder), FailsWith("modules.json", "must be in the model's folder"));
 }
 
 TEST(HubFolder, AnEarlyCheckpointOfPretrainingIsABareEncoder) {
