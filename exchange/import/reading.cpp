@@ -220,6 +220,10 @@ class ModelReader {
     for (const Name& input : stored.input()) {
       node.add_input(input.empty() ? input : names->Find(input));
     }
+    // An empty name at the end means the same as none.
+    while (!node.input().empty() && node.input().rbegin()->empty()) {
+      node.mutable_input()->RemoveLast();
+    }
     const std::map<std::string, const AttributeProto*> attributes = AttributesIn(stored, *names);
     if (const auto function = functions_.find(OpOf(node)); function != functions_.end()) {
       Call(*function->second, stored, node, {nullptr, {}, attributes, names->depth + 1}, names,
