@@ -65,7 +65,7 @@ Inputs DetectionSeeds() {
       "<annotation><size><height>2</height><width>2</width></size><object><name>dog</name>"
       "<difficult>0</difficult><bndbox><xmin>0</xmin><ymin>0</ymin><xmax>2</xmax><ymax>2</ymax>"
       "</bndbox></object></annotation>";
-  const std::string yolo = "0 0.5 0.5 0.2 0.4\n1 0.1 0.1 0.9 0.1 0.5 0.8";
+  const std::string yolo = "0 0.5 0.5 1 1\n1 0.5 0.5 1 1 1 0.5";
   return {
       DataSetOf({{"annotations/instances.json", coco}}, {{"images/{0}.png", ""}}),
       DataSetOf({{"train.json", coco}, {"val.json", coco}, {"given", "train.json"}},
@@ -84,12 +84,12 @@ Inputs DetectionSeeds() {
 }
 
 Inputs SegmentationSeeds() {
-  const std::string colours = "P3 2 2 255 0 0 0 128 0 0 0 128 0 0 0 0";
+  const std::string colours = "P3 2 2 255 0 0 0 0 0 0 128 0 0 128 0 0";
   return {
       DataSetOf({}, {{"images/{0}.jpg", ""}, {"masks/{0}.png", "P2 2 2 255 0 1 255 2"}}),
       DataSetOf({{"classes.txt", "0 sky\n100 road\n200 car"}},
                 {{"img/{0}.png", ""}, {"gt/{0}_mask.png", "P2 2 2 255 0 100 200 0"}}),
-      DataSetOf({{"class_dict.csv", "name,r,g,b\nsky,0,0,0\nroad,128,0,0\ncar,0,128,0"},
+      DataSetOf({{"class_dict.csv", "name,r,g,b\nsky,0,0,0\nroad,128,0,0"},
                  {"train.txt", "0\n1\n2"},
                  {"val.txt", "3\n4"}},
                 {{"images/{0}.png", ""}, {"labels/{0}_L.png", colours}}),

@@ -16,6 +16,14 @@ TEST(Fuzz, EachTargetTakesItsFirstSeed) {
   }
 }
 
+TEST(Fuzz, EachSeedOfAFolderIsRead) {
+  for (const FuzzTarget& target : {ModelTarget(), DataSetTarget()}) {
+    for (const std::string& seed : target.seeds()) {
+      EXPECT_GT(target.run(seed), 0) << seed;
+    }
+  }
+}
+
 TEST(Fuzz, WhatItFoundIsReadOrRefused) {
   SetMemoryLimit(kFuzzMemory);
   for (const FuzzTarget& target : FuzzTargets()) {
