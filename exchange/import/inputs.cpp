@@ -1,6 +1,7 @@
 #include "exchange/import/inputs.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <optional>
 #include <sstream>
 
@@ -100,6 +101,8 @@ class SizeGuesser {
   // A name may be a sum, such as "past_length + 1".
   int64_t SizeOf(const ModelInput& input, int axis) {
     const int64_t usual = SizeFromWeights(model_, input, axis).value_or(Usual(input, axis));
+    DOPPIO_REQUIRE(usual <= INT_MAX, "its weights call for a size of {} in the input \"{}\".",
+                   usual, input.name);
     std::istringstream terms(input.size_names[axis]);
     int64_t size = input.size_names[axis].empty() ? usual : 0;
     for (std::string term; terms >> term;) {

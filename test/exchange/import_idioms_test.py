@@ -100,6 +100,14 @@ def test_an_idiom_becomes_its_layer(doppio, name):
     assert imported_types(doppio, model) == types
 
 
+@pytest.mark.parametrize("step", ["Mul(v{}, half)", "Add(half, v{})"])
+def test_the_search_for_attention_gives_up_on_a_long_chain(doppio, step):
+    chain = " ".join(f"v{i + 1} = {step.format(i)}" for i in range(12))
+    nodes = f"{SCORES} v0 = MatMul(x, t) {chain} p = Softmax(v12) y = MatMul(p, x)"
+    model = save(doppio, f"net (float[n, 4, 5, 8] x) => (float[] y) {{ {nodes} }}", CONSTANTS)
+    assert "Attention" not in imported_types(doppio, model)
+
+
 @pytest.mark.parametrize(
     ("opset", "nodes", "types"),
     [

@@ -1,10 +1,14 @@
 load("//bazel:rules.bzl", "doppio_binary", "doppio_library", "doppio_test", "link_without")
 
-# The C API, on the full library instead of on what stands in for parts of it.
+# The C API, on the full library: without its stand-ins, and its own copies of the schemas.
 link_without(
     name = "c_api",
     libraries = ["//c"],
-    without = ["//c:stand_ins"],
+    without = [
+        "//c:caffe_schema",
+        "//c:onnx_schema",
+        "//c:stand_ins",
+    ],
 )
 
 doppio_library(

@@ -112,12 +112,12 @@ class AttentionMatch {
                         [&](const Name& input) { return LeadsToProduct(input, depth + 1); }));
   }
 
-  Name PastMasks(const Name& scores) {
-    if (const Node* const sum = Step(scores, "Add")) {
+  Name PastMasks(const Name& scores, int depth = 0) {
+    if (const Node* const sum = Step(scores, "Add"); sum != nullptr && depth <= kLongestWay) {
       const int side = LeadsToProduct(sum->input(0)) ? 0 : 1;
       mask_axes_ = graph_.ShapeOf(scores).rank();
       AddMask(sum->input(1 - side));
-      return PastMasks(sum->input(side));
+      return PastMasks(sum->input(side), depth + 1);
     }
     if (const Node* const choice = Step(scores, "Where")) {
       const int side = LeadsToProduct(choice->input(1)) ? 1 : 2;
@@ -158,9 +158,9 @@ class AttentionMatch {
     return elements.Item();
   }
 
-  Name PastFactors(const Name& value, bool of_scores) {
+  Name PastFactors(const Name& value, bool of_scores, int depth = 0) {
     const Node* const step = graph_.MakerOf(value);
-    if (step == nullptr || !IsOneOf(OpOf(*step), {"Div", "Mul"}) ||
+    if (step == nullptr || depth > kLongestWay || !IsOneOf(OpOf(*step), {"Div", "Mul"}) ||
         (of_scores && !graph_.HasOneReader(value))) {
       return value;
     }
@@ -171,7 +171,7 @@ class AttentionMatch {
       }
       if (const std::optional<double> factor = Factor(step->input(1 - side))) {
         scale_ *= divides ? 1 / *factor : *factor;
-        return PastFactors(step->input(side), of_scores);
+        return PastFactors(step->input(side), of_scores, depth + 1);
       }
     }
     return value;
