@@ -8,6 +8,7 @@
 
 #include "base/check.hpp"
 #include "framework/layer_kinds.hpp"
+#include "framework/option_blocks.hpp"
 #include "models/cutting/trainable.hpp"
 #include "models/cutting/trunk.hpp"
 #include "models/families/tokens.hpp"
@@ -40,7 +41,8 @@ NetParameter SkeletonOf(const NetParameter& net, const std::string& images) {
 void PoolGlobally(const Survey& survey, NetParameter* layers) {
   for (LayerParameter& layer : *layers->mutable_layer()) {
     const PoolingParameter& pooling = layer.pooling_param();
-    if (layer.has_pooling_param() && survey.IsVector(layer.top(0)) && pooling.pad() == 0 &&
+    if (ReadsBlock(layer.type(), "pooling_param") && survey.IsVector(layer.top(0)) &&
+        pooling.pad() == 0 &&
         std::max(pooling.kernel_size(), pooling.kernel_h()) >= survey.shape(layer.bottom(0))[2]) {
       PoolingParameter global;
       global.set_pool(pooling.pool());

@@ -94,14 +94,14 @@ FolderFiles SentenceSample() {
 
 FolderFiles PrototxtSample(const std::string& source) {
   const std::string layers = R"(
-layer { name: "c" type: "Convolution" bottom: "data" top: "c" convolution_param { num_output: 2 kernel_size: 3 pad: 1 stride: 2 } }
+layer { name: "c" type: "Convolution" bottom: "data" top: "c" convolution_param { num_output: 4 kernel_size: 3 pad: 1 stride: 2 } }
 layer { name: "r" type: "ReLU" bottom: "c" top: "c" }
 layer { name: "m" type: "Pooling" bottom: "c" top: "m" pooling_param { kernel_size: 2 stride: 2 } }
 layer { name: "p" type: "Pooling" bottom: "m" top: "p" pooling_param { pool: AVE global_pooling: true } }
 layer { name: "f" type: "InnerProduct" bottom: "p" top: "f" inner_product_param { num_output: 4 } }
 layer { name: "s" type: "Softmax" bottom: "f" top: "s" })";
   return {{"deploy.prototxt", source + layers},
-          {"model.safetensors", "c.weight 2 3 3 3\nc.bias 2\nf.weight 4 2\nf.bias 4"}};
+          {"model.safetensors", "c.weight 4 3 3 3\nc.bias 4\nf.weight 4 4\nf.bias 4"}};
 }
 
 Inputs ModelSeeds() {
