@@ -12,8 +12,8 @@ constexpr int kGraphMetadata = 16;
 constexpr int kNodeMetadata = 9;
 constexpr int kValueMetadata = 4;
 
-std::string NoteOf(const google::protobuf::UnknownFieldSet& fields, int number, const char* key) {
-  for (const auto& entry : NewerField<onnx::StringStringEntryProto>(fields, number)) {
+std::string NoteOf(const google::protobuf::Message& owner, int number, const char* key) {
+  for (const auto& entry : NewerField<onnx::StringStringEntryProto>(owner, number)) {
     if (entry.key() == key) {
       return entry.value();
     }
@@ -48,24 +48,21 @@ std::set<Name> ParametersIn(const std::string& signature) {
 
 std::string ModuleOf(const onnx::NodeProto& node) {
   // From the outermost module inwards, and then the node itself.
-  const Names scopes =
-      QuotedWords(NoteOf(node.unknown_fields(), kNodeMetadata, "pkg.torch.onnx.name_scopes"));
+  const Names scopes = QuotedWords(NoteOf(node, kNodeMetadata, "pkg.torch.onnx.name_scopes"));
   const bool has_module =
       scopes.size() > 1 && scopes[scopes.size() - 2].find("empty_nn_module_stack") == Name::npos;
   return has_module ? scopes[scopes.size() - 2] : "";
 }
 
 void NoteParameters(const onnx::GraphProto& graph, std::map<Name, Constant>* constants) {
-  const std::set<Name> parameters = ParametersIn(NoteOf(
-      graph.unknown_fields(), kGraphMetadata, "pkg.torch.export.ExportedProgram.graph_signature"));
+  const std::set<Name> parameters = ParametersIn(
+      NoteOf(graph, kGraphMetadata, "pkg.torch.export.ExportedProgram.graph_signature"));
   for (const onnx::ValueInfoProto& info : graph.value_info()) {
     const auto constant = constants->find(info.name());
     if (constant == constants->end() || parameters.empty()) {
       continue;
     }
-    const auto note = [&](const char* key) {
-      return NoteOf(info.unknown_fields(), kValueMetadata, key);
-    };
+    const auto note = [&](const char* key) { return NoteOf(info, kValueMetadata, key); };
     const std::string kind = note("pkg.torch.export.graph_signature.InputSpec.kind");
     const Names sources = QuotedWords(note("pkg.onnxscript.optimizer.folded_from"));
     Names learnt;

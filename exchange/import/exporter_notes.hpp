@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <google/protobuf/reflection.h>
 #include <google/protobuf/unknown_field_set.h>
 
 #include "exchange/import/model.hpp"
@@ -12,9 +13,15 @@
 
 namespace caffe::from_onnx {
 
-// The messages in a field that is newer than the schema of this build.
+// The messages in a repeated field that the system's version of ONNX's schema may not have yet.
 template <typename Message>
-std::vector<Message> NewerField(const google::protobuf::UnknownFieldSet& fields, int number) {
+std::vector<Message> NewerField(const google::protobuf::Message& owner, int number) {
+  const google::protobuf::Reflection& access = *owner.GetReflection();
+  if (const auto* known = owner.GetDescriptor()->FindFieldByNumber(number)) {
+    const auto values = access.GetRepeatedFieldRef<Message>(owner, known);
+    return {values.begin(), values.end()};
+  }
+  const google::protobuf::UnknownFieldSet& fields = access.GetUnknownFields(owner);
   std::vector<Message> messages;
   for (int i = 0; i < fields.field_count(); ++i) {
     const google::protobuf::UnknownField& field = fields.field(i);

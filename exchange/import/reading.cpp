@@ -270,7 +270,7 @@ class ModelReader {
     DOPPIO_REQUIRE(inner.depth <= kDeepestCall && node.input_size() <= function.input_size() &&
                        stored.output_size() <= function.output_size(),
                    "it does not fit the function of that name, or that calls itself.");
-    const auto defaults = NewerField<AttributeProto>(function.unknown_fields(), kDefaultAttributes);
+    const auto defaults = NewerField<AttributeProto>(function, kDefaultAttributes);
     for (const AttributeProto& attribute : defaults) {
       inner.arguments.emplace(attribute.name(), &attribute);
     }
