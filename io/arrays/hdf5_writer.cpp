@@ -82,10 +82,11 @@ Tensor InHdf5Type(const Tensor& tensor) {
 Hdf5Writer::Hdf5Writer(const std::string& path, IfExists if_exists)
     : path_(path), atomic_file_(std::make_unique<AtomicFile>(path, if_exists)) {
   const Hdf5Lock lock;
-  // No chunk is cached: each append is flushed anyway, and the library leaks one that it cannot
-  // write.
+  // No data is cached, as each write is flushed anyway. If a dataset's cache cannot be written when
+  // it closes, the library leaks it, or crashes later.
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_cache(access.id(), 0, 0, 0, 0);
+  H5Pset_sieve_buf_size(access.id(), 0);
   file_ = std::make_unique<Hdf5Handle>(
       H5Fcreate(atomic_file_->temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.id()));
   DOPPIO_REQUIRE(file_->valid(), "{}: cannot write the file: {}.", path, Hdf5Failure());
