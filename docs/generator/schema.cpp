@@ -52,9 +52,9 @@ std::string MeaningOf(const FieldDescriptor& field) {
 
 }  // namespace
 
-const Descriptor& Message(const std::string& name) {
+const Descriptor& Message(std::string_view name) {
   static const google::protobuf::FileDescriptor* schema = ReadSchema();
-  const Descriptor* message = schema->FindMessageTypeByName(name);
+  const Descriptor* message = schema->FindMessageTypeByName(std::string(name));
   DOPPIO_REQUIRE(message != nullptr, "the schema has no message {}.", name);
   return *message;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <google/protobuf/descriptor.h>
@@ -12,7 +13,7 @@ using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 
 // The message of that name, such as "LayerParameter".
-const Descriptor& Message(const std::string& name);
+const Descriptor& Message(std::string_view name);
 // Those that a user may write.
 std::vector<const FieldDescriptor*> Fields(const Descriptor& message);
 

@@ -41,6 +41,7 @@ endfunction()
 _caffe_import(caffe SHARED libcaffe.so @PUBLIC_LIBRARIES@ ${_caffe_opencv})
 _caffe_import(caffe_static STATIC libcaffe.a @ALL_LIBRARIES@ ${_caffe_opencv})
 _caffe_import(caffe_test STATIC libcaffe_test_main.a -lgtest -lboost_thread @PUBLIC_LIBRARIES@)
+set_property(TARGET caffe_test PROPERTY INTERFACE_COMPILE_FEATURES cxx_std_14) # For GoogleTest.
 
 unset(_caffe_opencv)
 unset(_caffe_prefix)

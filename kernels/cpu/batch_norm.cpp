@@ -103,7 +103,7 @@ bool MeasureFromEstimate(const Context& context, const Tensor& x, const T* value
     return [=, pivot = V::Load(mean + c)](int64_t offset, int64_t /*row*/) HWY_ATTR {
       __builtin_prefetch(values + offset + ahead);
       const V distance = V::Load(values + offset) - pivot;
-      return std::array{distance, distance * distance};
+      return std::array{distance, RoundedProduct(distance, distance)};
     };
   });
   const double* const sum = sums.data<double>();
@@ -244,7 +244,7 @@ BatchNormGradients GradientInTwoPasses(const Context& context, const Tensor& x,
       if (stores) {
         gradient.Store(passed + offset);
       }
-      return std::array{gradient, gradient * (input - lanes.mean)};
+      return std::array{gradient, RoundedProduct(gradient, input - lanes.mean)};
     };
   });
   const Tensor absorbed = Absorbed(context, by, pixels, sums, &result.epilogue.affine);

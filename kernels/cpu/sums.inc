@@ -53,6 +53,13 @@ HWY_INLINE float LineSum(int64_t length, const Term& term) {
 // should fetch the same column this many rows on.
 inline int64_t RowsAhead(int64_t columns) { return 2 * CeilDivide(1024, columns); }
 
+// A product to give ColumnSums as a term. GCC would fuse a plain one with the sum in some instances
+// of a template and not in others, and the last bits would depend on the type of the elements.
+template <typename V>
+HWY_INLINE V RoundedProduct(V a, V b) {
+  return MulAdd(a, b, V());
+}
+
 // For a row-major matrix, kSums sums down each column, as (kSums, columns) in float64.
 // terms(zero, column) is called for each run of columns, and returns the function that gives the
 // kSums terms at an offset into the matrix, which is in a row: (offset, row).

@@ -49,9 +49,11 @@ void PutSquares(int count) {
 
 TEST(DetectionTask, LearnsToFindSquares) {
   PutSquares(50);
-  const TaskKind& kind = KindOfTask(ScratchPath("squares"), "");
+  const std::string folder = ScratchPath("squares");
+  const std::string any_task;
+  const TaskKind& kind = KindOfTask(folder, any_task);
   ASSERT_EQ(kind.name, "detect");
-  const std::unique_ptr<Task> task = kind.read(ScratchPath("squares"));
+  const std::unique_ptr<Task> task = kind.read(folder);
   EXPECT_EQ(task->SizeFor(224), 64);
   Plan plan = PlanFor(*task, PatchBackbone(32, 8), {10, 20, 2e-3, 2e-3, 0});
   plan.solver.clear_weights();

@@ -29,7 +29,9 @@ echo "include/ holds only names that cannot clash with a user's."
 
 echo "Every one of Caffe's headers is C++11, and needs one include folder."
 (cd "$prefix/include" && find caffe -name '*.h*' -printf '#include <%p>\n') >all.cpp
-g++ -std=c++11 -pedantic-errors -fsyntax-only "-I$prefix/include" all.cpp
+grep -v caffe/test/ all.cpp | g++ -std=c++11 -pedantic-errors -fsyntax-only "-I$prefix/include" -xc++ -
+# GoogleTest itself needs C++14.
+grep caffe/test/ all.cpp | g++ -std=c++14 -pedantic-errors -fsyntax-only "-I$prefix/include" -xc++ -
 
 echo "A CMake project defines a layer, checks its gradient and trains with it."
 cmake -S project -B build "-DCMAKE_PREFIX_PATH=$prefix" >/dev/null

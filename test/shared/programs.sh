@@ -12,7 +12,7 @@ read -ra flags < <(PKG_CONFIG_PATH=$work/lib/pkgconfig pkg-config --cflags --lib
 
 # usage: run_tests ARGUMENT...
 run_tests() {
-  g++ -std=c++11 -w "$@" "${flags[@]}" -o "$work/tests"
+  g++ -std=c++14 -w "$@" "${flags[@]}" -o "$work/tests"
   GLOG_logtostderr=1 "$work/tests" --gtest_brief
 }
 

@@ -84,12 +84,13 @@ TEST_F(LongRunTest, LatestStartsFromTheWeightsAndLeavesAFinishedRunAlone) {
 
 TEST_F(LongRunTest, AFullDiskLosesNoSnapshot) {
   Output(Train("max_iter: 2"));
-  const std::string before = Output("cksum out/*");
+  const std::string checksums = "find out -maxdepth 1 -type f | sort | xargs cksum";
+  const std::string before = Output(checksums);
   const Outcome outcome = Shell("ulimit -f 1; " + Train("max_iter: 9 snapshot: 2 snapshot_keep: 1",
                                                         "--snapshot=latest --minloglevel=2"));
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasAll("error: out/run_iter_4.caffemodel: cannot write"));
-  EXPECT_EQ(Output("shopt -s dotglob; cksum out/*"), before);
+  EXPECT_EQ(Output(checksums), before);
 }
 
 TEST_F(LongRunTest, AMistakeInTheTestsDataShowsBeforeTheFirstStepWithItsLine) {

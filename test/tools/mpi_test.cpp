@@ -9,7 +9,7 @@ namespace {
 // by way of /proc, as its sockets need a short path. The ranks talk through shared memory alone.
 // Its modules leak, and are unloaded before LeakSanitizer could tell them by name.
 std::string TrainOnRanks(int ranks) {
-  return "TMPDIR=/proc/$$/cwd OMP_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0 mpirun "
+  return "HOME=$PWD TMPDIR=/proc/$$/cwd OMP_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0 mpirun "
          "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader "
          "--mca btl_vader_backing_directory /proc/$$/cwd -n " +
          std::to_string(ranks) + " doppio train --solver=solver.prototxt --seed=3 ";

@@ -10,6 +10,7 @@ include_directories(${Caffe_INCLUDE_DIRS})
 add_definitions(${Caffe_DEFINITIONS})
 add_library(layer OBJECT gain_layer.cpp)
 add_library(tests OBJECT gain_layer_test.cpp)
+target_link_libraries(tests PRIVATE caffe_test)
 
 add_executable(test_shared)
 target_link_libraries(test_shared layer tests caffe_test ${Caffe_LIBRARIES})
