@@ -28,9 +28,11 @@ TEST(Broadcasting, AFusedSumStaysRightAsShapesChange) {
   const std::string convolution = R"(
     layer { name: 'conv' type: 'Convolution' bottom: 'x' top: 'h'
             convolution_param { num_output: 3 kernel_size: 1 weight_filler { type: 'xavier' } } })";
+  // With a small scale the ReLU would pass or block whole channels, and the gradient of x would be
+  // only rounding errors around 0.
   const std::string normalisation = R"(
     layer { name: 'norm' type: 'BatchNorm' bottom: 'x' top: 'h' }
-    layer { name: 'scale' type: 'Scale' bottom: 'h' top: 'h' scale_param { bias_term: true filler { type: 'uniform' } } })";
+    layer { name: 'scale' type: 'Scale' bottom: 'h' top: 'h' scale_param { bias_term: true filler { type: 'uniform' min: 1 max: 2 } } })";
   const Shape full = {4, 3, 2, 5};
   const std::vector<std::pair<Shape, Shape>> shapes = {
       {full, full}, {full, {3, 1, 1}}, {{4, 3, 1, 1}, full}, {{4, 3, 2, 1}, {5}}, {full, full}};
