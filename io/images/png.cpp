@@ -122,7 +122,11 @@ class PngDecoder {
 
   static void OnRead(png_structp png, png_bytep out, size_t size) {
     std::string_view& unread = static_cast<PngDecoder*>(png_get_io_ptr(png))->unread_;
-    if (size > unread.size()) {
+    // libpng would allocate the length that a chunk declares before it finds that the file ends.
+    const bool has_length = (png_get_io_state(png) & PNG_IO_CHUNK_HDR) != 0 && unread.size() >= 4;
+    const size_t chunk_length =
+        has_length ? png_get_uint_32(reinterpret_cast<png_const_bytep>(unread.data())) : 0;
+    if (size + chunk_length > unread.size()) {
       png_error(png, "it ends too soon");
     }
     std::memcpy(out, unread.data(), size);
